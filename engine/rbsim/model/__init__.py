@@ -1,0 +1,1 @@
+"""From a Spec to ordered, indexed arrays."""

@@ -1,0 +1,116 @@
+"""Mass, centre and inertia of bodies, from their shapes and what was typed."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import ModelError, ModelWarning
+from ..spec.bodies import DEFAULT_DENSITY, Body
+from ..spec.checks import Array
+from ..spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
+from .frames import Frame, parallel_axis
+from .mesh_mass import Solid, mesh_solid
+
+
+@dataclass(frozen=True, eq=False)
+class MassProperties:
+    """Mass (kg), its centre (m) and the inertia about that centre (kg m^2), in the body's frame.
+
+    `volume` (m^3) is that of the shapes.
+    """
+
+    mass: float
+    center_of_mass: Array
+    inertia: Array
+    volume: float
+
+    @property
+    def principal_moments(self) -> Array:
+        """From the smallest to the largest."""
+        return np.linalg.eigvalsh(self.inertia)
+
+    @property
+    def principal_axes(self) -> Array:
+        """A rotation matrix whose columns go with `principal_moments`."""
+        axes = np.linalg.eigh(self.inertia)[1]
+        return axes * (1, 1, np.sign(np.linalg.det(axes)))
+
+
+def mass_properties(body: Body) -> MassProperties:
+    """The mass properties of one of `Spec.bodies`. Warns where a mesh is not a closed solid."""
+    all_typed = not (body.mass is None or body.center_of_mass is None or body.inertia is None)
+    solids = [
+        _placed(_solid(shape, body.name, quiet=all_typed), shape)
+        for shape in body.shapes
+        if not shape.decorative and not isinstance(shape, Plane)
+    ]
+    whole = Solid.joined(solids)
+    mass = whole.volume * (body.density or DEFAULT_DENSITY) if body.mass is None else body.mass
+    center = whole.center if body.center_of_mass is None else np.array(body.center_of_mass)
+    if body.inertia is None:
+        inertia = whole.inertia * (mass / whole.volume) if whole.volume else np.zeros((3, 3))
+    else:
+        inertia = np.array(body.inertia)
+        _check_physical(body.name, inertia)
+    return MassProperties(mass, center, inertia, whole.volume)
+
+
+def _check_physical(body: str, inertia: Array) -> None:
+    least, middle, most = np.linalg.eigvalsh(inertia)
+    moments = f"principal moments {least:.4g}, {middle:.4g} and {most:.4g}"
+    if least < -1e-6 * abs(most):
+        raise ModelError(f"Body {body!r} has {moments}. None can be negative: check its inertia.", body)
+    if least + middle < most * (1 - 1e-6):
+        message = (
+            f"Body {body!r} has {moments}, which no real object has: the two smaller must add up to the "
+            "largest or more. They are used as given; check its inertia."
+        )
+        warnings.warn(ModelWarning(message, body), stacklevel=2)
+
+
+def _placed(solid: Solid, shape: Shape) -> Solid:
+    frame = Frame.of(shape.orientation, shape.position)
+    rotation = frame.rotation
+    return Solid(solid.volume, frame.point(solid.center), rotation @ solid.inertia @ rotation.T)
+
+
+def _solid(shape: Shape, body: str, quiet: bool) -> Solid:
+    if isinstance(shape, Mesh):
+        solid, fallback = mesh_solid(np.asarray(shape.vertices), np.asarray(shape.triangles))
+        if fallback and not quiet:
+            mesh = f"Mesh {shape.name!r} of" if shape.name not in (None, body) else "The mesh of"
+            message = (
+                f"{mesh} body {body!r} {fallback}. Close the mesh, or type the mass, centre and inertia."
+            )
+            warnings.warn(ModelWarning(message, body), stacklevel=3)
+        return solid
+    if isinstance(shape, Box):
+        x, y, z = shape.size
+        return _centered(x * y * z, (y * y + z * z) / 12, (x * x + z * z) / 12, (x * x + y * y) / 12)
+    if isinstance(shape, Sphere):
+        return _ball(shape.radius)
+    if isinstance(shape, Cylinder):
+        return _cylinder(shape.radius, shape.length)
+    assert isinstance(shape, Capsule)
+    tube, ball = _cylinder(shape.radius, shape.length), _ball(shape.radius)
+    # Each half ball moves outwards by half the length; its own centre is 3/8 r from its flat face.
+    inner = np.array([0, 0, 3 / 8 * shape.radius])
+    moved = parallel_axis(inner + np.array([0, 0, shape.length / 2])) - parallel_axis(inner)
+    return Solid(tube.volume + ball.volume, np.zeros(3), tube.inertia + ball.inertia + ball.volume * moved)
+
+
+def _centered(volume: float, *gyration_squared: float) -> Solid:
+    return Solid(volume, np.zeros(3), volume * np.diag(gyration_squared))
+
+
+def _ball(radius: float) -> Solid:
+    return _centered(4 / 3 * math.pi * radius**3, *[0.4 * radius**2] * 3)
+
+
+def _cylinder(radius: float, length: float) -> Solid:
+    across = radius**2 / 4 + length**2 / 12
+    return _centered(math.pi * radius**2 * length, across, across, radius**2 / 2)

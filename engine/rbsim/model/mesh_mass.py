@@ -1,0 +1,99 @@
+"""Volume integrals of triangle meshes.
+
+A closed mesh is a sum of signed tetrahedra. Anything else counts as a thin shell, which needs no inside.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..spec.checks import Array
+from .frames import parallel_axis
+
+# Of the square root of its area, so that a shell weighs the same however it is turned and scales as a solid.
+SHELL_THICKNESS = 0.01
+
+Indices = NDArray[np.int64]
+
+
+class Solid(NamedTuple):
+    """Volume, centroid, and the inertia about the centroid at unit density."""
+
+    volume: float
+    center: Array
+    inertia: Array
+
+    @classmethod
+    def joined(cls, parts: Sequence[Solid]) -> Solid:
+        volume = sum(part.volume for part in parts)
+        if not volume:
+            return cls(0.0, np.zeros(3), np.zeros((3, 3)))
+        if len(parts) == 1:
+            return parts[0]
+        center = np.sum([part.volume * part.center for part in parts], axis=0) / volume
+        moved = [part.inertia + part.volume * parallel_axis(part.center - center) for part in parts]
+        return cls(volume, center, np.sum(moved, axis=0))
+
+
+def mesh_solid(vertices: Array, triangles: Indices) -> tuple[Solid, str | None]:
+    """The mesh as a solid, and in words the fallback that was needed, if any."""
+    corners = vertices[triangles]
+    # Integrating about a point of the mesh keeps the digits of a small mesh far from its origin.
+    reference = corners.mean(axis=(0, 1))
+    corners = corners - reference
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    areas = np.linalg.norm(normals, axis=1) / 2
+    area = float(areas.sum())
+    if area == 0:
+        return Solid(0.0, reference, np.zeros((3, 3))), "has no area, so it adds no mass"
+
+    flaw = _flaw(triangles) and _flaw(_welded(vertices)[triangles])
+    if not flaw:
+        volumes = np.einsum("ij,ij->i", corners[:, 0], normals) / 6
+        volumes *= np.sign(volumes.sum())
+        if volumes.sum() <= 1e-9 * area**1.5:
+            flaw = "encloses no volume"
+        else:
+            solid = _integrate(corners, volumes, reference, points=4)
+            least, middle, most = np.linalg.eigvalsh(solid.inertia)
+            if least > 0 and least + middle >= most * (1 - 1e-9):
+                return solid, None
+            flaw = "has separate parts whose normals point opposite ways"
+    thickness = SHELL_THICKNESS * area**0.5
+    shell = _integrate(corners, areas * thickness, reference, points=3)
+    return shell, f"{flaw}, so it counts as a shell {thickness * 1000:.3g} mm thick"
+
+
+def _welded(vertices: Array) -> Indices:
+    """One index for all the vertices at one place, as files with split normals need."""
+    return np.unique(vertices + 0.0, axis=0, return_inverse=True)[1].reshape(-1)
+
+
+def _flaw(triangles: Indices) -> str | None:
+    """A surface is closed and consistently wound if each edge is run as often one way as the other."""
+    tails, heads = triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
+    size = int(triangles.max()) + 1
+    forward, backward = tails * size + heads, heads * size + tails
+    if np.array_equal(np.sort(forward), np.sort(backward)):
+        return None
+    uses = np.unique(np.minimum(forward, backward)[tails != heads], return_counts=True)[1]
+    return "is not closed" if (uses % 2).any() else "has some faces flipped (recalculate its normals)"
+
+
+def _integrate(corners: Array, weights: Array, reference: Array, points: int) -> Solid:
+    """Sum simplices of 3 points, or of 4 with the last at the reference.
+
+    For n points p with sum s, the mean of x is s / n and the mean of x x' is (sum p p' + s s') / (n (n + 1)).
+    """
+    volume = float(weights.sum())
+    sums = corners.sum(axis=1)
+    center = weights @ sums / (points * volume)
+    flat = corners.reshape(-1, 3)
+    second = (flat.T * np.repeat(weights, 3)) @ flat + (sums.T * weights) @ sums
+    spread = second / (points * (points + 1)) - volume * np.outer(center, center)
+    spread = (spread + spread.T) / 2
+    return Solid(volume, center + reference, np.trace(spread) * np.eye(3) - spread)

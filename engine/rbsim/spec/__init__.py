@@ -1,0 +1,1 @@
+"""What a user describes: plain checked data."""

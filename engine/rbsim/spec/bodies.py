@@ -1,0 +1,90 @@
+"""A rigid body as the user describes it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import ModelError
+from . import checks
+from .checks import IDENTITY, ORIGIN, Vector, store
+from .joints import Free, Joint
+from .shapes import Shape
+
+DEFAULT_DENSITY = 1000.0
+
+
+@contextmanager
+def blaming(body: str, what: str = "Body") -> Iterator[None]:
+    """Put a body's name on any ModelError raised inside."""
+    try:
+        yield
+    except ModelError as error:
+        raise ModelError(f"{what} {body!r}: {error}", body) from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Body:
+    """One entry of `Spec.bodies`; `Spec.add_body` explains the fields."""
+
+    name: str
+    parent: str | None = None
+    position: Vector = ORIGIN
+    orientation: Vector = IDENTITY
+    joint: Joint = field(default_factory=Free)
+    shapes: Sequence[Shape] = ()
+    mass: float | None = None
+    density: float | None = None
+    center_of_mass: Vector | None = None
+    inertia: ArrayLike | None = None
+    friction: float = 0.5
+    restitution: float = 0.0
+    collides: bool = True
+
+    def __post_init__(self) -> None:
+        with blaming(checks.name("A body's name", self.name)):
+            if self.parent is not None:
+                checks.name("parent (a body's name, or None for the world)", self.parent)
+            if not isinstance(self.joint, Joint) or type(self.joint) is Joint:
+                raise ModelError(f"joint must be one such as rbsim.Revolute(), not {self.joint!r}.")
+            if self.mass is not None and self.density is not None:
+                raise ModelError("give mass or density, not both.")
+            if not 0 <= checks.number("restitution", self.restitution) <= 1:
+                raise ModelError(f"restitution must be from 0 to 1, not {self.restitution:g}.")
+            center = self.center_of_mass
+            store(
+                self,
+                position=checks.vector("position", self.position),
+                orientation=checks.quaternion("orientation", self.orientation),
+                shapes=_shapes(self.shapes),
+                mass=None if self.mass is None else checks.non_negative("mass", self.mass),
+                density=None if self.density is None else checks.positive("density", self.density),
+                center_of_mass=None if center is None else checks.vector("center_of_mass", center),
+                inertia=None if self.inertia is None else _inertia(self.inertia),
+                friction=checks.non_negative("friction", self.friction),
+                restitution=float(self.restitution),
+                collides=checks.flag("collides", self.collides),
+            )
+
+
+def _shapes(given: object) -> tuple[Shape, ...]:
+    if isinstance(given, Iterable):
+        shapes = tuple(given)
+        if all(isinstance(shape, Shape) and type(shape) is not Shape for shape in shapes):
+            return shapes
+    raise ModelError(f"shapes must be a list such as [rbsim.Sphere(0.1)], not {given!r:.80}.")
+
+
+def _inertia(given: ArrayLike) -> tuple[tuple[float, ...], ...]:
+    tensor = checks.array("inertia", given)
+    if tensor.shape == (3,):
+        tensor = np.diag(tensor)
+    if tensor.shape != (3, 3):
+        raise ModelError(f"inertia must be 3 moments or a 3x3 tensor, not of shape {tensor.shape}.")
+    if np.abs(tensor - tensor.T).max() > 1e-6 * np.abs(tensor).max():
+        raise ModelError("inertia must be symmetric. Check the products of inertia.")
+    return tuple(map(tuple, ((tensor + tensor.T) / 2).tolist()))

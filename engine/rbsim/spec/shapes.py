@@ -1,0 +1,142 @@
+"""The solids that give a body its mass and its looks. Lengths are in metres."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import ModelError
+from . import checks
+from .checks import IDENTITY, ORIGIN, Vector, store
+
+MOST_TRIANGLES = 5_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shape:
+    """What every shape has.
+
+    Attributes:
+        position, orientation: its pose in the body's frame.
+        color: linear red, green, blue and optionally alpha, each from 0 to 1.
+        decorative: it is only drawn, and takes no part in the physics.
+        name: a label, for messages and for the object that shows it.
+    """
+
+    position: Vector = ORIGIN
+    orientation: Vector = IDENTITY
+    color: Vector | None = None
+    decorative: bool = False
+    name: str | None = None
+
+    def __post_init__(self) -> None:
+        kind = type(self).__name__
+        store(
+            self,
+            position=checks.vector(f"{kind} position", self.position),
+            orientation=checks.quaternion(f"{kind} orientation", self.orientation),
+            color=None if self.color is None else _color(f"{kind} color", self.color),
+            decorative=checks.flag(f"{kind} decorative", self.decorative),
+            name=None if self.name is None else checks.name(f"{kind} name", self.name),
+        )
+
+
+def _color(what: str, given: Vector) -> tuple[float, ...]:
+    parts = checks.array(what, given)
+    if parts.shape not in ((3,), (4,)) or parts.min() < 0 or parts.max() > 1:
+        raise ModelError(f"{what} must be 3 or 4 numbers from 0 to 1, not {given!r}.")
+    return (*parts.tolist(), 1.0)[:4]
+
+
+@dataclass(frozen=True)
+class Box(Shape):
+    """A box about its centre; `size` is its whole edges."""
+
+    size: Vector
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        edges = checks.vector("Box size", self.size)
+        store(self, size=tuple(checks.positive("Each edge of a Box", edge) for edge in edges))
+
+
+@dataclass(frozen=True)
+class Sphere(Shape):
+    """A solid ball."""
+
+    radius: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        store(self, radius=checks.positive("Sphere radius", self.radius))
+
+
+@dataclass(frozen=True)
+class Cylinder(Shape):
+    """A solid cylinder along z, about its centre."""
+
+    radius: float
+    length: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        store(
+            self,
+            radius=checks.positive("Cylinder radius", self.radius),
+            length=checks.positive("Cylinder length", self.length),
+        )
+
+
+@dataclass(frozen=True)
+class Capsule(Shape):
+    """A cylinder along z with a half ball on each end; `length` leaves the two ends out."""
+
+    radius: float
+    length: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        store(
+            self,
+            radius=checks.positive("Capsule radius", self.radius),
+            length=checks.non_negative("Capsule length", self.length),
+        )
+
+
+@dataclass(frozen=True)
+class Plane(Shape):
+    """An endless plane with normal +z. It has no mass."""
+
+
+@dataclass(frozen=True)
+class Mesh(Shape):
+    """A triangle mesh: (n, 3) vertices, and (m, 3) indices into them."""
+
+    vertices: ArrayLike
+    triangles: ArrayLike
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        label = f"Mesh {self.name!r}" if self.name else "Mesh"
+        if hasattr(self.triangles, "__len__") and len(self.triangles) > MOST_TRIANGLES:
+            raise ModelError(f"{label} has over {MOST_TRIANGLES:,} triangles. Use a simpler mesh.")
+        vertices = checks.array(f"{label} vertices", self.vertices)
+        corners = checks.array(f"{label} triangles", self.triangles)
+        for what, rows in (("vertices", vertices), ("triangles", corners)):
+            if rows.ndim != 2 or rows.shape[1] != 3 or not len(rows):
+                raise ModelError(f"{label} {what} must be one or more rows of 3, not of shape {rows.shape}.")
+        if corners.min() < 0 or corners.max() >= len(vertices) or (corners % 1).any():
+            raise ModelError(f"{label} triangles must be whole numbers from 0 to {len(vertices) - 1}.")
+        triangles = corners.astype(np.int64)
+        triangles.flags.writeable = False
+        store(self, vertices=vertices, triangles=triangles)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Mesh) and all(
+            np.array_equal(mine, getattr(other, field)) for field, mine in vars(self).items()
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.position, self.orientation, np.shape(self.vertices), np.shape(self.triangles)))
