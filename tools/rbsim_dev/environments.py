@@ -1,0 +1,134 @@
+"""The pinned virtual environments under .dev, each made on first use and again when its pins change."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from .commands import ROOT, STATE, DevError, UnavailableError, output, say
+from .platforms import NUMBA, OLDEST_NUMBA, PLATFORMS, PYTHONS, this_platform
+from .pythons import find_python, get_python
+
+CONSTRAINTS = ROOT / "tools" / "constraints.txt"
+
+
+def python_in(folder: Path) -> Path:
+    return folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+@dataclass(frozen=True)
+class Environment:
+    name: str
+    packages: tuple[str, ...]
+    # The versions of Python that will do, best first. None is the one that runs this script.
+    pythons: tuple[str, ...] | None = PYTHONS
+    platforms: tuple[str, ...] = tuple(PLATFORMS)
+    # Also sees this one's packages, so that a gigabyte of bpy is installed once.
+    base: Environment | None = None
+    # Also gets the Numba that this platform's zip carries.
+    numba: bool = False
+
+    @property
+    def folder(self) -> Path:
+        return STATE / "envs" / self.name
+
+    def engine_variables(self) -> dict[str, str]:
+        """Variables with which a process, and any that it starts, runs the checkout's engine."""
+        kernels = os.environ.get("RBSIM_CACHE_DIR", STATE / "kernels" / self.name)
+        return {"PYTHONPATH": str(ROOT / "engine"), "RBSIM_CACHE_DIR": str(kernels)}
+
+    def is_at_hand(self) -> bool:
+        """Whether it can be made without getting another Python."""
+        return this_platform() in self.platforms and self._found_python() is not None
+
+    def python(self) -> Path:
+        """The environment's interpreter, set up if need be."""
+        if this_platform() not in self.platforms:
+            raise UnavailableError(f"The packages of '{self.name}' have no wheels for {this_platform()}.")
+        base = self.base.python() if self.base else None
+        packages = [*self.packages, *(PLATFORMS[this_platform()].packages if self.numba else ())]
+        # An environment holds absolute paths, so it does not survive a move of the checkout.
+        recipe = "\n".join([str(self.folder), *packages, CONSTRAINTS.read_text(encoding="utf-8")])
+        python, stamp = python_in(self.folder), self.folder / "recipe.txt"
+        if not (python.exists() and stamp.exists() and stamp.read_text(encoding="utf-8") == recipe):
+            say(f"Setting up {self.folder.relative_to(ROOT)}: {' '.join(packages)}")
+            self._create(base)
+            install = ["install", "--no-compile", "--constraint", str(CONSTRAINTS)]
+            output([python, "-m", "pip", *install, *packages])
+            stamp.write_text(recipe, encoding="utf-8")
+        return python
+
+    def _found_python(self) -> list[str] | None:
+        if self.pythons is None:
+            return [sys.executable]
+        return next(filter(None, map(find_python, self.pythons)), None)
+
+    def _create(self, base: Path | None) -> None:
+        maker = [str(base)] if base else self._found_python()
+        if maker is None:
+            maker = get_python((self.pythons or PYTHONS)[0], UV.python)
+        shutil.rmtree(self.folder, ignore_errors=True)
+        try:
+            output([*maker, "-m", "venv", self.folder])
+        except DevError as error:
+            raise DevError(f"{error}\nOn Debian and Ubuntu: sudo apt-get install python3-venv") from error
+        if base:
+            link = _site_packages(python_in(self.folder)) / "base.pth"
+            link.write_text(
+                f"import site; site.addsitedir({str(_site_packages(base))!a})\n", encoding="ascii"
+            )
+
+
+def _site_packages(python: Path) -> Path:
+    ask = "import sysconfig; print(sysconfig.get_path('purelib'))"
+    return Path(output([python, "-X", "utf8", "-c", ask]).strip())
+
+
+PYTEST = "pytest==9.2.0"
+NUMPY = "numpy==2.4.6"
+MATPLOTLIB = "matplotlib==3.11.2"
+
+UV = Environment("uv", ("uv==0.13.15",), pythons=None)
+BUILD = Environment("build", ("hatchling==1.27.0",), pythons=None)
+LINT = Environment(
+    "lint", ("ruff==0.17.8", "mypy==2.5.0", "fake-bpy-module-4.5==20260730", NUMPY, MATPLOTLIB, *NUMBA)
+)
+# Apart from bpy, which holds numpy below 2 and would get an old Pinocchio.
+PEERS = Environment(
+    "peers",
+    (PYTEST, NUMPY, MATPLOTLIB, "scipy==1.17.1", "pin==4.1.0", "mujoco==4.2.0", "rotorpy==3.0.0"),
+    platforms=("linux-x64", "linux-arm64", "macos-arm64"),
+    numba=True,
+)
+# Blender 4.2's numpy, the Intel Macs' Numba, and no SciPy.
+OLDEST = Environment(
+    "oldest",
+    (PYTEST, "numpy==1.24.4", *OLDEST_NUMBA),
+    pythons=("3.11",),
+    platforms=tuple(name for name in PLATFORMS if name != "windows-arm64"),
+)
+INSTALL = Environment("install", (PYTEST,))
+
+# Blender as it is shipped, with no Numba.
+BPY = {
+    "4.5": Environment(
+        "bpy-4.5",
+        ("bpy==4.5.18", "numpy==1.26.4"),
+        pythons=("3.11",),
+        platforms=("linux-x64", "windows-x64", "macos-arm64", "macos-x64"),
+    ),
+    "5.2": Environment(
+        "bpy-5.2",
+        ("bpy==5.2.6", NUMPY),
+        pythons=("3.13",),
+        platforms=("linux-x64", "windows-x64", "windows-arm64", "macos-arm64"),
+    ),
+}
+# The same with what the checkout needs.
+BPY_WITH_NUMBA = {
+    version: Environment(f"blender-{version}", (PYTEST,), bare.pythons, bare.platforms, base=bare, numba=True)
+    for version, bare in BPY.items()
+}

@@ -1,0 +1,52 @@
+"""The system libraries that the bpy module needs on Linux, to start and to render without a display."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import shutil
+import sys
+
+from .commands import UnavailableError, output, say
+
+# Debian's package for each.
+LIBRARIES = {
+    "libGL.so.1": "libgl1",
+    "libEGL.so.1": "libegl1",
+    "libX11.so.6": "libx11-6",
+    "libXext.so.6": "libxext6",
+    "libXfixes.so.3": "libxfixes3",
+    "libXi.so.6": "libxi6",
+    "libXrender.so.1": "libxrender1",
+    "libxkbcommon.so.0": "libxkbcommon0",
+    "libSM.so.6": "libsm6",
+    "libICE.so.6": "libice6",
+}
+SOFTWARE_RENDERER = ("libegl-mesa0", "libgl1-mesa-dri")
+
+
+def _loads(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True
+
+
+def require_system_libraries() -> None:
+    """Install what is missing when run as root with apt, as in a container. Otherwise say how."""
+    if sys.platform != "linux":
+        return
+    missing = [library for library in LIBRARIES if not _loads(library)]
+    if not missing:
+        return
+    packages = [*(LIBRARIES[library] for library in missing), *SOFTWARE_RENDERER]
+    if os.geteuid() != 0 or not shutil.which("apt-get"):
+        raise UnavailableError(
+            f"The bpy module needs {', '.join(missing)}. "
+            f"On Debian and Ubuntu: sudo apt-get install {' '.join(packages)}"
+        )
+    say(f"Installing the system packages that bpy needs: {' '.join(packages)}")
+    output(["apt-get", "update"])
+    install = ["apt-get", "install", "--yes", "--no-install-recommends", *packages]
+    output(install, {"DEBIAN_FRONTEND": "noninteractive"})
