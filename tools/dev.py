@@ -1,41 +1,77 @@
 #!/usr/bin/env python3
-"""Build, check and try rbsim. Each command sets up what it needs under .dev."""
+"""Try, test and build rbsim. Each command sets up what it needs under .dev."""
 
 from __future__ import annotations
 
 import argparse
 import sys
 
+from rbsim_dev.bench import PARTS, bench
 from rbsim_dev.build import build
 from rbsim_dev.commands import DevError
+from rbsim_dev.demo import demo
+from rbsim_dev.environments import BPY
 from rbsim_dev.lint import lint
 from rbsim_dev.platforms import PLATFORMS, this_platform
+from rbsim_dev.suites import SUITES, run_suites
 
 
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
 
-    command = commands.add_parser("lint", help="run ruff and mypy")
+    def add(name: str, summary: str, epilog: str | None = None) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary, epilog=epilog, allow_abbrev=False)
+
+    command = add("demo", "install the extension in a scratch profile, bake a preset and render a video")
+    command.add_argument("--preset", default="gyroscope", help="default: gyroscope")
+
+    command = add("test", "run the tests", "Other arguments go to pytest.")
+    command.add_argument("--suite", action="append", choices=SUITES, help="default: all but oldest")
+    command.add_argument(
+        "--bpy", action="append", choices=list(BPY), help="default: one whose Python is here"
+    )
+    command.add_argument("--all", action="store_true", help="default to every suite, bpy and platform's zip")
+    command.add_argument("--no-skips", action="store_true", help="fail if a test is skipped")
+
+    command = add("lint", "run ruff and mypy")
     command.add_argument("--fix", action="store_true", help="let ruff mend and format what it can")
 
-    command = commands.add_parser("build", help="put the engine's wheel and the extension's zips in dist/")
-    command.add_argument(
-        "--platform", action="append", choices=["this", *PLATFORMS], help="only this one (default: all)"
-    )
+    command = add("build", "put the engine's wheel and the extension's zips in dist/")
+    command.add_argument("--platform", action="append", choices=["this", *PLATFORMS], help="default: all")
+
+    command = add("bench", "run the benchmarks", "Other arguments go to benchmarks/run.py.")
+    command.add_argument("--part", action="append", choices=PARTS, help="default: both")
     return parser
 
 
+def run(options: argparse.Namespace, others: list[str]) -> None:
+    if options.command == "demo":
+        demo(options.preset)
+    elif options.command == "test":
+        run_suites(
+            options.suite or [], options.bpy or [], others, options.all, allow_skips=not options.no_skips
+        )
+    elif options.command == "lint":
+        lint(options.fix)
+    elif options.command == "build":
+        build([this_platform() if name == "this" else name for name in options.platform or PLATFORMS])
+    else:
+        bench(options.part or PARTS, others)
+
+
 def main() -> int:
-    options = make_parser().parse_args()
+    parser = make_parser()
+    options, others = parser.parse_known_args()
+    if others and options.command not in ("test", "bench"):
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
     try:
-        if options.command == "lint":
-            lint(options.fix)
-        else:
-            build(this_platform() if name == "this" else name for name in options.platform or PLATFORMS)
+        run(options, others[1:] if others[:1] == ["--"] else others)
     except DevError as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        return 130
     return 0
 
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import shutil
 import sys
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .commands import ROOT, STATE, DevError, UnavailableError, output, say
+from .commands import ROOT, STATE, DevError, UnavailableError, output, say, status
 from .platforms import NUMBA, OLDEST_NUMBA, PLATFORMS, PYTHONS, this_platform
 from .pythons import find_python, get_python
 
@@ -35,18 +36,22 @@ class Environment:
     def folder(self) -> Path:
         return STATE / "envs" / self.name
 
-    def engine_variables(self) -> dict[str, str]:
-        """Variables with which a process, and any that it starts, runs the checkout's engine."""
-        kernels = os.environ.get("RBSIM_CACHE_DIR", STATE / "kernels" / self.name)
-        return {"PYTHONPATH": str(ROOT / "engine"), "RBSIM_CACHE_DIR": str(kernels)}
+    def run_on_checkout(self, arguments: Sequence[str], extra: Mapping[str, str] | None = None) -> int:
+        """Run Python so that it, and any process that it starts, takes the engine from the checkout."""
+        kernels = os.environ.get("RBSIM_CACHE_DIR", STATE / "kernels")
+        engine = {"PYTHONPATH": str(ROOT / "engine"), "RBSIM_CACHE_DIR": str(kernels)}
+        return status([self.python(), *arguments], {**engine, **(extra or {})})
+
+    def has_wheels(self) -> bool:
+        return this_platform() in self.platforms
 
     def is_at_hand(self) -> bool:
         """Whether it can be made without getting another Python."""
-        return this_platform() in self.platforms and self._found_python() is not None
+        return self.has_wheels() and self._found_python() is not None
 
     def python(self) -> Path:
         """The environment's interpreter, set up if need be."""
-        if this_platform() not in self.platforms:
+        if not self.has_wheels():
             raise UnavailableError(f"The packages of '{self.name}' have no wheels for {this_platform()}.")
         base = self.base.python() if self.base else None
         packages = [*self.packages, *(PLATFORMS[this_platform()].packages if self.numba else ())]
@@ -110,7 +115,8 @@ OLDEST = Environment(
     pythons=("3.11",),
     platforms=tuple(name for name in PLATFORMS if name != "windows-arm64"),
 )
-INSTALL = Environment("install", (PYTEST,))
+# pytest imports the engine, and so numpy, to read its warning filters.
+INSTALL = Environment("install", (PYTEST, NUMPY))
 
 # Blender as it is shipped, with no Numba.
 BPY = {
@@ -132,3 +138,9 @@ BPY_WITH_NUMBA = {
     version: Environment(f"blender-{version}", (PYTEST,), bare.pythons, bare.platforms, base=bare, numba=True)
     for version, bare in BPY.items()
 }
+
+
+def default_bpy() -> str | None:
+    """The version of bpy that needs no other Python, else one with wheels for this platform, else None."""
+    possible = [version for version, environment in BPY.items() if environment.has_wheels()]
+    return min(possible, key=lambda version: not BPY[version].is_at_hand(), default=None)

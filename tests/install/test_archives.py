@@ -1,0 +1,77 @@
+"""What the zips and the wheel hold. This is all that is checked for other platforms than this one."""
+
+import tomllib
+import zipfile
+from email import message_from_bytes
+
+import pytest
+from packaging.utils import parse_wheel_filename
+
+from rbsim_dev.build import ENGINE, MANIFEST, build_zip, copy_files, engine_version
+from rbsim_dev.commands import ROOT, DevError
+
+# What a wheel's platform tag starts and ends with.
+SYSTEMS = {"linux": "manylinux", "windows": "win", "macos": "macosx"}
+PROCESSORS = {"x64": ("x86_64", "amd64"), "arm64": ("aarch64", "arm64")}
+
+
+@pytest.fixture
+def wheel(extension):
+    [path] = extension.parent.glob("*.whl")
+    return path
+
+
+def test_each_zip_holds_the_wheels_of_its_platform(platform, wheel, scratch):
+    path = build_zip(platform, wheel, scratch(platform))
+    with zipfile.ZipFile(path) as archive:
+        names = archive.namelist()
+        manifest = tomllib.loads(archive.read(MANIFEST).decode())
+        stamp = archive.read("rbsim_addon/engine_version.txt").decode()
+        assert b"GNU GENERAL PUBLIC LICENSE" in archive.read("LICENSE")
+    assert manifest["platforms"] == [platform]
+    assert sorted(manifest["wheels"]) == sorted(f"./{name}" for name in names if name.endswith(".whl"))
+    assert not [
+        name for name in names if name.startswith(("tests", "tools", "engine")) or "__pycache__" in name
+    ]
+
+    system, processor = platform.split("-")
+    found = set()
+    for name in manifest["wheels"]:
+        package, version, _, tags = parse_wheel_filename(name.removeprefix("./wheels/"))
+        found |= {(package, tag.interpreter) for tag in tags}
+        if package == "rbsim":
+            assert str(version) == stamp
+        else:
+            assert all(tag.platform.startswith(SYSTEMS[system]) for tag in tags)
+            assert all(tag.platform.endswith(PROCESSORS[processor]) for tag in tags)
+    pythons = ["cp313"] if platform == "windows-arm64" else ["cp311", "cp313"]
+    assert found == {
+        ("rbsim", "py3"),
+        *((name, python) for name in ("numba", "llvmlite") for python in pythons),
+    }
+
+
+def test_the_wheel_is_the_engine_alone_under_the_mit_licence(wheel):
+    info = f"rbsim-{engine_version()}.dist-info"
+    with zipfile.ZipFile(wheel) as archive:
+        assert {name.split("/")[0] for name in archive.namelist()} == {"rbsim", info}
+        assert "rbsim/py.typed" in archive.namelist()
+        assert message_from_bytes(archive.read(f"{info}/METADATA"))["License-Expression"] == "MIT"
+        [licence] = [name for name in archive.namelist() if "/licenses/" in name]
+        assert archive.read(licence).startswith(b"MIT License")
+
+
+def test_the_version_follows_the_engines_content_alone(tmp_path):
+    copy_files(ROOT, (*ENGINE, MANIFEST), tmp_path)
+    (tmp_path / "engine/rbsim/__pycache__").mkdir()
+    (tmp_path / "engine/rbsim/__pycache__/errors.pyc").write_bytes(b"left by a run")
+    assert engine_version(tmp_path) == engine_version()
+    (tmp_path / "engine/rbsim/errors.py").write_text("")
+    assert engine_version(tmp_path) != engine_version()
+
+
+def test_a_release_number_changed_in_one_place_is_refused(tmp_path):
+    copy_files(ROOT, ENGINE, tmp_path)
+    (tmp_path / MANIFEST).write_text('version = "99.0.0"\n')
+    with pytest.raises(DevError, match="Make them agree"):
+        engine_version(tmp_path)

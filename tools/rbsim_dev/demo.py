@@ -1,0 +1,34 @@
+"""What a new user does, unattended: install the zip, add a preset, bake it and render it."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+
+from .blenders import any_blender, in_profile
+from .build import build
+from .commands import ROOT, STATE, DevError, say, status
+from .platforms import this_platform
+
+FRAMES = ("1", "96")
+RESOLUTION = ("640", "360")
+
+
+def demo(preset: str, folder: Path = ROOT / "dist" / "demo") -> None:
+    blender = any_blender()
+    [extension] = build([this_platform()])
+    profile = STATE / "demo-profile"
+    shutil.rmtree(profile, ignore_errors=True)
+    say(f"Installing it in {profile}, with {blender.program}")
+    blender.install(extension, profile)
+
+    say(f"Baking and rendering '{preset}'. The first bake also compiles the engine")
+    folder.mkdir(parents=True, exist_ok=True)
+    scene, video = folder / f"{preset}.blend", folder / f"{preset}.mp4"
+    bake = ["rbsim", "bake", "--preset", preset, "--frames", *FRAMES, "--save", str(scene)]
+    render = ["--video", str(video), "--resolution", *RESOLUTION, "--engine", "workbench"]
+    if status(blender.command(*bake, *render), in_profile(profile)):
+        raise DevError("The bake failed: see Blender's message above.")
+    say(f"Scene: {scene}")
+    say(f"Video: {video}")
+    say(f"To use rbsim in your own Blender, drop this on its window: {extension}")
