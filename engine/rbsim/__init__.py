@@ -1,20 +1,26 @@
 """Accurate rigid multibody dynamics: describe a Spec, compile it to a Model, simulate a Trajectory."""
 
-from . import presets
+from . import compiler, presets, rotations, spatial
 from ._version import __version__
+from .dynamics import Model
 from .errors import ModelError, ModelWarning, SimulationError
 from .model.mass import MassProperties, mass_properties
+from .model.settings import INTEGRATORS
+from .simulate import Simulation, simulate
 from .spec.bodies import Body
 from .spec.forces import Force
 from .spec.joints import Fixed, Free, Helical, Joint, Planar, Prismatic, Revolute, Spherical
 from .spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
 from .spec.spec import Spec
+from .trajectory import Drift, Trajectory, load_trajectory
 
 __all__ = [
+    "INTEGRATORS",
     "Body",
     "Box",
     "Capsule",
     "Cylinder",
+    "Drift",
     "Fixed",
     "Force",
     "Free",
@@ -22,6 +28,7 @@ __all__ = [
     "Joint",
     "MassProperties",
     "Mesh",
+    "Model",
     "ModelError",
     "ModelWarning",
     "Planar",
@@ -29,11 +36,18 @@ __all__ = [
     "Prismatic",
     "Revolute",
     "Shape",
+    "Simulation",
     "SimulationError",
     "Spec",
     "Sphere",
     "Spherical",
+    "Trajectory",
     "__version__",
+    "compiler",
+    "load_trajectory",
     "mass_properties",
     "presets",
+    "rotations",
+    "simulate",
+    "spatial",
 ]

@@ -1,0 +1,179 @@
+"""The compiled model, and the dynamics of single states."""
+
+from __future__ import annotations
+
+import copy
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .errors import ModelError
+from .kernels.compiler.loading import bind, new_memory
+from .kernels.dynamics import bodies, crba, queries, rnea
+from .kernels.dynamics.aba import accelerate_links
+from .kernels.dynamics.kinematics import move_links
+from .kernels.language import Scalar, Stage, fill
+from .model.islands import find_groups
+from .model.mass import MassProperties
+from .model.pack_system import PackedSystem, vec3
+from .model.tree import Node, Tree
+from .spec import checks
+from .spec.checks import ORIGIN, Array, Vector
+from .spec.spec import Spec
+
+QUERY_STAGES: tuple[Stage, ...] = (
+    queries.forward_dynamics,
+    rnea.inverse_dynamics,
+    crba.mass_matrix,
+    bodies.forward_kinematics,
+    bodies.jacobian,
+)
+
+
+class Model:
+    """A Spec, checked and frozen by `Spec.compile`. Threads may share one, and it can be pickled.
+
+    Its functions are the bare `M(q) a + c(q, v) = tau`, with gravity and no other force. Each takes one state,
+    or a batch of them along a leading axis.
+
+    Attributes:
+        nq, nv: the lengths of q and of v.
+        body_names: in the order added.
+        q_names, dof_names: a name for each entry of q, and of v.
+        start_q, start_v: the state that the Spec describes.
+    """
+
+    def __init__(self, spec: Spec) -> None:
+        self._spec = copy.copy(spec)
+        self._spec.gravity = checks.vector("gravity", spec.gravity)
+        self._tree = tree = Tree(self._spec)
+        self._groups = find_groups(self._spec, tree)
+        self._local = threading.local()
+        self.nq, self.nv = tree.nq, tree.nv
+        self.body_names = tuple(tree.nodes)
+        self.q_names, self.dof_names = tree.q_names, tree.dof_names
+        self.start_q, self.start_v = tree.start_q, tree.start_v
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self._spec,)
+
+    def __repr__(self) -> str:
+        return f"<Model {self._spec.name!r}: {len(self.body_names)} bodies, nq={self.nq}, nv={self.nv}>"
+
+    @property
+    def spec(self) -> Spec:
+        """A copy of what was compiled."""
+        return copy.copy(self._spec)
+
+    def q_slice(self, body: str) -> slice:
+        """Where a body's joint stands in q."""
+        return self._tree.node(body).q
+
+    def v_slice(self, body: str) -> slice:
+        """Where a body's joint stands in v."""
+        return self._tree.node(body).v
+
+    def mass_properties(self, body: str) -> MassProperties:
+        return copy.deepcopy(self._tree.node(body).mass)
+
+    def forward_dynamics(self, q: ArrayLike, v: ArrayLike, tau: ArrayLike, method: str = "aba") -> Array:
+        """The acceleration `a`, by the articulated-body algorithm or, with "crba", through the mass matrix."""
+        if method == "aba":
+            return self._ask(queries.forward_dynamics, (self.nv,), q=q, v=v, tau=tau)
+        checks.choice("method", method, ("aba", "crba"))
+        # Only for its clear refusal of a singular mass matrix, which a solver would answer with noise.
+        shape = self.forward_dynamics(q, v, tau).shape
+        free = np.asarray(tau) - self.inverse_dynamics(q, v, np.zeros(shape))
+        return np.linalg.solve(self.mass_matrix(q), free[..., None])[..., 0]
+
+    def inverse_dynamics(self, q: ArrayLike, v: ArrayLike, a: ArrayLike) -> Array:
+        """The efforts `tau`, by the recursive Newton-Euler algorithm."""
+        return self._ask(rnea.inverse_dynamics, (self.nv,), q=q, v=v, a=a)
+
+    def mass_matrix(self, q: ArrayLike) -> Array:
+        """M, by the composite-rigid-body algorithm."""
+        return self._ask(crba.mass_matrix, (self.nv, self.nv), q=q)
+
+    def forward_kinematics(self, q: ArrayLike) -> tuple[Array, Array]:
+        """The world positions (bodies, 3) and quaternions (bodies, 4) of all bodies. Signs of quaternions vary."""
+        rows = self._ask(bodies.forward_kinematics, (len(self.body_names), bodies.BODY_COLUMNS), q=q)
+        return rows[..., bodies.POSITION : bodies.ORIENTATION], rows[
+            ..., bodies.ORIENTATION : bodies.VELOCITY
+        ]
+
+    def jacobian(self, q: ArrayLike, body: str, point: Vector = ORIGIN) -> Array:
+        """The (6, nv) map from v to a body's angular velocity and the velocity of its `point`, in world axes."""
+        self._workspace().aim(self._tree.node(body), checks.vector("point", point))
+        return np.swapaxes(self._ask(bodies.jacobian, (self.nv, 6), q=q), -1, -2)
+
+    def _workspace(self) -> _Workspace:
+        if not hasattr(self._local, "workspace"):
+            self._local.workspace = _Workspace(self._tree, self._spec.gravity)
+        workspace: _Workspace = self._local.workspace
+        return workspace
+
+    def _ask(self, stage: Stage, shape: tuple[int, ...], **given: ArrayLike) -> Array:
+        inputs = [_states(name, rows, self.nq if name == "q" else self.nv) for name, rows in given.items()]
+        batches = {rows.shape[:-1] for rows in inputs} - {()}
+        if len(batches) > 1:
+            sizes = " and ".join(str(size) for (size,) in sorted(batches))
+            raise ModelError(f"{', '.join(given)} must be batches of one length, not of {sizes}.")
+        batch = batches.pop() if batches else ()
+        answer = np.zeros(batch + shape)
+        query = self._workspace().run(stage, batch, inputs, answer)
+        if query.status != queries.ANSWERED or (len(inputs) == 1 and not np.isfinite(answer).all()):
+            raise self._refusal(query, dict(zip(given, inputs, strict=True)), bool(batch))
+        return answer
+
+    def _refusal(self, query: queries.Query, inputs: dict[str, Array], is_batch: bool) -> ModelError:
+        for name, rows in inputs.items():
+            checks.array(name, rows)
+        for q in np.atleast_2d(inputs["q"]):
+            self._tree.checked_q(q)
+        where = f" in state {query.failed_state}" if is_batch else ""
+        if query.status != queries.MASSLESS:
+            return ModelError(f"The answer overflows{where}. Check the sizes of the inputs.")
+        node = self._tree.dof_nodes[query.failed_dof]
+        return ModelError(node.lack_of_inertia(where), node.name)
+
+
+def _states(name: str, given: ArrayLike, width: int) -> Array:
+    rows = given if isinstance(given, np.ndarray) and given.dtype == np.float64 else checks.array(name, given)
+    if rows.ndim not in (1, 2) or rows.shape[-1] != width:
+        raise ModelError(f"{name} must have shape ({width},) or (states, {width}), not {rows.shape}.")
+    return rows
+
+
+class _Workspace:
+    """One thread's copy of the whole model, in the user's coordinates."""
+
+    def __init__(self, tree: Tree, gravity: Vector) -> None:
+        self._memory = new_memory()
+        self._packed = PackedSystem(self._memory, list(tree.nodes.values()), gravity, centered=False)
+        self._query = self._memory.record(
+            queries.Query, system=self._packed.system, move=move_links, accelerate=accelerate_links
+        )
+        self._point_query = self._memory.record(bodies.PointQuery, query=self._query)
+        self._calls: dict[Stage, Callable[[], None]] = {}
+
+    def aim(self, node: Node, point: Vector) -> None:
+        fill(self._point_query, body=self._packed.bodies[node], point=vec3(point))
+
+    def run(self, stage: Stage, batch: tuple[int, ...], inputs: list[Array], answer: Array) -> queries.Query:
+        query, memory = self._query, self._memory
+        if stage not in self._calls:
+            self._calls[stage] = bind(stage, self._point_query if stage is bodies.jacobian else query)
+        for field, rows in zip(("q", "v", "given"), inputs, strict=False):
+            whole = rows if rows.shape[:-1] == batch else np.broadcast_to(rows, batch + rows.shape)
+            setattr(query, field, memory.shared(Scalar, np.ascontiguousarray(whole)))
+        fill(
+            query,
+            states=batch[0] if batch else 1,
+            answer=memory.shared(Scalar, answer),
+            status=queries.ANSWERED,
+        )
+        self._calls[stage]()
+        return query

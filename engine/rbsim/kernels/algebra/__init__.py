@@ -1,0 +1,1 @@
+"""Vectors, rotations and spatial quantities."""

@@ -1,0 +1,79 @@
+"""Compiled stages on disk.
+
+A folder's name is a hash of all that the code depends on, so a stale answer cannot be loaded. Each file starts
+with its own checksum and appears by renaming, so a damaged file is a miss and writers need no lock.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import hashlib
+import os
+import platform
+import sys
+import tempfile
+from importlib import metadata
+from pathlib import Path
+
+_CHECKSUM_BYTES = 32
+_chosen_folder: Path | None = None
+
+
+def choose_folder(folder: Path | None) -> None:
+    global _chosen_folder
+    _chosen_folder = folder
+
+
+def folder() -> Path:
+    if from_environment := os.environ.get("RBSIM_CACHE_DIR"):
+        return Path(from_environment)
+    if _chosen_folder is not None:
+        return _chosen_folder
+    home = Path(os.path.expanduser("~"))
+    if sys.platform == "win32":
+        return Path(os.environ.get("LOCALAPPDATA") or home) / "rbsim" / "cache"
+    if sys.platform == "darwin":
+        return home / "Library" / "Caches" / "rbsim"
+    return Path(os.environ.get("XDG_CACHE_HOME") or home / ".cache") / "rbsim"
+
+
+@functools.cache
+def _fingerprint() -> str:
+    # llvmlite alone loads in a few hundredths of a second, which keeps asking the cache cheap.
+    from llvmlite import binding
+
+    digest = hashlib.sha256()
+    kernels = Path(__file__).parents[1]
+    for source in sorted(kernels.rglob("*.py")):
+        digest.update(source.relative_to(kernels).as_posix().encode() + source.read_bytes())
+    processor = [platform.machine(), binding.get_host_cpu_name()]
+    with contextlib.suppress(RuntimeError):  # Not every platform lists its features.
+        processor.append(binding.get_host_cpu_features().flatten())
+    overrides = [
+        os.environ.get(f"NUMBA_{name}") for name in ("CPU_NAME", "CPU_FEATURES", "ENABLE_AVX", "OPT")
+    ]
+    versions = [metadata.version("numba"), binding.llvm_version_info, sys.platform, sys.version_info[:2]]
+    digest.update(repr((processor, overrides, versions)).encode())
+    return digest.hexdigest()[:20]
+
+
+def _path(name: str) -> Path:
+    return folder() / _fingerprint() / f"{name}.bin"
+
+
+def read(name: str) -> bytes | None:
+    try:
+        stored = _path(name).read_bytes()
+    except OSError:
+        return None
+    checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+    return code if hashlib.sha256(code).digest() == checksum else None
+
+
+def write(name: str, code: bytes) -> None:
+    path = _path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".part", delete=False) as file:
+        file.write(hashlib.sha256(code).digest() + code)
+    os.replace(file.name, path)

@@ -1,0 +1,143 @@
+"""Stand-ins for run-time numbers, whose arithmetic writes LLVM instructions.
+
+Running a formula on them expands it in place. Python floats stay constants, so literal zeros and ones drop out.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils
+
+DOUBLE = ir.DoubleType()
+# Fusing a multiply with an add is the only liberty taken; the others would break checks for NaN.
+FLAGS = ("contract",)
+
+
+class Condition:
+    def __init__(self, builder: ir.IRBuilder, bit: ir.Value) -> None:
+        self.builder, self.bit = builder, bit
+
+    def __bool__(self) -> bool:
+        raise TypeError("A formula cannot branch: use where(), & and |")
+
+    def __and__(self, other: Condition) -> Condition:
+        return Condition(self.builder, self.builder.and_(self.bit, other.bit))
+
+    def __or__(self, other: Condition) -> Condition:
+        return Condition(self.builder, self.builder.or_(self.bit, other.bit))
+
+    def select(self, if_true: Any, if_false: Any) -> Number:
+        builder = self.builder
+        a, b = Number.of(builder, if_true), Number.of(builder, if_false)
+        number = builder.select(self.bit, a.number, b.number)
+        known = a.tangent or b.tangent
+        if known is None:
+            return Number(builder, number)
+        zero = known.type(None)
+        return Number(builder, number, builder.select(self.bit, a.tangent or zero, b.tangent or zero))
+
+
+def _comparison(sign: str) -> Callable[[Number, Any], Condition]:
+    def compare(self: Number, other: Any) -> Condition:
+        theirs = Number.of(self.builder, other).number
+        return Condition(self.builder, self.builder.fcmp_ordered(sign, self.number, theirs))
+
+    return compare
+
+
+class Number:
+    """A double, and the vector of its derivatives if it has any. Comparisons read the double alone."""
+
+    def __init__(self, builder: ir.IRBuilder, number: ir.Value, tangent: ir.Value | None = None) -> None:
+        self.builder, self.number, self.tangent = builder, number, tangent
+
+    @classmethod
+    def of(cls, builder: ir.IRBuilder, item: Any) -> Number:
+        return item if isinstance(item, Number) else cls(builder, DOUBLE(float(item)))
+
+    @property
+    def real(self) -> Number:
+        return Number(self.builder, self.number)
+
+    def _chain(self, number: ir.Value, *terms: tuple[Number, Callable[[], Any]]) -> Number:
+        """The chain rule: each term is an input, and the slope of the result in it."""
+        builder, total = self.builder, None
+        for source, slope in terms:
+            if source.tangent is not None:
+                lanes = source.tangent.type
+                first = builder.insert_element(
+                    lanes(None), Number.of(builder, slope()).number, cgutils.int32_t(0)
+                )
+                spread = builder.shuffle_vector(
+                    first, first, ir.VectorType(cgutils.int32_t, lanes.count)(None)
+                )
+                term = builder.fmul(source.tangent, spread, flags=FLAGS)
+                total = term if total is None else builder.fadd(total, term, flags=FLAGS)
+        return Number(builder, number, total)
+
+    def _call(self, name: str, *arguments: ir.Value) -> ir.Value:
+        kind = ir.FunctionType(DOUBLE, [DOUBLE] * len(arguments))
+        return self.builder.call(cgutils.get_or_insert_function(self.builder.module, kind, name), arguments)
+
+    def __add__(self, other: Any) -> Any:
+        if not isinstance(other, Number | int | float):
+            return NotImplemented
+        if not isinstance(other, Number) and other == 0:
+            return self
+        other = Number.of(self.builder, other)
+        total = self.builder.fadd(self.number, other.number, flags=FLAGS)
+        return self._chain(total, (self, lambda: 1), (other, lambda: 1))
+
+    def __mul__(self, other: Any) -> Any:
+        if not isinstance(other, Number | int | float):
+            return NotImplemented
+        if not isinstance(other, Number) and other in (0, 1):
+            return self if other else 0.0
+        other = Number.of(self.builder, other)
+        product = self.builder.fmul(self.number, other.number, flags=FLAGS)
+        return self._chain(product, (self, lambda: other), (other, lambda: self))
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __neg__(self) -> Number:
+        return self._chain(self.builder.fneg(self.number, flags=FLAGS), (self, lambda: -1))
+
+    def __sub__(self, other: Any) -> Any:
+        return self + -other
+
+    def __rsub__(self, other: Any) -> Any:
+        return -self + other
+
+    def __truediv__(self, other: Any) -> Number:
+        other = Number.of(self.builder, other)
+        ratio = Number(self.builder, self.builder.fdiv(self.number, other.number))
+        return self._chain(ratio.number, (self, lambda: 1 / other.real), (other, lambda: -ratio / other.real))
+
+    def __rtruediv__(self, other: Any) -> Number:
+        return Number.of(self.builder, other) / self
+
+    def __abs__(self) -> Number:
+        return self._chain(self._call("llvm.fabs.f64", self.number), (self, lambda: (self < 0).select(-1, 1)))
+
+    __lt__ = _comparison("<")
+    __le__ = _comparison("<=")
+    __gt__ = _comparison(">")
+    __ge__ = _comparison(">=")
+
+    def sqrt(self) -> Number:
+        root = Number(self.builder, self._call("llvm.sqrt.f64", self.number))
+        # At zero the slope is taken as zero, so that the length of a resting velocity does not poison a run.
+        return self._chain(root.number, (self, lambda: (root > 0).select(0.5 / root, 0)))
+
+    def floor(self) -> Number:
+        return Number(self.builder, self._call("llvm.floor.f64", self.number))
+
+    def atan2(self, sine: Any, cosine: Any) -> Number:
+        y, x = Number.of(self.builder, sine), Number.of(self.builder, cosine)
+        square = x.real * x.real + y.real * y.real
+        angle = self._call("atan2", y.number, x.number)
+        return self._chain(angle, (y, lambda: x.real / square), (x, lambda: -y.real / square))

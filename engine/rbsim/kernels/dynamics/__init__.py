@@ -1,0 +1,1 @@
+"""The recursive algorithms of trees of rigid bodies."""

@@ -1,0 +1,45 @@
+"""Forward dynamics by the articulated-body algorithm, one freedom at a time.
+
+Inwards, each freedom with axis S is let loose: pivot = S' I S, share = I S / pivot, and the parent feels
+I - share S' I. Outwards, each takes the acceleration that is left once the parent's is known.
+"""
+
+from __future__ import annotations
+
+from ..algebra.spatial import articulated_from, minus_outer, motion_at, power, wrench_from
+from ..language import kernel, stage
+from .system import System
+
+
+@stage
+def accelerate_links(system: System) -> None:
+    """Follows `move_links`, and uses up the demands that it left."""
+    for link in reversed(system.links):
+        inertia, demand = link.articulated, link.demand
+        for dof in reversed(link.dofs):
+            needed = inertia * dof.axis
+            pivot = power(dof.axis, needed)
+            mobility = 1 / pivot
+            share, acceleration = needed * mobility, (dof.effort - power(dof.axis, demand)) * mobility
+            inertia = minus_outer(inertia, needed, share)
+            demand += needed * acceleration
+            dof.pivot, dof.share, dof.acceleration = pivot, share, acceleration
+        if link.parent is not system.world:
+            link.parent.articulated += articulated_from(inertia, link.offset)
+            link.parent.demand += wrench_from(demand, link.offset)
+
+    for link in system.links:
+        response = motion_at(link.parent.response, link.offset)
+        for dof in link.dofs:
+            dof.acceleration -= power(response, dof.share)
+            response += dof.axis * dof.acceleration
+        link.response = response
+
+
+@kernel
+def massless_dof(system: System) -> int:
+    """After `accelerate_links`: the outermost freedom that moves no inertia, or -1."""
+    for dof in reversed(system.dofs):
+        if not dof.pivot > dof.least_pivot:
+            return dof.index
+    return -1

@@ -1,0 +1,104 @@
+"""The outward pass that every algorithm starts with: poses, velocities, and the forces of inertia.
+
+With r the offset from the parent, (w, v) the parent's velocity and (W, V) the joint's,
+
+    angular acceleration = parent's + w x W
+    linear acceleration  = parent's at r + 2 w x V
+"""
+
+from __future__ import annotations
+
+from ..algebra.rotations import Pose, Quat, rotation_of, turned_about_z
+from ..algebra.spatial import (
+    STILL,
+    Motion,
+    acceleration_at,
+    articulated,
+    motion_at,
+    newton_euler,
+    turned_inertia,
+)
+from ..algebra.vectors import ZERO, Vec3, cross
+from ..language import Scalar, Table, kernel, stage
+from .system import FREE, HELICAL, PLANAR, PRISMATIC, REVOLUTE, SPHERICAL, Link, System
+
+
+@kernel
+def vector_at(numbers: Table[Scalar], at: int) -> Vec3:
+    return Vec3(numbers[at], numbers[at + 1], numbers[at + 2])
+
+
+@kernel
+def quaternion_at(numbers: Table[Scalar], at: int) -> Quat:
+    return Quat(numbers[at], Vec3(numbers[at + 1], numbers[at + 2], numbers[at + 3]))
+
+
+@kernel
+def put_vector(numbers: Table[Scalar], at: int, vector: Vec3) -> None:
+    numbers[at], numbers[at + 1], numbers[at + 2] = vector.x, vector.y, vector.z
+
+
+@kernel
+def put_quaternion(numbers: Table[Scalar], at: int, q: Quat) -> None:
+    numbers[at], numbers[at + 1], numbers[at + 2], numbers[at + 3] = q.w, q.vector.x, q.vector.y, q.vector.z
+
+
+@kernel
+def turns_freely(link: Link) -> bool:
+    """Its last four coordinates are a quaternion, and its last three speeds a body rate."""
+    return link.joint >= SPHERICAL
+
+
+@stage
+def move_links(system: System) -> None:
+    system.world.drift = Motion(ZERO, -system.gravity)
+    for link in system.links:
+        parent, q, dofs, joint = link.parent, link.q, link.dofs, link.joint
+        base = parent.pose.rotation * link.placement.rotation
+        offset = parent.pose.rotation * link.placement.position
+
+        if joint == REVOLUTE or joint == HELICAL:
+            rotation = turned_about_z(base, q[0])
+            lead = base.z * link.pitch
+            offset += lead * q[0]
+            dofs[0].axis = Motion(base.z, lead)
+        elif joint == PRISMATIC:
+            rotation = base
+            offset += base.z * q[0]
+            dofs[0].axis = Motion(ZERO, base.z)
+        elif joint == PLANAR:
+            rotation = turned_about_z(base, q[2])
+            offset += base.x * q[0] + base.y * q[1]
+            dofs[0].axis, dofs[1].axis, dofs[2].axis = (
+                Motion(ZERO, base.x),
+                Motion(ZERO, base.y),
+                Motion(base.z, ZERO),
+            )
+        else:
+            first = len(dofs) - 3
+            rotation = base * rotation_of(quaternion_at(q, first))
+            dofs[first].axis = Motion(rotation.x, ZERO)
+            dofs[first + 1].axis = Motion(rotation.y, ZERO)
+            dofs[first + 2].axis = Motion(rotation.z, ZERO)
+            if joint == FREE:
+                offset += base * vector_at(q, 0)
+                dofs[0].axis, dofs[1].axis, dofs[2].axis = (
+                    Motion(ZERO, base.x),
+                    Motion(ZERO, base.y),
+                    Motion(ZERO, base.z),
+                )
+
+        spin = parent.velocity.angular
+        relative = STILL
+        drift = acceleration_at(parent.drift, spin, offset)
+        for dof in dofs:
+            relative += dof.axis * dof.speed
+            drift += dof.axis * dof.given_acceleration
+        drift += Motion(cross(spin, relative.angular), 2 * cross(spin, relative.linear))
+        velocity = motion_at(parent.velocity, offset) + relative
+        inertia = turned_inertia(rotation, link.own_inertia)
+
+        link.pose = Pose(rotation, parent.pose.position + offset)
+        link.offset, link.velocity, link.drift, link.inertia = offset, velocity, drift, inertia
+        link.demand = newton_euler(inertia, velocity.angular, drift)
+        link.articulated = articulated(inertia)

@@ -1,0 +1,1 @@
+"""Force laws: each is one stage over a table of rows."""

@@ -1,0 +1,1 @@
+"""Runge-Kutta steps that respect rotations."""

@@ -1,0 +1,105 @@
+"""The integrators, as tables of weights on the slopes k of a step's stages.
+
+Stage 0 is the start. The stage numbered `end` is the result, whose slope the next step starts with; any after it
+serve dense output alone. With t the share of the step and F_p = h sum(dense[p] k), the state in between is
+
+    y0 + t (F_0 + (1 - t) (F_1 + t (F_2 + (1 - t) (F_3 + ...))))
+
+in which one row makes a line, and three the cubic that matches both ends' slopes.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..language import Memory, Record, Table
+from . import dop853
+
+Weights = Sequence[Sequence[float]]
+
+
+class Tableau(NamedTuple):
+    order: int
+    end: int
+    stages: Weights
+    errors: Weights = ()
+    dense_beyond_cubic: Weights = ()
+
+
+TABLEAUS = {
+    "euler": Tableau(1, 1, [[1]]),
+    "rk4": Tableau(4, 4, [[1 / 2], [0, 1 / 2], [0, 0, 1], [1 / 6, 1 / 3, 1 / 3, 1 / 6]]),
+    "dopri5": Tableau(
+        5,
+        6,
+        [
+            [1 / 5],
+            [3 / 40, 9 / 40],
+            [44 / 45, -56 / 15, 32 / 9],
+            [19372 / 6561, -25360 / 2187, 64448 / 6561, -212 / 729],
+            [9017 / 3168, -355 / 33, 46732 / 5247, 49 / 176, -5103 / 18656],
+            [35 / 384, 0, 500 / 1113, 125 / 192, -2187 / 6784, 11 / 84],
+        ],
+        [[71 / 57600, 0, -71 / 16695, 71 / 1920, -17253 / 339200, 22 / 525, -1 / 40]],
+        [
+            [
+                -12715105075 / 11282082432,
+                0,
+                87487479700 / 32700410799,
+                -10690763975 / 1880347072,
+                701980252875 / 199316789632,
+                -1453857185 / 822651844,
+                69997945 / 29380423,
+            ]
+        ],
+    ),
+    "dop853": Tableau(8, 12, dop853.STAGES, dop853.FIFTH_AND_THIRD_ORDER_ERRORS, dop853.DENSE_BEYOND_CUBIC),
+}
+
+
+class Method(Record):
+    """Each table of weights has one column per stage."""
+
+    order: int
+    end: int
+    semi_implicit: bool  # positions move at the new speeds
+    nodes: Table[float]
+    weights: Table[float]
+    errors: Table[float]  # no rows for fixed steps
+    dense: Table[float]
+    dense_rows: int
+
+
+@functools.cache
+def _arrays(name: str) -> dict[str, np.ndarray]:
+    tableau = TABLEAUS[name]
+    width = len(tableau.stages) + 1
+
+    def padded(rows: Weights) -> np.ndarray:
+        return np.array([[*row, *[0] * (width - len(row))] for row in rows], dtype=float).reshape(-1, width)
+
+    weights = padded([[], *tableau.stages])
+    chord, first, last = weights[tableau.end], np.eye(width)[0], np.eye(width)[tableau.end]
+    cubic = [chord, first - chord, 2 * chord - first - last]
+    dense = [chord] if tableau.order == 1 else [*cubic, *padded(tableau.dense_beyond_cubic)]
+    nodes = np.array([math.fsum(row) for row in weights])
+    nodes[np.abs(nodes - 1) < 1e-12] = 1
+    return {"nodes": nodes, "weights": weights, "errors": padded(tableau.errors), "dense": np.array(dense)}
+
+
+def new_method(memory: Memory, name: str) -> Method:
+    tableau, arrays = TABLEAUS[name], _arrays(name)
+    tables = {field: memory.numbers(float, numbers) for field, numbers in arrays.items()}
+    return memory.record(
+        Method,
+        order=tableau.order,
+        end=tableau.end,
+        semi_implicit=name == "euler",
+        dense_rows=len(arrays["dense"]),
+        **tables,
+    )

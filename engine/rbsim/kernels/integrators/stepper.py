@@ -1,0 +1,90 @@
+"""The state of an integrator, and the slope of the equations of motion.
+
+Within a step the unknowns are y = (d, v, states, work), where the displacement d lives in the tangent space at
+the step's start: q = q0 + d, or q0 exp(d) for a rotation (Munthe-Kaas). So any Runge-Kutta method keeps its order,
+and quaternions stay on the sphere.
+"""
+
+from __future__ import annotations
+
+from ..algebra.rotations import exp, normalized, turn_rate
+from ..dynamics.kinematics import put_quaternion, put_vector, quaternion_at, turns_freely, vector_at
+from ..dynamics.system import System
+from ..language import Record, Scalar, Stage, Table, Task, call, kernel, part, stage
+from .methods import Method
+
+
+class Stepper(Record):
+    system: System
+    laws: Table[Task]  # in order, they take the system from its state to its accelerations
+    evaluate: Stage
+    method: Method
+    tolerance: float
+    largest_step: float  # the only step, for a method without an error estimate
+
+    start: float
+    size: float
+    end: float
+    proposal: float  # for the next step's size
+    worst: int  # the entry of y that limited the step, or broke it
+    evaluations: int
+
+    q0: Table[Scalar]
+    y0: Table[Scalar]
+    y1: Table[Scalar]  # at the end
+    y: Table[Scalar]  # what `evaluate` reads
+    slope: Table[Scalar]  # where `evaluate` writes
+    slopes: Table[Scalar]  # a row per stage, and a spare one
+    dense: Table[Scalar]  # a row per row of the method's
+    dense_ready: bool
+
+
+@kernel
+def slope_row(stepper: Stepper, row: int) -> Table[Scalar]:
+    return part(stepper.slopes, row * len(stepper.y), len(stepper.y))
+
+
+@kernel
+def copy(source: Table[Scalar], target: Table[Scalar]) -> None:
+    for index in range(len(target)):
+        target[index] = source[index]
+
+
+@kernel
+def displace(system: System, q0: Table[Scalar], d: Table[Scalar], q: Table[Scalar]) -> None:
+    """q = q0 moved by d. The two may be one table."""
+    at = column = 0
+    for link in system.links:
+        for _ in range(len(link.dofs) - 3 * turns_freely(link)):
+            q[at] = q0[at] + d[column]
+            at, column = at + 1, column + 1
+        if turns_freely(link):
+            put_quaternion(q, at, normalized(quaternion_at(q0, at) * exp(vector_at(d, column))))
+            at, column = at + 4, column + 3
+
+
+@stage
+def evaluate(stepper: Stepper) -> None:
+    """Put the system in the state `y` at its present time, and find the slope there."""
+    system, y, slope = stepper.system, stepper.y, stepper.slope
+    nv = len(system.dofs)
+    displace(system, stepper.q0, y, system.q)
+    for dof in system.dofs:
+        dof.speed, dof.effort = y[nv + dof.index], 0.0
+    for index in range(len(system.states)):
+        system.states[index].level = y[2 * nv + index]
+    system.power = system.stored_energy = 0.0
+
+    for law in stepper.laws:
+        call(law.stage, law.record)
+
+    for link in system.links:
+        for dof in link.dofs:
+            slope[dof.index], slope[nv + dof.index] = dof.speed, dof.acceleration
+        if turns_freely(link):
+            at = link.dofs[len(link.dofs) - 3].index
+            put_vector(slope, at, turn_rate(vector_at(y, at), vector_at(y, nv + at)))
+    for index in range(len(system.states)):
+        slope[2 * nv + index] = system.states[index].rate
+    slope[len(y) - 1] = system.power
+    stepper.evaluations += 1

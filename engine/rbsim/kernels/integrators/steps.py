@@ -1,0 +1,140 @@
+"""Taking a step, with or without error control, and reading the state within it."""
+
+from __future__ import annotations
+
+import math
+
+from ..language import Scalar, Table, call, kernel, part, real
+from .stepper import Stepper, copy, displace, slope_row
+
+SAFETY, MOST_SHRINKING, MOST_GROWTH = 0.9, 0.2, 6.0
+# Times that differ by less than this share are one time: k / fps and k * step round differently.
+TIME_FUZZ = 1e-14
+# A state past this has diverged; stopping here keeps it within single precision too.
+LARGEST_STATE = 1e30
+
+
+@kernel
+def weigh(stepper: Stepper, weights: Table[float], row: int, total: Table[Scalar]) -> None:
+    """total = h sum(weights[row] k)."""
+    width, h = len(stepper.method.nodes), stepper.size
+    for index in range(len(total)):
+        total[index] = 0.0
+    for column in range(width):
+        weight = h * weights[row * width + column]
+        if weight != 0:
+            slope = part(stepper.slopes, column * len(total), len(total))
+            for index in range(len(total)):
+                total[index] += weight * slope[index]
+
+
+@kernel
+def run_stages(stepper: Stepper, first: int, stop: int) -> None:
+    method, y, y0, nv = stepper.method, stepper.y, stepper.y0, len(stepper.system.dofs)
+    for row in range(first, stop):
+        weigh(stepper, method.weights, row, y)
+        for index in range(nv, len(y)):
+            y[index] += y0[index]
+        if method.semi_implicit:
+            for index in range(nv):
+                y[index] = stepper.slopes[index] + (y[nv + index] - y0[nv + index])
+                stepper.slopes[index] = y[index]
+                y[index] *= stepper.size
+        stepper.system.time = stepper.start + method.nodes[row] * stepper.size
+        stepper.slope = slope_row(stepper, row)
+        call(stepper.evaluate, stepper)
+
+
+@kernel
+def error_squared(stepper: Stepper, row: int) -> float:
+    """The sum of squares of one of the method's error estimates, each entry over its tolerance."""
+    weigh(stepper, stepper.method.errors, row, stepper.y)
+    total = largest = 0.0
+    # The last entry, the work, is only bookkeeping.
+    for index in range(len(stepper.y) - 1):
+        size = max(abs(real(stepper.y0[index])), abs(real(stepper.y1[index])))
+        error = real(stepper.y[index]) / (stepper.tolerance * (1 + size))
+        total += error * error
+        if abs(error) > largest:
+            largest, stepper.worst = abs(error), index
+    return total
+
+
+@kernel
+def relative_error(stepper: Stepper) -> float:
+    """Of the step just tried: up to 1 is good enough."""
+    error = error_squared(stepper, 0)
+    if error > 0 and len(stepper.method.errors) > len(stepper.method.nodes):
+        # DOP853 sharpens its fifth-order estimate with a third-order one.
+        error *= error / (error + 0.01 * error_squared(stepper, 1))
+    return math.sqrt(error / len(stepper.y))
+
+
+@kernel
+def is_sound(stepper: Stepper) -> bool:
+    for index in range(len(stepper.y1) - 1):
+        if not abs(real(stepper.y1[index])) < LARGEST_STATE:
+            stepper.worst = index
+            return False
+    return True
+
+
+@kernel
+def take_step(stepper: Stepper, limit: float) -> bool:
+    """Make one step that ends at `limit` or before. False if none can be made."""
+    method, start = stepper.method, stepper.start
+    adaptive, growth = len(method.errors) > 0, MOST_GROWTH
+    stepper.dense_ready = False
+    while True:
+        if adaptive:
+            end = start + min(stepper.proposal, stepper.largest_step)
+        else:
+            end = (math.floor(start * (1 + TIME_FUZZ) / stepper.largest_step) + 1) * stepper.largest_step
+        cut_short = end * (1 + TIME_FUZZ) >= limit
+        stepper.end = limit if cut_short else end
+        stepper.size = stepper.end - start
+        run_stages(stepper, 1, method.end + 1)
+        copy(stepper.y, stepper.y1)
+        if not adaptive:
+            return is_sound(stepper)
+
+        error = relative_error(stepper) if is_sound(stepper) else math.inf
+        factor = SAFETY * error ** (-1 / method.order) if error == error else 0.0
+        proposal = stepper.size * min(max(factor, MOST_SHRINKING), growth)
+        if error <= 1:
+            stepper.proposal = max(proposal, stepper.proposal) if cut_short else proposal
+            return True
+        stepper.proposal, growth = proposal, 1.0
+        if proposal < max(start * TIME_FUZZ, 1e-20):
+            return False
+
+
+@kernel
+def prepare_dense_output(stepper: Stepper) -> None:
+    if not stepper.dense_ready:
+        method, size = stepper.method, len(stepper.y)
+        run_stages(stepper, method.end + 1, len(method.nodes))
+        for row in range(method.dense_rows):
+            weigh(stepper, method.dense, row, part(stepper.dense, row * size, size))
+        stepper.dense_ready = True
+
+
+@kernel
+def interpolated(stepper: Stepper, index: int, share: float) -> Scalar:
+    """One entry of y, that share of the way through a step whose dense output is prepared."""
+    total = 0.0
+    for row in range(stepper.method.dense_rows - 1, -1, -1):
+        total = (total + stepper.dense[row * len(stepper.y) + index]) * (1 - share if row % 2 else share)
+    return stepper.y0[index] + total
+
+
+@kernel
+def finish_step(stepper: Stepper) -> None:
+    """Make the step's end the next one's start."""
+    system, y0, nv = stepper.system, stepper.y0, len(stepper.system.dofs)
+    displace(system, stepper.q0, stepper.y1, stepper.q0)
+    copy(stepper.y1, y0)
+    copy(slope_row(stepper, stepper.method.end), slope_row(stepper, 0))
+    for index in range(nv):
+        y0[index], stepper.slopes[index] = 0.0, y0[nv + index]
+    stepper.start = stepper.end

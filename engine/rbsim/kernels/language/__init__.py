@@ -1,0 +1,35 @@
+"""The small vocabulary in which kernels are written.
+
+Everything here is plain Python, and kernels run uncompiled too, which helps in debugging.
+"""
+
+from .functions import Stage, call, formula, kernel, stage
+from .records import DUAL, FLOAT, Memory, Record, ScalarKind, Table, Task, fill, part
+from .values import Scalar, atan2, clamp, floor, larger, real, smaller, sqrt, value, where
+
+__all__ = [
+    "DUAL",
+    "FLOAT",
+    "Memory",
+    "Record",
+    "Scalar",
+    "ScalarKind",
+    "Stage",
+    "Table",
+    "Task",
+    "atan2",
+    "call",
+    "clamp",
+    "fill",
+    "floor",
+    "formula",
+    "kernel",
+    "larger",
+    "part",
+    "real",
+    "smaller",
+    "sqrt",
+    "stage",
+    "value",
+    "where",
+]

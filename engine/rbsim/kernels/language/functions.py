@@ -1,0 +1,40 @@
+"""The three kinds of compiled function."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Stage: TypeAlias = Callable[[Any], None]
+
+FORMULAS: list[Callable[..., Any]] = []
+KERNELS: list[Callable[..., Any]] = []
+
+
+def formula(function: Function) -> Function:
+    """Pure arithmetic on scalars and values, with `where` for `if`.
+
+    It is traced straight into its caller, so it costs nothing to call and next to nothing to compile.
+    """
+    FORMULAS.append(function)
+    return function
+
+
+def kernel(function: Function) -> Function:
+    """Loops and branches over records, compiled into each stage that calls it."""
+    KERNELS.append(function)
+    return function
+
+
+def stage(function: Function) -> Function:
+    """A function of one record, compiled and cached alone, and called through a pointer.
+
+    A scene thus compiles only the stages that it uses, and none of them twice.
+    """
+    return function
+
+
+def call(target: Stage, record: Any) -> None:
+    """Run a stage that is held in a record or a table."""
+    target(record)

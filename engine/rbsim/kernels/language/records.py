@@ -1,0 +1,253 @@
+"""Mutable records and tables, in memory that Python and compiled code both see.
+
+Every field is a whole number of 8-byte words: an int, a bool, a float, a Scalar, a value, a pointer to a
+record or a stage, or a table (pointer and length). New memory is all zeros. Compiled code checks no bounds.
+"""
+
+from __future__ import annotations
+
+import enum
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar, get_args, get_origin
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .functions import Stage
+from .values import VALUE_CLASSES, Scalar, from_leaves, leaf_count, leaves, members
+
+Item = TypeVar("Item")
+Row = TypeVar("Row", bound="Record")
+
+
+@dataclass(frozen=True)
+class ScalarKind:
+    """What a Scalar is in one run: a number, followed in memory by that many derivatives."""
+
+    name: str
+    tangents: int
+
+    @property
+    def words(self) -> int:
+        return 1 + self.tangents
+
+
+FLOAT = ScalarKind("float", 0)
+DUAL = ScalarKind("dual", 4)
+
+
+class Form(enum.Enum):
+    INT = enum.auto()
+    BOOL = enum.auto()
+    FLOAT = enum.auto()
+    SCALARS = enum.auto()
+    RECORD = enum.auto()
+    TABLE = enum.auto()
+    STAGE = enum.auto()
+
+
+class Field(NamedTuple):
+    hint: Any
+    form: Form
+    offset: int
+    words: int
+
+
+@functools.cache
+def field_of(hint: Any, scalar: ScalarKind) -> Field:
+    if hint == Scalar or hint in VALUE_CLASSES:
+        return Field(hint, Form.SCALARS, 0, leaf_count(hint) * scalar.words)
+    if get_origin(hint) is Table:
+        return Field(get_args(hint)[0], Form.TABLE, 0, 2)
+    plain = {int: Form.INT, bool: Form.BOOL, float: Form.FLOAT, Stage: Form.STAGE}
+    if hint not in plain and not issubclass(hint, Record):
+        raise TypeError(f"A record cannot hold {hint!r}")
+    return Field(hint, plain.get(hint, Form.RECORD), 0, 1)
+
+
+@functools.cache
+def layout(cls: type, scalar: ScalarKind) -> dict[str, Field]:
+    fields, offset = {}, 0
+    for name, hint in members(cls).items():
+        if not name.startswith("_"):
+            fields[name] = field_of(hint, scalar)._replace(offset=offset)
+            offset += fields[name].words
+    return fields
+
+
+@functools.cache
+def stride(hint: Any, scalar: ScalarKind) -> int:
+    """The words from one item of a table to the next. Records lie in their table, not behind pointers."""
+    item = field_of(hint, scalar)
+    return (
+        sum(field.words for field in layout(hint, scalar).values())
+        if item.form is Form.RECORD
+        else item.words
+    )
+
+
+class _Block:
+    """One stretch of words, which keeps alive whatever they point to."""
+
+    def __init__(self, memory: Memory, floats: NDArray[np.float64]) -> None:
+        self.memory = memory
+        self.floats = floats
+        self.ints = floats.view(np.int64)
+        self.address = floats.ctypes.data
+        self.targets: dict[int, Any] = {}
+
+    def read(self, field: Field, at: int) -> Any:
+        if field.form is Form.INT:
+            return self.ints.item(at)
+        if field.form is Form.BOOL:
+            return bool(self.ints[at])
+        if field.form is Form.FLOAT:
+            return self.floats[at]
+        if field.form is Form.SCALARS:
+            return from_leaves(
+                field.hint, iter(self.floats[at : at + field.words : self.memory.scalar.words])
+            )
+        return self.targets.get(at, () if field.form is Form.TABLE else None)
+
+    def write(self, field: Field, at: int, item: Any) -> None:
+        if field.form is Form.INT or field.form is Form.BOOL:
+            self.ints[at] = item
+        elif field.form is Form.FLOAT:
+            self.floats[at] = item
+        elif field.form is Form.SCALARS:
+            self.floats[at : at + field.words : self.memory.scalar.words] = leaves(item)
+        else:
+            self.targets[at] = item
+            self.ints[at] = self.memory.locate(item) if field.form is Form.STAGE else item.address
+            if field.form is Form.TABLE:
+                self.ints[at + 1] = len(item)
+
+
+class Record:
+    """Subclasses list their fields as annotations. Instances come from a `Memory`."""
+
+    _block: _Block
+    _at: int
+    _fields: dict[str, Field]
+
+    def __init__(self, block: _Block, at: int) -> None:
+        vars(self).update(_block=block, _at=at, _fields=layout(type(self), block.memory.scalar))
+
+    @property
+    def address(self) -> int:
+        return self._block.address + 8 * self._at
+
+    def lanes(self, name: str) -> NDArray[np.float64]:
+        """A field's scalars as a (scalars, 1 + tangents) view, for seeding and reading derivatives."""
+        field = self._fields[name]
+        at = self._at + field.offset
+        return self._block.floats[at : at + field.words].reshape(-1, self._block.memory.scalar.words)
+
+    def _read(self, name: str) -> Any:
+        if name not in self._fields:
+            raise AttributeError(f"{type(self).__name__} has no field {name!r}")
+        field = self._fields[name]
+        return self._block.read(field, self._at + field.offset)
+
+    def _write(self, name: str, item: Any) -> None:
+        field = self._fields[name]
+        self._block.write(field, self._at + field.offset, item)
+
+    # Assigned, not defined, so that type checkers go on checking field names.
+    vars().update(__getattr__=_read, __setattr__=_write)
+
+
+class Table(Generic[Item]):
+    """A row of like items. Kernels index it, iterate over it (also `reversed`), and take a `part` of it."""
+
+    def __init__(self, hint: Any, block: _Block, at: int, length: int) -> None:
+        self._hint, self._block, self._at, self._length = hint, block, at, length
+        self._field = field_of(hint, block.memory.scalar)
+        self._stride = stride(hint, block.memory.scalar)
+
+    @property
+    def address(self) -> int:
+        return self._block.address + 8 * self._at
+
+    @property
+    def lanes(self) -> NDArray[np.float64]:
+        """A view of a table of numbers, as (length, 1 + tangents)."""
+        return self._block.floats[self._at : self._at + self._length * self._stride].reshape(-1, self._stride)
+
+    def __len__(self) -> int:
+        return self._length
+
+    def _place(self, index: int) -> int:
+        if not 0 <= index < self._length:
+            raise IndexError(f"Index {index} in a table of {self._length}")
+        return self._at + index * self._stride
+
+    def __getitem__(self, index: int) -> Item:
+        at = self._place(index)
+        return (
+            self._hint(self._block, at)
+            if self._field.form is Form.RECORD
+            else self._block.read(self._field, at)
+        )
+
+    def __setitem__(self, index: int, item: Item) -> None:
+        self._block.write(self._field, self._place(index), item)
+
+    def __iter__(self) -> Iterator[Item]:
+        return map(self.__getitem__, range(self._length))
+
+
+def part(table: Table[Item], start: int, length: int) -> Table[Item]:
+    """A stretch of a table, sharing its memory."""
+    if start < 0 or start + length > len(table):
+        raise IndexError(f"{length} items from {start} in a table of {len(table)}")
+    return Table(table._hint, table._block, table._at + start * table._stride, length)
+
+
+class Task(Record):
+    """A stage with the record to run it on."""
+
+    stage: Stage
+    record: Record
+
+
+class Memory:
+    """Makes the records and tables of one run. `locate` gives the address of a stage's machine code."""
+
+    def __init__(self, scalar: ScalarKind, locate: Callable[[Stage], int]) -> None:
+        self.scalar = scalar
+        self.locate = locate
+
+    def table(self, hint: Any, length: int) -> Table[Any]:
+        return Table(hint, _Block(self, np.zeros(length * stride(hint, self.scalar))), 0, length)
+
+    def record(self, cls: type[Row], **fields: Any) -> Row:
+        return fill(self.table(cls, 1)[0], **fields)
+
+    def rows(self, cls: type[Row], rows: list[dict[str, Any]]) -> Table[Row]:
+        table = self.table(cls, len(rows))
+        for record, fields in zip(table, rows, strict=True):
+            fill(record, **fields)
+        return table
+
+    def tasks(self, tasks: list[tuple[Stage, Record]]) -> Table[Task]:
+        return self.rows(Task, [{"stage": stage, "record": record} for stage, record in tasks])
+
+    def shared(self, hint: Any, numbers: NDArray[np.float64]) -> Table[Any]:
+        """A table of numbers in the memory of a contiguous array."""
+        return Table(hint, _Block(self, numbers.reshape(-1)), 0, numbers.size // stride(hint, self.scalar))
+
+    def numbers(self, hint: Any, numbers: ArrayLike) -> Table[Any]:
+        """A table of floats or Scalars that holds a copy of an array."""
+        flat = np.ravel(numbers)
+        table = self.table(hint, len(flat))
+        table.lanes[:, 0] = flat
+        return table
+
+
+def fill(record: Row, **fields: Any) -> Row:
+    for name, item in fields.items():
+        setattr(record, name, item)
+    return record

@@ -1,0 +1,107 @@
+"""Scalars, and small immutable groups of them."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import math
+from collections.abc import Iterator
+from typing import Annotated, Any, TypeAlias, TypeVar, dataclass_transform, get_type_hints
+
+from .functions import FORMULAS, formula
+
+# A float or a dual number, as the run chooses. A plain `float` never carries a derivative.
+Scalar: TypeAlias = Annotated[float, "generic"]
+
+Item = TypeVar("Item")
+
+
+VALUE_CLASSES: set[type] = set()
+
+
+@dataclass_transform(frozen_default=True)
+def value(cls: type[Item]) -> type[Item]:
+    """Make a class of scalars and other values usable in kernels. Its operators are formulas."""
+    cls = dataclasses.dataclass(frozen=True)(cls)
+    VALUE_CLASSES.add(cls)
+    FORMULAS.append(cls)
+    return cls
+
+
+@functools.cache
+def members(cls: type) -> dict[str, Any]:
+    return get_type_hints(cls, include_extras=True)
+
+
+@functools.cache
+def leaf_count(cls: Any) -> int:
+    return sum(map(leaf_count, members(cls).values())) if cls in VALUE_CLASSES else 1
+
+
+def leaves(item: Any) -> list[Any]:
+    """The scalars of a value, depth first."""
+    if type(item) not in VALUE_CLASSES:
+        return [item]
+    return [leaf for member in vars(item).values() for leaf in leaves(member)]
+
+
+def from_leaves(cls: Any, scalars: Iterator[Any]) -> Any:
+    if cls not in VALUE_CLASSES:
+        return next(scalars)
+    return cls(*[from_leaves(member, scalars) for member in members(cls).values()])
+
+
+def _traced(*items: Any) -> Any:
+    """The first item that stands for a run-time number, if a formula is being traced."""
+    return next((item for item in items if hasattr(item, "builder")), None)
+
+
+@formula
+def real(x: Scalar) -> float:
+    """The number without its derivatives."""
+    return x.real
+
+
+@formula
+def sqrt(x: Scalar) -> Scalar:
+    if symbol := _traced(x):
+        return symbol.sqrt()
+    return math.sqrt(x) if x >= 0 else math.nan
+
+
+@formula
+def floor(x: Scalar) -> float:
+    if symbol := _traced(x):
+        return symbol.floor()
+    return float(math.floor(x)) if math.isfinite(x) else x
+
+
+@formula
+def atan2(y: Scalar, x: Scalar) -> Scalar:
+    if symbol := _traced(y, x):
+        return symbol.atan2(y, x)
+    return math.atan2(y, x)
+
+
+@formula
+def where(condition: bool, if_true: Item, if_false: Item) -> Item:
+    """Choose without a branch. Both sides are computed, and a NaN in the unchosen one does no harm."""
+    symbol = _traced(condition)
+    if symbol is None:
+        return if_true if condition else if_false
+    return from_leaves(type(if_true), map(symbol.select, leaves(if_true), leaves(if_false)))
+
+
+@formula
+def smaller(a: Scalar, b: Scalar) -> Scalar:
+    return where(b < a, b, a)
+
+
+@formula
+def larger(a: Scalar, b: Scalar) -> Scalar:
+    return where(b > a, b, a)
+
+
+@formula
+def clamp(x: Scalar, least: Scalar, most: Scalar) -> Scalar:
+    return smaller(larger(x, least), most)

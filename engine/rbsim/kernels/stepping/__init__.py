@@ -1,0 +1,1 @@
+"""Whole runs: stepping, sampling and bookkeeping."""

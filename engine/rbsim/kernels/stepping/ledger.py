@@ -1,0 +1,105 @@
+"""Energy and momentum: the scene's totals, and how far an island strays from what it should conserve.
+
+Energy is checked against the work done, so its drift is an error of integration whatever the forces are.
+"""
+
+from __future__ import annotations
+
+import math
+
+from ..algebra.spatial import NO_WRENCH, Inertia, Wrench, inertia_from, power, wrench_from
+from ..algebra.vectors import ZERO, Sym3, cross, dot, norm, trace
+from ..dynamics.kinematics import put_vector, vector_at
+from ..dynamics.system import System
+from ..integrators.stepper import Stepper
+from ..language import Record, Scalar, kernel, part, real, stage
+from .recording import Output
+
+KINETIC, POTENTIAL, WORK, MOMENTUM, ANGULAR_MOMENTUM, TOTAL_COLUMNS = 0, 1, 2, 3, 6, 9
+
+# A quantity that stays near zero is judged against this share of what it could be.
+FLOOR = 1e-3
+
+NO_INERTIA = Inertia(0.0, ZERO, Sym3(0.0, 0.0, 0.0, 0.0, 0.0, 0.0))
+
+
+class Tally(Record):
+    """The largest error so far, and the largest size of the quantity."""
+
+    error: float
+    scale: float
+
+
+class Ledger(Record):
+    stepper: Stepper
+    output: Output
+    floats: bool  # angular momentum is then about the centre of mass, and otherwise about the root's pivot
+    kept_axes: Sym3  # projects onto the directions in which angular momentum is conserved
+
+    first_energy: Scalar
+    first_height_energy: Scalar
+    first_momentum: Wrench
+    energy: Tally
+    momentum: Tally
+    angular_momentum: Tally
+
+
+@kernel
+def as_one_body(system: System) -> tuple[Inertia, Wrench, Scalar]:
+    """Inertia and momentum about the first link's origin, and kinetic energy."""
+    inertia, momentum, kinetic = NO_INERTIA, NO_WRENCH, 0.0
+    for link in system.links:
+        own, offset = link.inertia * link.velocity, link.pose.position - system.links[0].pose.position
+        inertia += inertia_from(link.inertia, offset)
+        momentum += wrench_from(own, offset)
+        kinetic += 0.5 * power(link.velocity, own)
+    return inertia, momentum, kinetic
+
+
+@kernel
+def note(tally: Tally, error: float, scale: float) -> None:
+    tally.error, tally.scale = max(tally.error, error), max(tally.scale, scale)
+
+
+@stage
+def record_totals(ledger: Ledger) -> None:
+    system, output = ledger.stepper.system, ledger.output
+    inertia, momentum, kinetic = as_one_body(system)
+    root = system.links[0].pose.position
+    height_energy = -dot(system.gravity, inertia.moment + inertia.mass * root)
+    work = ledger.stepper.y[len(ledger.stepper.y) - 1]
+
+    totals = part(output.totals, output.sample * TOTAL_COLUMNS, TOTAL_COLUMNS)
+    totals[KINETIC] += kinetic
+    totals[POTENTIAL] += height_energy + system.stored_energy
+    totals[WORK] += work
+    put_vector(totals, MOMENTUM, vector_at(totals, MOMENTUM) + momentum.force)
+    put_vector(
+        totals, ANGULAR_MOMENTUM, vector_at(totals, ANGULAR_MOMENTUM) + wrench_from(momentum, root).torque
+    )
+
+    energy = kinetic + height_energy + system.stored_energy - work
+    spin = (
+        momentum.torque - cross(inertia.moment / inertia.mass, momentum.force)
+        if ledger.floats
+        else momentum.torque
+    )
+    kept = Wrench(spin, momentum.force - system.gravity * (inertia.mass * system.time))
+    if output.sample == 0:
+        ledger.first_energy, ledger.first_height_energy, ledger.first_momentum = energy, height_energy, kept
+
+    exchanged = max(
+        real(kinetic + system.stored_energy),
+        abs(real(work)),
+        abs(real(height_energy - ledger.first_height_energy)),
+    )
+    weight_energy = abs(real(height_energy)) + real(inertia.mass * norm(system.gravity))
+    note(ledger.energy, abs(real(energy - ledger.first_energy)), max(exchanged, FLOOR * weight_energy))
+    lost, vigour = kept - ledger.first_momentum, math.sqrt(2 * abs(real(kinetic)))
+    note(ledger.momentum, real(norm(lost.force)), vigour * math.sqrt(real(inertia.mass)))
+    most_spin = vigour * math.sqrt(real(trace(inertia.rotational)))
+    note(
+        ledger.angular_momentum,
+        real(norm(ledger.kept_axes * lost.torque)),
+        max(real(norm(spin)), FLOOR * most_spin),
+    )

@@ -1,0 +1,46 @@
+"""Writing a system's state into the arrays of a trajectory."""
+
+from __future__ import annotations
+
+from ..algebra.rotations import rotation_of
+from ..algebra.vectors import cross
+from ..dynamics.bodies import BODY_COLUMNS, write_bodies
+from ..dynamics.kinematics import put_vector, quaternion_at, vector_at
+from ..dynamics.system import FREE, System
+from ..language import Record, Scalar, Table, part, stage
+
+
+class Output(Record):
+    """Each table has a row per sample, in the user's order."""
+
+    sample: int  # the row being written
+    nq: int
+    nv: int
+    body_count: int
+    q: Table[Scalar]
+    v: Table[Scalar]
+    bodies: Table[Scalar]
+    totals: Table[Scalar]
+
+
+class Recording(Record):
+    system: System
+    output: Output
+
+
+@stage
+def record_state(recording: Recording) -> None:
+    system, output = recording.system, recording.output
+    for link in system.links:
+        q = part(output.q, output.sample * output.nq + link.public_q, len(link.q))
+        v = part(output.v, output.sample * output.nv + link.public_v, len(link.dofs))
+        for index in range(len(q)):
+            q[index] = link.q[index]
+        for index in range(len(v)):
+            v[index] = link.dofs[index].speed
+        if link.joint == FREE:
+            rotation = rotation_of(quaternion_at(q, 3))
+            put_vector(q, 0, vector_at(q, 0) + rotation * link.body_origin)
+            put_vector(v, 0, vector_at(v, 0) + rotation * cross(vector_at(v, 3), link.body_origin))
+    width = output.body_count * BODY_COLUMNS
+    write_bodies(system, part(output.bodies, output.sample * width, width))

@@ -1,0 +1,139 @@
+"""Packing bodies into the records that the dynamics run on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..kernels.algebra.rotations import Pose, Quat
+from ..kernels.algebra.spatial import Inertia
+from ..kernels.algebra.vectors import Mat3, Sym3, Vec3
+from ..kernels.dynamics import system as records
+from ..kernels.language import Memory, Scalar, fill, part
+from ..spec.checks import Array, Vector
+from ..spec.joints import Free, Helical, Planar, Prismatic, Revolute, Spherical
+from .frames import Frame, parallel_axis
+from .tree import Node, joint_base, link_frame, shifted_state
+
+# Each joint's code, and how many of its first freedoms are slides.
+_JOINTS = {
+    Revolute: (records.REVOLUTE, 0),
+    Prismatic: (records.PRISMATIC, 1),
+    Helical: (records.HELICAL, 0),
+    Planar: (records.PLANAR, 2),
+    Spherical: (records.SPHERICAL, 0),
+    Free: (records.FREE, 3),
+}
+# Of the inertia near a joint: less than this along one of its freedoms is round-off.
+_ROUND_OFF = 1e-13
+
+
+def vec3(vector: Vector) -> Vec3:
+    return Vec3(*vector)
+
+
+def quat(quaternion: Vector) -> Quat:
+    return Quat(quaternion[0], Vec3(*quaternion[1:]))
+
+
+def sym3(m: Array) -> Sym3:
+    return Sym3(m[0, 0], m[1, 1], m[2, 2], m[0, 1], m[0, 2], m[1, 2])
+
+
+def pose(frame: Frame) -> Pose:
+    return Pose(Mat3(*map(vec3, frame.rotation.T.tolist())), vec3(frame.position.tolist()))
+
+
+def inertia_in(frame: Frame, mass: float, center: Array, central: Array) -> Inertia:
+    """An inertia that is given in the inner frame, about the origin of the outer."""
+    rotation, center = frame.rotation, frame.point(center)
+    return Inertia(
+        mass, vec3(mass * center), sym3(rotation @ central @ rotation.T + mass * parallel_axis(center))
+    )
+
+
+class PackedSystem:
+    """Some of a model's bodies as a System, and the way from each to its records.
+
+    With `centered`, the coordinates of free bodies follow their centres of mass.
+    """
+
+    def __init__(self, memory: Memory, nodes: Sequence[Node], gravity: Vector, centered: bool) -> None:
+        self.memory = memory
+        self.carriers = [node for node in nodes if node.joint.nv]
+        self.dof_nodes = [node for node in self.carriers for _ in range(node.joint.nv)]
+        self.system = memory.record(
+            records.System,
+            world=memory.record(records.Link, pose=pose(Frame.of())),
+            links=memory.table(records.Link, len(self.carriers)),
+            dofs=memory.table(records.Dof, len(self.dof_nodes)),
+            bodies=memory.table(records.Body, len(nodes)),
+            q=memory.table(Scalar, sum(node.joint.nq for node in self.carriers)),
+            gravity=vec3(gravity),
+        )
+        self.links: dict[Node | None, records.Link] = {None: self.system.world}
+        self._in_link: dict[Node | None, Frame] = {None: Frame.of()}
+        self._add_links(centered)
+        self.bodies = {
+            node: self._fill_body(body, node) for node, body in zip(nodes, self.system.bodies, strict=True)
+        }
+
+    def _add_links(self, centered: bool) -> None:
+        system, q_at, v_at = self.system, 0, 0
+        heft = {}
+        for node, link in zip(self.carriers, system.links, strict=True):
+            joint, frame = node.joint, link_frame(node, centered)
+            in_link = self._in_link[node] = frame.inverse()
+            placement = self._in_link[node.support].then(joint_base(node, frame))
+            inertia = inertia_in(in_link, *node.welded_mass())
+            self.links[node] = fill(
+                link,
+                parent=self.links[node.support],
+                joint=_JOINTS[type(joint)][0],
+                q=part(system.q, q_at, joint.nq),
+                dofs=part(system.dofs, v_at, joint.nv),
+                placement=pose(placement),
+                pitch=getattr(joint, "pitch", 0.0),
+                own_inertia=inertia,
+                public_q=node.q.start,
+                public_v=node.v.start,
+                body_origin=vec3(in_link.position),
+            )
+            turning = inertia.rotational.xx + inertia.rotational.yy + inertia.rotational.zz
+            heft[node] = (inertia.mass, turning, placement.position @ placement.position)
+            q_at, v_at = q_at + joint.nq, v_at + joint.nv
+        self._set_least_pivots(heft)
+
+    def _set_least_pivots(self, heft: dict[Node, tuple[float, float, float]]) -> None:
+        """From each link's mass and moments with those of the first links with mass beyond it."""
+        beyond = {node: np.zeros(2) for node in (None, *heft)}
+        index = len(self.dof_nodes)
+        for node, (mass, turning, reach_squared) in reversed(heft.items()):
+            nearby = beyond[node] + (mass, turning)
+            passed = (mass, turning) if mass else nearby
+            beyond[node.support] += (passed[0], passed[1] + passed[0] * reach_squared)
+            index -= node.joint.nv
+            for place, dof in enumerate(self.links[node].dofs):
+                slides = place < _JOINTS[type(node.joint)][1]
+                fill(dof, index=index + place, least_pivot=_ROUND_OFF * nearby[0 if slides else 1])
+
+    def _fill_body(self, record: records.Body, node: Node) -> records.Body:
+        return fill(
+            record,
+            index=node.index,
+            link=self.links[node.carrier],
+            frame=pose(self._in_link[node.carrier].then(node.in_carrier)),
+            orientation=quat(node.start_pose.quaternion),
+        )
+
+    def own_state(self, q: Array, v: Array) -> tuple[Array, Array]:
+        """This system's coordinates, from the whole model's."""
+        states = [(np.zeros(0), np.zeros(0))]
+        for node in self.carriers:
+            state = q[node.q], v[node.v]
+            center = -self._in_link[node].position
+            states.append(
+                shifted_state(*state, center) if isinstance(node.joint, Free) and center.any() else state
+            )
+        return np.concatenate([q for q, _ in states]), np.concatenate([v for _, v in states])

@@ -1,0 +1,89 @@
+"""The settings of a run, checked."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import ModelError, SimulationError
+from ..spec import checks
+from ..spec.checks import Array
+from .tree import Tree
+
+INTEGRATORS = ("auto", "euler", "rk4", "dopri5", "dop853")
+DEFAULT_TOLERANCE = 1e-12
+TOLERANCES = (1e-15, 1e-1)
+LARGEST_DEFAULT_STEP = 1e-3
+MOST_STEPS = 1e9
+MOST_BYTES = 8 * 2**30
+
+
+@dataclass(frozen=True)
+class Settings:
+    duration: float
+    fps: float
+    method: str
+    is_adaptive: bool
+    step: float
+    tolerance: float
+    q: Array
+    v: Array
+
+    @property
+    def slowest_pace(self) -> float:
+        """The mean step below which a run would take too many."""
+        return self.duration / MOST_STEPS / 2
+
+    def sample_times(self, numbers_per_sample: int) -> Array:
+        intervals = self.duration * self.fps
+        if (intervals + 2) * (numbers_per_sample + 1) * 8 > MOST_BYTES:
+            raise SimulationError(
+                f"{intervals + 1:.3g} samples of this model need over {MOST_BYTES >> 30} GB. Lower fps or duration."
+            )
+        times = np.arange(math.ceil(intervals * (1 - 1e-12)) + 1) / self.fps
+        times[-1] = self.duration
+        return times
+
+
+def check_settings(
+    tree: Tree,
+    duration: float | None,
+    fps: float,
+    integrator: str,
+    step: float | None,
+    tolerance: float | None,
+    q: ArrayLike | None,
+    v: ArrayLike | None,
+) -> Settings:
+    try:
+        if duration is None:
+            raise ModelError("Give a duration: this scene has none of its own.")
+        duration, fps = checks.non_negative("duration", duration), checks.positive("fps", fps)
+        is_adaptive = checks.choice("integrator", integrator, INTEGRATORS) not in ("euler", "rk4")
+        if step is None:
+            # The default lands on every sample.
+            step = math.inf if is_adaptive else 1 / fps / math.ceil(1 / fps / LARGEST_DEFAULT_STEP - 1e-9)
+        elif duration > checks.positive("step", step) * MOST_STEPS:
+            raise ModelError(f"A step of {step:g} s needs over a billion steps. Use a larger one.")
+        if tolerance is not None and not is_adaptive:
+            raise ModelError(f"{integrator!r} takes fixed steps, so it has no tolerance. Set its step.")
+        tolerance = DEFAULT_TOLERANCE if tolerance is None else checks.number("tolerance", tolerance)
+        if not TOLERANCES[0] * (1 - 1e-6) <= tolerance <= TOLERANCES[1] * (1 + 1e-6):
+            raise ModelError(
+                f"tolerance must be from {TOLERANCES[0]:g} to {TOLERANCES[1]:g}, not {tolerance:g}."
+            )
+        return Settings(
+            duration,
+            fps,
+            "dop853" if integrator == "auto" else integrator,
+            is_adaptive,
+            float(step),
+            tolerance,
+            tree.start_q if q is None else tree.checked_q(np.array(checks.vector("q", q, tree.nq))),
+            tree.start_v if v is None else np.array(checks.vector("v", v, tree.nv)),
+        )
+    except ModelError as error:
+        raise SimulationError(str(error), error.body) from None

@@ -1,0 +1,207 @@
+"""Bodies in order and in coordinates, and the links that they make."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..errors import ModelError
+from ..spec.bodies import Body, blaming
+from ..spec.checks import ORIGIN, Array, quaternion
+from ..spec.joints import Fixed, Free, Helical, Joint, OneFreedomJoint, Planar, Prismatic, Revolute, Spherical
+from ..spec.spec import Spec, known
+from .frames import Frame, turn_about, turn_z_onto
+from .mass import MassProperties, mass_properties
+from .mesh_mass import Solid
+
+_SUFFIXES: dict[type[Joint], tuple[tuple[str, ...], tuple[str, ...]]] = {
+    Fixed: ((), ()),
+    Planar: (("x", "y", "angle"), ("x", "y", "angle")),
+    Spherical: (("qw", "qx", "qy", "qz"), ("rx", "ry", "rz")),
+    Free: (("x", "y", "z", "qw", "qx", "qy", "qz"), ("x", "y", "z", "rx", "ry", "rz")),
+}
+
+
+@dataclass(eq=False)
+class Node:
+    """A body, placed. `carrier` is the nearest body with a freedom, itself included; None is the world."""
+
+    body: Body
+    index: int
+    parent: Node | None
+    mass: MassProperties
+    q: slice
+    v: slice
+    start_pose: Frame  # in the world
+    in_carrier: Frame
+    carrier: Node | None = None
+    welded: list[Node] = field(default_factory=list)  # of a carrier: all that it carries, itself first
+
+    @property
+    def name(self) -> str:
+        return self.body.name
+
+    @property
+    def joint(self) -> Joint:
+        return self.body.joint
+
+    @property
+    def support(self) -> Node | None:
+        """The carrier of its parent."""
+        return self.parent and self.parent.carrier
+
+    def lack_of_inertia(self, when: str) -> str:
+        """Why a carrier's joint cannot be solved for."""
+        mass, _, inertia = self.welded_mass()
+        if not mass:
+            lack, fix = "has no mass", "Give it a mass or a solid shape"
+        elif not inertia.any():
+            lack, fix = "is a point mass, with no inertia", "Give it a shape or an inertia"
+        else:
+            lack, fix = "has no inertia", "Check its inertia"
+        return f"Body {self.name!r} {lack} to resist its {type(self.joint).__name__} joint{when}. {fix}, or fix it in place."
+
+    def welded_mass(self) -> Solid:
+        """Mass, centre and central inertia of all that a carrier carries, in its frame."""
+        parts = []
+        for node in self.welded:
+            rotation, own = node.in_carrier.rotation, node.mass
+            parts.append(
+                Solid(
+                    own.mass, node.in_carrier.point(own.center_of_mass), rotation @ own.inertia @ rotation.T
+                )
+            )
+        whole = Solid.joined(parts)
+        # Bodies without mass may still have been given an inertia.
+        return (
+            whole
+            if whole.volume
+            else whole._replace(inertia=np.sum([part.inertia for part in parts], axis=0))
+        )
+
+
+class Tree:
+    """The bodies of a Spec, with their place in q and v."""
+
+    def __init__(self, spec: Spec) -> None:
+        if not spec.bodies:
+            raise ModelError("The scene has no bodies. Add one with add_body.")
+        self.nodes: dict[str, Node] = {}
+        self.nq = self.nv = 0
+        for body in spec.bodies.values():
+            self._add(body)
+        self.carriers = [node for node in self.nodes.values() if node.joint.nv]
+        self.q_names = tuple(name for node in self.carriers for name in _names(node, 0))
+        self.dof_names = tuple(name for node in self.carriers for name in _names(node, 1))
+        self.dof_nodes = [node for node in self.carriers for _ in range(node.joint.nv)]
+        _check_joint_names(self.carriers)
+        starts = [_start_state(node) for node in self.carriers]
+        self.start_q = np.array([number for q, _ in starts for number in q], dtype=float)
+        self.start_v = np.array([number for _, v in starts for number in v], dtype=float)
+        self.start_q.flags.writeable = self.start_v.flags.writeable = False
+
+    def _add(self, body: Body) -> None:
+        parent = None if body.parent is None else self.nodes[body.parent]
+        local = Frame.of(body.orientation, body.position)
+        node = self.nodes[body.name] = Node(
+            body,
+            index=len(self.nodes),
+            parent=parent,
+            mass=mass_properties(body),
+            q=slice(self.nq, self.nq + body.joint.nq),
+            v=slice(self.nv, self.nv + body.joint.nv),
+            start_pose=parent.start_pose.then(local) if parent else local,
+            in_carrier=Frame.of() if body.joint.nv else parent.in_carrier.then(local) if parent else local,
+        )
+        node.carrier = node if body.joint.nv else node.support
+        if node.carrier:
+            node.carrier.welded.append(node)
+        self.nq, self.nv = node.q.stop, node.v.stop
+
+    def node(self, name: str, asker: str = "Model") -> Node:
+        return self.nodes[known(name, self.nodes, asker)]
+
+    def checked_q(self, q: Array) -> Array:
+        """A copy with quaternions of unit length."""
+        q = q.copy()
+        for node in self.carriers:
+            if isinstance(node.joint, Spherical | Free):
+                with blaming(node.name):
+                    q[node.q][-4:] = quaternion("its quaternion in q", q[node.q][-4:])
+        return q
+
+
+def _names(node: Node, column: int) -> list[str]:
+    name = node.joint.name or node.name
+    if isinstance(node.joint, OneFreedomJoint):
+        return [name]
+    return [f"{name}.{suffix}" for suffix in _SUFFIXES[type(node.joint)][column]]
+
+
+def _check_joint_names(carriers: Sequence[Node]) -> None:
+    owners: dict[str, Node] = {}
+    for node in carriers:
+        for name in _names(node, 1):
+            if owners.setdefault(name, node) is not node:
+                both = f"{owners[name].name!r} and {node.name!r}"
+                raise ModelError(
+                    f"The joints of {both} both make a coordinate {name!r}. Rename one.", node.name
+                )
+
+
+def _start_state(node: Node) -> tuple[Sequence[float], Sequence[float]]:
+    body, joint = node.body, node.joint
+    if isinstance(joint, OneFreedomJoint):
+        return [joint.start], [joint.speed]
+    if isinstance(joint, Spherical):
+        return [1, 0, 0, 0], [*joint.angular_velocity]
+    assert isinstance(joint, Free | Planar)
+    rotation = Frame.of(body.orientation).rotation
+    velocity = np.subtract(
+        joint.velocity, rotation @ np.cross(joint.angular_velocity, node.mass.center_of_mass)
+    )
+    if isinstance(joint, Free):
+        return [*body.position, *body.orientation], [*velocity, *joint.angular_velocity]
+    plane = Frame.of(turn_z_onto(joint.axis)).rotation
+    slide, spin = velocity @ rotation @ plane, np.array(joint.angular_velocity) @ plane
+    if abs(slide[2]) > 1e-5 * np.linalg.norm(slide) + 1e-12 or np.hypot(*spin[:2]) > 1e-5 * np.linalg.norm(
+        spin
+    ):
+        message = (
+            "must start with its velocity in the plane and its angular velocity along the plane's normal"
+        )
+        raise ModelError(f"Body {node.name!r} has a planar joint, so it {message}.", node.name)
+    return [0, 0, 0], [*slide[:2], spin[2]]
+
+
+def link_frame(carrier: Node, centered: bool) -> Frame:
+    """Where a carrier's link lies in it.
+
+    A free link may lie anywhere. At the centre of mass its equations keep their digits, and its path is simplest.
+    """
+    joint = carrier.joint
+    if isinstance(joint, Free):
+        return Frame.of(position=carrier.welded_mass().center if centered else ORIGIN)
+    return Frame.of(turn_z_onto(getattr(joint, "axis", (0, 0, 1))), getattr(joint, "anchor", ORIGIN))
+
+
+def joint_base(carrier: Node, link: Frame) -> Frame:
+    """Where the link would be with all its coordinates at zero, in the frame of the body that supports it."""
+    joint, body = carrier.joint, carrier.body
+    parent = carrier.parent.in_carrier if carrier.parent else Frame.of()
+    if isinstance(joint, Free):
+        return parent
+    base = parent.then(Frame.of(body.orientation, body.position)).then(link)
+    if not isinstance(joint, OneFreedomJoint) or not joint.start:
+        return base
+    turn = joint.start if isinstance(joint, Revolute | Helical) else 0.0
+    slide = joint.start if isinstance(joint, Prismatic) else turn * getattr(joint, "pitch", 0.0)
+    return base.then(Frame.of(turn_about((0, 0, 1), -turn), (0, 0, -slide)))
+
+
+def shifted_state(q: Array, v: Array, point: Array) -> tuple[Array, Array]:
+    """The coordinates of a free body, made to follow a point of it and not its origin."""
+    rotation = Frame.of(q[3:]).rotation
+    return np.r_[q[:3] + rotation @ point, q[3:]], np.r_[v[:3] + rotation @ np.cross(v[3:], point), v[3:]]
