@@ -20,7 +20,7 @@ from ..algebra.spatial import (
 )
 from ..algebra.vectors import ZERO, Vec3, cross
 from ..language import Scalar, Table, kernel, stage
-from .system import FREE, HELICAL, PLANAR, PRISMATIC, REVOLUTE, SPHERICAL, Link, System
+from .system import FREE, HELICAL, PLANAR, PRISMATIC, SPHERICAL, Link, System
 
 
 @kernel
@@ -57,7 +57,7 @@ def move_links(system: System) -> None:
         base = parent.pose.rotation * link.placement.rotation
         offset = parent.pose.rotation * link.placement.position
 
-        if joint == REVOLUTE or joint == HELICAL:
+        if joint <= HELICAL:
             rotation = turned_about_z(base, q[0])
             lead = base.z * link.pitch
             offset += lead * q[0]

@@ -12,7 +12,7 @@ from ..algebra.spatial import Articulated, Inertia, Motion, Wrench
 from ..algebra.vectors import Vec3
 from ..language import Record, Scalar, Table
 
-REVOLUTE, PRISMATIC, HELICAL, PLANAR, SPHERICAL, FREE = range(6)
+REVOLUTE, HELICAL, PRISMATIC, PLANAR, SPHERICAL, FREE = range(6)
 
 
 class Dof(Record):

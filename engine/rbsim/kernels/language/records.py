@@ -223,7 +223,7 @@ class Memory:
     def table(self, hint: Any, length: int) -> Table[Any]:
         return Table(hint, _Block(self, np.zeros(length * stride(hint, self.scalar))), 0, length)
 
-    def record(self, cls: type[Row], **fields: Any) -> Row:
+    def record(self, cls: type[Row], /, **fields: Any) -> Row:
         return fill(self.table(cls, 1)[0], **fields)
 
     def rows(self, cls: type[Row], rows: list[dict[str, Any]]) -> Table[Row]:
@@ -247,7 +247,7 @@ class Memory:
         return table
 
 
-def fill(record: Row, **fields: Any) -> Row:
+def fill(record: Row, /, **fields: Any) -> Row:
     for name, item in fields.items():
         setattr(record, name, item)
     return record
