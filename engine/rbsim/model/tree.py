@@ -61,7 +61,8 @@ class Node:
             lack, fix = "is a point mass, with no inertia", "Give it a shape or an inertia"
         else:
             lack, fix = "has no inertia", "Check its inertia"
-        return f"Body {self.name!r} {lack} to resist its {type(self.joint).__name__} joint{when}. {fix}, or fix it in place."
+        kind = type(self.joint).__name__
+        return f"Body {self.name!r} {lack} to resist its {kind} joint{when}. {fix}, or fix it in place."
 
     def welded_mass(self) -> Solid:
         """Mass, centre and central inertia of all that a carrier carries, in its frame."""

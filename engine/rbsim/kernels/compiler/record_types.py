@@ -141,6 +141,11 @@ def _write_field(context: Any, builder: ir.IRBuilder, signature: Any, arguments:
     _store(context, builder, kind, at, context.cast(builder, arguments[1], signature.args[1], kind))
 
 
+@lower_builtin(operator.is_, RecordType, RecordType)
+def _same_record(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
+    return builder.icmp_unsigned("==", *arguments)
+
+
 def _operation(function: Any, first: type, typed: Callable[..., Any]) -> Callable[[Any], Any]:
     """Register `function` for a first argument of one of these types; `typed` gives the signature."""
 
