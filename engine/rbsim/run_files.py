@@ -66,6 +66,8 @@ def read_npz(path: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[str, Ar
                     raise SimulationError(
                         f"{name} unpacks to over {MOST_BYTES >> 30} GB, more than any saved run."
                     )
+                if archive.testzip():
+                    raise zipfile.BadZipFile
             file.seek(0)
             with np.load(file, allow_pickle=False) as stored:
                 header = json.loads(stored["header"].item())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, overload
 
-from ..language import Scalar, atan2, formula, sqrt, value, where
+from ..language import Scalar, atan2, formula, larger, sqrt, value, where
 from .trigonometry import sin_cos, sinc_cos_of_square
 from .vectors import Mat3, Vec3, cross, dot
 
@@ -63,7 +63,7 @@ def quaternion_of(r: Mat3, near: Quat) -> Quat:
 
 def _half_angle(square: Scalar) -> tuple[Scalar, Scalar]:
     """sin(h) / h and cos(h), for h half of the angle whose square is given."""
-    half = sqrt(square) * 0.5
+    half = sqrt(larger(square, 4.0)) * 0.5
     sine, cosine = sin_cos(half)
     near_sinc, near_cosine = sinc_cos_of_square(square * 0.25)
     return where(square < 4, near_sinc, sine / half), where(square < 4, near_cosine, cosine)
@@ -80,7 +80,7 @@ def exp(turn: Vec3) -> Quat:
 def log(q: Quat) -> Vec3:
     """The shortest rotation vector of a unit quaternion."""
     square = dot(q.vector, q.vector)
-    sine = sqrt(square)
+    sine = sqrt(larger(square, 1e-10))
     factor = where(square < 1e-10, 2 + square / 3, 2 * atan2(sine, abs(q.w)) / sine)
     return q.vector * where(q.w < 0, -factor, factor)
 
@@ -90,7 +90,9 @@ def turn_rate(turn: Vec3, body_rate: Vec3) -> Vec3:
     """How fast `turn` changes when R0 exp(turn) spins at `body_rate`: the inverse right Jacobian of exp."""
     square = dot(turn, turn)
     sinc, cosine = _half_angle(square)
-    curvature = where(square < 1e-4, 1 / 12 + square * (1 / 720), (sinc - cosine) / (sinc * square))
+    curvature = where(
+        square < 1e-4, 1 / 12 + square * (1 / 720), (sinc - cosine) / (sinc * larger(square, 1e-4))
+    )
     across = cross(turn, body_rate)
     return body_rate + 0.5 * across + curvature * cross(turn, across)
 

@@ -1,0 +1,34 @@
+"""Timing rivals side by side, and printing the ratios."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+ROUNDS = 15
+
+
+def best_times(*rivals: Callable[[], object], rounds: int = ROUNDS) -> list[float]:
+    """The least time of each, in seconds. They take turns, so that a busy moment hits them alike."""
+    best = [np.inf] * len(rivals)
+    for _ in range(rounds):
+        for index, rival in enumerate(rivals):
+            start = time.perf_counter()
+            rival()
+            best[index] = min(best[index], time.perf_counter() - start)
+    return best
+
+
+def check_agreement(work: str, ours: ArrayLike, theirs: ArrayLike, tolerance: float) -> None:
+    error = np.abs(np.subtract(ours, theirs)).max() / np.abs(theirs).max()
+    if not error <= tolerance:
+        raise SystemExit(f"{work}: the answers differ by {error:.1e}, so their times cannot be compared.")
+
+
+def report(work: str, ours: float, peer: str, theirs: float, target: float) -> None:
+    verdict = "" if theirs / ours >= target else f"  MISSES {target:g}x"
+    times = f"rbsim {ours * 1e6:9.2f} us   {peer:<10}{theirs * 1e6:11.2f} us"
+    print(f"{work:<34}{times} {theirs / ours:7.1f}x{verdict}", flush=True)

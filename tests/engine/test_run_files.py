@@ -1,0 +1,76 @@
+"""Saving and loading runs."""
+
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rbsim
+
+NAMES = ["=1+1", 'a,"b";c\nd', "колесо"]
+
+
+@pytest.fixture(scope="module")
+def run():
+    spec = rbsim.Spec()
+    for name in NAMES:
+        spec.add_body(name, joint=rbsim.Free((1, 2, 3), (4, 5, 6)), shapes=[rbsim.Box((1, 2, 3))])
+    return rbsim.simulate(spec.compile(), 1, fps=1200)
+
+
+def test_csv_keeps_every_digit_and_names_stay_text(run, tmp_path):
+    run.save_csv(tmp_path / "run.csv")
+    with open(tmp_path / "run.csv", encoding="utf-8", newline="") as file:
+        header, *rows = csv.reader(file)
+    table = dict(zip(header, np.array(rows, dtype=float).T, strict=True))
+    assert all(label[0].isalpha() for label in header)
+    assert np.array_equal(table["time"], run.time)
+    for name in NAMES:
+        assert np.array_equal(table[f"position:{name}.z"], run.position(name)[:, 2])
+        assert np.array_equal(table[f"v:{name}.rx"], run.v[:, run.dof_names.index(f"{name}.rx")])
+
+
+def test_npz_comes_back_whole(run, tmp_path):
+    run.save_npz(tmp_path / "run")
+    loaded = rbsim.load_trajectory(tmp_path / "run")
+    assert (loaded.body_names, loaded.drift) == (run.body_names, run.drift)
+    assert list(loaded.columns()) == list(run.columns())
+    assert np.array_equal(list(loaded.columns().values()), list(run.columns().values()))
+
+
+def test_a_run_saved_in_format_1_opens():
+    """A 2 kg ball, thrown from the origin at (1, 0, 3) m/s."""
+    run = rbsim.load_trajectory(Path(__file__).with_name("data") / "run-format-1.npz")
+    time = np.arange(5) / 4
+    assert run.position("ball") == pytest.approx(np.c_[time, 0 * time, 3 * time - 9.81 / 2 * time**2])
+    assert run.columns()["energy"] == pytest.approx(10)
+
+
+def test_other_files_are_refused(run, tmp_path):
+    path = tmp_path / "run.npz"
+    run.save_npz(path)
+    whole, arrays = path.read_bytes(), dict(np.load(path))
+    for content in (b"", b"time,x\n0,1\n", whole[: len(whole) // 2], whole[:5000] + b"xxxx" + whole[5004:]):
+        path.write_bytes(content)
+        with pytest.raises(rbsim.SimulationError, match="damaged"):
+            rbsim.load_trajectory(path)
+    np.savez(path, **{**arrays, "q": arrays["q"][:3]})
+    with pytest.raises(rbsim.SimulationError, match="do not match"):
+        rbsim.load_trajectory(path)
+    np.savez(path, **{**arrays, "header": json.dumps({"format": 99})})
+    with pytest.raises(rbsim.SimulationError, match="newer rbsim"):
+        rbsim.load_trajectory(path)
+
+
+def test_a_failed_write_names_the_file(run, tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"nowhere.run\.csv"):
+        run.save_csv(tmp_path / "nowhere" / "run.csv")
+
+
+def test_results_are_read_only_and_unknown_bodies_are_named(run):
+    with pytest.raises(ValueError, match="read-only"):
+        run.position(NAMES[0])[0] = 0
+    with pytest.raises(rbsim.ModelError, match="Did you mean 'колесо'"):
+        run.position("колеса")
