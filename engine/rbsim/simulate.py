@@ -143,7 +143,7 @@ class Simulation:
 
         def rows(name: str, *shape: int) -> Array:
             numbers = getattr(self._output, name).lanes[:, 0]
-            return numbers.reshape(len(self._times), *shape)[: self._recorded]  # type: ignore[no-any-return]
+            return numbers.reshape(len(self._times), *shape)[: self._recorded]
 
         return Trajectory._of(
             body_names=model.body_names,

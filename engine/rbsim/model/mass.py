@@ -31,7 +31,7 @@ class MassProperties:
     @property
     def principal_moments(self) -> Array:
         """From the smallest to the largest."""
-        return np.linalg.eigvalsh(self.inertia)
+        return np.linalg.eigvalsh(self.inertia).astype(np.float64)
 
     @property
     def principal_axes(self) -> Array:

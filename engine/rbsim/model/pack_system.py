@@ -101,7 +101,7 @@ class PackedSystem:
                 body_origin=vec3(in_link.position),
             )
             turning = inertia.rotational.xx + inertia.rotational.yy + inertia.rotational.zz
-            heft[node] = (inertia.mass, turning, placement.position @ placement.position)
+            heft[node] = (inertia.mass, turning, float(placement.position @ placement.position))
             q_at, v_at = q_at + joint.nq, v_at + joint.nv
         self._set_least_pivots(heft)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,7 +29,11 @@ def store(frozen: object, **fields: object) -> None:
 
 
 def number(what: str, given: object) -> float:
-    if isinstance(given, bool) or not isinstance(given, numbers.Real) or not abs(given) <= LARGEST_NUMBER:
+    if (
+        isinstance(given, bool)
+        or not isinstance(given, numbers.Real)
+        or not -LARGEST_NUMBER <= cast(float, given) <= LARGEST_NUMBER
+    ):
         raise ModelError(f"{what} must be a finite number below {LARGEST_NUMBER:g} in size, not {given!r}.")
     return float(given)
 

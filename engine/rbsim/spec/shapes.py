@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sized
 from dataclasses import dataclass
 
 import numpy as np
@@ -120,7 +121,7 @@ class Mesh(Shape):
     def __post_init__(self) -> None:
         super().__post_init__()
         label = f"Mesh {self.name!r}" if self.name else "Mesh"
-        if hasattr(self.triangles, "__len__") and len(self.triangles) > MOST_TRIANGLES:
+        if isinstance(self.triangles, Sized) and len(self.triangles) > MOST_TRIANGLES:
             raise ModelError(f"{label} has over {MOST_TRIANGLES:,} triangles. Use a simpler mesh.")
         vertices = checks.array(f"{label} vertices", self.vertices)
         corners = checks.array(f"{label} triangles", self.triangles)

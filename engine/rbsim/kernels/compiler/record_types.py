@@ -156,7 +156,7 @@ def _operation(function: Any, first: type, typed: Callable[..., Any]) -> Callabl
             return typed(*arguments) if arguments and isinstance(arguments[0], first) else None
 
     infer_global(function, types.Function(Template))
-    return lower_builtin(function, first, *[types.Any] * (typed.__code__.co_argcount - 1))  # type: ignore[no-any-return]
+    return lower_builtin(function, first, *[types.Any] * (typed.__code__.co_argcount - 1))
 
 
 def _item_at(builder: ir.IRBuilder, kind: TableType, table: ir.Value, index: ir.Value) -> ir.Value:

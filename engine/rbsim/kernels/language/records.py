@@ -133,7 +133,8 @@ class Record:
     _fields: dict[str, Field]
 
     def __init__(self, block: _Block, at: int) -> None:
-        vars(self).update(_block=block, _at=at, _fields=layout(type(self), block.memory.scalar))
+        cls: type = type(self)
+        vars(self).update(_block=block, _at=at, _fields=layout(cls, block.memory.scalar))
 
     @property
     def address(self) -> int:

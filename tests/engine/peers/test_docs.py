@@ -1,0 +1,23 @@
+"""The engine's examples run as written."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[3]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/scripting.md"])
+def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for code in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL):
+        exec(code, names)
+    assert names["run"].drift.energy < 1e-8
+
+
+def test_the_tumbling_box_example(capsys):
+    runpy.run_path(str(ROOT / "examples/tumbling_box.py"))
+    assert "one every 2.555 s" in capsys.readouterr().out
