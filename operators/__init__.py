@@ -1,0 +1,1 @@
+"""Thin commands: each polls, calls rbsim_addon and reports."""

@@ -1,0 +1,148 @@
+"""`blender -b [scene.blend] -c rbsim bake ...`"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+import bpy
+
+import rbsim
+import rbsim.compiler
+
+from ..rbsim_addon import notes, presets, rendering
+from ..rbsim_addon.bake import Bake
+from ..rbsim_addon.units import Units
+
+# Enough for a preset under its own lights; Blender's 4096 takes minutes a frame.
+PRESET_SAMPLES = 64
+
+
+def main(arguments: list[str]) -> int:
+    """The exit code: 0, 1 for a failure, 2 for a mistake in the arguments."""
+    try:
+        options = _parse(arguments)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    try:
+        _prepare(bpy.context, options)
+        _bake(bpy.context, options)
+        _put_out(bpy.context.scene, options)
+    except (ValueError, RuntimeError, OSError) as error:
+        print(f"rbsim: error: {notes.explain(error, Units.of(bpy.context.scene)).strip()}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="blender -b [scene.blend] -c rbsim")
+    about = "Simulate the scene and key its bodies. Without --save the .blend is left as it is."
+    bake = parser.add_subparsers(required=True).add_parser("bake", help=about, description=about)
+    add = bake.add_argument
+    add("--preset", type=_preset_name, choices=list(rbsim.presets.ALL), help="add a preset first")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="a parameter of the preset, in SI")
+    add("--frames", nargs=2, type=int, metavar=("START", "END"), help="the frame range")
+    add("--save", type=_path, metavar="FILE", help="save the baked scene as this .blend")
+    add("--csv", type=_path, metavar="FILE", help="write the trajectory, a row for each frame")
+    add("--render", type=_path, metavar="FOLDER_OR_PATTERN", help="render stills, such as out/top_####.png")
+    add("--video", type=_path, metavar="FILE.mp4", help="render an H.264 video")
+    add("--resolution", nargs=2, type=int, metavar=("W", "H"), help="in pixels")
+    add("--engine", type=str.lower, choices=rendering.ENGINES, help="the scene's own by default")
+    options = parser.parse_args(arguments)
+    if options.set and not options.preset:
+        bake.error("--set changes a preset, so it needs --preset.")
+    if options.frames and not 0 <= options.frames[0] < options.frames[1] <= 1_048_574:
+        bake.error("--frames needs a START of 0 or more, and an END after it and up to 1048574.")
+    if options.resolution and not all(4 <= side <= 65_536 for side in options.resolution):
+        bake.error("--resolution needs a width and a height from 4 to 65536.")
+    if options.video and options.video.suffix.lower() != ".mp4":
+        bake.error("--video needs a file name that ends in .mp4.")
+    try:
+        options.set = dict(_parameter(options.preset, pair) for pair in options.set)
+    except ValueError as error:
+        bake.error(str(error))
+    return options
+
+
+def _preset_name(text: str) -> str:
+    return text.lower().replace("-", "_")
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser().absolute()
+
+
+def _parameter(preset: str, pair: str) -> tuple[str, float]:
+    known = rbsim.presets.parameters(rbsim.presets.ALL[preset])
+    key, _, text = pair.partition("=")
+    if key not in known:
+        raise ValueError(f"{preset} has no parameter {key!r}. It has {', '.join(known)}.")
+    is_whole = isinstance(known[key].default, int)
+    try:
+        return key, int(text) if is_whole else float(text)
+    except ValueError:
+        raise ValueError(f"--set {key} needs a {'whole ' * is_whole}number, not {text!r}.") from None
+
+
+def _prepare(context: bpy.types.Context, options: argparse.Namespace) -> None:
+    scene = context.scene
+    is_new = options.preset and not bpy.data.filepath
+    if is_new:
+        # The startup cube would hide the preset.
+        bpy.data.batch_remove(list(scene.objects))
+        scene.world, scene.view_settings.view_transform = None, "Standard"
+    if options.resolution:
+        scene.render.resolution_x, scene.render.resolution_y = options.resolution
+        scene.render.resolution_percentage = 100
+    if options.engine:
+        rendering.use_engine(scene, options.engine)
+        if is_new and options.engine == "cycles":
+            scene.cycles.samples = PRESET_SAMPLES
+    if options.preset:
+        warnings: list[str] = []
+        with notes.collecting(warnings, Units.of(scene)):
+            presets.add_preset(context, options.preset, options.set)
+        _print_warnings(warnings)
+    if options.frames:
+        scene.frame_start, scene.frame_end = options.frames
+    if options.render or options.video:
+        rendering.check_renderable(scene, video=bool(options.video))
+
+
+def _bake(context: bpy.types.Context, options: argparse.Namespace) -> None:
+    job = Bake(context)
+    if not rbsim.compiler.is_ready(job.model):
+        print("rbsim: compiling the engine; this happens once.", flush=True)
+    try:
+        job.finish()
+    finally:
+        _print_warnings(job.warnings)
+    job.write(context)
+    result = context.scene.rbsim.result
+    print(f"rbsim: baked {result.summary}")
+    for quantity in ("energy", "momentum", "angular_momentum"):
+        if (drift := getattr(result, f"{quantity}_drift")) >= 0:
+            print(f"rbsim: {quantity.replace('_', ' ')} drift {drift:.1e}")
+    if options.csv:
+        options.csv.parent.mkdir(parents=True, exist_ok=True)
+        job.frame_by_frame().save_csv(options.csv)
+        print(f"rbsim: wrote {options.csv}")
+
+
+def _put_out(scene: bpy.types.Scene, options: argparse.Namespace) -> None:
+    if options.save:
+        options.save.parent.mkdir(parents=True, exist_ok=True)
+        bpy.ops.wm.save_as_mainfile(filepath=str(options.save))
+    for target, render in (
+        (options.render, rendering.render_stills),
+        (options.video, rendering.render_video),
+    ):
+        if target:
+            render(scene, target)
+            print(f"rbsim: wrote {target}")
+
+
+def _print_warnings(warnings: list[str]) -> None:
+    for warning in warnings:
+        print(f"rbsim: warning: {warning}", file=sys.stderr)

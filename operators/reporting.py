@@ -1,0 +1,38 @@
+"""How operators tell the user what happened."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import bpy
+
+from ..rbsim_addon import notes
+from ..rbsim_addon.units import Units
+
+
+def attempt(
+    operator: bpy.types.Operator, context: bpy.types.Context, work: Callable[[list[str]], set[str]]
+) -> set[str]:
+    """Do `work`, which may add to a list of warnings, and report those and any refusal."""
+    warnings: list[str] = []
+    units, failure = Units.of(context.scene), None
+    try:
+        with notes.collecting(warnings, units):
+            outcome = work(warnings)
+    except notes.FAILURES as error:
+        outcome, failure = {"CANCELLED"}, notes.explain(error, units)
+    for warning in warnings:
+        operator.report({"WARNING"}, warning)
+    if failure:
+        operator.report({"ERROR"}, failure)
+    return outcome
+
+
+def is_idle(operator: type[bpy.types.Operator], context: bpy.types.Context) -> bool:
+    if context.window_manager.rbsim.is_baking:
+        operator.poll_message_set("A bake is running")
+    elif context.mode != "OBJECT":
+        operator.poll_message_set("Switch to Object Mode")
+    else:
+        return True
+    return False

@@ -1,0 +1,32 @@
+"""Give Blender the panels, in the order that they are shown, and the menu."""
+
+import bpy
+
+from .add_menu import RBSIM_MT_add, draw_entry
+from .body import RBSIM_PT_body, RBSIM_PT_mass
+from .forces import RBSIM_PT_forces
+from .joint import RBSIM_PT_joint, RBSIM_PT_start
+from .scene import RBSIM_PT_scene, RBSIM_PT_solver
+
+_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
+    (
+        RBSIM_MT_add,
+        RBSIM_PT_scene,
+        RBSIM_PT_solver,
+        RBSIM_PT_body,
+        RBSIM_PT_mass,
+        RBSIM_PT_joint,
+        RBSIM_PT_start,
+        RBSIM_PT_forces,
+    )
+)
+
+
+def register() -> None:
+    _register_classes()
+    bpy.types.VIEW3D_MT_add.append(draw_entry)
+
+
+def unregister() -> None:
+    bpy.types.VIEW3D_MT_add.remove(draw_entry)
+    _unregister_classes()

@@ -1,0 +1,68 @@
+"""The scene: baking, its result, and the solver's settings."""
+
+import bpy
+
+from .layout import Sidebar, paragraph, readout, titled
+
+MOST_WARNINGS_SHOWN = 5
+
+
+class RBSIM_PT_scene(Sidebar, bpy.types.Panel):
+    bl_label = "Simulation"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, scene, session = self.layout, context.scene, context.window_manager.rbsim
+        layout.menu("RBSIM_MT_add", text="Add Preset", icon="ADD")
+        frames = layout.row(align=True)
+        frames.prop(scene, "frame_start", text="Start")
+        frames.prop(scene, "frame_end", text="End")
+        row = layout.row(align=True)
+        row.scale_y = 1.4
+        if session.is_baking:
+            doing = "Waiting" if session.is_compiling else f"{session.progress:.0%}"
+            row.progress(factor=session.progress, text=f"{doing} (Esc cancels)")
+        else:
+            row.operator("rbsim.bake", icon="PHYSICS")
+            row.operator("rbsim.clear_bake")
+        if session.is_compiling:
+            text = "Compiling the engine in the background. This happens once; you can keep working."
+            paragraph(layout.box(), context, text, "TIME")
+        elif session.compile_error:
+            paragraph(layout.box(), context, session.compile_error, "ERROR")
+        if scene.rbsim.result.is_baked:
+            _draw_result(layout.box(), context, scene.rbsim.result)
+
+
+def _draw_result(layout: bpy.types.UILayout, context: bpy.types.Context, result: bpy.types.AnyType) -> None:
+    paragraph(layout, context, result.summary)
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    column.label(text="Largest relative drift")
+    for label, drift in (
+        ("Energy", result.energy_drift),
+        ("Momentum", result.momentum_drift),
+        ("Ang. momentum", result.angular_momentum_drift),
+    ):
+        readout(column, label, "not conserved" if drift < 0 else f"{drift:.1e}")
+    for warning in result.warnings[:MOST_WARNINGS_SHOWN]:
+        paragraph(layout, context, warning.text, "ERROR")
+    if len(result.warnings) > MOST_WARNINGS_SHOWN:
+        paragraph(layout, context, f"{len(result.warnings) - MOST_WARNINGS_SHOWN} more in the Info editor.")
+
+
+class RBSIM_PT_solver(Sidebar, bpy.types.Panel):
+    bl_label = "Gravity and Solver"
+    bl_parent_id = "RBSIM_PT_scene"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.layout, context.scene.rbsim
+        layout.prop(context.scene, "use_gravity", text="Gravity")
+        if context.scene.use_gravity:
+            titled(layout, settings, "gravity")
+        titled(layout, settings, "integrator")
+        has_step = settings.integrator in ("EULER", "RK4")
+        switch, value = ("use_step", "step") if has_step else ("use_tolerance", "tolerance_digits")
+        layout.prop(settings, switch)
+        if getattr(settings, switch):
+            layout.prop(settings, value)

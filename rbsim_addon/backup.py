@@ -1,0 +1,96 @@
+"""Setting aside what a bake replaces, and putting it back.
+
+The user's transform curves never leave their action. They are pointed at the channels of the backup, so that
+every handle and modifier survives, and they go on giving the start pose.
+"""
+
+from __future__ import annotations
+
+import bpy
+from mathutils import Matrix
+
+from . import curves
+from .channels import PATHS, SCALE_PATHS, Channels
+
+PARKED = "rbsim.backup."
+
+
+def set_aside(obj: bpy.types.Object, start: Channels) -> None:
+    """Leave an unbaked object with an action of its own that has no transform curves."""
+    backup, action = obj.rbsim.backup, curves.action_of(obj)
+    start.write(backup)
+    backup.parent_inverse = start.parent_inverse.ravel()
+    backup.is_baked, backup.made_action = True, action is None
+    if action is None:
+        curves.assign(obj, bpy.data.actions.new(f"{obj.name} Bake"))
+    elif _is_shared(action):
+        backup.shared_action = action
+        curves.assign(obj, action.copy())
+    for curve in curves.curves_of(obj):
+        if curve.data_path in PATHS:
+            backup.holds_scale |= curve.data_path in SCALE_PATHS
+            curve.data_path = PARKED + curve.data_path
+
+
+def restore(obj: bpy.types.Object) -> None:
+    """Undo the bake of a baked object."""
+    backup, start = obj.rbsim.backup, Channels.unbaked(obj)
+    action = curves.action_of(obj)
+    if action and any(curves.is_baked(c) or c.data_path.startswith(PARKED) for c in curves.curves_of(obj)):
+        # A duplicate of a baked object can share its action.
+        if _is_shared(action):
+            action = action.copy()
+            curves.assign(obj, action)
+        curves.remove_baked(obj)
+        _unpark(obj)
+        _release(obj, action)
+    start.write(obj)
+    if backup.holds_parent_inverse:
+        obj.matrix_parent_inverse = Matrix(start.parent_inverse.tolist())
+    backup.shared_action = None
+    obj.rbsim.property_unset("backup")
+    obj.update_tag(refresh={"OBJECT", "TIME"})
+
+
+def _unpark(obj: bpy.types.Object) -> None:
+    """Where the user has keyed a channel since, the newer curve keeps it and the older one stays aside."""
+    found = curves.curves_of(obj)
+    taken = {(curve.data_path, curve.array_index) for curve in found}
+    for curve in reversed(found):
+        channel = (curve.data_path.removeprefix(PARKED), curve.array_index)
+        if channel not in taken:
+            curve.data_path, curve.is_valid = channel[0], True
+            taken.add(channel)
+
+
+def _release(obj: bpy.types.Object, action: bpy.types.Action) -> None:
+    """Drop the action that the bake brought, unless the user has put something of their own in it."""
+    backup = obj.rbsim.backup
+    if backup.shared_action and _contents(backup.shared_action) == _contents(action):
+        curves.assign(obj, backup.shared_action)
+        bpy.data.actions.remove(action)
+    elif backup.made_action and not curves.all_curves(action):
+        obj.animation_data.action = None
+        bpy.data.actions.remove(action)
+        if not (obj.animation_data.drivers or obj.animation_data.nla_tracks):
+            obj.animation_data_clear()
+
+
+def _is_shared(action: bpy.types.Action) -> bool:
+    return action.library is not None or action.users - action.use_fake_user > 1
+
+
+def _contents(action: bpy.types.Action) -> list[object]:
+    return [
+        (_state(curve), [_state(part) for part in (*curve.keyframe_points, *curve.modifiers)])
+        for curve in curves.all_curves(action)
+    ]
+
+
+def _state(struct: bpy.types.bpy_struct) -> list[object]:
+    """Its plain editable values, apart from what is selected."""
+    return [
+        tuple(getattr(struct, name)) if getattr(field, "is_array", False) else getattr(struct, name)
+        for name, field in struct.bl_rna.properties.items()
+        if field.type not in ("POINTER", "COLLECTION") and not name.startswith("select")
+    ]

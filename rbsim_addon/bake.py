@@ -1,0 +1,174 @@
+"""A bake: read the scene, run it in chunks, and only then write the keys."""
+
+from __future__ import annotations
+
+import math
+import time
+from typing import Any
+
+import bpy
+
+import rbsim
+
+from . import backup, compiling, file_format, hierarchy, notes, obstacles
+from .keys import write_motion
+from .properties.scene import FIXED_STEP, NOT_CONSERVED
+from .read_scene import read_scene
+from .tracks import Motion, motion_of
+from .units import Units, typed
+
+# Samples to a frame. At most every second one becomes a key, and the others check the curve between.
+FIRST_RATE = 4
+# Blender merges keys that are under a hundredth of a frame apart.
+HIGHEST_RATE = 128
+# Samples times bodies; each takes about 400 bytes until the keys are written.
+MOST_POSES = 5_000_000
+
+
+class Bake:
+    """Call `advance` until it returns True, then `write`. Until then the scene is untouched.
+
+    Attributes:
+        warnings: what the user should be told, so far.
+    """
+
+    def __init__(self, context: bpy.types.Context) -> None:
+        self._began = time.perf_counter()
+        self.warnings: list[str] = []
+        with notes.collecting(self.warnings, Units.of(context.scene)):
+            self.rig, poses = read_scene(context, decorations=False)
+            self._moving = {name: obj for name, obj in self.rig.objects.items() if hierarchy.moves(obj)}
+            self._check()
+            self._poses = {name: poses[obj] for name, obj in self.rig.objects.items()}
+            self.model = self.rig.spec.compile()
+        self._rate = min(FIRST_RATE, self._highest_rate)
+        self._simulation: rbsim.Simulation | None = None
+        self._motions: dict[str, Motion] = {}
+        self._drift: Any = None
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1. It starts again when fast motion turns out to need more samples."""
+        return 0.0 if self._simulation is None else self._simulation.progress
+
+    def advance(self, seconds: float) -> bool:
+        with notes.collecting(self.warnings, self.rig.units):
+            if self._simulation is None:
+                self._simulation = self._start(self._rate)
+            return self._simulation.advance(seconds) and self._take(self._simulation.trajectory())
+
+    def finish(self) -> None:
+        """Block until the run is done, compiling here if need be."""
+        compiling.wait()
+        while not self.advance(1.0):
+            pass
+
+    def frame_by_frame(self) -> rbsim.Trajectory:
+        """The same run with one sample to a frame, for export."""
+        with notes.collecting(self.warnings, self.rig.units):
+            simulation = self._start(1)
+            while not simulation.advance(1.0):
+                pass
+            return simulation.trajectory()
+
+    def write(self, context: bpy.types.Context) -> None:
+        scene, units = self.rig.scene, self.rig.units
+        _unbake(scene)
+        for name, motion in self._motions.items():
+            write_motion(
+                self._moving[name], self._poses[name].channels, motion, units.first_frame, self._rate
+            )
+        file_format.stamp(scene)
+        result, count = scene.rbsim.result, len(self._moving)
+        result.is_baked = True
+        bodies = f"{count} {'body' if count == 1 else 'bodies'}"
+        seconds = time.perf_counter() - self._began
+        result.summary = f"{bodies}, frames {units.first_frame} to {units.last_frame}, in {seconds:.2f} s"
+        for quantity in ("energy", "momentum", "angular_momentum"):
+            drift = getattr(self._drift, quantity)
+            setattr(result, f"{quantity}_drift", NOT_CONSERVED if drift is None else drift)
+        for text in self.warnings:
+            result.warnings.add().text = text
+        _show(context)
+
+    @property
+    def _highest_rate(self) -> int:
+        room = MOST_POSES // (self.rig.units.intervals * len(self.rig.objects))
+        return min(HIGHEST_RATE, 1 << room.bit_length() >> 1)
+
+    def _start(self, per_frame: int) -> rbsim.Simulation:
+        settings, units = self.rig.scene.rbsim, self.rig.units
+        has_step = settings.integrator in FIXED_STEP
+        return rbsim.Simulation(
+            self.model,
+            units.duration,
+            fps=units.fps * per_frame,
+            integrator=settings.integrator.lower(),
+            step=typed(settings.step) if has_step and settings.use_step else None,
+            tolerance=10.0**-settings.tolerance_digits if not has_step and settings.use_tolerance else None,
+        )
+
+    def _check(self) -> None:
+        if not self._moving:
+            raise rbsim.ModelError(
+                "Nothing in the scene can move. Add a preset, or make a body whose joint is not Fixed."
+            )
+        if self.rig.units.intervals < 1:
+            raise rbsim.ModelError("The frame range is one frame long. Set its end after its start.")
+        if self._highest_rate < 2:
+            raise rbsim.ModelError(
+                f"{len(self.rig.objects):,} bodies over {self.rig.units.intervals + 1:,} frames is past the "
+                f"limit of {MOST_POSES // 2:,} for bodies times frames. Shorten the frame range."
+            )
+        for obj in _baked(self.rig.scene):
+            obstacles.check_editable(obj)
+        for obj in self._moving.values():
+            obstacles.check_keyable(obj)
+
+    def _take(self, run: rbsim.Trajectory) -> bool:
+        """Keep a finished run, or start another if its samples are too far apart for some body."""
+        coarse: dict[str, float] = {}
+        for name in self._moving:
+            body = self.rig.spec.bodies[name]
+            parent = self._poses[body.parent] if body.parent else None
+            motion = motion_of(run, self.model, body, self._poses[name], parent, self.rig.units)
+            self._motions[name] = motion
+            if strays := [t.stray(self._rate, 2) for t in motion.tracks if t.stride(self._rate) is None]:
+                coarse[name] = max(strays)
+        if coarse and self._rate < self._highest_rate:
+            # A cubic's error falls with the fourth power of the spacing.
+            doublings = math.ceil(math.log2(max(coarse.values())) / 4)
+            self._rate = min(self._rate << doublings, self._highest_rate)
+            self._simulation, self._motions = None, {}
+            return False
+        for name in coarse:
+            notes.warn(
+                self._moving[name],
+                f"moves too fast or too roughly for {self._rate // 2} keys a frame: it is right at each key, "
+                "but not quite between them. Raise the frame rate.",
+            )
+        self._drift = run.drift
+        return True
+
+
+def clear(context: bpy.types.Context) -> None:
+    """Put every baked object of the scene back as it was."""
+    file_format.check(context.scene)
+    for obj in _baked(context.scene):
+        obstacles.check_editable(obj)
+    _unbake(context.scene)
+    _show(context)
+
+
+def _baked(scene: bpy.types.Scene) -> list[bpy.types.Object]:
+    return [obj for obj in scene.objects if obj.rbsim.backup.is_baked]
+
+
+def _unbake(scene: bpy.types.Scene) -> None:
+    for obj in _baked(scene):
+        backup.restore(obj)
+    scene.rbsim.property_unset("result")
+
+
+def _show(context: bpy.types.Context) -> None:
+    context.scene.frame_set(context.scene.frame_current, subframe=context.scene.frame_subframe)

@@ -1,0 +1,73 @@
+"""A body's joint, mass and surface, between `object.rbsim` and the engine."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any
+
+import bpy
+import numpy as np
+
+import rbsim
+
+from .units import Units, typed, typed_vector
+
+_PRODUCTS = ([0, 0, 1], [1, 2, 2])
+_SURFACE = ("friction", "restitution")
+
+
+def read_joint(obj: bpy.types.Object, units: Units) -> rbsim.Joint:
+    """Each field of an engine joint is the setting of the same name."""
+    settings = obj.rbsim
+    kind = getattr(rbsim, settings.joint.title())
+    fields: dict[str, Any] = {"name": settings.joint_name or None}
+    for name in _numeric_fields(kind):
+        stored = getattr(settings, name)
+        fields[name] = typed(stored) if isinstance(stored, float) else typed_vector(stored)
+    if "anchor" in fields:
+        fields["anchor"] *= units.metres
+    try:
+        return kind(**fields)
+    except rbsim.ModelError as error:
+        raise rbsim.ModelError(f"Joint of {obj.name!r}: {error}", obj.name) from None
+
+
+def write_joint(obj: bpy.types.Object, joint: rbsim.Joint, units: Units) -> None:
+    settings = obj.rbsim
+    settings.joint, settings.joint_name = type(joint).__name__.upper(), joint.name or ""
+    for name in _numeric_fields(type(joint)):
+        value = getattr(joint, name)
+        setattr(settings, name, np.divide(value, units.metres) if name == "anchor" else value)
+
+
+def read_matter(obj: bpy.types.Object, units: Units) -> dict[str, Any]:
+    """The keywords of `Spec.add_body` that say what the body is made of."""
+    settings = obj.rbsim
+    matter = {name: typed(getattr(settings, name)) for name in _SURFACE} | {"collides": settings.collides}
+    if settings.use_mass:
+        matter["mass"] = typed(settings.mass)
+    elif settings.is_property_set("density"):
+        matter["density"] = typed(settings.density)
+    if settings.use_center_of_mass:
+        matter["center_of_mass"] = typed_vector(settings.center_of_mass) * units.metres
+    if settings.use_inertia:
+        tensor = np.diag(typed_vector(settings.inertia))
+        tensor[_PRODUCTS] = tensor.T[_PRODUCTS] = typed_vector(settings.inertia_products)
+        matter["inertia"] = tensor
+    return matter
+
+
+def write_matter(obj: bpy.types.Object, body: rbsim.Body, units: Units) -> None:
+    settings = obj.rbsim
+    for name in (*_SURFACE, "collides", "mass", "density"):
+        if getattr(body, name) is not None:
+            setattr(settings, name, getattr(body, name))
+    if body.center_of_mass is not None:
+        settings.center_of_mass = np.divide(body.center_of_mass, units.metres)
+    if body.inertia is not None:
+        tensor = np.array(body.inertia)
+        settings.inertia, settings.inertia_products = tensor.diagonal().tolist(), tensor[_PRODUCTS].tolist()
+
+
+def _numeric_fields(kind: type[rbsim.Joint]) -> list[str]:
+    return [field.name for field in dataclasses.fields(kind) if field.name != "name"]

@@ -1,0 +1,92 @@
+"""An object's F-curves, alike in Blender before and after actions had slots."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from .units import Array
+
+# The curves in this group are the bake's own; all others are the user's.
+BAKE_GROUP = "rbsim Bake"
+_HAS_SLOTS = bpy.app.version >= (4, 4)
+_FREE_HANDLE = bpy.types.Keyframe.bl_rna.properties["handle_left_type"].enum_items["FREE"].value
+_BEZIER = bpy.types.Keyframe.bl_rna.properties["interpolation"].enum_items["BEZIER"].value
+
+
+def action_of(obj: bpy.types.Object) -> bpy.types.Action | None:
+    return obj.animation_data.action if obj.animation_data else None
+
+
+def curves_of(obj: bpy.types.Object) -> list[bpy.types.FCurve]:
+    holder = _holder(obj)
+    return [] if holder is None else list(holder.fcurves)
+
+
+def all_curves(action: bpy.types.Action) -> list[bpy.types.FCurve]:
+    """Of every slot."""
+    if not _HAS_SLOTS:
+        return list(action.fcurves)
+    bags = [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
+    return [curve for bag in bags for curve in bag.fcurves]
+
+
+def is_baked(curve: bpy.types.FCurve) -> bool:
+    return curve.group is not None and curve.group.name == BAKE_GROUP
+
+
+def assign(obj: bpy.types.Object, action: bpy.types.Action) -> None:
+    """Swap the action for a copy of it or for its original, keeping the slot."""
+    animation = obj.animation_data_create()
+    slot = animation.action_slot.identifier if _HAS_SLOTS and animation.action_slot else None
+    animation.action = action
+    if slot and slot in action.slots:
+        animation.action_slot = action.slots[slot]
+
+
+def remove_baked(obj: bpy.types.Object) -> None:
+    holder = _holder(obj)
+    for curve in filter(is_baked, curves_of(obj)):
+        holder.fcurves.remove(curve)
+
+
+def add_baked(
+    obj: bpy.types.Object, path: str, index: int, frames: Array, values: Array, slopes: Array
+) -> None:
+    """Evenly spaced keys whose handles have the true slopes, which makes the curve a cubic Hermite spline."""
+    action = action_of(obj)
+    if _HAS_SLOTS:
+        curve = action.fcurve_ensure_for_datablock(obj, path, index=index)
+        groups = _holder(obj).groups
+        curve.group = groups.get(BAKE_GROUP) or groups.new(BAKE_GROUP)
+    else:
+        curve = action.fcurves.new(path, index=index, action_group=BAKE_GROUP)
+    keys, count = curve.keyframe_points, len(frames)
+    keys.add(count)
+    points = np.column_stack([frames, values])
+    handles = np.column_stack([np.ones(count), slopes]) * (frames[1] - frames[0] if count > 1 else 1) / 3
+    for name, code in (
+        ("interpolation", _BEZIER),
+        ("handle_left_type", _FREE_HANDLE),
+        ("handle_right_type", _FREE_HANDLE),
+    ):
+        keys.foreach_set(name, np.full(count, code, dtype=np.int32))
+    for name, places in (
+        ("co", points),
+        ("handle_left", points - handles),
+        ("handle_right", points + handles),
+    ):
+        keys.foreach_set(name, places.astype(np.float32).ravel())
+    curve.update()
+
+
+def _holder(obj: bpy.types.Object) -> Any:
+    """What has the object's `fcurves` and `groups`, or None."""
+    action = action_of(obj)
+    if action is None or not _HAS_SLOTS:
+        return action
+    slot = obj.animation_data.action_slot
+    strips = [strip for layer in action.layers for strip in layer.strips]
+    return strips[0].channelbag(slot) if slot and strips else None

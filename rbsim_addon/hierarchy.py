@@ -1,0 +1,50 @@
+"""Which objects are bodies, which body carries which, and which objects ride along as parts."""
+
+from __future__ import annotations
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+import bpy
+
+
+def lineage(obj: bpy.types.Object | None) -> Iterator[bpy.types.Object]:
+    """The object and its ancestors, nearest first."""
+    while obj is not None:
+        yield obj
+        obj = obj.parent
+
+
+def body_of(obj: bpy.types.Object | None) -> bpy.types.Object | None:
+    """The object itself if it is a body, else the body that it rides on."""
+    return next((link for link in lineage(obj) if link.rbsim.enabled), None)
+
+
+def moves(obj: bpy.types.Object) -> bool:
+    """Whether a bake keys it. A fixed body follows its parent without keys."""
+    return bool(obj.rbsim.enabled and obj.rbsim.joint != "FIXED")
+
+
+def rank(obj: bpy.types.Object) -> tuple[int, str]:
+    return obj.rbsim.order, obj.name_full
+
+
+def parts_by_body(objects: Iterable[bpy.types.Object]) -> dict[bpy.types.Object, list[bpy.types.Object]]:
+    """Each body's own object and those that ride on it. Parents come before their children."""
+    parts = defaultdict(list)
+    for obj in sorted(objects, key=rank):
+        if body := body_of(obj):
+            parts[body].append(obj)
+    bodies = sorted(parts, key=rank)
+    carried = defaultdict(list)
+    for place, body in enumerate(bodies):
+        parent = body_of(body.parent)
+        carried[parent if parent in parts else None].append(place)
+    ready, ordered = carried[None], {}
+    while ready:
+        body = bodies[heapq.heappop(ready)]
+        ordered[body] = parts[body]
+        for place in carried[body]:
+            heapq.heappush(ready, place)
+    return ordered

@@ -1,0 +1,69 @@
+"""What would keep baked keys from showing the simulated motion."""
+
+from __future__ import annotations
+
+import bpy
+
+from . import curves, hierarchy, notes
+from .channels import PATHS
+from .poses import active_constraints
+
+
+def check_editable(obj: bpy.types.Object) -> None:
+    if obj.library or obj.override_library:
+        raise notes.refusal(obj, "is linked from another file, so it cannot be keyed. Make it local.")
+    if obj.animation_data and obj.animation_data.use_tweak_mode:
+        raise notes.refusal(obj, "has an NLA strip open for tweaking. Leave tweak mode (Tab).")
+
+
+def check_keyable(body: bpy.types.Object) -> None:
+    check_editable(body)
+    if constraints := active_constraints(body):
+        raise notes.refusal(
+            body, f"has the constraint {constraints[0].name!r}, which would override the bake. Disable it."
+        )
+    if _falls_in_blender(body):
+        raise notes.refusal(
+            body, "is also one of Blender's own rigid bodies. Remove that in the Physics properties."
+        )
+    if path := _driven_path(body):
+        raise notes.refusal(
+            body, f"has a driver on {path}, which would override the bake. Delete the driver."
+        )
+    animation = body.animation_data
+    if animation and (
+        animation.action_blend_type != "REPLACE"
+        or animation.action_influence < 1
+        or (animation.use_nla and any(track.is_solo for track in animation.nla_tracks))
+    ):
+        raise notes.refusal(
+            body,
+            "has its action blended or muted in the NLA. Use Replace at full influence, with no solo track.",
+        )
+    for carrier in hierarchy.lineage(body.parent):
+        if hierarchy.moves(carrier):
+            break
+        if _is_animated(carrier):
+            notes.warn(
+                carrier,
+                "is animated, but the bodies that it carries do not feel that: they move as if it stayed "
+                "where it is at the first frame.",
+            )
+
+
+def _falls_in_blender(obj: bpy.types.Object) -> bool:
+    return obj.rigid_body is not None and not obj.rigid_body.kinematic
+
+
+def _driven_path(obj: bpy.types.Object) -> str | None:
+    drivers = obj.animation_data.drivers if obj.animation_data else ()
+    return next(
+        (driver.data_path for driver in drivers if driver.data_path in PATHS and not driver.mute), None
+    )
+
+
+def _is_animated(obj: bpy.types.Object) -> bool:
+    keyed = (curve for curve in curves.curves_of(obj) if curve.data_path in PATHS and not curve.mute)
+    return _driven_path(obj) is not None or any(
+        not curves.is_baked(curve) and (len(curve.keyframe_points) > 1 or curve.modifiers) for curve in keyed
+    )

@@ -1,0 +1,102 @@
+"""Where objects stand without their bake.
+
+World matrices are composed here from the channels, in double precision: Blender's own would unbalance a
+wheel that stands far from the origin, and those of a baked object show the bake.
+"""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+
+from . import hierarchy, matrices, notes
+from .channels import Channels
+from .units import Array
+
+
+@dataclass(frozen=True)
+class Pose:
+    """In Blender lengths. `world` is `mount` times the object's own channels.
+
+    `rotation` holds the object's own axes and `scale` what is left of `world`; that is None if it is flat.
+    """
+
+    channels: Channels
+    mount: Array
+    world: Array
+    rotation: Array
+    scale: Array | None
+    is_sheared: bool
+
+    @property
+    def rigid(self) -> Array:
+        return matrices.transform(self.rotation, self.world[:3, 3])
+
+
+def active_constraints(obj: bpy.types.Object) -> list[bpy.types.Constraint]:
+    return [constraint for constraint in obj.constraints if constraint.enabled and constraint.influence > 0]
+
+
+class Poses:
+    """The unbaked pose of any object at the frame that `depsgraph` shows, each worked out once."""
+
+    def __init__(self, depsgraph: bpy.types.Depsgraph) -> None:
+        self._depsgraph = depsgraph
+        self._known: dict[bpy.types.Object, Pose] = {}
+
+    def __getitem__(self, obj: bpy.types.Object) -> Pose:
+        unknown = itertools.takewhile(lambda link: link not in self._known, hierarchy.lineage(obj))
+        for link in reversed(list(unknown)):
+            self._known[link] = self._place(link)
+        return self._known[obj]
+
+    def _place(self, obj: bpy.types.Object) -> Pose:
+        channels, parent = Channels.unbaked(obj), self._known.get(obj.parent)
+        mount = np.eye(4) if parent is None else parent.world @ self._socket(obj) @ channels.parent_inverse
+        world = mount @ channels.basis
+        if active_constraints(obj) and not obj.rbsim.backup.is_baked:
+            world = self._in_parent(obj) if parent is None else parent.world @ self._in_parent(obj)
+        if not np.isfinite(world).all():
+            raise notes.refusal(obj, "has a transform that is not a number. Clear its transform.")
+        expected = channels.rotation
+        if matrices.is_flat(world[:3, :3]):
+            return Pose(channels, mount, world, expected, None, False)
+        if parent is not None:
+            expected = _turn_in(mount[:3, :3], parent.rotation) @ expected
+        if active_constraints(obj):
+            expected = world[:3, :3] * np.sign(channels.scale)
+        rotation, scale, is_sheared = matrices.split(world[:3, :3], expected)
+        if is_sheared and hierarchy.moves(obj):
+            notes.warn(
+                obj,
+                "is sheared by the uneven scale of a parent. Keys cannot hold a shear, so it is simulated "
+                "and baked without it. Apply the parent's scale.",
+            )
+            world = matrices.transform(rotation * scale, world[:3, 3])
+        return Pose(channels, mount, world, rotation, scale, is_sheared)
+
+    def _socket(self, obj: bpy.types.Object) -> Array:
+        """The bone, vertex or path point that it hangs from, in its parent's frame."""
+        on_path = obj.parent.type == "CURVE" and obj.parent.data.use_path
+        if obj.parent_type in ("OBJECT", "ARMATURE", "LATTICE") and not on_path:
+            return np.eye(4)
+        shown = Channels.shown(obj)
+        return self._in_parent(obj) @ np.linalg.pinv(shown.parent_inverse @ shown.basis)
+
+    def _in_parent(self, obj: bpy.types.Object) -> Array:
+        evaluated = obj.evaluated_get(self._depsgraph)
+        world = np.array(evaluated.matrix_world, dtype=float)
+        if evaluated.parent is None:
+            return world
+        return np.linalg.pinv(np.array(evaluated.parent.matrix_world, dtype=float)) @ world
+
+
+def _turn_in(mount: Array, parent_rotation: Array) -> Array:
+    """The rotation in a scaled mount. A mirror counts as being on the axis that the parent has it on."""
+    if np.linalg.det(mount) < 0:
+        return matrices.split(mount, parent_rotation)[0]
+    left, _, right = np.linalg.svd(mount)
+    return left @ right

@@ -1,0 +1,37 @@
+"""The kinds of field that the settings share. None can be animated: a bake reads each one once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty
+
+
+def flag(name: str, description: str, default: bool = False, **more: Any) -> Any:
+    return BoolProperty(name=name, description=description, default=default, options=set(), **more)
+
+
+def number(name: str, description: str, default: float = 0.0, **more: Any) -> Any:
+    more = {"precision": 3, "step": 10, **more}
+    return FloatProperty(name=name, description=description, default=default, options=set(), **more)
+
+
+def vector(name: str, description: str, default: tuple[float, ...] = (0, 0, 0), **more: Any) -> Any:
+    more = {"precision": 3, "step": 10, "subtype": "XYZ", **more}
+    return FloatVectorProperty(name=name, description=description, default=default, options=set(), **more)
+
+
+def point(name: str, description: str, **more: Any) -> Any:
+    where = "measured from the object's origin along its own axes, without scale"
+    return vector(name, f"{description}, {where}", subtype="TRANSLATION", step=1, **more)
+
+
+def switching_on(switch: str) -> Callable[[bpy.types.PropertyGroup, bpy.types.Context], None]:
+    """An update that makes a typed value take effect."""
+
+    def update(settings: bpy.types.PropertyGroup, _: bpy.types.Context) -> None:
+        setattr(settings, switch, True)
+
+    return update

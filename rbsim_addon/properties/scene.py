@@ -1,0 +1,78 @@
+"""`scene.rbsim`."""
+
+from collections.abc import Sequence
+
+import bpy
+from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
+
+from .fields import flag, number, switching_on, vector
+
+INTEGRATORS = [
+    ("AUTO", "Automatic", "Accurate without tuning", 0),
+    ("EULER", "Semi-implicit Euler", "First order, with a fixed step: for comparison and teaching", 1),
+    ("RK4", "Runge-Kutta 4", "Fourth order, with a fixed step", 2),
+    ("DOPRI5", "Dormand-Prince 5(4)", "Fifth order, with steps that adapt to a tolerance", 3),
+    ("DOP853", "Dormand-Prince 8(5,3)", "Eighth order, with steps that adapt to a tolerance", 4),
+]
+FIXED_STEP = ("EULER", "RK4")
+NOT_CONSERVED = -1.0
+
+
+class RBSIM_PG_warning(bpy.types.PropertyGroup):
+    text: StringProperty(name="Warning")
+
+
+class RBSIM_PG_result(bpy.types.PropertyGroup):
+    """What the last bake found."""
+
+    is_baked: flag("Baked", "Whether the scene holds a bake")
+    summary: StringProperty(name="Summary")
+    energy_drift: number("Energy", "Largest relative error; -1 if the scene does not conserve it")
+    momentum_drift: number("Momentum", "Largest relative error; -1 if the scene does not conserve it")
+    angular_momentum_drift: number(
+        "Angular Momentum", "Largest relative error; -1 if the scene does not conserve it"
+    )
+    warnings: CollectionProperty(type=RBSIM_PG_warning)
+
+
+def _gravity(settings: bpy.types.PropertyGroup) -> Sequence[float]:
+    return tuple(settings.id_data.gravity)
+
+
+def _set_gravity(settings: bpy.types.PropertyGroup, gravity: Sequence[float]) -> None:
+    settings.id_data.gravity = gravity
+
+
+class RBSIM_PG_scene(bpy.types.PropertyGroup):
+    format_version: IntProperty(name="Format Version", options={"HIDDEN"})
+    gravity: vector(
+        "Gravity (m/s²)",
+        "The scene's own gravity, read as m/s² whatever the unit scale",
+        (0, 0, -9.81),
+        get=_gravity,
+        set=_set_gravity,
+    )
+    integrator: EnumProperty(
+        name="Integrator", description="How time is stepped", items=INTEGRATORS, options=set()
+    )
+    use_step: flag("Set Step", "Type the time step, instead of using the default")
+    step: number(
+        "Step (s)",
+        "Time step of Euler and Runge-Kutta",
+        0.001,
+        min=1e-8,
+        precision=6,
+        step=0.01,
+        update=switching_on("use_step"),
+    )
+    use_tolerance: flag("Set Tolerance", "Type the tolerance, instead of using the default")
+    tolerance_digits: IntProperty(
+        name="Digits",
+        description="Each adaptive step is held to an error of ten to the minus this",
+        default=12,
+        min=1,
+        max=15,
+        options=set(),
+        update=switching_on("use_tolerance"),
+    )
+    result: PointerProperty(name="Last Bake", type=RBSIM_PG_result)

@@ -1,0 +1,57 @@
+"""Attach the settings and their handlers to Blender, and take them off again."""
+
+import bpy
+from bpy.props import PointerProperty
+
+from . import compiling, file_format, readout
+from .properties.backup import RBSIM_PG_backup
+from .properties.body import RBSIM_PG_body
+from .properties.force import RBSIM_PG_force
+from .properties.scene import RBSIM_PG_result, RBSIM_PG_scene, RBSIM_PG_warning
+from .properties.session import RBSIM_PG_session
+
+_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
+    (
+        RBSIM_PG_force,
+        RBSIM_PG_backup,
+        RBSIM_PG_body,
+        RBSIM_PG_warning,
+        RBSIM_PG_result,
+        RBSIM_PG_scene,
+        RBSIM_PG_session,
+    )
+)
+_OWNERS = (
+    (bpy.types.Object, RBSIM_PG_body),
+    (bpy.types.Scene, RBSIM_PG_scene),
+    (bpy.types.WindowManager, RBSIM_PG_session),
+)
+_HANDLERS = (
+    (bpy.app.handlers.save_pre, file_format.stamp_scenes_with_bodies),
+    (bpy.app.handlers.depsgraph_update_post, readout.mark_stale),
+    (bpy.app.handlers.undo_post, readout.mark_stale),
+    (bpy.app.handlers.redo_post, readout.mark_stale),
+    (bpy.app.handlers.load_post, readout.mark_stale),
+)
+
+
+def register() -> None:
+    _register_classes()
+    for owner, settings in _OWNERS:
+        owner.rbsim = PointerProperty(name="rbsim", type=settings)
+    for handlers, handler in _HANDLERS:
+        handlers.append(handler)
+    compiling.use_own_cache_folder()
+    if not bpy.app.background:
+        compiling.start_if_needed()
+
+
+def unregister() -> None:
+    compiling.stop()
+    readout.stop()
+    RBSIM_PG_session.running_progress = None
+    for handlers, handler in _HANDLERS:
+        handlers.remove(handler)
+    for owner, _ in _OWNERS:
+        del owner.rbsim
+    _unregister_classes()

@@ -1,0 +1,69 @@
+"""Rendering the frame range to pictures or a video."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import bpy
+
+ENGINES = ("workbench", "eevee", "cycles")
+
+
+def use_engine(scene: bpy.types.Scene, engine: str) -> None:
+    if engine == "workbench":
+        if scene.render.engine != "BLENDER_WORKBENCH":
+            scene.display.shading.show_shadows = True
+        scene.render.engine = "BLENDER_WORKBENCH"
+    elif engine == "eevee":
+        scene.render.engine = "BLENDER_EEVEE_NEXT" if bpy.app.version < (5, 0) else "BLENDER_EEVEE"
+    else:
+        import _cycles
+
+        scene.render.engine = "CYCLES"
+        if scene.cycles.use_denoising and not _cycles.with_openimagedenoise:
+            print("This build of Blender has no denoiser, so Cycles renders without one.")
+            scene.cycles.use_denoising = False
+
+
+def check_renderable(scene: bpy.types.Scene, video: bool) -> None:
+    if scene.camera is None:
+        raise ValueError(f"Scene {scene.name!r} has no camera to render with. Add one.")
+    render = scene.render
+    sides = [
+        side * render.resolution_percentage // 100 for side in (render.resolution_x, render.resolution_y)
+    ]
+    if video and any(side % 2 for side in sides):
+        raise ValueError(f"A video needs an even width and height, not {sides[0]} by {sides[1]}.")
+
+
+def render_stills(scene: bpy.types.Scene, target: Path) -> None:
+    """Into a folder, or by a pattern in which # stands for the digits of the frame."""
+    pattern = target if "#" in target.name or target.suffix.lower() in _STILL_FORMATS else target / "####"
+    _render(scene, pattern, "IMAGE", _STILL_FORMATS.get(pattern.suffix.lower(), "PNG"))
+
+
+def render_video(scene: bpy.types.Scene, target: Path) -> None:
+    video = scene.render.ffmpeg
+    _set_format(scene, "VIDEO", "FFMPEG")
+    video.format, video.codec, video.constant_rate_factor = "MPEG4", "H264", "HIGH"
+    _render(scene, target, "VIDEO", "FFMPEG")
+
+
+_STILL_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".exr": "OPEN_EXR"}
+
+
+def _set_format(scene: bpy.types.Scene, media: str, file_format: str) -> None:
+    settings = scene.render.image_settings
+    if bpy.app.version >= (5, 0):
+        settings.media_type = media
+    settings.file_format = file_format
+
+
+def _render(scene: bpy.types.Scene, target: Path, media: str, file_format: str) -> None:
+    _set_format(scene, media, file_format)
+    scene.render.filepath, scene.render.use_file_extension = str(target), True
+    target.parent.mkdir(parents=True, exist_ok=True)
+    bpy.ops.render.render(animation=True, scene=scene.name)
+    written = Path(scene.render.frame_path(frame=scene.frame_start))
+    if not written.is_file():
+        raise OSError(f"Blender did not write {written}. See its messages above.")

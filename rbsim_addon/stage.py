@@ -1,0 +1,67 @@
+"""A camera, lights and a backdrop for a scene that lacks them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import bpy
+from mathutils import Vector
+
+import rbsim
+
+from . import extents, hierarchy
+from .build_shapes import material_of, mesh_of, shader_of
+from .rig import Rig
+
+SKY = (0.36, 0.41, 0.5)
+FLOOR = (0.5, 0.52, 0.56, 1.0)
+TOWARDS_CAMERA = Vector((0.42, -1.0, 0.36)).normalized()
+TOWARDS_SUN = Vector((-0.45, -0.6, 1.0)).normalized()
+
+
+def set_stage(rig: Rig, origin: Sequence[float], aim_camera: bool) -> None:
+    """Add what is missing. The user's own camera moves only if `aim_camera` says so."""
+    scene = rig.scene
+    middle, reach = extents.swept_sphere(rig.spec)
+    center, radius = Vector(middle / rig.units.metres) + Vector(origin), reach / rig.units.metres
+    ours = set(rig.objects.values())
+    others = [obj for obj in scene.objects if hierarchy.body_of(obj) not in ours]
+    camera = scene.camera or next((obj for obj in others if obj.type == "CAMERA"), None)
+    if camera is None:
+        camera, aim_camera = _add(scene, bpy.data.cameras.new("Camera")), True
+        camera.data.display_size = 0.4 * radius
+    scene.camera = camera
+    if aim_camera and camera.type == "CAMERA":
+        _aim(scene, camera, center, radius)
+    if not any(obj.type == "LIGHT" for obj in others):
+        sun = _add(scene, bpy.data.lights.new("Sun", "SUN"))
+        sun.data.energy, sun.data.angle = 3.0, math.radians(12)
+        sun.location = center + 4 * radius * TOWARDS_SUN
+        sun.rotation_euler = TOWARDS_SUN.to_track_quat("Z", "Y").to_euler()
+    if scene.world is None:
+        scene.world = bpy.data.worlds.new("World")
+        scene.world.color = SKY
+        shader_of(scene.world, "BACKGROUND").inputs["Color"].default_value = (*SKY, 1.0)
+    stands = any(isinstance(body.joint, rbsim.Fixed) for body in rig.spec.bodies.values())
+    has_ground = any(isinstance(s, rbsim.Plane) for body in rig.spec.bodies.values() for s in body.shapes)
+    if stands and not has_ground and not others:
+        floor = _add(scene, mesh_of(rbsim.Plane(), "Floor", 0.05 / radius))
+        floor.data.materials.append(material_of(FLOOR, roughness=0.8))
+        floor.location, floor.hide_select = origin, True
+
+
+def _add(scene: bpy.types.Scene, data: bpy.types.ID) -> bpy.types.Object:
+    obj = bpy.data.objects.new(data.name, data)
+    scene.collection.objects.link(obj)
+    return obj
+
+
+def _aim(scene: bpy.types.Scene, camera: bpy.types.Object, center: Vector, radius: float) -> None:
+    corner = camera.data.view_frame(scene=scene)[0]
+    distance = radius / math.sin(math.atan(min(abs(corner.x), abs(corner.y)) / abs(corner.z)))
+    matrix = TOWARDS_CAMERA.to_track_quat("Z", "Y").to_matrix().to_4x4()
+    matrix.translation = center + distance * TOWARDS_CAMERA
+    camera.matrix_world = matrix
+    camera.data.clip_start = min(camera.data.clip_start, 0.1 * radius)
+    camera.data.clip_end = max(camera.data.clip_end, 200 * radius)

@@ -1,0 +1,126 @@
+"""From a Trajectory to the values of an object's channels, and how closely they must be keyed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+import rbsim
+from rbsim.rotations import Rotation, quaternion_rate
+
+from . import extents, matrices
+from .channels import euler_places
+from .poses import Pose
+from .units import Array, Units
+
+# The most that a curve may stray between its keys: in radians, and as a share of the body's size.
+TOLERANCE = 1e-3
+EULER_ORDERS = ("XYZ", "YZX", "ZXY")
+
+
+@dataclass(frozen=True)
+class Track:
+    """One property at every sample, with its slopes per frame. Each column is an F-curve."""
+
+    path: str
+    values: Array
+    slopes: Array
+    tolerance: float
+
+    def stray(self, per_frame: int, stride: int) -> float:
+        """How far a cubic through every `stride`th sample misses those halfway, in tolerances."""
+        span, half = stride / per_frame, stride // 2
+        values, slopes = self.values[::stride], self.slopes[::stride] * span
+        middle = (values[:-1] + values[1:]) / 2 + (slopes[:-1] - slopes[1:]) / 8
+        # Whole turns between keys can put the middle right by chance, but not its slope as well.
+        slope = 1.5 * (values[1:] - values[:-1]) - (slopes[:-1] + slopes[1:]) / 4
+        misses = middle - self.values[half::stride], (slope - self.slopes[half::stride] * span) / 4
+        return max(float(np.linalg.norm(miss, axis=1).max()) for miss in misses) / self.tolerance
+
+    def stride(self, per_frame: int) -> int | None:
+        """The most samples from key to key that keeps within the tolerance; None if more are needed."""
+        stride = per_frame
+        while stride >= 2 and self.stray(per_frame, stride) > 1:
+            stride //= 2
+        return stride if stride >= 2 else None
+
+
+@dataclass(frozen=True)
+class Motion:
+    """All that a bake writes to one object. `scale` and `parent_inverse` are None where they can stay."""
+
+    rotation_mode: str
+    delta_euler: Array
+    scale: Array | None
+    parent_inverse: Array | None
+    tracks: tuple[Track, Track]
+
+
+def motion_of(
+    run: rbsim.Trajectory, model: rbsim.Model, body: rbsim.Body, pose: Pose, parent: Pose | None, units: Units
+) -> Motion:
+    mount = pose.mount if parent is None else np.linalg.inv(parent.rigid) @ pose.mount
+    mount_scale, parent_inverse = matrices.even_scale(mount[:3, :3]), None
+    if mount_scale is None:
+        # A turn under an uneven scale is a shear, which no keys can hold: cancel the scale instead.
+        parent_inverse = pose.channels.parent_inverse @ np.linalg.inv(mount)
+        mount, mount_scale = np.eye(4), 1.0
+    assert pose.scale is not None
+    scale = pose.scale / mount_scale
+    keeps_scale = np.allclose(scale, pose.channels.scale, rtol=matrices.ROUND_OFF, atol=0)
+
+    position, velocity, orientation, spin = _in_parent(run, body)
+    into_channels = np.linalg.inv(mount[:3, :3]).T
+    location = Track(
+        "location",
+        (position / units.metres - mount[:3, 3]) @ into_channels,
+        velocity / (units.metres * units.fps) @ into_channels,
+        TOLERANCE * extents.size(body) / units.metres / abs(mount_scale),
+    )
+    orientation = Rotation.from_matrix(mount[:3, :3].T / mount_scale) @ orientation
+    axis = _hinge_axis(body.joint)
+    if axis is None:
+        mode, delta, rotation = "QUATERNION", np.zeros(3), _quaternions(orientation, spin / units.fps)
+    else:
+        # The unwrapped angle on the first Euler axis is exact at any speed; the delta holds the rest.
+        index = int(np.abs(axis).argmax())
+        angles = run.q[:, model.q_slice(body.name)] * axis
+        rates = run.v[:, model.v_slice(body.name)] * axis / units.fps
+        at_zero = orientation[0] @ Rotation.from_rotation_vector(-angles[0])
+        mode, delta = EULER_ORDERS[index], np.zeros(3)
+        delta[euler_places(mode)] = at_zero.as_euler(mode, intrinsic=False)
+        rotation = Track("rotation_euler", angles, rates, TOLERANCE)
+    return Motion(mode, delta, None if keeps_scale else scale, parent_inverse, (location, rotation))
+
+
+def _in_parent(run: rbsim.Trajectory, body: rbsim.Body) -> tuple[Array, Array, Rotation, Array]:
+    """Position, its rate and orientation in the parent's frame, and the relative spin in the body's axes."""
+    name, parent = body.name, body.parent
+    position, velocity = run.position(name), run.velocity(name)
+    orientation, spin = Rotation(run.orientation(name)), run.angular_velocity(name)
+    if parent is None:
+        return position, velocity, orientation, orientation.inverse().apply(spin)
+    into_parent, carried_spin = Rotation(run.orientation(parent)).inverse(), run.angular_velocity(parent)
+    offset = position - run.position(parent)
+    return (
+        into_parent.apply(offset),
+        into_parent.apply(velocity - run.velocity(parent) - np.cross(carried_spin, offset)),
+        into_parent @ orientation,
+        orientation.inverse().apply(spin - carried_spin),
+    )
+
+
+def _hinge_axis(joint: rbsim.Joint) -> Array | None:
+    """The axis of a hinge or screw that turns about one of the object's own."""
+    if isinstance(joint, rbsim.Revolute | rbsim.Helical) and np.sort(np.abs(joint.axis))[1] < 1e-7:
+        return np.round(joint.axis)
+    return None
+
+
+def _quaternions(orientation: Rotation, spin: Array) -> Track:
+    raw = orientation.as_quaternion()
+    flips = np.where((raw[1:] * raw[:-1]).sum(axis=1) < 0, -1.0, 1.0)
+    unbroken = raw * np.cumprod(np.insert(flips, 0, 1.0))[:, None]
+    slopes = quaternion_rate(unbroken, spin, frame="body")
+    return Track("rotation_quaternion", unbroken, slopes, TOLERANCE / 2)

@@ -1,0 +1,49 @@
+"""Blender's lengths, frames and single-precision numbers, as the engine wants them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+
+def typed(stored: float) -> float:
+    """The shortest decimal that Blender would store as this float: 9.81 again, not 9.81000042."""
+    return float(str(np.float32(stored)))
+
+
+def typed_vector(stored: Iterable[float]) -> Array:
+    return np.array([typed(part) for part in stored])
+
+
+@dataclass(frozen=True)
+class Units:
+    """`metres` in one Blender length, and the frame rate and range. Time 0 is at `first_frame`."""
+
+    metres: float
+    fps: float
+    first_frame: int
+    last_frame: int
+
+    @classmethod
+    def of(cls, scene: bpy.types.Scene) -> Units:
+        settings = scene.unit_settings
+        metres = 1.0 if settings.system == "NONE" else typed(settings.scale_length)
+        fps = scene.render.fps / typed(scene.render.fps_base)
+        return cls(metres, fps, scene.frame_start, scene.frame_end)
+
+    @property
+    def intervals(self) -> int:
+        return self.last_frame - self.first_frame
+
+    @property
+    def duration(self) -> float:
+        return self.intervals / self.fps
+
+    def frame_at(self, time: float) -> float:
+        return self.first_frame + time * self.fps

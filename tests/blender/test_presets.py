@@ -1,0 +1,171 @@
+"""Specs become objects and come back, and presets bake to files that stand alone."""
+
+import dataclasses
+import json
+import math
+import subprocess
+import sys
+
+import bpy
+import numpy as np
+import pytest
+from bpy_extras.object_utils import world_to_camera_view
+from checkout import module
+from mathutils import Vector
+from scenery import CUBE, add, assert_follows, bake, corners_at, read_spec, warnings_shown, world_at
+
+import rbsim
+
+PLAYER = """
+import json, sys, bpy
+bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
+assert "rbsim" not in bpy.types.Object.bl_rna.properties
+bpy.context.scene.frame_set(17, subframe=0.5)
+with open(sys.argv[2], "w") as file:
+    json.dump({obj.name: [list(row) for row in obj.matrix_world] for obj in bpy.data.objects}, file)
+"""
+
+
+def assert_alike(found, wanted, where=""):
+    """Equal to single precision. Shapes take the names of their objects, so theirs may differ."""
+    if dataclasses.is_dataclass(wanted):
+        assert type(found) is type(wanted), where
+        for name, value in vars(wanted).items():
+            other = getattr(found, name)
+            if name == "orientation":
+                other = np.multiply(other, np.sign(np.dot(other, value)))
+            if name != "name" or not isinstance(wanted, rbsim.Shape):
+                assert_alike(other, value, f"{where} {name}")
+    elif isinstance(wanted, tuple) and wanted and dataclasses.is_dataclass(wanted[0]):
+        for one, other in zip(found, wanted, strict=True):
+            assert_alike(one, other, where)
+    elif wanted is None or isinstance(wanted, str | bool):
+        assert found == wanted, where
+    else:
+        np.testing.assert_allclose(found, wanted, rtol=3e-7, atol=1e-7, err_msg=where)
+
+
+def assert_survives_saving(spec, folder):
+    path = str(folder / "scene.blend")
+    bpy.ops.wm.save_as_mainfile(filepath=path)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.wm.open_mainfile(filepath=path)
+    found = read_spec()
+    assert found.gravity == spec.gravity
+    assert_alike(tuple(found.bodies.values()), tuple(spec.bodies.values()))
+    assert_alike(found.forces, spec.forces)
+
+
+def spec_with_every_field():
+    spec, turned = rbsim.Spec(), (0.5, -0.1, 0.7, 0.3)
+    pose = {"position": (0.1, 0.2, -0.3), "orientation": turned}
+    shapes = [
+        rbsim.Sphere(0.1, color=(0.1, 0.2, 0.3, 0.5), **pose),
+        rbsim.Box((0.1, 0.2, 0.3), **pose),
+        rbsim.Cylinder(0.1, 0.5, decorative=True, **pose),
+        rbsim.Capsule(0.05, 0.3, **pose),
+        rbsim.Capsule(0.05, 0),
+        rbsim.Mesh(CUBE[[0, 1, 2, 4]], [(0, 1, 2), (0, 3, 1), (0, 2, 3), (1, 3, 2)]),
+    ]
+    spec.add_body("z floor", joint=rbsim.Fixed(), shapes=[rbsim.Plane(**pose)], friction=0.9)
+    axis, anchor = (1, 2, 3), (0.1, 0, 0.2)
+    joints = [
+        rbsim.Free(velocity=(1, 2, 3), angular_velocity=(4, 5, 6)),
+        rbsim.Revolute(axis, anchor, speed=2, start=0.4, name="elbow"),
+        rbsim.Prismatic(axis, speed=-1, start=0.2),
+        rbsim.Helical(axis, anchor, pitch=0.03, speed=3),
+        rbsim.Spherical(anchor, angular_velocity=(1, 0, 2)),
+        rbsim.Planar((0, 0, 1), velocity=(1, 0, 0), angular_velocity=(0, 0, 2)),
+    ]
+    parent = None
+    for joint in joints:
+        name = type(joint).__name__
+        parent = spec.add_body(name, parent, joint=joint, shapes=shapes, density=2700, **pose)
+    tensor = [(2, 0.1, 0.2), (0.1, 3, 0.3), (0.2, 0.3, 4)]
+    spec.add_body("a", "Free", mass=2, center_of_mass=anchor, inertia=tensor, restitution=0.3, collides=False)
+    spec.add_force("Free", (1, 2, 3), (4, 5, 6), point=anchor, frame="body", start=0.5, end=1.5)
+    spec.add_force("a", torque=(0, 0, 1))
+    return spec
+
+
+@pytest.mark.parametrize("unit_scale", [1, 0.001])
+def test_every_field_of_a_spec_survives(scene, tmp_path, unit_scale):
+    scene.unit_settings.scale_length = unit_scale
+    spec = spec_with_every_field()
+    module("rbsim_addon.build_scene").add_spec(bpy.context, spec)
+    assert_survives_saving(spec, tmp_path)
+
+
+@pytest.mark.parametrize("name", rbsim.presets.ALL)
+def test_a_preset_survives_saving_unbaked_and_baked(name, tmp_path):
+    bpy.ops.rbsim.add_preset(preset=name.upper())
+    assert_survives_saving(rbsim.presets.ALL[name](), tmp_path)
+    bake()
+    bpy.context.scene.frame_set(13)
+    assert_survives_saving(rbsim.presets.ALL[name](), tmp_path)
+
+
+@pytest.mark.parametrize("name", rbsim.presets.ALL)
+def test_a_baked_preset_follows_the_engine_and_plays_without_the_extension(name, tmp_path):
+    bpy.ops.rbsim.add_preset(preset=name.upper())
+    bake()
+    assert not warnings_shown()
+    spec = rbsim.presets.ALL[name]()
+    run = rbsim.simulate(spec.compile(), 1, fps=48)
+    for body in spec.bodies:
+        assert_follows(run, body, bpy.data.objects[body], per_frame=2, tolerance=2e-3)
+    blend, played = tmp_path / "baked.blend", tmp_path / "played.json"
+    bpy.ops.wm.save_as_mainfile(filepath=str(blend))
+    subprocess.run([sys.executable, "-c", PLAYER, blend, played], check=True)
+    for obj, matrix in json.loads(played.read_text()).items():
+        np.testing.assert_allclose(matrix, world_at(bpy.data.objects[obj], 17.5), atol=1e-6)
+
+
+@pytest.mark.parametrize("name", rbsim.presets.ALL)
+def test_a_preset_is_lit_and_stays_in_the_picture(scene, name):
+    scene.frame_end = 250
+    bpy.ops.rbsim.add_preset(preset=name.upper())
+    bake()
+    assert any(obj.type == "LIGHT" for obj in scene.objects)
+    for part in (obj for obj in scene.objects if obj.type == "MESH" and obj.parent):
+        assert part.active_material
+        for frame in range(1, 250, 31):
+            for corner in corners_at(part, frame)[::17]:
+                x, y, depth = world_to_camera_view(scene, scene.camera, Vector(corner))
+                assert 0 < x < 1 and 0 < y < 1 and depth > scene.camera.data.clip_start
+
+
+def test_the_baked_gyroscope_precesses_at_mgl_over_iw(scene):
+    bpy.ops.rbsim.add_preset(preset="GYROSCOPE", gyroscope_speed=400, gyroscope_arm=0.08)
+    bake()
+    x, y, _ = world_at(bpy.data.objects["Wheel"], 25)[:3, 3]
+    weight_moment = 9.81 * (0.08 + 0.02 * 0.11 / 2)
+    assert math.atan2(y, x) == pytest.approx(weight_moment / (0.1**2 / 2 * 400), abs=1e-5)
+    assert 0 <= scene.rbsim.result.energy_drift < 1e-8
+    assert scene.rbsim.result.momentum_drift == -1
+
+
+def test_weightless_and_heavy_presets_share_a_scene(scene):
+    bpy.ops.rbsim.add_preset(preset="T_HANDLE")
+    scene.cursor.location = (2, 0, 0)
+    bpy.ops.rbsim.add_preset(preset="PENDULUM", pendulum_links=1)
+    bake()
+    handle, link = bpy.data.objects["T-handle"], bpy.data.objects["Link 1"]
+    np.testing.assert_allclose(world_at(handle, 25)[:3, 3], (0, 0, 0.3), atol=0.08)
+    np.testing.assert_allclose(world_at(link, 1)[:3, 3], (2, 0, 1.15), atol=1e-6)
+    assert world_at(link, 12)[2, 2] > 0.9
+
+
+def test_the_users_camera_and_light_are_left_alone_unless_asked(scene):
+    camera = scene.camera = add("Mine", bpy.data.cameras.new("Mine"), location=(9, 9, 9))
+    add("Lamp", bpy.data.lights.new("Lamp", "POINT"))
+    bpy.ops.rbsim.add_preset(preset="GYROSCOPE")
+    assert (len(bpy.data.cameras), len(bpy.data.lights), tuple(camera.location)) == (1, 1, (9, 9, 9))
+    bpy.ops.rbsim.add_preset(preset="GYROSCOPE", aim_camera=True)
+    assert camera.location.length < 3
+
+
+def test_a_parameter_out_of_range_is_refused_and_adds_nothing(scene):
+    with pytest.raises(RuntimeError, match="links of pendulum"):
+        bpy.ops.rbsim.add_preset(preset="PENDULUM", pendulum_links=101)
+    assert not scene.objects
