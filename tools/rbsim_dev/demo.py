@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shutil
-from pathlib import Path
 
 from .blenders import any_blender, in_profile
 from .build import build
@@ -14,7 +13,7 @@ FRAMES = ("1", "96")
 RESOLUTION = ("640", "360")
 
 
-def demo(preset: str, folder: Path = ROOT / "dist" / "demo") -> None:
+def demo(preset: str) -> None:
     blender = any_blender()
     [extension] = build([this_platform()])
     profile = STATE / "demo-profile"
@@ -23,12 +22,16 @@ def demo(preset: str, folder: Path = ROOT / "dist" / "demo") -> None:
     blender.install(extension, profile)
 
     say(f"Baking and rendering '{preset}'. The first bake also compiles the engine")
+    folder = ROOT / "dist" / "demo"
     folder.mkdir(parents=True, exist_ok=True)
     scene, video = folder / f"{preset}.blend", folder / f"{preset}.mp4"
     bake = ["rbsim", "bake", "--preset", preset, "--frames", *FRAMES, "--save", str(scene)]
     render = ["--video", str(video), "--resolution", *RESOLUTION, "--engine", "workbench"]
+    video.unlink(missing_ok=True)
     if status(blender.command(*bake, *render), in_profile(profile)):
         raise DevError("The bake failed: see Blender's message above.")
+    if not video.is_file():
+        raise DevError(f"Blender baked the scene but did not write {video}.")
     say(f"Scene: {scene}")
     say(f"Video: {video}")
     say(f"To use rbsim in your own Blender, drop this on its window: {extension}")
