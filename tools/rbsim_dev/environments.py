@@ -81,13 +81,11 @@ class Environment:
         except DevError as error:
             raise DevError(f"{error}\nOn Debian and Ubuntu: sudo apt-get install python3-venv") from error
         if base:
-            link = _site_packages(python_in(self.folder)) / "base.pth"
-            link.write_text(
-                f"import site; site.addsitedir({str(_site_packages(base))!a})\n", encoding="ascii"
-            )
+            link = site_packages(python_in(self.folder)) / "base.pth"
+            link.write_text(f"import site; site.addsitedir({str(site_packages(base))!a})\n", encoding="ascii")
 
 
-def _site_packages(python: Path) -> Path:
+def site_packages(python: Path) -> Path:
     ask = "import sysconfig; print(sysconfig.get_path('purelib'))"
     return Path(output([python, "-X", "utf8", "-c", ask]).strip())
 
