@@ -14,7 +14,7 @@ from .environments import LINT, site_packages
 def _stubs_with_our_properties(python: Path, folder: Path) -> list[str]:
     """Options that show mypy the `rbsim` property, which the add-on gives Blender's types at run time."""
     stubs, amended = site_packages(python) / "bpy-stubs/types/__init__.pyi", folder / "bpy_types.pyi"
-    owners = re.compile(r"^class (?:Object|PoseBone|Scene)\(.*\):$", re.MULTILINE)
+    owners = re.compile(r"^class (?:Object|PoseBone|Scene|WindowManager)\(.*\):$", re.MULTILINE)
     text = owners.sub(r"\g<0>\n    rbsim: typing.Any", stubs.read_text(encoding="utf-8"))
     amended.write_text(text, encoding="utf-8")
     return ["--shadow-file", str(stubs), str(amended)]

@@ -29,6 +29,8 @@ def _candidates(version: str) -> Iterator[list[str]]:
         yield [launcher, f"-{version}"]
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv")) / "versions"
     for home in (pyenv, Path.home() / ".local/share/uv/python", FETCHED):
+        if not os.access(home, os.R_OK):
+            continue
         for program in ("bin/python3", "python.exe"):
             for path in sorted(home.glob(f"*{version}*/{program}")):
                 yield [str(path)]
