@@ -5,7 +5,7 @@ from bpy.props import BoolProperty, EnumProperty
 
 from ..rbsim_addon import presets
 from ..rbsim_addon.units import typed
-from .reporting import attempt, is_idle
+from .reporting import Outcome, attempt, is_idle
 
 _ITEMS = presets.menu_items()
 
@@ -36,14 +36,14 @@ class RBSIM_OT_add_preset(bpy.types.Operator):
         for name in ("preset", *presets.keywords(self.preset.lower()), "aim_camera"):
             self.layout.prop(self, name)
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
+    def execute(self, context: bpy.types.Context) -> Outcome:
         name, given = self.preset.lower(), {}
         for identifier, keyword in presets.keywords(name).items():
             if self.properties.is_property_set(identifier):
                 value = getattr(self, identifier)
                 given[keyword] = value if isinstance(value, int) else typed(value)
 
-        def work(_: list[str]) -> set[str]:
+        def work(_: list[str]) -> Outcome:
             presets.add_preset(context, name, given, self.aim_camera)
             return {"FINISHED"}
 

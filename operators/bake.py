@@ -10,7 +10,7 @@ import rbsim.compiler
 from ..rbsim_addon import bake, compiling
 from ..rbsim_addon.properties.session import RBSIM_PG_session
 from ..rbsim_addon.redraw import redraw_sidebars
-from .reporting import attempt, is_idle
+from .reporting import Outcome, attempt, is_idle
 
 CHUNK_SECONDS = 0.05
 NAVIGATION = ("MOUSEMOVE", "MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF")
@@ -27,15 +27,15 @@ class RBSIM_OT_bake(bpy.types.Operator):
     def poll(cls, context: bpy.types.Context) -> bool:
         return is_idle(cls, context)
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        def work(warnings: list[str]) -> set[str]:
+    def execute(self, context: bpy.types.Context) -> Outcome:
+        def work(warnings: list[str]) -> Outcome:
             job = bake.Bake(context)
             job.finish()
             return self._write(context, job, warnings)
 
         return attempt(self, context, work)
 
-    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> Outcome:
         if bpy.app.background:
             return self.execute(context)
         self._job: bake.Bake | None = None
@@ -47,7 +47,7 @@ class RBSIM_OT_bake(bpy.types.Operator):
             redraw_sidebars()
         return outcome
 
-    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> Outcome:
         if event.type == "ESC" and event.value == "PRESS":
             self.report({"INFO"}, "Bake cancelled; nothing was changed")
             self.cancel(context)
@@ -56,7 +56,7 @@ class RBSIM_OT_bake(bpy.types.Operator):
             # While the compile runs all of Blender can be used; after that the objects must stay as read.
             is_harmless = self._job is None or event.type.startswith(NAVIGATION)
             return {"PASS_THROUGH"} if is_harmless else {"RUNNING_MODAL"}
-        outcome = {"CANCELLED"}
+        outcome: Outcome = {"CANCELLED"}
         try:
             outcome = attempt(self, context, lambda warnings: self._tick(context, warnings))
         finally:
@@ -71,18 +71,17 @@ class RBSIM_OT_bake(bpy.types.Operator):
             context.workspace.status_text_set(None)
         redraw_sidebars()
 
-    def _begin(self, context: bpy.types.Context) -> set[str]:
+    def _begin(self, context: bpy.types.Context) -> Outcome:
         """Read the scene even if the engine is not ready, so that mistakes show at once."""
         job = bake.Bake(context)
-        if not rbsim.compiler.is_ready(job.model):
-            compiling.start_if_needed()
-        if compiling.is_running() or not rbsim.compiler.is_ready(job.model):
-            context.workspace.status_text_set("rbsim: waiting for the first compile. Esc cancels")
-        else:
+        if rbsim.compiler.is_ready(job.model):
             self._job = job
+        else:
+            compiling.start_if_needed()
+            context.workspace.status_text_set("rbsim: waiting for the first compile. Esc cancels")
         return {"RUNNING_MODAL"}
 
-    def _tick(self, context: bpy.types.Context, warnings: list[str]) -> set[str]:
+    def _tick(self, context: bpy.types.Context, warnings: list[str]) -> Outcome:
         if self._job is None:
             if compiling.is_running() or context.mode != "OBJECT":
                 return {"PASS_THROUGH"}
@@ -96,14 +95,14 @@ class RBSIM_OT_bake(bpy.types.Operator):
         redraw_sidebars()
         return {"RUNNING_MODAL"}
 
-    def _write(self, context: bpy.types.Context, job: bake.Bake, warnings: list[str]) -> set[str]:
+    def _write(self, context: bpy.types.Context, job: bake.Bake, warnings: list[str]) -> Outcome:
         job.write(context)
         warnings += job.warnings
         self.report({"INFO"}, f"Baked {context.scene.rbsim.result.summary}")
         return {"FINISHED"}
 
 
-class _Clearing:
+class _Clearing(bpy.types.Operator):
     bl_options = {"UNDO"}  # noqa: RUF012
     rewinds = False
 
@@ -111,8 +110,8 @@ class _Clearing:
     def poll(cls, context: bpy.types.Context) -> bool:
         return is_idle(cls, context)
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        def work(_: list[str]) -> set[str]:
+    def execute(self, context: bpy.types.Context) -> Outcome:
+        def work(_: list[str]) -> Outcome:
             bake.clear(context)
             if self.rewinds:
                 context.scene.frame_set(context.scene.frame_start)
@@ -121,14 +120,14 @@ class _Clearing:
         return attempt(self, context, work)
 
 
-class RBSIM_OT_clear_bake(_Clearing, bpy.types.Operator):
+class RBSIM_OT_clear_bake(_Clearing):
     """Remove the baked keys, and bring back the poses and keys from before the bake"""
 
     bl_idname = "rbsim.clear_bake"
     bl_label = "Clear Bake"
 
 
-class RBSIM_OT_edit_start_pose(_Clearing, bpy.types.Operator):
+class RBSIM_OT_edit_start_pose(_Clearing):
     """Clear the bake and go to the first frame, where bodies can be moved. Then bake again"""
 
     bl_idname = "rbsim.edit_start_pose"

@@ -91,7 +91,8 @@ def _prepare(context: bpy.types.Context, options: argparse.Namespace) -> None:
     if is_new:
         # The startup cube would hide the preset.
         bpy.data.batch_remove(list(scene.objects))
-        scene.world, scene.view_settings.view_transform = None, "Standard"
+        scene.world = None
+        scene.view_settings.view_transform = "Standard"  # type: ignore[assignment]
     if options.resolution:
         scene.render.resolution_x, scene.render.resolution_y = options.resolution
         scene.render.resolution_percentage = 100

@@ -4,9 +4,10 @@ import bpy
 from bpy.props import IntProperty
 
 from ..rbsim_addon.hierarchy import body_of
+from .reporting import Outcome
 
 
-class _OnActiveBody:
+class _OnActiveBody(bpy.types.Operator):
     bl_options = {"UNDO", "INTERNAL"}  # noqa: RUF012
 
     @classmethod
@@ -15,18 +16,18 @@ class _OnActiveBody:
         return body is not None and body.library is None
 
 
-class RBSIM_OT_add_force(_OnActiveBody, bpy.types.Operator):
+class RBSIM_OT_add_force(_OnActiveBody):
     """Push or twist this body with a steady force or torque"""
 
     bl_idname = "rbsim.add_force"
     bl_label = "Add Force"
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
+    def execute(self, context: bpy.types.Context) -> Outcome:
         body_of(context.object).rbsim.forces.add()
         return {"FINISHED"}
 
 
-class RBSIM_OT_remove_force(_OnActiveBody, bpy.types.Operator):
+class RBSIM_OT_remove_force(_OnActiveBody):
     """Remove this force from the body"""
 
     bl_idname = "rbsim.remove_force"
@@ -34,7 +35,7 @@ class RBSIM_OT_remove_force(_OnActiveBody, bpy.types.Operator):
 
     index: IntProperty(name="Index", min=0)
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
+    def execute(self, context: bpy.types.Context) -> Outcome:
         body = body_of(context.object)
         if self.index >= len(body.rbsim.forces):
             self.report({"ERROR"}, f"{body.name!r} has no force {self.index}; they count from 0.")

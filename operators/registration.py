@@ -7,21 +7,20 @@ from .add_preset import RBSIM_OT_add_preset
 from .bake import RBSIM_OT_bake, RBSIM_OT_clear_bake, RBSIM_OT_edit_start_pose
 from .forces import RBSIM_OT_add_force, RBSIM_OT_remove_force
 
-_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (
-        RBSIM_OT_add_preset,
-        RBSIM_OT_bake,
-        RBSIM_OT_clear_bake,
-        RBSIM_OT_edit_start_pose,
-        RBSIM_OT_add_force,
-        RBSIM_OT_remove_force,
-    )
+_CLASSES = (
+    RBSIM_OT_add_preset,
+    RBSIM_OT_bake,
+    RBSIM_OT_clear_bake,
+    RBSIM_OT_edit_start_pose,
+    RBSIM_OT_add_force,
+    RBSIM_OT_remove_force,
 )
 _commands: list[object] = []
 
 
 def register() -> None:
-    _register_classes()
+    for kind in _CLASSES:
+        bpy.utils.register_class(kind)
     # The bpy module has no command line, and crashes at exit if a command is still registered.
     if bpy.app.binary_path:
         _commands.append(bpy.utils.register_cli_command("rbsim", command_line.main))
@@ -30,4 +29,5 @@ def register() -> None:
 def unregister() -> None:
     while _commands:
         bpy.utils.unregister_cli_command(_commands.pop())
-    _unregister_classes()
+    for kind in reversed(_CLASSES):
+        bpy.utils.unregister_class(kind)

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Literal
 
 import bpy
 
 from ..rbsim_addon import notes
 from ..rbsim_addon.units import Units
 
+Outcome = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]
+
 
 def attempt(
-    operator: bpy.types.Operator, context: bpy.types.Context, work: Callable[[list[str]], set[str]]
-) -> set[str]:
+    operator: bpy.types.Operator, context: bpy.types.Context, work: Callable[[list[str]], Outcome]
+) -> Outcome:
     """Do `work`, which may add to a list of warnings, and report those and any refusal."""
     warnings: list[str] = []
     units, failure = Units.of(context.scene), None

@@ -5,7 +5,7 @@ import bpy
 from .layout import OfBody, Sidebar, body_of, paragraph, readout, titled
 
 
-class RBSIM_PT_body(Sidebar, bpy.types.Panel):
+class RBSIM_PT_body(Sidebar):
     bl_label = "Body"
 
     def draw_header(self, context: bpy.types.Context) -> None:
@@ -42,7 +42,7 @@ class RBSIM_PT_body(Sidebar, bpy.types.Panel):
         layout.prop(settings, "mass" if settings.use_mass else "density")
 
 
-class RBSIM_PT_mass(OfBody, bpy.types.Panel):
+class RBSIM_PT_mass(OfBody):
     bl_label = "Mass Properties"
     bl_parent_id = "RBSIM_PT_body"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012

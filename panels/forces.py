@@ -5,7 +5,7 @@ import bpy
 from .layout import OfBody, body_of, titled
 
 
-class RBSIM_PT_forces(OfBody, bpy.types.Panel):
+class RBSIM_PT_forces(OfBody):
     bl_label = "Forces"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 

@@ -16,7 +16,7 @@ GEOMETRY = {
 COORDINATE_UNITS = {"REVOLUTE": "rad", "PRISMATIC": "m", "HELICAL": "rad"}
 
 
-class RBSIM_PT_joint(OfBody, bpy.types.Panel):
+class RBSIM_PT_joint(OfBody):
     bl_label = "Joint"
 
     def draw(self, context: bpy.types.Context) -> None:
@@ -33,7 +33,7 @@ class RBSIM_PT_joint(OfBody, bpy.types.Panel):
             layout.prop(settings, "joint_name")
 
 
-class RBSIM_PT_start(OfBody, bpy.types.Panel):
+class RBSIM_PT_start(OfBody):
     bl_label = "Start Motion"
     bl_parent_id = "RBSIM_PT_joint"
 

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import textwrap
+from typing import Any
 
 import bpy
 
 
-class Sidebar:
+class Sidebar(bpy.types.Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "rbsim"
-    layout: bpy.types.UILayout
 
 
-def paragraph(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, icon: str = "NONE") -> None:
+def paragraph(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, icon: Any = "NONE") -> None:
     """Blender's labels do not wrap."""
     points = context.region.width / context.preferences.system.ui_scale
     column = layout.column(align=True)

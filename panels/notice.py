@@ -7,7 +7,7 @@ import bpy
 from .layout import Sidebar, paragraph
 
 
-class RBSIM_PT_notice(Sidebar, bpy.types.Panel):
+class RBSIM_PT_notice(Sidebar):
     bl_label = "rbsim Needs a Restart"
     problem = ""
 

@@ -8,25 +8,25 @@ from .forces import RBSIM_PT_forces
 from .joint import RBSIM_PT_joint, RBSIM_PT_start
 from .scene import RBSIM_PT_scene, RBSIM_PT_solver
 
-_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (
-        RBSIM_MT_add,
-        RBSIM_PT_scene,
-        RBSIM_PT_solver,
-        RBSIM_PT_body,
-        RBSIM_PT_mass,
-        RBSIM_PT_joint,
-        RBSIM_PT_start,
-        RBSIM_PT_forces,
-    )
+_CLASSES = (
+    RBSIM_MT_add,
+    RBSIM_PT_scene,
+    RBSIM_PT_solver,
+    RBSIM_PT_body,
+    RBSIM_PT_mass,
+    RBSIM_PT_joint,
+    RBSIM_PT_start,
+    RBSIM_PT_forces,
 )
 
 
 def register() -> None:
-    _register_classes()
+    for kind in _CLASSES:
+        bpy.utils.register_class(kind)
     bpy.types.VIEW3D_MT_add.append(draw_entry)
 
 
 def unregister() -> None:
     bpy.types.VIEW3D_MT_add.remove(draw_entry)
-    _unregister_classes()
+    for kind in reversed(_CLASSES):
+        bpy.utils.unregister_class(kind)

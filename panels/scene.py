@@ -1,5 +1,7 @@
 """The scene: baking, its result, and the solver's settings."""
 
+from typing import Any
+
 import bpy
 
 from .layout import Sidebar, paragraph, readout, titled
@@ -7,7 +9,7 @@ from .layout import Sidebar, paragraph, readout, titled
 MOST_WARNINGS_SHOWN = 5
 
 
-class RBSIM_PT_scene(Sidebar, bpy.types.Panel):
+class RBSIM_PT_scene(Sidebar):
     bl_label = "Simulation"
 
     def draw(self, context: bpy.types.Context) -> None:
@@ -33,7 +35,7 @@ class RBSIM_PT_scene(Sidebar, bpy.types.Panel):
             _draw_result(layout.box(), context, scene.rbsim.result)
 
 
-def _draw_result(layout: bpy.types.UILayout, context: bpy.types.Context, result: bpy.types.AnyType) -> None:
+def _draw_result(layout: bpy.types.UILayout, context: bpy.types.Context, result: Any) -> None:
     paragraph(layout, context, result.summary)
     column = layout.column(align=True)
     column.scale_y = 0.8
@@ -50,7 +52,7 @@ def _draw_result(layout: bpy.types.UILayout, context: bpy.types.Context, result:
         paragraph(layout, context, f"{len(result.warnings) - MOST_WARNINGS_SHOWN} more in the Info editor.")
 
 
-class RBSIM_PT_solver(Sidebar, bpy.types.Panel):
+class RBSIM_PT_solver(Sidebar):
     bl_label = "Gravity and Solver"
     bl_parent_id = "RBSIM_PT_scene"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
@@ -61,8 +63,9 @@ class RBSIM_PT_solver(Sidebar, bpy.types.Panel):
         if context.scene.use_gravity:
             titled(layout, settings, "gravity")
         titled(layout, settings, "integrator")
-        has_step = settings.integrator in ("EULER", "RK4")
-        switch, value = ("use_step", "step") if has_step else ("use_tolerance", "tolerance_digits")
-        layout.prop(settings, switch)
-        if getattr(settings, switch):
-            layout.prop(settings, value)
+        if settings.integrator in ("EULER", "RK4"):
+            layout.prop(settings, "step")
+            return
+        layout.prop(settings, "use_tolerance")
+        if settings.use_tolerance:
+            layout.prop(settings, "tolerance_digits")

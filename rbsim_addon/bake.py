@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 import time
-from typing import Any
 
 import bpy
 
 import rbsim
+import rbsim.compiler
 
 from . import backup, compiling, file_format, hierarchy, notes, obstacles
 from .keys import write_motion
@@ -23,6 +23,11 @@ FIRST_RATE = 4
 HIGHEST_RATE = 128
 # Samples times bodies; each takes about 400 bytes until the keys are written.
 MOST_POSES = 5_000_000
+# How many poses may be taken just in case: in all, and for each second that the run itself takes.
+MOST_SPARE_POSES = 1_000_000
+SPARE_POSES_PER_SECOND = 100_000
+# The share of a run that is cheap to throw away.
+EARLY = 0.15
 
 
 class Bake:
@@ -43,8 +48,9 @@ class Bake:
             self.model = self.rig.spec.compile()
         self._rate = min(FIRST_RATE, self._highest_rate)
         self._simulation: rbsim.Simulation | None = None
+        self._spent = 0.0
         self._motions: dict[str, Motion] = {}
-        self._drift: Any = None
+        self._drift: rbsim.Drift | None = None
 
     @property
     def progress(self) -> float:
@@ -54,13 +60,22 @@ class Bake:
     def advance(self, seconds: float) -> bool:
         with notes.collecting(self.warnings, self.rig.units):
             if self._simulation is None:
-                self._simulation = self._start(self._rate)
-            return self._simulation.advance(seconds) and self._take(self._simulation.trajectory())
+                self._simulation, self._spent = self._start(self._rate), 0.0
+            began = time.perf_counter()
+            is_done = self._simulation.advance(seconds)
+            self._spent += time.perf_counter() - began
+            if is_done:
+                return self._take(self._simulation.trajectory())
+            # Samples are cheap beside a slow run, so take plenty now rather than repeat it for more.
+            if 0 < self.progress < EARLY and self._spare_rate > self._rate:
+                self._rate, self._simulation = self._spare_rate, None
+            return False
 
     def finish(self) -> None:
         """Block until the run is done, compiling here if need be."""
-        compiling.wait()
-        while not self.advance(1.0):
+        if not rbsim.compiler.is_ready(self.model):
+            compiling.wait()
+        while not self.advance(0.1):
             pass
 
     def frame_by_frame(self) -> rbsim.Trajectory:
@@ -91,10 +106,19 @@ class Bake:
             result.warnings.add().text = text
         _show(context)
 
+    def _rate_within(self, poses: float) -> int:
+        """A power of two, so that each body can key every second, fourth, ... sample as it needs."""
+        room = int(poses) // (self.rig.units.intervals * len(self.rig.objects))
+        return min(HIGHEST_RATE, 1 << room.bit_length() >> 1)
+
     @property
     def _highest_rate(self) -> int:
-        room = MOST_POSES // (self.rig.units.intervals * len(self.rig.objects))
-        return min(HIGHEST_RATE, 1 << room.bit_length() >> 1)
+        return self._rate_within(MOST_POSES)
+
+    @property
+    def _spare_rate(self) -> int:
+        """The keys are the same at any rate that is high enough, so this may depend on the clock."""
+        return self._rate_within(min(SPARE_POSES_PER_SECOND * self._spent / self.progress, MOST_SPARE_POSES))
 
     def _start(self, per_frame: int) -> rbsim.Simulation:
         settings, units = self.rig.scene.rbsim, self.rig.units
@@ -104,7 +128,7 @@ class Bake:
             units.duration,
             fps=units.fps * per_frame,
             integrator=settings.integrator.lower(),
-            step=typed(settings.step) if has_step and settings.use_step else None,
+            step=typed(settings.step) if has_step else None,
             tolerance=10.0**-settings.tolerance_digits if not has_step and settings.use_tolerance else None,
         )
 
@@ -133,12 +157,13 @@ class Bake:
             parent = self._poses[body.parent] if body.parent else None
             motion = motion_of(run, self.model, body, self._poses[name], parent, self.rig.units)
             self._motions[name] = motion
-            if strays := [t.stray(self._rate, 2) for t in motion.tracks if t.stride(self._rate) is None]:
-                coarse[name] = max(strays)
+            stray = max(float(track.stray(self._rate, 2).max(initial=0)) for track in motion.tracks)
+            if stray > 1:
+                coarse[name] = stray
         if coarse and self._rate < self._highest_rate:
             # A cubic's error falls with the fourth power of the spacing.
             doublings = math.ceil(math.log2(max(coarse.values())) / 4)
-            self._rate = min(self._rate << doublings, self._highest_rate)
+            self._rate = min(max(self._rate << doublings, self._spare_rate), self._highest_rate)
             self._simulation, self._motions = None, {}
             return False
         for name in coarse:

@@ -19,7 +19,7 @@ _SURFACE = ("friction", "restitution")
 def read_joint(obj: bpy.types.Object, units: Units) -> rbsim.Joint:
     """Each field of an engine joint is the setting of the same name."""
     settings = obj.rbsim
-    kind = getattr(rbsim, settings.joint.title())
+    kind: type[rbsim.Joint] = getattr(rbsim, settings.joint.title())
     fields: dict[str, Any] = {"name": settings.joint_name or None}
     for name in _numeric_fields(kind):
         stored = getattr(settings, name)

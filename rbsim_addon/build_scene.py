@@ -10,11 +10,14 @@ import bpy
 import numpy as np
 
 import rbsim
+from rbsim.rotations import Rotation
 
 from . import body_settings, extents, features, file_format
 from .build_shapes import mesh_of
 from .rig import Rig
 from .units import Units
+
+FACTORY_RANGE = (1, 250)
 
 
 def add_spec(context: bpy.types.Context, spec: rbsim.Spec, origin: Sequence[float] = (0, 0, 0)) -> Rig:
@@ -30,14 +33,17 @@ def add_spec(context: bpy.types.Context, spec: rbsim.Spec, origin: Sequence[floa
     def place(obj: bpy.types.Object, parent: bpy.types.Object | None, pose: rbsim.Body | rbsim.Shape) -> None:
         collection.objects.link(obj)
         obj.parent, obj.rbsim.order = parent, next(orders)
-        obj.location = np.divide(pose.position, rig.units.metres) + (origin if parent is None else 0)
+        shift = origin if parent is None else (0, 0, 0)
+        obj.location = (np.divide(pose.position, rig.units.metres) + shift).tolist()
         obj.rotation_mode = "QUATERNION"
-        obj.rotation_quaternion = pose.orientation
+        obj.rotation_quaternion = list(pose.orientation)
 
     # Bodies come first, so that no shape takes a body's name.
     for name, body in spec.bodies.items():
         obj = rig.objects[name] = bpy.data.objects.new(name, None)
         place(obj, rig.objects[body.parent] if body.parent else None, body)
+        obj.rotation_mode = "XYZ"
+        obj.rotation_euler = Rotation(body.orientation).as_euler("xyz", intrinsic=False).tolist()
         obj.empty_display_size = 0.5 * extents.size(body) / rig.units.metres
         obj.rbsim.enabled = True
         body_settings.write_joint(obj, body.joint, rig.units)
@@ -58,9 +64,8 @@ def add_spec(context: bpy.types.Context, spec: rbsim.Spec, origin: Sequence[floa
 
 def _lengthen_frame_range(rig: Rig) -> None:
     """Only a range that the user has left as Blender made it."""
-    scene, properties = rig.scene, rig.scene.bl_rna.properties
-    untouched = all(getattr(scene, end) == properties[end].default for end in ("frame_start", "frame_end"))
-    if untouched and rig.spec.duration:
+    scene = rig.scene
+    if (scene.frame_start, scene.frame_end) == FACTORY_RANGE and rig.spec.duration:
         scene.frame_end = max(scene.frame_end, math.ceil(rig.units.frame_at(rig.spec.duration)))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import bpy
 import numpy as np
@@ -33,7 +34,7 @@ def material_of(color: Sequence[float], roughness: float = 0.35) -> bpy.types.Ma
     """One material for each colour, as long as the user leaves that colour alone."""
     name = "rbsim " + "".join(f"{round(255 * part):02X}" for part in color)
     for material in bpy.data.materials:
-        if material.name.startswith(name) and np.allclose(material.diffuse_color, color):
+        if material.name.startswith(name) and np.allclose(material.diffuse_color[:], color):
             return material
     material = bpy.data.materials.new(name)
     material.diffuse_color, material.roughness = color, roughness
@@ -44,7 +45,7 @@ def material_of(color: Sequence[float], roughness: float = 0.35) -> bpy.types.Ma
     return material
 
 
-def shader_of(new: bpy.types.Material | bpy.types.World, kind: str) -> bpy.types.Node:
+def shader_of(new: bpy.types.Material | bpy.types.World, kind: str) -> Any:
     if bpy.app.version < (5, 0):
         new.use_nodes = True
     return next(node for node in new.node_tree.nodes if node.type == kind)

@@ -12,8 +12,9 @@ from .units import Array
 # The curves in this group are the bake's own; all others are the user's.
 BAKE_GROUP = "rbsim Bake"
 _HAS_SLOTS = bpy.app.version >= (4, 4)
-_FREE_HANDLE = bpy.types.Keyframe.bl_rna.properties["handle_left_type"].enum_items["FREE"].value
-_BEZIER = bpy.types.Keyframe.bl_rna.properties["interpolation"].enum_items["BEZIER"].value
+_KEY_FIELDS: Any = bpy.types.Keyframe.bl_rna.properties
+_FREE_HANDLE = _KEY_FIELDS["handle_left_type"].enum_items["FREE"].value
+_BEZIER = _KEY_FIELDS["interpolation"].enum_items["BEZIER"].value
 
 
 def action_of(obj: bpy.types.Object) -> bpy.types.Action | None:
@@ -29,7 +30,7 @@ def all_curves(action: bpy.types.Action) -> list[bpy.types.FCurve]:
     """Of every slot."""
     if not _HAS_SLOTS:
         return list(action.fcurves)
-    bags = [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
+    bags = [bag for strip in _strips(action) for bag in strip.channelbags]
     return [curve for bag in bags for curve in bag.fcurves]
 
 
@@ -55,7 +56,7 @@ def remove_baked(obj: bpy.types.Object) -> None:
 def add_baked(
     obj: bpy.types.Object, path: str, index: int, frames: Array, values: Array, slopes: Array
 ) -> None:
-    """Evenly spaced keys whose handles have the true slopes, which makes the curve a cubic Hermite spline."""
+    """Keys whose handles have the true slopes, which makes the curve a cubic Hermite spline."""
     action = action_of(obj)
     if _HAS_SLOTS:
         curve = action.fcurve_ensure_for_datablock(obj, path, index=index)
@@ -66,7 +67,8 @@ def add_baked(
     keys, count = curve.keyframe_points, len(frames)
     keys.add(count)
     points = np.column_stack([frames, values])
-    handles = np.column_stack([np.ones(count), slopes]) * (frames[1] - frames[0] if count > 1 else 1) / 3
+    tangents = np.column_stack([np.ones(count), slopes])
+    thirds = np.diff(frames, prepend=frames[0] - 1, append=frames[-1] + 1)[:, None] / 3
     for name, code in (
         ("interpolation", _BEZIER),
         ("handle_left_type", _FREE_HANDLE),
@@ -75,11 +77,15 @@ def add_baked(
         keys.foreach_set(name, np.full(count, code, dtype=np.int32))
     for name, places in (
         ("co", points),
-        ("handle_left", points - handles),
-        ("handle_right", points + handles),
+        ("handle_left", points - tangents * thirds[:-1]),
+        ("handle_right", points + tangents * thirds[1:]),
     ):
         keys.foreach_set(name, places.astype(np.float32).ravel())
     curve.update()
+
+
+def _strips(action: bpy.types.Action) -> list[Any]:
+    return [strip for layer in action.layers for strip in layer.strips]
 
 
 def _holder(obj: bpy.types.Object) -> Any:
@@ -88,5 +94,5 @@ def _holder(obj: bpy.types.Object) -> Any:
     if action is None or not _HAS_SLOTS:
         return action
     slot = obj.animation_data.action_slot
-    strips = [strip for layer in action.layers for strip in layer.strips]
+    strips = _strips(action)
     return strips[0].channelbag(slot) if slot and strips else None

@@ -22,7 +22,6 @@ def stamp(scene: bpy.types.Scene) -> None:
         scene.rbsim.format_version = VERSION
 
 
-@bpy.app.handlers.persistent
 def stamp_scenes_with_bodies(*_: object) -> None:
     for scene in bpy.data.scenes:
         if scene.rbsim.format_version < VERSION and any(obj.rbsim.enabled for obj in scene.objects):

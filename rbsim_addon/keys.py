@@ -22,19 +22,20 @@ def write_motion(
     start.write(obj)
     obj.rotation_mode = motion.rotation_mode
     obj.delta_location, obj.delta_rotation_quaternion = (0, 0, 0), (1, 0, 0, 0)
-    obj.delta_rotation_euler = motion.delta_euler
+    obj.delta_rotation_euler = motion.delta_euler.tolist()
     if motion.scale is not None:
         obj.rbsim.backup.holds_scale = True
-        obj.scale, obj.delta_scale = motion.scale, (1, 1, 1)
+        obj.scale, obj.delta_scale = motion.scale.tolist(), (1, 1, 1)
     if motion.parent_inverse is not None:
         obj.rbsim.backup.holds_parent_inverse = True
         obj.matrix_parent_inverse = Matrix(motion.parent_inverse.tolist())
     for track in motion.tracks:
         setattr(obj, track.path, track.values[0])
-        stride = track.stride(per_frame) or min(2, per_frame)
-        frames = first_frame + np.arange(len(track.values)) / per_frame
-        for index, (values, slopes) in enumerate(zip(track.values.T, track.slopes.T, strict=True)):
+        samples = track.keyed_samples(per_frame)
+        frames = first_frame + samples / per_frame
+        columns = zip(track.values[samples].T, track.slopes[samples].T, strict=True)
+        for index, (values, slopes) in enumerate(columns):
             is_still = max(np.ptp(values), np.abs(slopes).max()) < STILL * track.tolerance
-            keyed = slice(1) if is_still else slice(None, None, stride)
+            keyed = slice(1 if is_still else None)
             curves.add_baked(obj, track.path, index, frames[keyed], values[keyed], slopes[keyed])
     obj.update_tag(refresh={"OBJECT", "TIME"})

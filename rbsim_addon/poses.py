@@ -29,7 +29,6 @@ class Pose:
     world: Array
     rotation: Array
     scale: Array | None
-    is_sheared: bool
 
     @property
     def rigid(self) -> Array:
@@ -63,7 +62,7 @@ class Poses:
             raise notes.refusal(obj, "has a transform that is not a number. Clear its transform.")
         expected = channels.rotation
         if matrices.is_flat(world[:3, :3]):
-            return Pose(channels, mount, world, expected, None, False)
+            return Pose(channels, mount, world, expected, None)
         if parent is not None:
             expected = _turn_in(mount[:3, :3], parent.rotation) @ expected
         if active_constraints(obj):
@@ -76,7 +75,7 @@ class Poses:
                 "and baked without it. Apply the parent's scale.",
             )
             world = matrices.transform(rotation * scale, world[:3, 3])
-        return Pose(channels, mount, world, rotation, scale, is_sheared)
+        return Pose(channels, mount, world, rotation, scale)
 
     def _socket(self, obj: bpy.types.Object) -> Array:
         """The bone, vertex or path point that it hangs from, in its parent's frame."""
@@ -91,7 +90,7 @@ class Poses:
         world = np.array(evaluated.matrix_world, dtype=float)
         if evaluated.parent is None:
             return world
-        return np.linalg.pinv(np.array(evaluated.parent.matrix_world, dtype=float)) @ world
+        return np.asarray(np.linalg.pinv(np.array(evaluated.parent.matrix_world, dtype=float)) @ world)
 
 
 def _turn_in(mount: Array, parent_rotation: Array) -> Array:
@@ -99,4 +98,4 @@ def _turn_in(mount: Array, parent_rotation: Array) -> Array:
     if np.linalg.det(mount) < 0:
         return matrices.split(mount, parent_rotation)[0]
     left, _, right = np.linalg.svd(mount)
-    return left @ right
+    return np.asarray(left @ right)

@@ -19,8 +19,8 @@ def add_preset(
     context: bpy.types.Context, name: str, given: Mapping[str, float], aim_camera: bool = False
 ) -> None:
     """Build it at the 3D cursor."""
-    origin = tuple(context.scene.cursor.location)
-    set_stage(add_spec(context, rbsim.presets.ALL[name](**given), origin), origin, aim_camera)
+    origin = context.scene.cursor.location.to_tuple()
+    set_stage(context, add_spec(context, rbsim.presets.ALL[name](**given), origin), origin, aim_camera)
 
 
 def menu_items() -> list[tuple[str, str, str]]:
@@ -50,7 +50,7 @@ def _title(words: str) -> str:
 def _property(keyword: str, parameter: rbsim.presets.Parameter) -> Any:
     is_angle = parameter.unit == "rad"
     unit = f" ({parameter.unit})" if parameter.unit and not is_angle else ""
-    common = {"name": _title(keyword) + unit, "description": parameter.description}
+    common: dict[str, Any] = {"name": _title(keyword) + unit, "description": parameter.description}
     # The limits are soft, so that a script's value out of range is refused instead of clamped.
     low, high = max(parameter.minimum, -1e9), min(parameter.maximum, 1e9)
     if isinstance(parameter.default, int):
@@ -61,6 +61,6 @@ def _property(keyword: str, parameter: rbsim.presets.Parameter) -> Any:
         soft_max=high,
         subtype="ANGLE" if is_angle else "NONE",
         precision=3,
-        step=100 if is_angle else min(max(abs(parameter.default) * 5, 1), 100),
+        step=100 if is_angle else min(max(round(abs(parameter.default) * 5), 1), 100),
         **common,
     )

@@ -10,7 +10,7 @@ import numpy as np
 
 import rbsim
 
-from . import body_settings, features, file_format, hierarchy, matrices, notes
+from . import body_settings, features, file_format, hierarchy, matrices, notes, point_masses
 from .poses import Poses
 from .read_shapes import Surface, shape_of, surfaces
 from .rig import Rig
@@ -24,6 +24,7 @@ def read_scene(context: bpy.types.Context, decorations: bool = True) -> tuple[Ri
     units, objects = Units.of(scene), set(scene.objects)
     parts = hierarchy.parts_by_body(objects)
     _refuse_dangling(parts, objects)
+    carriers = {hierarchy.body_of(body.parent) for body in parts}
     spec = rbsim.Spec(name=scene.name, duration=units.duration or None)
     with _at_frame(scene, units.first_frame):
         depsgraph = context.evaluated_depsgraph_get()
@@ -35,14 +36,18 @@ def read_scene(context: bpy.types.Context, decorations: bool = True) -> tuple[Ri
             place = poses[body].rigid
             if parent is not None:
                 place = np.linalg.inv(poses[parent].rigid) @ place
+            joint, matter = body_settings.read_joint(body, units), body_settings.read_matter(body, units)
+            shapes = _shapes(body, own_parts, faces, poses, units)
+            if body not in carriers and all(shape.decorative for shape in shapes):
+                matter |= point_masses.inertia_for(body, joint, matter)
             spec.add_body(
                 body.name_full,
-                parent and parent.name_full,
+                parent.name_full if parent else None,
                 position=place[:3, 3] * units.metres,
                 orientation=matrices.quaternion_of(place[:3, :3]),
-                joint=body_settings.read_joint(body, units),
-                shapes=_shapes(body, own_parts, faces, poses, units),
-                **body_settings.read_matter(body, units),
+                joint=joint,
+                shapes=shapes,
+                **matter,
             )
         rig = Rig(scene, units, spec, {body.name_full: body for body in parts})
         for feature in features.ALL:

@@ -29,7 +29,7 @@ def surfaces(
     depsgraph: bpy.types.Depsgraph, objects: Collection[bpy.types.Object]
 ) -> dict[bpy.types.Object, Surface]:
     """The faces of each object that has any, with modifiers and instances, in its own frame."""
-    pieces = defaultdict(list)
+    pieces: dict[bpy.types.Object, list[Surface]] = defaultdict(list)
     for obj in objects:
         evaluated = obj.evaluated_get(depsgraph)
         if obj.modifiers and not evaluated.is_evaluated:
@@ -74,7 +74,7 @@ def _primitive(
     kind: str, vertices: Array, place: Array, axes: Array, looks: dict[str, Any]
 ) -> rbsim.Shape | None:
     low, high = typed_vector(vertices.min(axis=0)), typed_vector(vertices.max(axis=0))
-    pose = {
+    pose: dict[str, Any] = {
         "position": place[:3, :3] @ (low + high) / 2 + place[:3, 3],
         "orientation": matrices.quaternion_of(axes),
     }

@@ -54,7 +54,6 @@ def current() -> Readout:
     return _state.readout
 
 
-@bpy.app.handlers.persistent
 def mark_stale(*_: object) -> None:
     _state.is_stale, _state.changed_at = True, time.monotonic()
 

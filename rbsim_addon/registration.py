@@ -1,5 +1,7 @@
 """Attach the settings and their handlers to Blender, and take them off again."""
 
+from typing import Any
+
 import bpy
 from bpy.props import PointerProperty
 
@@ -10,18 +12,16 @@ from .properties.force import RBSIM_PG_force
 from .properties.scene import RBSIM_PG_result, RBSIM_PG_scene, RBSIM_PG_warning
 from .properties.session import RBSIM_PG_session
 
-_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (
-        RBSIM_PG_force,
-        RBSIM_PG_backup,
-        RBSIM_PG_body,
-        RBSIM_PG_warning,
-        RBSIM_PG_result,
-        RBSIM_PG_scene,
-        RBSIM_PG_session,
-    )
+_CLASSES = (
+    RBSIM_PG_force,
+    RBSIM_PG_backup,
+    RBSIM_PG_body,
+    RBSIM_PG_warning,
+    RBSIM_PG_result,
+    RBSIM_PG_scene,
+    RBSIM_PG_session,
 )
-_OWNERS = (
+_OWNERS: tuple[tuple[Any, type[bpy.types.PropertyGroup]], ...] = (
     (bpy.types.Object, RBSIM_PG_body),
     (bpy.types.Scene, RBSIM_PG_scene),
     (bpy.types.WindowManager, RBSIM_PG_session),
@@ -36,11 +36,12 @@ _HANDLERS = (
 
 
 def register() -> None:
-    _register_classes()
+    for kind in _CLASSES:
+        bpy.utils.register_class(kind)
     for owner, settings in _OWNERS:
         owner.rbsim = PointerProperty(name="rbsim", type=settings)
     for handlers, handler in _HANDLERS:
-        handlers.append(handler)
+        handlers.append(bpy.app.handlers.persistent(handler))
     compiling.use_own_cache_folder()
     if not bpy.app.background:
         compiling.start_if_needed()
@@ -54,4 +55,5 @@ def unregister() -> None:
         handlers.remove(handler)
     for owner, _ in _OWNERS:
         del owner.rbsim
-    _unregister_classes()
+    for kind in reversed(_CLASSES):
+        bpy.utils.unregister_class(kind)

@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import bpy
 
 ENGINES = ("workbench", "eevee", "cycles")
+STILL_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".exr": "OPEN_EXR"}
 
 
 def use_engine(scene: bpy.types.Scene, engine: str) -> None:
+    # The engines that can be named depend on the version and on add-ons.
+    render: Any = scene.render
     if engine == "workbench":
-        if scene.render.engine != "BLENDER_WORKBENCH":
+        if render.engine != "BLENDER_WORKBENCH":
             scene.display.shading.show_shadows = True
-        scene.render.engine = "BLENDER_WORKBENCH"
+        render.engine = "BLENDER_WORKBENCH"
     elif engine == "eevee":
-        scene.render.engine = "BLENDER_EEVEE_NEXT" if bpy.app.version < (5, 0) else "BLENDER_EEVEE"
+        render.engine = "BLENDER_EEVEE_NEXT" if bpy.app.version < (5, 0) else "BLENDER_EEVEE"
     else:
         import _cycles
 
-        scene.render.engine = "CYCLES"
+        render.engine = "CYCLES"
         if scene.cycles.use_denoising and not _cycles.with_openimagedenoise:
             print("This build of Blender has no denoiser, so Cycles renders without one.")
             scene.cycles.use_denoising = False
@@ -38,8 +42,8 @@ def check_renderable(scene: bpy.types.Scene, video: bool) -> None:
 
 def render_stills(scene: bpy.types.Scene, target: Path) -> None:
     """Into a folder, or by a pattern in which # stands for the digits of the frame."""
-    pattern = target if "#" in target.name or target.suffix.lower() in _STILL_FORMATS else target / "####"
-    _render(scene, pattern, "IMAGE", _STILL_FORMATS.get(pattern.suffix.lower(), "PNG"))
+    pattern = target if "#" in target.name or target.suffix.lower() in STILL_FORMATS else target / "####"
+    _render(scene, pattern, "IMAGE", STILL_FORMATS.get(pattern.suffix.lower(), "PNG"))
 
 
 def render_video(scene: bpy.types.Scene, target: Path) -> None:
@@ -49,11 +53,8 @@ def render_video(scene: bpy.types.Scene, target: Path) -> None:
     _render(scene, target, "VIDEO", "FFMPEG")
 
 
-_STILL_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".exr": "OPEN_EXR"}
-
-
 def _set_format(scene: bpy.types.Scene, media: str, file_format: str) -> None:
-    settings = scene.render.image_settings
+    settings: Any = scene.render.image_settings
     if bpy.app.version >= (5, 0):
         settings.media_type = media
     settings.file_format = file_format

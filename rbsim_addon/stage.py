@@ -20,13 +20,18 @@ TOWARDS_CAMERA = Vector((0.42, -1.0, 0.36)).normalized()
 TOWARDS_SUN = Vector((-0.45, -0.6, 1.0)).normalized()
 
 
-def set_stage(rig: Rig, origin: Sequence[float], aim_camera: bool) -> None:
+def set_stage(context: bpy.types.Context, rig: Rig, origin: Sequence[float], aim_camera: bool) -> None:
     """Add what is missing. The user's own camera moves only if `aim_camera` says so."""
     scene = rig.scene
     middle, reach = extents.swept_sphere(rig.spec)
-    center, radius = Vector(middle / rig.units.metres) + Vector(origin), reach / rig.units.metres
+    center, radius = Vector((middle / rig.units.metres).tolist()) + Vector(origin), reach / rig.units.metres
     ours = set(rig.objects.values())
     others = [obj for obj in scene.objects if hierarchy.body_of(obj) not in ours]
+    is_alone = all(obj.type in ("CAMERA", "LIGHT") for obj in others)
+    # From Blender's usual distance a preset is a speck.
+    if is_alone and isinstance(context.space_data, bpy.types.SpaceView3D):
+        view = context.space_data.region_3d
+        view.view_location, view.view_distance = center, 5 * radius
     camera = scene.camera or next((obj for obj in others if obj.type == "CAMERA"), None)
     if camera is None:
         camera, aim_camera = _add(scene, bpy.data.cameras.new("Camera")), True
@@ -45,7 +50,7 @@ def set_stage(rig: Rig, origin: Sequence[float], aim_camera: bool) -> None:
         shader_of(scene.world, "BACKGROUND").inputs["Color"].default_value = (*SKY, 1.0)
     stands = any(isinstance(body.joint, rbsim.Fixed) for body in rig.spec.bodies.values())
     has_ground = any(isinstance(s, rbsim.Plane) for body in rig.spec.bodies.values() for s in body.shapes)
-    if stands and not has_ground and not others:
+    if stands and not has_ground and is_alone and aim_camera:
         floor = _add(scene, mesh_of(rbsim.Plane(), "Floor", 0.05 / radius))
         floor.data.materials.append(material_of(FLOOR, roughness=0.8))
         floor.location, floor.hide_select = origin, True

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 import rbsim
 from rbsim.rotations import Rotation, quaternion_rate
@@ -16,41 +18,47 @@ from .units import Array, Units
 
 # The most that a curve may stray between its keys: in radians, and as a share of the body's size.
 TOLERANCE = 1e-3
-EULER_ORDERS = ("XYZ", "YZX", "ZXY")
+RotationMode = Literal["QUATERNION", "XYZ", "YZX", "ZXY"]
+EULER_ORDERS: tuple[RotationMode, ...] = ("XYZ", "YZX", "ZXY")
 
 
 @dataclass(frozen=True)
 class Track:
-    """One property at every sample, with its slopes per frame. Each column is an F-curve."""
+    """A property and its slopes per frame, at every sample or only the first. A column is an F-curve."""
 
     path: str
     values: Array
     slopes: Array
     tolerance: float
 
-    def stray(self, per_frame: int, stride: int) -> float:
-        """How far a cubic through every `stride`th sample misses those halfway, in tolerances."""
+    def stray(self, per_frame: int, stride: int) -> Array:
+        """By frame, how many tolerances a cubic through every `stride`th sample is from those halfway."""
         span, half = stride / per_frame, stride // 2
         values, slopes = self.values[::stride], self.slopes[::stride] * span
         middle = (values[:-1] + values[1:]) / 2 + (slopes[:-1] - slopes[1:]) / 8
         # Whole turns between keys can put the middle right by chance, but not its slope as well.
         slope = 1.5 * (values[1:] - values[:-1]) - (slopes[:-1] + slopes[1:]) / 4
-        misses = middle - self.values[half::stride], (slope - self.slopes[half::stride] * span) / 4
-        return max(float(np.linalg.norm(miss, axis=1).max()) for miss in misses) / self.tolerance
+        misses = [middle - self.values[half::stride], (slope - self.slopes[half::stride] * span) / 4]
+        worst = np.linalg.norm(misses, axis=2).max(axis=0) / self.tolerance
+        return np.asarray(worst.reshape(-1, per_frame // stride).max(axis=1))
 
-    def stride(self, per_frame: int) -> int | None:
-        """The most samples from key to key that keeps within the tolerance; None if more are needed."""
-        stride = per_frame
-        while stride >= 2 and self.stray(per_frame, stride) > 1:
+    def keyed_samples(self, per_frame: int) -> NDArray[np.intp]:
+        """Every frame, and as few samples in each as keep within the tolerance."""
+        frames = (len(self.values) - 1) // per_frame
+        keyed, is_rough = np.ones((frames, per_frame), dtype=bool), np.ones(frames, dtype=bool)
+        keyed[:, 1:], stride = False, per_frame
+        while stride > 2 and is_rough.any():
+            is_rough &= self.stray(per_frame, stride) > 1
             stride //= 2
-        return stride if stride >= 2 else None
+            keyed[is_rough, ::stride] = True
+        return np.flatnonzero(np.append(keyed, True))
 
 
 @dataclass(frozen=True)
 class Motion:
     """All that a bake writes to one object. `scale` and `parent_inverse` are None where they can stay."""
 
-    rotation_mode: str
+    rotation_mode: RotationMode
     delta_euler: Array
     scale: Array | None
     parent_inverse: Array | None
@@ -70,7 +78,10 @@ def motion_of(
     scale = pose.scale / mount_scale
     keeps_scale = np.allclose(scale, pose.channels.scale, rtol=matrices.ROUND_OFF, atol=0)
 
-    position, velocity, orientation, spin = _in_parent(run, body)
+    axis, joint = _hinge_axis(body.joint), body.joint
+    # On a hinge through its origin, only the angle changes.
+    stays = axis is not None and isinstance(joint, rbsim.Revolute) and not np.cross(axis, joint.anchor).any()
+    position, velocity, orientation, spin = _in_parent(run, body, slice(1 if stays else None))
     into_channels = np.linalg.inv(mount[:3, :3]).T
     location = Track(
         "location",
@@ -79,7 +90,7 @@ def motion_of(
         TOLERANCE * extents.size(body) / units.metres / abs(mount_scale),
     )
     orientation = Rotation.from_matrix(mount[:3, :3].T / mount_scale) @ orientation
-    axis = _hinge_axis(body.joint)
+    mode: RotationMode
     if axis is None:
         mode, delta, rotation = "QUATERNION", np.zeros(3), _quaternions(orientation, spin / units.fps)
     else:
@@ -94,18 +105,23 @@ def motion_of(
     return Motion(mode, delta, None if keeps_scale else scale, parent_inverse, (location, rotation))
 
 
-def _in_parent(run: rbsim.Trajectory, body: rbsim.Body) -> tuple[Array, Array, Rotation, Array]:
+def _in_parent(
+    run: rbsim.Trajectory, body: rbsim.Body, samples: slice
+) -> tuple[Array, Array, Rotation, Array]:
     """Position, its rate and orientation in the parent's frame, and the relative spin in the body's axes."""
-    name, parent = body.name, body.parent
-    position, velocity = run.position(name), run.velocity(name)
-    orientation, spin = Rotation(run.orientation(name)), run.angular_velocity(name)
-    if parent is None:
+
+    def state(name: str) -> tuple[Array, Array, Rotation, Array]:
+        turn, spin = Rotation(run.orientation(name)[samples]), run.angular_velocity(name)[samples]
+        return run.position(name)[samples], run.velocity(name)[samples], turn, spin
+
+    position, velocity, orientation, spin = state(body.name)
+    if body.parent is None:
         return position, velocity, orientation, orientation.inverse().apply(spin)
-    into_parent, carried_spin = Rotation(run.orientation(parent)).inverse(), run.angular_velocity(parent)
-    offset = position - run.position(parent)
+    origin, carried_velocity, axes, carried_spin = state(body.parent)
+    offset, into_parent = position - origin, axes.inverse()
     return (
         into_parent.apply(offset),
-        into_parent.apply(velocity - run.velocity(parent) - np.cross(carried_spin, offset)),
+        into_parent.apply(velocity - carried_velocity - np.cross(carried_spin, offset)),
         into_parent @ orientation,
         orientation.inverse().apply(spin - carried_spin),
     )

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import bpy
 import numpy as np
@@ -17,7 +17,8 @@ def typed(stored: float) -> float:
     return float(str(np.float32(stored)))
 
 
-def typed_vector(stored: Iterable[float]) -> Array:
+def typed_vector(stored: Any) -> Array:
+    """From any of Blender's vectors, colours and property arrays."""
     return np.array([typed(part) for part in stored])
 
 

@@ -36,7 +36,7 @@ def write(rig: Rig) -> None:
         if any(hierarchy.moves(obj) and obj not in ours for obj in rig.scene.objects):
             outcome = "The scene has other bodies, so its own gravity stays."
         else:
-            rig.scene.use_gravity, rig.scene.gravity = True, wanted
+            rig.scene.use_gravity, rig.scene.gravity = True, wanted.tolist()
             outcome = "The scene's gravity is now set to that."
         message = f"{rig.spec.name} is made for a gravity of {rig.spec.gravity} m/s². {outcome}"
         warnings.warn(rbsim.ModelWarning(message), stacklevel=2)

@@ -1,6 +1,7 @@
 """`scene.rbsim`."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import bpy
 from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
@@ -35,11 +36,11 @@ class RBSIM_PG_result(bpy.types.PropertyGroup):
     warnings: CollectionProperty(type=RBSIM_PG_warning)
 
 
-def _gravity(settings: bpy.types.PropertyGroup) -> Sequence[float]:
+def _gravity(settings: Any) -> Sequence[float]:
     return tuple(settings.id_data.gravity)
 
 
-def _set_gravity(settings: bpy.types.PropertyGroup, gravity: Sequence[float]) -> None:
+def _set_gravity(settings: Any, gravity: Sequence[float]) -> None:
     settings.id_data.gravity = gravity
 
 
@@ -55,16 +56,7 @@ class RBSIM_PG_scene(bpy.types.PropertyGroup):
     integrator: EnumProperty(
         name="Integrator", description="How time is stepped", items=INTEGRATORS, options=set()
     )
-    use_step: flag("Set Step", "Type the time step, instead of using the default")
-    step: number(
-        "Step (s)",
-        "Time step of Euler and Runge-Kutta",
-        0.001,
-        min=1e-8,
-        precision=6,
-        step=0.01,
-        update=switching_on("use_step"),
-    )
+    step: number("Step (s)", "Time step of Euler and Runge-Kutta", 0.001, min=1e-8, precision=6, step=0.01)
     use_tolerance: flag("Set Tolerance", "Type the tolerance, instead of using the default")
     tolerance_digits: IntProperty(
         name="Digits",

@@ -18,6 +18,7 @@ from scenery import (
     mass_of,
     read_spec,
     warnings_shown,
+    world_at,
 )
 
 import rbsim
@@ -159,6 +160,16 @@ def test_an_empty_with_a_typed_mass_is_a_simple_pendulum(scene):
 def test_a_free_empty_with_a_typed_mass_and_inertia_falls():
     body = make_body(add("Marker"), mass=2, inertia=(1, 2, 2.5))
     assert bake_and_compare(body).position("Marker")[-1, 2] == pytest.approx(-9.81 / 2)
+
+
+@pytest.mark.parametrize("joint", ["FREE", "PLANAR", "SPHERICAL", "REVOLUTE"])
+def test_an_empty_with_only_a_mass_spins_as_a_small_ball_and_says_so(joint):
+    body = make_body(add("Marker"), mass=2, joint=joint, speed=1, angular_velocity=(0, 0, 1))
+    bake()
+    assert "'Marker' has a mass but no shape" in warnings_shown()
+    world = world_at(body, 25)
+    assert world[:2, 0] == pytest.approx((math.cos(1), math.sin(1)), abs=1e-6)
+    assert world[2, 3] == pytest.approx(-9.81 / 2 if joint == "FREE" else 0, abs=1e-6)
 
 
 def test_a_primitive_follows_the_scale_and_stays_exact():

@@ -219,6 +219,18 @@ def test_a_timed_force_in_body_axes(scene):
     assert scene.rbsim.result.momentum_drift == -1
 
 
+def test_a_sharp_kick_gets_close_keys_only_around_it(scene):
+    scene.use_gravity = False
+    ball = make_body(add_box(), mass=1)
+    kick = ball.rbsim.forces.add()
+    kick.force, kick.start, kick.end = (5000, 0, 0), 0.51, 0.512
+    bake()
+    for frame in (13, 13.1, 13.2, 13.35, 13.5, 14, 25):
+        expected = 10 * max((frame - 1) / 24 - 0.511, 0)
+        assert world_at(ball, frame)[0, 3] == pytest.approx(expected, abs=3e-4)
+    assert 25 < len(curves.curves_of(ball)[0].keyframe_points) < 25 + 64
+
+
 @pytest.mark.parametrize("integrator", rbsim.INTEGRATORS)
 def test_each_integrator_can_be_chosen(scene, integrator):
     body = make_body(add_box())

@@ -39,8 +39,8 @@ def disc(
     """A wheel, with a stripe from hub to rim that shows its spin."""
     frame = Frame.of(turn_z_onto(axis), center)
     stripe = Box(
-        (0.81 * radius, 0.2 * radius, thickness + 0.02 * radius),
-        position=frame.point((0.6 * radius, 0, 0)),
+        (0.76 * radius, 0.2 * radius, thickness + 0.01 * radius),
+        position=frame.point((0.57 * radius, 0, 0)),
         orientation=frame.quaternion,
         color=WHITE,
         decorative=True,
@@ -49,7 +49,10 @@ def disc(
     wheel = Cylinder(
         radius, thickness, position=center, orientation=frame.quaternion, color=color, name="Disc"
     )
-    return [wheel, stripe]
+    trim: dict[str, Any] = {"position": center, "orientation": frame.quaternion, "decorative": True}
+    rim = Cylinder(1.025 * radius, 0.7 * thickness, color=BRASS, name="Rim", **trim)
+    hub = Cylinder(0.22 * radius, thickness + 0.1 * radius, color=BRASS, name="Hub", **trim)
+    return [wheel, stripe, rim, hub]
 
 
 def add_stand(spec: Spec, height: float, thickness: float) -> str:
