@@ -90,7 +90,7 @@ def _prepare(context: bpy.types.Context, options: argparse.Namespace) -> None:
     is_new = options.preset and not bpy.data.filepath
     if is_new:
         # The startup cube would hide the preset.
-        bpy.data.batch_remove(list(scene.objects))
+        bpy.data.batch_remove([*scene.objects, *{obj.data for obj in scene.objects if obj.data}])
         scene.world = None
         scene.view_settings.view_transform = "Standard"  # type: ignore[assignment]
     if options.resolution:

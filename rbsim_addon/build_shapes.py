@@ -42,6 +42,7 @@ def material_of(color: Sequence[float], roughness: float = 0.35) -> bpy.types.Ma
     shader.inputs["Base Color"].default_value = color
     shader.inputs["Alpha"].default_value = color[3]
     shader.inputs["Roughness"].default_value = roughness
+    shader.inputs["Specular IOR Level"].default_value = 0.2
     return material
 
 

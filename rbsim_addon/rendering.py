@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -43,14 +45,19 @@ def check_renderable(scene: bpy.types.Scene, video: bool) -> None:
 def render_stills(scene: bpy.types.Scene, target: Path) -> None:
     """Into a folder, or by a pattern in which # stands for the digits of the frame."""
     pattern = target if "#" in target.name or target.suffix.lower() in STILL_FORMATS else target / "####"
-    _render(scene, pattern, "IMAGE", STILL_FORMATS.get(pattern.suffix.lower(), "PNG"))
+    _set_format(scene, "IMAGE", STILL_FORMATS.get(pattern.suffix.lower(), "PNG"))
+    _render(scene, pattern)
 
 
 def render_video(scene: bpy.types.Scene, target: Path) -> None:
-    video = scene.render.ffmpeg
+    # Choosing the format resets the container in Blender 4.3, so it goes first.
     _set_format(scene, "VIDEO", "FFMPEG")
+    video = scene.render.ffmpeg
     video.format, video.codec, video.constant_rate_factor = "MPEG4", "H264", "HIGH"
-    _render(scene, target, "VIDEO", "FFMPEG")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    # Blender would rewrite a # in the name, and a failed render must not replace an older video.
+    with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+        _render(scene, Path(folder, "video.mp4")).replace(target)
 
 
 def _set_format(scene: bpy.types.Scene, media: str, file_format: str) -> None:
@@ -60,11 +67,14 @@ def _set_format(scene: bpy.types.Scene, media: str, file_format: str) -> None:
     settings.file_format = file_format
 
 
-def _render(scene: bpy.types.Scene, target: Path, media: str, file_format: str) -> None:
-    _set_format(scene, media, file_format)
-    scene.render.filepath, scene.render.use_file_extension = str(target), True
+def _render(scene: bpy.types.Scene, target: Path) -> Path:
+    """The first file that was written."""
+    # From Blender 4.5, braces in the path mark a template.
+    path = re.sub(r"[{}]", r"\g<0>\g<0>", str(target)) if bpy.app.version >= (4, 5) else str(target)
+    scene.render.filepath, scene.render.use_file_extension = path, True
     target.parent.mkdir(parents=True, exist_ok=True)
     bpy.ops.render.render(animation=True, scene=scene.name)
     written = Path(scene.render.frame_path(frame=scene.frame_start))
     if not written.is_file():
         raise OSError(f"Blender did not write {written}. See its messages above.")
+    return written

@@ -28,10 +28,8 @@ def set_stage(context: bpy.types.Context, rig: Rig, origin: Sequence[float], aim
     ours = set(rig.objects.values())
     others = [obj for obj in scene.objects if hierarchy.body_of(obj) not in ours]
     is_alone = all(obj.type in ("CAMERA", "LIGHT") for obj in others)
-    # From Blender's usual distance a preset is a speck.
-    if is_alone and isinstance(context.space_data, bpy.types.SpaceView3D):
-        view = context.space_data.region_3d
-        view.view_location, view.view_distance = center, 5 * radius
+    if is_alone:
+        _zoom_views(context, center, radius)
     camera = scene.camera or next((obj for obj in others if obj.type == "CAMERA"), None)
     if camera is None:
         camera, aim_camera = _add(scene, bpy.data.cameras.new("Camera")), True
@@ -54,6 +52,14 @@ def set_stage(context: bpy.types.Context, rig: Rig, origin: Sequence[float], aim
         floor = _add(scene, mesh_of(rbsim.Plane(), "Floor", 0.05 / radius))
         floor.data.materials.append(material_of(FLOOR, roughness=0.8))
         floor.location, floor.hide_select = origin, True
+
+
+def _zoom_views(context: bpy.types.Context, center: Vector, radius: float) -> None:
+    """From Blender's usual distance a preset is a speck. With no view at hand, the saved file gets these."""
+    spaces = [area.spaces.active for screen in bpy.data.screens for area in screen.areas]
+    for space in spaces if bpy.app.background else [context.space_data]:
+        if isinstance(space, bpy.types.SpaceView3D) and space.region_3d:
+            space.region_3d.view_location, space.region_3d.view_distance = center, 5 * radius
 
 
 def _add(scene: bpy.types.Scene, data: bpy.types.ID) -> bpy.types.Object:

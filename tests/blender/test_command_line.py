@@ -16,20 +16,20 @@ TINY = ["--resolution", "64", "48", "--engine", "workbench"]
 
 def test_a_preset_is_baked_saved_exported_and_rendered(tmp_path):
     bpy.ops.wm.read_homefile()
-    out = tmp_path / "new folder"
+    out = tmp_path / "new {folder} #1"
     arguments = ["bake", "--preset", "pendulum", "--set", "links=3", "--frames", "5", "7", *TINY]
     for flag, name in (
         ("--save", "a.blend"),
         ("--csv", "a.csv"),
         ("--render", "stills"),
-        ("--video", "a.mp4"),
+        ("--video", "take #2.mp4"),
     ):
         arguments += [flag, str(out / name)]
     assert main(arguments) == 0
 
     assert sorted(path.name for path in (out / "stills").iterdir()) == ["0005.png", "0006.png", "0007.png"]
     assert np.ptp(np.reshape(bpy.data.images.load(str(out / "stills/0007.png")).pixels, (-1, 4))[:, 0]) > 0.2
-    video = bpy.data.movieclips.load(str(out / "a.mp4"))
+    video = bpy.data.movieclips.load(str(out / "take #2.mp4"))
     assert (video.frame_duration, *video.size) == (3, 64, 48)
     with (out / "a.csv").open(newline="") as file:
         times = [float(row[0]) for row in list(csv.reader(file))[1:]]
