@@ -20,12 +20,11 @@ class RBSIM_PT_scene(Sidebar):
         frames.prop(scene, "frame_end", text="End")
         row = layout.row(align=True)
         row.scale_y = 1.4
+        row.operator("rbsim.bake", icon="PHYSICS")
+        row.operator("rbsim.clear_bake")
         if session.is_baking:
-            doing = "Waiting" if session.is_compiling else f"{session.progress:.0%}"
-            row.progress(factor=session.progress, text=f"{doing} (Esc cancels)")
-        else:
-            row.operator("rbsim.bake", icon="PHYSICS")
-            row.operator("rbsim.clear_bake")
+            doing = "Waiting" if session.is_compiling and not session.progress else f"{session.progress:.0%}"
+            layout.progress(factor=session.progress, text=f"{doing} (Esc cancels)")
         if session.is_compiling:
             text = "Compiling the engine in the background. This happens once; you can keep working."
             paragraph(layout.box(), context, text, "TIME")
