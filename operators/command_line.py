@@ -100,6 +100,9 @@ def _prepare(context: bpy.types.Context, options: argparse.Namespace) -> None:
         rendering.use_engine(scene, options.engine)
         if is_new and options.engine == "cycles":
             scene.cycles.samples = PRESET_SAMPLES
+        if is_new and options.engine == "workbench":
+            # Its studio light is dim from above, and it does not use the sun.
+            scene.view_settings.exposure = 1.0
     if options.preset:
         warnings: list[str] = []
         with notes.collecting(warnings, Units.of(scene)):
