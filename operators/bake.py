@@ -41,7 +41,7 @@ class RBSIM_OT_bake(bpy.types.Operator):
         self._job: bake.Bake | None = None
         outcome = attempt(self, context, lambda _: self._begin(context))
         if "RUNNING_MODAL" in outcome:
-            RBSIM_PG_session.running_progress = 0.0
+            RBSIM_PG_session.progress = 0.0
             self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
             context.window_manager.modal_handler_add(self)
             redraw_sidebars()
@@ -65,7 +65,7 @@ class RBSIM_OT_bake(bpy.types.Operator):
         return outcome
 
     def cancel(self, context: bpy.types.Context) -> None:
-        RBSIM_PG_session.running_progress = None
+        RBSIM_PG_session.progress = None
         context.window_manager.event_timer_remove(self._timer)
         if context.workspace:
             context.workspace.status_text_set(None)
@@ -90,7 +90,7 @@ class RBSIM_OT_bake(bpy.types.Operator):
             self._job = bake.Bake(context)
         if self._job.advance(CHUNK_SECONDS):
             return self._write(context, self._job, warnings)
-        RBSIM_PG_session.running_progress = self._job.progress
+        RBSIM_PG_session.progress = self._job.progress
         context.workspace.status_text_set(f"rbsim: baking, {self._job.progress:.0%}. Esc cancels")
         redraw_sidebars()
         return {"RUNNING_MODAL"}

@@ -32,7 +32,7 @@ def attempt(
 
 
 def is_idle(operator: type[bpy.types.Operator], context: bpy.types.Context) -> bool:
-    if context.window_manager.rbsim.is_baking:
+    if context.window_manager.rbsim.progress is not None:
         operator.poll_message_set("A bake is running")
     elif context.mode != "OBJECT":
         operator.poll_message_set("Switch to Object Mode")

@@ -49,7 +49,7 @@ class RBSIM_PT_mass(OfBody):
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.layout, body_of(context.object).rbsim
-        found = context.window_manager.rbsim
+        found = context.window_manager.rbsim.active_mass_properties
         if found.is_measured:
             column = layout.box().column(align=True)
             column.scale_y = 0.8
@@ -58,8 +58,8 @@ class RBSIM_PT_mass(OfBody):
             center = zip("XYZ", found.center_of_mass, strict=True)
             readout(column, "Centre", *(f"{axis}  {round(part, 7) + 0.0:.4g} m" for axis, part in center))
             readout(column, "Principal inertia", *(f"{part:.4g} kg·m²" for part in found.principal_moments))
-        if found.mass_note:
-            paragraph(layout, context, found.mass_note, "ERROR")
+        if found.note:
+            paragraph(layout, context, found.note, "ERROR")
         layout.prop(settings, "use_center_of_mass")
         if settings.use_center_of_mass:
             titled(layout, settings, "center_of_mass")

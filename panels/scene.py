@@ -20,11 +20,16 @@ class RBSIM_PT_scene(Sidebar):
         frames.prop(scene, "frame_end", text="End")
         row = layout.row(align=True)
         row.scale_y = 1.4
-        row.operator("rbsim.bake", icon="PHYSICS")
-        row.operator("rbsim.clear_bake")
-        if session.is_baking:
-            doing = "Waiting" if session.is_compiling and not session.progress else f"{session.progress:.0%}"
-            layout.progress(factor=session.progress, text=f"{doing} (Esc cancels)")
+        if session.progress is None:
+            row.operator("rbsim.bake", icon="PHYSICS")
+            row.operator("rbsim.clear_bake")
+        else:
+            # A label, because a widget under the resting pointer would keep its look after the bake.
+            row.label(text="Baking. Esc cancels", icon="PHYSICS")
+            is_waiting = session.is_compiling and not session.progress
+            layout.progress(
+                factor=session.progress, text="Waiting" if is_waiting else f"{session.progress:.0%}"
+            )
         if session.is_compiling:
             text = "Compiling the engine in the background. This happens once; you can keep working."
             paragraph(layout.box(), context, text, "TIME")
@@ -60,7 +65,11 @@ class RBSIM_PT_solver(Sidebar):
         layout, settings = self.layout, context.scene.rbsim
         layout.prop(context.scene, "use_gravity", text="Gravity")
         if context.scene.use_gravity:
-            titled(layout, settings, "gravity")
+            layout.column(align=True).prop(context.scene, "gravity", text="")
+            units = context.scene.unit_settings
+            if units.system == "IMPERIAL" or units.scale_length != 1:
+                parts = ", ".join(f"{part:.4g}" for part in context.scene.gravity.to_tuple())
+                paragraph(layout, context, f"Simulated as ({parts}) m/s², whatever the unit scale.")
         titled(layout, settings, "integrator")
         if settings.integrator in ("EULER", "RK4"):
             layout.prop(settings, "step")

@@ -50,7 +50,7 @@ def register() -> None:
 def unregister() -> None:
     compiling.stop()
     readout.stop()
-    RBSIM_PG_session.running_progress = None
+    RBSIM_PG_session.progress = None
     for handlers, handler in _HANDLERS:
         handlers.remove(handler)
     for owner, _ in _OWNERS:

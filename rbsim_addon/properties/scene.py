@@ -1,12 +1,9 @@
 """`scene.rbsim`."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import bpy
 from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
 
-from .fields import flag, number, switching_on, vector
+from .fields import flag, number, switching_on
 
 INTEGRATORS = [
     ("AUTO", "Automatic", "Accurate without tuning", 0),
@@ -36,23 +33,8 @@ class RBSIM_PG_result(bpy.types.PropertyGroup):
     warnings: CollectionProperty(type=RBSIM_PG_warning)
 
 
-def _gravity(settings: Any) -> Sequence[float]:
-    return tuple(settings.id_data.gravity)
-
-
-def _set_gravity(settings: Any, gravity: Sequence[float]) -> None:
-    settings.id_data.gravity = gravity
-
-
 class RBSIM_PG_scene(bpy.types.PropertyGroup):
     format_version: IntProperty(name="Format Version", options={"HIDDEN"})
-    gravity: vector(
-        "Gravity (m/s²)",
-        "The scene's own gravity, read as m/s² whatever the unit scale",
-        (0, 0, -9.81),
-        get=_gravity,
-        set=_set_gravity,
-    )
     integrator: EnumProperty(
         name="Integrator", description="How time is stepped", items=INTEGRATORS, options=set()
     )
