@@ -8,29 +8,39 @@ from .model.mass import MassProperties, mass_properties
 from .model.settings import INTEGRATORS
 from .simulate import Simulation, simulate
 from .spec.bodies import Body
-from .spec.forces import Force
+from .spec.forces import Drag, Force, Spring, Wind
 from .spec.joints import Fixed, Free, Helical, Joint, Planar, Prismatic, Revolute, Spherical
+from .spec.machines import Animation, AttitudeController, Coupling, Distance, Feedback, Loop, Motor
 from .spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
 from .spec.spec import Spec
+from .spec.tracks import Track
 from .trajectory import Drift, Trajectory, load_trajectory
 
 __all__ = [
     "INTEGRATORS",
+    "Animation",
+    "AttitudeController",
     "Body",
     "Box",
     "Capsule",
+    "Coupling",
     "Cylinder",
+    "Distance",
+    "Drag",
     "Drift",
+    "Feedback",
     "Fixed",
     "Force",
     "Free",
     "Helical",
     "Joint",
+    "Loop",
     "MassProperties",
     "Mesh",
     "Model",
     "ModelError",
     "ModelWarning",
+    "Motor",
     "Planar",
     "Plane",
     "Prismatic",
@@ -41,7 +51,10 @@ __all__ = [
     "Spec",
     "Sphere",
     "Spherical",
+    "Spring",
+    "Track",
     "Trajectory",
+    "Wind",
     "__version__",
     "compiler",
     "load_trajectory",

@@ -56,6 +56,9 @@ def _parser() -> argparse.ArgumentParser:
         "--step", type=float, metavar="SECONDS", help="the fixed step, or the largest adaptive one"
     )
     run.add_argument("--tolerance", type=float, help="the error allowed in an adaptive step (default: 1e-12)")
+    run.add_argument(
+        "--conserve", action="store_true", help="keep the momentum of floating bodies to round-off"
+    )
     run.add_argument("--csv", type=Path, metavar="FILE", help="write every sample as a table")
     run.add_argument("--npz", type=Path, metavar="FILE", help="write the run for rbsim.load_trajectory")
     run.add_argument("--plot", type=Path, metavar="FILE", help="draw the run as .png, .svg or .pdf")
@@ -103,7 +106,9 @@ def _simulate(options: argparse.Namespace) -> None:
     model = spec.compile()
     if not compiler.is_ready(model):
         compiler.precompile(model, _ProgressBar("Compiling, this once"))
-    settings = {name: getattr(options, name) for name in ("fps", "integrator", "step", "tolerance")}
+    settings = {
+        name: getattr(options, name) for name in ("fps", "integrator", "step", "tolerance", "conserve")
+    }
     run = simulate(model, options.duration, progress=_ProgressBar("Simulating"), **settings)
     if options.csv:
         run.save_csv(options.csv)
@@ -119,9 +124,10 @@ def _simulate(options: argparse.Namespace) -> None:
 def _print_summary(spec: Spec, run: Trajectory) -> None:
     print(f"{spec.name}: {run.time[-1]:g} s in {len(run.time)} samples")
     for name in ("energy", "momentum", "angular_momentum"):
-        drift = getattr(run.drift, name)
+        drift, removed = getattr(run.drift, name), getattr(run.removed_drift, name)
+        figure = "not conserved in this scene" if drift is None else f"{drift:.1e}"
         print(
-            f"  {name.replace('_', ' ')} drift: {'not conserved in this scene' if drift is None else f'{drift:.1e}'}"
+            f"  {name.replace('_', ' ')} drift: {figure}{'' if removed is None else f', after removing {removed:.1e}'}"
         )
 
 

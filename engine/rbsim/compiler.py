@@ -6,10 +6,11 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from .dynamics import QUERY_STAGES, Model
+from .dynamics import Model
 from .kernels.compiler import cache, loading
-from .kernels.language import Stage
-from .model.pack_island import stages_for
+from .kernels.language.functions import STAGES, Stage
+from .model.pack_run import rehearse
+from .presets import pendulum
 
 __all__ = ["cache_folder", "is_ready", "precompile", "set_cache_folder"]
 
@@ -25,7 +26,9 @@ def set_cache_folder(folder: str | os.PathLike[str] | None) -> None:
 
 
 def _stages(model: Model | None) -> list[Stage]:
-    return [*stages_for(None), *QUERY_STAGES] if model is None else stages_for(model._groups)
+    if model is None:
+        return list(dict.fromkeys([*_stages(pendulum(links=1).compile()), *STAGES]))
+    return rehearse(model._spec, model._tree, model._groups)[0]
 
 
 def is_ready(model: Model | None = None) -> bool:

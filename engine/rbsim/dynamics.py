@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import threading
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -18,31 +19,26 @@ from .kernels.dynamics.kinematics import move_links
 from .kernels.language import Scalar, Stage, fill
 from .model.islands import find_groups
 from .model.mass import MassProperties
+from .model.pack_run import rehearse
 from .model.pack_system import PackedSystem, vec3
 from .model.tree import Node, Tree
 from .spec import checks
 from .spec.checks import ORIGIN, Array, Vector
 from .spec.spec import Spec
 
-QUERY_STAGES: tuple[Stage, ...] = (
-    queries.forward_dynamics,
-    rnea.inverse_dynamics,
-    crba.mass_matrix,
-    bodies.forward_kinematics,
-    bodies.jacobian,
-)
-
 
 class Model:
     """A Spec, checked and frozen by `Spec.compile`. Threads may share one, and it can be pickled.
 
-    Its functions are the bare `M(q) a + c(q, v) = tau`, with gravity and no other force. Each takes one state,
+    Its functions are the bare `M(q) a + c(q, v) = tau`, with gravity and rotor inertia but no other force or constraint.
+    Each takes one state,
     or a batch of them along a leading axis.
 
     Attributes:
         nq, nv: the lengths of q and of v.
         body_names: in the order added.
         q_names, dof_names: a name for each entry of q, and of v.
+        control_names: a name for each control, in the order that the actuators were added.
         start_q, start_v: the state that the Spec describes.
     """
 
@@ -52,6 +48,9 @@ class Model:
         self._tree = tree = Tree(self._spec)
         self._groups = find_groups(self._spec, tree)
         self._local = threading.local()
+        for doubt in rehearse(self._spec, tree, [group for group in self._groups if group.parts])[1]:
+            warnings.warn(doubt, stacklevel=3)
+        self.control_names = tree.control_names
         self.nq, self.nv = tree.nq, tree.nv
         self.body_names = tuple(tree.nodes)
         self.q_names, self.dof_names = tree.q_names, tree.dof_names

@@ -4,25 +4,23 @@ from __future__ import annotations
 
 import math
 import time as clock
+import warnings
 from collections.abc import Callable
+from dataclasses import fields
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from .dynamics import Model
-from .errors import SimulationError
+from .errors import ModelError, ModelWarning, SimulationError
 from .kernels.compiler.loading import bind, new_memory
-from .kernels.dynamics.bodies import BODY_COLUMNS
-from .kernels.integrators.methods import new_method
-from .kernels.language import FLOAT, Scalar
+from .kernels.language import FLOAT
 from .kernels.stepping import advance as stepping
-from .kernels.stepping.ledger import TOTAL_COLUMNS, Tally
-from .kernels.stepping.recording import Output
-from .model.pack_island import PackedIsland, Setup
-from .model.settings import Settings, check_settings
+from .model.pack_run import PackedRun
+from .model.settings import Controller, check_settings
 from .spec import checks
-from .spec.checks import Array
-from .trajectory import Drift, Trajectory
+from .trajectory import NAME_LISTS, Drift, Trajectory
 
 # Links times evaluations in one compiled call: a few milliseconds.
 _BUDGET = 30_000
@@ -49,53 +47,31 @@ class Simulation:
         tolerance: float | None = None,
         q: ArrayLike | None = None,
         v: ArrayLike | None = None,
+        controls: ArrayLike | Controller | None = None,
+        control_rate: float | None = None,
+        conserve: bool = False,
     ) -> None:
         if not isinstance(model, Model):
             raise SimulationError(
                 f"simulate needs a Model, not a {type(model).__name__}. Pass spec.compile()."
             )
-        self._model = model
-        tree, spec = model._tree, model._spec
-        settings = check_settings(
-            tree, spec.duration if duration is None else duration, fps, integrator, step, tolerance, q, v
+        self._model, tree, spec = model, model._tree, model._spec
+        duration = spec.duration if duration is None else duration
+        self._settings = check_settings(
+            tree, duration, fps, integrator, step, tolerance, q, v, controls, control_rate, conserve
         )
-        self._settings = settings
-        self._times = settings.sample_times(
-            model.nq + model.nv + len(tree.nodes) * BODY_COLUMNS + TOTAL_COLUMNS
-        )
-        self._failure: SimulationError | None = None
-        self._recorded = 0
-        self._pack(settings)
-
-    def _pack(self, settings: Settings) -> None:
-        model, memory, samples = self._model, new_memory(self._scalar), len(self._times)
-        body_count = len(model.body_names)
-        widths = {"q": model.nq, "v": model.nv, "bodies": body_count * BODY_COLUMNS, "totals": TOTAL_COLUMNS}
-        tables = {name: memory.table(Scalar, samples * width) for name, width in widths.items()}
-        self._output = memory.record(Output, nq=model.nq, nv=model.nv, body_count=body_count, **tables)
-        method = new_method(memory, settings.method)
-        setup = Setup(
-            memory,
-            model._tree,
-            model._spec.gravity,
-            method,
-            settings.tolerance,
-            settings.step,
-            settings.q,
-            settings.v,
-            self._output,
-        )
-        islands = memory.table(stepping.Island, len(model._groups))
-        self._islands = [PackedIsland(setup, *pair) for pair in zip(model._groups, islands, strict=True)]
-        self._run = memory.record(
-            stepping.Run,
-            islands=islands,
-            times=memory.numbers(float, self._times),
-            output=self._output,
-            slowest_pace=settings.slowest_pace,
-            horizon=self._times[-1],
-        )
+        self._packed = PackedRun(new_memory(self._scalar), spec, tree, model._groups, self._settings)
+        self._run, self._times = self._packed.record, self._packed.times
         self._advance = bind(stepping.advance, self._run, self._scalar)
+        self._failure: SimulationError | None = None
+        self._recorded = self._ticks = 0
+        self._wants_controls = False
+        if self._settings.controller:
+            self._run.horizon, self._run.waits = 0.0, True
+        for island in self._packed.islands:
+            for start in island.starters:
+                start(lambda stage, record: bind(stage, record, self._scalar)())
+            island.record.slope_known = False
 
     @property
     def progress(self) -> float:
@@ -106,22 +82,51 @@ class Simulation:
         """Work for about that much time on the clock, and say whether the run is finished."""
         if self._failure:
             raise self._failure
-        deadline, run = clock.perf_counter() + checks.bound("seconds", seconds), self._run
-        while self._recorded < len(self._times):
-            stop = min(self._recorded + _SAMPLES_PER_TURN, len(self._times))
-            run.stop_sample, run.budget = stop, _BUDGET
-            self._advance()
-            if run.status == stepping.ARRIVED:
-                self._recorded = stop
-            elif run.status != stepping.PAUSED:
-                self._failure = self._explain_failure()
-                raise self._failure
-            if clock.perf_counter() >= deadline:
-                break
-        return self._recorded == len(self._times)
+        deadline, samples = clock.perf_counter() + checks.bound("seconds", seconds), len(self._times)
+        while self._recorded < samples:
+            self._take_turn()
+            if self._recorded == samples:
+                for warning in self._review():
+                    warnings.warn(warning, stacklevel=2)
+            elif clock.perf_counter() >= deadline:
+                return False
+        return True
+
+    def _take_turn(self) -> None:
+        run, samples = self._run, len(self._times)
+        if self._wants_controls:
+            self._ask_controller()
+        stop = samples if run.waits else min(self._recorded + _SAMPLES_PER_TURN, samples)
+        run.stop_sample, run.budget = stop, _BUDGET
+        self._advance()
+        if run.status == stepping.ARRIVED:
+            self._wants_controls = run.waits
+            self._recorded = self._packed.islands[0].record.sample
+        elif run.status != stepping.PAUSED:
+            self._failure = self._explain_failure()
+            raise self._failure
+
+    def _ask_controller(self) -> None:
+        settings, probe, table = self._settings, self._packed.probe, self._packed.controls
+        assert settings.controller
+        time = self._ticks / settings.control_rate
+        answer = settings.controller(time, probe.q.lanes[:, 0].copy(), probe.v.lanes[:, 0].copy())
+        try:
+            table.lanes[:, 0] = checks.vector(
+                "its answer", np.atleast_1d(checks.array("its answer", answer)), len(table)
+            )
+        except ModelError as error:
+            raise SimulationError(f"The controls function at {time:.6g} s: {error}", time=time) from None
+        self._ticks, self._wants_controls = self._ticks + 1, False
+        due = self._ticks / settings.control_rate
+        self._run.waits = due < settings.duration * (1 - 1e-12)
+        self._run.horizon = due if self._run.waits else settings.duration
 
     def _explain_failure(self) -> SimulationError:
-        island, status = self._islands[self._run.island], self._run.status
+        island, status = self._packed.islands[self._run.island], self._run.status
+        for explain in island.explainers if status != stepping.MASSLESS else ():
+            if error := explain():
+                return error
         body, time = island.culprit(), float(island.stepper.start)
         if status == stepping.MASSLESS:
             message = self._model._tree.nodes[body].lack_of_inertia(f" at {time:.6g} s" if time else "")
@@ -137,39 +142,33 @@ class Simulation:
             )
         return SimulationError(message, body, time)
 
+    def _review(self) -> list[ModelWarning]:
+        found = [
+            warning for island in self._packed.islands for review in island.reviewers for warning in review()
+        ]
+        if self._settings.conserve and not any(books.conservation for books in self._packed.books):
+            message = (
+                "Conserving momentum had no effect: no body floats free of all outside forces but gravity."
+            )
+            found.append(ModelWarning(message))
+        return found
+
     def trajectory(self) -> Trajectory:
         """The samples that are done: all of them once `advance` has returned True."""
-        model = self._model
+        header = {
+            **{names: getattr(self._model, names) for names in NAME_LISTS},
+            "drift": self._drift(removed=False),
+            "removed_drift": self._drift(removed=True),
+            "warnings": [[str(warning), warning.body, warning.time] for warning in self._review()],
+        }
+        return Trajectory._of(header, self._packed.arrays(self._recorded))
 
-        def rows(name: str, *shape: int) -> Array:
-            numbers = getattr(self._output, name).lanes[:, 0]
-            return numbers.reshape(len(self._times), *shape)[: self._recorded]
+    def _drift(self, removed: bool) -> dict[str, float | None]:
+        def worst(quantity: str) -> float | None:
+            drifts = (books.drift(quantity, removed) for books in self._packed.books)
+            return max((drift for drift in drifts if drift is not None), default=None)
 
-        return Trajectory._of(
-            body_names=model.body_names,
-            q_names=model.q_names,
-            dof_names=model.dof_names,
-            drift=self._drift(),
-            arrays={
-                "time": self._times[: self._recorded],
-                "q": rows("q", model.nq),
-                "v": rows("v", model.nv),
-                "bodies": rows("bodies", len(model.body_names), BODY_COLUMNS),
-                "totals": rows("totals", TOTAL_COLUMNS),
-            },
-        )
-
-    def _drift(self) -> Drift:
-        moving = [island for island in self._islands if island.carriers]
-        return Drift(
-            _worst([island.ledger.energy for island in moving]),
-            _worst([island.ledger.momentum for island in moving if island.group.floats]),
-            _worst([island.ledger.angular_momentum for island in moving if island.kept_axes.any()]),
-        )
-
-
-def _worst(tallies: list[Tally]) -> float | None:
-    return max((float(tally.error / tally.scale) if tally.scale else 0.0 for tally in tallies), default=None)
+        return {quantity.name: worst(quantity.name) for quantity in fields(Drift)}
 
 
 def simulate(
@@ -182,6 +181,9 @@ def simulate(
     tolerance: float | None = None,
     q: ArrayLike | None = None,
     v: ArrayLike | None = None,
+    controls: ArrayLike | Controller | None = None,
+    control_rate: float | None = None,
+    conserve: bool = False,
     progress: Callable[[float], Any] | None = None,
 ) -> Trajectory:
     """Run a model, and sample it at 0, 1/fps, ... duration.
@@ -193,10 +195,25 @@ def simulate(
         step: in seconds. The step of a fixed-step method, by default at most 1 ms; the largest of an adaptive one.
         tolerance: the error allowed in each adaptive step, relative and absolute; 1e-12 by default.
         q, v: the start state, in place of the Spec's.
+        controls: in place of the actuators' targets, in the order of `model.control_names`: one row; k rows, each
+            held for duration / k; or a function of (time, q, v) that returns a row. Controllers add to them.
+        control_rate: how often that function is called, in Hz; 100 by default.
+        conserve: keep the momentum and angular momentum of floating bodies to round-off, with any integrator.
+            `Trajectory.removed_drift` tells how much that took.
         progress: called a few times a second with the share done. Raise in it to cancel.
     """
     simulation = Simulation(
-        model, duration, fps=fps, integrator=integrator, step=step, tolerance=tolerance, q=q, v=v
+        model,
+        duration,
+        fps=fps,
+        integrator=integrator,
+        step=step,
+        tolerance=tolerance,
+        q=q,
+        v=v,
+        controls=controls,
+        control_rate=control_rate,
+        conserve=conserve,
     )
     finished = False
     while not finished:

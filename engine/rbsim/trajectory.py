@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from . import run_files
-from .errors import SimulationError
+from .errors import ModelWarning, SimulationError
 from .kernels.dynamics import bodies
 from .kernels.stepping import ledger
+from .model.pack_run import sample_shapes
 from .spec import checks
 from .spec.checks import Array, Vector
-from .spec.spec import known
+from .spec.scene import known
+
+NAME_LISTS = ("body_names", "q_names", "dof_names", "control_names")
 
 
 @dataclass(frozen=True)
@@ -41,44 +45,48 @@ class Trajectory:
     Attributes:
         time: (samples,), in seconds.
         q, v: the coordinates and their rates. Hinge angles are not wrapped.
-        body_names, q_names, dof_names: as in the Model.
+        controls: (samples, controls), with what controllers added, and before the actuators' limits.
+        efforts: (samples, controls), what the actuators made of them: a motor's N m or N.
+        body_names, q_names, dof_names, control_names: as in the Model.
         drift: how well energy and momentum were kept.
+        removed_drift: what the `conserve` option took out.
+        warnings: those that the run gave.
     """
 
     time: Array
     q: Array
     v: Array
+    controls: Array
+    efforts: Array
     body_names: tuple[str, ...]
     q_names: tuple[str, ...]
     dof_names: tuple[str, ...]
+    control_names: tuple[str, ...]
     drift: Drift
+    removed_drift: Drift
+    warnings: tuple[ModelWarning, ...]
+    _header: Mapping[str, Any]
     _arrays: dict[str, Array]
     _rows: dict[str, int]
 
     @classmethod
-    def _of(
-        cls,
-        body_names: Sequence[str],
-        q_names: Sequence[str],
-        dof_names: Sequence[str],
-        drift: Drift,
-        arrays: Mapping[str, Array],
-    ) -> Trajectory:
+    def _of(cls, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> Trajectory:
         self = cls()
-        self._arrays = {name: numbers.view() for name, numbers in arrays.items()}
+        self._header, self._arrays = header, {name: numbers.view() for name, numbers in arrays.items()}
         for numbers in self._arrays.values():
             numbers.flags.writeable = False
-        self.time, self.q, self.v = (self._arrays[name] for name in ("time", "q", "v"))
-        self.body_names, self.q_names, self.dof_names = tuple(body_names), tuple(q_names), tuple(dof_names)
-        self.drift = drift
-        self._rows = {name: row for row, name in enumerate(body_names)}
+        vars(self).update({name: self._arrays[name] for name in ("time", "q", "v", "controls", "efforts")})
+        vars(self).update({names: tuple(header[names]) for names in NAME_LISTS})
+        self.drift, self.removed_drift = Drift(**header["drift"]), Drift(**header["removed_drift"])
+        self.warnings = tuple(ModelWarning(*warning) for warning in header["warnings"])
+        self._rows = {name: row for row, name in enumerate(self.body_names)}
         return self
 
     def __repr__(self) -> str:
         return f"<Trajectory: {len(self.time)} samples of {len(self.body_names)} bodies>"
 
-    def _body(self, body: str, first: int, count: int = 3) -> Array:
-        return self._arrays["bodies"][
+    def _body(self, body: str, first: int, count: int = 3, array: str = "bodies") -> Array:
+        return self._arrays[array][
             :, self._rows[known(body, self._rows, "Trajectory")], first : first + count
         ]
 
@@ -110,6 +118,22 @@ class Trajectory:
         """(samples, 3) in rad/s."""
         return self._body(body, bodies.ANGULAR_VELOCITY)
 
+    def joint_force(self, body: str) -> Array:
+        """(samples, 3) in N: all that a body gets from its parent through its joint, a weld included.
+
+        That takes in the joint's motor, spring, friction and limits, but not the blow of an impact.
+        """
+        return self._body(body, 3, array="reactions")
+
+    def joint_torque(self, body: str) -> Array:
+        """(samples, 3) in N m: the torque that goes with `joint_force`, about the joint's anchor."""
+        return self._body(body, 0, array="reactions")
+
+    def effort(self, control: str) -> Array:
+        """(samples,): one column of `efforts`. A motor's control is named after its body."""
+        name = known(control, self.control_names, "Trajectory", "control")
+        return self.efforts[:, self.control_names.index(name)]
+
     @property
     def kinetic_energy(self) -> Array:
         """(samples,) in J."""
@@ -117,7 +141,7 @@ class Trajectory:
 
     @property
     def potential_energy(self) -> Array:
-        """(samples,) in J, of the bodies that can move. Gravity's is zero at the world's origin."""
+        """(samples,) in J, of springs and of the bodies that can move. Gravity's is zero at the world's origin."""
         return self._arrays["totals"][:, ledger.POTENTIAL]
 
     @property
@@ -153,11 +177,15 @@ class Trajectory:
         # Users' names never start a header, so a spreadsheet cannot take one for a formula.
         add("q:", self.q_names, self.q)
         add("v:", self.dof_names, self.v)
+        add("control:", self.control_names, self.controls)
+        add("effort:", self.control_names, self.efforts)
         for body in self.body_names:
             add(f"position:{body}.", "xyz", self.position(body))
             add(f"orientation:{body}.", "wxyz", self.orientation(body))
             add(f"velocity:{body}.", "xyz", self.velocity(body))
             add(f"angular_velocity:{body}.", "xyz", self.angular_velocity(body))
+            add(f"joint_force:{body}.", "xyz", self.joint_force(body))
+            add(f"joint_torque:{body}.", "xyz", self.joint_torque(body))
         return columns
 
     def save_csv(self, path: str | os.PathLike[str]) -> None:
@@ -166,24 +194,16 @@ class Trajectory:
 
     def save_npz(self, path: str | os.PathLike[str]) -> None:
         """Write the whole run, for `load_trajectory` or `numpy.load`."""
-        names = {"body_names": self.body_names, "q_names": self.q_names, "dof_names": self.dof_names}
-        run_files.write_npz(path, {**names, "drift": asdict(self.drift)}, self._arrays)
+        run_files.write_npz(path, self._header, self._arrays)
 
 
 def load_trajectory(path: str | os.PathLike[str]) -> Trajectory:
     """Read a file that `Trajectory.save_npz` wrote."""
     header, arrays = run_files.read_npz(path)
     try:
-        names = [header[key] for key in ("body_names", "q_names", "dof_names")]
-        shapes = {
-            "time": (),
-            "bodies": (len(names[0]), bodies.BODY_COLUMNS),
-            "q": (len(names[1]),),
-            "v": (len(names[2]),),
-            "totals": (ledger.TOTAL_COLUMNS,),
-        }
+        shapes = {"time": (), **sample_shapes(*(len(header[names]) for names in NAME_LISTS))}
         if all(arrays[name].shape == (len(arrays["time"]), *shape) for name, shape in shapes.items()):
-            return Trajectory._of(names[0], names[1], names[2], Drift(**header["drift"]), arrays)
+            return Trajectory._of(header, arrays)
     except (KeyError, TypeError):
         pass
     raise SimulationError(

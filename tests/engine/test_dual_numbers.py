@@ -14,7 +14,7 @@ class DualSimulation(rbsim.Simulation):
     def finish(self):
         """q as (samples, nq, the value and four derivatives)."""
         assert self.advance(np.inf)
-        return self._output.q.lanes.reshape(len(self._times), -1, 5)
+        return self._packed.output.q.lanes.reshape(len(self._times), -1, 5)
 
 
 def test_a_pendulum_run_is_differentiated_exactly():
@@ -26,7 +26,7 @@ def test_a_pendulum_run_is_differentiated_exactly():
     plain = rbsim.simulate(model, 3, fps=10, q=[angle])
 
     simulation = DualSimulation(model, 3, fps=10, q=[angle])
-    (island,) = simulation._islands
+    (island,) = simulation._packed.islands
     # Lane 1 moves the start along the swing, which only shifts time.
     island.stepper.q0.lanes[0, 1], island.stepper.y0.lanes[1, 1] = speed, -G / length * np.sin(angle)
     # Lane 2 scales the start speed by s and gravity by s^2, which only speeds time up by s.
@@ -45,7 +45,7 @@ def test_a_pendulum_run_is_differentiated_exactly():
 def test_every_kind_of_joint_matches_finite_differences():
     model = random_forest(2, bodies=7, root="spherical").compile()
     simulation = DualSimulation(model, 0.5, fps=2)
-    simulation._islands[0].stepper.y0.lanes[model.nv, 1] = 1
+    simulation._packed.islands[0].stepper.y0.lanes[model.nv, 1] = 1
     nudge = 1e-5 * np.eye(model.nv)[0]
     ahead, behind = (rbsim.simulate(model, 0.5, fps=2, v=model.start_v + side).q for side in (nudge, -nudge))
     assert simulation.finish()[..., 1] == pytest.approx((ahead - behind) / 2e-5, abs=1e-7)

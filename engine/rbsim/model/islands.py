@@ -3,48 +3,78 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
 
-from ..spec.forces import Force
 from ..spec.joints import Free
+from ..spec.machines import Animation
+from ..spec.parts import Part
 from ..spec.spec import Spec
 from .tree import Node, Tree
+
+Kind = TypeVar("Kind")
 
 
 @dataclass(eq=False)
 class Group:
-    """The bodies of one island, in the model's order, and the parts of the Spec that act on them."""
+    """The bodies of one island and the parts that act on them, in the model's order."""
 
     nodes: list[Node] = field(default_factory=list)
-    forces: list[Force] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
 
-    @property
+    def of(self, kind: type[Kind]) -> list[Kind]:
+        return [part for part in self.parts if isinstance(part, kind)]
+
+    @cached_property
     def carriers(self) -> list[Node]:
         return [node for node in self.nodes if node.joint.nv]
 
-    @property
+    @cached_property
     def roots(self) -> list[Node]:
         return [node for node in self.carriers if node.support is None]
 
-    @property
+    @cached_property
     def is_undisturbed(self) -> bool:
         """Nothing from outside acts on it but gravity and the joints of its roots."""
-        return not self.forces
+        names, roots = {node.name for node in self.nodes}, {root.name for root in self.roots}
+        return not any(
+            part.is_external
+            or not names.issuperset(part.bodies)
+            or (isinstance(part, Animation) and part.body in roots)
+            for part in self.parts
+        )
 
-    @property
+    @cached_property
     def floats(self) -> bool:
-        roots = self.roots
-        return bool(roots) and self.is_undisturbed and all(isinstance(root.joint, Free) for root in roots)
+        return (
+            bool(self.roots)
+            and self.is_undisturbed
+            and all(isinstance(root.joint, Free) for root in self.roots)
+        )
 
 
 def find_groups(spec: Spec, tree: Tree) -> list[Group]:
-    """One group for each tree of moving bodies, and one for all that is fixed to the world."""
-    roots: dict[Node | None, Node | None] = {None: None}
+    """One group for each set of moving bodies that joints and parts connect, and one for all that is fixed."""
+    leaders: dict[Node | None, Node | None] = {None: None}
+
+    def leader(carrier: Node | None) -> Node | None:
+        while leaders[carrier] is not carrier:
+            leaders[carrier] = leaders[leaders[carrier]]
+            carrier = leaders[carrier]
+        return carrier
+
     for node in tree.carriers:
-        roots[node] = roots[node.support] or node
+        leaders[node] = leaders[node.support] or node
+    moved = [
+        [carrier for name in part.bodies if (carrier := tree.nodes[name].carrier)] for part in spec._parts
+    ]
+    for carriers in moved:
+        for carrier in carriers[1:]:
+            leaders[leader(carrier)] = leader(carriers[0])
 
     groups: dict[Node | None, Group] = {}
     for node in tree.nodes.values():
-        groups.setdefault(roots[node.carrier], Group()).nodes.append(node)
-    for force in spec.forces:
-        groups[roots[tree.nodes[force.body].carrier]].forces.append(force)
+        groups.setdefault(leader(node.carrier), Group()).nodes.append(node)
+    for part, carriers in zip(spec._parts, moved, strict=True):
+        groups[leader(carriers[0] if carriers else None)].parts.append(part)
     return list(groups.values())

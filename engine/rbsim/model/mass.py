@@ -44,7 +44,7 @@ def mass_properties(body: Body) -> MassProperties:
     """The mass properties of one of `Spec.bodies`. Warns where a mesh is not a closed solid."""
     all_typed = not (body.mass is None or body.center_of_mass is None or body.inertia is None)
     solids = [
-        _placed(_solid(shape, body.name, quiet=all_typed), shape)
+        _solid(shape, body.name, quiet=all_typed).placed(Frame.of(shape.orientation, shape.position))
         for shape in body.shapes
         if not shape.decorative and not isinstance(shape, Plane)
     ]
@@ -70,12 +70,6 @@ def _check_physical(body: str, inertia: Array) -> None:
             "largest or more. They are used as given; check its inertia."
         )
         warnings.warn(ModelWarning(message, body), stacklevel=2)
-
-
-def _placed(solid: Solid, shape: Shape) -> Solid:
-    frame = Frame.of(shape.orientation, shape.position)
-    rotation = frame.rotation
-    return Solid(solid.volume, frame.point(solid.center), rotation @ solid.inertia @ rotation.T)
 
 
 def _solid(shape: Shape, body: str, quiet: bool) -> Solid:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..spec.checks import Array
-from .frames import parallel_axis
+from .frames import Frame, parallel_axis
 
 # Of the square root of its area, so that a shell weighs the same however it is turned and scales as a solid.
 SHELL_THICKNESS = 0.01
@@ -26,6 +26,10 @@ class Solid(NamedTuple):
     volume: float
     center: Array
     inertia: Array
+
+    def placed(self, frame: Frame) -> Solid:
+        rotation = frame.rotation
+        return Solid(self.volume, frame.point(self.center), rotation @ self.inertia @ rotation.T)
 
     @classmethod
     def joined(cls, parts: Sequence[Solid]) -> Solid:

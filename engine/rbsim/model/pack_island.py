@@ -1,140 +1,193 @@
-"""Packing a group of bodies, with all that acts on it, for a run."""
+"""Packing a group of bodies for a run. The modules in `parts` add what acts on them."""
 
 from __future__ import annotations
 
+import enum
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..kernels.algebra.spatial import Wrench
+from ..errors import ModelWarning, SimulationError
+from ..kernels.control.controls import Control
+from ..kernels.control.curves import Curve
 from ..kernels.dynamics.aba import accelerate_links
 from ..kernels.dynamics.kinematics import move_links
-from ..kernels.forces.applied import AppliedForce, AppliedForces, apply_forces
+from ..kernels.dynamics.reactions import clear_applied, find_reactions
+from ..kernels.dynamics.system import Body, State
 from ..kernels.integrators.methods import Method
 from ..kernels.integrators.stepper import Stepper, evaluate
-from ..kernels.language import Memory, Record, Scalar, Stage, fill
-from ..kernels.stepping.advance import Island, advance
-from ..kernels.stepping.ledger import Ledger, Tally, record_totals
-from ..kernels.stepping.recording import Output, Recording, record_state
+from ..kernels.language import Memory, Record, Scalar, Stage, Table, fill
+from ..kernels.stepping.advance import Island
+from ..kernels.stepping.recording import Output, Recording, record_reactions, record_state
 from ..spec.checks import Array, Vector
-from ..spec.joints import Spherical
+from ..spec.parts import Part
+from ..spec.spec import Spec
+from ..spec.tracks import Track
+from .curves import Pieces, pieces_of
 from .islands import Group
-from .pack_system import PackedSystem, sym3, vec3
+from .pack_system import PackedSystem
+from .settings import Settings
 from .tree import Tree
 
 _FIRST_STEP = 1e-4
+
+Runner = Callable[[Stage, Record], None]
+
+
+class Phase(enum.Enum):
+    """When a task runs. The first seven make up one evaluation, in this order."""
+
+    PREPARE = enum.auto()
+    MOVE = enum.auto()
+    CONTROL = enum.auto()
+    FORCE = enum.auto()
+    ACCELERATE = enum.auto()
+    CONSTRAIN = enum.auto()
+    ACCOUNT = enum.auto()
+
+    SETTLE = enum.auto()
+    SWITCH = enum.auto()
+    WATCH = enum.auto()
+    POLISH = enum.auto()  # of a sample, before it is recorded
+    RECORD = enum.auto()
+    PROBE = enum.auto()
+    START = enum.auto()  # run from Python, once
 
 
 class Setup(NamedTuple):
     """What all the islands of a run share."""
 
     memory: Memory
+    spec: Spec
     tree: Tree
-    gravity: Vector
+    settings: Settings
     method: Method
-    tolerance: float
-    step: float
-    q: Array
-    v: Array
+    controls: Table[float]
     output: Output
-
-
-def stages_for(groups: Sequence[Group] | None) -> list[Stage]:
-    """The stages that a run of these groups compiles; with None, those of any run."""
-    stages: list[Stage] = [move_links, accelerate_links, evaluate, record_state, record_totals, advance]
-    if groups is None or any(group.forces for group in groups):
-        stages.append(apply_forces)
-    return stages
+    probe: Output
 
 
 class PackedIsland(PackedSystem):
-    def __init__(self, setup: Setup, group: Group, island: Island) -> None:
-        super().__init__(setup.memory, group.nodes, setup.gravity, centered=True)
-        self.setup, self.group = setup, group
+    """Parts add their tasks, breaks and states to it, and then it is sealed."""
+
+    def __init__(self, setup: Setup, group: Group, record: Island) -> None:
+        touched = [setup.tree.nodes[name] for part in group.parts for name in part.bodies]
+        super().__init__(setup.memory, group.nodes, setup.spec.gravity, centered=True, touched=touched)
+        self.setup, self.group, self.record = setup, group, record
         self.breaks = {math.inf}
-        memory, system = setup.memory, self.system
+        self.controls: dict[int, list[Control]] = {}  # by the id of their actuator
+        self.doubts: list[ModelWarning] = []  # about the description
+        self.starters: list[Callable[[Runner], None]] = []  # they run kernels before the first step
+        self.reviewers: list[Callable[[], Iterable[ModelWarning]]] = []  # they look back on the run
+        self.explainers: list[Callable[[], SimulationError | None]] = []  # they may know why it failed
+        self._tasks: dict[Phase, list[tuple[Stage, Record]]] = defaultdict(list)
+        self._states: list[tuple[Record, str, float]] = []
 
-        laws: list[tuple[Stage, Record]] = [(move_links, system), *self._forces(), (accelerate_links, system)]
-        self.stepper = self._stepper(laws)
-        recorders: list[tuple[Stage, Record]] = [
-            (record_state, memory.record(Recording, system=system, output=setup.output))
-        ]
-        self.kept_axes = _kept_axes(group, np.array(setup.gravity))
-        self.ledger = memory.record(
-            Ledger,
-            stepper=self.stepper,
-            output=setup.output,
-            floats=group.floats,
-            kept_axes=sym3(self.kept_axes),
-            **{name: memory.record(Tally) for name in ("energy", "momentum", "angular_momentum")},
-        )
-        if self.carriers:
-            recorders.append((record_totals, self.ledger))
-        fill(
-            island,
-            stepper=self.stepper,
-            breaks=memory.numbers(float, sorted(self.breaks)),
-            recorders=memory.tasks(recorders),
-        )
-
-    def _forces(self) -> list[tuple[Stage, Record]]:
-        rows = []
-        for force in self.group.forces:
-            node = self.setup.tree.nodes[force.body]
-            self.breaks |= {force.start, force.end}
-            rows.append(
-                {
-                    "body": self.bodies[node],
-                    "point": vec3(node.mass.center_of_mass if force.point is None else force.point),
-                    "wrench": Wrench(vec3(force.torque), vec3(force.force)),
-                    "turns_with_body": force.frame == "body",
-                    "start": force.start,
-                    "end": force.end,
-                }
-            )
-        if not rows:
-            return []
-        return [
-            (
-                apply_forces,
-                self.memory.record(
-                    AppliedForces, system=self.system, rows=self.memory.rows(AppliedForce, rows)
-                ),
-            )
-        ]
-
-    def _stepper(self, laws: list[tuple[Stage, Record]]) -> Stepper:
-        setup, memory, method = self.setup, self.memory, self.setup.method
-        q, v = self.own_state(setup.q, setup.v)
-        y0 = np.concatenate([np.zeros_like(v), v, [0.0]])
-        return memory.record(
+        q, self.start_v = self.own_state(setup.settings.q, setup.settings.v)
+        self.stepper = self.memory.record(
             Stepper,
             system=self.system,
-            laws=memory.tasks(laws),
             evaluate=evaluate,
-            method=method,
-            tolerance=setup.tolerance,
-            largest_step=setup.step,
+            method=setup.method,
+            tolerance=setup.settings.tolerance,
+            largest_step=setup.settings.step,
             proposal=_FIRST_STEP,
-            q0=memory.numbers(Scalar, q),
+            q0=self.memory.numbers(Scalar, q),
+        )
+        recording = self.memory.record(Recording, system=self.system, output=setup.output)
+        if group.parts:
+            self.add(Phase.PREPARE, clear_applied, self.system)
+        self.add(Phase.MOVE, move_links, self.system)
+        self.add(Phase.ACCELERATE, accelerate_links, self.system)
+        self.add(Phase.RECORD, record_state, recording)
+        self.add(Phase.RECORD, find_reactions, self.system)
+        self.add(Phase.RECORD, record_reactions, recording)
+        if setup.settings.controller:
+            self.add(
+                Phase.PROBE,
+                record_state,
+                self.memory.record(Recording, system=self.system, output=setup.probe),
+            )
+
+    def add(self, phase: Phase, stage: Stage, record: Record, first: bool = False) -> None:
+        tasks = self._tasks[phase]
+        tasks.insert(0 if first else len(tasks), (stage, record))
+
+    def add_rows(
+        self,
+        phase: Phase,
+        stage: Stage,
+        kinds: tuple[type[Any], type[Any]],
+        rows: list[dict[str, Any]],
+        **more: Any,
+    ) -> Any:
+        """Add a stage whose record holds the system and a table of rows, and return that record."""
+        record = self.memory.record(
+            kinds[0], system=self.system, rows=self.memory.rows(kinds[1], rows), **more
+        )
+        self.add(phase, stage, record)
+        return record
+
+    def add_state(self, owner: Record, field: str, level: float = 0.0) -> None:
+        """Point a field at a new State."""
+        self._states.append((owner, field, level))
+
+    def body(self, name: str | None) -> Body:
+        return self.bodies[None if name is None else self.setup.tree.nodes[name]]
+
+    def controls_of(self, actuator: Part) -> list[Control]:
+        return self.controls[id(actuator)]
+
+    def curve(self, given: float | Vector | Track | Pieces) -> Curve:
+        pieces = given if isinstance(given, Pieces) else pieces_of(given)
+        self.breaks.update(pieces.knots.tolist())
+        return pieces.pack(self.memory)
+
+    def seal(self) -> None:
+        memory, method = self.memory, self.setup.method
+
+        def tasks(*phases: Phase) -> Table[Any]:
+            return memory.tasks([task for phase in phases for task in self._tasks.get(phase, ())])
+
+        self.system.states = memory.table(State, len(self._states))
+        for (owner, field, _), state in zip(self._states, self.system.states, strict=True):
+            setattr(owner, field, state)
+        y0 = np.concatenate([0 * self.start_v, self.start_v, [level for *_, level in self._states], [0.0]])
+        fill(
+            self.stepper,
+            laws=tasks(*list(Phase)[: Phase.ACCOUNT.value]),
             y0=memory.numbers(Scalar, y0),
             y1=memory.table(Scalar, len(y0)),
             y=memory.table(Scalar, len(y0)),
             slopes=memory.table(Scalar, len(y0) * (len(method.nodes) + 1)),
             dense=memory.table(Scalar, len(y0) * method.dense_rows),
         )
+        fill(
+            self.record,
+            stepper=self.stepper,
+            breaks=memory.numbers(float, sorted(self.breaks)),
+            settlers=tasks(Phase.SETTLE),
+            switches=tasks(Phase.SWITCH),
+            watchers=tasks(Phase.WATCH),
+            recorders=tasks(Phase.POLISH, Phase.RECORD),
+            probes=tasks(Phase.PROBE),
+        )
+        for stage, _ in self._tasks.get(Phase.START, ()):
+            memory.locate(stage)
+
+    def run_start_tasks(self, run: Runner) -> None:
+        for task in self._tasks[Phase.START]:
+            run(*task)
+
+    @property
+    def speeds(self) -> Array:
+        """A view of the speeds at the step's start."""
+        return self.stepper.y0.lanes[len(self.dof_nodes) : 2 * len(self.dof_nodes), 0]
 
     def culprit(self) -> str:
-        """The body whose freedom stopped the run."""
-        return self.dof_nodes[self.stepper.worst % len(self.dof_nodes)].name
-
-
-def _kept_axes(group: Group, gravity: Array) -> Array:
-    """The projection onto the directions in which a group's angular momentum is conserved."""
-    if group.floats:
-        return np.eye(3)
-    if not group.is_undisturbed or [type(root.joint) for root in group.roots] != [Spherical]:
-        return np.zeros((3, 3))
-    return np.outer(gravity, gravity) / (gravity @ gravity) if gravity.any() else np.eye(3)
+        """The body whose freedom or state stopped the run."""
+        nv, worst = len(self.dof_nodes), self.stepper.worst
+        return self.dof_nodes[worst % nv if worst < 2 * nv else 0].name

@@ -11,7 +11,7 @@ from ..kernels.algebra.spatial import Inertia
 from ..kernels.algebra.vectors import Mat3, Sym3, Vec3
 from ..kernels.dynamics import system as records
 from ..kernels.language import Memory, Scalar, fill, part
-from ..spec.checks import Array, Vector
+from ..spec.checks import ORIGIN, Array, Vector
 from ..spec.joints import Free, Helical, Planar, Prismatic, Revolute, Spherical
 from .frames import Frame, parallel_axis
 from .tree import Node, joint_base, link_frame, shifted_state
@@ -59,8 +59,15 @@ class PackedSystem:
     With `centered`, the coordinates of free bodies follow their centres of mass.
     """
 
-    def __init__(self, memory: Memory, nodes: Sequence[Node], gravity: Vector, centered: bool) -> None:
-        self.memory = memory
+    def __init__(
+        self,
+        memory: Memory,
+        nodes: Sequence[Node],
+        gravity: Vector,
+        centered: bool,
+        touched: Sequence[Node] = (),
+    ) -> None:
+        self.memory, supports = memory, _supports(nodes, touched)
         self.carriers = [node for node in nodes if node.joint.nv]
         self.dof_nodes = [node for node in self.carriers for _ in range(node.joint.nv)]
         self.system = memory.record(
@@ -69,15 +76,17 @@ class PackedSystem:
             links=memory.table(records.Link, len(self.carriers)),
             dofs=memory.table(records.Dof, len(self.dof_nodes)),
             bodies=memory.table(records.Body, len(nodes)),
+            supports=memory.table(records.Body, len(supports)),
             q=memory.table(Scalar, sum(node.joint.nq for node in self.carriers)),
             gravity=vec3(gravity),
         )
         self.links: dict[Node | None, records.Link] = {None: self.system.world}
         self._in_link: dict[Node | None, Frame] = {None: Frame.of()}
         self._add_links(centered)
-        self.bodies = {
-            node: self._fill_body(body, node) for node, body in zip(nodes, self.system.bodies, strict=True)
-        }
+        world = memory.record(records.Body, link=self.system.world, frame=pose(Frame.of()))
+        self.bodies: dict[Node | None, records.Body] = {None: world}
+        for node, body in zip([*supports, *nodes], [*self.system.supports, *self.system.bodies], strict=True):
+            self.bodies[node] = self._fill_body(body, node)
 
     def _add_links(self, centered: bool) -> None:
         system, q_at, v_at = self.system, 0, 0
@@ -91,6 +100,7 @@ class PackedSystem:
                 link,
                 parent=self.links[node.support],
                 joint=_JOINTS[type(joint)][0],
+                first_q=q_at,
                 q=part(system.q, q_at, joint.nq),
                 dofs=part(system.dofs, v_at, joint.nv),
                 placement=pose(placement),
@@ -100,6 +110,7 @@ class PackedSystem:
                 public_v=node.v.start,
                 body_origin=vec3(in_link.position),
             )
+            link.dofs[0].rotor_inertia = getattr(joint, "rotor_inertia", 0.0)
             turning = inertia.rotational.xx + inertia.rotational.yy + inertia.rotational.zz
             heft[node] = (inertia.mass, turning, float(placement.position @ placement.position))
             q_at, v_at = q_at + joint.nq, v_at + joint.nv
@@ -118,12 +129,19 @@ class PackedSystem:
                 slides = place < _JOINTS[type(node.joint)][1]
                 fill(dof, index=index + place, least_pivot=_ROUND_OFF * nearby[0 if slides else 1])
 
+    def frame_in_link(self, node: Node | None) -> Frame:
+        return self._in_link[node.carrier].then(node.in_carrier) if node else Frame.of()
+
     def _fill_body(self, record: records.Body, node: Node) -> records.Body:
+        frame, own = self.frame_in_link(node), node.mass
         return fill(
             record,
             index=node.index,
+            parent=self.bodies[node.parent],
             link=self.links[node.carrier],
-            frame=pose(self._in_link[node.carrier].then(node.in_carrier)),
+            frame=pose(frame),
+            inertia=inertia_in(frame, own.mass, own.center_of_mass, own.inertia),
+            anchor=vec3(frame.point(getattr(node.joint, "anchor", ORIGIN))),
             orientation=quat(node.start_pose.quaternion),
         )
 
@@ -137,3 +155,13 @@ class PackedSystem:
                 shifted_state(*state, center) if isinstance(node.joint, Free) and center.any() else state
             )
         return np.concatenate([q for q, _ in states]), np.concatenate([v for _, v in states])
+
+
+def _supports(nodes: Sequence[Node], touched: Sequence[Node]) -> list[Node]:
+    """The bodies fixed to the world, outside `nodes`, that carry them or that their parts touch."""
+    found = set(nodes)
+    for node in (*(node.parent for node in nodes), *touched):
+        while node is not None and node not in found:
+            found.add(node)
+            node = node.parent
+    return sorted(found.difference(nodes), key=lambda node: node.index)

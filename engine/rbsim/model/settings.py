@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from ..errors import ModelError, SimulationError
 from ..spec import checks
 from ..spec.checks import Array
+from ..spec.joints import limits_of
 from .tree import Tree
 
 INTEGRATORS = ("auto", "euler", "rk4", "dopri5", "dop853")
@@ -19,6 +21,9 @@ TOLERANCES = (1e-15, 1e-1)
 LARGEST_DEFAULT_STEP = 1e-3
 MOST_STEPS = 1e9
 MOST_BYTES = 8 * 2**30
+DEFAULT_CONTROL_RATE = 100.0
+
+Controller = Callable[[float, Array, Array], ArrayLike]
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,10 @@ class Settings:
     tolerance: float
     q: Array
     v: Array
+    controls: Array  # no rows when the actuators follow their targets
+    controller: Controller | None
+    control_rate: float
+    conserve: bool
 
     @property
     def slowest_pace(self) -> float:
@@ -51,12 +60,15 @@ class Settings:
 def check_settings(
     tree: Tree,
     duration: float | None,
-    fps: float,
-    integrator: str,
-    step: float | None,
-    tolerance: float | None,
-    q: ArrayLike | None,
-    v: ArrayLike | None,
+    fps: float = 240.0,
+    integrator: str = "auto",
+    step: float | None = None,
+    tolerance: float | None = None,
+    q: ArrayLike | None = None,
+    v: ArrayLike | None = None,
+    controls: ArrayLike | Controller | None = None,
+    control_rate: float | None = None,
+    conserve: bool = False,
 ) -> Settings:
     try:
         if duration is None:
@@ -75,6 +87,17 @@ def check_settings(
             raise ModelError(
                 f"tolerance must be from {TOLERANCES[0]:g} to {TOLERANCES[1]:g}, not {tolerance:g}."
             )
+        if control_rate is not None and not callable(controls):
+            raise ModelError(
+                "control_rate goes with a function as controls. A table is spread over the duration."
+            )
+        control_rate = checks.positive(
+            "control_rate", DEFAULT_CONTROL_RATE if control_rate is None else control_rate
+        )
+        if callable(controls) and duration * control_rate > MOST_STEPS:
+            raise ModelError(
+                f"A control_rate of {control_rate:g} needs over a billion steps. Use a lower one."
+            )
         return Settings(
             duration,
             fps,
@@ -82,8 +105,43 @@ def check_settings(
             is_adaptive,
             float(step),
             tolerance,
-            tree.start_q if q is None else tree.checked_q(np.array(checks.vector("q", q, tree.nq))),
+            tree.start_q
+            if q is None
+            else _within_limits(tree, tree.checked_q(np.array(checks.vector("q", q, tree.nq)))),
             tree.start_v if v is None else np.array(checks.vector("v", v, tree.nv)),
+            _control_table(tree, controls),
+            controls if callable(controls) else None,
+            control_rate,
+            checks.flag("conserve", conserve),
         )
     except ModelError as error:
         raise SimulationError(str(error), error.body) from None
+
+
+def _within_limits(tree: Tree, q: Array) -> Array:
+    for node in tree.carriers:
+        lower, upper = limits_of(node.joint)
+        # The slack lets a run go on from where another ended.
+        if not lower - 1e-6 <= (start := q[node.q.start]) <= upper + 1e-6:
+            raise ModelError(
+                f"q puts {node.name!r} at {start:g}, outside its limits ({lower:g}, {upper:g}).", node.name
+            )
+    return q
+
+
+def _control_table(tree: Tree, controls: ArrayLike | Controller | None) -> Array:
+    width = len(tree.control_names)
+    if controls is None:
+        return np.zeros((0, width))
+    if not width:
+        raise ModelError("controls were given, but the model has none. Add a motor.")
+    if callable(controls):
+        return np.zeros((1, width))
+    table = checks.array("controls", controls)
+    rows = table.reshape(-1, 1) if width == 1 and table.ndim < 2 else np.atleast_2d(table)
+    if rows.ndim != 2 or rows.shape[1] != width or not len(rows):
+        names = ", ".join(tree.control_names)
+        raise ModelError(
+            f"controls must be one or more rows of {width} ({names:.200}), not of shape {table.shape}."
+        )
+    return rows

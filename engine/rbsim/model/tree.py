@@ -11,7 +11,10 @@ from ..errors import ModelError
 from ..spec.bodies import Body, blaming
 from ..spec.checks import ORIGIN, Array, quaternion
 from ..spec.joints import Fixed, Free, Helical, Joint, OneFreedomJoint, Planar, Prismatic, Revolute, Spherical
-from ..spec.spec import Spec, known
+from ..spec.machines import Actuator, Animation
+from ..spec.scene import known
+from ..spec.spec import Spec
+from .curves import pieces_of
 from .frames import Frame, turn_about, turn_z_onto
 from .mass import MassProperties, mass_properties
 from .mesh_mass import Solid
@@ -52,6 +55,10 @@ class Node:
         """The carrier of its parent."""
         return self.parent and self.parent.carrier
 
+    @property
+    def has_spring_or_damper(self) -> bool:
+        return bool(getattr(self.joint, "stiffness", 0) or getattr(self.joint, "damping", 0))
+
     def lack_of_inertia(self, when: str) -> str:
         """Why a carrier's joint cannot be solved for."""
         mass, _, inertia = self.welded_mass()
@@ -66,21 +73,7 @@ class Node:
 
     def welded_mass(self) -> Solid:
         """Mass, centre and central inertia of all that a carrier carries, in its frame."""
-        parts = []
-        for node in self.welded:
-            rotation, own = node.in_carrier.rotation, node.mass
-            parts.append(
-                Solid(
-                    own.mass, node.in_carrier.point(own.center_of_mass), rotation @ own.inertia @ rotation.T
-                )
-            )
-        whole = Solid.joined(parts)
-        # Bodies without mass may still have been given an inertia.
-        return (
-            whole
-            if whole.volume
-            else whole._replace(inertia=np.sum([part.inertia for part in parts], axis=0))
-        )
+        return _joined({node: node.in_carrier for node in self.welded})
 
 
 class Tree:
@@ -98,7 +91,17 @@ class Tree:
         self.dof_names = tuple(name for node in self.carriers for name in _names(node, 1))
         self.dof_nodes = [node for node in self.carriers for _ in range(node.joint.nv)]
         _check_joint_names(self.carriers)
-        starts = [_start_state(node) for node in self.carriers]
+        self.columns: dict[int, range] = {}  # of the controls, by the id of their actuator
+        self.control_names: tuple[str, ...] = ()
+        for actuator in spec._of(Actuator):
+            first = len(self.control_names)
+            self.control_names += actuator.control_names
+            self.columns[id(actuator)] = range(first, len(self.control_names))
+        animated = {
+            animation.body: _animated_start(animation, self.nodes[animation.body])
+            for animation in spec.animations
+        }
+        starts = [animated.get(node.name) or _start_state(node) for node in self.carriers]
         self.start_q = np.array([number for q, _ in starts for number in q], dtype=float)
         self.start_v = np.array([number for _, v in starts for number in v], dtype=float)
         self.start_q.flags.writeable = self.start_v.flags.writeable = False
@@ -124,6 +127,17 @@ class Tree:
     def node(self, name: str, asker: str = "Model") -> Node:
         return self.nodes[known(name, self.nodes, asker)]
 
+    def start_pose(self, name: str | None) -> Frame:
+        return Frame.of() if name is None else self.nodes[name].start_pose
+
+    def mass_beyond(self, root: Node) -> Solid:
+        """Mass, centre and central inertia of a body with all its descendants as they start, in its frame."""
+        inverse, family = root.start_pose.inverse(), {root: Frame.of()}
+        for node in self.nodes.values():
+            if node.parent in family:
+                family[node] = inverse.then(node.start_pose)
+        return _joined(family)
+
     def checked_q(self, q: Array) -> Array:
         """A copy with quaternions of unit length."""
         q = q.copy()
@@ -132,6 +146,16 @@ class Tree:
                 with blaming(node.name):
                     q[node.q][-4:] = quaternion("its quaternion in q", q[node.q][-4:])
         return q
+
+
+def _joined(placed: dict[Node, Frame]) -> Solid:
+    parts = [
+        Solid(node.mass.mass, node.mass.center_of_mass, node.mass.inertia).placed(frame)
+        for node, frame in placed.items()
+    ]
+    whole = Solid.joined(parts)
+    # Bodies without mass may still have been given an inertia.
+    return whole if whole.volume else whole._replace(inertia=np.sum([part.inertia for part in parts], axis=0))
 
 
 def _names(node: Node, column: int) -> list[str]:
@@ -175,6 +199,17 @@ def _start_state(node: Node) -> tuple[Sequence[float], Sequence[float]]:
         )
         raise ModelError(f"Body {node.name!r} has a planar joint, so it {message}.", node.name)
     return [0, 0, 0], [*slide[:2], spin[2]]
+
+
+def _animated_start(animation: Animation, node: Node) -> tuple[Sequence[float], Sequence[float]]:
+    # A body that is handed over at once takes the velocity with which it arrived.
+    pieces, time = pieces_of(animation.track), np.array([0.0 if animation.until > 0 else -1e-15])
+    q, rate = pieces.at(time)[0], pieces.at(time, derivative=1)[0]
+    if node.joint.nq == node.joint.nv:
+        return q.tolist(), rate.tolist()
+    turn, turn_rate = q[-4:], rate[-4:]
+    spin = turn[0] * turn_rate[1:] - turn_rate[0] * turn[1:] - np.cross(turn[1:], turn_rate[1:])
+    return [*q[:-4], *turn / np.linalg.norm(turn)], [*rate[:-4], *2 * spin / (turn @ turn)]
 
 
 def link_frame(carrier: Node, centered: bool) -> Frame:

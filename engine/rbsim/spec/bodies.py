@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ..errors import ModelError
 from . import checks
 from .checks import IDENTITY, ORIGIN, Vector, store
-from .joints import Free, Joint
+from .joints import Free, Joint, limits_of
 from .shapes import Shape
 
 DEFAULT_DENSITY = 1000.0
@@ -51,6 +51,11 @@ class Body:
                 checks.name("parent (a body's name, or None for the world)", self.parent)
             if not isinstance(self.joint, Joint) or type(self.joint) is Joint:
                 raise ModelError(f"joint must be one such as rbsim.Revolute(), not {self.joint!r}.")
+            lower, upper = limits_of(self.joint)
+            if not lower <= (start := getattr(self.joint, "start", 0.0)) <= upper:
+                raise ModelError(
+                    f"its joint starts at {start:g}, outside its limits ({lower:g}, {upper:g}). Set start, or widen them."
+                )
             if self.mass is not None and self.density is not None:
                 raise ModelError("give mass or density, not both.")
             if not 0 <= checks.number("restitution", self.restitution) <= 1:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias, cast
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,7 @@ from ..errors import ModelError
 
 Array: TypeAlias = NDArray[np.float64]
 Vector: TypeAlias = Sequence[float] | NDArray[Any]
+Checked = TypeVar("Checked")
 
 ORIGIN = (0.0, 0.0, 0.0)
 Z_AXIS = (0.0, 0.0, 1.0)
@@ -26,6 +27,11 @@ def store(frozen: object, **fields: object) -> None:
     """Replace the fields of a frozen dataclass by their checked forms."""
     for name, checked in fields.items():
         object.__setattr__(frozen, name, checked)
+
+
+def apply(frozen: object, **field_checks: Callable[[str, Any], object]) -> None:
+    """Check fields of a frozen dataclass, each under its own name."""
+    store(frozen, **{name: check(name, getattr(frozen, name)) for name, check in field_checks.items()})
 
 
 def number(what: str, given: object) -> float:
@@ -57,9 +63,17 @@ def bound(what: str, given: object) -> float:
     return given if isinstance(given, float) and math.isinf(given) else number(what, given)
 
 
-def count(what: str, given: object, most: int) -> int:
-    if isinstance(given, bool) or not isinstance(given, numbers.Integral) or not 1 <= int(given) <= most:
-        raise ModelError(f"{what} must be a whole number from 1 to {most}, not {given!r}.")
+def positive_bound(what: str, given: object) -> float:
+    return math.inf if isinstance(given, float) and given == math.inf else positive(what, given)
+
+
+def optional(check: Callable[[str, Any], Checked]) -> Callable[[str, Any], Checked | None]:
+    return lambda what, given: None if given is None else check(what, given)
+
+
+def count(what: str, given: object, most: int, least: int = 1) -> int:
+    if isinstance(given, bool) or not isinstance(given, numbers.Integral) or not least <= int(given) <= most:
+        raise ModelError(f"{what} must be a whole number from {least} to {most}, not {given!r}.")
     return int(given)
 
 

@@ -2,15 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, ClassVar
 
+from ..errors import ModelError
 from . import checks
 from .checks import ORIGIN, Z_AXIS, Vector, store
 
+
+def _limits(what: str, given: Sequence[float] | None) -> tuple[float, float] | None:
+    if given is None:
+        return None
+    if not hasattr(given, "__len__") or len(given) != 2:
+        raise ModelError(f"{what} must be (lower, upper), not {given!r}.")
+    lower, upper = (checks.bound(what, end) for end in given)
+    if lower > upper:
+        raise ModelError(f"{what} are reversed: {lower:g} is above {upper:g}. Swap them.")
+    return lower, upper
+
+
 _CHECKS: dict[str, Callable[[str, Any], object]] = {
-    "name": lambda what, given: None if given is None else checks.name(what, given),
+    "name": checks.optional(checks.name),
+    "limits": _limits,
+    "damping": checks.non_negative,
+    "friction": checks.non_negative,
+    "stiffness": checks.non_negative,
+    "rest": checks.optional(checks.number),
+    "rotor_inertia": checks.non_negative,
     "axis": checks.direction,
     "anchor": checks.vector,
     "velocity": checks.vector,
@@ -45,9 +65,25 @@ class Fixed(Joint):
 
 @dataclass(frozen=True, kw_only=True)
 class _OneFreedom(Joint):
+    """Efforts are in N m on a joint that turns, and in N on one that slides.
+
+    Attributes:
+        start: its coordinate in the start pose.
+        limits: (lower, upper) of that coordinate; either may be infinite. It stops dead at them.
+        damping: effort per unit of speed.
+        friction: the most effort that dry friction holds, and what it takes while moving.
+        stiffness, rest: a spring, and the coordinate at which it is relaxed; `start` by default.
+        rotor_inertia: that of a motor's rotor as the joint feels it, so times the gear ratio squared.
+    """
+
     nq = nv = 1
 
     start: float = 0.0
+    damping: float = 0.0
+    friction: float = 0.0
+    stiffness: float = 0.0
+    rest: float | None = None
+    rotor_inertia: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -57,6 +93,7 @@ class Revolute(_OneFreedom):
     axis: Vector = Z_AXIS
     anchor: Vector = ORIGIN
     speed: float = 0.0
+    limits: Sequence[float] | None = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +102,7 @@ class Prismatic(_OneFreedom):
 
     axis: Vector = Z_AXIS
     speed: float = 0.0
+    limits: Sequence[float] | None = None
 
 
 @dataclass(frozen=True)
@@ -75,17 +113,24 @@ class Helical(_OneFreedom):
     anchor: Vector = ORIGIN
     pitch: float = 0.01
     speed: float = 0.0
+    limits: Sequence[float] | None = None
 
 
 @dataclass(frozen=True)
 class Spherical(Joint):
-    """A ball joint at `anchor`. `angular_velocity` is relative to the parent, in the body's axes."""
+    """A ball joint at `anchor`. `angular_velocity` is relative to the parent, in the body's axes.
+
+    `damping` is in N m s/rad, and `stiffness` (N m/rad) turns it back to its start pose.
+    """
 
     nq = 4
     nv = 3
 
     anchor: Vector = ORIGIN
     angular_velocity: Vector = ORIGIN
+    _: KW_ONLY
+    damping: float = 0.0
+    stiffness: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -119,3 +164,7 @@ class Free(Joint):
 
 
 OneFreedomJoint = Revolute | Prismatic | Helical
+
+
+def limits_of(joint: Joint) -> Sequence[float]:
+    return getattr(joint, "limits", None) or (-math.inf, math.inf)

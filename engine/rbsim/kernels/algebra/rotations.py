@@ -24,6 +24,11 @@ def overlap(a: Quat, b: Quat) -> Scalar:
     return a.w * b.w + dot(a.vector, b.vector)
 
 
+@formula
+def conjugate(q: Quat) -> Quat:
+    return Quat(q.w, -q.vector)
+
+
 def _scaled(q: Quat, factor: Scalar) -> Quat:
     return Quat(q.w * factor, q.vector * factor)
 

@@ -127,6 +127,7 @@ class Number:
     __le__ = _comparison("<=")
     __gt__ = _comparison(">")
     __ge__ = _comparison(">=")
+    __ne__ = _comparison("!=")  # type: ignore[assignment]
 
     def sqrt(self) -> Number:
         root = Number(self.builder, self._call("llvm.sqrt.f64", self.number))

@@ -150,7 +150,22 @@ def register_formula(function: Any, only_for_values: bool = False) -> None:
         typeof_impl.register(function)(lambda constant, _: ValueType(function, FLOAT))
 
 
-for _name in ("add", "sub", "mul", "truediv", "iadd", "isub", "imul", "neg", "lt", "le", "gt", "ge"):
+for _name in (
+    "add",
+    "sub",
+    "mul",
+    "truediv",
+    "iadd",
+    "isub",
+    "imul",
+    "neg",
+    "lt",
+    "le",
+    "gt",
+    "ge",
+    "ne",
+    "itruediv",
+):
     register_formula(getattr(operator, _name), only_for_values=True)
 register_formula(abs, only_for_values=True)
 

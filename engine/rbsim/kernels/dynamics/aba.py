@@ -2,12 +2,13 @@
 
 Inwards, each freedom with axis S is let loose: pivot = S' I S, share = I S / pivot, and the parent feels
 I - share S' I. Outwards, each takes the acceleration that is left once the parent's is known.
+A driven freedom is not let loose.
 """
 
 from __future__ import annotations
 
 from ..algebra.spatial import articulated_from, minus_outer, motion_at, power, wrench_from
-from ..language import kernel, stage
+from ..language import kernel, stage, where
 from .system import System
 
 
@@ -18,12 +19,12 @@ def accelerate_links(system: System) -> None:
         inertia, demand = link.articulated, link.demand
         for dof in reversed(link.dofs):
             needed = inertia * dof.axis
-            pivot = power(dof.axis, needed)
-            mobility = 1 / pivot
+            pivot = power(dof.axis, needed) + dof.rotor_inertia
+            mobility = where(dof.driven, 0.0, 1 / pivot)
             share, acceleration = needed * mobility, (dof.effort - power(dof.axis, demand)) * mobility
             inertia = minus_outer(inertia, needed, share)
             demand += needed * acceleration
-            dof.pivot, dof.share, dof.acceleration = pivot, share, acceleration
+            dof.pivot, dof.mobility, dof.share, dof.acceleration = pivot, mobility, share, acceleration
         if link.parent is not system.world:
             link.parent.articulated += articulated_from(inertia, link.offset)
             link.parent.demand += wrench_from(demand, link.offset)
@@ -31,8 +32,9 @@ def accelerate_links(system: System) -> None:
     for link in system.links:
         response = motion_at(link.parent.response, link.offset)
         for dof in link.dofs:
-            dof.acceleration -= power(response, dof.share)
-            response += dof.axis * dof.acceleration
+            acceleration = dof.acceleration - power(response, dof.share)
+            response += dof.axis * acceleration
+            dof.acceleration = acceleration + dof.given_acceleration
         link.response = response
 
 
@@ -40,6 +42,6 @@ def accelerate_links(system: System) -> None:
 def massless_dof(system: System) -> int:
     """After `accelerate_links`: the outermost freedom that moves no inertia, or -1."""
     for dof in reversed(system.dofs):
-        if not dof.pivot > dof.least_pivot:
+        if not (dof.driven or dof.pivot > dof.least_pivot):
             return dof.index
     return -1

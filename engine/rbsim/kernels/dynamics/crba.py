@@ -32,6 +32,7 @@ def mass_matrix(query: Query) -> None:
                         matrix[column.index * size + row.index] = entry
                     needed = wrench_from(needed, ancestor.offset)
                     ancestor = ancestor.parent
+                matrix[column.index * (size + 1)] += column.rotor_inertia
             if link.parent is not system.world:
                 link.parent.inertia += inertia_from(link.inertia, link.offset)
         if not accept(query, state, total):

@@ -20,7 +20,7 @@ def inverse_dynamics(query: Query) -> None:
         for link in reversed(system.links):
             demand = link.demand
             for dof in link.dofs:
-                effort = power(dof.axis, demand)
+                effort = power(dof.axis, demand) + dof.rotor_inertia * dof.given_acceleration
                 query.answer[row + dof.index] = effort
                 total += effort
             if link.parent is not system.world:

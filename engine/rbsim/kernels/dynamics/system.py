@@ -20,20 +20,25 @@ class Dof(Record):
 
     index: int  # in its system
     least_pivot: float  # an inertia at or below this is round-off, and counts as none
+    rotor_inertia: Scalar
 
+    driven: bool  # it has its given acceleration, whatever the effort
     speed: Scalar
     effort: Scalar
-    given_acceleration: Scalar  # what inverse dynamics is asked for; zero otherwise
+    given_acceleration: Scalar  # what inverse dynamics is asked for, or a curve demands; else zero
     acceleration: Scalar
 
     axis: Motion  # the link's motion at unit speed
     pivot: Scalar  # the inertia felt along the axis
+    mobility: Scalar  # its inverse, and zero if driven
     share: Wrench  # the wrench that the axis needs, per unit of pivot
+    driven_inertia: Scalar  # for setting a motor's gains
 
 
 class Link(Record):
     parent: Link
     joint: int
+    first_q: int  # in its system
     q: Table[Scalar]
     dofs: Table[Dof]
     placement: Pose  # the joint's fixed side, in the parent's frame
@@ -53,14 +58,20 @@ class Link(Record):
     demand: Wrench  # what that acceleration needs, less the forces applied
     articulated: Articulated
     response: Motion  # the acceleration on top of the drift
+    correction: Motion  # what constraints last added
 
 
 class Body(Record):
     """One of the user's bodies, as a frame on a link."""
 
     index: int  # in the model
+    parent: Body
     link: Link
     frame: Pose
+    inertia: Inertia  # its own part of the link's
+    anchor: Vec3  # of its joint, in the link's frame
+    applied: Wrench
+    load: Wrench  # what its joint exerts on it
     orientation: Quat  # as last reported, to keep the sign steady
 
 
@@ -76,6 +87,7 @@ class System(Record):
     links: Table[Link]  # parents first
     dofs: Table[Dof]
     bodies: Table[Body]
+    supports: Table[Body]  # bodies fixed to the world that it bears on, parents first
     q: Table[Scalar]
     gravity: Vec3
 
@@ -85,3 +97,5 @@ class System(Record):
     states: Table[State]
     power: Scalar  # of all forces that have no potential
     stored_energy: Scalar  # the potential of all forces but gravity
+    struck: bool  # an impact has just changed its speeds
+    torn: bool  # a loop cannot be closed

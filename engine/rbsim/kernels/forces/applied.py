@@ -17,7 +17,9 @@ def arm_of(body: Body, point: Vec3) -> Vec3:
 @kernel
 def push(body: Body, arm: Vec3, wrench: Wrench) -> Motion:
     """Apply a wrench that is given about the end of `arm`, and return the velocity there."""
-    body.link.demand -= wrench_from(wrench, arm)
+    applied = wrench_from(wrench, arm)
+    body.link.demand -= applied
+    body.applied += applied
     return motion_at(body.link.velocity, arm)
 
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 from ..algebra.rotations import exp, normalized, turn_rate
 from ..dynamics.kinematics import put_quaternion, put_vector, quaternion_at, turns_freely, vector_at
 from ..dynamics.system import System
-from ..language import Record, Scalar, Stage, Table, Task, call, kernel, part, stage
+from ..language import Record, Scalar, Stage, Table, Task, call, kernel, part, run_all, stage
 from .methods import Method
 
 
@@ -25,6 +25,7 @@ class Stepper(Record):
     start: float
     size: float
     end: float
+    kept_share: float  # of the step, up to a switch within it
     proposal: float  # for the next step's size
     worst: int  # the entry of y that limited the step, or broke it
     evaluations: int
@@ -75,8 +76,7 @@ def evaluate(stepper: Stepper) -> None:
         system.states[index].level = y[2 * nv + index]
     system.power = system.stored_energy = 0.0
 
-    for law in stepper.laws:
-        call(law.stage, law.record)
+    run_all(stepper.laws)
 
     for link in system.links:
         for dof in link.dofs:
@@ -88,3 +88,17 @@ def evaluate(stepper: Stepper) -> None:
         slope[2 * nv + index] = system.states[index].rate
     slope[len(y) - 1] = system.power
     stepper.evaluations += 1
+
+
+@kernel
+def visit(stepper: Stepper, time: float, slope: int) -> None:
+    """Evaluate the state `y`, writing its slope into that row."""
+    stepper.system.time, stepper.slope = time, slope_row(stepper, slope)
+    call(stepper.evaluate, stepper)
+
+
+@kernel
+def revisit(stepper: Stepper) -> None:
+    """Evaluate the step's start."""
+    copy(stepper.y0, stepper.y)
+    visit(stepper, stepper.start, 0)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from ..language import Scalar, Table, call, kernel, part, real
-from .stepper import Stepper, copy, displace, slope_row
+from ..language import Scalar, Table, kernel, part, real
+from .stepper import Stepper, copy, displace, slope_row, visit
 
 SAFETY, MOST_SHRINKING, MOST_GROWTH = 0.9, 0.2, 6.0
 # Times that differ by less than this share are one time: k / fps and k * step round differently.
@@ -40,9 +40,7 @@ def run_stages(stepper: Stepper, first: int, stop: int) -> None:
                 y[index] = stepper.slopes[index] + (y[nv + index] - y0[nv + index])
                 stepper.slopes[index] = y[index]
                 y[index] *= stepper.size
-        stepper.system.time = stepper.start + method.nodes[row] * stepper.size
-        stepper.slope = slope_row(stepper, row)
-        call(stepper.evaluate, stepper)
+        visit(stepper, stepper.start + method.nodes[row] * stepper.size, row)
 
 
 @kernel

@@ -4,7 +4,7 @@ Everything here is plain Python, and kernels run uncompiled too, which helps in 
 """
 
 from .functions import Stage, call, formula, kernel, stage
-from .records import DUAL, FLOAT, Memory, Record, ScalarKind, Table, Task, fill, part
+from .records import DUAL, FLOAT, Memory, Record, ScalarKind, Table, Task, fill, part, run_all
 from .values import Scalar, atan2, clamp, floor, larger, real, smaller, sqrt, value, where
 
 __all__ = [
@@ -27,6 +27,7 @@ __all__ = [
     "larger",
     "part",
     "real",
+    "run_all",
     "smaller",
     "sqrt",
     "stage",

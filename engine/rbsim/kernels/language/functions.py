@@ -10,6 +10,7 @@ Stage: TypeAlias = Callable[[Any], None]
 
 FORMULAS: list[Callable[..., Any]] = []
 KERNELS: list[Callable[..., Any]] = []
+STAGES: list[Stage] = []
 
 
 def formula(function: Function) -> Function:
@@ -32,6 +33,7 @@ def stage(function: Function) -> Function:
 
     A scene thus compiles only the stages that it uses, and none of them twice.
     """
+    STAGES.append(function)
     return function
 
 

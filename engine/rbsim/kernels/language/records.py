@@ -15,7 +15,7 @@ from typing import Any, Generic, NamedTuple, TypeVar, get_args, get_origin
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .functions import Stage
+from .functions import Stage, call, kernel
 from .values import VALUE_CLASSES, Scalar, from_leaves, leaf_count, leaves, members
 
 Item = TypeVar("Item")
@@ -212,6 +212,12 @@ class Task(Record):
 
     stage: Stage
     record: Record
+
+
+@kernel
+def run_all(tasks: Table[Task]) -> None:
+    for task in tasks:
+        call(task.stage, task.record)
 
 
 class Memory:

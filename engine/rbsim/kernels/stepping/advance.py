@@ -7,12 +7,13 @@ on the steps that are taken.
 from __future__ import annotations
 
 from ..dynamics.aba import massless_dof
-from ..integrators.stepper import Stepper, copy, slope_row
+from ..integrators.stepper import Stepper, copy, revisit, visit
 from ..integrators.steps import TIME_FUZZ, finish_step, interpolated, prepare_dense_output, take_step
-from ..language import Record, Table, Task, call, kernel, stage
+from ..language import Record, Stage, Table, Task, call, kernel, run_all, stage
+from .ledger import kinetic_energy
 from .recording import Output
 
-ARRIVED, PAUSED, MASSLESS, DIVERGED, STALLED = range(5)
+ARRIVED, PAUSED, MASSLESS, DIVERGED, STALLED, TORN = range(6)
 
 # A run has stalled when this many steps in a row average less than `Run.slowest_pace`.
 PACE_WINDOW = 20_000
@@ -21,7 +22,12 @@ PACE_WINDOW = 20_000
 class Island(Record):
     stepper: Stepper
     breaks: Table[float]  # times at which a law jumps, in order; no step straddles one
+    settlers: Table[Task]  # between steps, they change the state and leave the system evaluated there
+    settles_each_step: bool  # and not only at breaks
+    switches: Table[Task]  # they may cut a step short
+    watchers: Table[Task]  # they see the system between steps
     recorders: Table[Task]  # they write the system's present state to the output
+    probes: Table[Task]  # they write it for a controller in Python
 
     next_break: int
     sample: int  # the next to record
@@ -29,15 +35,18 @@ class Island(Record):
     slope_known: bool
     steps: int
     window_start: float
+    status: int
 
 
 class Run(Record):
     islands: Table[Island]
+    restart: Stage
     times: Table[float]
     output: Output
     slowest_pace: float
 
     horizon: float  # steps end here
+    waits: bool  # for new controls at the horizon, before it records a sample there
     stop_sample: int  # the first that this call leaves unrecorded
     budget: int  # links times evaluations
 
@@ -45,22 +54,24 @@ class Run(Record):
     status: int
 
 
-@kernel
-def visit(stepper: Stepper, time: float, slope: int) -> None:
-    """Evaluate the state `y`, writing its slope into that row."""
-    stepper.system.time, stepper.slope = time, slope_row(stepper, slope)
-    call(stepper.evaluate, stepper)
-
-
-@kernel
+@stage
 def restart(island: Island) -> None:
-    """Find the first slope anew, because the last step's no longer holds."""
-    stepper = island.stepper
-    stepper.system.epoch = stepper.start * (1 + TIME_FUZZ)
-    while island.breaks[island.next_break] <= stepper.system.epoch:
+    """Settle the state between two steps, and find the first slope anew."""
+    stepper, system = island.stepper, island.stepper.system
+    system.epoch = stepper.start * (1 + TIME_FUZZ)
+    while island.breaks[island.next_break] <= system.epoch:
         island.next_break += 1
-    copy(stepper.y0, stepper.y)
-    visit(stepper, stepper.start, 0)
+    revisit(stepper)
+    stepper.worst = massless_dof(system)
+    island.status = PAUSED if stepper.worst < 0 else MASSLESS
+    if len(island.settlers) and stepper.worst < 0:
+        before, system.struck = kinetic_energy(system), False
+        run_all(island.settlers)
+        if system.struck:
+            stepper.y0[len(stepper.y0) - 1] += kinetic_energy(system) - before
+        revisit(stepper)
+        if system.torn:
+            island.status = TORN
     island.slope_known = True
 
 
@@ -81,51 +92,64 @@ def record_due_samples(run: Run, island: Island) -> bool:
             copy(stepper.y0, stepper.y)
         visit(stepper, time, len(stepper.method.nodes))
         run.output.sample = island.sample
-        for recorder in island.recorders:
-            call(recorder.stage, recorder.record)
+        run_all(island.recorders)
         island.sample += 1
     return False
 
 
 @kernel
-def has_stalled(run: Run, island: Island) -> bool:
+def begin_step(run: Run, island: Island) -> None:
+    stepper = island.stepper
+    if not take_step(stepper, min(run.horizon, island.breaks[island.next_break])):
+        island.status = DIVERGED
+        return
+    island.in_step, stepper.kept_share = True, 1.0
+    if len(island.switches):
+        prepare_dense_output(stepper)
+        run_all(island.switches)
+    if stepper.kept_share < 1:
+        stepper.end = stepper.start + stepper.kept_share * stepper.size
+        for index in range(len(stepper.y1)):
+            stepper.y1[index] = interpolated(stepper, index, stepper.kept_share)
+    elif not len(island.switches):
+        run_all(island.watchers)
+
+
+@kernel
+def end_step(run: Run, island: Island) -> None:
+    stepper = island.stepper
+    finish_step(stepper)
+    at_break = stepper.start * (1 + TIME_FUZZ) >= island.breaks[island.next_break]
+    island.in_step, island.slope_known = False, not (at_break or island.settles_each_step)
     island.steps += 1
-    if island.steps % PACE_WINDOW:
-        return False
-    covered = island.stepper.start - island.window_start
-    island.window_start = island.stepper.start
-    return covered < PACE_WINDOW * run.slowest_pace
+    if island.steps % PACE_WINDOW == 0:
+        if stepper.start - island.window_start < PACE_WINDOW * run.slowest_pace:
+            island.status = STALLED
+        island.window_start = stepper.start
 
 
 @stage
 def advance(run: Run) -> None:
+    run.status = PAUSED
     while run.island < len(run.islands):
-        island = run.islands[run.island]
-        stepper = island.stepper
-        evaluations, run.status = stepper.evaluations, PAUSED
-        if run.budget <= 0:
+        if run.budget <= 0 or run.status != PAUSED:
             return
-
+        island = run.islands[run.island]
+        stepper, evaluations = island.stepper, island.stepper.evaluations
         if not island.slope_known:
-            restart(island)
-            stepper.worst = massless_dof(stepper.system)
-            if stepper.worst >= 0:
-                run.status = MASSLESS
-                return
-
-        if not record_due_samples(run, island):
+            call(run.restart, island)
+            run_all(island.watchers)
+        elif run.waits and not island.in_step and stepper.start * (1 + TIME_FUZZ) >= run.horizon:
+            revisit(stepper)
+            run_all(island.probes)
+            island.slope_known = False
+            run.island += 1
+        elif not record_due_samples(run, island):
             run.island += 1
         elif island.in_step:
-            finish_step(stepper)
-            island.in_step = False
-            island.slope_known = stepper.start * (1 + TIME_FUZZ) < island.breaks[island.next_break]
-            if has_stalled(run, island):
-                run.status = STALLED
-                return
-        elif take_step(stepper, min(run.horizon, island.breaks[island.next_break])):
-            island.in_step = True
+            end_step(run, island)
         else:
-            run.status = DIVERGED
-            return
+            begin_step(run, island)
+        run.status = island.status
         run.budget -= (stepper.evaluations - evaluations) * (1 + len(stepper.system.links))
     run.island, run.status = 0, ARRIVED

@@ -45,15 +45,24 @@ class Ledger(Record):
 
 
 @kernel
-def as_one_body(system: System) -> tuple[Inertia, Wrench, Scalar]:
-    """Inertia and momentum about the first link's origin, and kinetic energy."""
-    inertia, momentum, kinetic = NO_INERTIA, NO_WRENCH, 0.0
+def kinetic_energy(system: System) -> Scalar:
+    twice = 0.0
+    for link in system.links:
+        twice += power(link.velocity, link.inertia * link.velocity)
+    for dof in system.dofs:
+        twice += dof.rotor_inertia * dof.speed * dof.speed
+    return 0.5 * twice
+
+
+@kernel
+def as_one_body(system: System) -> tuple[Inertia, Wrench]:
+    """Inertia and momentum about the first link's origin."""
+    inertia, momentum = NO_INERTIA, NO_WRENCH
     for link in system.links:
         own, offset = link.inertia * link.velocity, link.pose.position - system.links[0].pose.position
         inertia += inertia_from(link.inertia, offset)
         momentum += wrench_from(own, offset)
-        kinetic += 0.5 * power(link.velocity, own)
-    return inertia, momentum, kinetic
+    return inertia, momentum
 
 
 @kernel
@@ -64,7 +73,7 @@ def note(tally: Tally, error: float, scale: float) -> None:
 @stage
 def record_totals(ledger: Ledger) -> None:
     system, output = ledger.stepper.system, ledger.output
-    inertia, momentum, kinetic = as_one_body(system)
+    (inertia, momentum), kinetic = as_one_body(system), kinetic_energy(system)
     root = system.links[0].pose.position
     height_energy = -dot(system.gravity, inertia.moment + inertia.mass * root)
     work = ledger.stepper.y[len(ledger.stepper.y) - 1]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..algebra.rotations import rotation_of
+from ..algebra.spatial import wrench_from
 from ..algebra.vectors import cross
 from ..dynamics.bodies import BODY_COLUMNS, write_bodies
 from ..dynamics.kinematics import put_vector, quaternion_at, vector_at
@@ -17,10 +18,14 @@ class Output(Record):
     nq: int
     nv: int
     body_count: int
+    control_count: int
     q: Table[Scalar]
     v: Table[Scalar]
     bodies: Table[Scalar]
     totals: Table[Scalar]
+    reactions: Table[Scalar]  # for each body, torque then force
+    controls: Table[Scalar]
+    efforts: Table[Scalar]
 
 
 class Recording(Record):
@@ -44,3 +49,15 @@ def record_state(recording: Recording) -> None:
             put_vector(v, 0, vector_at(v, 0) + rotation * cross(vector_at(v, 3), link.body_origin))
     width = output.body_count * BODY_COLUMNS
     write_bodies(system, part(output.bodies, output.sample * width, width))
+
+
+@stage
+def record_reactions(recording: Recording) -> None:
+    """Follows `find_reactions`. It adds, because several islands may bear on one fixed body."""
+    system, output = recording.system, recording.output
+    for bodies in (system.bodies, system.supports):
+        for body in bodies:
+            at = 6 * (output.sample * output.body_count + body.index)
+            load = wrench_from(body.load, -(body.link.pose.rotation * body.anchor))
+            put_vector(output.reactions, at, vector_at(output.reactions, at) + load.torque)
+            put_vector(output.reactions, at + 3, vector_at(output.reactions, at + 3) + load.force)

@@ -1,0 +1,1 @@
+"""Loops, couplings, joint limits and dry friction, as rows of one solver."""

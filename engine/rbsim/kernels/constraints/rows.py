@@ -1,0 +1,100 @@
+"""Constraint rows. Each is one function C(q), to be kept at zero or above it.
+
+    POINT     C = n . (p - p')    n fixed in the other body    C'' = n . (a - a' - 2 w' x (v - v')), all at p
+    ANGLE     C = u . n           u fixed in the body          C'  = (u x n) . (w - w')
+    DISTANCE  C = |p - p'| - L    n along p - p'               C'' = n . (a - a') + |v - v'|^2 across n / |p - p'|
+    JOINTS    C = c q + c' q' - L
+
+A unit multiplier applies `wrench` and `other_wrench`, or the efforts c and c'.
+"""
+
+from __future__ import annotations
+
+from ..algebra.spatial import Wrench, acceleration_at, motion_at, wrench_from
+from ..algebra.vectors import ZERO, Vec3, cross, dot, norm
+from ..dynamics.system import Body
+from ..language import Record, Scalar, Table, kernel
+
+POINT, ANGLE, DISTANCE, JOINTS = range(4)
+
+
+class Row(Record):
+    kind: int
+    body: Body
+    other: Body
+    # In the frames of the two links.
+    point: Vec3
+    other_point: Vec3
+    axis: Vec3
+    other_axis: Vec3
+    factor: Scalar
+    other_factor: Scalar
+    length: Scalar
+    unit: float  # a typical size of C, which makes rows comparable
+
+    friction: Scalar  # above zero in a row of dry friction; any other bounded row is a limit
+    sliding: float  # of dry friction: the sign of the speed, or zero while it may stick
+    active: bool
+    least: Scalar
+    most: Scalar
+
+    wrench: Wrench
+    other_wrench: Wrench
+    error: Scalar
+    rate: Scalar
+    acceleration: Scalar
+
+    residual: Scalar  # what the solver is to cancel
+    multiplier: Scalar
+    last_force: Scalar  # the next solve for forces starts from it
+    vector: Table[Scalar]  # its Jacobian, in the solver's coordinates
+    parts: Table[Scalar]  # of that vector along each of the chosen rows before it
+    size: Scalar  # of what is left of that vector
+
+
+@kernel
+def measure(row: Row) -> None:
+    """Fill in the Jacobian, and C with its two rates, from the links' present motion."""
+    here, there = row.body.link, row.other.link
+    if row.kind == JOINTS:
+        mine, theirs = here.dofs[0], there.dofs[0]
+        row.error = row.factor * here.q[0] + row.other_factor * there.q[0] - row.length
+        row.rate = row.factor * mine.speed + row.other_factor * theirs.speed
+        row.acceleration = row.factor * mine.acceleration + row.other_factor * theirs.acceleration
+        return
+
+    spin, other_spin = here.velocity.angular, there.velocity.angular
+    acceleration, other_acceleration = here.drift + here.response, there.drift + there.response
+    normal = there.pose.rotation * row.other_axis
+    if row.kind == ANGLE:
+        axis = here.pose.rotation * row.axis
+        about = cross(axis, normal)
+        about_rate = cross(cross(spin, axis), normal) + cross(axis, cross(other_spin, normal))
+        row.wrench, row.other_wrench = Wrench(about, ZERO), Wrench(-about, ZERO)
+        row.error, row.rate = dot(axis, normal), dot(about, spin - other_spin)
+        row.acceleration = dot(about, (acceleration - other_acceleration).angular) + dot(
+            about_rate, spin - other_spin
+        )
+        return
+
+    arm, other_arm = here.pose.rotation * row.point, there.pose.rotation * row.other_point
+    span = here.pose.position - there.pose.position + (arm - other_arm)
+    if row.kind == POINT:
+        other_arm += span
+    else:
+        normal = span / norm(span)
+    velocity = (motion_at(here.velocity, arm) - motion_at(there.velocity, other_arm)).linear
+    apart = acceleration_at(acceleration, spin, arm) - acceleration_at(
+        other_acceleration, other_spin, other_arm
+    )
+    row.wrench, row.other_wrench = (
+        wrench_from(Wrench(ZERO, normal), arm),
+        wrench_from(Wrench(ZERO, -normal), other_arm),
+    )
+    row.error, row.rate = dot(normal, span) - row.length, dot(normal, velocity)
+    if row.kind == POINT:
+        row.acceleration = dot(normal, apart.linear - 2 * cross(other_spin, velocity))
+    else:
+        row.acceleration = dot(normal, apart.linear) + (dot(velocity, velocity) - row.rate * row.rate) / norm(
+            span
+        )

@@ -1,0 +1,1 @@
+"""Targets and controllers. They write controls, which actuators turn into forces."""

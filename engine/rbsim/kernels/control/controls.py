@@ -1,0 +1,67 @@
+"""Controls: set from a table or from their targets, and then added to by controllers."""
+
+from __future__ import annotations
+
+from ..dynamics.system import Link, System
+from ..language import Record, Scalar, Table, stage
+from ..stepping.recording import Output
+from .curves import Curve, curve_at
+
+
+class Control(Record):
+    column: int  # in the model
+    target: Curve
+    level: Scalar
+    rate: float  # of the target, for feed-forward
+    effort: Scalar  # what its actuator made of it
+
+
+class Controls(Record):
+    system: System
+    output: Output
+    rows: Table[Control]
+    table: Table[Scalar]  # the whole model's; empty when targets are used
+    hold: float  # the time for which each of its rows holds
+
+
+@stage
+def set_controls(controls: Controls) -> None:
+    system, width = controls.system, controls.output.control_count
+    first = min(int(system.epoch / controls.hold) * width, len(controls.table) - width)
+    for control in controls.rows:
+        if len(controls.table):
+            control.level = controls.table[first + control.column]
+        else:
+            control.level, control.rate = (
+                curve_at(control.target, system, 0, 0),
+                curve_at(control.target, system, 0, 1),
+            )
+
+
+@stage
+def record_controls(controls: Controls) -> None:
+    output = controls.output
+    for control in controls.rows:
+        at = output.sample * output.control_count + control.column
+        output.controls[at], output.efforts[at] = control.level, control.effort
+
+
+class FeedbackTerm(Record):
+    control: Control
+    source: Link
+    target: Curve
+    position_gain: Scalar
+    speed_gain: Scalar
+
+
+class FeedbackTerms(Record):
+    system: System
+    rows: Table[FeedbackTerm]
+
+
+@stage
+def add_feedback(terms: FeedbackTerms) -> None:
+    for term in terms.rows:
+        lag = curve_at(term.target, terms.system, 0, 0) - term.source.q[0]
+        speed_lag = curve_at(term.target, terms.system, 0, 1) - term.source.dofs[0].speed
+        term.control.level += term.position_gain * lag + term.speed_gain * speed_lag

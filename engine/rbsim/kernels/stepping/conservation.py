@@ -1,0 +1,76 @@
+"""Putting a floating island's momentum, angular momentum and centre of mass back where they belong.
+
+The whole island is moved and spun as one rigid body, through its free roots. That is the least change of speeds,
+and it leaves every joint and loop as it was.
+"""
+
+from __future__ import annotations
+
+from ..algebra.spatial import Wrench, inertia_from
+from ..algebra.vectors import Vec3, cross, norm, solve, transpose
+from ..dynamics.kinematics import put_vector, vector_at
+from ..integrators.stepper import Stepper, displace, revisit, visit
+from ..language import Record, kernel, real, stage
+from .ledger import as_one_body
+
+
+class Conservation(Record):
+    stepper: Stepper
+    begun: bool
+    first_center: Vec3
+    first_momentum: Wrench  # about the centre of mass
+    removed: Wrench  # all that steps have strayed by, summed
+    most_momentum: float
+    most_angular_momentum: float
+
+
+@kernel
+def correct(conservation: Conservation) -> Wrench:
+    """Mend the stepper's `y`, at which the system stands, and return the momentum that it was off by."""
+    stepper, system = conservation.stepper, conservation.stepper.system
+    inertia, momentum = as_one_body(system)
+    arm, time = inertia.moment / inertia.mass, system.time
+    center = system.links[0].pose.position + arm
+    momentum = Wrench(momentum.torque - cross(arm, momentum.force), momentum.force)
+    if not conservation.begun:
+        conservation.begun, conservation.first_center, conservation.first_momentum = True, center, momentum
+
+    first = conservation.first_momentum
+    excess = momentum - Wrench(first.torque, first.force + system.gravity * (inertia.mass * time))
+    shift = (
+        conservation.first_center
+        + (first.force / inertia.mass + system.gravity * (0.5 * time)) * time
+        - center
+    )
+    spin = -solve(inertia_from(inertia, -arm).rotational, excess.torque)
+    for link in system.links:
+        if link.parent is system.world:
+            at, speeds = link.dofs[0].index, len(system.dofs) + link.dofs[0].index
+            into_base = transpose(link.placement.rotation)
+            velocity = cross(spin, link.pose.position - center) - excess.force / inertia.mass
+            put_vector(stepper.y, at, vector_at(stepper.y, at) + into_base * shift)
+            put_vector(stepper.y, speeds, vector_at(stepper.y, speeds) + into_base * velocity)
+            put_vector(
+                stepper.y, speeds + 3, vector_at(stepper.y, speeds + 3) + transpose(link.pose.rotation) * spin
+            )
+    return excess
+
+
+@stage
+def conserve_between_steps(conservation: Conservation) -> None:
+    stepper, nv = conservation.stepper, len(conservation.stepper.system.dofs)
+    conservation.removed += correct(conservation)
+    conservation.most_momentum = max(conservation.most_momentum, real(norm(conservation.removed.force)))
+    conservation.most_angular_momentum = max(
+        conservation.most_angular_momentum, real(norm(conservation.removed.torque))
+    )
+    displace(stepper.system, stepper.q0, stepper.y, stepper.q0)
+    for index in range(nv, 2 * nv):
+        stepper.y0[index] = stepper.y[index]
+    revisit(stepper)
+
+
+@stage
+def conserve_at_sample(conservation: Conservation) -> None:
+    correct(conservation)
+    visit(conservation.stepper, conservation.stepper.system.time, len(conservation.stepper.method.nodes))

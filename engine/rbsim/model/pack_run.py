@@ -1,0 +1,91 @@
+"""Packing a whole model for a run."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from ..errors import ModelWarning
+from ..kernels.dynamics.bodies import BODY_COLUMNS
+from ..kernels.integrators.methods import new_method
+from ..kernels.language import FLOAT, Memory, Scalar, Stage
+from ..kernels.stepping.advance import Island, Run, advance, restart
+from ..kernels.stepping.ledger import TOTAL_COLUMNS
+from ..kernels.stepping.recording import Output
+from ..spec.checks import Array
+from ..spec.spec import Spec
+from .islands import Group
+from .pack_island import PackedIsland, Setup
+from .parts import PACKERS
+from .parts.books import Books
+from .settings import Settings, check_settings
+from .tree import Tree
+
+
+def sample_shapes(bodies: int, nq: int, nv: int, controls: int) -> dict[str, tuple[int, ...]]:
+    """The arrays of a run, and the shape of one sample in each."""
+    return {
+        "q": (nq,),
+        "v": (nv,),
+        "bodies": (bodies, BODY_COLUMNS),
+        "totals": (TOTAL_COLUMNS,),
+        "reactions": (bodies, 6),
+        "controls": (controls,),
+        "efforts": (controls,),
+    }
+
+
+class PackedRun:
+    def __init__(
+        self, memory: Memory, spec: Spec, tree: Tree, groups: Sequence[Group], settings: Settings
+    ) -> None:
+        self._memory, self._tree = memory, tree
+        self.shapes = sample_shapes(len(tree.nodes), tree.nq, tree.nv, len(tree.control_names))
+        self.times = settings.sample_times(sum(map(math.prod, self.shapes.values())))
+        self.output, self.probe = self._new_output(len(self.times)), self._new_output(1)
+        self.controls = memory.numbers(Scalar, settings.controls)
+        method = new_method(memory, settings.method)
+        setup = Setup(memory, spec, tree, settings, method, self.controls, self.output, self.probe)
+
+        records = memory.table(Island, len(groups))
+        self.islands = [PackedIsland(setup, *pair) for pair in zip(groups, records, strict=True)]
+        self.books: list[Books] = []
+        for island in self.islands:
+            for pack in PACKERS:
+                pack(island)
+            if island.carriers:
+                self.books.append(Books(island))
+            island.seal()
+        self.record = memory.record(
+            Run,
+            islands=records,
+            restart=restart,
+            times=memory.numbers(float, self.times),
+            output=self.output,
+            slowest_pace=settings.slowest_pace,
+            horizon=settings.duration,
+        )
+        memory.locate(advance)
+
+    def _new_output(self, samples: int) -> Output:
+        tree, memory = self._tree, self._memory
+        tables = {
+            name: memory.table(Scalar, samples * math.prod(shape)) for name, shape in self.shapes.items()
+        }
+        counts = {"body_count": len(tree.nodes), "control_count": len(tree.control_names)}
+        return memory.record(Output, nq=tree.nq, nv=tree.nv, **counts, **tables)
+
+    def arrays(self, samples: int) -> dict[str, Array]:
+        """Views of the first samples."""
+        arrays = {"time": self.times[:samples]}
+        for name, shape in self.shapes.items():
+            arrays[name] = getattr(self.output, name).lanes[:, 0].reshape(len(self.times), *shape)[:samples]
+        return arrays
+
+
+def rehearse(spec: Spec, tree: Tree, groups: Sequence[Group]) -> tuple[list[Stage], list[ModelWarning]]:
+    """Pack without compiling, to learn which stages a run needs and what is wrong with its parts."""
+    stages: dict[Stage, int] = {}
+    memory = Memory(FLOAT, lambda stage: stages.setdefault(stage, 0))
+    packed = PackedRun(memory, spec, tree, groups, check_settings(tree, duration=0.0, conserve=True))
+    return list(stages), [doubt for island in packed.islands for doubt in island.doubts]

@@ -1,0 +1,104 @@
+"""The rows that loops, couplings, limits and dry friction come to."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ...kernels.constraints.rows import ANGLE, DISTANCE, JOINTS, POINT
+from ...spec.checks import ORIGIN, Z_AXIS
+from ...spec.joints import Fixed, Free, Planar, Prismatic, Revolute, Spherical, limits_of
+from ...spec.machines import Coupling, Distance, Loop
+from ..frames import Frame, turn_z_onto
+from ..pack_island import PackedIsland
+from ..pack_system import vec3
+from ..tree import Node, link_frame
+
+Fields = dict[str, Any]
+
+_X, _Y, _Z = range(3)
+_AXIS_KEPT, _NO_TURN = ((_Z, _X), (_Z, _Y)), ((_Z, _X), (_Z, _Y), (_X, _Y))
+# Along which axes the anchors meet, and which pairs of axes stay at right angles.
+_LOCKED: dict[type, tuple[tuple[int, ...], tuple[tuple[int, int], ...]]] = {
+    Spherical: ((_X, _Y, _Z), ()),
+    Revolute: ((_X, _Y, _Z), _AXIS_KEPT),
+    Fixed: ((_X, _Y, _Z), _NO_TURN),
+    Prismatic: ((_X, _Y), _NO_TURN),
+    Planar: ((_Z,), _AXIS_KEPT),
+}
+
+
+def island_size(island: PackedIsland) -> float:
+    """The span of its joints and loops, by which lengths are compared with angles."""
+    start_pose = island.setup.tree.start_pose
+    points = [node.start_pose.point(link_frame(node, centered=True).position) for node in island.carriers]
+    points += [
+        start_pose(loop.body).point(getattr(loop.joint, "anchor", ORIGIN)) for loop in island.group.of(Loop)
+    ]
+    span = float(np.linalg.norm(np.ptp(points, axis=0)))
+    return span if span > 1e-7 else 1.0
+
+
+def dof_units(node: Node, size: float) -> list[float]:
+    slides = {Prismatic: 1, Planar: 2, Free: 3}.get(type(node.joint), 0)
+    return [size] * slides + [1.0] * (node.joint.nv - slides)
+
+
+def loop_rows(island: PackedIsland, loop: Loop, size: float) -> Iterator[Fields]:
+    tree, joint = island.setup.tree, loop.joint
+    mount = Frame.of(turn_z_onto(getattr(joint, "axis", Z_AXIS)), getattr(joint, "anchor", ORIGIN))
+    as_it_starts = tree.start_pose(loop.other).inverse().then(tree.start_pose(loop.body)).then(mount)
+    other_mount = as_it_starts
+    if loop.other_anchor is not None or isinstance(joint, Distance):
+        other_mount = Frame.of(
+            as_it_starts.quaternion, ORIGIN if loop.other_anchor is None else loop.other_anchor
+        )
+    here = island.frame_in_link(tree.nodes[loop.body]).then(mount)
+    there = island.frame_in_link(None if loop.other is None else tree.nodes[loop.other]).then(other_mount)
+    ends = {"body": island.body(loop.body), "other": island.body(loop.other)}
+    points = {**ends, "point": vec3(here.position), "other_point": vec3(there.position), "unit": size}
+
+    if isinstance(joint, Distance):
+        length = float(np.linalg.norm(as_it_starts.position - other_mount.position))
+        if length < 1e-9 * size:
+            raise loop.error("the two ends of a Distance start at one point. Move one, or use Spherical.")
+        yield {**points, "kind": DISTANCE, "length": joint.length or length}
+        return
+    axes, other_axes = here.rotation.T, there.rotation.T
+    meeting, square = _LOCKED[type(joint)]
+    for axis in meeting:
+        yield {**points, "kind": POINT, "other_axis": vec3(other_axes[axis])}
+    for axis, other in square:
+        yield {
+            **ends,
+            "kind": ANGLE,
+            "axis": vec3(axes[axis]),
+            "other_axis": vec3(other_axes[other]),
+            "unit": 1.0,
+        }
+
+
+def coupling_rows(island: PackedIsland, coupling: Coupling, size: float) -> Iterator[Fields]:
+    node, other = (island.setup.tree.nodes[name] for name in coupling.bodies)
+    yield {
+        "kind": JOINTS,
+        "body": island.bodies[node],
+        "other": island.bodies[other],
+        "factor": 1.0,
+        "other_factor": -coupling.ratio,
+        "length": vars(node.joint)["start"] - coupling.ratio * vars(other.joint)["start"],
+        "unit": max(dof_units(node, size)[0], abs(coupling.ratio) * dof_units(other, size)[0]),
+    }
+
+
+def bounded_rows(island: PackedIsland) -> Iterator[Fields]:
+    for node in island.carriers:
+        on_joint = {"kind": JOINTS, "body": island.bodies[node], "other": island.bodies[node]}
+        for side, limit in zip((1.0, -1.0), limits_of(node.joint), strict=True):
+            if math.isfinite(limit):
+                yield {**on_joint, "factor": side, "length": side * limit}
+        if friction := getattr(node.joint, "friction", 0.0):
+            yield {**on_joint, "factor": 1.0, "friction": friction}

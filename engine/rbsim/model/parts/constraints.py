@@ -1,0 +1,131 @@
+"""Packing an island's constraints, and bringing its start into line with them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...errors import ModelError, ModelWarning, SimulationError
+from ...kernels.constraints import solver
+from ...kernels.constraints.bounded import BoundedProblem, solve_bounded
+from ...kernels.constraints.rows import Row
+from ...kernels.constraints.settling import Settling, find_switch, settle_constraints
+from ...kernels.language import Memory, Scalar
+from ...kernels.stepping.advance import PAUSED, TORN, restart
+from ...spec.joints import Free
+from ...spec.machines import Coupling, Loop
+from ...spec.parts import Pair
+from ..pack_island import PackedIsland, Phase, Runner
+from .constraint_rows import Fields, bounded_rows, coupling_rows, dof_units, island_size, loop_rows
+
+# The solver is dense within an island.
+MOST_ROWS = 3000
+
+
+def pack_constraints(island: PackedIsland) -> None:
+    bounded, loops, couplings = list(bounded_rows(island)), island.group.of(Loop), island.group.of(Coupling)
+    if not (bounded or loops or couplings):
+        return
+    size = island_size(island)
+    owned: list[tuple[Pair, Fields]] = [
+        (loop, row) for loop in loops for row in loop_rows(island, loop, size)
+    ]
+    owned += [(coupling, row) for coupling in couplings for row in coupling_rows(island, coupling, size)]
+    if len(owned) + len(bounded) > MOST_ROWS:
+        name = island.group.nodes[0].name
+        message = f"The mechanism of {name!r} has over {MOST_ROWS} constraint rows. Use fewer loops, limits and friction."
+        raise ModelError(message, name)
+
+    memory, nv = island.memory, len(island.dof_nodes)
+    most_rank = min(len(owned), nv)
+    for row in [*(row for _, row in owned), *bounded]:
+        row.update(vector=memory.table(Scalar, nv), parts=memory.table(Scalar, most_rank))
+    constraints = memory.record(
+        solver.Constraints,
+        stepper=island.stepper,
+        equalities=memory.rows(Row, [row for _, row in owned]),
+        bounded=memory.rows(Row, bounded),
+        dof_units=memory.numbers(float, [unit for node in island.carriers for unit in dof_units(node, size)]),
+        problem=_new_problem(memory, len(bounded)),
+        solve_bounded=solve_bounded,
+        solve=solver.solve_rows,
+        chosen=memory.table(int, len(owned)),
+        change=memory.table(Scalar, nv),
+    )
+    island.record.settles_each_step = True
+    island.add(Phase.CONSTRAIN, solver.constrain, constraints)
+    island.add(
+        Phase.SETTLE,
+        settle_constraints,
+        memory.record(Settling, constraints=constraints, choose=solver.choose_rows),
+    )
+    if bounded:
+        island.add(Phase.FORCE, solver.apply_sliding_friction, constraints)
+        island.add(Phase.SWITCH, find_switch, constraints)
+    if owned:
+        island.add(Phase.START, solver.measure_constrained_inertias, constraints)
+        assembly = _Assembly(island, constraints, [part for part, _ in owned])
+        island.starters.append(assembly.start)
+        island.reviewers.append(assembly.review)
+        island.explainers.append(assembly.explain)
+
+
+def _new_problem(memory: Memory, size: int) -> BoundedProblem:
+    return memory.record(
+        BoundedProblem,
+        **{name: memory.table(int, size) for name in ("owners", "free")},
+        **{name: memory.table(Scalar, size) for name in ("offsets", "least", "most", "solution", "step")},
+        **{name: memory.table(Scalar, size * size) for name in ("matrix", "factor")},
+    )
+
+
+class _Assembly:
+    def __init__(self, island: PackedIsland, constraints: solver.Constraints, owners: list[Pair]) -> None:
+        self._island, self._constraints, self._owners = island, constraints, owners
+        self._overruled: str | None = None
+
+    def start(self, run: Runner) -> None:
+        """Close the loops. Joints that were given a speed keep it, and the others follow them."""
+        island, dofs = self._island, list(self._island.system.dofs)
+        run(restart, island.record)
+        if island.record.status != PAUSED:
+            return
+        given, animated = island.start_v, np.array([dof.driven for dof in dofs], dtype=bool)
+        moving = {node for node, speed in zip(island.dof_nodes, given, strict=True) if speed}
+        typed = np.array([node in moving for node in island.dof_nodes], dtype=bool)
+        loose = np.array([isinstance(node.joint, Free) for node in island.dof_nodes], dtype=bool)
+        for kept in (typed | loose, typed, animated):
+            island.speeds[:] = given
+            for dof, is_kept in zip(dofs, kept | animated, strict=True):
+                dof.driven = is_kept
+            run(restart, island.record)
+            if self._constraints.slip <= 1e-5 * np.abs(given).max(initial=0):
+                break
+        for dof in dofs:
+            dof.driven = False
+        island.stepper.y0.lanes[-1] = 0
+        changes = np.abs(island.speeds - given) * typed
+        if changes.max(initial=0) > 1e-4 * np.abs(given).max(initial=0):
+            self._overruled = island.dof_nodes[changes.argmax()].name
+
+    def review(self) -> Iterator[ModelWarning]:
+        if name := self._overruled:
+            message = (
+                f"The start speed of {name!r} does not fit its loops, couplings or limits, so it was changed as by "
+                "an impact. Give a speed to just one joint for each freedom of the mechanism."
+            )
+            yield ModelWarning(message, name, 0.0)
+
+    def explain(self) -> SimulationError | None:
+        constraints, time = self._constraints, float(self._island.stepper.start)
+        if self._island.record.status == TORN:
+            row, part = constraints.equalities[constraints.worst], self._owners[constraints.worst]
+            problem = f"cannot close {f'at {time:.6g} s' if time else 'at the start'}: it stays {abs(row.error):.3g} off"
+        elif constraints.rank and constraints.weakest < 1e-2:
+            part = self._owners[constraints.chosen[constraints.rank - 1]]
+            problem = f"cannot close after {time:.6g} s, where it is pulled straight"
+        else:
+            return None
+        advice = "Check its anchors, the lengths and limits of its links, and any animation that moves them."
+        return SimulationError(f"{part.title} {problem}. {advice}", part.body, time)

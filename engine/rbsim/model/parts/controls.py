@@ -1,0 +1,72 @@
+"""Packing controls, and linear feedback on them."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ...kernels.control.controls import (
+    Control,
+    Controls,
+    FeedbackTerm,
+    FeedbackTerms,
+    add_feedback,
+    record_controls,
+    set_controls,
+)
+from ...spec.joints import Joint
+from ...spec.machines import Actuator, Feedback, Motor
+from ...spec.tracks import Track
+from ..pack_island import PackedIsland, Phase
+
+
+def _target(actuator: Actuator, joint: Joint) -> float | Track:
+    if actuator.target is not None:
+        return actuator.target
+    if isinstance(actuator, Motor) and actuator.mode != "effort":
+        return float(vars(joint)["speed" if actuator.mode == "speed" else "start"])
+    return 0.0
+
+
+def pack_controls(island: PackedIsland) -> None:
+    setup, actuators = island.setup, island.group.of(Actuator)
+    if not actuators:
+        return
+    table_rows, rows = len(setup.settings.controls), []
+    for actuator in actuators:
+        target = 0.0 if table_rows else _target(actuator, setup.tree.nodes[actuator.body].joint)
+        rows += [
+            {"column": column, "target": island.curve(target)} for column in setup.tree.columns[id(actuator)]
+        ]
+    hold = (setup.settings.duration / table_rows if table_rows else 0.0) or math.inf
+    island.breaks.update((hold * np.arange(1, table_rows)).tolist())
+    controls = island.add_rows(
+        Phase.CONTROL,
+        set_controls,
+        (Controls, Control),
+        rows,
+        output=setup.output,
+        table=setup.controls,
+        hold=hold,
+    )
+    island.add(Phase.RECORD, record_controls, controls)
+    records = iter(controls.rows)
+    for actuator in actuators:
+        island.controls[id(actuator)] = [next(records) for _ in actuator.control_names]
+
+
+def pack_feedback(island: PackedIsland) -> None:
+    motors = {motor.body: motor for motor in island.group.of(Motor)}
+    rows = [
+        {
+            "control": island.controls_of(motors[feedback.body])[0],
+            "source": island.body(feedback.source).link,
+            "target": island.curve(feedback.target),
+            "position_gain": feedback.position_gain,
+            "speed_gain": feedback.speed_gain,
+        }
+        for feedback in island.group.of(Feedback)
+    ]
+    if rows:
+        island.add_rows(Phase.CONTROL, add_feedback, (FeedbackTerms, FeedbackTerm), rows)

@@ -1,0 +1,109 @@
+"""Packing the passive forces."""
+
+from __future__ import annotations
+
+import math
+import random
+
+import numpy as np
+
+from ...kernels.algebra.spatial import Wrench
+from ...kernels.algebra.vectors import Vec3
+from ...kernels.forces.applied import AppliedForce, AppliedForces, apply_forces
+from ...kernels.forces.drag import Air, BodyDrag, BodyDrags, Gust, apply_drag
+from ...kernels.forces.joint_springs import JointSpring, JointSprings, apply_joint_springs
+from ...kernels.forces.springs import PointSpring, PointSprings, apply_springs
+from ...kernels.language import Memory
+from ...spec.forces import Drag, Force, Spring, Wind
+from ..pack_island import PackedIsland, Phase
+from ..pack_system import vec3
+
+_GUSTS_PER_AXIS = 8
+
+
+def _point(island: PackedIsland, part: Force | Drag) -> Vec3:
+    return vec3(island.setup.tree.nodes[part.body].mass.center_of_mass if part.point is None else part.point)
+
+
+def pack_forces(island: PackedIsland) -> None:
+    if forces := island.group.of(Force):
+        island.breaks.update(time for force in forces for time in (force.start, force.end))
+        rows = [
+            {
+                "body": island.body(force.body),
+                "point": _point(island, force),
+                "wrench": Wrench(vec3(force.torque), vec3(force.force)),
+                "turns_with_body": force.frame == "body",
+                "start": force.start,
+                "end": force.end,
+            }
+            for force in forces
+        ]
+        island.add_rows(Phase.FORCE, apply_forces, (AppliedForces, AppliedForce), rows)
+
+
+def pack_joint_springs(island: PackedIsland) -> None:
+    rows = []
+    for node in island.carriers:
+        if node.has_spring_or_damper:
+            joint = vars(node.joint)
+            rest = joint.get("start", 0.0) if joint.get("rest") is None else joint["rest"]
+            rows.append(
+                {
+                    "link": island.links[node],
+                    "stiffness": joint["stiffness"],
+                    "damping": joint["damping"],
+                    "rest": rest,
+                }
+            )
+    if rows:
+        island.add_rows(Phase.FORCE, apply_joint_springs, (JointSprings, JointSpring), rows)
+
+
+def pack_springs(island: PackedIsland) -> None:
+    rows, start_pose = [], island.setup.tree.start_pose
+    for spring in island.group.of(Spring):
+        span = start_pose(spring.body).point(spring.point) - start_pose(spring.other).point(
+            spring.other_point
+        )
+        rows.append(
+            {
+                "body": island.body(spring.body),
+                "other": island.body(spring.other),
+                "point": vec3(spring.point),
+                "other_point": vec3(spring.other_point),
+                "stiffness": spring.stiffness,
+                "damping": spring.damping,
+                "length": np.linalg.norm(span) if spring.length is None else spring.length,
+            }
+        )
+    if rows:
+        island.add_rows(Phase.FORCE, apply_springs, (PointSprings, PointSpring), rows)
+
+
+def pack_air(memory: Memory, wind: Wind) -> Air:
+    """Gusts are sine waves over four octaves, with the power per octave of Kolmogorov's turbulence."""
+    # Python promises the same numbers from `random()` in every version; NumPy's generators do not.
+    draw, gusts = random.Random(wind.seed).random, []
+    for axis in np.eye(3) if wind.gusts else ():
+        octaves = [4 * (index + draw()) / _GUSTS_PER_AXIS - 1.5 for index in range(_GUSTS_PER_AXIS)]
+        sizes = 2 ** (-np.array(octaves) / 3)
+        sizes *= wind.gusts * math.sqrt(2) / np.linalg.norm(sizes)
+        for octave, size in zip(octaves, sizes, strict=True):
+            frequency = math.pi / wind.gust_time * 2**octave
+            gusts.append({"amplitude": vec3(axis * size), "frequency": frequency, "phase": math.tau * draw()})
+    return memory.record(Air, mean=vec3(wind.velocity), gusts=memory.rows(Gust, gusts))
+
+
+def pack_drags(island: PackedIsland) -> None:
+    if drags := island.group.of(Drag):
+        rows = [
+            {
+                "body": island.body(drag.body),
+                "point": _point(island, drag),
+                **{name: vec3(getattr(drag, name)) for name in ("linear", "quadratic", "angular")},
+            }
+            for drag in drags
+        ]
+        air = pack_air(island.memory, island.setup.spec.wind)
+        island.add_rows(Phase.FORCE, apply_drag, (BodyDrags, BodyDrag), rows, air=air)

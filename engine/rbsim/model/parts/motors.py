@@ -1,0 +1,93 @@
+"""Packing motors, and setting their gains from the inertia that they drive."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+from ...errors import ModelWarning
+from ...kernels.dynamics.reactions import measure_inertias
+from ...kernels.forces.motors import (
+    EFFORT,
+    POSITION,
+    SPEED,
+    JointMotor,
+    JointMotors,
+    run_motors,
+    watch_motors,
+)
+from ...kernels.language import fill
+from ...kernels.stepping.advance import restart
+from ...spec.machines import AttitudeController, Motor
+from ..pack_island import PackedIsland, Phase, Runner
+
+# The natural frequency of a motor's default gains, in rad/s.
+BANDWIDTH = 100.0
+_MODES = {"effort": EFFORT, "speed": SPEED, "position": POSITION}
+
+
+def pack_motors(island: PackedIsland) -> None:
+    motors = island.group.of(Motor)
+    if not motors:
+        return
+    rows = [
+        {
+            "control": island.controls_of(motor)[0],
+            "link": island.body(motor.body).link,
+            "mode": _MODES[motor.mode],
+            "max_effort": motor.max_effort,
+            "max_speed": motor.max_speed,
+            "reached_top_speed": math.inf,
+        }
+        for motor in motors
+    ]
+    table = island.add_rows(Phase.FORCE, run_motors, (JointMotors, JointMotor), rows)
+    pairs: list[tuple[Motor, JointMotor]] = list(zip(motors, table.rows, strict=True))
+    for motor, record in pairs:
+        if motor.mode == "speed":
+            island.add_state(record, "wound")
+
+    def tune(run: Runner) -> None:
+        run(restart, island.record)
+        island.run_start_tasks(run)
+        for motor, record in pairs:
+            _set_gains(motor, record, record.link.dofs[0].driven_inertia)
+
+    if any(motor.mode != "effort" or motor.max_speed < math.inf for motor in motors):
+        island.add(Phase.START, measure_inertias, island.system, first=True)
+        island.starters.append(tune)
+
+    wheels = {wheel for controller in island.group.of(AttitudeController) for wheel in controller.wheels}
+    if wheels:
+        island.add(Phase.WATCH, watch_motors, table)
+        island.reviewers.append(lambda: _saturated([pair for pair in pairs if pair[0].body in wheels]))
+
+
+def _set_gains(motor: Motor, record: JointMotor, inertia: float) -> None:
+    """A gain that is not given makes the pair critically damped."""
+    if not inertia > 0:
+        return  # The run refuses a massless joint by itself.
+    stiffness, damping = motor.stiffness, motor.damping
+    if stiffness is None:
+        stiffness = inertia * BANDWIDTH**2 if damping is None else damping**2 / (4 * inertia)
+    if damping is None:
+        damping = 2 * math.sqrt(stiffness * inertia)
+    closing = stiffness / damping if damping else 0.0
+    fill(
+        record,
+        stiffness=stiffness,
+        damping=damping,
+        softening=closing**2 * inertia / motor.max_effort if motor.stiffness is None else 0.0,
+        unwinding=2 * closing,
+        governor=2 * BANDWIDTH * inertia if motor.max_speed < math.inf else 0.0,
+    )
+
+
+def _saturated(wheels: list[tuple[Motor, JointMotor]]) -> Iterator[ModelWarning]:
+    for motor, record in wheels:
+        if (time := float(record.reached_top_speed)) < math.inf:
+            message = (
+                f"Reaction wheel {motor.body!r} saturated at {time:.3g} s: at its top speed of {motor.max_speed:.4g} "
+                "rad/s it can take up no more momentum. Raise its top speed or its inertia."
+            )
+            yield ModelWarning(message, motor.body, time)

@@ -1,0 +1,182 @@
+"""The methods of a Spec that make mechanisms."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from .checks import IDENTITY, Vector
+from .joints import Joint, OneFreedomJoint, Revolute, Spherical
+from .machines import Animation, AttitudeController, Coupling, Distance, Feedback, Loop, Motor
+from .parts import Part
+from .scene import Scene, known
+from .tracks import Track, with_steady_quaternions
+
+
+class MachineParts(Scene):
+    @property
+    def motors(self) -> tuple[Motor, ...]:
+        return self._of(Motor)
+
+    @property
+    def loops(self) -> tuple[Loop, ...]:
+        return self._of(Loop)
+
+    @property
+    def couplings(self) -> tuple[Coupling, ...]:
+        return self._of(Coupling)
+
+    @property
+    def animations(self) -> tuple[Animation, ...]:
+        return self._of(Animation)
+
+    @property
+    def feedbacks(self) -> tuple[Feedback, ...]:
+        return self._of(Feedback)
+
+    @property
+    def attitude_controllers(self) -> tuple[AttitudeController, ...]:
+        return self._of(AttitudeController)
+
+    def _joint_of(self, body: str, part: Part) -> Joint:
+        return self._bodies[known(body, self._bodies, part.title)].joint
+
+    def _need_one_freedom(self, part: Part, *bodies: str) -> None:
+        for body in bodies:
+            if not isinstance(joint := self._joint_of(body, part), OneFreedomJoint):
+                kind = type(joint).__name__
+                raise part.error(f"{body!r} has a {kind} joint. Make it Revolute, Prismatic or Helical.")
+
+    def _need_motor(self, part: Part, body: str) -> Motor:
+        self._joint_of(body, part)
+        if not isinstance(motor := self._single.get((Motor, body)), Motor):
+            raise part.error(f"{body!r} has no motor. Add one first.")
+        return motor
+
+    def add_motor(
+        self,
+        body: str,
+        *,
+        max_effort: float = math.inf,
+        max_speed: float = math.inf,
+        mode: str = "effort",
+        target: float | Track | None = None,
+        stiffness: float | None = None,
+        damping: float | None = None,
+    ) -> None:
+        """Drive a body's hinge, slider or screw. This adds one control, in the units of the mode.
+
+        Args:
+            max_effort: in N m or N.
+            max_speed: in rad/s or m/s. Near it the motor eases off, and past it the motor brakes.
+            mode: the control is the "effort" itself, or a "speed" or "position" to hold.
+            target: the control, when `simulate` is given none. By default no effort, or the joint's start speed
+                or position.
+            stiffness, damping: the effort per unit of lag in position, and in speed. By default they are set from
+                the inertia driven, for a response of about 20 ms.
+        """
+        motor = Motor(
+            body=body,
+            mode=mode,
+            target=target,
+            max_effort=max_effort,
+            max_speed=max_speed,
+            stiffness=stiffness,
+            damping=damping,
+        )
+        self._need_one_freedom(motor, body)
+        self._add_single(motor)
+
+    def add_loop(
+        self,
+        body: str,
+        other: str | None = None,
+        *,
+        joint: Joint | Distance | None = None,
+        other_anchor: Vector | None = None,
+    ) -> None:
+        """Hold two bodies together as they start, closing a loop. Redundant loops are fine.
+
+        Args:
+            other: None is the world.
+            joint: `Revolute`, `Spherical` (the default), `Fixed`, `Prismatic`, `Planar` or `Distance`, with its axis
+                and anchor in the frame of `body`.
+            other_anchor: a point in the frame of `other`. For a `Distance` it is the far end, by default that
+                body's origin. For the others, the mechanism is first moved until the anchor meets it.
+        """
+        self._add(Loop(body=body, other=other, joint=joint or Spherical(), other_anchor=other_anchor))
+
+    def add_coupling(self, body: str, other: str, *, ratio: float = 1.0) -> None:
+        """Gear two joints together: that of `body` moves `ratio` times as far as that of `other`.
+
+        Meshing gears have a negative ratio. For a rack on a pinion it is the pinion's radius.
+        """
+        coupling = Coupling(body=body, other=other, ratio=ratio)
+        self._need_one_freedom(coupling, body, other)
+        self._add(coupling)
+
+    def add_animation(self, body: str, track: Track, *, until: float = math.inf) -> None:
+        """Move a body's joint along a track, whatever force that takes. Its children swing from it.
+
+        Args:
+            track: the joint's own part of q over time. For a free body that is x, y, z and a quaternion, in its
+                parent's frame. It replaces the joint's start state.
+            until: the time at which physics takes over, with the velocity that the body has then.
+        """
+        animation = Animation(body=body, track=track, until=until)
+        joint = self._joint_of(body, animation)
+        if not joint.nq:
+            raise animation.error("a Fixed joint cannot move. Give the body a Free one.")
+        if track.rows.shape[1] != joint.nq:
+            kind = type(joint).__name__
+            raise animation.error(
+                f"a {kind} joint needs {joint.nq} number(s) at each time, not {track.rows.shape[1]}."
+            )
+        if joint.nq > joint.nv:
+            animation = replace(animation, track=with_steady_quaternions(animation.title, track))
+        self._add_single(animation)
+
+    def add_feedback(
+        self,
+        body: str,
+        source: str,
+        *,
+        position_gain: float = 0.0,
+        speed_gain: float = 0.0,
+        target: float | Track = 0.0,
+    ) -> None:
+        """Add one term of linear feedback to the control of the motor on `body`.
+
+        With q and v those of the joint of `source`, the term is
+        `position_gain (target - q) + speed_gain (target's rate - v)`.
+        """
+        feedback = Feedback(
+            body=body, source=source, position_gain=position_gain, speed_gain=speed_gain, target=target
+        )
+        self._need_motor(feedback, body)
+        self._need_one_freedom(feedback, source)
+        self._add(feedback)
+
+    def add_attitude_controller(
+        self,
+        body: str,
+        wheels: Sequence[str],
+        *,
+        target: Vector | Track = IDENTITY,
+        response_time: float = 0.25,
+    ) -> None:
+        """Turn a body to an orientation with reaction wheels, as fast as their motors' limits allow.
+
+        Args:
+            wheels: three or more bodies that are hinged on `body`, each with a motor in effort mode.
+            target: a quaternion in the world, or a Track of them.
+            response_time: how fast a small error dies away, in seconds.
+        """
+        controller = AttitudeController(body=body, wheels=wheels, target=target, response_time=response_time)
+        for wheel in controller.wheels:
+            if not isinstance(self._joint_of(wheel, controller), Revolute):
+                raise controller.error(f"wheel {wheel!r} needs a Revolute joint.")
+            if self._need_motor(controller, wheel).mode != "effort":
+                raise controller.error(f"the motor of wheel {wheel!r} must be in effort mode.")
+        self._add_single(controller)

@@ -1,0 +1,164 @@
+"""Motors, loops, couplings, animations and controllers, as entries of a Spec."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+from ..errors import ModelError
+from . import checks
+from .checks import IDENTITY, ORIGIN, Vector, optional
+from .joints import Fixed, Joint, Planar, Prismatic, Revolute, Spherical
+from .parts import Pair, Part
+from .tracks import Track, check_width, number_or_track, with_steady_quaternions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Actuator(Part):
+    """A part that takes controls."""
+
+    target: float | Track | None = None
+
+    @property
+    def control_names(self) -> tuple[str, ...]:
+        return (self.body,)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Motor(Actuator):
+    """One entry of `Spec.motors`."""
+
+    mode: str = "effort"
+    max_effort: float = math.inf
+    max_speed: float = math.inf
+    stiffness: float | None = None
+    damping: float | None = None
+
+    def _check(self) -> None:
+        checks.choice("mode", self.mode, ("effort", "speed", "position"))
+        checks.apply(self, max_effort=checks.positive_bound, max_speed=checks.positive_bound)
+        gain = optional(checks.non_negative)
+        checks.apply(self, target=optional(number_or_track), stiffness=gain, damping=gain)
+        if self.mode == "effort" and (self.stiffness is not None or self.damping is not None):
+            raise ModelError("gains do nothing in effort mode. Set mode to 'speed' or 'position'.")
+
+    @property
+    def is_external(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class Distance:
+    """For loops: a rod with a ball at each end. `length` is that in the start pose by default."""
+
+    anchor: Vector = ORIGIN
+    length: float | None = None
+
+    def __post_init__(self) -> None:
+        checks.apply(self, anchor=checks.vector, length=optional(checks.positive))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Loop(Pair):
+    """One entry of `Spec.loops`."""
+
+    joint: Joint | Distance
+    other_anchor: Vector | None = None
+
+    def _check(self) -> None:
+        super()._check()
+        checks.apply(self, other_anchor=optional(checks.vector))
+        if not isinstance(self.joint, Revolute | Spherical | Fixed | Prismatic | Planar | Distance):
+            kinds = "Revolute, Spherical, Fixed, Prismatic, Planar or Distance"
+            raise ModelError(f"its joint must be a {kinds}, not {self.joint!r:.60}.")
+        for field in fields(self.joint):
+            is_geometry = field.name in ("axis", "anchor", "length", "name")
+            if not is_geometry and getattr(self.joint, field.name) != field.default:
+                raise ModelError(
+                    f"a loop's joint takes no {field.name}. Put that on one of the bodies' own joints."
+                )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Coupling(Pair):
+    """One entry of `Spec.couplings`."""
+
+    other: str
+    ratio: float = 1.0
+
+    def _check(self) -> None:
+        super()._check()
+        checks.name("other", self.other)
+        checks.apply(self, ratio=checks.number)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Animation(Part):
+    """One entry of `Spec.animations`."""
+
+    track: Track
+    until: float = math.inf
+
+    def _check(self) -> None:
+        checks.apply(self, until=checks.bound)
+        if not isinstance(self.track, Track):
+            raise ModelError(f"track must be an rbsim.Track, not {self.track!r:.60}.")
+        if self.track.interpolation == "hold":
+            raise ModelError("a body cannot jump from key to key. Use an interpolation other than 'hold'.")
+
+    @property
+    def is_external(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Feedback(Part):
+    """One entry of `Spec.feedbacks`."""
+
+    source: str
+    position_gain: float = 0.0
+    speed_gain: float = 0.0
+    target: float | Track = 0.0
+
+    def _check(self) -> None:
+        checks.apply(self, position_gain=checks.number, speed_gain=checks.number, target=number_or_track)
+
+    @property
+    def bodies(self) -> tuple[str, ...]:
+        return self.body, self.source
+
+    @property
+    def is_external(self) -> bool:
+        return False
+
+
+def orientation_or_track(what: str, given: Vector | Track) -> Vector | Track:
+    if isinstance(given, Track):
+        return with_steady_quaternions(what, check_width(what, given, 4))
+    return checks.quaternion(what, given)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AttitudeController(Part):
+    """One entry of `Spec.attitude_controllers`."""
+
+    wheels: Sequence[str]
+    target: Vector | Track = IDENTITY
+    response_time: float = 0.25
+
+    def _check(self) -> None:
+        if isinstance(self.wheels, str) or not isinstance(self.wheels, Sequence):
+            raise ModelError(f"wheels must be a list of bodies' names, not {self.wheels!r}.")
+        checks.store(self, wheels=tuple(checks.name("Each wheel", wheel) for wheel in self.wheels))
+        checks.apply(self, target=orientation_or_track, response_time=checks.positive)
+        if len(set(self.wheels)) < max(3, len(self.wheels)):
+            raise ModelError(f"it needs three or more different wheels, not {list(self.wheels)}.")
+
+    @property
+    def bodies(self) -> tuple[str, ...]:
+        return self.body, *self.wheels
+
+    @property
+    def is_external(self) -> bool:
+        return False

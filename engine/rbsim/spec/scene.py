@@ -1,0 +1,119 @@
+"""The bodies of a Spec, and the list of parts that act on them."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Collection, Mapping, Sequence
+from types import MappingProxyType
+from typing import TypeVar
+
+from numpy.typing import ArrayLike
+
+from ..errors import ModelError
+from . import checks
+from .bodies import Body
+from .checks import IDENTITY, ORIGIN, Vector
+from .forces import Wind
+from .joints import Free, Joint
+from .parts import Part
+from .shapes import Shape
+
+Kind = TypeVar("Kind")
+
+MOST_BODIES = 100_000
+
+
+def known(name: object, names: Collection[str], asker: str, kind: str = "body") -> str:
+    """`name`, if it is one of `names`."""
+    if isinstance(name, str) and name in names:
+        return name
+    close = difflib.get_close_matches(str(name), list(names), n=1)
+    hint = f"Did you mean {close[0]!r}?" if close else f"Give the name of a {kind} that was added before."
+    raise ModelError(f"{asker}: there is no {kind} {name!r}. {hint}")
+
+
+class Scene:
+    def __init__(
+        self, gravity: Vector = (0.0, 0.0, -9.81), *, name: str = "Scene", duration: float | None = None
+    ) -> None:
+        self.gravity = checks.vector("gravity", gravity)
+        self.name = checks.name("The scene's name", name)
+        self.duration = None if duration is None else checks.positive("duration", duration)
+        self._bodies: dict[str, Body] = {}
+        self.wind = Wind()
+        self._parts: list[Part] = []
+        self._single: dict[tuple[type, str], Part] = {}
+
+    @property
+    def bodies(self) -> Mapping[str, Body]:
+        """The bodies by name, in the order added. Parents come before their children."""
+        return MappingProxyType(self._bodies)
+
+    def _of(self, kind: type[Kind]) -> tuple[Kind, ...]:
+        return tuple(part for part in self._parts if isinstance(part, kind))
+
+    def _add(self, part: Part) -> None:
+        for name in part.bodies:
+            known(name, self._bodies, part.title)
+        self._parts.append(part)
+
+    def _add_single(self, part: Part) -> None:
+        """Add a part of which a body may have only one."""
+        if (type(part), part.body) in self._single:
+            raise part.error("it already has one.")
+        self._add(part)
+        self._single[type(part), part.body] = part
+
+    def add_body(
+        self,
+        name: str,
+        parent: str | None = None,
+        *,
+        position: Vector = ORIGIN,
+        orientation: Vector = IDENTITY,
+        joint: Joint | None = None,
+        shapes: Sequence[Shape] = (),
+        mass: float | None = None,
+        density: float | None = None,
+        center_of_mass: Vector | None = None,
+        inertia: ArrayLike | None = None,
+        friction: float = 0.5,
+        restitution: float = 0.0,
+        collides: bool = True,
+    ) -> str:
+        """Add a rigid body, and return its name.
+
+        Args:
+            parent: the name of the body that carries it; None is the world.
+            position, orientation: its start pose in the parent's frame; the quaternion is w, x, y, z.
+            joint: how it may move on the parent; `Free()` by default.
+            shapes: its solids. They share one density, and overlaps count twice.
+            mass, density: in kg or in kg/m^3. With neither, the density is 1000.
+            center_of_mass: in the body's frame; replaces that of the shapes.
+            inertia: 3 moments or a 3x3 tensor in kg m^2, about the centre of mass and in the body's axes;
+                replaces that of the shapes. A mass with neither shapes nor inertia is a point.
+            friction, restitution, collides: its surface. They are stored, but bodies do not collide yet.
+        """
+        body = Body(
+            name=name,
+            parent=parent,
+            position=position,
+            orientation=orientation,
+            joint=Free() if joint is None else joint,
+            shapes=shapes,
+            mass=mass,
+            density=density,
+            center_of_mass=center_of_mass,
+            inertia=inertia,
+            friction=friction,
+            restitution=restitution,
+            collides=collides,
+        )
+        if name in self._bodies:
+            raise ModelError(f"There is already a body {name!r}. Give each body its own name.", name)
+        if len(self._bodies) >= MOST_BODIES:
+            raise ModelError(f"Body {name!r} is past the limit of {MOST_BODIES:,}. Split the scene.", name)
+        if parent is not None:
+            known(parent, self._bodies, f"Parent of {name!r}")
+        self._bodies[name] = body
+        return name

@@ -1,0 +1,84 @@
+"""Quantities that change with time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import ModelError
+from . import checks
+from .checks import Array
+
+MOST_KEYS = 1_000_000
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Track:
+    """Values at rising times. Before the first and after the last, they are held.
+
+    Attributes:
+        times: (keys,), in seconds.
+        values: (keys,) or (keys, width).
+        interpolation: "smooth" is a cubic spline, best for samples of a smooth motion. "monotone" is a cubic that
+            never overshoots, and eases in and out at its ends. The others are "linear" and "hold".
+    """
+
+    times: Array
+    values: Array
+    interpolation: str
+
+    def __init__(self, times: ArrayLike, values: ArrayLike, interpolation: str = "smooth") -> None:
+        checks.store(
+            self,
+            times=checks.array("A Track's times", times),
+            values=checks.array("A Track's values", values),
+            interpolation=checks.choice(
+                "interpolation", interpolation, ("smooth", "monotone", "linear", "hold")
+            ),
+        )
+        if self.times.ndim != 1 or not 1 <= len(self.times) <= MOST_KEYS:
+            raise ModelError(f"A Track's times must be a list of 1 to {MOST_KEYS:,} numbers.")
+        if self.values.ndim not in (1, 2) or len(self.values) != len(self.times):
+            raise ModelError(
+                f"A Track needs a value for each of its {len(self.times)} times, not {self.values.shape}."
+            )
+        if (stuck := np.flatnonzero(np.diff(self.times) < 1e-9)).size:
+            raise ModelError(
+                f"A Track's times must rise, but do not after {self.times[stuck[0]]:g} s. Sort them."
+            )
+
+    @property
+    def rows(self) -> Array:
+        """The values as (keys, width)."""
+        return self.values.reshape(len(self.times), -1)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Track) and all(
+            np.array_equal(mine, vars(other)[name]) for name, mine in vars(self).items()
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.times.tobytes(), self.interpolation))
+
+
+def check_width(what: str, track: Track, width: int) -> Track:
+    if track.rows.shape[1] != width:
+        raise ModelError(f"{what} needs {width} number(s) at each time, not {track.rows.shape[1]}.")
+    return track
+
+
+def number_or_track(what: str, given: object) -> float | Track:
+    return check_width(what, given, 1) if isinstance(given, Track) else checks.number(what, given)
+
+
+def with_steady_quaternions(what: str, track: Track) -> Track:
+    """Make the last four columns unit quaternions, each on the same side as the one before."""
+    rows = track.rows.copy()
+    sizes = np.linalg.norm(rows[:, -4:], axis=1, keepdims=True)
+    if sizes.min() < 1e-12:
+        raise ModelError(f"{what} has a quaternion of no length at {track.times[sizes.argmin()]:g} s.")
+    flips = np.where((rows[1:, -4:] * rows[:-1, -4:]).sum(axis=1) < 0, -1, 1)
+    rows[:, -4:] /= np.where(np.abs(sizes - 1) < 5e-16, 1, sizes) * np.r_[1, np.cumprod(flips)][:, None]
+    return Track(track.times, rows, track.interpolation)
