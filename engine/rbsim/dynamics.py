@@ -30,8 +30,8 @@ from .spec.spec import Spec
 class Model:
     """A Spec, checked and frozen by `Spec.compile`. Threads may share one, and it can be pickled.
 
-    Its functions are the bare `M(q) a + c(q, v) = tau`, with gravity and rotor inertia but no other force or constraint.
-    Each takes one state,
+    Its functions are the bare `M(q) a + c(q, v) = tau`, with gravity and rotor inertia but no other force
+    or constraint. Each takes one state,
     or a batch of them along a leading axis.
 
     Attributes:

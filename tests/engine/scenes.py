@@ -126,3 +126,10 @@ def tumbling_box(spec=None):
         "box", joint=rbsim.Free(angular_velocity=(0.1, 10, 0.1)), shapes=[rbsim.Box((0.1, 0.2, 0.3))], mass=1
     )
     return spec
+
+
+def slider(mass, gravity=0, **joint):
+    """A block on a rail along x, with gravity along the rail."""
+    spec = rbsim.Spec(gravity=(gravity, 0, 0))
+    spec.add_body("block", joint=rbsim.Prismatic(axis=(1, 0, 0), **joint), mass=mass)
+    return spec

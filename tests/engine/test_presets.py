@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scenes import crossings
+from scenes import crossings, turn_between
 
 import rbsim
 
@@ -44,3 +44,48 @@ def test_one_link_swings_with_the_period_of_a_bar():
     width = spec.bodies["Link 1"].shapes[0].size[0]
     half_period = np.pi * np.sqrt((1 / 3 + width**2 / 12) / (9.81 / 2))
     assert np.diff(crossings(run.time, run.q[:, 0])) == pytest.approx(half_period, rel=1e-6)
+
+
+def run_of(preset):
+    return rbsim.simulate(preset().compile())
+
+
+def test_satellite_reaches_its_target():
+    spec = rbsim.presets.reaction_wheels()
+    end = rbsim.simulate(spec.compile()).orientation("Satellite")[-1]
+    assert np.degrees(turn_between(end, np.array(spec.attitude_controllers[0].target))) < 0.01
+
+
+@pytest.mark.parametrize("changes", [{}, {"length": 3, "lean": -0.4}, {"cart_mass": 0.1, "length": 0.2}])
+def test_cart_pole_stays_up_and_goes_where_it_is_sent(changes):
+    spec = rbsim.presets.cart_pole(**changes)
+    run = rbsim.simulate(spec.compile(), 2 * spec.duration)
+    assert run.q[-1] == pytest.approx((spec.feedbacks[0].target.values[-1], 0), abs=1e-4)
+
+
+def test_box_coasts_to_a_halt_and_returns_to_the_stop():
+    travel = run_of(rbsim.presets.box_on_rail).q[:, 0]
+    assert (travel[4 * 240], travel[-1]) == pytest.approx((1.5, 0), abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("preset", "opening"), [(rbsim.presets.hinged_door, 1), (rbsim.presets.sliding_door, 0.94)]
+)
+def test_doors_open_and_shut(preset, opening):
+    run = run_of(preset)
+    assert run.q.max() > opening
+    assert run.q[-1, 0] == pytest.approx(0, abs=1e-4)
+
+
+def test_four_bar_rocks_between_the_angles_of_its_dead_centres():
+    rocker = run_of(rbsim.presets.four_bar).q[:, 2]
+    extremes = np.arccos((0.5**2 + 0.35**2 - np.array([0.65, 0.35]) ** 2) / (2 * 0.5 * 0.35))
+    assert np.ptp(rocker) == pytest.approx(np.ptp(extremes), abs=1e-4)
+
+
+def test_slider_crank_follows_its_geometry_at_a_third_of_the_motors_speed():
+    run, throw = run_of(rbsim.presets.slider_crank), 0.0975
+    crank = run.q[:, 1]
+    assert crank[-1] == pytest.approx(-10 * np.pi, abs=1e-3)
+    expected = throw * np.sin(crank) + np.sqrt(0.25 - (throw * np.cos(crank)) ** 2)
+    assert run.position("Piston")[:, 0] == pytest.approx(expected, abs=1e-9)

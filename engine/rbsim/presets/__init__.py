@@ -8,12 +8,42 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 
 from ..spec.spec import Spec
+from .controlled import cart_pole, reaction_wheels
+from .mechanisms import box_on_rail, four_bar, hinged_door, slider_crank, sliding_door
 from .parameters import Parameter, parameters
 from .spinning import gyroscope, heavy_top, t_handle
 from .swinging import pendulum
 
+_IN_MENU_ORDER: tuple[Callable[..., Spec], ...] = (
+    gyroscope,
+    t_handle,
+    pendulum,
+    heavy_top,
+    reaction_wheels,
+    cart_pole,
+    box_on_rail,
+    hinged_door,
+    sliding_door,
+    four_bar,
+    slider_crank,
+)
 ALL: Mapping[str, Callable[..., Spec]] = MappingProxyType(
-    {preset.__name__: preset for preset in (gyroscope, t_handle, pendulum, heavy_top)}
+    {preset.__name__: preset for preset in _IN_MENU_ORDER}
 )
 
-__all__ = ["ALL", "Parameter", "gyroscope", "heavy_top", "parameters", "pendulum", "t_handle"]
+__all__ = [
+    "ALL",
+    "Parameter",
+    "box_on_rail",
+    "cart_pole",
+    "four_bar",
+    "gyroscope",
+    "heavy_top",
+    "hinged_door",
+    "parameters",
+    "pendulum",
+    "reaction_wheels",
+    "slider_crank",
+    "sliding_door",
+    "t_handle",
+]

@@ -10,7 +10,7 @@ import numpy as np
 from ..model.frames import Frame, turn_z_onto
 from ..spec.checks import ORIGIN, Vector
 from ..spec.joints import Fixed
-from ..spec.shapes import Box, Cylinder, Shape, Sphere
+from ..spec.shapes import Box, Cylinder, Mesh, Shape, Sphere
 from ..spec.spec import Spec
 
 STEEL = (0.55, 0.57, 0.6)
@@ -19,6 +19,7 @@ BRASS = (0.8, 0.5, 0.1)
 RED = (0.75, 0.05, 0.03)
 BLUE = (0.03, 0.2, 0.65)
 TEAL = (0.02, 0.42, 0.38)
+WOOD = (0.33, 0.14, 0.05)
 WHITE = (0.9, 0.9, 0.88)
 
 X, Y, Z = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
@@ -63,3 +64,44 @@ def add_stand(spec: Spec, height: float, thickness: float) -> str:
         Sphere(1.8 * thickness, position=(0, 0, height), color=STEEL, name="Pivot"),
     ]
     return spec.add_body("Stand", joint=Fixed(), shapes=shapes, collides=False)
+
+
+def add_rail(spec: Spec, length: float, height: float) -> str:
+    """Two bars along x between two end blocks."""
+    half = length / 2
+    shapes: list[Shape] = [
+        rod((-half, y, height), (half, y, height), 0.012, color=STEEL, name="Bar") for y in (-0.04, 0.04)
+    ]
+    for x in (-half - 0.03, half + 0.03):
+        shapes.append(
+            Box((0.06, 0.2, height + 0.05), position=(x, 0, height / 2 + 0.025), color=SLATE, name="End")
+        )
+    return spec.add_body("Rail", joint=Fixed(), shapes=shapes, collides=False)
+
+
+def bar(length: float, width: float, layer: float, color: Vector) -> list[Shape]:
+    """A link along +x that lies at y = layer, with round ends and a pin through each."""
+    shapes: list[Shape] = [Box((length, 0.4 * width, width), position=(length / 2, layer, 0), color=color)]
+    for x in (0, length):
+        for name, reach, radius, tint in (("End", 0.21, 0.5, color), ("Pin", 0.4, 0.2, WHITE)):
+            ends = (x, layer - reach * width, 0), (x, layer + reach * width, 0)
+            shapes.append(rod(*ends, radius * width, color=tint, decorative=True, name=name))
+    return shapes
+
+
+def gear(teeth: int, radius: float, color: Vector, phase: float) -> list[Shape]:
+    """A spur gear about y, with a tooth at the angle `phase` from +x. `radius` is that of its pitch circle."""
+    module, thickness = 2 * radius / teeth, 0.02
+    outline = ((-1.5, -0.3), (0.9, -0.11), (0.9, 0.11), (-1.5, 0.3))
+    corners = [
+        ((radius + rise * module) * math.cos(angle), y, (radius + rise * module) * math.sin(angle))
+        for tooth in range(teeth)
+        for y in (-thickness / 2, thickness / 2)
+        for rise, share in outline
+        for angle in [phase + (tooth + share) * math.tau / teeth]
+    ]
+    quads = ((0, 1, 2, 3), (7, 6, 5, 4), (0, 4, 5, 1), (1, 5, 6, 2), (2, 6, 7, 3), (3, 7, 4, 0))
+    faces = np.array([triangle for a, b, c, d in quads for triangle in ((a, b, c), (a, c, d))])
+    triangles = (faces + 8 * np.arange(teeth)[:, None, None]).reshape(-1, 3)
+    rim = Mesh(corners, triangles, color=color, decorative=True, name="Teeth")
+    return [*disc(Y, radius - 1.1 * module, 1.02 * thickness, color), rim]

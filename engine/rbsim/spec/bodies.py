@@ -54,7 +54,7 @@ class Body:
             lower, upper = limits_of(self.joint)
             if not lower <= (start := getattr(self.joint, "start", 0.0)) <= upper:
                 raise ModelError(
-                    f"its joint starts at {start:g}, outside its limits ({lower:g}, {upper:g}). Set start, or widen them."
+                    f"its joint starts at {start:g}, outside its limits ({lower:g}, {upper:g}). Widen them."
                 )
             if self.mass is not None and self.density is not None:
                 raise ModelError("give mass or density, not both.")

@@ -56,15 +56,25 @@ def correct_positions(constraints: Constraints) -> float:
 def correct_speeds(constraints: Constraints) -> None:
     """An impact without bounce. Dry friction, being finite, takes no part in it."""
     stepper, needed = constraints.stepper, constraints.rank > 0
-    nv = len(constraints.change)
+    nv, hit, pull = len(constraints.change), False, 0.0
     for row in constraints.equalities:
         row.residual = row.rate
     for row in constraints.bounded:
         row.residual, row.multiplier = row.rate, 0.0
         if row.active and row.rate < 0:
-            needed = stepper.system.struck = True
+            needed, hit = True, hit or row.rate < -RESTING
+        pull = max(pull, abs(real(row.acceleration)) * row.active)
     if needed:
         call(constraints.solve, constraints)
+    if hit:
+        # Joints can rock from stop to stop without end. One that would not even leave its stop is caught there.
+        stepper.system.struck = True
+        for row in constraints.bounded:
+            leaving = real(row.rate + row.factor * constraints.change[row.body.link.dofs[0].index])
+            if row.active and leaving * leaving < 2 * pull * TOUCHING:
+                row.least = -math.inf
+        call(constraints.solve, constraints)
+    if needed:
         for index in range(nv):
             stepper.y0[nv + index] += constraints.change[index]
 
@@ -74,8 +84,9 @@ def correct_speeds(constraints: Constraints) -> None:
         row.active = abs(speed) < RESTING and not dof.driven and (row.active or row.friction > 0)
         if row.active:
             stepper.y0[nv + dof.index] = 0.0
+        row.least = -row.friction
         if row.friction > 0:
-            row.least, row.most = -row.friction, row.friction
+            row.most = row.friction
             row.sliding = 0.0 if row.active or dof.driven else math.copysign(1.0, speed)
     revisit(stepper)
 

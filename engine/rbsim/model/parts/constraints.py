@@ -34,7 +34,9 @@ def pack_constraints(island: PackedIsland) -> None:
     owned += [(coupling, row) for coupling in couplings for row in coupling_rows(island, coupling, size)]
     if len(owned) + len(bounded) > MOST_ROWS:
         name = island.group.nodes[0].name
-        message = f"The mechanism of {name!r} has over {MOST_ROWS} constraint rows. Use fewer loops, limits and friction."
+        message = (
+            f"The mechanism of {name!r} has over {MOST_ROWS} constraint rows. Use fewer loops and limits."
+        )
         raise ModelError(message, name)
 
     memory, nv = island.memory, len(island.dof_nodes)
@@ -121,11 +123,12 @@ class _Assembly:
         constraints, time = self._constraints, float(self._island.stepper.start)
         if self._island.record.status == TORN:
             row, part = constraints.equalities[constraints.worst], self._owners[constraints.worst]
-            problem = f"cannot close {f'at {time:.6g} s' if time else 'at the start'}: it stays {abs(row.error):.3g} off"
+            when = f"at {time:.6g} s" if time else "at the start"
+            problem = f"cannot close {when}: it stays {abs(row.error):.3g} off"
         elif constraints.rank and constraints.weakest < 1e-2:
             part = self._owners[constraints.chosen[constraints.rank - 1]]
             problem = f"cannot close after {time:.6g} s, where it is pulled straight"
         else:
             return None
-        advice = "Check its anchors, the lengths and limits of its links, and any animation that moves them."
+        advice = "Check its anchors, its links' lengths and limits, and any animation that moves them."
         return SimulationError(f"{part.title} {problem}. {advice}", part.body, time)
