@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 from pathlib import Path
@@ -31,13 +32,14 @@ def lint(fix: bool = False) -> None:
     checks = {
         "ruff check": (["ruff", "check", *(["--fix"] if fix else [])], ROOT),
         "ruff format": (["ruff", "format", *([] if fix else ["--check"])], ROOT),
-        "mypy on the engine and tools": ([*mypy, "engine/rbsim", "tools"], ROOT),
+        "mypy on the engine and tools": ([*mypy, "--explicit-package-bases", "engine/rbsim", "tools"], ROOT),
         "mypy on the add-on": ([*mypy, *addon, "rbsim_extension"], packages),
     }
+    sources = os.pathsep.join([str(ROOT / "engine"), str(ROOT / "tools")])
     failed = []
     for name, (command, folder) in checks.items():
         say(name)
-        if status([python, "-m", *command], {"MYPYPATH": str(ROOT / "engine")}, folder):
+        if status([python, "-m", *command], {"MYPYPATH": sources}, folder):
             failed.append(name)
     if failed:
         raise DevError(f"Failed: {', '.join(failed)}.")
