@@ -106,6 +106,8 @@ class Animation(Part):
             raise ModelError(f"track must be an rbsim.Track, not {self.track!r:.60}.")
         if self.track.interpolation == "hold":
             raise ModelError("a body cannot jump from key to key. Use an interpolation other than 'hold'.")
+        if self.track.jumps.size:
+            raise ModelError(f"a body cannot jump, as at {self.track.jumps[0]:g} s. Give it time to move.")
 
     @property
     def is_external(self) -> bool:

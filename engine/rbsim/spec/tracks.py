@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ..errors import ModelError
 from . import checks
 from .checks import Array
+from .splines import monotone_slopes, spline_slopes
 
 MOST_KEYS = 1_000_000
 
@@ -19,7 +20,8 @@ class Track:
     """Values at rising times. Before the first and after the last, they are held.
 
     Attributes:
-        times: (keys,), in seconds.
+        times: (keys,), in seconds. A time that is given twice is a corner, or a jump if its two values differ:
+            the keys on each side of it are interpolated on their own.
         values: (keys,) or (keys, width).
         interpolation: "smooth" is a cubic spline, best for samples of a smooth motion. "monotone" is a cubic that
             never overshoots, and eases in and out at its ends. The others are "linear" and "hold".
@@ -44,7 +46,10 @@ class Track:
             raise ModelError(
                 f"A Track needs a value for each of its {len(self.times)} times, not {self.values.shape}."
             )
-        if (stuck := np.flatnonzero(np.diff(self.times) < 1e-9)).size:
+        spans = np.diff(self.times)
+        rises = np.r_[False, spans >= 1e-9, False]
+        is_corner = (spans == 0) & rises[:-2] & rises[2:]
+        if (stuck := np.flatnonzero(~rises[1:-1] & ~is_corner)).size:
             raise ModelError(
                 f"A Track's times must rise, but do not after {self.times[stuck[0]]:g} s. Sort them."
             )
@@ -54,6 +59,29 @@ class Track:
         """The values as (keys, width)."""
         return self.values.reshape(len(self.times), -1)
 
+    @property
+    def jumps(self) -> Array:
+        """The times at which its value jumps."""
+        may_jump = (np.diff(self.times) == 0) | (self.interpolation == "hold")
+        return np.asarray(self.times[1:][may_jump & np.diff(self.rows, axis=0).any(axis=1)])
+
+    def at(self, times: ArrayLike, derivative: int = 0) -> Array:
+        """Its values or a derivative of them, as (times, width). At a corner, those just after it."""
+        asked, knots = np.atleast_1d(checks.array("times", times)), np.unique(self.times)
+        piece = np.searchsorted(knots, asked, side="right") - 1
+        inside = (piece >= 0) & (piece < len(knots) - 1)
+        found = self.rows[np.where(piece < 0, 0, -1)] * (derivative == 0)
+        powers = np.polynomial.polynomial.polyder(self._polynomials()[piece[inside]].T, derivative)
+        since = (asked - knots[piece])[inside]
+        found[inside] = np.polynomial.polynomial.polyval(since, powers, tensor=False).T
+        return found
+
+    def _polynomials(self) -> Array:
+        """(pieces, width, powers) in the time since each piece began, from the constant up."""
+        corners = np.flatnonzero(np.diff(self.times) == 0) + 1
+        stretches = zip(np.split(self.times, corners), np.split(self.rows, corners), strict=True)
+        return np.concatenate([_polynomials(times, rows, self.interpolation) for times, rows in stretches])
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Track) and all(
             np.array_equal(mine, vars(other)[name]) for name, mine in vars(self).items()
@@ -61,6 +89,20 @@ class Track:
 
     def __hash__(self) -> int:
         return hash((self.times.tobytes(), self.interpolation))
+
+
+def _polynomials(times: Array, rows: Array, interpolation: str) -> Array:
+    spans = np.diff(times)[:, None]
+    chords = np.diff(rows, axis=0) / spans
+    if interpolation == "hold" or len(times) == 1:
+        powers = [rows[:-1]]
+    elif interpolation == "linear":
+        powers = [rows[:-1], chords]
+    else:
+        slopes = (spline_slopes if interpolation == "smooth" else monotone_slopes)(spans, chords)
+        early, late = slopes[:-1] - chords, slopes[1:] - chords
+        powers = [rows[:-1], slopes[:-1], -(2 * early + late) / spans, (early + late) / spans**2]
+    return np.stack(powers, axis=-1)
 
 
 def check_width(what: str, track: Track, width: int) -> Track:
