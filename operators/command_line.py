@@ -43,6 +43,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     add("--preset", type=_preset_name, choices=list(rbsim.presets.ALL), help="add a preset first")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="a parameter of the preset, in SI")
     add("--frames", nargs=2, type=int, metavar=("START", "END"), help="the frame range")
+    add("--conserve", action="store_true", help="keep the momentum of floating bodies to round-off")
     add("--save", type=_path, metavar="FILE", help="save the baked scene as this .blend")
     add("--csv", type=_path, metavar="FILE", help="write the trajectory, a row for each frame")
     add("--render", type=_path, metavar="FOLDER_OR_PATTERN", help="render stills, such as out/top_####.png")
@@ -108,6 +109,8 @@ def _prepare(context: bpy.types.Context, options: argparse.Namespace) -> None:
         with notes.collecting(warnings, Units.of(scene)):
             presets.add_preset(context, options.preset, options.set)
         _print_warnings(warnings)
+    if options.conserve:
+        scene.rbsim.conserve = True
     if options.frames:
         scene.frame_start, scene.frame_end = options.frames
     if options.render or options.video:
@@ -128,6 +131,8 @@ def _bake(context: bpy.types.Context, options: argparse.Namespace) -> None:
     for quantity in ("energy", "momentum", "angular_momentum"):
         if (drift := getattr(result, f"{quantity}_drift")) >= 0:
             print(f"rbsim: {quantity.replace('_', ' ')} drift {drift:.1e}")
+        if (removed := getattr(result, f"removed_{quantity}_drift", -1)) >= 0:
+            print(f"rbsim: {quantity.replace('_', ' ')} drift removed {removed:.1e}")
     if options.csv:
         options.csv.parent.mkdir(parents=True, exist_ok=True)
         job.frame_by_frame().save_csv(options.csv)

@@ -5,15 +5,18 @@ import bpy
 from . import command_line
 from .add_preset import RBSIM_OT_add_preset
 from .bake import RBSIM_OT_bake, RBSIM_OT_clear_bake, RBSIM_OT_edit_start_pose
-from .forces import RBSIM_OT_add_force, RBSIM_OT_remove_force
+from .entries import RBSIM_OT_add_attitude_target, RBSIM_OT_add_entry, RBSIM_OT_remove_entry
+from .export_csv import RBSIM_OT_export_csv
 
 _CLASSES = (
     RBSIM_OT_add_preset,
     RBSIM_OT_bake,
     RBSIM_OT_clear_bake,
     RBSIM_OT_edit_start_pose,
-    RBSIM_OT_add_force,
-    RBSIM_OT_remove_force,
+    RBSIM_OT_export_csv,
+    RBSIM_OT_add_entry,
+    RBSIM_OT_remove_entry,
+    RBSIM_OT_add_attitude_target,
 )
 _commands: list[object] = []
 

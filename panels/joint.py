@@ -1,10 +1,11 @@
-"""The active body's joint and start motion."""
+"""The active body's joint: its start motion, limits, passive forces, animation and reactions."""
 
-import math
+from typing import Any
 
 import bpy
 
-from .layout import OfBody, body_of, titled
+from ..rbsim_addon.properties.body import ONE_FREEDOM
+from .layout import JointUnits, OfBody, OfJoint, body_of, paragraph, readout, rpm, switched, titled
 
 GEOMETRY = {
     "REVOLUTE": ("axis", "anchor"),
@@ -13,7 +14,12 @@ GEOMETRY = {
     "SPHERICAL": ("anchor",),
     "PLANAR": ("axis",),
 }
-COORDINATE_UNITS = {"REVOLUTE": "rad", "PRISMATIC": "m", "HELICAL": "rad"}
+MOVING = (*ONE_FREEDOM, "FREE", "SPHERICAL", "PLANAR")
+
+
+def _joint_value(settings: Any, name: str, text: str) -> tuple[str, str]:
+    """The label and the property that show it: in metres for a slider, else as an angle."""
+    return (f"{text} (m)", name) if settings.joint == "PRISMATIC" else (text, f"{name}_angle")
 
 
 class RBSIM_PT_joint(OfBody):
@@ -40,20 +46,85 @@ class RBSIM_PT_start(OfBody):
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         body = body_of(context.object)
-        return body is not None and body.rbsim.joint != "FIXED"
+        return body is not None and body.rbsim.joint != "FIXED" and not body.rbsim.use_animation
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.layout, body_of(context.object).rbsim
-        if unit := COORDINATE_UNITS.get(settings.joint):
-            layout.prop(settings, "start", text=f"Joint Value ({unit})")
-            layout.prop(settings, "speed", text=f"Speed ({unit}/s)")
-            spin = settings.speed if unit == "rad" else 0.0
-        else:
-            if settings.joint != "SPHERICAL":
-                titled(layout, settings, "velocity")
-            titled(layout, settings, "angular_velocity")
-            spin = settings.angular_velocity.length
-        if spin:
-            row = layout.row()
-            row.alignment = "RIGHT"
-            row.label(text=f"{spin * 60 / math.tau:.5g} rpm")
+        if settings.joint in ONE_FREEDOM:
+            layout.prop(settings, "speed", text=f"Speed ({JointUnits.of(settings).speed})")
+            rpm(layout, 0.0 if settings.joint == "PRISMATIC" else settings.speed)
+            return
+        if settings.joint != "SPHERICAL":
+            titled(layout, settings, "velocity")
+        titled(layout, settings, "angular_velocity")
+        rpm(layout, settings.angular_velocity.length)
+
+
+class RBSIM_PT_limits(OfJoint):
+    bl_label = "Limits"
+    bl_parent_id = "RBSIM_PT_joint"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.layout, body_of(context.object).rbsim
+        text, name = _joint_value(settings, "start", "Value at Start")
+        layout.prop(settings, name, text=text)
+        column = layout.column(align=True)
+        switched(column, settings, "lower_limit", *_joint_value(settings, "lower_limit", "Lower"))
+        switched(column, settings, "upper_limit", *_joint_value(settings, "upper_limit", "Upper"))
+        is_below = settings.use_lower_limit and settings.start < settings.lower_limit
+        if is_below or (settings.use_upper_limit and settings.start > settings.upper_limit):
+            paragraph(layout, context, "The value at the start must lie within the limits.", "ERROR")
+
+
+class RBSIM_PT_resistance(OfJoint):
+    bl_label = "Spring and Friction"
+    bl_parent_id = "RBSIM_PT_joint"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    joints = (*ONE_FREEDOM, "SPHERICAL")
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.layout, body_of(context.object).rbsim
+        units, has_one_freedom = JointUnits.of(settings), settings.joint in ONE_FREEDOM
+        layout.prop(settings, "joint_stiffness", text=f"Stiffness ({units.stiffness})")
+        if has_one_freedom and settings.joint_stiffness:
+            switched(layout, settings, "rest", *_joint_value(settings, "rest", "Rest"))
+        column = layout.column(align=True)
+        column.prop(settings, "joint_damping", text=f"Damping ({units.damping})")
+        if has_one_freedom:
+            column.prop(settings, "joint_friction", text=f"Dry Friction ({units.effort})")
+            column.prop(settings, "rotor_inertia", text=f"Rotor Inertia ({units.inertia})")
+
+
+class RBSIM_PT_animation(OfJoint):
+    bl_label = "Animated"
+    bl_parent_id = "RBSIM_PT_joint"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    joints = MOVING
+
+    def draw_header(self, context: bpy.types.Context) -> None:
+        self.layout.prop(body_of(context.object).rbsim, "use_animation", text="")
+
+    def draw(self, context: bpy.types.Context) -> None:
+        self.layout.active = (settings := body_of(context.object).rbsim).use_animation
+        switched(self.layout, settings, "handover", "Physics from Frame", "handover_frame")
+
+
+class RBSIM_PT_reactions(OfBody):
+    bl_label = "Reactions"
+    bl_parent_id = "RBSIM_PT_joint"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw_header(self, context: bpy.types.Context) -> None:
+        self.layout.prop(body_of(context.object).rbsim, "use_reactions", text="")
+
+    def draw(self, context: bpy.types.Context) -> None:
+        output = body_of(context.object).rbsim.output
+        if not output.has_reactions:
+            paragraph(self.layout, context, "Tick the box and bake, to key the load that the joint bears.")
+            return
+        column = self.layout.column(align=True)
+        column.scale_y = 0.8
+        for label, load, unit in (("Force", output.joint_force, "N"), ("Torque", output.joint_torque, "N·m")):
+            parts = zip("XYZ", load, strict=True)
+            readout(column, label, *(f"{axis}  {round(part, 7) + 0.0:.4g} {unit}" for axis, part in parts))

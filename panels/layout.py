@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import bpy
+
+from ..rbsim_addon.properties.body import ONE_FREEDOM
 
 
 class Sidebar(bpy.types.Panel):
@@ -53,3 +57,67 @@ class OfBody(Sidebar):
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         return body_of(context.object) is not None
+
+
+class OfJoint(OfBody):
+    """A panel that shows for some kinds of joint."""
+
+    joints: tuple[str, ...] = ONE_FREEDOM
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        body = body_of(context.object)
+        return body is not None and body.rbsim.joint in cls.joints
+
+
+class JointUnits(NamedTuple):
+    position: str
+    speed: str
+    effort: str
+    stiffness: str
+    damping: str
+    inertia: str
+
+    @classmethod
+    def of(cls, settings: Any) -> JointUnits:
+        if settings.joint == "PRISMATIC":
+            return cls("m", "m/s", "N", "N/m", "N·s/m", "kg")
+        return cls("rad", "rad/s", "N·m", "N·m/rad", "N·m·s", "kg·m²")
+
+
+def switched(layout: bpy.types.UILayout, settings: Any, name: str, text: str, shown: str = "") -> None:
+    """A value beside the box that puts it to use."""
+    row = layout.row(align=True)
+    row.prop(settings, f"use_{name}", text="")
+    value = row.row(align=True)
+    value.active = getattr(settings, f"use_{name}")
+    value.prop(settings, shown or name, text=text)
+
+
+def entries(
+    layout: bpy.types.UILayout, settings: Any, name: str, word: str
+) -> Iterator[tuple[bpy.types.UILayout, bpy.types.UILayout, Any]]:
+    """For each entry of a list: the top row of its box, the box, and the entry. A button to add one follows."""
+    for index, entry in enumerate(getattr(settings, name)):
+        box = layout.box()
+        row = box.row()
+        head = row.row(align=True)
+        remove = row.operator("rbsim.remove_entry", text="", icon="X", emboss=False)
+        remove.kind, remove.index = name.upper(), index
+        yield head, box, entry
+    layout.operator("rbsim.add_entry", text=f"Add {word}", icon="ADD").kind = name.upper()
+
+
+def far_end(layout: bpy.types.UILayout, entry: Any) -> None:
+    layout.prop(entry, "use_other", text="")
+    if entry.use_other:
+        layout.prop(entry, "other", text="")
+    else:
+        layout.label(text="To the world")
+
+
+def rpm(layout: bpy.types.UILayout, spin: float) -> None:
+    if spin:
+        row = layout.row()
+        row.alignment = "RIGHT"
+        row.label(text=f"{spin * 60 / math.tau:.5g} rpm")

@@ -4,19 +4,39 @@ import bpy
 
 from .add_menu import RBSIM_MT_add, draw_entry
 from .body import RBSIM_PT_body, RBSIM_PT_mass
-from .forces import RBSIM_PT_forces
-from .joint import RBSIM_PT_joint, RBSIM_PT_start
-from .scene import RBSIM_PT_scene, RBSIM_PT_solver
+from .forces import RBSIM_PT_drag, RBSIM_PT_forces, RBSIM_PT_springs
+from .joint import (
+    RBSIM_PT_animation,
+    RBSIM_PT_joint,
+    RBSIM_PT_limits,
+    RBSIM_PT_reactions,
+    RBSIM_PT_resistance,
+    RBSIM_PT_start,
+)
+from .loops import RBSIM_PT_loops
+from .motor import RBSIM_PT_attitude, RBSIM_PT_feedback, RBSIM_PT_motor
+from .scene import RBSIM_PT_scene, RBSIM_PT_solver, RBSIM_PT_wind
 
 _CLASSES = (
     RBSIM_MT_add,
     RBSIM_PT_scene,
     RBSIM_PT_solver,
+    RBSIM_PT_wind,
     RBSIM_PT_body,
     RBSIM_PT_mass,
     RBSIM_PT_joint,
     RBSIM_PT_start,
+    RBSIM_PT_limits,
+    RBSIM_PT_resistance,
+    RBSIM_PT_animation,
+    RBSIM_PT_reactions,
+    RBSIM_PT_motor,
+    RBSIM_PT_feedback,
+    RBSIM_PT_attitude,
+    RBSIM_PT_loops,
     RBSIM_PT_forces,
+    RBSIM_PT_springs,
+    RBSIM_PT_drag,
 )
 
 

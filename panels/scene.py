@@ -37,6 +37,7 @@ class RBSIM_PT_scene(Sidebar):
             paragraph(layout.box(), context, session.compile_error, "ERROR")
         if scene.rbsim.result.is_baked:
             _draw_result(layout.box(), context, scene.rbsim.result)
+            layout.operator("rbsim.export_csv", icon="EXPORT")
 
 
 def _draw_result(layout: bpy.types.UILayout, context: bpy.types.Context, result: Any) -> None:
@@ -50,6 +51,13 @@ def _draw_result(layout: bpy.types.UILayout, context: bpy.types.Context, result:
         ("Ang. momentum", result.angular_momentum_drift),
     ):
         readout(column, label, "not conserved" if drift < 0 else f"{drift:.1e}")
+    if result.removed_momentum_drift >= 0 or result.removed_angular_momentum_drift >= 0:
+        column.label(text="Drift removed by conserving")
+        for label, drift in (
+            ("Momentum", result.removed_momentum_drift),
+            ("Ang. momentum", result.removed_angular_momentum_drift),
+        ):
+            readout(column, label, "none" if drift < 0 else f"{drift:.1e}")
     for warning in result.warnings[:MOST_WARNINGS_SHOWN]:
         paragraph(layout, context, warning.text, "ERROR")
     if len(result.warnings) > MOST_WARNINGS_SHOWN:
@@ -70,6 +78,7 @@ class RBSIM_PT_solver(Sidebar):
             if units.system == "IMPERIAL" or units.scale_length != 1:
                 parts = ", ".join(f"{part:.4g}" for part in context.scene.gravity.to_tuple())
                 paragraph(layout, context, f"Simulated as ({parts}) m/s², whatever the unit scale.")
+        layout.prop(settings, "conserve")
         titled(layout, settings, "integrator")
         if settings.integrator in ("EULER", "RK4"):
             layout.prop(settings, "step")
@@ -77,3 +86,17 @@ class RBSIM_PT_solver(Sidebar):
         layout.prop(settings, "use_tolerance")
         if settings.use_tolerance:
             layout.prop(settings, "tolerance_digits")
+
+
+class RBSIM_PT_wind(Sidebar):
+    bl_label = "Wind"
+    bl_parent_id = "RBSIM_PT_scene"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, wind = self.layout, context.scene.rbsim.wind
+        titled(layout, wind, "velocity")
+        column = layout.column(align=True)
+        for name in ("gusts", "gust_time", "seed") if wind.gusts else ("gusts",):
+            column.prop(wind, name)
+        paragraph(layout, context, "It pushes the bodies that have drag.")

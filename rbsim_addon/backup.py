@@ -11,21 +11,30 @@ from mathutils import Matrix
 
 from . import curves
 from .channels import PATHS, SCALE_PATHS, Channels
+from .properties.fields import reset
 
 PARKED = "rbsim.backup."
 
 
-def set_aside(obj: bpy.types.Object, start: Channels) -> None:
-    """Leave an unbaked object with an action of its own that has no transform curves."""
+def claim_action(obj: bpy.types.Object) -> None:
+    """Leave an object with an action of its own, to which baked curves can be added."""
     backup, action = obj.rbsim.backup, curves.action_of(obj)
-    start.write(backup)
-    backup.parent_inverse = start.parent_inverse.ravel()
-    backup.is_baked, backup.made_action = True, action is None
+    if backup.has_curves:
+        return
+    backup.has_curves, backup.made_action = True, action is None
     if action is None:
         curves.assign(obj, bpy.data.actions.new(f"{obj.name} Bake"))
-    elif _is_shared(action):
+    elif curves.is_shared(action):
         backup.shared_action = action
         curves.assign(obj, action.copy())
+
+
+def set_aside(obj: bpy.types.Object, start: Channels) -> None:
+    """Leave an unbaked object with an action of its own that has no transform curves."""
+    backup = obj.rbsim.backup
+    start.write(backup)
+    backup.parent_inverse, backup.is_baked = start.parent_inverse.ravel(), True
+    claim_action(obj)
     for curve in curves.curves_of(obj):
         if curve.data_path in PATHS:
             backup.holds_scale |= curve.data_path in SCALE_PATHS
@@ -33,14 +42,12 @@ def set_aside(obj: bpy.types.Object, start: Channels) -> None:
 
 
 def restore(obj: bpy.types.Object) -> None:
-    """Undo the bake of a baked object."""
+    """Undo the bake of an object that has baked curves."""
     backup, start = obj.rbsim.backup, Channels.unbaked(obj)
     action = curves.action_of(obj)
     if action and any(curves.is_baked(c) or c.data_path.startswith(PARKED) for c in curves.curves_of(obj)):
         # A duplicate of a baked object can share its action.
-        if _is_shared(action):
-            action = action.copy()
-            curves.assign(obj, action)
+        action = curves.unshare(obj)
         curves.remove_baked(obj)
         _unpark(obj)
         _release(obj, action)
@@ -49,6 +56,7 @@ def restore(obj: bpy.types.Object) -> None:
         obj.matrix_parent_inverse = Matrix(start.parent_inverse.tolist())
     backup.shared_action = None
     obj.rbsim.property_unset("backup")
+    reset(obj.rbsim.output)
     obj.update_tag(refresh={"OBJECT", "TIME"})
 
 
@@ -74,10 +82,6 @@ def _release(obj: bpy.types.Object, action: bpy.types.Action) -> None:
         bpy.data.actions.remove(action)
         if not (obj.animation_data.drivers or obj.animation_data.nla_tracks):
             obj.animation_data_clear()
-
-
-def _is_shared(action: bpy.types.Action) -> bool:
-    return action.library is not None or action.users - action.use_fake_user > 1
 
 
 def _contents(action: bpy.types.Action) -> list[object]:

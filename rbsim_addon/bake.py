@@ -10,12 +10,13 @@ import bpy
 import rbsim
 import rbsim.compiler
 
-from . import backup, compiling, file_format, hierarchy, notes, obstacles
+from . import backup, compiling, file_format, hierarchy, notes, obstacles, outputs
 from .keys import write_motion
+from .properties.fields import reset
 from .properties.scene import FIXED_STEP, NOT_CONSERVED
 from .read_scene import read_scene
 from .tracks import Motion, motion_of
-from .units import Units, typed
+from .units import Array, Units, typed
 
 # Samples to a frame. At most every second one becomes a key, and the others check the curve between.
 FIRST_RATE = 4
@@ -41,16 +42,19 @@ class Bake:
         self._began = time.perf_counter()
         self.warnings: list[str] = []
         with notes.collecting(self.warnings, Units.of(context.scene)):
-            self.rig, poses = read_scene(context, decorations=False)
+            self.rig = read_scene(context, decorations=False)
             self._moving = {name: obj for name, obj in self.rig.objects.items() if hierarchy.moves(obj)}
+            self._measured = {name: obj for name, obj in self.rig.objects.items() if outputs.are_wanted(obj)}
             self._check()
-            self._poses = {name: poses[obj] for name, obj in self.rig.objects.items()}
+            self._poses = {name: self.rig.poses[obj] for name, obj in self.rig.objects.items()}
+            self._poses |= self.rig.carriers.poses
             self.model = self.rig.spec.compile()
         self._rate = min(FIRST_RATE, self._highest_rate)
         self._simulation: rbsim.Simulation | None = None
         self._spent = 0.0
         self._motions: dict[str, Motion] = {}
-        self._drift: rbsim.Drift | None = None
+        self._outputs: dict[str, dict[str, Array]] = {}
+        self._drifts: dict[str, float | None] = {}
 
     @property
     def progress(self) -> float:
@@ -93,14 +97,15 @@ class Bake:
             write_motion(
                 self._moving[name], self._poses[name].channels, motion, units.first_frame, self._rate
             )
+        for name, found in self._outputs.items():
+            outputs.write(self._measured[name], found, units.first_frame)
         file_format.stamp(scene)
         result, count = scene.rbsim.result, len(self._moving)
         result.is_baked = True
         bodies = f"{count} {'body' if count == 1 else 'bodies'}"
         seconds = time.perf_counter() - self._began
         result.summary = f"{bodies}, frames {units.first_frame} to {units.last_frame}, in {seconds:.2f} s"
-        for quantity in ("energy", "momentum", "angular_momentum"):
-            drift = getattr(self._drift, quantity)
+        for quantity, drift in self._drifts.items():
             setattr(result, f"{quantity}_drift", NOT_CONSERVED if drift is None else drift)
         for text in self.warnings:
             result.warnings.add().text = text
@@ -108,7 +113,7 @@ class Bake:
 
     def _rate_within(self, poses: float) -> int:
         """A power of two, so that each body can key every second, fourth, ... sample as it needs."""
-        room = int(poses) // (self.rig.units.intervals * len(self.rig.objects))
+        room = int(poses) // (self.rig.units.intervals * len(self.rig.spec.bodies))
         return min(HIGHEST_RATE, 1 << room.bit_length() >> 1)
 
     @property
@@ -130,12 +135,13 @@ class Bake:
             integrator=settings.integrator.lower(),
             step=typed(settings.step) if has_step else None,
             tolerance=10.0**-settings.tolerance_digits if not has_step and settings.use_tolerance else None,
+            conserve=settings.conserve,
         )
 
     def _check(self) -> None:
         if not self._moving:
             raise rbsim.ModelError(
-                "Nothing in the scene can move. Add a preset, or make a body whose joint is not Fixed."
+                "Nothing in the scene can move. Add a preset, or make a body that is neither Fixed nor Animated."
             )
         if self.rig.units.intervals < 1:
             raise rbsim.ModelError("The frame range is one frame long. Set its end after its start.")
@@ -144,7 +150,7 @@ class Bake:
                 f"{len(self.rig.objects):,} bodies over {self.rig.units.intervals + 1:,} frames is past the "
                 f"limit of {MOST_POSES // 2:,} for bodies times frames. Shorten the frame range."
             )
-        for obj in _baked(self.rig.scene):
+        for obj in (*_baked(self.rig.scene), *self._measured.values()):
             obstacles.check_editable(obj)
         for obj in self._moving.values():
             obstacles.check_keyable(obj)
@@ -172,7 +178,15 @@ class Bake:
                 f"moves too fast or too roughly for {self._rate // 2} keys a frame: it is right at each key, "
                 "but not quite between them. Raise the frame rate.",
             )
-        self._drift = run.drift
+        self._outputs = {
+            name: outputs.read(run, name, obj, self._rate) for name, obj in self._measured.items()
+        }
+        self._drifts = vars(run.drift) | {
+            f"removed_{quantity}": getattr(run.removed_drift, quantity)
+            if self.rig.scene.rbsim.conserve
+            else None
+            for quantity in ("momentum", "angular_momentum")
+        }
         return True
 
 
@@ -186,13 +200,13 @@ def clear(context: bpy.types.Context) -> None:
 
 
 def _baked(scene: bpy.types.Scene) -> list[bpy.types.Object]:
-    return [obj for obj in scene.objects if obj.rbsim.backup.is_baked]
+    return [obj for obj in scene.objects if obj.rbsim.backup.has_curves]
 
 
 def _unbake(scene: bpy.types.Scene) -> None:
     for obj in _baked(scene):
         backup.restore(obj)
-    scene.rbsim.property_unset("result")
+    reset(scene.rbsim.result)
 
 
 def _show(context: bpy.types.Context) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 from typing import Any
 
 import bpy
@@ -14,18 +15,28 @@ from .units import Units, typed, typed_vector
 
 _PRODUCTS = ([0, 0, 1], [1, 2, 2])
 _SURFACE = ("friction", "restitution")
+# `friction` is the surface's, so the joint's own goes by another name, as do its kin.
+_RENAMED = {name: f"joint_{name}" for name in ("damping", "friction", "stiffness")}
+_OPEN_LIMITS = {"lower_limit": -math.inf, "upper_limit": math.inf}
 
 
 def read_joint(obj: bpy.types.Object, units: Units) -> rbsim.Joint:
-    """Each field of an engine joint is the setting of the same name."""
+    """Each field of an engine joint is the setting of the same name, but for the few that are optional."""
     settings = obj.rbsim
     kind: type[rbsim.Joint] = getattr(rbsim, settings.joint.title())
     fields: dict[str, Any] = {"name": settings.joint_name or None}
     for name in _numeric_fields(kind):
-        stored = getattr(settings, name)
+        stored = getattr(settings, _RENAMED.get(name, name))
         fields[name] = typed(stored) if isinstance(stored, float) else typed_vector(stored)
     if "anchor" in fields:
         fields["anchor"] *= units.metres
+    if kind.nq == 1:
+        limits = tuple(
+            typed(getattr(settings, name)) if getattr(settings, f"use_{name}") else open_end
+            for name, open_end in _OPEN_LIMITS.items()
+        )
+        fields["limits"] = limits if any(map(math.isfinite, limits)) else None
+        fields["rest"] = typed(settings.rest) if settings.use_rest else None
     try:
         return kind(**fields)
     except rbsim.ModelError as error:
@@ -37,7 +48,14 @@ def write_joint(obj: bpy.types.Object, joint: rbsim.Joint, units: Units) -> None
     settings.joint, settings.joint_name = type(joint).__name__.upper(), joint.name or ""
     for name in _numeric_fields(type(joint)):
         value = getattr(joint, name)
-        setattr(settings, name, np.divide(value, units.metres) if name == "anchor" else value)
+        setattr(
+            settings, _RENAMED.get(name, name), np.divide(value, units.metres) if name == "anchor" else value
+        )
+    for name, limit in zip(_OPEN_LIMITS, getattr(joint, "limits", None) or (), strict=False):
+        if math.isfinite(limit):
+            setattr(settings, name, limit)
+    if (rest := getattr(joint, "rest", None)) is not None:
+        settings.rest = rest
 
 
 def read_matter(obj: bpy.types.Object, units: Units) -> dict[str, Any]:
@@ -70,4 +88,4 @@ def write_matter(obj: bpy.types.Object, body: rbsim.Body, units: Units) -> None:
 
 
 def _numeric_fields(kind: type[rbsim.Joint]) -> list[str]:
-    return [field.name for field in dataclasses.fields(kind) if field.name != "name"]
+    return [field.name for field in dataclasses.fields(kind) if field.name not in ("name", "limits", "rest")]

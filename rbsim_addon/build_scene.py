@@ -14,21 +14,21 @@ from rbsim.rotations import Rotation
 
 from . import body_settings, extents, features, file_format
 from .build_shapes import mesh_of
-from .rig import Rig
+from .rig import BuiltRig, Rig
 from .units import Units
 
 FACTORY_RANGE = (1, 250)
 
 
-def add_spec(context: bpy.types.Context, spec: rbsim.Spec, origin: Sequence[float] = (0, 0, 0)) -> Rig:
+def add_spec(context: bpy.types.Context, spec: rbsim.Spec, origin: Sequence[float] = (0, 0, 0)) -> BuiltRig:
     """Build it in a new collection, with the Spec's origin at `origin`, and select it."""
     scene = context.scene
     file_format.check(scene)
     file_format.stamp(scene)
-    rig = Rig(scene, Units.of(scene), spec, {})
     orders = itertools.count(max((obj.rbsim.order for obj in scene.objects), default=0) + 1)
     collection = bpy.data.collections.new(spec.name)
     scene.collection.children.link(collection)
+    rig = BuiltRig(scene, Units.of(scene), spec, {}, collection, np.array(origin, dtype=float))
 
     def place(obj: bpy.types.Object, parent: bpy.types.Object | None, pose: rbsim.Body | rbsim.Shape) -> None:
         collection.objects.link(obj)

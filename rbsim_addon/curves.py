@@ -14,7 +14,6 @@ BAKE_GROUP = "rbsim Bake"
 _HAS_SLOTS = bpy.app.version >= (4, 4)
 _KEY_FIELDS: Any = bpy.types.Keyframe.bl_rna.properties
 _FREE_HANDLE = _KEY_FIELDS["handle_left_type"].enum_items["FREE"].value
-_BEZIER = _KEY_FIELDS["interpolation"].enum_items["BEZIER"].value
 
 
 def action_of(obj: bpy.types.Object) -> bpy.types.Action | None:
@@ -22,8 +21,13 @@ def action_of(obj: bpy.types.Object) -> bpy.types.Action | None:
 
 
 def curves_of(obj: bpy.types.Object) -> list[bpy.types.FCurve]:
+    return list(collection_of(obj) or ())
+
+
+def collection_of(obj: bpy.types.Object) -> Any:
+    """Blender's own list of the object's curves, or None."""
     holder = _holder(obj)
-    return [] if holder is None else list(holder.fcurves)
+    return None if holder is None else holder.fcurves
 
 
 def all_curves(action: bpy.types.Action) -> list[bpy.types.FCurve]:
@@ -53,32 +57,66 @@ def remove_baked(obj: bpy.types.Object) -> None:
         holder.fcurves.remove(curve)
 
 
-def add_baked(
-    obj: bpy.types.Object, path: str, index: int, frames: Array, values: Array, slopes: Array
-) -> None:
-    """Keys whose handles have the true slopes, which makes the curve a cubic Hermite spline."""
+def is_shared(action: bpy.types.Action) -> bool:
+    return action.library is not None or action.users - action.use_fake_user > 1
+
+
+def unshare(obj: bpy.types.Object) -> bpy.types.Action:
+    """Its action, copied first if others use it too."""
+    if is_shared(action := action_of(obj)):
+        assign(obj, action.copy())
+    return action_of(obj)
+
+
+def new_curve(obj: bpy.types.Object, path: str, index: int, group: str = "") -> bpy.types.FCurve:
+    """In the action that the object has."""
     action = action_of(obj)
-    if _HAS_SLOTS:
-        curve = action.fcurve_ensure_for_datablock(obj, path, index=index)
+    if not _HAS_SLOTS:
+        return action.fcurves.new(path, index=index, action_group=group)
+    curve = action.fcurve_ensure_for_datablock(obj, path, index=index)
+    if group:
         groups = _holder(obj).groups
-        curve.group = groups.get(BAKE_GROUP) or groups.new(BAKE_GROUP)
-    else:
-        curve = action.fcurves.new(path, index=index, action_group=BAKE_GROUP)
+        curve.group = groups.get(group) or groups.new(group)
+    return curve
+
+
+def add_baked(
+    obj: bpy.types.Object,
+    path: str,
+    index: int,
+    frames: Array,
+    values: Array,
+    slopes: Array,
+    interpolation: str = "BEZIER",
+) -> None:
+    add_keys(new_curve(obj, path, index, BAKE_GROUP), frames, values, slopes, slopes, interpolation)
+
+
+def add_keys(
+    curve: bpy.types.FCurve,
+    frames: Array,
+    values: Array,
+    arriving: Array,
+    leaving: Array,
+    interpolation: str = "BEZIER",
+) -> None:
+    """Keys whose handles have these slopes, which makes the curve a cubic Hermite spline."""
+    curve.keyframe_points.clear()
     keys, count = curve.keyframe_points, len(frames)
     keys.add(count)
     points = np.column_stack([frames, values])
-    tangents = np.column_stack([np.ones(count), slopes])
+    before, after = (np.column_stack([np.ones(count), slopes]) for slopes in (arriving, leaving))
     thirds = np.diff(frames, prepend=frames[0] - 1, append=frames[-1] + 1)[:, None] / 3
     for name, code in (
-        ("interpolation", _BEZIER),
+        ("interpolation", _KEY_FIELDS["interpolation"].enum_items[interpolation].value),
         ("handle_left_type", _FREE_HANDLE),
         ("handle_right_type", _FREE_HANDLE),
     ):
         keys.foreach_set(name, np.full(count, code, dtype=np.int32))
     for name, places in (
         ("co", points),
-        ("handle_left", points - tangents * thirds[:-1]),
-        ("handle_right", points + tangents * thirds[1:]),
+        ("handle_left", points - before * thirds[:-1]),
+        ("handle_right", points + after * thirds[1:]),
     ):
         keys.foreach_set(name, places.astype(np.float32).ravel())
     curve.update()

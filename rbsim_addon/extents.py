@@ -9,11 +9,14 @@ import numpy as np
 import rbsim
 from rbsim.rotations import Rotation
 
-from . import matrices
+from . import joint_poses, matrices
 from .units import Array
 
 # For a body that has no shapes, in metres.
 DEFAULT_REACH = 0.1
+# The room left around a body that a loop holds, as a share of its size.
+LOOP_SLACK = 0.3
+MOST_PLACES = 1000
 
 
 def corners(body: rbsim.Body) -> Array:
@@ -33,31 +36,54 @@ def size(body: rbsim.Body) -> float:
     return (len(points) and float(np.linalg.norm(np.ptp(points, axis=0))) / 2) or DEFAULT_REACH
 
 
-def swept_sphere(spec: rbsim.Spec) -> tuple[Array, float]:
-    """The centre and radius of a ball that holds all the bodies, however they turn about where they start."""
-    frames: dict[str | None, Array] = {None: np.eye(4)}
-    # The pivot that carries each body, and how far from it the body's origin can get.
-    tethers: dict[str | None, tuple[Array, float] | None] = {None: None}
+def swept_balls(spec: rbsim.Spec) -> tuple[Array, Array]:
+    """The centres and radii of balls that hold all the bodies, as far as their joints let them move and turn."""
+    held = {name for loop in spec.loops for name in loop.bodies}
+    # Places that a body can take. With a tether they are those of the pivot that it swings about, at that reach.
+    frames: dict[str | None, Array] = {None: np.eye(4)[None]}
+    tethers: dict[str | None, float | None] = {None: None}
+    starts: dict[str | None, Array] = {None: np.eye(4)}
     balls: list[tuple[Array, float]] = []
     for name, body in spec.bodies.items():
-        place = matrices.transform(Rotation(body.orientation).as_matrix(), body.position)
-        frame = frames[name] = frames[body.parent] @ place
-        points = corners(body) @ frame[:3, :3].T + frame[:3, 3]
-        tether, pivot = tethers[body.parent], frame[:3, 3]
-        if tether is not None:
-            tether = (tether[0], tether[1] + math.hypot(*body.position))
-            balls.append((tether[0], tether[1] + float(np.linalg.norm(points - pivot, axis=1).max())))
-        elif isinstance(body.joint, rbsim.Fixed):
-            balls += [(point, 0.0) for point in points]
+        place, points = (
+            matrices.transform(Rotation(body.orientation).as_matrix(), body.position),
+            corners(body),
+        )
+        starts[name], tether = starts[body.parent] @ place, tethers[body.parent]
+        stops = _stops(body)
+        if name in held:
+            # How far a loop lets it go takes a run to tell.
+            frames[name], tether, slack = starts[name][None], None, LOOP_SLACK * size(body)
+        elif tether is not None:
+            frames[name], tether = frames[body.parent], tether + math.hypot(*body.position)
+            points, slack = np.zeros((1, 3)), tether + float(np.linalg.norm(points, axis=1).max())
+        elif stops is not None and len(stops) * len(frames[body.parent]) <= MOST_PLACES:
+            frames[name], slack = (frames[body.parent][:, None] @ stops).reshape(-1, 4, 4), 0.0
         else:
-            offset = _pivot(body)
-            pivot = pivot + frame[:3, :3] @ offset
-            tether = (pivot, float(np.linalg.norm(offset)))
-            balls.append((pivot, float(np.linalg.norm(points - pivot, axis=1).max())))
+            pivot = _pivot(body)
+            frames[name] = frames[body.parent] @ place @ matrices.transform(np.eye(3), pivot)
+            tether = float(np.linalg.norm(pivot))
+            points, slack = np.zeros((1, 3)), float(np.linalg.norm(points - pivot, axis=1).max())
         tethers[name] = tether
-    centers, radii = np.array([ball[0] for ball in balls]), np.array([[ball[1]] for ball in balls])
-    center = ((centers - radii).min(axis=0) + (centers + radii).max(axis=0)) / 2
-    return center, float((np.linalg.norm(centers - center, axis=1) + radii[:, 0]).max()) or DEFAULT_REACH
+        balls += [(points @ frame[:3, :3].T + frame[:3, 3], slack) for frame in frames[name]]
+    return np.concatenate([ball[0] for ball in balls]), np.concatenate([[r] * len(at) for at, r in balls])
+
+
+def around(centers: Array, radii: Array) -> tuple[Array, float]:
+    """One ball that holds these."""
+    center = ((centers - radii[:, None]).min(axis=0) + (centers + radii[:, None]).max(axis=0)) / 2
+    return center, float((np.linalg.norm(centers - center, axis=1) + radii).max()) or DEFAULT_REACH
+
+
+def _stops(body: rbsim.Body) -> Array | None:
+    """Its places on its parent from one limit to the other, or None if it has no two."""
+    limits = getattr(body.joint, "limits", None) or (-math.inf, math.inf)
+    if body.joint.nq and not np.isfinite(limits).all():
+        return None
+    rows = joint_poses.poses(
+        body, np.linspace(limits[0], limits[1], 9)[:, None] if body.joint.nq else np.zeros((1, 0))
+    )
+    return np.array([matrices.transform(Rotation(row[3:]).as_matrix(), row[:3]) for row in rows])
 
 
 def _pivot(body: rbsim.Body) -> Array:

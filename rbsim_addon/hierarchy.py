@@ -22,8 +22,15 @@ def body_of(obj: bpy.types.Object | None) -> bpy.types.Object | None:
 
 
 def moves(obj: bpy.types.Object) -> bool:
-    """Whether a bake keys it. A fixed body follows its parent without keys."""
-    return bool(obj.rbsim.enabled and obj.rbsim.joint != "FIXED")
+    """Whether a bake keys it. A fixed body follows its parent, and an animated one its own keys."""
+    settings = obj.rbsim
+    is_simulated = settings.use_handover or not settings.use_animation
+    return bool(settings.enabled and settings.joint != "FIXED" and is_simulated)
+
+
+def carries_bodies(obj: bpy.types.Object) -> bool:
+    """Whether a bake keys it or anything under it."""
+    return moves(obj) or any(map(moves, obj.children_recursive))
 
 
 def rank(obj: bpy.types.Object) -> tuple[int, str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bpy
 
-from . import curves, hierarchy, notes
+from . import notes
 from .channels import PATHS
 from .poses import active_constraints
 
@@ -40,15 +40,6 @@ def check_keyable(body: bpy.types.Object) -> None:
             body,
             "has its action blended or muted in the NLA. Use Replace at full influence, with no solo track.",
         )
-    for carrier in hierarchy.lineage(body.parent):
-        if hierarchy.moves(carrier):
-            break
-        if _is_animated(carrier):
-            notes.warn(
-                carrier,
-                "is animated, but the bodies that it carries do not feel that: they move as if it stayed "
-                "where it is at the first frame.",
-            )
 
 
 def _falls_in_blender(obj: bpy.types.Object) -> bool:
@@ -59,11 +50,4 @@ def _driven_path(obj: bpy.types.Object) -> str | None:
     drivers = obj.animation_data.drivers if obj.animation_data else ()
     return next(
         (driver.data_path for driver in drivers if driver.data_path in PATHS and not driver.mute), None
-    )
-
-
-def _is_animated(obj: bpy.types.Object) -> bool:
-    keyed = (curve for curve in curves.curves_of(obj) if curve.data_path in PATHS and not curve.mute)
-    return _driven_path(obj) is not None or any(
-        not curves.is_baked(curve) and (len(curve.keyframe_points) > 1 or curve.modifiers) for curve in keyed
     )

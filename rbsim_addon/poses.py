@@ -7,7 +7,8 @@ wheel that stands far from the origin, and those of a baked object show the bake
 from __future__ import annotations
 
 import itertools
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import bpy
 import numpy as np
@@ -39,11 +40,23 @@ def active_constraints(obj: bpy.types.Object) -> list[bpy.types.Constraint]:
     return [constraint for constraint in obj.constraints if constraint.enabled and constraint.influence > 0]
 
 
+def has_socket(obj: bpy.types.Object) -> bool:
+    """Whether it hangs from a bone, a vertex or a path, and not from its parent as a whole."""
+    if obj.parent is None:
+        return False
+    on_path = obj.parent.type == "CURVE" and obj.parent.data.use_path
+    return bool(on_path or obj.parent_type not in ("OBJECT", "ARMATURE", "LATTICE"))
+
+
 class Poses:
     """The unbaked pose of any object at the frame that `depsgraph` shows, each worked out once."""
 
-    def __init__(self, depsgraph: bpy.types.Depsgraph) -> None:
-        self._depsgraph = depsgraph
+    def __init__(
+        self,
+        depsgraph: bpy.types.Depsgraph,
+        channels_of: Callable[[bpy.types.Object], Channels] = Channels.unbaked,
+    ) -> None:
+        self._depsgraph, self._channels_of = depsgraph, channels_of
         self._known: dict[bpy.types.Object, Pose] = {}
 
     def __getitem__(self, obj: bpy.types.Object) -> Pose:
@@ -52,8 +65,14 @@ class Poses:
             self._known[link] = self._place(link)
         return self._known[obj]
 
+    def socket(self, obj: bpy.types.Object) -> Pose:
+        """Of the bone, vertex or path point that it hangs from."""
+        parent = self[obj.parent]
+        world = parent.world @ self._socket(obj)
+        return replace(parent, world=world, rotation=_turn_in(world[:3, :3], parent.rotation))
+
     def _place(self, obj: bpy.types.Object) -> Pose:
-        channels, parent = Channels.unbaked(obj), self._known.get(obj.parent)
+        channels, parent = self._channels_of(obj), self._known.get(obj.parent)
         mount = np.eye(4) if parent is None else parent.world @ self._socket(obj) @ channels.parent_inverse
         world = mount @ channels.basis
         if active_constraints(obj) and not obj.rbsim.backup.is_baked:
@@ -79,8 +98,7 @@ class Poses:
 
     def _socket(self, obj: bpy.types.Object) -> Array:
         """The bone, vertex or path point that it hangs from, in its parent's frame."""
-        on_path = obj.parent.type == "CURVE" and obj.parent.data.use_path
-        if obj.parent_type in ("OBJECT", "ARMATURE", "LATTICE") and not on_path:
+        if not has_socket(obj):
             return np.eye(4)
         shown = Channels.shown(obj)
         return self._in_parent(obj) @ np.linalg.pinv(shown.parent_inverse @ shown.basis)

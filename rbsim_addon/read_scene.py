@@ -11,48 +11,52 @@ import numpy as np
 import rbsim
 
 from . import body_settings, features, file_format, hierarchy, matrices, notes, point_masses
+from .carriers import Carriers
 from .poses import Poses
 from .read_shapes import Surface, shape_of, surfaces
-from .rig import Rig
+from .rig import ReadRig
+from .timeline import Timeline, can_move
 from .units import Units
 
 
-def read_scene(context: bpy.types.Context, decorations: bool = True) -> tuple[Rig, Poses]:
+def read_scene(context: bpy.types.Context, decorations: bool = True) -> ReadRig:
     """The scene as it stands unbaked at its first frame. A run can do without the decorations."""
     scene = context.scene
     file_format.check(scene)
     units, objects = Units.of(scene), set(scene.objects)
     parts = hierarchy.parts_by_body(objects)
     _refuse_dangling(parts, objects)
-    carriers = {hierarchy.body_of(body.parent) for body in parts}
+    parents = {hierarchy.body_of(body.parent) for body in parts}
     spec = rbsim.Spec(name=scene.name, duration=units.duration or None)
     with _at_frame(scene, units.first_frame):
         depsgraph = context.evaluated_depsgraph_get()
-        poses = Poses(depsgraph)
+        poses, timeline = Poses(depsgraph), Timeline(context)
+        carriers = Carriers(spec, units, timeline, poses)
         wanted = [part for found in parts.values() for part in found if decorations or part.rbsim.use_shape]
         faces = surfaces(depsgraph, wanted)
         for body, own_parts in parts.items():
-            parent = hierarchy.body_of(body.parent)
-            place = poses[body].rigid
-            if parent is not None:
-                place = np.linalg.inv(poses[parent].rigid) @ place
+            holder = carriers.of_mount(body)
+            place = carriers.frame_in(holder, poses[body])
             joint, matter = body_settings.read_joint(body, units), body_settings.read_matter(body, units)
+            if not joint.nq and can_move(body) and len(timeline.motion(body, base=holder.place).times) > 1:
+                # No bake holds a Fixed body, so it goes where its keys take it.
+                joint = rbsim.Free()
             shapes = _shapes(body, own_parts, faces, poses, units)
-            if body not in carriers and all(shape.decorative for shape in shapes):
+            if hierarchy.moves(body) and body not in parents and all(shape.decorative for shape in shapes):
                 matter |= point_masses.inertia_for(body, joint, matter)
             spec.add_body(
                 body.name_full,
-                parent.name_full if parent else None,
-                position=place[:3, 3] * units.metres,
+                holder.name,
+                position=place[:3, 3],
                 orientation=matrices.quaternion_of(place[:3, :3]),
                 joint=joint,
                 shapes=shapes,
                 **matter,
             )
-        rig = Rig(scene, units, spec, {body.name_full: body for body in parts})
+        rig = ReadRig(scene, units, spec, {body.name_full: body for body in parts}, poses, timeline, carriers)
         for feature in features.ALL:
             feature.read(rig)
-    return rig, poses
+    return rig
 
 
 def read_body_alone(context: bpy.types.Context, body: bpy.types.Object) -> rbsim.Body:

@@ -6,14 +6,33 @@ import bpy
 from bpy.props import PointerProperty
 
 from . import compiling, file_format, readout
+from .properties.air import RBSIM_PG_drag, RBSIM_PG_wind
 from .properties.backup import RBSIM_PG_backup
 from .properties.body import RBSIM_PG_body
 from .properties.force import RBSIM_PG_force
+from .properties.links import RBSIM_PG_coupling, RBSIM_PG_loop, RBSIM_PG_spring
+from .properties.motor import (
+    RBSIM_PG_attitude,
+    RBSIM_PG_feedback,
+    RBSIM_PG_motor,
+    RBSIM_PG_output,
+    RBSIM_PG_wheel,
+)
 from .properties.scene import RBSIM_PG_result, RBSIM_PG_scene, RBSIM_PG_warning
 from .properties.session import RBSIM_PG_session
 
 _CLASSES = (
     RBSIM_PG_force,
+    RBSIM_PG_spring,
+    RBSIM_PG_drag,
+    RBSIM_PG_wind,
+    RBSIM_PG_loop,
+    RBSIM_PG_coupling,
+    RBSIM_PG_motor,
+    RBSIM_PG_feedback,
+    RBSIM_PG_attitude,
+    RBSIM_PG_wheel,
+    RBSIM_PG_output,
     RBSIM_PG_backup,
     RBSIM_PG_body,
     RBSIM_PG_warning,

@@ -8,7 +8,10 @@ import bpy
 
 import rbsim
 
-from .units import Units
+from .carriers import Carriers
+from .poses import Poses
+from .timeline import Timeline
+from .units import Array, Units
 
 
 @dataclass(frozen=True)
@@ -19,3 +22,20 @@ class Rig:
     units: Units
     spec: rbsim.Spec
     objects: dict[str, bpy.types.Object]
+
+
+@dataclass(frozen=True)
+class ReadRig(Rig):
+    """A Spec that is read from a scene. It also has the stand-ins of `carriers`, which are not in `objects`."""
+
+    poses: Poses
+    timeline: Timeline
+    carriers: Carriers
+
+
+@dataclass(frozen=True)
+class BuiltRig(Rig):
+    """Objects that are built from a Spec, whose world origin lies at `origin`, in Blender lengths."""
+
+    collection: bpy.types.Collection
+    origin: Array

@@ -6,27 +6,33 @@ import math
 from collections.abc import Sequence
 
 import bpy
+import numpy as np
 from mathutils import Vector
 
 import rbsim
 
-from . import extents, hierarchy
+from . import extents
 from .build_shapes import material_of, mesh_of, shader_of
-from .rig import Rig
+from .rig import BuiltRig
+from .units import Array
 
 SKY = (0.36, 0.41, 0.5)
 FLOOR = (0.5, 0.52, 0.56, 1.0)
 TOWARDS_CAMERA = Vector((0.42, -1.0, 0.36)).normalized()
 TOWARDS_SUN = Vector((-0.45, -0.6, 1.0)).normalized()
+# The share of the picture that the motion may take.
+FILL = 0.92
 
 
-def set_stage(context: bpy.types.Context, rig: Rig, origin: Sequence[float], aim_camera: bool) -> None:
+def set_stage(context: bpy.types.Context, rig: BuiltRig, origin: Sequence[float], aim_camera: bool) -> None:
     """Add what is missing. The user's own camera moves only if `aim_camera` says so."""
     scene = rig.scene
-    middle, reach = extents.swept_sphere(rig.spec)
-    center, radius = Vector((middle / rig.units.metres).tolist()) + Vector(origin), reach / rig.units.metres
-    ours = set(rig.objects.values())
-    others = [obj for obj in scene.objects if hierarchy.body_of(obj) not in ours]
+    centers, radii = (part / rig.units.metres for part in extents.swept_balls(rig.spec))
+    centers += origin
+    middle, radius = extents.around(centers, radii)
+    center = Vector(middle.tolist())
+    ours = set(rig.collection.objects)
+    others = [obj for obj in scene.objects if obj not in ours]
     is_alone = all(obj.type in ("CAMERA", "LIGHT") for obj in others)
     if is_alone:
         _zoom_views(context, center, radius)
@@ -36,7 +42,7 @@ def set_stage(context: bpy.types.Context, rig: Rig, origin: Sequence[float], aim
         camera.data.display_size = 0.4 * radius
     scene.camera = camera
     if aim_camera and camera.type == "CAMERA":
-        _aim(scene, camera, center, radius)
+        _aim(scene, camera, centers, radii)
     if not any(obj.type == "LIGHT" for obj in others):
         sun = _add(scene, bpy.data.lights.new("Sun", "SUN"))
         sun.data.energy, sun.data.angle = 3.0, math.radians(12)
@@ -68,11 +74,15 @@ def _add(scene: bpy.types.Scene, data: bpy.types.ID) -> bpy.types.Object:
     return obj
 
 
-def _aim(scene: bpy.types.Scene, camera: bpy.types.Object, center: Vector, radius: float) -> None:
-    corner = camera.data.view_frame(scene=scene)[0]
-    distance = radius / math.sin(math.atan(min(abs(corner.x), abs(corner.y)) / abs(corner.z)))
-    matrix = TOWARDS_CAMERA.to_track_quat("Z", "Y").to_matrix().to_4x4()
-    matrix.translation = center + distance * TOWARDS_CAMERA
+def _aim(scene: bpy.types.Scene, camera: bpy.types.Object, centers: Array, radii: Array) -> None:
+    """Bring it as near as it can come with all these balls in view."""
+    corner, turn = camera.data.view_frame(scene=scene)[0], TOWARDS_CAMERA.to_track_quat("Z", "Y").to_matrix()
+    seen, slopes = centers @ np.array(turn), FILL * np.abs([corner.x / corner.z, corner.y / corner.z])
+    # Where the four sides of the view cross the plane of depth zero, when each just touches a ball.
+    room = seen[:, 2:] * slopes + radii[:, None] * np.hypot(1, slopes)
+    high, low = (seen[:, :2] + room).max(axis=0), (seen[:, :2] - room).min(axis=0)
+    matrix, radius = turn.to_4x4(), extents.around(centers, radii)[1]
+    matrix.translation = turn @ Vector((*(high + low) / 2, ((high - low) / 2 / slopes).max()))
     camera.matrix_world = matrix
     camera.data.clip_start = min(camera.data.clip_start, 0.1 * radius)
     camera.data.clip_end = max(camera.data.clip_end, 200 * radius)

@@ -48,3 +48,6 @@ class Units:
 
     def frame_at(self, time: float) -> float:
         return self.first_frame + time * self.fps
+
+    def time_at(self, frames: Array | float) -> Array:
+        return np.asarray(np.subtract(frames, self.first_frame) / self.fps)

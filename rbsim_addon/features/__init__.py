@@ -1,9 +1,9 @@
 """What a Spec holds besides its bodies.
 
 Each feature is a module with `read(rig)`, which adds to the Spec what the objects say, and `write(rig)`,
-which sets new objects up as the Spec says. Both run once all the bodies are there.
+which sets new objects up as the Spec says. Both run once all the bodies are there, in this order.
 """
 
-from . import forces, gravity
+from . import air, animations, attitude, forces, gravity, loops, motors, springs
 
-ALL = (forces, gravity)
+ALL = (forces, springs, air, loops, motors, attitude, animations, gravity)

@@ -8,6 +8,7 @@ class RBSIM_PG_backup(bpy.types.PropertyGroup):
     """The channels have the object's own names, so that the user's curves can animate them instead."""
 
     is_baked: BoolProperty(name="Baked", options={"HIDDEN"})
+    has_curves: BoolProperty(name="Has Baked Curves", options={"HIDDEN"})
     holds_scale: BoolProperty(name="Scale Was Replaced", options={"HIDDEN"})
     holds_parent_inverse: BoolProperty(name="Parent Inverse Was Replaced", options={"HIDDEN"})
     made_action: BoolProperty(name="Action Was Made by the Bake", options={"HIDDEN"})

@@ -1,11 +1,16 @@
 """`object.rbsim`."""
 
+import math
+
 import bpy
 from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
 
+from .air import RBSIM_PG_drag
 from .backup import RBSIM_PG_backup
-from .fields import flag, number, point, switching_on, vector
+from .fields import as_angle, flag, number, point, switching_on, vector
 from .force import RBSIM_PG_force
+from .links import RBSIM_PG_coupling, RBSIM_PG_loop, RBSIM_PG_spring
+from .motor import RBSIM_PG_attitude, RBSIM_PG_feedback, RBSIM_PG_motor, RBSIM_PG_output, RBSIM_PG_wheel
 
 # Each identifier is the name of an engine class, in capitals.
 JOINTS = [
@@ -17,6 +22,7 @@ JOINTS = [
     ("SPHERICAL", "Ball", "Turns in every way about one point (spherical)", 5),
     ("PLANAR", "Planar", "Slides in a plane, and turns about the plane's normal", 6),
 ]
+ONE_FREEDOM = ("REVOLUTE", "PRISMATIC", "HELICAL")
 SHAPES = [
     ("MESH", "Mesh", "The object's own surface, with modifiers", "MESH_DATA", 0),
     ("BOX", "Box", "An exact box that fills the object's bounds", "MESH_CUBE", 1),
@@ -25,6 +31,14 @@ SHAPES = [
     ("CAPSULE", "Capsule", "An exact capsule along Z that fills the object's bounds", "MESH_CAPSULE", 4),
     ("PLANE", "Plane", "An endless plane that faces +Z, and has no mass", "MESH_PLANE", 5),
 ]
+_START = (
+    "Joint Value",
+    "What the joint reads as the object stands at the first frame. Limits and targets are on the same scale. "
+    "It does not move the object",
+)
+_LOWER = ("Lower Limit", "The least joint value; the joint stops dead there")
+_UPPER = ("Upper Limit", "The greatest joint value; the joint stops dead there")
+_REST = ("Rest", "The joint value at which its spring is relaxed")
 
 
 class RBSIM_PG_body(bpy.types.PropertyGroup):
@@ -76,16 +90,62 @@ class RBSIM_PG_body(bpy.types.PropertyGroup):
     pitch: number(
         "Pitch (m/rad)", "Advance along the axis for each radian turned", 0.01, precision=5, step=0.1
     )
-    start: number("Value", "What the joint reads in the start pose, in rad or m. It does not move the object")
+    start: number(*_START)
+    start_angle: as_angle("start", *_START)
     speed: number("Speed", "Start speed of the joint, in rad/s, or m/s for a slider")
     velocity: vector(
         "Velocity (m/s)", "Start velocity of the centre of mass, in the axes of the parent body or the world"
     )
     angular_velocity: vector("Spin (rad/s)", "Start spin relative to the parent, in the object's own axes")
 
+    use_lower_limit: flag("Lower Limit", "Stop the joint at a least value")
+    lower_limit: number(*_LOWER, update=switching_on("use_lower_limit"))
+    lower_limit_angle: as_angle("lower_limit", *_LOWER)
+    use_upper_limit: flag("Upper Limit", "Stop the joint at a greatest value")
+    upper_limit: number(*_UPPER, math.pi / 2, update=switching_on("use_upper_limit"))
+    upper_limit_angle: as_angle("upper_limit", *_UPPER)
+    joint_damping: number("Damping", "Torque for each rad/s of the joint, or force for each m/s", min=0)
+    joint_friction: number(
+        "Dry Friction", "The torque or force that the joint holds at rest, and takes while it moves", min=0
+    )
+    joint_stiffness: number(
+        "Stiffness", "A spring in the joint: torque for each rad, or force for each m", min=0
+    )
+    use_rest: flag("Set Rest", "Type where the spring is relaxed, instead of having it so in the start pose")
+    rest: number(*_REST, update=switching_on("use_rest"))
+    rest_angle: as_angle("rest", *_REST)
+    rotor_inertia: number(
+        "Rotor Inertia", "That of a motor's rotor, times the gear ratio squared", min=0, precision=5, step=0.1
+    )
+
+    use_animation: flag(
+        "Animated", "Follow this object's own keys, whatever force that takes. Bodies under it swing from it"
+    )
+    use_handover: flag("Hand Over", "Let physics take over at a frame, with the velocity that it has then")
+    handover_frame: number(
+        "Frame",
+        "The frame at which physics takes over from the keys",
+        25,
+        precision=1,
+        step=100,
+        update=switching_on("use_handover"),
+    )
+    use_reactions: flag(
+        "Bake Reactions", "Also key the force and torque that this body gets through its joint"
+    )
+
     friction: number("Friction", "Coulomb friction of its surface", 0.5, min=0, soft_max=2)
     restitution: number("Restitution", "The share of its speed that it keeps in a bounce", min=0, max=1)
     collides: flag("Collides", "Whether other bodies can touch it", True)
 
     forces: CollectionProperty(name="Forces", type=RBSIM_PG_force)
+    springs: CollectionProperty(name="Springs", type=RBSIM_PG_spring)
+    drags: CollectionProperty(name="Drag", type=RBSIM_PG_drag)
+    loops: CollectionProperty(name="Loops", type=RBSIM_PG_loop)
+    couplings: CollectionProperty(name="Gears", type=RBSIM_PG_coupling)
+    motor: PointerProperty(name="Motor", type=RBSIM_PG_motor)
+    feedbacks: CollectionProperty(name="Feedback", type=RBSIM_PG_feedback)
+    attitude: PointerProperty(name="Attitude", type=RBSIM_PG_attitude)
+    wheels: CollectionProperty(name="Wheels", type=RBSIM_PG_wheel)
+    output: PointerProperty(name="Output", type=RBSIM_PG_output)
     backup: PointerProperty(name="Backup", type=RBSIM_PG_backup)

@@ -1,4 +1,4 @@
-"""The kinds of field that the settings share. None can be animated: a bake reads each one once."""
+"""The kinds of field that the settings share. A bake reads each one once, unless it is `keyable`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty
+from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, PointerProperty
 
 
 def flag(name: str, description: str, default: bool = False, **more: Any) -> Any:
@@ -28,6 +28,27 @@ def point(name: str, description: str, **more: Any) -> Any:
     return vector(name, f"{description}, {where}", subtype="TRANSLATION", step=1, **more)
 
 
+def keyable(name: str, description: str, **more: Any) -> Any:
+    more = {"precision": 3, "step": 10, **more}
+    return FloatProperty(name=name, description=f"{description}. It can be keyframed or driven", **more)
+
+
+def pointer(name: str, description: str, **more: Any) -> Any:
+    return PointerProperty(name=name, description=description, type=bpy.types.Object, **more)
+
+
+def as_angle(stored: str, name: str, description: str) -> Any:
+    """For the panels: a number in radians, shown in the scene's unit of angle. It stores nothing itself."""
+    return number(
+        name,
+        description,
+        subtype="ANGLE",
+        step=100,
+        get=lambda settings: getattr(settings, stored),
+        set=lambda settings, value: setattr(settings, stored, value),
+    )
+
+
 def switching_on(switch: str) -> Callable[[bpy.types.PropertyGroup, bpy.types.Context], None]:
     """An update that makes a typed value take effect."""
 
@@ -35,3 +56,10 @@ def switching_on(switch: str) -> Callable[[bpy.types.PropertyGroup, bpy.types.Co
         setattr(settings, switch, True)
 
     return update
+
+
+def reset(settings: bpy.types.PropertyGroup) -> None:
+    """Field by field: unsetting the whole group would free it under a script that still holds it."""
+    for name in list(settings.bl_rna.properties.keys()):
+        if name != "rna_type":
+            settings.property_unset(name)

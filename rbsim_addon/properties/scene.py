@@ -3,6 +3,7 @@
 import bpy
 from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
 
+from .air import RBSIM_PG_wind
 from .fields import flag, number, switching_on
 
 INTEGRATORS = [
@@ -30,6 +31,10 @@ class RBSIM_PG_result(bpy.types.PropertyGroup):
     angular_momentum_drift: number(
         "Angular Momentum", "Largest relative error; -1 if the scene does not conserve it"
     )
+    removed_momentum_drift: number("Momentum", "What Conserve Momentum took out; -1 if it did not act")
+    removed_angular_momentum_drift: number(
+        "Angular Momentum", "What Conserve Momentum took out; -1 if it did not act"
+    )
     warnings: CollectionProperty(type=RBSIM_PG_warning)
 
 
@@ -49,4 +54,10 @@ class RBSIM_PG_scene(bpy.types.PropertyGroup):
         options=set(),
         update=switching_on("use_tolerance"),
     )
+    conserve: flag(
+        "Conserve Momentum",
+        "Keep the momentum and angular momentum of floating mechanisms to round-off, with any integrator. "
+        "The drift that this removes is still shown",
+    )
+    wind: PointerProperty(name="Wind", type=RBSIM_PG_wind)
     result: PointerProperty(name="Last Bake", type=RBSIM_PG_result)

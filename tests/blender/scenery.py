@@ -45,7 +45,7 @@ def add_tumbler(name="Tumbler", **attributes):
 
 
 def read_spec():
-    return module("rbsim_addon.read_scene").read_scene(bpy.context)[0].spec
+    return module("rbsim_addon.read_scene").read_scene(bpy.context).spec
 
 
 def mass_of(obj):

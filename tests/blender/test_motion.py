@@ -15,7 +15,6 @@ from scenery import (
     bake_and_compare,
     corners_at,
     curves,
-    key,
     make_body,
     read_spec,
     warnings_shown,
@@ -197,21 +196,13 @@ def test_a_hidden_body_is_baked_too():
     assert world_at(body, 25)[2, 3] == pytest.approx(5 - 9.81 / 2, abs=1e-5)
 
 
-def test_an_animated_parent_is_reported():
-    hand = add("Hand")
-    key(hand, "location", f1=(0, 0, 0), f20=(1, 0, 0))
-    add_tumbler(parent=hand)
-    bake()
-    assert "'Hand' is animated" in warnings_shown()
-
-
 def test_a_timed_force_in_body_axes(scene):
     scene.use_gravity = False
     rocket = make_body(add_box(rotation_euler=(0, 0, math.pi / 2)), mass=2)
     with bpy.context.temp_override(object=rocket):
-        bpy.ops.rbsim.add_force()
-        bpy.ops.rbsim.add_force()
-        bpy.ops.rbsim.remove_force(index=0)
+        bpy.ops.rbsim.add_entry(kind="FORCES")
+        bpy.ops.rbsim.add_entry(kind="FORCES")
+        bpy.ops.rbsim.remove_entry(kind="FORCES", index=0)
     (thrust,) = rocket.rbsim.forces
     thrust.force, thrust.frame, thrust.start, thrust.end = (8, 0, 0), "BODY", 0.25, 0.75
     bake()

@@ -26,9 +26,21 @@ with open(sys.argv[2], "w") as file:
 """
 
 
+PARTS = ("forces", "springs", "drags", "motors", "feedbacks", "loops", "couplings", "attitude_controllers")
+
+
+def read_duration():
+    return module("rbsim_addon.units").Units.of(bpy.context.scene).duration
+
+
 def assert_alike(found, wanted, where=""):
     """Equal to single precision. Shapes take the names of their objects, so theirs may differ."""
-    if dataclasses.is_dataclass(wanted):
+    if isinstance(wanted, rbsim.Track):
+        # Keys are read as far as the frame range goes.
+        times = np.arange(0.001, read_duration(), 0.013)
+        values = found.at(times) if isinstance(found, rbsim.Track) else np.tile(found, (len(times), 1))
+        np.testing.assert_allclose(values, wanted.at(times), atol=3e-5, err_msg=where)
+    elif dataclasses.is_dataclass(wanted):
         assert type(found) is type(wanted), where
         for name, value in vars(wanted).items():
             other = getattr(found, name)
@@ -39,7 +51,7 @@ def assert_alike(found, wanted, where=""):
     elif isinstance(wanted, tuple) and wanted and dataclasses.is_dataclass(wanted[0]):
         for one, other in zip(found, wanted, strict=True):
             assert_alike(one, other, where)
-    elif wanted is None or isinstance(wanted, str | bool):
+    elif wanted is None or isinstance(wanted, str | bool) or where.endswith("wheels"):
         assert found == wanted, where
     else:
         np.testing.assert_allclose(found, wanted, rtol=3e-7, atol=1e-7, err_msg=where)
@@ -53,7 +65,10 @@ def assert_survives_saving(spec, folder):
     found = read_spec()
     assert found.gravity == spec.gravity
     assert_alike(tuple(found.bodies.values()), tuple(spec.bodies.values()))
-    assert_alike(found.forces, spec.forces)
+    assert_alike(found.wind, spec.wind)
+    for kind in PARTS:
+        assert len(getattr(found, kind)) == len(getattr(spec, kind)), kind
+        assert_alike(getattr(found, kind), getattr(spec, kind), kind)
 
 
 def spec_with_every_field():
@@ -71,10 +86,12 @@ def spec_with_every_field():
     axis, anchor = (1, 2, 3), (0.1, 0, 0.2)
     joints = [
         rbsim.Free(velocity=(1, 2, 3), angular_velocity=(4, 5, 6)),
-        rbsim.Revolute(axis, anchor, speed=2, start=0.4, name="elbow"),
-        rbsim.Prismatic(axis, speed=-1, start=0.2),
-        rbsim.Helical(axis, anchor, pitch=0.03, speed=3),
-        rbsim.Spherical(anchor, angular_velocity=(1, 0, 2)),
+        rbsim.Revolute(
+            axis, anchor, speed=2, start=0.4, name="elbow", limits=(-1, 2), damping=0.1, friction=0.2
+        ),
+        rbsim.Prismatic(axis, speed=-1, start=0.2, limits=(0, math.inf), stiffness=3, rest=0.1),
+        rbsim.Helical(axis, anchor, pitch=0.03, speed=3, rotor_inertia=0.02),
+        rbsim.Spherical(anchor, angular_velocity=(1, 0, 2), damping=0.4, stiffness=5),
         rbsim.Planar((0, 0, 1), velocity=(1, 0, 0), angular_velocity=(0, 0, 2)),
     ]
     parent = None
@@ -85,6 +102,29 @@ def spec_with_every_field():
     spec.add_body("a", "Free", mass=2, center_of_mass=anchor, inertia=tensor, restitution=0.3, collides=False)
     spec.add_force("Free", (1, 2, 3), (4, 5, 6), point=anchor, frame="body", start=0.5, end=1.5)
     spec.add_force("a", torque=(0, 0, 1))
+    spec.add_spring("Free", "a", point=anchor, other_point=axis, stiffness=5, damping=2, length=0.3)
+    spec.add_spring("a", other_point=axis)
+    spec.add_drag("Free", linear=1, quadratic=2, angular=3)
+    spec.add_drag("a", linear=1, quadratic=(1, 2, 3), point=anchor)
+    spec.set_wind((1, 2, 3), gusts=0.5, gust_time=3, seed=7)
+    times, values = [0, 0.21, 0.5, 0.7, 0.9], [0, 1, -1, 0.5, 2]
+    track = rbsim.Track(times, values)
+    spec.add_motor(
+        "Revolute", mode="position", target=track, max_effort=3, max_speed=4, stiffness=5, damping=6
+    )
+    spec.add_motor("Prismatic", mode="speed", target=rbsim.Track(times, values, "linear"))
+    spec.add_motor("Helical", target=rbsim.Track([0, 0.3, 0.3, 0.6, 0.6, 1], [0, 1, 1, 1, -1, 2]))
+    spec.add_feedback("Revolute", "Prismatic", position_gain=2, target=rbsim.Track(times, values, "monotone"))
+    spec.add_feedback("Helical", "Revolute", speed_gain=3, target=rbsim.Track(times, values, "hold"))
+    spec.add_coupling("Helical", "Prismatic", ratio=-2.5)
+    spec.add_loop("Planar", "a", joint=rbsim.Revolute(axis, anchor, name="pin"), other_anchor=axis)
+    spec.add_loop("Planar", joint=rbsim.Distance(anchor, 2), other_anchor=axis)
+    for joint in (rbsim.Spherical(anchor), rbsim.Fixed(), rbsim.Prismatic(axis), rbsim.Planar(axis)):
+        spec.add_loop("a", "Helical", joint=joint)
+    for name in "xyz":
+        spec.add_motor(spec.add_body(name, "a", joint=rbsim.Revolute(), shapes=shapes[:1]))
+    turns = rbsim.Track([0, 1], [(1, 0, 0, 0), (1, 0, 0, 0)])
+    spec.add_attitude_controller("a", ["z", "x", "y"], target=turns, response_time=0.5)
     return spec
 
 
@@ -97,7 +137,9 @@ def test_every_field_of_a_spec_survives(scene, tmp_path, unit_scale):
 
 
 @pytest.mark.parametrize("name", rbsim.presets.ALL)
-def test_a_preset_survives_saving_unbaked_and_baked(name, tmp_path):
+def test_a_preset_survives_saving_unbaked_and_baked(scene, name, tmp_path):
+    if name not in ("gyroscope", "t_handle", "pendulum", "heavy_top"):
+        scene.frame_end = 250
     bpy.ops.rbsim.add_preset(preset=name.upper())
     assert_survives_saving(rbsim.presets.ALL[name](), tmp_path)
     bake()

@@ -1,0 +1,90 @@
+"""What drives the active body: a motor, feedback, or reaction wheels."""
+
+import bpy
+
+from ..rbsim_addon.properties.body import ONE_FREEDOM
+from ..rbsim_addon.properties.motor import coordinate_name, target_name
+from .layout import JointUnits, OfBody, body_of, entries, paragraph, readout, rpm, switched
+
+
+class RBSIM_PT_motor(OfBody):
+    bl_label = "Motor"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        body = body_of(context.object)
+        return body is not None and (body.rbsim.joint in ONE_FREEDOM or body.rbsim.motor.enabled)
+
+    def draw_header(self, context: bpy.types.Context) -> None:
+        self.layout.prop(body_of(context.object).rbsim.motor, "enabled", text="")
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, body = self.layout, body_of(context.object)
+        motor, units, target = body.rbsim.motor, JointUnits.of(body.rbsim), target_name(body)
+        if body.rbsim.joint not in ONE_FREEDOM:
+            paragraph(layout, context, "A motor needs a Hinge, Slider or Screw.", "ERROR")
+            return
+        layout.active = motor.enabled
+        layout.row().prop(motor, "mode", expand=True)
+        unit = {"effort": f" ({units.effort})", "speed": f" ({units.speed})", "travel": " (m)", "angle": ""}
+        row = layout.row(align=True)
+        row.prop(motor, target, text=f"Target{unit[target]}")
+        row.prop_decorator(motor, target)
+        if target == "speed" and units.position == "rad":
+            rpm(layout, motor.speed)
+        column = layout.column(align=True)
+        switched(column, motor, "max_effort", f"Max Effort ({units.effort})")
+        switched(column, motor, "max_speed", f"Max Speed ({units.speed})")
+        if motor.mode != "EFFORT":
+            column = layout.column(align=True)
+            column.label(text="Gains: automatic unless ticked")
+            switched(column, motor, "stiffness", f"Stiffness ({units.stiffness})")
+            switched(column, motor, "damping", f"Damping ({units.damping})")
+        if body.rbsim.output.has_effort:
+            readout(layout, "Baked effort", f"{body.rbsim.output.effort:.4g} {units.effort}")
+
+
+class RBSIM_PT_feedback(OfBody):
+    bl_label = "Feedback"
+    bl_parent_id = "RBSIM_PT_motor"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw(self, context: bpy.types.Context) -> None:
+        settings = body_of(context.object).rbsim
+        self.layout.active = settings.motor.enabled
+        for head, box, term in entries(self.layout, settings, "feedbacks", "Feedback"):
+            head.prop(term, "source", text="")
+            column = box.column(align=True)
+            column.prop(term, "position_gain")
+            column.prop(term, "speed_gain")
+            if source := body_of(term.source):
+                row, name = box.row(align=True), coordinate_name(source)
+                row.prop(term, name, text="Target (m)" if name == "travel" else "Target")
+                row.prop_decorator(term, name)
+
+
+class RBSIM_PT_attitude(OfBody):
+    bl_label = "Reaction Wheels"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        body = body_of(context.object)
+        return body is not None and (body.rbsim.joint in ("FREE", "SPHERICAL") or body.rbsim.attitude.enabled)
+
+    def draw_header(self, context: bpy.types.Context) -> None:
+        self.layout.prop(body_of(context.object).rbsim.attitude, "enabled", text="")
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.layout, body_of(context.object).rbsim
+        layout.active = settings.attitude.enabled
+        row = layout.row(align=True)
+        row.prop(settings.attitude, "target")
+        if settings.attitude.target is None:
+            row.operator("rbsim.add_attitude_target", text="", icon="ADD")
+        layout.prop(settings.attitude, "response_time")
+        if not settings.wheels:
+            paragraph(layout, context, "Uses all bodies hinged on this one that have a motor in Effort mode.")
+        for head, _, entry in entries(layout.column(align=True), settings, "wheels", "Wheel"):
+            head.prop(entry, "wheel", text="")

@@ -1,0 +1,66 @@
+"""Drag on bodies, and the scene's wind."""
+
+from __future__ import annotations
+
+import warnings
+
+import numpy as np
+
+import rbsim
+
+from ..rig import Rig
+from ..units import typed, typed_vector
+
+_COEFFICIENTS = ("linear", "quadratic", "angular")
+_LARGEST_SEED = 2**31 - 1
+
+
+def read(rig: Rig) -> None:
+    rig.spec.wind = _wind_of_scene(rig)
+    for name, obj in rig.objects.items():
+        for stored in obj.rbsim.drags:
+            linear, quadratic, angular = (
+                typed_vector(getattr(stored, f"{kind}_axes"))
+                if stored.use_axes
+                else typed(getattr(stored, kind))
+                for kind in _COEFFICIENTS
+            )
+            point = typed_vector(stored.point) * rig.units.metres if stored.use_point else None
+            rig.spec.add_drag(name, linear=linear, quadratic=quadratic, angular=angular, point=point)
+
+
+def write(rig: Rig) -> None:
+    for drag in rig.spec.drags:
+        stored = rig.objects[drag.body].rbsim.drags.add()
+        is_even = not any(np.ptp(getattr(drag, kind)) for kind in _COEFFICIENTS)
+        for kind in _COEFFICIENTS:
+            values = getattr(drag, kind)
+            setattr(stored, *((kind, values[0]) if is_even else (f"{kind}_axes", values)))
+        if drag.point is not None:
+            stored.point = np.divide(drag.point, rig.units.metres)
+    wanted, stored = rig.spec.wind, rig.scene.rbsim.wind
+    if wanted in (rbsim.Wind(), _wind_of_scene(rig)):
+        return
+    if _wind_of_scene(rig) != rbsim.Wind():
+        _warn(f"{rig.spec.name} has a wind of its own, but so has the scene, whose wind stays.")
+        return
+    stored.velocity, stored.gusts, stored.gust_time = wanted.velocity, wanted.gusts, wanted.gust_time
+    stored.seed = wanted.seed % (_LARGEST_SEED + 1)
+    if wanted.seed > _LARGEST_SEED:
+        _warn(
+            f"Blender cannot hold the seed of the wind in {rig.spec.name}, so its gusts are different ones."
+        )
+
+
+def _warn(message: str) -> None:
+    warnings.warn(rbsim.ModelWarning(message), stacklevel=2)
+
+
+def _wind_of_scene(rig: Rig) -> rbsim.Wind:
+    stored = rig.scene.rbsim.wind
+    return rbsim.Wind(
+        velocity=typed_vector(stored.velocity),
+        gusts=typed(stored.gusts),
+        gust_time=typed(stored.gust_time),
+        seed=stored.seed,
+    )

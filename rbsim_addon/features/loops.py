@@ -1,0 +1,60 @@
+"""Closed loops, and gears between joints."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+import rbsim
+
+from .. import references
+from ..rig import BuiltRig, ReadRig
+from ..units import typed, typed_vector
+
+
+def read(rig: ReadRig) -> None:
+    for name, obj in rig.objects.items():
+        for stored in obj.rbsim.loops:
+            is_rod = stored.joint == "DISTANCE"
+            has_far_end = stored.use_other_anchor or is_rod
+            other, far_end = references.read_far_end(rig, stored, stored.other_anchor, "a loop to")
+            joint = _joint(rig, stored)
+            rig.spec.add_loop(name, other, joint=joint, other_anchor=far_end if has_far_end else None)
+        for stored in obj.rbsim.couplings:
+            references.need_one_freedom(obj, "a gear")
+            other = references.jointed(rig, obj, stored.other, "a gear to").name_full
+            rig.spec.add_coupling(name, other, ratio=typed(stored.ratio))
+
+
+def write(rig: BuiltRig) -> None:
+    for loop in rig.spec.loops:
+        stored, fields = rig.objects[loop.body].rbsim.loops.add(), vars(loop.joint)
+        stored.joint, stored.name = type(loop.joint).__name__.upper(), fields.get("name") or ""
+        stored.anchor = np.divide(fields.get("anchor", (0, 0, 0)), rig.units.metres)
+        for name in ("axis", "length"):
+            if fields.get(name) is not None:
+                setattr(stored, name, fields[name])
+        far_end = (0, 0, 0) if loop.other_anchor is None else loop.other_anchor
+        stored.other_anchor = references.write_far_end(rig, stored, loop.other, far_end)
+        stored.use_other_anchor = loop.other_anchor is not None
+    for coupling in rig.spec.couplings:
+        stored = rig.objects[coupling.body].rbsim.couplings.add()
+        stored.other, stored.ratio = rig.objects[coupling.other], coupling.ratio
+
+
+def _joint(rig: ReadRig, stored: Any) -> Any:
+    kind = getattr(rbsim, stored.joint.title())
+    given = {
+        "name": stored.name or None,
+        "axis": typed_vector(stored.axis),
+        "anchor": typed_vector(stored.anchor) * rig.units.metres,
+        "length": typed(stored.length) if stored.use_length else None,
+    }
+    try:
+        return kind(
+            **{field.name: given[field.name] for field in dataclasses.fields(kind) if field.name in given}
+        )
+    except rbsim.ModelError as error:
+        raise rbsim.ModelError(f"Loop of {stored.id_data.name!r}: {error}", stored.id_data.name) from None

@@ -1,0 +1,61 @@
+"""Motors, their keyframed targets, and linear feedback on them."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import bpy
+
+from .. import references, track_keys
+from ..properties.motor import coordinate_name, target_name
+from ..rig import ReadRig, Rig
+from ..units import typed
+
+_LIMITS = ("max_effort", "max_speed")
+_GAINS = ("stiffness", "damping")
+
+
+def read(rig: ReadRig) -> None:
+    for name, obj in rig.objects.items():
+        if obj.rbsim.motor.enabled:
+            _read_motor(rig, name, obj)
+
+
+def _read_motor(rig: ReadRig, name: str, obj: bpy.types.Object) -> None:
+    references.need_one_freedom(obj, "a motor")
+    motor = obj.rbsim.motor
+    optional = _LIMITS if motor.mode == "EFFORT" else _LIMITS + _GAINS
+    given: dict[str, Any] = {
+        key: typed(getattr(motor, key)) for key in optional if getattr(motor, f"use_{key}")
+    }
+    target = rig.timeline.number(motor, target_name(obj))
+    is_idle = motor.mode == "EFFORT" and target == 0
+    rig.spec.add_motor(name, mode=motor.mode.lower(), target=None if is_idle else target, **given)
+    for stored in obj.rbsim.feedbacks:
+        source = references.jointed(rig, obj, stored.source, "feedback from")
+        rig.spec.add_feedback(
+            name,
+            source.name_full,
+            position_gain=typed(stored.position_gain),
+            speed_gain=typed(stored.speed_gain),
+            target=rig.timeline.number(stored, coordinate_name(source)),
+        )
+
+
+def write(rig: Rig) -> None:
+    for motor in rig.spec.motors:
+        obj = rig.objects[motor.body]
+        stored = obj.rbsim.motor
+        stored.enabled, stored.mode = True, motor.mode.upper()
+        for key in _LIMITS + _GAINS:
+            if getattr(motor, key) not in (None, math.inf):
+                setattr(stored, key, getattr(motor, key))
+        default = {"effort": 0.0, "speed": obj.rbsim.speed, "position": obj.rbsim.start}[motor.mode]
+        target = default if motor.target is None else motor.target
+        track_keys.set_number(stored, target_name(obj), target, rig.units)
+    for feedback in rig.spec.feedbacks:
+        stored, source = rig.objects[feedback.body].rbsim.feedbacks.add(), rig.objects[feedback.source]
+        stored.source = source
+        stored.position_gain, stored.speed_gain = feedback.position_gain, feedback.speed_gain
+        track_keys.set_number(stored, coordinate_name(source), feedback.target, rig.units)

@@ -1,0 +1,36 @@
+"""Motor efforts and joint reactions, keyed on `object.rbsim.output` with a key to a frame."""
+
+from __future__ import annotations
+
+import bpy
+import numpy as np
+
+import rbsim
+
+from . import backup, curves
+from .units import Array
+
+
+def are_wanted(obj: bpy.types.Object) -> bool:
+    """A linked body that is never keyed has none."""
+    return bool(obj.rbsim.motor.enabled or obj.rbsim.use_reactions) and obj.library is None
+
+
+def read(run: rbsim.Trajectory, name: str, obj: bpy.types.Object, per_frame: int) -> dict[str, Array]:
+    """(frames, parts) by the name of each property."""
+    found = {}
+    if obj.rbsim.motor.enabled:
+        found["effort"] = run.effort(name)[:, None]
+    if obj.rbsim.use_reactions:
+        found |= {"joint_force": run.joint_force(name), "joint_torque": run.joint_torque(name)}
+    return {quantity: rows[::per_frame].copy() for quantity, rows in found.items()}
+
+
+def write(obj: bpy.types.Object, found: dict[str, Array], first_frame: int) -> None:
+    backup.claim_action(obj)
+    for quantity, rows in found.items():
+        frames, flat = first_frame + np.arange(len(rows), dtype=float), np.zeros(len(rows))
+        for index, values in enumerate(rows.T):
+            curves.add_baked(obj, f"rbsim.output.{quantity}", index, frames, values, flat, "LINEAR")
+        setattr(obj.rbsim.output, f"has_{'effort' if quantity == 'effort' else 'reactions'}", True)
+    obj.update_tag(refresh={"OBJECT", "TIME"})

@@ -1,0 +1,96 @@
+"""`object.rbsim.motor`, `feedbacks`, `attitude`, `wheels` and `output`."""
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
+
+from .fields import flag, keyable, number, pointer, switching_on
+
+MODES = [
+    ("EFFORT", "Effort", "Push with a set torque or force", 0),
+    ("SPEED", "Speed", "Hold a speed, whatever the load", 1),
+    ("POSITION", "Position", "Go to a joint value and hold it, as a servo does", 2),
+]
+
+
+def coordinate_name(body: bpy.types.Object) -> str:
+    """Of the property that holds a value of this body's joint."""
+    return "travel" if body.rbsim.joint == "PRISMATIC" else "angle"
+
+
+def target_name(body: bpy.types.Object) -> str:
+    """Each mode has a target of its own, so that keys never change their meaning."""
+    mode: str = body.rbsim.motor.mode
+    return coordinate_name(body) if mode == "POSITION" else mode.lower()
+
+
+class RBSIM_PG_motor(bpy.types.PropertyGroup):
+    enabled: flag("Motor", "Drive this body's hinge, slider or screw")
+    mode: EnumProperty(name="Mode", description="What its target sets", items=MODES, options=set())
+    effort: keyable("Motor Effort", "The torque in N·m, or for a slider the force in N")
+    speed: keyable("Motor Speed", "The speed to hold, in rad/s, or m/s for a slider")
+    angle: keyable("Motor Angle", "The joint value to go to", subtype="ANGLE", step=100)
+    travel: keyable("Motor Travel", "The joint value to go to, in metres", step=1)
+    use_max_effort: flag("Limit Effort", "Give the motor a greatest torque or force")
+    max_effort: number(
+        "Max Effort",
+        "The most torque or force that it gives",
+        10,
+        min=0,
+        update=switching_on("use_max_effort"),
+    )
+    use_max_speed: flag("Limit Speed", "Give the motor a top speed")
+    max_speed: number(
+        "Max Speed",
+        "Near this speed it eases off, and past it it brakes",
+        10,
+        min=0,
+        update=switching_on("use_max_speed"),
+    )
+    use_stiffness: flag("Set Stiffness", "Type this gain, instead of getting it from the inertia driven")
+    stiffness: number(
+        "Stiffness",
+        "Effort for each unit of lag in position",
+        100,
+        min=0,
+        update=switching_on("use_stiffness"),
+    )
+    use_damping: flag("Set Damping", "Type this gain, instead of having the motor critically damped")
+    damping: number(
+        "Damping", "Effort for each unit of lag in speed", 10, min=0, update=switching_on("use_damping")
+    )
+
+
+class RBSIM_PG_feedback(bpy.types.PropertyGroup):
+    source: pointer("Source", "The body whose hinge, slider or screw is measured")
+    position_gain: number(
+        "Position Gain", "Added to the motor's target for each rad or m that the source lags"
+    )
+    speed_gain: number("Speed Gain", "Added to the motor's target for each rad/s or m/s that the source lags")
+    angle: keyable("Feedback Angle", "The joint value that the source should have", subtype="ANGLE", step=100)
+    travel: keyable("Feedback Travel", "The joint value that the source should have, in metres", step=1)
+
+
+class RBSIM_PG_wheel(bpy.types.PropertyGroup):
+    wheel: pointer("Wheel", "A body that is hinged on this one, with a motor in Effort mode")
+
+
+class RBSIM_PG_attitude(bpy.types.PropertyGroup):
+    enabled: flag("Reaction Wheels", "Turn this body like a target object, by spinning three or more wheels")
+    target: pointer("Target", "The object whose orientation it follows, still or keyframed")
+    response_time: number("Response Time (s)", "How fast a small error dies away", 0.25, min=1e-4, step=1)
+
+
+class RBSIM_PG_output(bpy.types.PropertyGroup):
+    """What the last bake measured. The bake keys these, and never reads them."""
+
+    has_effort: BoolProperty(name="Effort Was Baked", options={"HIDDEN"})
+    has_reactions: BoolProperty(name="Reactions Were Baked", options={"HIDDEN"})
+    effort: FloatProperty(name="Baked Effort", description="The motor's torque in N·m, or force in N")
+    joint_force: FloatVectorProperty(
+        name="Baked Joint Force", description="From the parent, in N and in world axes", subtype="XYZ"
+    )
+    joint_torque: FloatVectorProperty(
+        name="Baked Joint Torque",
+        description="From the parent, about the anchor, in N·m and in world axes",
+        subtype="XYZ",
+    )
