@@ -27,13 +27,11 @@ def spline_slopes(spans: Array, chords: Array) -> Array:
 
     def end(near: int, far: int) -> Array:
         both = h[near] + h[far]
-        return ((h[near] + 2 * both) * h[far] * chords[near] + h[near] ** 2 * chords[far]) / both
+        return np.asarray(((h[near] + 2 * both) * h[far] * chords[near] + h[near] ** 2 * chords[far]) / both)
 
     below, above = np.r_[0, h[1:], h[-1] + h[-2]], np.r_[h[0] + h[1], h[:-1], 0]
     diagonal = np.r_[h[1], 2 * (h[:-1] + h[1:]), h[-2]]
-    slopes: Array = np.array(
-        [end(0, 1), *(3 * (spans[1:] * chords[:-1] + spans[:-1] * chords[1:])), end(-1, -2)]
-    )
+    slopes = np.array([end(0, 1), *(3 * (spans[1:] * chords[:-1] + spans[:-1] * chords[1:])), end(-1, -2)])
     for row in range(1, len(slopes)):
         factor = below[row] / diagonal[row - 1]
         diagonal[row] -= factor * above[row - 1]
