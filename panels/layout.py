@@ -20,7 +20,7 @@ class Sidebar(bpy.types.Panel):
 
 def paragraph(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, icon: Any = "NONE") -> None:
     """Blender's labels do not wrap."""
-    points = context.region.width / context.preferences.system.ui_scale
+    points = context.region.width / (context.preferences.system.ui_scale or 1)
     column = layout.column(align=True)
     column.scale_y = 0.8
     for line in textwrap.wrap(text, max(int((points - (60 if icon == "NONE" else 85)) / 5.8), 12)):
@@ -109,11 +109,10 @@ def entries(
 
 
 def far_end(layout: bpy.types.UILayout, entry: Any) -> None:
-    layout.prop(entry, "use_other", text="")
-    if entry.use_other:
-        layout.prop(entry, "other", text="")
-    else:
-        layout.label(text="To the world")
+    if entry.use_other and entry.other is None:
+        layout.alert = True
+        layout.prop(entry, "use_other", text="")
+    layout.prop(entry, "other", text="", placeholder="Deleted" if entry.use_other else "The world")
 
 
 def rpm(layout: bpy.types.UILayout, spin: float) -> None:

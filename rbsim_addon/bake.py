@@ -173,6 +173,8 @@ class Bake:
             self._simulation, self._motions = None, {}
             return False
         for name in coarse:
+            if not any(track.stays_rough(self._rate) for track in self._motions[name].tracks):
+                continue
             notes.warn(
                 self._moving[name],
                 f"moves too fast or too roughly for {self._rate // 2} keys a frame: it is right at each key, "

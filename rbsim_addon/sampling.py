@@ -20,6 +20,8 @@ from .units import Array, Units, typed_vector
 TOLERANCE = 1e-5
 # What single precision leaves of a number.
 ROUND_OFF = 1e-6
+# Blender's Elastic easing stops this share of its way short of its key.
+EASING_GAP = 1.5e-3
 # In frames. The samples of the longest piece are less than a frame apart.
 LONGEST_PIECE = 4
 # In frames. Blender takes a time this near a key for the key's own.
@@ -72,7 +74,7 @@ class _Fitter:
         self._tick = float(np.spacing(np.float32(max(map(abs, span)))))
         self._margin = max(MARGIN, self._tick)
         self._shortest = 32 * self._margin
-        self._tolerance = np.zeros(1)
+        self._tolerance = self._range = np.zeros(1)
 
     def edges(self, corners: Iterable[float]) -> list[float]:
         first, last = self._span
@@ -98,6 +100,7 @@ class _Fitter:
             allowed = TOLERANCE * min(np.ptp(part, axis=0).max(), 1) + ROUND_OFF * np.abs(part).max()
             return [max(allowed, 1e-30)] * part.shape[1]
 
+        self._range = np.ptp(rows, axis=0)
         parts = np.split(rows, [-4], axis=1) if self._turns else [rows]
         self._tolerance = np.concatenate([of(part) for part in parts if part.size])
         if self._turns:
@@ -136,6 +139,8 @@ class _Fitter:
             (4 * self._tolerance + 16 * self._margin * np.ptp(nodes, axis=0)) / min(end - start, 1)
             for start, end, nodes in (before, after)
         )
+        if self._turns and np.ptp(before.nodes, axis=0).any():
+            allowed += EASING_GAP * self._range
         if (np.abs(after.nodes[0] - before.nodes[-1]) > allowed).any():
             return
         # A piece that stands still stays so; otherwise each gives half, spread over its length.

@@ -18,6 +18,8 @@ from .units import Array, Units
 
 # The most that a curve may stray between its keys: in radians, and as a share of the body's size.
 TOLERANCE = 1e-3
+# A share of a frame.
+BRIEF = 0.1
 RotationMode = Literal["QUATERNION", "XYZ", "YZX", "ZXY"]
 EULER_ORDERS: tuple[RotationMode, ...] = ("XYZ", "YZX", "ZXY")
 
@@ -33,6 +35,13 @@ class Track:
 
     def stray(self, per_frame: int, stride: int) -> Array:
         """By frame, how many tolerances a cubic through every `stride`th sample is from those halfway."""
+        return np.asarray(self._strays(per_frame, stride).max(axis=1))
+
+    def stays_rough(self, per_frame: int) -> bool:
+        """Whether even the closest keys miss for long. No keys are close enough for the instant of an impact."""
+        return bool(((self._strays(per_frame, 2) > 1).mean(axis=1) > BRIEF).any())
+
+    def _strays(self, per_frame: int, stride: int) -> Array:
         span, half = stride / per_frame, stride // 2
         values, slopes = self.values[::stride], self.slopes[::stride] * span
         middle = (values[:-1] + values[1:]) / 2 + (slopes[:-1] - slopes[1:]) / 8
@@ -40,7 +49,7 @@ class Track:
         slope = 1.5 * (values[1:] - values[:-1]) - (slopes[:-1] + slopes[1:]) / 4
         misses = [middle - self.values[half::stride], (slope - self.slopes[half::stride] * span) / 4]
         worst = np.linalg.norm(misses, axis=2).max(axis=0) / self.tolerance
-        return np.asarray(worst.reshape(-1, per_frame // stride).max(axis=1))
+        return np.asarray(worst.reshape(-1, per_frame // stride))
 
     def keyed_samples(self, per_frame: int) -> NDArray[np.intp]:
         """Every frame, and as few samples in each as keep within the tolerance."""

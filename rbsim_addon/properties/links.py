@@ -23,8 +23,10 @@ def _follow_other(settings: bpy.types.PropertyGroup, _: bpy.types.Context) -> No
 
 
 class _ToOther:
-    use_other: flag("To an Object", "Fasten the far end to an object, instead of to the world")
-    other: pointer("Other", "A body, or any still or animated object", update=_follow_other)
+    use_other: flag("To an Object", "The far end is on an object. Untick this to fasten it to the world")
+    other: pointer(
+        "Other", "A body, or any still or animated object; the world if empty", update=_follow_other
+    )
 
 
 class RBSIM_PG_spring(_ToOther, bpy.types.PropertyGroup):

@@ -116,7 +116,7 @@ def _keyed_hand():
 
 
 def _hand_above_a_still_object():
-    return {"parent": add("Grip", scale=(2, 2, 2), **_keyed_hand())}
+    return {"parent": add("Grip", scale=(2, -1, 3), **_keyed_hand())}
 
 
 def _constrained_hand():
@@ -266,6 +266,29 @@ def test_a_hand_that_jumps_or_leaves_its_joint_is_refused():
     make_linear(make_body(hand, joint="REVOLUTE", use_animation=True))
     with pytest.raises(RuntimeError, match="'Hand' is animated in a way that its joint does not allow"):
         bpy.ops.rbsim.bake()
+
+
+@pytest.mark.parametrize("easing", ["ELASTIC", "BOUNCE", "CIRC", "EXPO"])
+def test_a_loose_slider_stays_behind_however_its_hand_is_eased(easing):
+    hand = _keyed_hand()["parent"]
+    make_linear(hand, easing)
+    # Held for a few frames first, so that it starts at rest.
+    key(hand, "location", f3=(0, 0, 0))
+    curves.curves_of(hand)[0].keyframe_points[0].interpolation = "LINEAR"
+    slider = make_body(add_box(parent=hand), joint="PRISMATIC", axis=(1, 0, 0))
+    bake()
+    for frame in (6, 11, 25):
+        assert world_at(slider, frame)[0, 3] == pytest.approx(0, abs=1e-4)
+
+
+def test_a_ball_is_thrown_by_the_arm_that_it_is_parented_to():
+    arm = add("Arm")
+    key(arm, "rotation_euler", f1=(0, 0, 0), f25=(0, 2, 0))
+    ball = make_body(add_box(parent=arm, location=(-1, 0, 0)), use_animation=True, handover_frame=13)
+    bake()
+    # It leaves at 1 rad and 3 rad/s, and flies for half a second.
+    expected = (1.5 * math.sin(1) - math.cos(1), 0, math.sin(1) + 1.5 * math.cos(1) - 9.81 / 8)
+    np.testing.assert_allclose(world_at(ball, 25)[:3, 3], expected, atol=2e-4)
 
 
 def test_a_hand_that_changes_its_scale_is_reported():

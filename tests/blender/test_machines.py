@@ -36,6 +36,16 @@ def test_limits_count_from_the_value_at_the_start():
     assert not warnings_shown()
 
 
+def test_a_hard_stop_is_keyed_without_a_warning():
+    box = make_body(add_box(size=(0.1, 0.1, 0.1)), joint="PRISMATIC", lower_limit=-2)
+    bake()
+    for frame in (16, 16.3, 16.35, 17):
+        assert world_at(box, frame)[2, 3] == pytest.approx(
+            max(-4.905 * ((frame - 1) / 24) ** 2, -2), abs=1e-4
+        )
+    assert not warnings_shown()
+
+
 def test_dry_friction_stops_a_slider_and_leaves_the_surface_alone():
     box = make_body(add_box(), joint="PRISMATIC", axis=(1, 0, 0), mass=2, speed=3, joint_friction=10)
     bake()

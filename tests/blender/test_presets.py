@@ -16,6 +16,15 @@ from scenery import CUBE, add, assert_follows, bake, corners_at, read_spec, warn
 
 import rbsim
 
+MACHINES = (
+    "reaction_wheels",
+    "cart_pole",
+    "box_on_rail",
+    "hinged_door",
+    "sliding_door",
+    "four_bar",
+    "slider_crank",
+)
 PLAYER = """
 import json, sys, bpy
 bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
@@ -138,7 +147,7 @@ def test_every_field_of_a_spec_survives(scene, tmp_path, unit_scale):
 
 @pytest.mark.parametrize("name", rbsim.presets.ALL)
 def test_a_preset_survives_saving_unbaked_and_baked(scene, name, tmp_path):
-    if name not in ("gyroscope", "t_handle", "pendulum", "heavy_top"):
+    if name in MACHINES:
         scene.frame_end = 250
     bpy.ops.rbsim.add_preset(preset=name.upper())
     assert_survives_saving(rbsim.presets.ALL[name](), tmp_path)
@@ -175,6 +184,18 @@ def test_a_preset_is_lit_and_stays_in_the_picture(scene, name):
             for corner in corners_at(part, frame)[::17]:
                 x, y, depth = world_to_camera_view(scene, scene.camera, Vector(corner))
                 assert 0 < x < 1 and 0 < y < 1 and depth > scene.camera.data.clip_start
+
+
+@pytest.mark.parametrize("name", MACHINES)
+def test_a_baked_machine_follows_the_engine_to_its_end(scene, name):
+    scene.frame_end = 250
+    bpy.ops.rbsim.add_preset(preset=name.upper())
+    bake()
+    assert not warnings_shown()
+    spec = rbsim.presets.ALL[name]()
+    run = rbsim.simulate(spec.compile(), 249 / 24, fps=24)
+    for body in spec.bodies:
+        assert_follows(run, body, bpy.data.objects[body], tolerance=2e-4)
 
 
 def test_the_baked_gyroscope_precesses_at_mgl_over_iw(scene):

@@ -1,0 +1,46 @@
+"""Every panel is drawn into one of Blender's own layouts."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import bpy
+from scenery import add_tumbler, bake
+
+import rbsim
+
+LISTS = ("forces", "springs", "drags", "loops", "couplings", "feedbacks", "wheels")
+# Surfaces do nothing while bodies do not collide.
+NOT_SHOWN = {f"RBSIM_PG_body.{name}" for name in ("friction", "restitution", "collides")}
+
+
+def test_every_setting_and_result_has_a_place_in_the_panels_and_each_setting_a_tooltip(scene, tmp_path):
+    bpy.ops.rbsim.add_preset(preset="REACTION_WHEELS", reaction_wheels_max_speed=10)
+    bpy.data.objects["Wheel Z"].rbsim.speed, scene.rbsim.conserve = 10, True
+    scene.use_gravity, body = False, add_tumbler()
+    body.rbsim.joint, body.rbsim.motor.enabled, body.rbsim.use_reactions = "REVOLUTE", True, True
+    bake()
+    for name in LISTS:
+        getattr(body.rbsim, name).add()
+    body.rbsim.springs[0].use_other = True
+    body.rbsim.feedbacks[0].source, body.rbsim.joint_stiffness = body, 1
+    blend, report = tmp_path / "scene.blend", tmp_path / "report.json"
+    bpy.ops.wm.save_as_mainfile(filepath=str(blend))
+    done = subprocess.run(
+        [sys.executable, Path(__file__).with_name("draw_sidebar.py"), blend, body.name, report],
+        env={**os.environ, "PYTHONPATH": str(Path(rbsim.__file__).parents[1]), "PYTHONUNBUFFERED": "1"},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    output = "\n".join(line for line in (done.stdout + done.stderr).splitlines() if "icon" not in line)
+    assert done.returncode == 0, output
+    assert not re.search("not found|unknown", output)
+    shown, tips = json.loads(report.read_text()).values()
+    assert set(tips) - set(re.findall(r"'rna': '(\w+\.\w+)", shown)) == NOT_SHOWN
+    assert [name for name, tip in tips.items() if not tip] == []
+    results = ("saturated", "Drift removed", "Baked effort", "'Torque'", "Export CSV")
+    assert [words for words in results if words not in shown] == []
