@@ -4,10 +4,12 @@ from . import compiler, presets, rotations, spatial
 from ._version import __version__
 from .dynamics import Model
 from .errors import ModelError, ModelWarning, SimulationError
+from .model.airframe import Hover, hover
 from .model.mass import MassProperties, mass_properties
 from .model.settings import INTEGRATORS
 from .simulate import Simulation, simulate
 from .spec.bodies import Body
+from .spec.flight import FlightController, HelicopterRotor, Mixer, Rotor
 from .spec.forces import Drag, Force, Spring, Wind
 from .spec.joints import Fixed, Free, Helical, Joint, Planar, Prismatic, Revolute, Spherical
 from .spec.machines import Animation, AttitudeController, Coupling, Distance, Feedback, Loop, Motor
@@ -30,13 +32,17 @@ __all__ = [
     "Drift",
     "Feedback",
     "Fixed",
+    "FlightController",
     "Force",
     "Free",
     "Helical",
+    "HelicopterRotor",
+    "Hover",
     "Joint",
     "Loop",
     "MassProperties",
     "Mesh",
+    "Mixer",
     "Model",
     "ModelError",
     "ModelWarning",
@@ -45,6 +51,7 @@ __all__ = [
     "Plane",
     "Prismatic",
     "Revolute",
+    "Rotor",
     "Shape",
     "Simulation",
     "SimulationError",
@@ -57,6 +64,7 @@ __all__ = [
     "Wind",
     "__version__",
     "compiler",
+    "hover",
     "load_trajectory",
     "mass_properties",
     "presets",

@@ -39,6 +39,7 @@ class Model:
         body_names: in the order added.
         q_names, dof_names: a name for each entry of q, and of v.
         control_names: a name for each control, in the order that the actuators were added.
+        rotor_names: in the order added.
         start_q, start_v: the state that the Spec describes.
     """
 
@@ -50,7 +51,7 @@ class Model:
         self._local = threading.local()
         for doubt in rehearse(self._spec, tree, [group for group in self._groups if group.parts])[1]:
             warnings.warn(doubt, stacklevel=3)
-        self.control_names = tree.control_names
+        self.control_names, self.rotor_names = tree.control_names, tuple(tree.rotor_columns)
         self.nq, self.nv = tree.nq, tree.nv
         self.body_names = tuple(tree.nodes)
         self.q_names, self.dof_names = tree.q_names, tree.dof_names

@@ -193,7 +193,8 @@ def simulate(
         fps: samples per second. Adaptive steps do not depend on it.
         integrator: "auto", the adaptive "dop853" or "dopri5", or the fixed-step "rk4" or "euler".
         step: in seconds. The step of a fixed-step method, by default at most 1 ms; the largest of an adaptive one.
-        tolerance: the error allowed in each adaptive step, relative and absolute; 1e-12 by default.
+        tolerance: the error allowed in each adaptive step, relative and absolute. By default 1e-12, and 1e-6
+            for a craft under a flight controller.
         q, v: the start state, in place of the Spec's.
         controls: in place of the actuators' targets, in the order of `model.control_names`: one row; k rows, each
             held for duration / k; or a function of (time, q, v) that returns a row. Controllers add to them.

@@ -12,13 +12,14 @@ import numpy as np
 from . import run_files
 from .errors import ModelWarning, SimulationError
 from .kernels.dynamics import bodies
+from .kernels.forces import rotors
 from .kernels.stepping import ledger
 from .model.pack_run import sample_shapes
 from .spec import checks
 from .spec.checks import Array, Vector
 from .spec.scene import known
 
-NAME_LISTS = ("body_names", "q_names", "dof_names", "control_names")
+NAME_LISTS = ("body_names", "q_names", "dof_names", "control_names", "rotor_names")
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,8 @@ class Trajectory:
         time: (samples,), in seconds.
         q, v: the coordinates and their rates. Hinge angles are not wrapped.
         controls: (samples, controls), with what controllers added, and before the actuators' limits.
-        efforts: (samples, controls), what the actuators made of them: a motor's N m or N.
-        body_names, q_names, dof_names, control_names: as in the Model.
+        efforts: (samples, controls), what the actuators made of them: a motor's N m or N, a rotor's thrust.
+        body_names, q_names, dof_names, control_names, rotor_names: as in the Model.
         drift: how well energy and momentum were kept.
         removed_drift: what the `conserve` option took out.
         warnings: those that the run gave.
@@ -62,6 +63,7 @@ class Trajectory:
     q_names: tuple[str, ...]
     dof_names: tuple[str, ...]
     control_names: tuple[str, ...]
+    rotor_names: tuple[str, ...]
     drift: Drift
     removed_drift: Drift
     warnings: tuple[ModelWarning, ...]
@@ -134,6 +136,22 @@ class Trajectory:
         name = known(control, self.control_names, "Trajectory", "control")
         return self.efforts[:, self.control_names.index(name)]
 
+    def _rotor(self, rotor: str, column: int) -> Array:
+        name = known(rotor, self.rotor_names, "Trajectory", "rotor")
+        return self._arrays["rotors"][:, self.rotor_names.index(name), column]
+
+    def rotor_speed(self, rotor: str) -> Array:
+        """(samples,) in rad/s, whichever way it spins."""
+        return self._rotor(rotor, rotors.SPEED)
+
+    def rotor_angle(self, rotor: str) -> Array:
+        """(samples,) in radians: how far it has turned on its body, anticlockwise about its axis."""
+        return self._rotor(rotor, rotors.ANGLE)
+
+    def thrust(self, rotor: str) -> Array:
+        """(samples,) in N."""
+        return self._rotor(rotor, rotors.THRUST)
+
     @property
     def kinetic_energy(self) -> Array:
         """(samples,) in J."""
@@ -179,6 +197,8 @@ class Trajectory:
         add("v:", self.dof_names, self.v)
         add("control:", self.control_names, self.controls)
         add("effort:", self.control_names, self.efforts)
+        for rotor, rows in zip(self.rotor_names, self._arrays["rotors"].swapaxes(0, 1), strict=True):
+            add(f"rotor:{rotor}.", ("speed", "angle", "thrust"), rows)
         for body in self.body_names:
             add(f"position:{body}.", "xyz", self.position(body))
             add(f"orientation:{body}.", "wxyz", self.orientation(body))

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
 
 from ..spec.joints import Free
-from ..spec.machines import Animation
+from ..spec.machines import Animation, Loop
 from ..spec.parts import Part
 from ..spec.spec import Spec
 from .tree import Node, Tree
@@ -21,6 +24,13 @@ class Group:
 
     nodes: list[Node] = field(default_factory=list)
     parts: list[Part] = field(default_factory=list)
+    _made: dict[Hashable, Any] = field(default_factory=dict)
+
+    def once(self, key: Hashable, make: Callable[[], Kind]) -> Kind:
+        """What depends on the model alone is worked out at its compile, and not again in each run."""
+        if key not in self._made:
+            self._made[key] = make()
+        return self._made[key]
 
     def of(self, kind: type[Kind]) -> list[Kind]:
         return [part for part in self.parts if isinstance(part, kind)]
@@ -32,6 +42,19 @@ class Group:
     @cached_property
     def roots(self) -> list[Node]:
         return [node for node in self.carriers if node.support is None]
+
+    @cached_property
+    def is_lone_body(self) -> bool:
+        """One free, solid body, which only forces act on."""
+        if (
+            len(self.carriers) != 1
+            or not isinstance(self.carriers[0].joint, Free)
+            or any(isinstance(part, Loop | Animation) for part in self.parts)
+        ):
+            return False
+        mass, _, inertia = self.carriers[0].welded_mass()
+        least, _, most = np.linalg.eigvalsh(inertia)
+        return bool(mass > 0 and least > 1e-4 * most)
 
     @cached_property
     def is_undisturbed(self) -> bool:

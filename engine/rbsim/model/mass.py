@@ -42,9 +42,16 @@ class MassProperties:
 
 def mass_properties(body: Body) -> MassProperties:
     """The mass properties of one of `Spec.bodies`. Warns where a mesh is not a closed solid."""
+    return weigh(body, matters=True)
+
+
+def weigh(body: Body, matters: bool) -> MassProperties:
+    """The mass of a body that is fixed to the world does not matter, so a floor need not be closed."""
     all_typed = not (body.mass is None or body.center_of_mass is None or body.inertia is None)
     solids = [
-        _solid(shape, body.name, quiet=all_typed).placed(Frame.of(shape.orientation, shape.position))
+        _solid(shape, body.name, quiet=all_typed or not matters).placed(
+            Frame.of(shape.orientation, shape.position)
+        )
         for shape in body.shapes
         if not shape.decorative and not isinstance(shape, Plane)
     ]

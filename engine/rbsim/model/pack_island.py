@@ -13,10 +13,11 @@ import numpy as np
 from ..errors import ModelWarning, SimulationError
 from ..kernels.control.controls import Control
 from ..kernels.control.curves import Curve
-from ..kernels.dynamics.aba import accelerate_links
+from ..kernels.dynamics.aba import accelerate_links, accelerate_lone_body
 from ..kernels.dynamics.kinematics import move_links
 from ..kernels.dynamics.reactions import clear_applied, find_reactions
 from ..kernels.dynamics.system import Body, State
+from ..kernels.forces.rotors import Servo
 from ..kernels.integrators.methods import Method
 from ..kernels.integrators.stepper import Stepper, evaluate
 from ..kernels.language import Memory, Record, Scalar, Stage, Table, fill
@@ -29,7 +30,7 @@ from ..spec.tracks import Track
 from .curves import Pieces, pieces_of
 from .islands import Group
 from .pack_system import PackedSystem
-from .settings import Settings
+from .settings import DEFAULT_TOLERANCE, Settings
 from .tree import Tree
 
 _FIRST_STEP = 1e-4
@@ -78,7 +79,8 @@ class PackedIsland(PackedSystem):
         super().__init__(setup.memory, group.nodes, setup.spec.gravity, centered=True, touched=touched)
         self.setup, self.group, self.record = setup, group, record
         self.breaks = {math.inf}
-        self.controls: dict[int, list[Control]] = {}  # by the id of their actuator
+        self.controls: dict[int, Table[Control]] = {}  # by the id of their actuator
+        self.servos: dict[str, Table[Servo]] = {}  # by the name of their rotor
         self.doubts: list[ModelWarning] = []  # about the description
         self.starters: list[Callable[[Runner], None]] = []  # they run kernels before the first step
         self.reviewers: list[Callable[[], Iterable[ModelWarning]]] = []  # they look back on the run
@@ -92,7 +94,7 @@ class PackedIsland(PackedSystem):
             system=self.system,
             evaluate=evaluate,
             method=setup.method,
-            tolerance=setup.settings.tolerance,
+            tolerance=setup.settings.tolerance or DEFAULT_TOLERANCE,
             largest_step=setup.settings.step,
             proposal=_FIRST_STEP,
             q0=self.memory.numbers(Scalar, q),
@@ -101,7 +103,9 @@ class PackedIsland(PackedSystem):
         if group.parts:
             self.add(Phase.PREPARE, clear_applied, self.system)
         self.add(Phase.MOVE, move_links, self.system)
-        self.add(Phase.ACCELERATE, accelerate_links, self.system)
+        self.add(
+            Phase.ACCELERATE, accelerate_lone_body if group.is_lone_body else accelerate_links, self.system
+        )
         self.add(Phase.RECORD, record_state, recording)
         self.add(Phase.RECORD, find_reactions, self.system)
         self.add(Phase.RECORD, record_reactions, recording)
@@ -138,7 +142,7 @@ class PackedIsland(PackedSystem):
     def body(self, name: str | None) -> Body:
         return self.bodies[None if name is None else self.setup.tree.nodes[name]]
 
-    def controls_of(self, actuator: Part) -> list[Control]:
+    def controls_of(self, actuator: Part) -> Table[Control]:
         return self.controls[id(actuator)]
 
     def curve(self, given: float | Vector | Track | Pieces) -> Curve:

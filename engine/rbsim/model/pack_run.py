@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from ..errors import ModelWarning
 from ..kernels.dynamics.bodies import BODY_COLUMNS
+from ..kernels.forces.rotors import ROTOR_COLUMNS
 from ..kernels.integrators.methods import new_method
 from ..kernels.language import FLOAT, Memory, Scalar, Stage
 from ..kernels.stepping.advance import Island, Run, advance, restart
@@ -22,7 +23,7 @@ from .settings import Settings, check_settings
 from .tree import Tree
 
 
-def sample_shapes(bodies: int, nq: int, nv: int, controls: int) -> dict[str, tuple[int, ...]]:
+def sample_shapes(bodies: int, nq: int, nv: int, controls: int, rotors: int) -> dict[str, tuple[int, ...]]:
     """The arrays of a run, and the shape of one sample in each."""
     return {
         "q": (nq,),
@@ -32,6 +33,7 @@ def sample_shapes(bodies: int, nq: int, nv: int, controls: int) -> dict[str, tup
         "reactions": (bodies, 6),
         "controls": (controls,),
         "efforts": (controls,),
+        "rotors": (rotors, ROTOR_COLUMNS),
     }
 
 
@@ -40,7 +42,9 @@ class PackedRun:
         self, memory: Memory, spec: Spec, tree: Tree, groups: Sequence[Group], settings: Settings
     ) -> None:
         self._memory, self._tree = memory, tree
-        self.shapes = sample_shapes(len(tree.nodes), tree.nq, tree.nv, len(tree.control_names))
+        self.shapes = sample_shapes(
+            len(tree.nodes), tree.nq, tree.nv, len(tree.control_names), len(tree.rotor_columns)
+        )
         self.times = settings.sample_times(sum(map(math.prod, self.shapes.values())))
         self.output, self.probe = self._new_output(len(self.times)), self._new_output(1)
         self.controls = memory.numbers(Scalar, settings.controls)
@@ -72,7 +76,11 @@ class PackedRun:
         tables = {
             name: memory.table(Scalar, samples * math.prod(shape)) for name, shape in self.shapes.items()
         }
-        counts = {"body_count": len(tree.nodes), "control_count": len(tree.control_names)}
+        counts = {
+            "body_count": len(tree.nodes),
+            "control_count": len(tree.control_names),
+            "rotor_count": len(tree.rotor_columns),
+        }
         return memory.record(Output, nq=tree.nq, nv=tree.nv, **counts, **tables)
 
     def arrays(self, samples: int) -> dict[str, Array]:

@@ -33,7 +33,7 @@ class Settings:
     method: str
     is_adaptive: bool
     step: float
-    tolerance: float
+    tolerance: float | None  # None leaves it to each island
     q: Array
     v: Array
     controls: Array  # no rows when the actuators follow their targets
@@ -82,8 +82,10 @@ def check_settings(
             raise ModelError(f"A step of {step:g} s needs over a billion steps. Use a larger one.")
         if tolerance is not None and not is_adaptive:
             raise ModelError(f"{integrator!r} takes fixed steps, so it has no tolerance. Set its step.")
-        tolerance = DEFAULT_TOLERANCE if tolerance is None else checks.number("tolerance", tolerance)
-        if not TOLERANCES[0] * (1 - 1e-6) <= tolerance <= TOLERANCES[1] * (1 + 1e-6):
+        tolerance = checks.optional(checks.number)("tolerance", tolerance)
+        if tolerance is not None and not TOLERANCES[0] * (1 - 1e-6) <= tolerance <= TOLERANCES[1] * (
+            1 + 1e-6
+        ):
             raise ModelError(
                 f"tolerance must be from {TOLERANCES[0]:g} to {TOLERANCES[1]:g}, not {tolerance:g}."
             )

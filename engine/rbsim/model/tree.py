@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,13 +11,14 @@ import numpy as np
 from ..errors import ModelError
 from ..spec.bodies import Body, blaming
 from ..spec.checks import ORIGIN, Array, quaternion
+from ..spec.flight import AnyRotor
 from ..spec.joints import Fixed, Free, Helical, Joint, OneFreedomJoint, Planar, Prismatic, Revolute, Spherical
 from ..spec.machines import Actuator, Animation
 from ..spec.scene import known
 from ..spec.spec import Spec
 from .curves import pieces_of
 from .frames import Frame, turn_about, turn_z_onto
-from .mass import MassProperties, mass_properties
+from .mass import MassProperties, weigh
 from .mesh_mass import Solid
 
 _SUFFIXES: dict[type[Joint], tuple[tuple[str, ...], tuple[str, ...]]] = {
@@ -54,6 +56,13 @@ class Node:
     def support(self) -> Node | None:
         """The carrier of its parent."""
         return self.parent and self.parent.carrier
+
+    def lineage(self) -> Iterator[Node]:
+        """Itself, its parent, and so on."""
+        node: Node | None = self
+        while node:
+            yield node
+            node = node.parent
 
     @property
     def has_spring_or_damper(self) -> bool:
@@ -97,6 +106,10 @@ class Tree:
             first = len(self.control_names)
             self.control_names += actuator.control_names
             self.columns[id(actuator)] = range(first, len(self.control_names))
+        if len(set(self.control_names)) < len(self.control_names):
+            twice = Counter(self.control_names).most_common(1)[0][0]
+            raise ModelError(f"Two controls are named {twice!r}. Rename the rotor, or the motor's body.")
+        self.rotor_columns = {rotor.name: column for column, rotor in enumerate(spec._of(AnyRotor))}
         animated = {
             animation.body: _animated_start(animation, self.nodes[animation.body])
             for animation in spec.animations
@@ -113,7 +126,7 @@ class Tree:
             body,
             index=len(self.nodes),
             parent=parent,
-            mass=mass_properties(body),
+            mass=weigh(body, matters=bool(body.joint.nv or (parent and parent.carrier))),
             q=slice(self.nq, self.nq + body.joint.nq),
             v=slice(self.nv, self.nv + body.joint.nv),
             start_pose=parent.start_pose.then(local) if parent else local,
@@ -130,11 +143,11 @@ class Tree:
     def start_pose(self, name: str | None) -> Frame:
         return Frame.of() if name is None else self.nodes[name].start_pose
 
-    def mass_beyond(self, root: Node) -> Solid:
-        """Mass, centre and central inertia of a body with all its descendants as they start, in its frame."""
+    def mass_beyond(self, root: Node, counts: Callable[[Node], bool] = lambda _: True) -> Solid:
+        """Mass, centre and central inertia of a body with its descendants as they start, in its frame."""
         inverse, family = root.start_pose.inverse(), {root: Frame.of()}
         for node in self.nodes.values():
-            if node.parent in family:
+            if node.parent in family and counts(node):
                 family[node] = inverse.then(node.start_pose)
         return _joined(family)
 

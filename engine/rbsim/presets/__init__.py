@@ -9,6 +9,7 @@ from types import MappingProxyType
 
 from ..spec.spec import Spec
 from .controlled import cart_pole, reaction_wheels
+from .flying import helicopter, hexacopter, quadcopter, slung_load
 from .mechanisms import box_on_rail, four_bar, hinged_door, slider_crank, sliding_door
 from .parameters import Parameter, parameters
 from .spinning import gyroscope, heavy_top, t_handle
@@ -26,6 +27,10 @@ _IN_MENU_ORDER: tuple[Callable[..., Spec], ...] = (
     sliding_door,
     four_bar,
     slider_crank,
+    quadcopter,
+    hexacopter,
+    helicopter,
+    slung_load,
 )
 ALL: Mapping[str, Callable[..., Spec]] = MappingProxyType(
     {preset.__name__: preset for preset in _IN_MENU_ORDER}
@@ -39,11 +44,15 @@ __all__ = [
     "four_bar",
     "gyroscope",
     "heavy_top",
+    "helicopter",
+    "hexacopter",
     "hinged_door",
     "parameters",
     "pendulum",
+    "quadcopter",
     "reaction_wheels",
     "slider_crank",
     "sliding_door",
+    "slung_load",
     "t_handle",
 ]

@@ -65,7 +65,7 @@ class Body:
                 self,
                 position=checks.vector("position", self.position),
                 orientation=checks.quaternion("orientation", self.orientation),
-                shapes=_shapes(self.shapes),
+                shapes=shape_list(self.shapes),
                 mass=None if self.mass is None else checks.non_negative("mass", self.mass),
                 density=None if self.density is None else checks.positive("density", self.density),
                 center_of_mass=None if center is None else checks.vector("center_of_mass", center),
@@ -76,7 +76,7 @@ class Body:
             )
 
 
-def _shapes(given: object) -> tuple[Shape, ...]:
+def shape_list(given: object) -> tuple[Shape, ...]:
     if isinstance(given, Iterable):
         shapes = tuple(given)
         if all(isinstance(shape, Shape) and type(shape) is not Shape for shape in shapes):

@@ -24,6 +24,11 @@ class Actuator(Part):
     def control_names(self) -> tuple[str, ...]:
         return (self.body,)
 
+    @property
+    def targets(self) -> tuple[float | Track | None, ...]:
+        """One for each control."""
+        return (self.target,)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Motor(Actuator):

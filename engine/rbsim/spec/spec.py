@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from .add_flight import FlightParts
 from .add_forces import ForceParts
 from .add_machines import MachineParts
 
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from ..dynamics import Model
 
 
-class Spec(ForceParts, MachineParts):
+class Spec(ForceParts, MachineParts, FlightParts):
     """Bodies, joints and what acts on them as plain checked data, in SI units with Z up.
 
     Attributes:

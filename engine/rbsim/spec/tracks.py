@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import ModelError
 from . import checks
-from .checks import Array
+from .checks import Array, Vector
 from .splines import monotone_slopes, spline_slopes
 
 MOST_KEYS = 1_000_000
@@ -113,6 +113,16 @@ def check_width(what: str, track: Track, width: int) -> Track:
 
 def number_or_track(what: str, given: object) -> float | Track:
     return check_width(what, given, 1) if isinstance(given, Track) else checks.number(what, given)
+
+
+def vector_or_track(what: str, given: Vector | Track, width: int = 3) -> Vector | Track:
+    return check_width(what, given, width) if isinstance(given, Track) else checks.vector(what, given, width)
+
+
+def columns_of(given: Vector | Track) -> list[float | Track]:
+    if isinstance(given, Track):
+        return [Track(given.times, column, given.interpolation) for column in given.rows.T]
+    return list(given)
 
 
 def with_steady_quaternions(what: str, track: Track) -> Track:

@@ -9,13 +9,13 @@ import pytest
 ROOT = Path(__file__).parents[3]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/scripting.md", "docs/machines.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/scripting.md", "docs/machines.md", "docs/flight.md"])
 def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     for code in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL):
         exec(code, names)
-    assert names["run"].drift.energy < 1e-8
+    assert names["run"].drift.energy < (1e-6 if "flight" in page else 1e-8)
 
 
 def test_the_tumbling_box_example(capsys):

@@ -13,7 +13,7 @@ from ..dynamics.kinematics import put_quaternion, put_vector, turns_freely, vect
 from ..dynamics.system import FREE, Body, System
 from ..integrators.stepper import Stepper, revisit
 from ..language import Record, Scalar, Stage, Table, call, kernel, stage
-from .curves import Curve, curve_at, rotation_on
+from .curves import Curve, number_on, rotation_on
 
 
 class Drive(Record):
@@ -36,9 +36,7 @@ def read_curve(drive: Drive, system: System) -> None:
     nq, nv = len(link.q), len(link.dofs)
     plain = nv - 3 * turns_freely(link)
     for column in range(plain):
-        wanted[column] = curve_at(drive.curve, system, column, 0)
-        wanted[nq + column] = curve_at(drive.curve, system, column, 1)
-        wanted[nq + nv + column] = curve_at(drive.curve, system, column, 2)
+        wanted[column], wanted[nq + column], wanted[nq + nv + column] = number_on(drive.curve, system, column)
     if turns_freely(link):
         orientation, spin, spin_rate = rotation_on(drive.curve, system, plain)
         put_quaternion(wanted, plain, orientation)

@@ -41,11 +41,8 @@ class WheelControl(Record):
 @formula
 def closing_rate(error: Vec3, gain: Scalar, top_rate: Scalar, top_acceleration: Scalar) -> Vec3:
     """gain * error when that is small. From further off, the rate that half the top acceleration can stop."""
-    distance = norm(error)
-    rate_squared = gain * gain * distance * distance
-    return error * (
-        gain / sqrt(1 + gain * gain * distance / top_acceleration + rate_squared / (top_rate * top_rate))
-    )
+    braking, cruising = gain * gain / top_acceleration, gain * gain / (top_rate * top_rate)
+    return error * (gain / sqrt(1 + braking * norm(error) + cruising * dot(error, error)))
 
 
 @stage

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..dynamics.system import Link, System
 from ..language import Record, Scalar, Table, stage
 from ..stepping.recording import Output
-from .curves import Curve, curve_at
+from .curves import Curve, number_on
 
 
 class Control(Record):
@@ -32,10 +32,7 @@ def set_controls(controls: Controls) -> None:
         if len(controls.table):
             control.level = controls.table[first + control.column]
         else:
-            control.level, control.rate = (
-                curve_at(control.target, system, 0, 0),
-                curve_at(control.target, system, 0, 1),
-            )
+            control.level, control.rate, _ = number_on(control.target, system, 0)
 
 
 @stage
@@ -62,6 +59,6 @@ class FeedbackTerms(Record):
 @stage
 def add_feedback(terms: FeedbackTerms) -> None:
     for term in terms.rows:
-        lag = curve_at(term.target, terms.system, 0, 0) - term.source.q[0]
-        speed_lag = curve_at(term.target, terms.system, 0, 1) - term.source.dofs[0].speed
+        target, rate, _ = number_on(term.target, terms.system, 0)
+        lag, speed_lag = target - term.source.q[0], rate - term.source.dofs[0].speed
         term.control.level += term.position_gain * lag + term.speed_gain * speed_lag

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..algebra.rotations import Quat, conjugate, normalized, overlap
-from ..algebra.vectors import Vec3
+from ..algebra.vectors import ZERO, Vec3
 from ..dynamics.system import System
 from ..language import Record, Table, formula, kernel
 
@@ -17,24 +17,38 @@ class Curve(Record):
 
 
 @kernel
-def curve_at(curve: Curve, system: System, column: int, derivative: int) -> float:
-    """One column, or a derivative of it, at the system's time."""
+def locate(curve: Curve, system: System, column: int) -> tuple[float, int]:
+    """The time since the present piece began, and where a column's coefficients stand."""
     while curve.knots[curve.piece + 1] <= system.epoch:
         curve.piece += 1
-    since, first = system.time - curve.knots[curve.piece], (curve.piece * curve.width + column) * curve.powers
-    total = 0.0
-    for power in range(curve.powers - 1, derivative - 1, -1):
-        term = curve.coefficients[first + power]
-        for taken in range(derivative):
-            term *= power - taken
-        total = total * since + term
-    return total
+    return system.time - curve.knots[curve.piece], (curve.piece * curve.width + column) * curve.powers
 
 
 @kernel
-def vector_on(curve: Curve, system: System, column: int, derivative: int) -> Vec3:
-    x, y = curve_at(curve, system, column, derivative), curve_at(curve, system, column + 1, derivative)
-    return Vec3(x, y, curve_at(curve, system, column + 2, derivative))
+def number_on(curve: Curve, system: System, column: int) -> tuple[float, float, float]:
+    """One column and its first two derivatives, at the system's time."""
+    since, first = locate(curve, system, column)
+    level = rate = curvature = 0.0
+    for at in range(first + curve.powers - 1, first - 1, -1):
+        level, rate, curvature = (
+            level * since + curve.coefficients[at],
+            rate * since + level,
+            curvature * since + rate,
+        )
+    return level, rate, 2 * curvature
+
+
+@kernel
+def vector_on(curve: Curve, system: System, column: int) -> tuple[Vec3, Vec3, Vec3, Vec3, Vec3]:
+    """Three columns and their first four derivatives."""
+    since, first = locate(curve, system, column)
+    numbers, powers = curve.coefficients, curve.powers
+    place = rate = curvature = jerk = snap = ZERO
+    for at in range(first + powers - 1, first - 1, -1):
+        snap, jerk, curvature = snap * since + jerk, jerk * since + curvature, curvature * since + rate
+        rate = rate * since + place
+        place = place * since + Vec3(numbers[at], numbers[at + powers], numbers[at + 2 * powers])
+    return place, rate, curvature * 2, jerk * 6, snap * 24
 
 
 @formula
@@ -48,8 +62,5 @@ def _turning(q: Quat, rate: Quat, curvature: Quat) -> tuple[Quat, Vec3, Vec3]:
 @kernel
 def rotation_on(curve: Curve, system: System, column: int) -> tuple[Quat, Vec3, Vec3]:
     """From four columns: the orientation, and its angular velocity and acceleration in its own axes."""
-    return _turning(
-        Quat(curve_at(curve, system, column, 0), vector_on(curve, system, column + 1, 0)),
-        Quat(curve_at(curve, system, column, 1), vector_on(curve, system, column + 1, 1)),
-        Quat(curve_at(curve, system, column, 2), vector_on(curve, system, column + 1, 2)),
-    )
+    w, vector = number_on(curve, system, column), vector_on(curve, system, column + 1)
+    return _turning(Quat(w[0], vector[0]), Quat(w[1], vector[1]), Quat(w[2], vector[2]))

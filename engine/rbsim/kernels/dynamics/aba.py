@@ -7,7 +7,10 @@ A driven freedom is not let loose.
 
 from __future__ import annotations
 
-from ..algebra.spatial import articulated_from, minus_outer, motion_at, power, wrench_from
+import math
+
+from ..algebra.spatial import Motion, articulated_from, minus_outer, motion_at, power, wrench_from
+from ..algebra.vectors import dot, solve
 from ..language import kernel, stage, where
 from .system import System
 
@@ -36,6 +39,19 @@ def accelerate_links(system: System) -> None:
             response += dof.axis * acceleration
             dof.acceleration = acceleration + dof.given_acceleration
         link.response = response
+
+
+@stage
+def accelerate_lone_body(system: System) -> None:
+    """The same accelerations, for one free link that lies at its centre of mass. It leaves no factorisation."""
+    link = system.links[0]
+    inertia, demand = link.inertia, link.demand
+    link.response = Motion(-solve(inertia.rotational, demand.torque), -demand.force / inertia.mass)
+    for dof in link.dofs:
+        dof.acceleration = dot(dof.axis.angular, link.response.angular) + dot(
+            dof.axis.linear, link.response.linear
+        )
+        dof.pivot = math.inf
 
 
 @kernel

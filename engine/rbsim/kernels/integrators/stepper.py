@@ -29,6 +29,7 @@ class Stepper(Record):
     proposal: float  # for the next step's size
     worst: int  # the entry of y that limited the step, or broke it
     evaluations: int
+    forced: bool  # the last step missed the tolerance
 
     q0: Table[Scalar]
     y0: Table[Scalar]
@@ -102,3 +103,11 @@ def revisit(stepper: Stepper) -> None:
     """Evaluate the step's start."""
     copy(stepper.y0, stepper.y)
     visit(stepper, stepper.start, 0)
+
+
+@stage
+def keep_states(stepper: Stepper) -> None:
+    """Take over the levels that laws have set, as some do at the start of a run."""
+    states, first = stepper.system.states, 2 * len(stepper.system.dofs)
+    for index in range(len(states)):
+        stepper.y0[first + index] = states[index].level

@@ -101,10 +101,13 @@ def take_step(stepper: Stepper, limit: float) -> bool:
         proposal = stepper.size * min(max(factor, MOST_SHRINKING), growth)
         if error <= 1:
             stepper.proposal = max(proposal, stepper.proposal) if cut_short else proposal
+            stepper.forced = False
             return True
-        stepper.proposal, growth = proposal, 1.0
         if proposal < max(start * TIME_FUZZ, 1e-20):
-            return False
+            # One step as short as time allows crosses a jump in a law. A second in a row is a blow-up.
+            stepper.forced = error < math.inf and not stepper.forced
+            return stepper.forced
+        stepper.proposal, growth = proposal, 1.0
 
 
 @kernel

@@ -19,6 +19,7 @@ class Output(Record):
     nv: int
     body_count: int
     control_count: int
+    rotor_count: int
     q: Table[Scalar]
     v: Table[Scalar]
     bodies: Table[Scalar]
@@ -26,6 +27,7 @@ class Output(Record):
     reactions: Table[Scalar]  # for each body, torque then force
     controls: Table[Scalar]
     efforts: Table[Scalar]
+    rotors: Table[Scalar]
 
 
 class Recording(Record):

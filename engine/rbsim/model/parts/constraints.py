@@ -49,7 +49,7 @@ def pack_constraints(island: PackedIsland) -> None:
         equalities=memory.rows(Row, [row for _, row in owned]),
         bounded=memory.rows(Row, bounded),
         dof_units=memory.numbers(float, [unit for node in island.carriers for unit in dof_units(node, size)]),
-        problem=_new_problem(memory, len(bounded)),
+        problem=new_problem(memory, len(bounded)),
         solve_bounded=solve_bounded,
         solve=solver.solve_rows,
         chosen=memory.table(int, len(owned)),
@@ -73,7 +73,7 @@ def pack_constraints(island: PackedIsland) -> None:
         island.explainers.append(assembly.explain)
 
 
-def _new_problem(memory: Memory, size: int) -> BoundedProblem:
+def new_problem(memory: Memory, size: int) -> BoundedProblem:
     return memory.record(
         BoundedProblem,
         **{name: memory.table(int, size) for name in ("owners", "free")},

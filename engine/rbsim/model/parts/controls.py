@@ -15,15 +15,13 @@ from ...kernels.control.controls import (
     record_controls,
     set_controls,
 )
+from ...kernels.language import part
 from ...spec.joints import Joint
 from ...spec.machines import Actuator, Feedback, Motor
-from ...spec.tracks import Track
 from ..pack_island import PackedIsland, Phase
 
 
-def _target(actuator: Actuator, joint: Joint) -> float | Track:
-    if actuator.target is not None:
-        return actuator.target
+def _default_target(actuator: Actuator, joint: Joint) -> float:
     if isinstance(actuator, Motor) and actuator.mode != "effort":
         return float(vars(joint)["speed" if actuator.mode == "speed" else "start"])
     return 0.0
@@ -35,10 +33,14 @@ def pack_controls(island: PackedIsland) -> None:
         return
     table_rows, rows = len(setup.settings.controls), []
     for actuator in actuators:
-        target = 0.0 if table_rows else _target(actuator, setup.tree.nodes[actuator.body].joint)
-        rows += [
-            {"column": column, "target": island.curve(target)} for column in setup.tree.columns[id(actuator)]
-        ]
+        default = _default_target(actuator, setup.tree.nodes[actuator.body].joint)
+        for column, target in zip(setup.tree.columns[id(actuator)], actuator.targets, strict=True):
+            rows.append(
+                {
+                    "column": column,
+                    "target": island.curve(default if table_rows or target is None else target),
+                }
+            )
     hold = (setup.settings.duration / table_rows if table_rows else 0.0) or math.inf
     island.breaks.update((hold * np.arange(1, table_rows)).tolist())
     controls = island.add_rows(
@@ -51,9 +53,10 @@ def pack_controls(island: PackedIsland) -> None:
         hold=hold,
     )
     island.add(Phase.RECORD, record_controls, controls)
-    records = iter(controls.rows)
+    first = 0
     for actuator in actuators:
-        island.controls[id(actuator)] = [next(records) for _ in actuator.control_names]
+        island.controls[id(actuator)] = part(controls.rows, first, len(actuator.targets))
+        first += len(actuator.targets)
 
 
 def pack_feedback(island: PackedIsland) -> None:

@@ -1,0 +1,239 @@
+"""A cascaded flight controller: position, velocity, attitude, body rate, and then the mixer.
+
+The path's acceleration gives the force to fly it, and so the attitude; its next two derivatives give the body rate
+and its rate. Feedback only corrects what is left. The attitude's error is split into tilt and yaw, so that a wrong
+heading never spoils the tilt. Two observers of momentum learn the force and the torque that the controller does
+not know of, such as wind or a load. They compare with what the rotors really give, so they cannot wind up.
+"""
+
+from __future__ import annotations
+
+from ..algebra.rotations import Quat, conjugate, normalized, quaternion_of, rotation_of
+from ..algebra.spatial import Motion, Wrench, motion_at
+from ..algebra.trigonometry import sin_cos
+from ..algebra.vectors import ZERO, Mat3, Sym3, Vec3, cross, dot, norm, transpose
+from ..dynamics.system import Link, State, System
+from ..language import (
+    Record,
+    Scalar,
+    Table,
+    clamp,
+    formula,
+    kernel,
+    larger,
+    real,
+    smaller,
+    sqrt,
+    stage,
+    value,
+    where,
+)
+from .attitude import UNTURNED, closing_rate
+from .curves import Curve, number_on, rotation_on, vector_on
+from .mixer import Mixing, present_wrench
+
+
+@value
+class Gains:
+    """Of two loops: an error asks for a rate, and a lag in rate asks for an acceleration."""
+
+    outer: Scalar
+    inner: Scalar
+    top_rate: Scalar
+    top_acceleration: Scalar
+
+
+@value
+class Envelope:
+    """The forces that the controller may ask for."""
+
+    least_lift: Scalar
+    most_lift: Scalar
+    most_thrust: Scalar
+    steepest: Scalar  # the tangent of the largest tilt
+
+
+class Observer(Record):
+    """Its states are the momentum that it expects."""
+
+    x: State
+    y: State
+    z: State
+    gain: Scalar
+    unexplained: Vec3
+
+
+class Carried(Record):
+    link: Link
+
+
+class Pilot(Record):
+    system: System
+    mixing: Mixing
+    link: Link
+    carried: Table[Carried]  # the craft and all that hangs from it
+    mount: Mat3  # the craft's frame in the link's
+    center: Vec3  # in the link's frame
+    origin: Vec3  # from the centre to the body's origin, in the craft's frame
+    mass: Scalar  # of all that is carried
+    rigid_mass: Scalar  # without what swings
+    inertia: Sym3
+    linear_drag: Scalar
+    quadratic_drag: Scalar
+
+    holds_attitude: bool
+    path: Curve
+    bearing: Curve  # the heading, or else the attitude
+    travel: Gains
+    tilt: Gains
+    yaw: Gains
+    envelope: Envelope
+    forces: Observer
+    torques: Observer
+
+    miss: float  # from the path
+    allowed_miss: float
+    head_start: float  # the miss with which it began, until it has caught up
+    worst_miss: float
+    worst_time: float
+
+
+@kernel
+def observe(observer: Observer, momentum: Vec3, time: float) -> Vec3:
+    if time == 0:
+        observer.x.level, observer.y.level, observer.z.level = momentum.x, momentum.y, momentum.z
+    expected = Vec3(observer.x.level, observer.y.level, observer.z.level)
+    observer.unexplained = (momentum - expected) * observer.gain
+    return observer.unexplained
+
+
+@kernel
+def expect(observer: Observer, known: Vec3) -> None:
+    rate = known + observer.unexplained
+    observer.x.rate, observer.y.rate, observer.z.rate = rate.x, rate.y, rate.z
+
+
+@formula
+def at_most(vector: Vec3, size: Scalar) -> Vec3:
+    return where(dot(vector, vector) > size * size, vector * (size / norm(vector)), vector)
+
+
+@formula
+def within(envelope: Envelope, force: Vec3) -> Vec3:
+    """Height comes first."""
+    lift = clamp(force.z, envelope.least_lift, envelope.most_lift)
+    room = smaller(lift * envelope.steepest, sqrt(envelope.most_thrust * envelope.most_thrust - lift * lift))
+    return at_most(Vec3(force.x, force.y, 0.0), room) + Vec3(0.0, 0.0, lift)
+
+
+@formula
+def leaning(force: Vec3, heading: Scalar) -> Quat:
+    """Turned to the heading, and then tilted the shortest way onto the force."""
+    sine, cosine = sin_cos(0.5 * heading)
+    return normalized(Quat(norm(force) + force.z, Vec3(-force.y, force.x, 0.0))) * Quat(
+        cosine, Vec3(0.0, 0.0, sine)
+    )
+
+
+@formula
+def tilt_and_yaw(error: Quat) -> tuple[Vec3, Vec3]:
+    """Each is an axis times twice the sine of half the angle. Yaw has no meaning upside down, and fades there."""
+    w, z = error.w, error.vector.z
+    upright = w * w + z * z
+    yaw = where(upright > 1e-20, normalized(Quat(w, Vec3(0.0, 0.0, z))), UNTURNED)
+    return (error * conjugate(yaw)).vector * 2, yaw.vector * (upright * where(w < 0, -2.0, 2.0))
+
+
+@formula
+def closing(gains: Gains, error: Vec3) -> Vec3:
+    return closing_rate(error, gains.outer, gains.top_rate, gains.top_acceleration)
+
+
+@kernel
+def drag_per_speed(pilot: Pilot, velocity: Vec3) -> Scalar:
+    return pilot.linear_drag + pilot.quadratic_drag * norm(velocity)
+
+
+@formula
+def turning_with(
+    gains: Gains, force: Vec3, rate: Vec3, curvature: Vec3, yaw_rate: float, yaw_curvature: float
+) -> Motion:
+    """The angular velocity and its rate, in world axes, that keep the thrust along a changing force."""
+    per_size = 1 / norm(force)
+    up, swing = force * per_size, rate * per_size
+    tilting = at_most(cross(up, swing), 0.5 * gains.top_rate)
+    tilting_rate = cross(up, curvature) * per_size - tilting * (2 * dot(up, swing))
+    yawing = yaw_rate - tilting.z / (1 + up.z)
+    return Motion(tilting + up * yawing, at_most(tilting_rate, gains.top_acceleration) + up * yaw_curvature)
+
+
+@stage
+def steer_craft(pilot: Pilot) -> None:
+    system, link = pilot.system, pilot.link
+    axes, arm = link.pose.rotation * pilot.mount, link.pose.rotation * pilot.center
+    velocity, spin = motion_at(link.velocity, arm).linear, transpose(axes) * link.velocity.angular
+    momentum = ZERO
+    for carried in pilot.carried:
+        momentum += (carried.link.inertia * carried.link.velocity).force
+    outside_force = observe(pilot.forces, momentum, system.time)
+    outside_torque = observe(pilot.torques, pilot.inertia * spin, system.time)
+
+    place, pace, acceleration, jerk, snap = vector_on(pilot.path, system, 0)
+    gap, drag = place - link.pose.position - arm, drag_per_speed(pilot, pace)
+    needed = (acceleration - system.gravity) * pilot.mass + pace * drag - outside_force
+    pull = pilot.rigid_mass * pilot.travel.inner
+    if pilot.holds_attitude:
+        attitude, body_rate, body_acceleration = rotation_on(pilot.bearing, system, 0)
+        turned = rotation_of(attitude)
+        target = attitude * quaternion_of(pilot.mount, UNTURNED)
+        turning = Motion(turned * body_rate, turned * body_acceleration)
+        gap = Vec3(0.0, 0.0, (gap - rotation_of(target) * pilot.origin).z)
+        lift = (needed + (pace + closing(pilot.travel, gap) - velocity) * pull).z
+        thrust = clamp(lift, pilot.envelope.least_lift, pilot.envelope.most_lift) * axes.z.z
+        thrust /= larger(axes.z.z * axes.z.z, 0.1)
+        pilot.miss = abs(real(gap.z - (axes * pilot.origin - rotation_of(target) * pilot.origin).z))
+    else:
+        heading, yaw_rate, yaw_curvature = number_on(pilot.bearing, system, 0)
+        possible = within(pilot.envelope, needed)
+        rate, curvature = jerk * pilot.mass + acceleration * drag, snap * pilot.mass + jerk * drag
+        turning = turning_with(pilot.tilt, possible, rate, curvature, yaw_rate, yaw_curvature)
+        # A path that is out of reach says little of how to turn.
+        excess = (needed - possible) * (4 / pilot.envelope.most_thrust)
+        turning = turning * (1 / (1 + dot(excess, excess)))
+        origin = rotation_of(leaning(possible, heading)) * pilot.origin
+        lag = pace - cross(turning.angular, origin) + closing(pilot.travel, gap - origin) - velocity
+        force = within(pilot.envelope, needed + lag * pull)
+        target, thrust = leaning(force, heading), dot(force, axes.z)
+        pilot.miss = real(norm(gap - axes * pilot.origin))
+
+    tilt, yaw = tilt_and_yaw(conjugate(quaternion_of(axes, UNTURNED)) * target)
+    carried_rate = transpose(axes) * turning.angular
+    lag = carried_rate + closing(pilot.tilt, tilt) + closing(pilot.yaw, yaw) - spin
+    wanted = Vec3(lag.x * pilot.tilt.inner, lag.y * pilot.tilt.inner, lag.z * pilot.yaw.inner)
+    wanted += transpose(axes) * turning.linear - cross(spin, carried_rate)
+    torque = pilot.inertia * wanted + cross(spin, pilot.inertia * spin) - outside_torque
+    pilot.mixing.wanted = Wrench(torque, Vec3(0.0, 0.0, thrust))
+
+
+@stage
+def update_observers(pilot: Pilot) -> None:
+    """Follows the rotors."""
+    link, wrench = pilot.link, present_wrench(pilot.mixing)
+    axes = link.pose.rotation * pilot.mount
+    velocity = motion_at(link.velocity, link.pose.rotation * pilot.center).linear
+    spin, weight = transpose(axes) * link.velocity.angular, pilot.system.gravity * pilot.mass
+    expect(pilot.forces, axes.z * wrench.force.z + weight - velocity * drag_per_speed(pilot, velocity))
+    expect(pilot.torques, wrench.torque - cross(spin, pilot.inertia * spin))
+
+
+@stage
+def watch_path(pilot: Pilot) -> None:
+    """A miss counts while the target moves. One that stands still is flown to, in whatever time that takes."""
+    system = pilot.system
+    if system.time == 0:
+        pilot.head_start = pilot.miss
+    if pilot.miss < pilot.allowed_miss:
+        pilot.head_start = 0.0
+    pace = norm(vector_on(pilot.path, system, 0)[1])
+    if pace > 1e-9 and pilot.miss > max(pilot.head_start + pilot.allowed_miss, pilot.worst_miss):
+        pilot.worst_miss, pilot.worst_time = pilot.miss, system.time

@@ -1,0 +1,103 @@
+"""From a thrust and three torques to the rotors' controls.
+
+The wrench is linear in the rotors' outputs: exactly for fixed-pitch rotors, and about the hover for a helicopter's.
+The pseudo-inverse gives outputs that make it. If one is out of its limits, the least weighted error within them
+is found, with weights that give up yaw first, then thrust, then tilt. Wrenches are in the craft's frame, whose z
+is the way that it thrusts.
+"""
+
+from __future__ import annotations
+
+from ..algebra.spatial import Motion, Wrench, power
+from ..algebra.vectors import Mat3, Vec3, dot
+from ..constraints.bounded import BoundedProblem
+from ..dynamics.system import System
+from ..forces.rotors import Servo, falling_behind
+from ..language import Record, Scalar, Stage, Table, call, clamp, kernel, sqrt, stage, where
+from .controls import Control
+
+
+class Channel(Record):
+    servo: Servo
+    effect: Wrench  # per unit of its output
+    share: Motion  # its row of the pseudo-inverse
+    trim: Scalar  # its output in hover
+    least: Scalar
+    most: Scalar
+    span: Scalar
+    # The control that gives an output u is linear u + root sqrt(u).
+    linear: Scalar
+    root: Scalar
+    haste: Scalar  # a lagging servo is asked for this many times its way to go
+    wanted: Scalar
+
+
+class Mixing(Record):
+    system: System
+    channels: Table[Channel]
+    problem: BoundedProblem
+    solve: Stage
+    hover: Wrench
+    reach: Wrench  # no change from the hover can be larger
+    wanted: Wrench
+
+
+@kernel
+def present_wrench(mixing: Mixing) -> Wrench:
+    """What the rotors give now, as far as the mixer knows."""
+    wrench = mixing.hover
+    for channel in mixing.channels:
+        wrench += channel.effect * (channel.servo.output - channel.trim)
+    return wrench
+
+
+@stage
+def mix(mixing: Mixing) -> None:
+    channels, problem = mixing.channels, mixing.problem
+    change, reach = mixing.wanted - mixing.hover, mixing.reach
+    # A hopeless demand must not outweigh those that come before it.
+    yaw = clamp(change.torque.z, -reach.torque.z, reach.torque.z)
+    thrust = clamp(change.force.z, -reach.force.z, reach.force.z)
+    change = Wrench(Vec3(change.torque.x, change.torque.y, yaw), Vec3(0.0, 0.0, thrust))
+    fits = True
+    for index in range(len(channels)):
+        channel = channels[index]
+        channel.wanted = channel.trim + power(channel.share, change)
+        problem.least[index] = (channel.least - channel.wanted) / channel.span
+        problem.most[index] = (channel.most - channel.wanted) / channel.span
+        problem.solution[index] = 0.0
+        fits = fits and problem.least[index] <= 0 <= problem.most[index]
+    if not fits:
+        call(mixing.solve, problem)
+
+    for index in range(len(channels)):
+        channel, moved = channels[index], problem.solution[index]
+        # Exactly at a limit, since the square root would blow up round-off near zero.
+        output = where(moved <= problem.least[index], channel.least, channel.wanted + moved * channel.span)
+        level = channel.linear * output + channel.root * sqrt(abs(output)) * where(output < 0, -1.0, 1.0)
+        if channel.haste > 1 and mixing.system.time > 0:
+            level += (channel.haste - 1) * (level - channel.servo.state.level)
+        if channel.root <= 0:
+            level += channel.servo.lag * falling_behind(channel.servo)
+        channel.servo.control.level += level
+
+
+class DirectInput(Record):
+    mixing: Mixing
+    controls: Table[Control]  # thrust, then the torques
+    into_craft: Mat3
+
+
+@stage
+def read_direct_input(direct: DirectInput) -> None:
+    thrust, x, y, z = direct.controls[0], direct.controls[1], direct.controls[2], direct.controls[3]
+    torque = direct.into_craft * Vec3(x.level, y.level, z.level)
+    direct.mixing.wanted = Wrench(torque, Vec3(0.0, 0.0, thrust.level))
+
+
+@stage
+def report_direct_input(direct: DirectInput) -> None:
+    wrench, axes, controls = present_wrench(direct.mixing), direct.into_craft, direct.controls
+    controls[0].effort = wrench.force.z
+    controls[1].effort, controls[2].effort = dot(axes.x, wrench.torque), dot(axes.y, wrench.torque)
+    controls[3].effort = dot(axes.z, wrench.torque)

@@ -1,0 +1,202 @@
+"""Packing mixers and flight controllers, with gains that follow from the craft."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...errors import ModelWarning
+from ...kernels.algebra.spatial import Motion, Wrench
+from ...kernels.algebra.vectors import Vec3
+from ...kernels.constraints.bounded import solve_bounded
+from ...kernels.control import flight, mixer
+from ...kernels.language import Scalar, fill
+from ...spec.checks import Array
+from ...spec.flight import FlightController, Mixer
+from ...spec.forces import Drag
+from ..airframe import Airframe
+from ..curves import Pieces, pieces_of
+from ..frames import Frame
+from ..pack_island import PackedIsland, Phase
+from ..pack_system import pose, sym3, vec3
+from ..waypoints import course_through
+from .constraints import new_problem
+
+# Of the squared errors in roll, pitch, yaw and thrust, and of a change that has no effect on them.
+_PRIORITIES, _IDLE_CHANGE = np.array([1.0, 1.0, 1e-5, 3e-3]), 1e-7
+# The four poles of position, velocity, tilt and body rate lie together, at most this fast, in 1/s.
+_QUICKEST = 8.0
+_LEAST_ALLOWED_MISS = 0.1
+# Feedback wipes out the errors of earlier steps, so they do not add up as in free motion.
+_CLOSED_LOOP_TOLERANCE = 1e-6
+
+
+def pack_flight(island: PackedIsland) -> None:
+    spec, memory = island.setup.spec, island.memory
+    for direct in island.group.of(Mixer):
+        craft = _airframe(island, direct.body)
+        controls = island.controls_of(direct)
+        mixing = _mixing(island, craft, math.inf)
+        into_craft = pose(craft.mount.inverse()).rotation
+        record = memory.record(mixer.DirectInput, mixing=mixing, controls=controls, into_craft=into_craft)
+        island.add(Phase.CONTROL, mixer.read_direct_input, record)
+        island.add(Phase.CONTROL, mixer.mix, mixing)
+        island.add(Phase.ACCOUNT, mixer.report_direct_input, record)
+    for controller in island.group.of(FlightController):
+        if not spec.gravity[2] < 0:
+            raise controller.error("it needs gravity that pulls down z. Turn gravity on, or use a mixer.")
+        craft = _airframe(island, controller.body)
+        craft.check_lift()
+        _pack_pilot(island, controller, craft)
+
+
+def _airframe(island: PackedIsland, body: str) -> Airframe:
+    setup = island.setup
+    return island.group.once((Airframe, body), lambda: Airframe(setup.spec, setup.tree, body))
+
+
+def _wrench(four: Array) -> Wrench:
+    return Wrench(vec3(four[:3]), Vec3(0.0, 0.0, four[3]))
+
+
+def _mixing(island: PackedIsland, craft: Airframe, longest_lag: float) -> mixer.Mixing:
+    servos = [servo for rotor in craft.rotors for servo in island.servos[rotor.name]]
+    rows = [
+        {
+            "servo": servo,
+            "effect": _wrench(effect),
+            "share": Motion(vec3(share[:3]), Vec3(0.0, 0.0, share[3])),
+            "trim": trim,
+            "span": span,
+            "haste": output.lag / longest_lag,
+            **{name: getattr(output, name) for name in ("least", "most", "linear", "root")},
+        }
+        for servo, output, effect, share, trim, span in zip(
+            servos, craft.outputs, craft.effects.T, craft.shares, craft.level_trim(), craft.spans, strict=True
+        )
+    ]
+    edges = craft.effects * craft.spans
+    scaled = edges / np.linalg.norm(edges, axis=1, keepdims=True)
+    costs = scaled.T @ (_PRIORITIES[:, None] * scaled) + _IDLE_CHANGE * np.eye(len(rows))
+    problem = fill(
+        new_problem(island.memory, len(rows)), size=len(rows), matrix=island.memory.numbers(Scalar, costs)
+    )
+    unlimited = craft.thrust_to_weight == math.inf
+    return island.memory.record(
+        mixer.Mixing,
+        system=island.system,
+        channels=island.memory.rows(mixer.Channel, rows),
+        problem=problem,
+        solve=solve_bounded,
+        hover=_wrench(np.array([0, 0, 0, craft.weight])),
+        reach=_wrench(
+            np.full(4, math.inf) if unlimited else np.abs(edges).sum(axis=1) + np.eye(4)[3] * craft.weight
+        ),
+    )
+
+
+def _pack_pilot(island: PackedIsland, controller: FlightController, craft: Airframe) -> None:
+    memory, node, weight = island.memory, craft.node, craft.weight
+    (tilting, yawing), lag = craft.agility(), max(output.lag for output in craft.outputs)
+    pole = min(_QUICKEST, 0.6 * math.sqrt(tilting), 0.45 / lag if lag else math.inf)
+    if controller.response_time:
+        pole = 4 / controller.response_time
+    yaw_gain, hurried_lag = min(1.5 * pole, 0.9 * math.sqrt(yawing)), 1 / (12 * pole)
+    most_thrust = weight + 0.9 * (craft.most_thrust - weight)
+    envelope = flight.Envelope(
+        max(0.25 * weight, craft.least_thrust),
+        weight + 0.8 * (craft.most_thrust - weight),
+        most_thrust,
+        math.tan(controller.max_tilt),
+    )
+    sideways = min(weight * envelope.steepest, math.sqrt(most_thrust**2 - weight**2)) / craft.mass
+    braking = min(0.7 * sideways, (envelope.most_lift - weight) / craft.mass, 0.7 * weight / craft.mass)
+
+    family = [child for child in island.carriers if node in child.lineage()]
+    drags = [drag for drag in island.group.of(Drag) if island.setup.tree.nodes[drag.body].carrier in family]
+    path, bearing = _course(island, controller, craft, sideways)
+    observers = [memory.record(flight.Observer, gain=gain) for gain in (0.5 * pole, 2 * pole)]
+    for observer in observers:
+        for axis in "xyz":
+            island.add_state(observer, axis)
+    pilot = memory.record(
+        flight.Pilot,
+        system=island.system,
+        mixing=_mixing(island, craft, hurried_lag),
+        link=island.links[node],
+        carried=memory.rows(flight.Carried, [{"link": island.links[child]} for child in family]),
+        mount=pose(craft.mount).rotation,
+        center=vec3(island.frame_in_link(node).point(craft.center)),
+        origin=vec3(-craft.center @ craft.mount.rotation),
+        mass=craft.mass,
+        rigid_mass=craft.rigid_mass,
+        inertia=sym3(craft.inertia),
+        linear_drag=sum(np.mean(np.asarray(drag.linear)[:2]) for drag in drags),
+        quadratic_drag=sum(np.mean(np.asarray(drag.quadratic)[:2]) for drag in drags),
+        holds_attitude=controller.holds_attitude,
+        path=island.curve(path),
+        bearing=island.curve(bearing),
+        travel=flight.Gains(pole / 4, pole * 2 / 3, math.inf, braking),
+        tilt=flight.Gains(1.5 * pole, 4 * pole, 2 * pole, tilting / (1 + 2 * pole * lag)),
+        yaw=flight.Gains(yaw_gain, 4 * yaw_gain, pole, yawing),
+        envelope=envelope,
+        forces=observers[0],
+        torques=observers[1],
+        allowed_miss=max(craft.size, _LEAST_ALLOWED_MISS),
+    )
+    island.add(Phase.CONTROL, flight.steer_craft, pilot)
+    island.add(Phase.CONTROL, mixer.mix, pilot.mixing)
+    island.add(Phase.ACCOUNT, flight.update_observers, pilot)
+    island.add(Phase.WATCH, flight.watch_path, pilot)
+    island.reviewers.append(lambda: _strayed(node.name, pilot))
+    if island.setup.settings.is_adaptive and island.setup.settings.tolerance is None:
+        # Longer steps would be unstable, and error control would let a still hover flutter at the tolerance.
+        steady = min(
+            [1 / pole, *(6 * min(output.lag, hurried_lag) for output in craft.outputs if output.lag)]
+        )
+        fill(
+            island.stepper,
+            tolerance=_CLOSED_LOOP_TOLERANCE,
+            largest_step=min(island.stepper.largest_step, steady),
+        )
+
+
+def _course(
+    island: PackedIsland, controller: FlightController, craft: Airframe, most_acceleration: float
+) -> tuple[Pieces, Pieces]:
+    """The path of the craft's origin, and its heading or attitude."""
+    node, settings = craft.node, island.setup.settings
+    base, q = island.setup.tree.start_pose(node.body.parent), settings.q[node.q]
+    start = base.then(Frame.of(q[3:], q[:3]))
+    nose = start.then(craft.mount).rotation[:, 0]
+    heading = math.atan2(nose[1], nose[0])
+    if controller.waypoints is not None:
+        velocity = base.rotation @ settings.v[node.v][:3]
+        return course_through(
+            tuple(map(tuple, controller.waypoints)),
+            (*start.position, heading),
+            tuple(velocity),
+            most_acceleration,
+        )
+    if controller.holds_attitude:
+        height = pieces_of(start.position[2] if controller.height is None else controller.height)
+        path = Pieces(height.knots, height.coefficients * np.array([0.0, 0.0, 1.0])[:, None])
+        return path, pieces_of(start.quaternion if controller.attitude is None else controller.attitude)
+    return (
+        pieces_of(start.position if controller.target is None else controller.target),
+        pieces_of(heading if controller.heading is None else controller.heading),
+    )
+
+
+def _strayed(craft: str, pilot: flight.Pilot) -> Iterator[ModelWarning]:
+    miss, time = float(pilot.worst_miss), float(pilot.worst_time)
+    if pilot.miss > max(pilot.head_start + pilot.allowed_miss, miss):
+        miss, time = float(pilot.miss), float(pilot.system.time)
+    if miss:
+        message = (
+            f"Craft {craft!r} cannot follow its path: at {time:.3g} s it is {miss:.3g} m off. Give it more time, "
+            "gentler turns or stronger rotors."
+        )
+        yield ModelWarning(message, craft, time)

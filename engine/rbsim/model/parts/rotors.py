@@ -1,0 +1,75 @@
+"""Packing rotors."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...kernels.forces.rotors import Disc, Discs, Servo, record_rotors, run_helicopter_rotors, run_rotors
+from ...kernels.integrators.stepper import keep_states
+from ...kernels.language import fill
+from ...spec.flight import AnyRotor, HelicopterRotor, Rotor
+from ..airframe import blades_of
+from ..frames import Frame, turn_z_onto
+from ..pack_island import PackedIsland, Phase
+from ..pack_system import pose, vec3
+
+
+def pack_rotors(island: PackedIsland) -> None:
+    fixed_pitch = [
+        _row(
+            island,
+            rotor,
+            [(rotor.min_speed, rotor.max_speed, rotor.lag)],
+            thrust_coefficient=rotor.thrust_coefficient,
+            torque_coefficient=rotor.torque_coefficient,
+            inertia=rotor.inertia,
+        )
+        for rotor in island.group.of(Rotor)
+    ]
+    variable_pitch = [
+        _row(
+            island,
+            rotor,
+            [(*rotor.collective_limits, 0.0), *[(-rotor.max_cyclic, rotor.max_cyclic, rotor.lag)] * 2],
+            speed=rotor.speed,
+            blades=blades_of(rotor),
+        )
+        for rotor in island.group.of(HelicopterRotor)
+    ]
+    for stage, rows in ((run_rotors, fixed_pitch), (run_helicopter_rotors, variable_pitch)):
+        if rows:
+            discs = island.add_rows(Phase.FORCE, stage, (Discs, Disc), rows, output=island.setup.output)
+            island.add(Phase.RECORD, record_rotors, discs)
+            for disc in discs.rows:
+                island.add_state(disc, "angle")
+    if fixed_pitch or variable_pitch:
+        island.add(Phase.SETTLE, keep_states, island.stepper)
+
+
+def _row(
+    island: PackedIsland, rotor: AnyRotor, ranges: list[tuple[float, ...]], **more: Any
+) -> dict[str, Any]:
+    tree = island.setup.tree
+    servos = island.servos[rotor.name] = island.memory.rows(
+        Servo,
+        [
+            {"control": control, "least": least, "most": most, "lag": lag}
+            for control, (least, most, lag) in zip(island.controls_of(rotor), ranges, strict=False)
+        ],
+    )
+    for servo in servos:
+        if servo.lag:
+            island.add_state(servo, "state")
+    body = island.body(rotor.body)
+    axes = pose(island.frame_in_link(tree.nodes[rotor.body]).then(Frame.of(turn_z_onto(rotor.axis)))).rotation
+    for cyclic, sway in zip(list(servos)[1:], (axes.y, -axes.x), strict=False):
+        fill(cyclic, link=body.link, sway=sway)
+    return {
+        "column": tree.rotor_columns[rotor.name],
+        "body": body,
+        "point": vec3(rotor.position),
+        "axes": axes,
+        "spin": rotor.spin,
+        "servos": servos,
+        **more,
+    }
