@@ -3,8 +3,7 @@
 import bpy
 from bpy.props import EnumProperty, IntProperty
 
-from ..rbsim_addon import lists
-from ..rbsim_addon.features.attitude import add_target
+from ..rbsim_addon import lists, targets
 from ..rbsim_addon.hierarchy import body_of
 from .reporting import Outcome
 
@@ -17,6 +16,7 @@ _LISTS = [
     ("COUPLINGS", "Gear", "Make this body's joint move in step with another"),
     ("FEEDBACKS", "Feedback", "Add to the motor's target in proportion to how far a joint lags"),
     ("WHEELS", "Wheel", "Name the wheels to use, instead of using all"),
+    ("WAYPOINTS", "Waypoint", "Add an Empty for the craft to pass, a little ahead of the last one"),
 ]
 
 
@@ -42,7 +42,11 @@ class RBSIM_OT_add_entry(_OnActiveBody):
         return next(tip for kind, _, tip in _LISTS if kind == properties.kind)
 
     def execute(self, context: bpy.types.Context) -> Outcome:
-        getattr(body_of(context.object).rbsim, self.kind.lower()).add()
+        body = body_of(context.object)
+        if self.kind == "WAYPOINTS":
+            targets.add_waypoint(context, body)
+        else:
+            getattr(body.rbsim, self.kind.lower()).add()
         return {"FINISHED"}
 
 
@@ -74,5 +78,17 @@ class RBSIM_OT_add_attitude_target(_OnActiveBody):
 
     def execute(self, context: bpy.types.Context) -> Outcome:
         body = body_of(context.object)
-        add_target(body, context.collection, max(body.dimensions.to_tuple()) or 2 * body.empty_display_size)
+        body.rbsim.attitude.enabled, body.rbsim.attitude.target = True, targets.add_target(context, body)
+        return {"FINISHED"}
+
+
+class RBSIM_OT_add_flight_target(_OnActiveBody):
+    """Add an Empty for this craft to follow. Move it, or keyframe it"""
+
+    bl_idname = "rbsim.add_flight_target"
+    bl_label = "Add Target"
+
+    def execute(self, context: bpy.types.Context) -> Outcome:
+        body = body_of(context.object)
+        body.rbsim.flight.target = targets.add_target(context, body)
         return {"FINISHED"}

@@ -5,8 +5,14 @@ import bpy
 from . import command_line
 from .add_preset import RBSIM_OT_add_preset
 from .bake import RBSIM_OT_bake, RBSIM_OT_clear_bake, RBSIM_OT_edit_start_pose
-from .entries import RBSIM_OT_add_attitude_target, RBSIM_OT_add_entry, RBSIM_OT_remove_entry
+from .entries import (
+    RBSIM_OT_add_attitude_target,
+    RBSIM_OT_add_entry,
+    RBSIM_OT_add_flight_target,
+    RBSIM_OT_remove_entry,
+)
 from .export_csv import RBSIM_OT_export_csv
+from .rotors import RBSIM_OT_make_rotors
 
 _CLASSES = (
     RBSIM_OT_add_preset,
@@ -17,6 +23,8 @@ _CLASSES = (
     RBSIM_OT_add_entry,
     RBSIM_OT_remove_entry,
     RBSIM_OT_add_attitude_target,
+    RBSIM_OT_add_flight_target,
+    RBSIM_OT_make_rotors,
 )
 _commands: list[object] = []
 

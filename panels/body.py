@@ -2,6 +2,7 @@
 
 import bpy
 
+from ..rbsim_addon.hierarchy import rotor_of
 from .layout import OfBody, Sidebar, body_of, paragraph, readout, titled
 
 
@@ -30,7 +31,7 @@ class RBSIM_PT_body(Sidebar):
             box.operator("rbsim.edit_start_pose")
         if body is None:
             return
-        if obj.type not in ("EMPTY", "CAMERA", "LIGHT") or obj.is_instancer:
+        if rotor_of(obj) is None and (obj.type not in ("EMPTY", "CAMERA", "LIGHT") or obj.is_instancer):
             row = layout.row()
             row.prop(obj.rbsim, "use_shape")
             shape = row.row()

@@ -94,6 +94,13 @@ def switched(layout: bpy.types.UILayout, settings: Any, name: str, text: str, sh
     value.prop(settings, shown or name, text=text)
 
 
+def keyed(layout: bpy.types.UILayout, settings: Any, name: str, text: str, index: int = -1) -> None:
+    """A value beside the dot that keyframes it."""
+    row = layout.row(align=True)
+    row.prop(settings, name, text=text, index=index)
+    row.prop_decorator(settings, name, index=index)
+
+
 def entries(
     layout: bpy.types.UILayout, settings: Any, name: str, word: str
 ) -> Iterator[tuple[bpy.types.UILayout, bpy.types.UILayout, Any]]:

@@ -4,7 +4,7 @@ import bpy
 
 from ..rbsim_addon.properties.body import ONE_FREEDOM
 from ..rbsim_addon.properties.motor import coordinate_name, target_name
-from .layout import JointUnits, OfBody, body_of, entries, paragraph, readout, rpm, switched
+from .layout import JointUnits, OfBody, body_of, entries, keyed, paragraph, readout, rpm, switched
 
 
 class RBSIM_PT_motor(OfBody):
@@ -28,9 +28,7 @@ class RBSIM_PT_motor(OfBody):
         layout.active = motor.enabled
         layout.row().prop(motor, "mode", expand=True)
         unit = {"effort": f" ({units.effort})", "speed": f" ({units.speed})", "travel": " (m)", "angle": ""}
-        row = layout.row(align=True)
-        row.prop(motor, target, text=f"Target{unit[target]}")
-        row.prop_decorator(motor, target)
+        keyed(layout, motor, target, f"Target{unit[target]}")
         if target == "speed" and units.position == "rad":
             rpm(layout, motor.speed)
         column = layout.column(align=True)
@@ -59,9 +57,8 @@ class RBSIM_PT_feedback(OfBody):
             column.prop(term, "position_gain")
             column.prop(term, "speed_gain")
             if source := body_of(term.source):
-                row, name = box.row(align=True), coordinate_name(source)
-                row.prop(term, name, text="Target (m)" if name == "travel" else "Target")
-                row.prop_decorator(term, name)
+                name = coordinate_name(source)
+                keyed(box, term, name, "Target (m)" if name == "travel" else "Target")
 
 
 class RBSIM_PT_attitude(OfBody):

@@ -4,6 +4,7 @@ import bpy
 
 from .add_menu import RBSIM_MT_add, draw_entry
 from .body import RBSIM_PT_body, RBSIM_PT_mass
+from .flight import RBSIM_PT_flight, RBSIM_PT_rotor
 from .forces import RBSIM_PT_drag, RBSIM_PT_forces, RBSIM_PT_springs
 from .joint import (
     RBSIM_PT_animation,
@@ -24,6 +25,7 @@ _CLASSES = (
     RBSIM_PT_wind,
     RBSIM_PT_body,
     RBSIM_PT_mass,
+    RBSIM_PT_rotor,
     RBSIM_PT_joint,
     RBSIM_PT_start,
     RBSIM_PT_limits,
@@ -33,6 +35,7 @@ _CLASSES = (
     RBSIM_PT_motor,
     RBSIM_PT_feedback,
     RBSIM_PT_attitude,
+    RBSIM_PT_flight,
     RBSIM_PT_loops,
     RBSIM_PT_forces,
     RBSIM_PT_springs,

@@ -10,12 +10,12 @@ import bpy
 import rbsim
 import rbsim.compiler
 
-from . import backup, compiling, file_format, hierarchy, notes, obstacles, outputs
+from . import backup, compiling, extents, file_format, hierarchy, notes, obstacles, outputs
 from .keys import write_motion
 from .properties.fields import reset
 from .properties.scene import FIXED_STEP, NOT_CONSERVED
 from .read_scene import read_scene
-from .tracks import Motion, motion_of
+from .tracks import Motion, motion_of, spin_of
 from .units import Array, Units, typed
 
 # Samples to a frame. At most every second one becomes a key, and the others check the curve between.
@@ -45,10 +45,15 @@ class Bake:
             self.rig = read_scene(context, decorations=False)
             self._moving = {name: obj for name, obj in self.rig.objects.items() if hierarchy.moves(obj)}
             self._measured = {name: obj for name, obj in self.rig.objects.items() if outputs.are_wanted(obj)}
+            self._moving |= self.rig.rotors
+            self._measured |= self.rig.rotors
             self._check()
-            self._poses = {name: self.rig.poses[obj] for name, obj in self.rig.objects.items()}
+            self._poses = {
+                name: self.rig.poses[obj] for name, obj in (self.rig.objects | self._moving).items()
+            }
             self._poses |= self.rig.carriers.poses
             self.model = self.rig.spec.compile()
+        self._holders = {rotor.name: rotor.body for rotor in extents.rotors_of(self.rig.spec)}
         self._rate = min(FIRST_RATE, self._highest_rate)
         self._simulation: rbsim.Simulation | None = None
         self._spent = 0.0
@@ -100,9 +105,11 @@ class Bake:
         for name, found in self._outputs.items():
             outputs.write(self._measured[name], found, units.first_frame)
         file_format.stamp(scene)
-        result, count = scene.rbsim.result, len(self._moving)
+        result, count = scene.rbsim.result, len(self._moving) - len(self.rig.rotors)
         result.is_baked = True
         bodies = f"{count} {'body' if count == 1 else 'bodies'}"
+        if rotors := len(self.rig.rotors):
+            bodies += f" and {rotors} {'rotor' if rotors == 1 else 'rotors'}"
         seconds = time.perf_counter() - self._began
         result.summary = f"{bodies}, frames {units.first_frame} to {units.last_frame}, in {seconds:.2f} s"
         for quantity, drift in self._drifts.items():
@@ -113,7 +120,7 @@ class Bake:
 
     def _rate_within(self, poses: float) -> int:
         """A power of two, so that each body can key every second, fourth, ... sample as it needs."""
-        room = int(poses) // (self.rig.units.intervals * len(self.rig.spec.bodies))
+        room = int(poses) // (self.rig.units.intervals * (len(self.rig.spec.bodies) + len(self.rig.rotors)))
         return min(HIGHEST_RATE, 1 << room.bit_length() >> 1)
 
     @property
@@ -155,14 +162,20 @@ class Bake:
         for obj in self._moving.values():
             obstacles.check_keyable(obj)
 
+    def _motion(self, run: rbsim.Trajectory, name: str) -> Motion:
+        pose, units = self._poses[name], self.rig.units
+        if name in self.rig.rotors:
+            return spin_of(run, self.rig.rotors[name], pose, self._poses[self._holders[name]], units)
+        body = self.rig.spec.bodies[name]
+        return motion_of(
+            run, self.model, body, pose, self._poses[body.parent] if body.parent else None, units
+        )
+
     def _take(self, run: rbsim.Trajectory) -> bool:
         """Keep a finished run, or start another if its samples are too far apart for some body."""
         coarse: dict[str, float] = {}
         for name in self._moving:
-            body = self.rig.spec.bodies[name]
-            parent = self._poses[body.parent] if body.parent else None
-            motion = motion_of(run, self.model, body, self._poses[name], parent, self.rig.units)
-            self._motions[name] = motion
+            motion = self._motions[name] = self._motion(run, name)
             stray = max(float(track.stray(self._rate, 2).max(initial=0)) for track in motion.tracks)
             if stray > 1:
                 coarse[name] = stray

@@ -12,8 +12,7 @@ import numpy as np
 import rbsim
 from rbsim.rotations import Rotation
 
-from . import body_settings, extents, features, file_format
-from .build_shapes import mesh_of
+from . import body_settings, build_objects, extents, features, file_format
 from .rig import BuiltRig, Rig
 from .units import Units
 
@@ -28,33 +27,18 @@ def add_spec(context: bpy.types.Context, spec: rbsim.Spec, origin: Sequence[floa
     orders = itertools.count(max((obj.rbsim.order for obj in scene.objects), default=0) + 1)
     collection = bpy.data.collections.new(spec.name)
     scene.collection.children.link(collection)
-    rig = BuiltRig(scene, Units.of(scene), spec, {}, collection, np.array(origin, dtype=float))
-
-    def place(obj: bpy.types.Object, parent: bpy.types.Object | None, pose: rbsim.Body | rbsim.Shape) -> None:
-        collection.objects.link(obj)
-        obj.parent, obj.rbsim.order = parent, next(orders)
-        shift = origin if parent is None else (0, 0, 0)
-        obj.location = (np.divide(pose.position, rig.units.metres) + shift).tolist()
-        obj.rotation_mode = "QUATERNION"
-        obj.rotation_quaternion = list(pose.orientation)
+    rig = BuiltRig(scene, Units.of(scene), spec, {}, collection, np.array(origin, dtype=float), orders)
 
     # Bodies come first, so that no shape takes a body's name.
     for name, body in spec.bodies.items():
-        obj = rig.objects[name] = bpy.data.objects.new(name, None)
-        place(obj, rig.objects[body.parent] if body.parent else None, body)
-        obj.rotation_mode = "XYZ"
-        obj.rotation_euler = Rotation(body.orientation).as_euler("xyz", intrinsic=False).tolist()
-        obj.empty_display_size = 0.5 * extents.size(body) / rig.units.metres
+        parent, size = rig.objects[body.parent] if body.parent else None, 0.5 * extents.size(body)
+        obj = build_objects.add_frame(rig, name, parent, body.position, Rotation(body.orientation), size)
+        rig.objects[name] = obj
         obj.rbsim.enabled = True
         body_settings.write_joint(obj, body.joint, rig.units)
         body_settings.write_matter(obj, body, rig.units)
     for name, body in spec.bodies.items():
-        for shape in body.shapes:
-            kind = type(shape).__name__
-            label = shape.name or f"{name} {kind}"
-            part = bpy.data.objects.new(label, mesh_of(shape, label, rig.units.metres))
-            place(part, rig.objects[name], shape)
-            part.rbsim.shape, part.rbsim.use_shape = kind.upper(), not shape.decorative
+        build_objects.add_shapes(rig, rig.objects[name], body.shapes)
     for feature in features.ALL:
         feature.write(rig)
     _lengthen_frame_range(rig)

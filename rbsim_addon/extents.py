@@ -16,11 +16,19 @@ from .units import Array
 DEFAULT_REACH = 0.1
 # The room left around a body that a loop holds, as a share of its size.
 LOOP_SLACK = 0.3
+# The room left around a flight for wide turns and gusts, as a share of its length from corner to corner.
+FLIGHT_SLACK = 0.08
 MOST_PLACES = 1000
 
+AnyRotor = rbsim.Rotor | rbsim.HelicopterRotor
 
-def corners(body: rbsim.Body) -> Array:
-    """Points in the body's frame whose hull holds its shapes and its origin."""
+
+def rotors_of(spec: rbsim.Spec) -> list[AnyRotor]:
+    return [*spec.rotors, *spec.helicopter_rotors]
+
+
+def corners(body: rbsim.Body | AnyRotor) -> Array:
+    """Points in the frame of a body or rotor, whose hull holds its shapes and its origin."""
     signs = 2 * np.array(list(np.ndindex(2, 2, 2))) - 1
     points = [np.zeros((1, 3))]
     for shape in body.shapes:
@@ -36,9 +44,15 @@ def size(body: rbsim.Body) -> float:
     return (len(points) and float(np.linalg.norm(np.ptp(points, axis=0))) / 2) or DEFAULT_REACH
 
 
+def blade_reach(rotor: AnyRotor) -> float:
+    return float(np.linalg.norm(corners(rotor), axis=1).max())
+
+
 def swept_balls(spec: rbsim.Spec) -> tuple[Array, Array]:
     """The centres and radii of balls that hold all the bodies, as far as their joints let them move and turn."""
     held = {name for loop in spec.loops for name in loop.bodies}
+    rotors = rotors_of(spec)
+    routes = {controller.body: _route(controller) for controller in spec.flight_controllers}
     # Places that a body can take. With a tether they are those of the pivot that it swings about, at that reach.
     frames: dict[str | None, Array] = {None: np.eye(4)[None]}
     tethers: dict[str | None, float | None] = {None: None}
@@ -51,6 +65,11 @@ def swept_balls(spec: rbsim.Spec) -> tuple[Array, Array]:
         )
         starts[name], tether = starts[body.parent] @ place, tethers[body.parent]
         stops = _stops(body)
+        for rotor in rotors:
+            if rotor.body == name:
+                points = np.vstack(
+                    [points, rotor.position + blade_reach(rotor) * np.r_[np.eye(3), -np.eye(3)]]
+                )
         if name in held:
             # How far a loop lets it go takes a run to tell.
             frames[name], tether, slack = starts[name][None], None, LOOP_SLACK * size(body)
@@ -64,6 +83,11 @@ def swept_balls(spec: rbsim.Spec) -> tuple[Array, Array]:
             frames[name] = frames[body.parent] @ place @ matrices.transform(np.eye(3), pivot)
             tether = float(np.linalg.norm(pivot))
             points, slack = np.zeros((1, 3)), float(np.linalg.norm(points - pivot, axis=1).max())
+        if len(route := routes.get(name, ())):
+            visits = [matrices.transform(np.eye(3), place) for place in route]
+            frames[name] = np.concatenate([frames[name], visits])
+            wander = FLIGHT_SLACK * float(np.linalg.norm(np.ptp(frames[name][:, :3, 3], axis=0)))
+            tether, slack = (tether or 0.0) + wander, slack + wander
         tethers[name] = tether
         balls += [(points @ frame[:3, :3].T + frame[:3, 3], slack) for frame in frames[name]]
     return np.concatenate([ball[0] for ball in balls]), np.concatenate([[r] * len(at) for at, r in balls])
@@ -73,6 +97,15 @@ def around(centers: Array, radii: Array) -> tuple[Array, float]:
     """One ball that holds these."""
     center = ((centers - radii[:, None]).min(axis=0) + (centers + radii[:, None]).max(axis=0)) / 2
     return center, float((np.linalg.norm(centers - center, axis=1) + radii).max()) or DEFAULT_REACH
+
+
+def _route(controller: rbsim.FlightController) -> Array:
+    """Places that it is sent to."""
+    if controller.waypoints is not None:
+        return np.array(controller.waypoints)[:, 1:4]
+    if isinstance(controller.target, rbsim.Track):
+        return controller.target.at(np.linspace(controller.target.times[0], controller.target.times[-1], 50))
+    return np.reshape(() if controller.target is None else controller.target, (-1, 3))
 
 
 def _stops(body: rbsim.Body) -> Array | None:

@@ -21,8 +21,14 @@ def body_of(obj: bpy.types.Object | None) -> bpy.types.Object | None:
     return next((link for link in lineage(obj) if link.rbsim.enabled), None)
 
 
+def rotor_of(obj: bpy.types.Object | None) -> bpy.types.Object | None:
+    """The object itself if it is a rotor, else the rotor that it is a blade of."""
+    owner = next((link for link in lineage(obj) if link.rbsim.rotor.enabled or link.rbsim.enabled), None)
+    return owner if owner is not None and owner.rbsim.rotor.enabled else None
+
+
 def moves(obj: bpy.types.Object) -> bool:
-    """Whether a bake keys it. A fixed body follows its parent, and an animated one its own keys."""
+    """Whether it is a body that a bake keys. A fixed body follows its parent, and an animated one its own keys."""
     settings = obj.rbsim
     is_simulated = settings.use_handover or not settings.use_animation
     return bool(settings.enabled and settings.joint != "FIXED" and is_simulated)

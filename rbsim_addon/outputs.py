@@ -1,4 +1,4 @@
-"""Motor efforts and joint reactions, keyed on `object.rbsim.output` with a key to a frame."""
+"""Efforts, reactions and rotor speeds, keyed on `object.rbsim.output` with a key to a frame."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ import rbsim
 from . import backup, curves
 from .units import Array
 
+_FLAGS = {"effort": "has_effort", "joint_force": "has_reactions", "thrust": "has_rotor"}
+
 
 def are_wanted(obj: bpy.types.Object) -> bool:
     """A linked body that is never keyed has none."""
@@ -18,10 +20,12 @@ def are_wanted(obj: bpy.types.Object) -> bool:
 
 def read(run: rbsim.Trajectory, name: str, obj: bpy.types.Object, per_frame: int) -> dict[str, Array]:
     """(frames, parts) by the name of each property."""
-    found = {}
-    if obj.rbsim.motor.enabled:
+    found: dict[str, Array] = {}
+    if obj.rbsim.rotor.enabled:
+        found |= {"rotor_speed": run.rotor_speed(name)[:, None], "thrust": run.thrust(name)[:, None]}
+    if obj.rbsim.enabled and obj.rbsim.motor.enabled:
         found["effort"] = run.effort(name)[:, None]
-    if obj.rbsim.use_reactions:
+    if obj.rbsim.enabled and obj.rbsim.use_reactions:
         found |= {"joint_force": run.joint_force(name), "joint_torque": run.joint_torque(name)}
     return {quantity: rows[::per_frame].copy() for quantity, rows in found.items()}
 
@@ -32,5 +36,6 @@ def write(obj: bpy.types.Object, found: dict[str, Array], first_frame: int) -> N
         frames, flat = first_frame + np.arange(len(rows), dtype=float), np.zeros(len(rows))
         for index, values in enumerate(rows.T):
             curves.add_baked(obj, f"rbsim.output.{quantity}", index, frames, values, flat, "LINEAR")
-        setattr(obj.rbsim.output, f"has_{'effort' if quantity == 'effort' else 'reactions'}", True)
+        if quantity in _FLAGS:
+            setattr(obj.rbsim.output, _FLAGS[quantity], True)
     obj.update_tag(refresh={"OBJECT", "TIME"})

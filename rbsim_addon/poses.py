@@ -65,6 +65,12 @@ class Poses:
             self._known[link] = self._place(link)
         return self._known[obj]
 
+    def solid(self, obj: bpy.types.Object) -> Pose:
+        """Of an object that must not be flat."""
+        if self[obj].scale is None:
+            raise notes.refusal(obj, "is scaled to nothing along an axis. Give it, and its parents, a size.")
+        return self[obj]
+
     def socket(self, obj: bpy.types.Object) -> Pose:
         """Of the bone, vertex or path point that it hangs from."""
         parent = self[obj.parent]
@@ -87,7 +93,7 @@ class Poses:
         if active_constraints(obj):
             expected = world[:3, :3] * np.sign(channels.scale)
         rotation, scale, is_sheared = matrices.split(world[:3, :3], expected)
-        if is_sheared and hierarchy.moves(obj):
+        if is_sheared and (hierarchy.moves(obj) or obj.rbsim.rotor.enabled):
             notes.warn(
                 obj,
                 "is sheared by the uneven scale of a parent. Keys cannot hold a shear, so it is simulated "

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from types import ModuleType
 
 import bpy
-import numpy as np
 
 import rbsim
 
 from . import body_settings, features, file_format, hierarchy, matrices, notes, point_masses
 from .carriers import Carriers
 from .poses import Poses
-from .read_shapes import Surface, shape_of, surfaces
+from .read_shapes import shapes_in, surfaces
 from .rig import ReadRig
 from .timeline import Timeline, can_move
 from .units import Units
@@ -23,66 +23,90 @@ def read_scene(context: bpy.types.Context, decorations: bool = True) -> ReadRig:
     """The scene as it stands unbaked at its first frame. A run can do without the decorations."""
     scene = context.scene
     file_format.check(scene)
-    units, objects = Units.of(scene), set(scene.objects)
-    parts = hierarchy.parts_by_body(objects)
+    with _at_frame(scene, scene.frame_start):
+        return _read(context, set(scene.objects), Timeline(context), features.ALL, decorations)
+
+
+def read_family(context: bpy.types.Context, body: bpy.types.Object) -> ReadRig:
+    """A body with all that shares its topmost parent, as far as a hover needs it. The frame does not change."""
+    *_, root = hierarchy.lineage(body)
+    family = {root, *root.children_recursive} & set(context.scene.objects)
+    return _read(context, family, Timeline(context, is_frozen=True), features.AIRFRAME, decorations=False)
+
+
+def _read(
+    context: bpy.types.Context,
+    objects: set[bpy.types.Object],
+    timeline: Timeline,
+    wanted_features: Iterable[ModuleType],
+    decorations: bool,
+) -> ReadRig:
+    scene, units, parts = context.scene, Units.of(context.scene), hierarchy.parts_by_body(objects)
     _refuse_dangling(parts, objects)
+    rotors = _rotors(objects, parts)
     parents = {hierarchy.body_of(body.parent) for body in parts}
     spec = rbsim.Spec(name=scene.name, duration=units.duration or None)
-    with _at_frame(scene, units.first_frame):
-        depsgraph = context.evaluated_depsgraph_get()
-        poses, timeline = Poses(depsgraph), Timeline(context)
-        carriers = Carriers(spec, units, timeline, poses)
-        wanted = [part for found in parts.values() for part in found if decorations or part.rbsim.use_shape]
-        faces = surfaces(depsgraph, wanted)
-        for body, own_parts in parts.items():
-            holder = carriers.of_mount(body)
-            place = carriers.frame_in(holder, poses[body])
-            joint, matter = body_settings.read_joint(body, units), body_settings.read_matter(body, units)
-            if not joint.nq and can_move(body) and len(timeline.motion(body, base=holder.place).times) > 1:
-                # No bake holds a Fixed body, so it goes where its keys take it.
-                joint = rbsim.Free()
-            shapes = _shapes(body, own_parts, faces, poses, units)
-            if hierarchy.moves(body) and body not in parents and all(shape.decorative for shape in shapes):
-                matter |= point_masses.inertia_for(body, joint, matter)
-            spec.add_body(
-                body.name_full,
-                holder.name,
-                position=place[:3, 3],
-                orientation=matrices.quaternion_of(place[:3, :3]),
-                joint=joint,
-                shapes=shapes,
-                **matter,
-            )
-        rig = ReadRig(scene, units, spec, {body.name_full: body for body in parts}, poses, timeline, carriers)
-        for feature in features.ALL:
-            feature.read(rig)
+    depsgraph = context.evaluated_depsgraph_get()
+    poses = Poses(depsgraph)
+    carriers = Carriers(spec, units, timeline, poses)
+    faces = surfaces(
+        depsgraph, [part for found in parts.values() for part in found if decorations or _is_solid(part)]
+    )
+    for body, own_parts in parts.items():
+        holder = carriers.of_mount(body)
+        place = carriers.frame_in(holder, poses[body])
+        joint, matter = body_settings.read_joint(body, units), body_settings.read_matter(body, units)
+        if not joint.nq and can_move(body) and len(timeline.motion(body, base=holder.place).times) > 1:
+            # No bake holds a Fixed body, so it goes where its keys take it.
+            joint = rbsim.Free()
+        hull = [part for part in own_parts if hierarchy.rotor_of(part) is None]
+        shapes = shapes_in(poses.solid(body).rigid, hull, faces, poses, units)
+        if hierarchy.moves(body) and body not in parents and all(shape.decorative for shape in shapes):
+            matter |= point_masses.inertia_for(body, joint, matter)
+        spec.add_body(
+            body.name_full,
+            holder.name,
+            position=place[:3, 3],
+            orientation=matrices.quaternion_of(place[:3, :3]),
+            joint=joint,
+            shapes=shapes,
+            **matter,
+        )
+    bodies = {body.name_full: body for body in parts}
+    rig = ReadRig(scene, units, spec, bodies, poses, timeline, carriers, rotors, faces)
+    for feature in wanted_features:
+        feature.read(rig)
     return rig
 
 
 def read_body_alone(context: bpy.types.Context, body: bpy.types.Object) -> rbsim.Body:
     """One body's shapes and matter at the current frame, without its place or joint."""
     depsgraph, units = context.evaluated_depsgraph_get(), Units.of(context.scene)
-    parts = [obj for obj in context.scene.objects if obj.rbsim.use_shape and hierarchy.body_of(obj) == body]
-    shapes = _shapes(body, parts, surfaces(depsgraph, parts), Poses(depsgraph), units)
+    parts = [obj for obj in context.scene.objects if hierarchy.body_of(obj) == body and _is_solid(obj)]
+    poses = Poses(depsgraph)
+    shapes = shapes_in(poses.solid(body).rigid, parts, surfaces(depsgraph, parts), poses, units)
     return rbsim.Body(name=body.name, shapes=shapes, **body_settings.read_matter(body, units))
 
 
-def _shapes(
-    body: bpy.types.Object,
-    parts: list[bpy.types.Object],
-    faces: dict[bpy.types.Object, Surface],
-    poses: Poses,
-    units: Units,
-) -> list[rbsim.Shape]:
-    pose = poses[body]
-    if pose.scale is None:
-        raise notes.refusal(body, "is scaled to nothing along an axis. Give it, and its parents, a size.")
-    into_body = np.diag([units.metres] * 3 + [1.0]) @ np.linalg.inv(pose.rigid)
-    return [
-        shape_of(part, faces[part], into_body @ poses[part].world, pose.rotation.T @ poses[part].rotation)
-        for part in parts
-        if part in faces
-    ]
+def _is_solid(part: bpy.types.Object) -> bool:
+    return bool(part.rbsim.use_shape) and hierarchy.rotor_of(part) is None
+
+
+def _rotors(
+    objects: Iterable[bpy.types.Object], bodies: Iterable[bpy.types.Object]
+) -> dict[str, bpy.types.Object]:
+    marked = sorted((obj for obj in objects if obj.rbsim.rotor.enabled), key=hierarchy.rank)
+    for obj in (*marked, *bodies) if marked else ():
+        if obj.rbsim.enabled and obj.rbsim.rotor.enabled:
+            raise notes.refusal(obj, "is both a body and a rotor. Untick one; a rotor is a child of a body.")
+        if rotor := hierarchy.rotor_of(obj.parent):
+            raise notes.refusal(
+                obj,
+                f"hangs from the rotor {rotor.name!r}, which carries only blades. Parent it to the craft.",
+            )
+        if hierarchy.body_of(obj) is None:
+            notes.warn(obj, "is a rotor on no body, so it does nothing. Parent it to a body.")
+    return {obj.name_full: obj for obj in marked if hierarchy.body_of(obj)}
 
 
 def _refuse_dangling(

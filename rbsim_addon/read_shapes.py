@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 import bpy
@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 import rbsim
 
 from . import matrices, notes
-from .units import Array, typed_vector
+from .poses import Poses
+from .units import Array, Units, typed_vector
 
 SURFACE_TYPES = ("MESH", "CURVE", "SURFACE", "FONT", "META")
 # How far from round the bounds of a coarse ball or cylinder may be; an icosahedron's are 15% off.
@@ -49,7 +50,23 @@ def surfaces(
     return {obj: _joined(found) for obj, found in pieces.items() if found}
 
 
-def shape_of(obj: bpy.types.Object, surface: Surface, place: Array, axes: Array) -> rbsim.Shape:
+def shapes_in(
+    frame: Array,
+    parts: Iterable[bpy.types.Object],
+    faces: dict[bpy.types.Object, Surface],
+    poses: Poses,
+    units: Units,
+) -> list[rbsim.Shape]:
+    """Of the parts that have faces, in the frame whose rigid world matrix is `frame`."""
+    into_frame = np.diag([units.metres] * 3 + [1.0]) @ np.linalg.inv(frame)
+    return [
+        _shape_of(part, faces[part], into_frame @ poses[part].world, frame[:3, :3].T @ poses[part].rotation)
+        for part in parts
+        if part in faces
+    ]
+
+
+def _shape_of(obj: bpy.types.Object, surface: Surface, place: Array, axes: Array) -> rbsim.Shape:
     """`place` takes the object's frame to the body's, in metres; `axes` is the rotation in it."""
     material = obj.active_material
     looks: dict[str, Any] = {

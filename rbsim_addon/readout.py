@@ -1,4 +1,4 @@
-"""The mass properties of the active body, measured in a timer so that drawing a panel costs nothing."""
+"""The active body's mass properties and hover, measured in a timer so that drawing a panel costs nothing."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import bpy
 
 import rbsim
 
-from . import hierarchy, notes
+from . import hierarchy, hovering, notes
 from .read_scene import read_body_alone
 from .redraw import redraw_sidebars
 from .units import Units
@@ -28,6 +28,7 @@ class Readout:
 @dataclass
 class _State:
     readout: Readout = field(default_factory=Readout)
+    hover: hovering.Hovering = field(default_factory=hovering.Hovering)
     is_stale: bool = True
     changed_at: float = 0.0
     cost: float = 0.0
@@ -54,6 +55,11 @@ def current() -> Readout:
     return _state.readout
 
 
+def current_hover() -> hovering.Hovering:
+    current()
+    return _state.hover
+
+
 def mark_stale(*_: object) -> None:
     _state.is_stale, _state.changed_at = True, time.monotonic()
 
@@ -71,6 +77,7 @@ def _refresh() -> float | None:
         return pause
     body = hierarchy.body_of(bpy.context.view_layer.objects.active)
     _state.readout = Readout() if body is None else measure(bpy.context, body)
+    _state.hover = hovering.Hovering() if body is None else hovering.measure(bpy.context, body)
     _state.is_stale, _state.cost = False, time.monotonic() - began
     redraw_sidebars()
     return None

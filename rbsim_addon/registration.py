@@ -9,6 +9,7 @@ from . import compiling, file_format, readout
 from .properties.air import RBSIM_PG_drag, RBSIM_PG_wind
 from .properties.backup import RBSIM_PG_backup
 from .properties.body import RBSIM_PG_body
+from .properties.flight import RBSIM_PG_flight, RBSIM_PG_rotor, RBSIM_PG_waypoint
 from .properties.force import RBSIM_PG_force
 from .properties.links import RBSIM_PG_coupling, RBSIM_PG_loop, RBSIM_PG_spring
 from .properties.motor import (
@@ -32,6 +33,9 @@ _CLASSES = (
     RBSIM_PG_feedback,
     RBSIM_PG_attitude,
     RBSIM_PG_wheel,
+    RBSIM_PG_rotor,
+    RBSIM_PG_waypoint,
+    RBSIM_PG_flight,
     RBSIM_PG_output,
     RBSIM_PG_backup,
     RBSIM_PG_body,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import bpy
@@ -10,6 +11,7 @@ import rbsim
 
 from .carriers import Carriers
 from .poses import Poses
+from .read_shapes import Surface
 from .timeline import Timeline
 from .units import Array, Units
 
@@ -26,11 +28,16 @@ class Rig:
 
 @dataclass(frozen=True)
 class ReadRig(Rig):
-    """A Spec that is read from a scene. It also has the stand-ins of `carriers`, which are not in `objects`."""
+    """A Spec that is read from a scene. It also has the stand-ins of `carriers`, which are not in `objects`.
+
+    `rotors` holds each rotor's object under its name in `spec`, and `faces` the surfaces that were read.
+    """
 
     poses: Poses
     timeline: Timeline
     carriers: Carriers
+    rotors: dict[str, bpy.types.Object]
+    faces: dict[bpy.types.Object, Surface]
 
 
 @dataclass(frozen=True)
@@ -39,3 +46,4 @@ class BuiltRig(Rig):
 
     collection: bpy.types.Collection
     origin: Array
+    orders: Iterator[int]

@@ -54,7 +54,8 @@ def set_stage(context: bpy.types.Context, rig: BuiltRig, origin: Sequence[float]
         shader_of(scene.world, "BACKGROUND").inputs["Color"].default_value = (*SKY, 1.0)
     stands = any(isinstance(body.joint, rbsim.Fixed) for body in rig.spec.bodies.values())
     has_ground = any(isinstance(s, rbsim.Plane) for body in rig.spec.bodies.values() for s in body.shapes)
-    if stands and not has_ground and is_alone and aim_camera:
+    # With no floor, nothing shows that a craft moves.
+    if (stands or rig.spec.flight_controllers) and not has_ground and is_alone and aim_camera:
         floor = _add(scene, mesh_of(rbsim.Plane(), "Floor", 0.05 / radius))
         floor.data.materials.append(material_of(FLOOR, roughness=0.8))
         floor.location, floor.hide_select = origin, True

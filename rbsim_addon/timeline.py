@@ -20,7 +20,7 @@ from . import curves, hierarchy, matrices, notes, sampling
 from .backup import PARKED
 from .channels import PATHS, Channels
 from .poses import Pose, Poses, active_constraints, has_socket
-from .units import Array, Units, typed
+from .units import Array, Units, typed_vector
 
 _TRANSFORM_PATHS = {*PATHS, *(PARKED + path for path in PATHS)}
 
@@ -34,9 +34,10 @@ def can_move(obj: bpy.types.Object) -> bool:
 
 
 class Timeline:
-    """It leaves the scene at its first frame."""
+    """It leaves the scene at its first frame. A frozen one takes everything to stay as it is now."""
 
-    def __init__(self, context: bpy.types.Context) -> None:
+    def __init__(self, context: bpy.types.Context, is_frozen: bool = False) -> None:
+        self._is_frozen = is_frozen
         self._scene, self._depsgraph = context.scene, context.evaluated_depsgraph_get()
         self._units = Units.of(context.scene)
         # One frame more, so that the last has its true speed.
@@ -44,29 +45,38 @@ class Timeline:
 
     def number(self, settings: Any, name: str) -> float | rbsim.Track:
         """A float property of an object: a Track if it changes."""
+        track = self._property(settings, name)
+        return float(track.rows[0, 0]) if len(track.times) == 1 else track
+
+    def vector(self, settings: Any, name: str) -> tuple[float, ...] | rbsim.Track:
+        """The same for a vector property."""
+        track = self._property(settings, name)
+        return tuple(track.rows[0].tolist()) if len(track.times) == 1 else track
+
+    def _property(self, settings: Any, name: str) -> rbsim.Track:
         obj, path = settings.id_data, settings.path_from_id(name)
-        keyed = _keyed(obj, {path})
-
-        def stepped(frame: float) -> float:
-            self._go_to(frame)
-            return float(obj.evaluated_get(self._depsgraph).path_resolve(path))
-
-        if _is_mixed(obj, {path}):
-            value_at: Callable[[float], float] = stepped
+        keyed, is_mixed, now = _keyed(obj, {path}), _is_mixed(obj, {path}), np.ravel(getattr(settings, name))
+        if self._is_frozen or not (keyed or is_mixed):
+            return rbsim.Track([0], [typed_vector(now)])
+        if is_mixed:
             self._check_steppable(obj, {path})
-        elif keyed:
-            value_at = keyed[0].evaluate
-        else:
-            return typed(getattr(settings, name))
+
+        def row_at(frame: float) -> Array:
+            if is_mixed:
+                self._go_to(frame)
+                return np.ravel(obj.evaluated_get(self._depsgraph).path_resolve(path))
+            row = now.copy()
+            for curve in keyed:
+                row[curve.array_index] = curve.evaluate(frame)
+            return row
 
         def sampler(frames: Array) -> Array:
-            values = np.array([[typed(value_at(frame))] for frame in frames])
+            values = np.array([typed_vector(row_at(frame)) for frame in frames])
             if not (np.abs(values) < 1e30).all():
                 raise notes.refusal(obj, f"has no finite {path} near frame {frames[0]:.0f}. Mend its curve.")
             return values
 
-        track = self._track(sampler, self.span, keyed)
-        return float(track.rows[0, 0]) if len(track.times) == 1 else track
+        return self._track(sampler, self.span, keyed)
 
     def motion(
         self,
@@ -83,8 +93,9 @@ class Timeline:
             span: the first and last frame; the scene's by default.
         """
         lineage = list(hierarchy.lineage(obj))
-        keyed = {link: _keyed(link, _TRANSFORM_PATHS) for link in lineage}
-        steered = [link for link in lineage if _is_steered(link) or has_socket(link)]
+        live = [] if self._is_frozen else lineage
+        keyed = {link: _keyed(link, _TRANSFORM_PATHS) if live else [] for link in lineage}
+        steered = [link for link in live if _is_steered(link) or has_socket(link)]
         for link in steered:
             self._check_steppable(link, _TRANSFORM_PATHS)
         still = {link: Channels.unbaked(link) for link in lineage}

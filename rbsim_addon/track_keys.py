@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
@@ -10,7 +11,7 @@ import numpy as np
 import rbsim
 
 from . import curves
-from .units import Units
+from .units import Array, Units
 
 # In frames. Two keys cannot share a frame, so the one before a jump comes this much earlier.
 JUMP_LEAD = 0.02
@@ -18,7 +19,10 @@ _INTERPOLATIONS: dict[str, Any] = {"hold": "CONSTANT", "linear": "LINEAR"}
 
 
 def set_number(
-    settings: bpy.types.PropertyGroup, name: str, given: float | rbsim.Track, units: Units
+    settings: bpy.types.PropertyGroup,
+    name: str,
+    given: float | Sequence[float] | Array | rbsim.Track,
+    units: Units,
 ) -> None:
     if isinstance(given, rbsim.Track):
         key_track(settings, name, given, units)

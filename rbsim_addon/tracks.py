@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
+import bpy
 import numpy as np
 from numpy.typing import NDArray
 
 import rbsim
 from rbsim.rotations import Rotation, quaternion_rate
 
-from . import extents, matrices
+from . import axes, extents, matrices
 from .channels import euler_places
 from .poses import Pose
 from .units import Array, Units
 
 # The most that a curve may stray between its keys: in radians, and as a share of the body's size.
 TOLERANCE = 1e-3
+# Blades turn many times in a frame, and carry nothing.
+BLADE_TOLERANCE = 1e-2
 # A share of a frame.
 BRIEF = 0.1
 RotationMode = Literal["QUATERNION", "XYZ", "YZX", "ZXY"]
@@ -74,9 +77,48 @@ class Motion:
     tracks: tuple[Track, Track]
 
 
+class _States(NamedTuple):
+    """In the parent's frame, but for the relative spin, which is in the object's own axes."""
+
+    position: Array
+    velocity: Array
+    orientation: Rotation
+    spin: Array
+
+
 def motion_of(
     run: rbsim.Trajectory, model: rbsim.Model, body: rbsim.Body, pose: Pose, parent: Pose | None, units: Units
 ) -> Motion:
+    axis, joint, spin = _hinge_axis(body.joint), body.joint, None
+    if axis is not None:
+        angles, rates = run.q[:, model.q_slice(body.name)], run.v[:, model.v_slice(body.name)]
+        spin = Track("rotation_euler", angles * axis, rates * axis / units.fps, TOLERANCE), axis
+    # On a hinge through its origin, only the angle changes.
+    stays = axis is not None and isinstance(joint, rbsim.Revolute) and not np.cross(axis, joint.anchor).any()
+    states = _in_parent(run, body, slice(1 if stays else None))
+    return _motion(states, spin, extents.size(body), pose, parent, units)
+
+
+def spin_of(run: rbsim.Trajectory, rotor: bpy.types.Object, pose: Pose, body: Pose, units: Units) -> Motion:
+    """Of a rotor's object, on the body that holds it."""
+    settings, name = rotor.rbsim.rotor, rotor.name_full
+    axis, sense = axes.DIRECTIONS[settings.axis], 1 if settings.spin == "ANTICLOCKWISE" else -1
+    angles, rates = run.rotor_angle(name)[:, None], sense * run.rotor_speed(name)[:, None] / units.fps
+    place, still = np.linalg.inv(body.rigid)[None] @ pose.rigid, np.zeros((1, 3))
+    states = _States(place[:, :3, 3] * units.metres, still, Rotation.from_matrix(place[:, :3, :3]), still)
+    spin = Track("rotation_euler", angles * axis, rates * axis, BLADE_TOLERANCE), axis
+    return _motion(states, spin, extents.DEFAULT_REACH, pose, body, units)
+
+
+def _motion(
+    states: _States,
+    hinge: tuple[Track, Array] | None,
+    size: float,
+    pose: Pose,
+    parent: Pose | None,
+    units: Units,
+) -> Motion:
+    """`hinge` has the angles and the axis, if it turns only about one of the object's own axes."""
     mount = pose.mount if parent is None else np.linalg.inv(parent.rigid) @ pose.mount
     mount_scale, parent_inverse = matrices.even_scale(mount[:3, :3]), None
     if mount_scale is None:
@@ -87,48 +129,39 @@ def motion_of(
     scale = pose.scale / mount_scale
     keeps_scale = np.allclose(scale, pose.channels.scale, rtol=matrices.ROUND_OFF, atol=0)
 
-    axis, joint = _hinge_axis(body.joint), body.joint
-    # On a hinge through its origin, only the angle changes.
-    stays = axis is not None and isinstance(joint, rbsim.Revolute) and not np.cross(axis, joint.anchor).any()
-    position, velocity, orientation, spin = _in_parent(run, body, slice(1 if stays else None))
+    position, velocity, orientation, spin = states
     into_channels = np.linalg.inv(mount[:3, :3]).T
     location = Track(
         "location",
         (position / units.metres - mount[:3, 3]) @ into_channels,
         velocity / (units.metres * units.fps) @ into_channels,
-        TOLERANCE * extents.size(body) / units.metres / abs(mount_scale),
+        TOLERANCE * size / units.metres / abs(mount_scale),
     )
     orientation = Rotation.from_matrix(mount[:3, :3].T / mount_scale) @ orientation
     mode: RotationMode
-    if axis is None:
+    if hinge is None:
         mode, delta, rotation = "QUATERNION", np.zeros(3), _quaternions(orientation, spin / units.fps)
     else:
         # The unwrapped angle on the first Euler axis is exact at any speed; the delta holds the rest.
+        rotation, axis = hinge
         index = int(np.abs(axis).argmax())
-        angles = run.q[:, model.q_slice(body.name)] * axis
-        rates = run.v[:, model.v_slice(body.name)] * axis / units.fps
-        at_zero = orientation[0] @ Rotation.from_rotation_vector(-angles[0])
+        at_zero = orientation[0] @ Rotation.from_rotation_vector(-rotation.values[0])
         mode, delta = EULER_ORDERS[index], np.zeros(3)
         delta[euler_places(mode)] = at_zero.as_euler(mode, intrinsic=False)
-        rotation = Track("rotation_euler", angles, rates, TOLERANCE)
     return Motion(mode, delta, None if keeps_scale else scale, parent_inverse, (location, rotation))
 
 
-def _in_parent(
-    run: rbsim.Trajectory, body: rbsim.Body, samples: slice
-) -> tuple[Array, Array, Rotation, Array]:
-    """Position, its rate and orientation in the parent's frame, and the relative spin in the body's axes."""
-
+def _in_parent(run: rbsim.Trajectory, body: rbsim.Body, samples: slice) -> _States:
     def state(name: str) -> tuple[Array, Array, Rotation, Array]:
         turn, spin = Rotation(run.orientation(name)[samples]), run.angular_velocity(name)[samples]
         return run.position(name)[samples], run.velocity(name)[samples], turn, spin
 
     position, velocity, orientation, spin = state(body.name)
     if body.parent is None:
-        return position, velocity, orientation, orientation.inverse().apply(spin)
+        return _States(position, velocity, orientation, orientation.inverse().apply(spin))
     origin, carried_velocity, axes, carried_spin = state(body.parent)
     offset, into_parent = position - origin, axes.inverse()
-    return (
+    return _States(
         into_parent.apply(offset),
         into_parent.apply(velocity - carried_velocity - np.cross(carried_spin, offset)),
         into_parent @ orientation,

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import bpy
 
-import rbsim
-from rbsim.rotations import Rotation
-
-from .. import extents, hierarchy, notes, references, track_keys
+from .. import extents, hierarchy, references, targets
 from ..rig import BuiltRig, ReadRig
 from ..units import typed
 
@@ -17,19 +14,11 @@ def read(rig: ReadRig) -> None:
         stored = obj.rbsim.attitude
         if not stored.enabled:
             continue
-        target = references.present(rig, obj, stored.target, "an attitude controller that follows")
-        if carrier := next(filter(hierarchy.moves, hierarchy.lineage(target)), None):
-            raise notes.refusal(
-                obj,
-                f"follows {target.name!r}, which moves with the simulated body {carrier.name!r}. "
-                "Choose a target that is still or keyframed.",
-            )
-        motion = rig.timeline.motion(target)
-        turns = motion.rows[:, 3:]
+        target = targets.checked(rig, obj, stored.target, "an attitude controller that follows")
         rig.spec.add_attitude_controller(
             name,
             [wheel.name_full for wheel in _wheels(rig, obj)],
-            target=rbsim.Track(motion.times, turns) if len(turns) > 1 else turns[0],
+            target=targets.columns(rig.timeline.motion(target), slice(3, 7)),
             response_time=typed(stored.response_time),
         )
 
@@ -60,21 +49,6 @@ def write(rig: BuiltRig) -> None:
             obj.rbsim.wheels.add().wheel = rig.objects[wheel]
         obj.rbsim.attitude.response_time = controller.response_time
         size = extents.size(rig.spec.bodies[controller.body]) / rig.units.metres
-        target = add_target(obj, rig.collection, size)
-        if isinstance(controller.target, rbsim.Track):
-            target.rotation_mode = "QUATERNION"
-            track_keys.key_track(target, "rotation_quaternion", controller.target, rig.units)
-        else:
-            target.rotation_euler = Rotation(controller.target).as_euler("xyz", intrinsic=False).tolist()
-
-
-def add_target(body: bpy.types.Object, collection: bpy.types.Collection, size: float) -> bpy.types.Object:
-    """An Empty where the body stands and turned like it, for the body to follow."""
-    target = bpy.data.objects.new(f"{body.name} Target", None)
-    collection.objects.link(target)
-    bpy.context.view_layer.update()
-    target.location, turn, _ = body.matrix_world.decompose()
-    target.rotation_euler = turn.to_euler()
-    target.empty_display_type, target.empty_display_size = "ARROWS", size
-    body.rbsim.attitude.enabled, body.rbsim.attitude.target = True, target
-    return target
+        target = targets.add_empty(f"{obj.name} Target", obj, rig.collection, size)
+        targets.turn(target, controller.target, rig.units)
+        obj.rbsim.attitude.enabled, obj.rbsim.attitude.target = True, target

@@ -8,6 +8,7 @@ from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProp
 from .air import RBSIM_PG_drag
 from .backup import RBSIM_PG_backup
 from .fields import as_angle, flag, number, point, switching_on, vector
+from .flight import RBSIM_PG_flight, RBSIM_PG_rotor, RBSIM_PG_waypoint
 from .force import RBSIM_PG_force
 from .links import RBSIM_PG_coupling, RBSIM_PG_loop, RBSIM_PG_spring
 from .motor import RBSIM_PG_attitude, RBSIM_PG_feedback, RBSIM_PG_motor, RBSIM_PG_output, RBSIM_PG_wheel
@@ -147,5 +148,8 @@ class RBSIM_PG_body(bpy.types.PropertyGroup):
     feedbacks: CollectionProperty(name="Feedback", type=RBSIM_PG_feedback)
     attitude: PointerProperty(name="Attitude", type=RBSIM_PG_attitude)
     wheels: CollectionProperty(name="Wheels", type=RBSIM_PG_wheel)
+    rotor: PointerProperty(name="Rotor", type=RBSIM_PG_rotor)
+    flight: PointerProperty(name="Flight", type=RBSIM_PG_flight)
+    waypoints: CollectionProperty(name="Waypoints", type=RBSIM_PG_waypoint)
     output: PointerProperty(name="Output", type=RBSIM_PG_output)
     backup: PointerProperty(name="Backup", type=RBSIM_PG_backup)

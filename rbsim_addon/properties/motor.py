@@ -85,6 +85,9 @@ class RBSIM_PG_output(bpy.types.PropertyGroup):
 
     has_effort: BoolProperty(name="Effort Was Baked", options={"HIDDEN"})
     has_reactions: BoolProperty(name="Reactions Were Baked", options={"HIDDEN"})
+    has_rotor: BoolProperty(name="Rotor Was Baked", options={"HIDDEN"})
+    rotor_speed: FloatProperty(name="Baked Rotor Speed", description="In rad/s, whichever way it spins")
+    thrust: FloatProperty(name="Baked Thrust", description="The rotor's push along its axis, in N")
     effort: FloatProperty(name="Baked Effort", description="The motor's torque in N·m, or force in N")
     joint_force: FloatVectorProperty(
         name="Baked Joint Force", description="From the parent, in N and in world axes", subtype="XYZ"

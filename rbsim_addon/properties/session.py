@@ -5,7 +5,7 @@ It is all kept in Python, where neither undo nor a saved file can bring back a b
 
 import bpy
 
-from .. import compiling, readout
+from .. import compiling, hovering, readout
 
 
 class RBSIM_PG_session(bpy.types.PropertyGroup):
@@ -23,3 +23,7 @@ class RBSIM_PG_session(bpy.types.PropertyGroup):
     @property
     def active_mass_properties(self) -> readout.Readout:
         return readout.current()
+
+    @property
+    def active_hover(self) -> hovering.Hovering:
+        return readout.current_hover()

@@ -52,6 +52,12 @@ def draw_in_every_state(scene, body):
         body.rbsim.loops[0].joint = "DISTANCE" if mode == "SPEED" else "REVOLUTE"
         scene.rbsim.integrator = "RK4" if mode == "SPEED" else "AUTO"
         shown += draw_sidebar(body)
+    (rotor,), body.rbsim.joint = body.children, "FREE"
+    modes = [mode.identifier for mode in body.rbsim.flight.bl_rna.properties["mode"].enum_items]
+    for body.rbsim.flight.mode, rotor.rbsim.rotor.kind in itertools.product(
+        modes, ("PROPELLER", "HELICOPTER")
+    ):
+        shown += draw_sidebar(rotor)
     tips = {
         f"{group.bl_rna.identifier}.{name}": group.bl_rna.properties[name].description
         for group, name in settings

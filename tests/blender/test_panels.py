@@ -8,13 +8,15 @@ import sys
 from pathlib import Path
 
 import bpy
-from scenery import add_tumbler, bake
+from scenery import add, add_tumbler, bake
 
 import rbsim
 
-LISTS = ("forces", "springs", "drags", "loops", "couplings", "feedbacks", "wheels")
+LISTS = ("forces", "springs", "drags", "loops", "couplings", "feedbacks", "wheels", "waypoints")
 # Surfaces do nothing while bodies do not collide.
 NOT_SHOWN = {f"RBSIM_PG_body.{name}" for name in ("friction", "restitution", "collides")}
+# Too small for Blender's fields, which show them as thrust, torque and grams instead.
+NOT_SHOWN |= {f"RBSIM_PG_rotor.{name}" for name in ("thrust_coefficient", "torque_coefficient", "inertia")}
 
 
 def test_every_setting_and_result_has_a_place_in_the_panels_and_each_setting_a_tooltip(scene, tmp_path):
@@ -22,6 +24,8 @@ def test_every_setting_and_result_has_a_place_in_the_panels_and_each_setting_a_t
     bpy.data.objects["Wheel Z"].rbsim.speed, scene.rbsim.conserve = 10, True
     scene.use_gravity, body = False, add_tumbler()
     body.rbsim.joint, body.rbsim.motor.enabled, body.rbsim.use_reactions = "REVOLUTE", True, True
+    fan = add("Fan", parent=body)
+    fan.rbsim.rotor.enabled = True
     bake()
     for name in LISTS:
         getattr(body.rbsim, name).add()
@@ -42,5 +46,5 @@ def test_every_setting_and_result_has_a_place_in_the_panels_and_each_setting_a_t
     shown, tips = json.loads(report.read_text()).values()
     assert set(tips) - set(re.findall(r"'rna': '(\w+\.\w+)", shown)) == NOT_SHOWN
     assert [name for name, tip in tips.items() if not tip] == []
-    results = ("saturated", "Drift removed", "Baked effort", "'Torque'", "Export CSV")
+    results = ("saturated", "Drift removed", "Baked effort", "Baked thrust", "'Torque'", "Export CSV")
     assert [words for words in results if words not in shown] == []

@@ -24,6 +24,10 @@ MACHINES = (
     "sliding_door",
     "four_bar",
     "slider_crank",
+    "quadcopter",
+    "hexacopter",
+    "helicopter",
+    "slung_load",
 )
 PLAYER = """
 import json, sys, bpy
@@ -36,6 +40,7 @@ with open(sys.argv[2], "w") as file:
 
 
 PARTS = ("forces", "springs", "drags", "motors", "feedbacks", "loops", "couplings", "attitude_controllers")
+PARTS += ("rotors", "helicopter_rotors", "mixers", "flight_controllers")
 
 
 def read_duration():
@@ -63,7 +68,8 @@ def assert_alike(found, wanted, where=""):
     elif wanted is None or isinstance(wanted, str | bool) or where.endswith("wheels"):
         assert found == wanted, where
     else:
-        np.testing.assert_allclose(found, wanted, rtol=3e-7, atol=1e-7, err_msg=where)
+        slack = 0 if where.endswith(("coefficient", "rotors inertia")) else 1e-7
+        np.testing.assert_allclose(found, wanted, rtol=3e-7, atol=slack, err_msg=where)
 
 
 def assert_survives_saving(spec, folder):
@@ -134,7 +140,38 @@ def spec_with_every_field():
         spec.add_motor(spec.add_body(name, "a", joint=rbsim.Revolute(), shapes=shapes[:1]))
     turns = rbsim.Track([0, 1], [(1, 0, 0, 0), (1, 0, 0, 0)])
     spec.add_attitude_controller("a", ["z", "x", "y"], target=turns, response_time=0.5)
+    add_every_field_of_flight(spec, shapes, track)
     return spec
+
+
+def add_every_field_of_flight(spec, shapes, track):
+    def widened(*weights):
+        return rbsim.Track(track.times, track.rows * weights)
+
+    hub = {"position": (0.1, 0, 0.2), "axis": (0.6, 0, -0.8), "spin": -1, "lag": 0.02, "shapes": shapes[:2]}
+    speeds = rbsim.Track(track.times, track.values + 5)
+    spec.add_rotor("a", thrust_coefficient=3e-6, target=speeds, name="Open")
+    limits = {"min_speed": 5, "max_speed": 900, "inertia": 2e-5, "torque_coefficient": 1e-7}
+    spec.add_rotor("a", thrust_coefficient=2e-6, target=70, name="Limited", **limits, **hub)
+    disc = {"radius": 2, "speed": 30, "solidity": 0.1, "hub_stiffness": 4, "air_density": 1.1}
+    pitch = {
+        "collective_limits": (-0.1, 0.3),
+        "max_cyclic": 0.1,
+        "collective": track,
+        "cyclic": widened(1, 2),
+    }
+    spec.add_helicopter_rotor("a", name="Disc", **disc, **pitch, **hub)
+    spec.add_mixer("Free", thrust=track, torque=widened(1, 0, -2))
+    for count, orders in enumerate(
+        [
+            {"max_tilt": 0.4, "response_time": 2},
+            {"waypoints": [(0.25, 1, 2, 3), (4, 0, 1, 2)]},
+            {"target": (1, 2, 3), "heading": 0.5},
+            {"target": widened(1, -1, 0.5), "heading": track},
+            {"attitude": (0.8, 0, 0.6, 0), "height": track},
+        ]
+    ):
+        spec.add_flight_controller(spec.add_body(f"Craft {count}", shapes=shapes[:1]), **orders)
 
 
 @pytest.mark.parametrize("unit_scale", [1, 0.001])

@@ -1,0 +1,68 @@
+"""A curve object as a timed path."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import bpy
+import numpy as np
+
+import rbsim
+
+from . import hierarchy, notes
+from .rig import ReadRig
+from .timeline import can_move
+from .units import Array
+
+# Points to a segment, so that the corners between them are too slight to shake a craft.
+RESOLUTION = 256
+# In seconds: the spacing of the path's keys, and the longest that it takes to get up to speed.
+SPACING, RUN_UP = 0.1, 2.0
+MOST_KEYS = 20_000
+
+
+def timed_path(rig: ReadRig, curve: bpy.types.Object, start: float, end: float) -> rbsim.Track:
+    """From rest to rest between these times, at a steady speed in the middle."""
+    world = rig.poses[curve].world
+    points = (_points(curve) @ world[:3, :3].T + world[:3, 3]) * rig.units.metres
+    if curve.modifiers or curve.data.shape_keys or any(map(can_move, hierarchy.lineage(curve))):
+        notes.warn(
+            curve,
+            "is flown as it stands at the first frame, without modifiers or shape keys. For a path that "
+            "changes, follow an Empty that has a Follow Path constraint.",
+        )
+    lengths = np.r_[0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))]
+    times = np.linspace(start, end, min(max(math.ceil((end - start) / SPACING), 16), MOST_KEYS) + 1)
+    run_up = min(RUN_UP, (end - start) / 3)
+    gone = _eased(times - start, run_up) - _eased(times - end + run_up, run_up)
+    along = lengths[-1] * gone / gone[-1]
+    return rbsim.Track(times, np.transpose([np.interp(along, lengths, column) for column in points.T]))
+
+
+def _eased(times: Array, run_up: float) -> Array:
+    """The distance covered at a speed that rises smoothly from 0 to 1."""
+    share = np.clip(times / run_up, 0, 1)
+    return np.asarray(run_up * (share**3 - share**4 / 2) + np.maximum(times - run_up, 0))
+
+
+def _points(curve: bpy.types.Object) -> Array:
+    """Along its one spline, in its own frame. Blender evaluates a copy that has no thickness."""
+    if len(curve.data.splines) != 1:
+        raise notes.refusal(curve, f"has {len(curve.data.splines)} splines, but a path needs one. Edit it.")
+    bare: Any = curve.data.copy()
+    holder = bpy.data.objects.new("Path", bare)
+    try:
+        holder.shape_key_clear()
+        bare.dimensions, bare.bevel_mode = "3D", "ROUND"
+        bare.bevel_depth = bare.extrude = bare.offset = 0
+        bare.splines[0].resolution_u = RESOLUTION
+        mesh = holder.to_mesh()
+        points = np.empty((len(mesh.vertices) if mesh else 0, 3), dtype=np.float32)
+        if len(points) < 2:
+            raise notes.refusal(curve, "has too few points for a path. Add more.")
+        mesh.vertices.foreach_get("co", points.ravel())
+        return np.vstack([points, points[: bare.splines[0].use_cyclic_u]]).astype(float)
+    finally:
+        bpy.data.objects.remove(holder)
+        bpy.data.curves.remove(bare)

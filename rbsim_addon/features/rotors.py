@@ -1,0 +1,106 @@
+"""Rotors: child objects that push their body, and whose own meshes are the blades."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from typing import Any
+
+import rbsim
+from rbsim.rotations import Rotation
+
+from .. import axes, build_objects, extents, hierarchy, matrices, notes, track_keys
+from ..read_shapes import shapes_in
+from ..rig import BuiltRig, ReadRig
+from ..units import typed
+
+_PROPELLER = ("thrust_coefficient", "torque_coefficient", "min_speed", "inertia")
+_HELICOPTER = ("radius", "solidity", "max_cyclic", "hub_stiffness", "air_density")
+
+
+def read(rig: ReadRig) -> None:
+    blades = defaultdict(list)
+    for part in sorted(rig.faces, key=hierarchy.rank) if rig.rotors else ():
+        blades[hierarchy.rotor_of(part)].append(part)
+    for name, obj in rig.rotors.items():
+        stored, pose, holder = obj.rbsim.rotor, rig.poses.solid(obj), rig.carriers.of_mount(obj)
+        assert holder.name is not None
+        place = rig.carriers.frame_in(holder, pose)
+        axis = place[:3, :3] @ axes.DIRECTIONS[stored.axis]
+        disc = pose.rigid @ matrices.transform(place[:3, :3].T @ axes.frame_along(axis), (0, 0, 0))
+        common: dict[str, Any] = {
+            "name": name,
+            "position": place[:3, 3],
+            "axis": axis,
+            "spin": 1 if stored.spin == "ANTICLOCKWISE" else -1,
+            "lag": typed(stored.lag),
+            "shapes": shapes_in(disc, blades[obj], rig.faces, rig.poses, rig.units),
+        }
+        craft = rig.objects.get(craft_of(rig.spec, holder.name))
+        is_flown = craft is not None and craft.rbsim.flight.mode != "ROTORS"
+        add = _add_propeller if stored.kind == "PROPELLER" else _add_helicopter_rotor
+        add(rig, holder.name, stored, is_flown, common)
+
+
+def craft_of(spec: rbsim.Spec, name: str) -> str:
+    """The body itself, or the one that it is welded to."""
+    body = spec.bodies[name]
+    while isinstance(body.joint, rbsim.Fixed) and body.parent is not None:
+        body = spec.bodies[body.parent]
+    return body.name
+
+
+def _typed(stored: Any, fields: tuple[str, ...]) -> dict[str, Any]:
+    return {field: typed(getattr(stored, field)) for field in fields}
+
+
+def _add_propeller(rig: ReadRig, body: str, stored: Any, is_flown: bool, common: dict[str, Any]) -> None:
+    rig.spec.add_rotor(
+        body,
+        max_speed=typed(stored.max_speed) if stored.use_max_speed else math.inf,
+        target=None if is_flown else rig.timeline.number(stored, "speed") or None,
+        **_typed(stored, _PROPELLER),
+        **common,
+    )
+
+
+def _add_helicopter_rotor(
+    rig: ReadRig, body: str, stored: Any, is_flown: bool, common: dict[str, Any]
+) -> None:
+    rig.spec.add_helicopter_rotor(
+        body,
+        speed=typed(stored.steady_speed),
+        collective_limits=(typed(stored.min_collective), typed(stored.max_collective)),
+        collective=None if is_flown else rig.timeline.number(stored, "collective") or None,
+        cyclic=(0, 0) if is_flown else rig.timeline.vector(stored, "cyclic"),
+        **_typed(stored, _HELICOPTER),
+        **common,
+    )
+
+
+def write(rig: BuiltRig) -> None:
+    spec = rig.spec
+    flown = {pilot.body for pilot in (*spec.mixers, *spec.flight_controllers)}
+    for rotor in extents.rotors_of(spec):
+        turn, reach = Rotation.from_matrix(axes.frame_along(rotor.axis)), extents.blade_reach(rotor)
+        size = 0.5 * (reach or extents.DEFAULT_REACH)
+        obj = build_objects.add_frame(rig, rotor.name, rig.objects[rotor.body], rotor.position, turn, size)
+        obj.empty_display_type = "SINGLE_ARROW"
+        build_objects.add_shapes(rig, obj, rotor.shapes)
+        stored = obj.rbsim.rotor
+        stored.enabled, stored.lag = True, rotor.lag
+        stored.spin = "ANTICLOCKWISE" if rotor.spin > 0 else "CLOCKWISE"
+        for field in _PROPELLER if isinstance(rotor, rbsim.Rotor) else _HELICOPTER:
+            setattr(stored, field, getattr(rotor, field))
+        if isinstance(rotor, rbsim.Rotor):
+            if math.isfinite(rotor.max_speed):
+                stored.max_speed = rotor.max_speed
+            stored.use_max_speed = math.isfinite(rotor.max_speed)
+            track_keys.set_number(stored, "speed", rotor.target or 0.0, rig.units)
+        else:
+            stored.kind, stored.steady_speed = "HELICOPTER", rotor.speed
+            stored.min_collective, stored.max_collective = rotor.collective_limits
+            track_keys.set_number(stored, "collective", rotor.target or 0.0, rig.units)
+            track_keys.set_number(stored, "cyclic", rotor.cyclic, rig.units)
+        if craft_of(spec, rotor.body) in flown and any(rotor.targets):
+            notes.warn(obj, "has controls of its own, which count only in the flight mode Rotor Speeds.")
