@@ -23,4 +23,5 @@ def frame_along(axis: ArrayLike) -> Array:
     """The matrix of the shortest turn that takes +z onto a unit axis; about x when that is -z."""
     x, y, z = np.asarray(axis)
     across = math.hypot(x, y)
-    return Rotation.from_axis_angle((-y, x, 0) if across else (1, 0, 0), math.atan2(across, z)).as_matrix()
+    pivot = (-y / across, x / across, 0) if across else (1, 0, 0)
+    return Rotation.from_axis_angle(pivot, math.atan2(across, z)).as_matrix()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import bpy
+import numpy as np
 from mathutils import Matrix, Vector
 
 import rbsim
@@ -29,9 +30,9 @@ def checked(rig: ReadRig, owner: bpy.types.Object, target: bpy.types.Object | No
 
 
 def columns(motion: rbsim.Track, which: slice | int) -> Any:
-    """A part of an object's motion: a Track, or its value if the object stands still."""
+    """A part of an object's motion: a Track, or its value if that part stands still."""
     values = motion.rows[:, which]
-    return rbsim.Track(motion.times, values) if len(values) > 1 else values[0]
+    return rbsim.Track(motion.times, values) if np.ptp(values, axis=0).max() > 1e-12 else values[0]
 
 
 def add_empty(

@@ -27,6 +27,8 @@ def read(rig: ReadRig) -> None:
         assert holder.name is not None
         place = rig.carriers.frame_in(holder, pose)
         axis = place[:3, :3] @ axes.DIRECTIONS[stored.axis]
+        # Straight down, round-off would choose the rotor's x and y.
+        axis[abs(axis) < 1e-6] = 0
         disc = pose.rigid @ matrices.transform(place[:3, :3].T @ axes.frame_along(axis), (0, 0, 0))
         common: dict[str, Any] = {
             "name": name,
