@@ -19,6 +19,8 @@ from .units import Array
 RESOLUTION = 256
 # In seconds: the spacing of the path's keys, and the longest that it takes to get up to speed.
 SPACING, RUN_UP = 0.1, 2.0
+# In seconds: the width of the blur that rounds its corners.
+ROUNDING = 0.2
 MOST_KEYS = 20_000
 
 
@@ -37,7 +39,18 @@ def timed_path(rig: ReadRig, curve: bpy.types.Object, start: float, end: float) 
     run_up = min(RUN_UP, (end - start) / 3)
     gone = _eased(times - start, run_up) - _eased(times - end + run_up, run_up)
     along = lengths[-1] * gone / gone[-1]
-    return rbsim.Track(times, np.transpose([np.interp(along, lengths, column) for column in points.T]))
+    columns = [_rounded(np.interp(along, lengths, column), times[1] - times[0]) for column in points.T]
+    return rbsim.Track(times, np.transpose(columns))
+
+
+def _rounded(values: Array, spacing: float) -> Array:
+    """A corner would ask for a violent jerk. This Gaussian has no second moment, so it leaves gentle bends be."""
+    reach = math.ceil(5 * ROUNDING / spacing)
+    squares = (np.arange(-reach, reach + 1) * spacing / ROUNDING) ** 2
+    weights = (3 - squares) * np.exp(-squares / 2)
+    rounded = np.convolve(np.pad(values, reach, "edge"), weights / weights.sum(), "valid")
+    # It is to rest at the curve's own ends.
+    return np.asarray(rounded + np.linspace(values[0] - rounded[0], values[-1] - rounded[-1], len(values)))
 
 
 def _eased(times: Array, run_up: float) -> Array:

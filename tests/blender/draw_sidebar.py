@@ -58,6 +58,12 @@ def draw_in_every_state(scene, body):
         modes, ("PROPELLER", "HELICOPTER")
     ):
         shown += draw_sidebar(rotor)
+    bpy.ops.rbsim.add_preset(preset="QUADCOPTER")
+    bpy.context.object.rbsim.mass, scene.use_gravity = 2, True
+    # No timer runs without a window.
+    while module("rbsim_addon.readout")._refresh():
+        pass
+    shown += draw_sidebar(bpy.context.object)
     tips = {
         f"{group.bl_rna.identifier}.{name}": group.bl_rna.properties[name].description
         for group, name in settings

@@ -47,4 +47,5 @@ def test_every_setting_and_result_has_a_place_in_the_panels_and_each_setting_a_t
     assert set(tips) - set(re.findall(r"'rna': '(\w+\.\w+)", shown)) == NOT_SHOWN
     assert [name for name, tip in tips.items() if not tip] == []
     results = ("saturated", "Drift removed", "Baked effort", "Baked thrust", "'Torque'", "Export CSV")
+    results += ("Thrust/weight", "Hover speed", "too heavy to hover")
     assert [words for words in results if words not in shown] == []

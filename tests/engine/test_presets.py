@@ -33,9 +33,10 @@ def test_gyroscope_holds_its_tilt(tilt, speed):
     assert np.sign(speed) * np.unwrap(np.arctan2(axle[:, 1], axle[:, 0]))[-1] > 5
 
 
-def test_t_handle_flips_several_times():
-    run = rbsim.simulate(rbsim.presets.t_handle().compile())
-    assert len(crossings(run.time, run.v[:, 3])) >= 3
+@pytest.mark.parametrize("changes", [{}, {"stem": 0.4}, {"bar": 0.1}, {"bar": 0.4, "stem": 0.14}])
+def test_t_handle_flips_several_times(changes):
+    run = rbsim.simulate(rbsim.presets.t_handle(**changes).compile(), 30)
+    assert len(crossings(run.time, run.v[:, 3 + run.v[0, 3:].argmax()])) >= 3
 
 
 def test_one_link_swings_with_the_period_of_a_bar():

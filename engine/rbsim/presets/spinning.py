@@ -7,6 +7,8 @@ import numpy as np
 
 from ..errors import ModelError
 from ..model.frames import turn_about
+from ..model.mass import mass_properties
+from ..spec.bodies import Body
 from ..spec.joints import Free, Revolute, Spherical
 from ..spec.shapes import Sphere
 from ..spec.spec import Spec
@@ -72,7 +74,9 @@ def gyroscope(
 @checked
 def t_handle(
     *,
-    speed: Annotated[float, Parameter("Spin about the stem, its middle axis", "rad/s", -1000, 1000)] = 10.0,
+    speed: Annotated[
+        float, Parameter("Spin about its middle axis: the stem, unless that is long", "rad/s", -1000, 1000)
+    ] = 10.0,
     wobble: Annotated[float, Parameter("Spin about each of the other two axes", "rad/s", -100, 100)] = 0.1,
     bar: Annotated[float, Parameter("Length of the bar", "m", 0.05, 5)] = 0.3,
     stem: Annotated[float, Parameter("Length of the stem", "m", 0.02, 5)] = 0.16,
@@ -81,18 +85,18 @@ def t_handle(
     """A weightless handle that spins about its middle axis and keeps flipping: the Dzhanibekov effect."""
     spec = Spec(gravity=(0, 0, 0), name="T-handle", duration=10)
     radius = bar / 15
+    shapes = [
+        rod((0, 0, -bar / 2), (0, 0, bar / 2), radius, color=BLUE, name="Bar"),
+        rod((radius, 0, 0), (radius + stem, 0, 0), radius, color=BRASS, name="Stem"),
+        Sphere(1.25 * radius, position=(0, 0, bar / 2), color=RED, decorative=True, name="Red end"),
+        Sphere(1.25 * radius, position=(0, 0, -bar / 2), color=WHITE, decorative=True, name="White end"),
+        rod((0, 0, 0), (radius, 0, 0), radius, color=BRASS, decorative=True, name="Collar"),
+    ]
+    # By symmetry, its own axes are the principal ones.
+    moments = np.diagonal(mass_properties(Body(name="T-handle", shapes=shapes, mass=mass)).inertia)
+    spin = np.where(np.arange(3) == moments.argsort()[1], speed, wobble)
     spec.add_body(
-        "T-handle",
-        position=(0, 0, bar),
-        joint=Free(angular_velocity=(speed, wobble, wobble)),
-        shapes=[
-            rod((0, 0, -bar / 2), (0, 0, bar / 2), radius, color=BLUE, name="Bar"),
-            rod((radius, 0, 0), (radius + stem, 0, 0), radius, color=BRASS, name="Stem"),
-            Sphere(1.25 * radius, position=(0, 0, bar / 2), color=RED, decorative=True, name="Red end"),
-            Sphere(1.25 * radius, position=(0, 0, -bar / 2), color=WHITE, decorative=True, name="White end"),
-            rod((0, 0, 0), (radius, 0, 0), radius, color=BRASS, decorative=True, name="Collar"),
-        ],
-        mass=mass,
+        "T-handle", position=(0, 0, bar), joint=Free(angular_velocity=spin), shapes=shapes, mass=mass
     )
     return spec
 
