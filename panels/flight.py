@@ -92,7 +92,7 @@ class RBSIM_PT_flight(OfBody):
         layout, settings = self.layout, body_of(context.object).rbsim
         flight = settings.flight
         _draw_hover(layout, context, flight.mode)
-        layout.prop(flight, "mode", text="")
+        layout.prop(flight, "mode")
         if flight.mode == "ROTORS":
             paragraph(layout, context, "Select a rotor to set or keyframe its speed.")
         elif flight.mode == "MIXER":
@@ -105,6 +105,8 @@ class RBSIM_PT_flight(OfBody):
             column = layout.column(align=True)
             column.prop(flight, "max_tilt")
             switched(column, flight, "response_time", "Response Time (s)")
+        layout.separator()
+        layout.operator_menu_enum("rbsim.make_rotors", "craft", text="Make Rotors", icon="FORCE_VORTEX")
 
 
 def _draw_hover(layout: bpy.types.UILayout, context: bpy.types.Context, mode: str) -> None:
@@ -116,7 +118,6 @@ def _draw_hover(layout: bpy.types.UILayout, context: bpy.types.Context, mode: st
             readout(column, label, *values)
     if found.note:
         paragraph(layout, context, found.note, "INFO" if mode in UNCONTROLLED else "ERROR")
-    layout.operator_menu_enum("rbsim.make_rotors", "craft", text="Make Selected Rotors", icon="FORCE_VORTEX")
 
 
 def _draw_route(layout: bpy.types.UILayout, settings: Any) -> None:

@@ -1,4 +1,4 @@
-"""A curve object as a timed path."""
+"""Curve objects, and what moves on them, as timed paths that are smooth enough to fly."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import numpy as np
 import rbsim
 
 from . import hierarchy, notes
+from .poses import active_constraints, has_socket
 from .rig import ReadRig
 from .timeline import can_move
 from .units import Array
@@ -35,12 +36,30 @@ def timed_path(rig: ReadRig, curve: bpy.types.Object, start: float, end: float) 
             "changes, follow an Empty that has a Follow Path constraint.",
         )
     lengths = np.r_[0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))]
-    times = np.linspace(start, end, min(max(math.ceil((end - start) / SPACING), 16), MOST_KEYS) + 1)
-    run_up = min(RUN_UP, (end - start) / 3)
+    times, run_up = _key_times(start, end), min(RUN_UP, (end - start) / 3)
     gone = _eased(times - start, run_up) - _eased(times - end + run_up, run_up)
     along = lengths[-1] * gone / gone[-1]
-    columns = [_rounded(np.interp(along, lengths, column), times[1] - times[0]) for column in points.T]
-    return rbsim.Track(times, np.transpose(columns))
+    return smoothed(rbsim.Track(times, np.transpose([np.interp(along, lengths, part) for part in points.T])))
+
+
+def rides_on_curve(obj: bpy.types.Object) -> bool:
+    """Blender moves such an object along a polygon, whose corners would shake a craft."""
+    return any(
+        (has_socket(link) and link.parent.type == "CURVE")
+        or any(constraint.type in ("FOLLOW_PATH", "CLAMP_TO") for constraint in active_constraints(link))
+        for link in hierarchy.lineage(obj)
+    )
+
+
+def smoothed(path: rbsim.Track) -> rbsim.Track:
+    times = _key_times(path.times[0], path.times[-1])
+    return rbsim.Track(
+        times, np.transpose([_rounded(part, times[1] - times[0]) for part in path.at(times).T])
+    )
+
+
+def _key_times(start: float, end: float) -> Array:
+    return np.linspace(start, end, min(max(math.ceil((end - start) / SPACING), 16), MOST_KEYS) + 1)
 
 
 def _rounded(values: Array, spacing: float) -> Array:

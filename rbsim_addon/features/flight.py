@@ -50,7 +50,9 @@ def _read_follow(rig: ReadRig, craft: bpy.types.Object) -> Orders:
     if choice == "TARGET":
         headings = rbsim.Track(motion.times, compass.turned_like(motion.rows[:, _TURN]))
         orders["heading"] = targets.columns(headings, 0)
-    elif choice == "FORWARD":
+    if curve_paths.rides_on_curve(craft.rbsim.flight.target):
+        orders |= {key: curve_paths.smoothed(it) for key, it in orders.items() if isinstance(it, rbsim.Track)}
+    if choice == "FORWARD":
         path = orders["target"]
         if not isinstance(path, rbsim.Track):
             path = rbsim.Track([0, 1], [rig.poses[craft].world[:3, 3] * rig.units.metres, path], "linear")

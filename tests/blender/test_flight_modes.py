@@ -147,6 +147,19 @@ def test_other_kinds_of_curve_are_flown_over_the_frame_range(kind, halfway):
     assert not warnings_shown()
 
 
+def test_an_empty_on_a_follow_path_constraint_is_followed():
+    craft, _ = add_quad("FOLLOW")
+    target = craft.rbsim.flight.target = add("Target")
+    follow = target.constraints.new("FOLLOW_PATH")
+    follow.target, follow.use_fixed_location = add_curve([(0, 0, 1), (3, 0, 1), (3, 3, 2)], "NURBS"), True
+    for frame, follow.offset_factor in ((1, 0), (130, 1)):
+        follow.keyframe_insert("offset_factor", frame=frame)
+    bake()
+    for frame in range(1, 146, 12):
+        assert place_at(craft, frame) == pytest.approx(place_at(target, frame), abs=0.02)
+    assert not warnings_shown()
+
+
 def test_keyed_thrust_and_torque_accelerate_as_newton_and_euler_say(scene):
     craft, rotors = add_quad("MIXER")
     for rotor in rotors:
