@@ -43,6 +43,7 @@ class Row(Record):
     error: Scalar
     rate: Scalar
     acceleration: Scalar
+    coasting: Scalar  # in contact: that acceleration without forces
 
     residual: Scalar  # what the solver is to cancel
     multiplier: Scalar

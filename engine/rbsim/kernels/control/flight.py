@@ -213,6 +213,9 @@ def steer_craft(pilot: Pilot) -> None:
     wanted += transpose(axes) * turning.linear - cross(spin, carried_rate)
     torque = pilot.inertia * wanted + cross(spin, pilot.inertia * spin) - outside_torque
     pilot.mixing.wanted = Wrench(torque, Vec3(0.0, 0.0, thrust))
+    # Standing on something, it idles until its path leads up.
+    if system.is_supported and gap.z < 1e-3 * pilot.allowed_miss and pace.z <= 0 and acceleration.z <= 0:
+        pilot.mixing.wanted = Wrench(ZERO, Vec3(0.0, 0.0, pilot.envelope.least_lift))
 
 
 @stage
@@ -222,6 +225,11 @@ def update_observers(pilot: Pilot) -> None:
     axes = link.pose.rotation * pilot.mount
     velocity = motion_at(link.velocity, link.pose.rotation * pilot.center).linear
     spin, weight = transpose(axes) * link.velocity.angular, pilot.system.gravity * pilot.mass
+    if pilot.system.is_supported:
+        # What the ground does says nothing about the air.
+        expect(pilot.forces, ZERO)
+        expect(pilot.torques, ZERO)
+        return
     expect(pilot.forces, axes.z * wrench.force.z + weight - velocity * drag_per_speed(pilot, velocity))
     expect(pilot.torques, wrench.torque - cross(spin, pilot.inertia * spin))
 

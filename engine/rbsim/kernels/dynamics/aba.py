@@ -22,7 +22,7 @@ def accelerate_links(system: System) -> None:
         inertia, demand = link.articulated, link.demand
         for dof in reversed(link.dofs):
             needed = inertia * dof.axis
-            pivot = power(dof.axis, needed) + dof.rotor_inertia
+            pivot = power(dof.axis, needed) + dof.rotor_inertia + dof.padding
             mobility = where(dof.driven, 0.0, 1 / pivot)
             share, acceleration = needed * mobility, (dof.effort - power(dof.axis, demand)) * mobility
             inertia = minus_outer(inertia, needed, share)

@@ -25,6 +25,7 @@ class Dof(Record):
     driven: bool  # it has its given acceleration, whatever the effort
     speed: Scalar
     effort: Scalar
+    padding: Scalar  # the inertia that makes a kick of its springs and dampers implicit
     given_acceleration: Scalar  # what inverse dynamics is asked for, or a curve demands; else zero
     acceleration: Scalar
 
@@ -59,6 +60,9 @@ class Link(Record):
     articulated: Articulated
     response: Motion  # the acceleration on top of the drift
     correction: Motion  # what constraints last added
+    # In contact: its acceleration without forces, and what they add.
+    coasting: Motion
+    pull: Motion
 
 
 class Body(Record):
@@ -99,3 +103,8 @@ class System(Record):
     stored_energy: Scalar  # the potential of all forces but gravity
     struck: bool  # an impact has just changed its speeds
     torn: bool  # a loop cannot be closed
+
+    is_engaged: bool  # in contact, or near it
+    engagements: int
+    is_supported: bool  # contacts bear some of its weight
+    kick_span: float  # the step for which springs and dampers are made implicit

@@ -6,7 +6,7 @@ from ..algebra.rotations import log
 from ..algebra.vectors import dot
 from ..dynamics.kinematics import quaternion_at, turns_freely
 from ..dynamics.system import Link, System
-from ..language import Record, Scalar, Table, stage
+from ..language import Record, Scalar, Table, formula, stage
 
 
 class JointSpring(Record):
@@ -19,6 +19,12 @@ class JointSpring(Record):
 class JointSprings(Record):
     system: System
     rows: Table[JointSpring]
+
+
+@formula
+def padding(span: float, stiffness: Scalar, damping: Scalar) -> Scalar:
+    """The extra inertia with which a kick of that span is stable, however stiff the spring and the damper."""
+    return span * (damping + 0.5 * span * stiffness)
 
 
 @stage
@@ -38,4 +44,5 @@ def apply_joint_springs(springs: JointSprings) -> None:
             system.stored_energy += 0.5 * row.stiffness * stretch * stretch
         for dof in dofs:
             dof.effort -= row.damping * dof.speed
+            dof.padding += padding(system.kick_span, row.stiffness, row.damping)
             system.power -= row.damping * dof.speed * dof.speed

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from ..control.controls import Control
 from ..dynamics.system import Link, State, System
-from ..language import Record, Scalar, Table, clamp, real, sqrt, stage
+from ..language import Record, Scalar, Table, clamp, kernel, real, sqrt, stage
+from .joint_springs import padding
 
 EFFORT, SPEED, POSITION = range(3)
 # A motor counts as having reached its top speed at this share of it.
@@ -31,6 +32,15 @@ class JointMotors(Record):
     rows: Table[JointMotor]
 
 
+@kernel
+def padding_of(motor: JointMotor, span: float, asked: Scalar, governed: Scalar) -> Scalar:
+    """At its limit a motor is a steady force, and its gains count for less the further past that they ask."""
+    extra = padding(span, motor.stiffness, motor.damping) * (0.0 if motor.mode == EFFORT else 1.0)
+    if governed != asked:
+        extra = padding(span, 0.0, motor.governor)
+    return extra * (motor.max_effort / abs(governed)) if abs(governed) > motor.max_effort else extra
+
+
 @stage
 def run_motors(motors: JointMotors) -> None:
     for motor in motors.rows:
@@ -50,7 +60,9 @@ def run_motors(motors: JointMotors) -> None:
                 -motor.governor * (motor.max_speed + dof.speed),
                 motor.governor * (motor.max_speed - dof.speed),
             )
-        effort = clamp(effort, -motor.max_effort, motor.max_effort)
+        governed, effort = effort, clamp(effort, -motor.max_effort, motor.max_effort)
+        if motors.system.kick_span > 0:
+            dof.padding += padding_of(motor, motors.system.kick_span, asked, governed)
         if motor.mode == SPEED:
             motor.wound.rate = motor.stiffness * (wanted - dof.speed) + motor.unwinding * (effort - asked)
         motor.control.effort = effort

@@ -177,6 +177,12 @@ class Table(Generic[Item]):
         """A view of a table of numbers, as (length, 1 + tangents)."""
         return self._block.floats[self._at : self._at + self._length * self._stride].reshape(-1, self._stride)
 
+    def column(self, name: str) -> NDArray[Any]:
+        """A view of one number from each record: an int, a bool as an int, or a field's first scalar."""
+        field = layout(self._hint, self._block.memory.scalar)[name]
+        words = self.lanes if field.form in (Form.FLOAT, Form.SCALARS) else self.lanes.view(np.int64)
+        return words[:, field.offset]
+
     def __len__(self) -> int:
         return self._length
 
@@ -245,6 +251,15 @@ class Memory:
     def shared(self, hint: Any, numbers: NDArray[np.float64]) -> Table[Any]:
         """A table of numbers in the memory of a contiguous array."""
         return Table(hint, _Block(self, numbers.reshape(-1)), 0, numbers.size // stride(hint, self.scalar))
+
+    def integers(self, numbers: ArrayLike) -> Table[int]:
+        return self.shared(int, np.array(numbers, dtype=np.int64).view(np.float64))
+
+    def grown(self, table: Table[Item], length: int) -> Table[Item]:
+        """A longer copy, of a table whose pointers were set by kernels."""
+        larger = self.table(table._hint, length)
+        larger.lanes.view(np.int64)[: len(table)] = table.lanes.view(np.int64)
+        return larger
 
     def numbers(self, hint: Any, numbers: ArrayLike) -> Table[Any]:
         """A table of floats or Scalars that holds a copy of an array."""

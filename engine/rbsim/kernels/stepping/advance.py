@@ -13,7 +13,7 @@ from ..language import Record, Stage, Table, Task, call, kernel, run_all, stage
 from .ledger import kinetic_energy
 from .recording import Output
 
-ARRIVED, PAUSED, MASSLESS, DIVERGED, STALLED, TORN = range(6)
+ARRIVED, PAUSED, MASSLESS, DIVERGED, STALLED, TORN, NEEDS_ROOM = range(7)
 
 # A run has stalled when this many steps in a row average less than `Run.slowest_pace`.
 PACE_WINDOW = 20_000
@@ -47,6 +47,7 @@ class Run(Record):
 
     horizon: float  # steps end here
     waits: bool  # for new controls at the horizon, before it records a sample there
+    until: float  # an island is left evaluated at this time, without cutting its step
     stop_sample: int  # the first that this call leaves unrecorded
     budget: int  # links times evaluations
 
@@ -76,21 +77,33 @@ def restart(island: Island) -> None:
 
 
 @kernel
+def known_until(island: Island) -> float:
+    stepper = island.stepper
+    return stepper.end * (1 - TIME_FUZZ) if island.in_step else stepper.start * (1 + TIME_FUZZ)
+
+
+@kernel
+def visit_time(island: Island, time: float) -> None:
+    """Evaluate the state at the step's start, or within it."""
+    stepper = island.stepper
+    if island.in_step:
+        prepare_dense_output(stepper)
+        for index in range(len(stepper.y)):
+            stepper.y[index] = interpolated(stepper, index, (time - stepper.start) / stepper.size)
+    else:
+        copy(stepper.y0, stepper.y)
+    visit(stepper, time, len(stepper.method.nodes))
+
+
+@kernel
 def record_due_samples(run: Run, island: Island) -> bool:
     """Record the samples at the step's start, or within it. False if the call's last sample came first."""
-    stepper = island.stepper
-    until = stepper.end * (1 - TIME_FUZZ) if island.in_step else stepper.start * (1 + TIME_FUZZ)
+    until = min(known_until(island), run.until * (1 + TIME_FUZZ))
     while island.sample < run.stop_sample:
         time = run.times[island.sample]
         if time > until:
             return True
-        if island.in_step:
-            prepare_dense_output(stepper)
-            for index in range(len(stepper.y)):
-                stepper.y[index] = interpolated(stepper, index, (time - stepper.start) / stepper.size)
-        else:
-            copy(stepper.y0, stepper.y)
-        visit(stepper, time, len(stepper.method.nodes))
+        visit_time(island, time)
         run.output.sample = island.sample
         run_all(island.recorders)
         island.sample += 1
@@ -145,6 +158,9 @@ def advance(run: Run) -> None:
             island.slope_known = False
             run.island += 1
         elif not record_due_samples(run, island):
+            run.island += 1
+        elif run.until <= known_until(island):
+            visit_time(island, run.until)
             run.island += 1
         elif island.in_step:
             end_step(run, island)

@@ -16,7 +16,8 @@ from .ledger import as_one_body
 
 class Conservation(Record):
     stepper: Stepper
-    begun: bool
+    era: int  # one more than the system's engagements when it began
+    since: float
     first_center: Vec3
     first_momentum: Wrench  # about the centre of mass
     removed: Wrench  # all that steps have strayed by, summed
@@ -29,13 +30,14 @@ def correct(conservation: Conservation) -> Wrench:
     """Mend the stepper's `y`, at which the system stands, and return the momentum that it was off by."""
     stepper, system = conservation.stepper, conservation.stepper.system
     inertia, momentum = as_one_body(system)
-    arm, time = inertia.moment / inertia.mass, system.time
+    arm = inertia.moment / inertia.mass
     center = system.links[0].pose.position + arm
     momentum = Wrench(momentum.torque - cross(arm, momentum.force), momentum.force)
-    if not conservation.begun:
-        conservation.begun, conservation.first_center, conservation.first_momentum = True, center, momentum
+    if conservation.era <= system.engagements:
+        conservation.era, conservation.since = system.engagements + 1, system.time
+        conservation.first_center, conservation.first_momentum = center, momentum
 
-    first = conservation.first_momentum
+    first, time = conservation.first_momentum, system.time - conservation.since
     excess = momentum - Wrench(first.torque, first.force + system.gravity * (inertia.mass * time))
     shift = (
         conservation.first_center
@@ -72,5 +74,7 @@ def conserve_between_steps(conservation: Conservation) -> None:
 
 @stage
 def conserve_at_sample(conservation: Conservation) -> None:
-    correct(conservation)
-    visit(conservation.stepper, conservation.stepper.system.time, len(conservation.stepper.method.nodes))
+    stepper = conservation.stepper
+    if not stepper.system.is_engaged:
+        correct(conservation)
+        visit(stepper, stepper.system.time, len(stepper.method.nodes))

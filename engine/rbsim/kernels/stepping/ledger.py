@@ -66,6 +66,14 @@ def as_one_body(system: System) -> tuple[Inertia, Wrench]:
 
 
 @kernel
+def mechanical_energy(system: System) -> Scalar:
+    energy = kinetic_energy(system) + system.stored_energy
+    for link in system.links:
+        energy -= dot(system.gravity, link.inertia.moment + link.pose.position * link.inertia.mass)
+    return energy
+
+
+@kernel
 def note(tally: Tally, error: float, scale: float) -> None:
     tally.error, tally.scale = max(tally.error, error), max(tally.scale, scale)
 

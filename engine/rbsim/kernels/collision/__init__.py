@@ -1,0 +1,1 @@
+"""Which shapes are near one another, and where they touch."""

@@ -1,0 +1,140 @@
+"""Sweep and prune: boxes are kept in order along the axis in which they are most spread out."""
+
+from __future__ import annotations
+
+from ..algebra.vectors import ZERO, Vec3, dot, transpose
+from ..language import Record, Table, formula, kernel, larger, real, stage
+from .colliders import PLANE, TRIANGLES, Collider, extents
+from .meshes import boxes_meet, next_leaf, triangle_meets, triangles_of
+from .pairs import Pool, enlist
+
+# Another axis must be this much better to be worth a new sort.
+STUBBORNNESS = 1.5
+
+
+class Bounds(Record):
+    """All that a collider may reach within a tick."""
+
+    low: Vec3
+    high: Vec3
+    leeway: float  # how far that is from where it stands
+
+
+class Interval(Record):
+    index: int
+    start: float
+    end: float
+    low: Vec3
+    high: Vec3
+
+
+class Sweep(Record):
+    colliders: Table[Collider]
+    bounds: Table[Bounds]
+    intervals: Table[Interval]
+    axis: Vec3
+    body_count: int
+    excluded: Table[int]  # in order: lower body index * body count + higher
+    until: float
+    pool: Pool
+
+
+@formula
+def _squares(v: Vec3) -> Vec3:
+    return Vec3(v.x * v.x, v.y * v.y, v.z * v.z)
+
+
+@kernel
+def choose_axis(sweep: Sweep) -> bool:
+    """Whether it has changed."""
+    total, squares, origin = ZERO, ZERO, sweep.colliders[0].pose.position
+    for collider in sweep.colliders:
+        total += collider.pose.position - origin
+        squares += _squares(collider.pose.position - origin)
+    spread = squares - _squares(total) / len(sweep.colliders)
+    widest = larger(spread.x, larger(spread.y, spread.z))
+    if dot(sweep.axis, sweep.axis) > 0 and widest <= STUBBORNNESS * dot(spread, sweep.axis):
+        return False
+    along_x = spread.x >= widest
+    along_y = spread.y >= widest and not along_x
+    sweep.axis = Vec3(1.0 * along_x, 1.0 * along_y, 1.0 * (not (along_x or along_y)))
+    return True
+
+
+@kernel
+def sort(intervals: Table[Interval], stride: int) -> None:
+    """Shell's sort, of the indices and starts. From a stride of 1 it is quick on what is nearly in order."""
+    while stride:
+        for place in range(stride, len(intervals)):
+            index, start, at = intervals[place].index, intervals[place].start, place
+            while at >= stride and intervals[at - stride].start > start:
+                intervals[at].index, intervals[at].start = intervals[at - stride].index, intervals[at - stride].start
+                at -= stride
+            intervals[at].index, intervals[at].start = index, start
+        stride = 1 if stride == 2 else stride * 5 // 11
+
+
+@kernel
+def is_excluded(sweep: Sweep, first: int, second: int) -> bool:
+    key, low, high = min(first, second) * sweep.body_count + max(first, second), 0, len(sweep.excluded)
+    while low < high:
+        middle = (low + high) // 2
+        if sweep.excluded[middle] == key:
+            return True
+        low, high = (middle + 1, high) if sweep.excluded[middle] < key else (low, middle)
+    return False
+
+
+@kernel
+def consider(sweep: Sweep, a: Collider, b: Collider) -> None:
+    if a.kind > b.kind or (a.kind == b.kind and a.index > b.index):
+        a, b = b, a
+    if (
+        a.link is b.link
+        or a.kind >= TRIANGLES
+        or not a.groups & b.groups
+        or min(a.yields_from, b.yields_from) >= sweep.until
+        or is_excluded(sweep, a.body.index, b.body.index)
+    ):
+        return
+    if b.kind < TRIANGLES:
+        enlist(sweep.pool, a, b, 0)
+        return
+    inverse, apart = transpose(b.pose.rotation), a.pose.position - b.pose.position
+    leeway = sweep.bounds[a.index].leeway + sweep.bounds[b.index].leeway
+    half = extents(inverse * a.pose.rotation, a.geometry.half, a.geometry.radius + leeway)
+    low, high = inverse * apart - half, inverse * apart + half
+    if b.kind == PLANE:
+        # A plane that turns moves ever faster further out.
+        if low.z <= 0 or len(b.link.dofs):
+            enlist(sweep.pool, a, b, 0)
+        return
+    leaf = next_leaf(b.geometry, 0, low, high)
+    while leaf:
+        first, stop = triangles_of(b.geometry, leaf)
+        for triangle in range(first, stop):
+            if triangle_meets(b.geometry, triangle, low, high):
+                enlist(sweep.pool, a, b, triangle)
+        leaf = next_leaf(b.geometry, leaf, low, high)
+
+
+@stage
+def list_pairs(sweep: Sweep) -> None:
+    intervals, pool, turned = sweep.intervals, sweep.pool, choose_axis(sweep)
+    for interval in intervals:
+        interval.start = real(dot(sweep.bounds[interval.index].low, sweep.axis))
+    sort(intervals, len(intervals) // 2 if turned else 1)
+    for interval in intervals:
+        bounds = sweep.bounds[interval.index]
+        interval.low, interval.high, interval.end = bounds.low, bounds.high, real(dot(bounds.high, sweep.axis))
+
+    pool.sweep, pool.count, pool.is_full = pool.sweep + 1, 0, False
+    for place in range(len(intervals)):
+        mine = intervals[place]
+        low, high, end = mine.low, mine.high, mine.end
+        for later in range(place + 1, len(intervals)):
+            other = intervals[later]
+            if other.start > end:
+                break
+            if boxes_meet(low, high, other.low, other.high):
+                consider(sweep, sweep.colliders[mine.index], sweep.colliders[other.index])

@@ -1,0 +1,127 @@
+"""From two colliders to the normal and the points of their contact."""
+
+from __future__ import annotations
+
+from ..algebra.vectors import ZERO, Mat3, cross, dot, norm
+from ..language import call, kernel, real, stage
+from .colliders import BOX, CAPSULE, HULL, PLANE, SPHERE, TRIANGLES, corner, hub_of, support, velocity_at
+from .manifold import MOST_POINTS, feature
+from .meshes import is_inner_edge
+from .primitives import separate_ball, separate_boxes, separate_round_shapes
+from .query import Query, answer, gap_along
+
+# In slops: an overlap this shallow is two flush surfaces passing, such as the tiles of a floor.
+GRAZING = 4.0
+
+
+@kernel
+def square_up(query: Query) -> None:
+    """Take a face's normal if it is as good as the one found, whose last digits wander."""
+    for side in (-1.0, 1.0):
+        collider = query.a if side < 0 else query.b
+        count, normal = feature(collider, query.triangle, query.normal * side, query.outline)
+        if count > 2 and dot(normal, query.normal) * side > 0.999:
+            gap = gap_along(query, normal * side)
+            if gap > query.gap - 0.01 * query.slop:
+                query.normal, query.gap = normal * side, gap
+
+
+@kernel
+def look_at_triangle(query: Query) -> None:
+    """Load it, and find the gap from its plane, on the side where a is."""
+    mesh, pose, at = query.b.geometry, query.b.pose, 3 * query.triangle_index
+    first = pose * corner(mesh, mesh.triangles[at])
+    second, third = pose * corner(mesh, mesh.triangles[at + 1]), pose * corner(mesh, mesh.triangles[at + 2])
+    query.triangle = Mat3(first, second, third)
+    normal = cross(second - first, third - first)
+    query.normal = normal * ((-1.0 if dot(normal, query.a.pose.position - first) < 0 else 1.0) / norm(normal))
+    source = support(query.a, query.triangle, -query.normal)
+    answer(query, query.normal, dot(query.normal, source - first), source)
+
+
+@kernel
+def measure(query: Query) -> bool:
+    """Find the normal, the gap and the witness. True if that has found the spots too."""
+    a, b = query.a, query.b
+    if b.kind == PLANE:
+        normal = b.pose.rotation.z
+        source = support(a, query.triangle, -normal)
+        answer(query, normal, dot(normal, source - b.pose.position), source)
+    elif b.kind <= CAPSULE:
+        separate_round_shapes(query)
+    elif a.kind == SPHERE and b.kind < HULL:
+        separate_ball(query)
+    else:
+        if b.kind == TRIANGLES:
+            look_at_triangle(query)
+        else:
+            separate_boxes(query)
+        if query.gap > query.range:
+            return False
+        if a.kind == BOX and b.kind == BOX:
+            call(query.clip, query)
+            if query.count and query.spots[0].gap < query.gap + query.slop + max(real(query.gap), 0.0):
+                query.gap, query.witness = query.spots[0].gap, query.spots[0].point
+                return True
+        call(query.separate, query)
+        if query.gap <= query.range:
+            square_up(query)
+    return False
+
+
+@kernel
+def passes_by(query: Query) -> tuple[bool, bool]:
+    """Whether a would cross the plane of the contact within the span, and whether it would still miss b.
+
+    If so, the normal becomes one along which the two stay apart.
+    """
+    hub, gap = hub_of(query.a, query.witness), real(query.gap)
+    travel = (velocity_at(query.a, hub) - velocity_at(query.b, hub)).linear * query.span
+    if query.b.kind == PLANE or dot(travel, query.normal) > -max(gap, 0.0) - query.slop:
+        return False, False
+    if gap < -GRAZING * query.slop:
+        return True, False
+    normal, exact_gap, witness = query.normal, query.gap, query.witness
+    query.sweep = travel
+    call(query.separate, query)
+    misses = query.gap > -GRAZING * query.slop
+    query.sweep, query.gap, query.witness = ZERO, exact_gap, witness
+    if not misses:
+        query.normal = normal
+    return True, misses
+
+
+@kernel
+def add_witness(query: Query) -> None:
+    """Make it the first spot, unless one is as deep."""
+    spots = query.spots
+    if not query.count or spots[0].gap > query.gap + 0.25 * query.slop:
+        last = min(query.count, MOST_POINTS - 1)
+        spots[last].point, spots[last].gap = spots[0].point, spots[0].gap
+        spots[0].point, spots[0].gap, query.count = query.witness, query.gap, last + 1
+
+
+@stage
+def collide(query: Query) -> None:
+    query.count = 0
+    has_spots = measure(query)
+    if query.gap > query.range:
+        query.count = 0
+        return
+    closes, misses = passes_by(query)
+    if misses:
+        call(query.clip, query)
+    elif query.b.kind == TRIANGLES and is_inner_edge(query):
+        # The surface goes on past this edge, so only the face can push. If a lies across its plane, another does.
+        deepest = 2 * min(real(query.gap), 0.0) - GRAZING * query.slop
+        look_at_triangle(query)
+        call(query.clip, query)
+        if query.count and query.spots[0].gap < deepest:
+            query.count = 0
+        elif closes and not query.count and query.gap >= deepest:
+            add_witness(query)
+    elif not has_spots:
+        query.count = 0
+        if query.a.kind != SPHERE:
+            call(query.clip, query)
+        add_witness(query)

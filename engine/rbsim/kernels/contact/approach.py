@@ -1,0 +1,99 @@
+"""How the two sides of a pair move on each other."""
+
+from __future__ import annotations
+
+from ..algebra.spatial import Motion, acceleration_at
+from ..algebra.vectors import ZERO, Vec3, cross, dot, norm
+from ..collision.colliders import CYLINDER, TRIANGLES, Collider, hub_of, tumble, velocity_at
+from ..collision.pairs import Pair, renew_points
+from ..language import call, kernel, larger, real
+from .world import SLOP, World, mover_of, size_of
+
+# Bounds on motion allow this much more than they foresee.
+CAUTION = 1.2
+# Of the smaller body's size: points this near are always kept.
+NEAR = 2e-3
+
+
+@kernel
+def carried(collider: Collider, acceleration: Motion, hub: Vec3, point: Vec3) -> Vec3:
+    """The acceleration of the surface at a point of contact, which a round shape leaves behind as it turns."""
+    spin, spoke = collider.link.velocity.angular, point - hub
+    found = acceleration_at(acceleration, spin, hub - collider.link.pose.position).linear
+    found += cross(acceleration.angular, spoke)
+    if collider.kind == CYLINDER:
+        axis = collider.pose.rotation.z
+        found += cross(spin, cross(spin - axis * dot(spin, axis), spoke))
+    return found
+
+
+@kernel
+def slip_rate(pair: Pair, point: Vec3, mine: Motion, theirs: Motion) -> Vec3:
+    """How fast the relative velocity at a point changes, as b sees it, given the links' accelerations."""
+    a, b = pair.a, pair.b
+    hub = hub_of(a, point)
+    if b.kind <= CYLINDER:
+        return carried(a, mine, hub, point) - carried(b, theirs, hub_of(b, point), point)
+    relative, spin = velocity_at(a, hub) - velocity_at(b, hub), b.link.velocity.angular
+    turning = cross(cross(relative.angular, spin), point - hub) - cross(spin, relative.linear) * 2
+    return carried(a, mine, hub, point) - carried(b, theirs, hub, point) + turning
+
+
+@kernel
+def approach_at(pair: Pair, point: Vec3) -> float:
+    return real(dot(pair.normal, (velocity_at(pair.b, point) - velocity_at(pair.a, point)).linear))
+
+
+@kernel
+def pressing_at(pair: Pair, point: Vec3) -> float:
+    """The acceleration with which a point closes, if nothing touches."""
+    a, b = pair.a.link, pair.b.link
+    return -real(dot(pair.normal, slip_rate(pair, point, a.drift + a.response, b.drift + b.response)))
+
+
+@kernel
+def sweep_of(collider: Collider, spin: Vec3, span: float) -> tuple[float, float]:
+    """How far a spin moves its outline in a span, and how far from a straight line."""
+    turn = min(tumble(collider, spin) * span, 2.0)
+    return turn * collider.geometry.reach, 0.5 * turn * turn * collider.geometry.reach
+
+
+@kernel
+def travel_of(pair: Pair, span: float) -> tuple[float, float]:
+    """The same for a pair, with its sliding too."""
+    a, b = pair.a, pair.b
+    mine = velocity_at(a, a.pose.position)
+    if b.kind >= TRIANGLES:
+        relative = mine - velocity_at(b, a.pose.position)
+        swing, bend = sweep_of(a, relative.angular, span)
+        return real(norm(relative.linear)) * span + swing, bend
+    theirs = velocity_at(b, b.pose.position)
+    swing, bend = sweep_of(a, mine.angular, span)
+    other_swing, other_bend = sweep_of(b, theirs.angular, span)
+    return real(norm(mine.linear - theirs.linear)) * span + swing + other_swing, bend + other_bend
+
+
+@kernel
+def felt_acceleration(collider: Collider) -> float:
+    """At its origin, less gravity."""
+    link = collider.link
+    arm = collider.pose.position - link.pose.position
+    return real(norm(acceleration_at(link.drift + link.response, link.velocity.angular, arm).linear))
+
+
+@kernel
+def range_of(world: World, pair: Pair, span: float) -> float:
+    """The largest gap that could close in a span."""
+    acceleration = world.gravity + real(larger(felt_acceleration(pair.a), felt_acceleration(pair.b)))
+    boost = mover_of(world, pair.a).boost + mover_of(world, pair.b).boost
+    return CAUTION * travel_of(pair, span)[0] + acceleration * span * span + NEAR * size_of(pair) + boost
+
+
+@kernel
+def find_points(world: World, pair: Pair, span: float, reach: float) -> None:
+    query = world.query
+    query.a, query.b, query.triangle_index, query.sweep = pair.a, pair.b, pair.triangle, ZERO
+    query.range, query.slop, query.span = reach, SLOP * size_of(pair), span
+    call(world.stages.collide, query)
+    renew_points(world.pool, pair, query)
+    pair.range, pair.measured = reach, world.ticks

@@ -1,0 +1,228 @@
+"""Building the solver's blocks for a cluster, and reading its answer back.
+
+A block's offset is the rate that it would have in the middle of the coming coast, after a kick without contacts.
+"""
+
+from __future__ import annotations
+
+import math
+
+from ..algebra.spatial import NO_WRENCH, Motion, Wrench, motion_at, power, wrench_from
+from ..algebra.vectors import ZERO, Mat3, Vec3, cross, dot, transpose
+from ..collision.colliders import Collider, frame_around
+from ..collision.pairs import Pair, Point, points_in
+from ..constraints.rows import JOINTS, Row
+from ..constraints.solver import spread
+from ..dynamics.system import Link
+from ..language import Scalar, Table, formula, kernel, larger, part, real, sqrt, stage, value, where
+from .approach import slip_rate
+from .movers import GROUND, Mover
+from .solver import POINT, ROW, TWIST, Block, Solver
+from .world import SLOP, World, members_of, mover_of, size_of, slots_of
+
+# A limit further off than this, in radians or in sizes of its mover, is left out unless its joint hurries there.
+NEAR_LIMIT = 0.05
+# A normal with less than this share of a block's mobility is one along which nothing can move.
+IMMOVABLE = 1e-8
+
+
+@value
+class Wrenches:
+    """What a unit impulse in each of a block's rows applies."""
+
+    x: Wrench
+    y: Wrench
+    z: Wrench
+
+
+@formula
+def _forces(frame: Mat3, arm: Vec3, sign: float) -> Wrenches:
+    return Wrenches(*(Wrench(cross(arm, axis), axis) * sign for axis in (frame.x, frame.y, frame.z)))
+
+
+@formula
+def _torques(frame: Mat3, sign: float) -> Wrenches:
+    return Wrenches(*(Wrench(axis * sign, ZERO) for axis in (frame.x, frame.y, frame.z)))
+
+
+@formula
+def _felt(axis: Motion, loads: Wrenches) -> Vec3:
+    return Vec3(power(axis, loads.x), power(axis, loads.y), power(axis, loads.z))
+
+
+@formula
+def _less(loads: Wrenches, share: Wrench, felt: Vec3) -> Wrenches:
+    return Wrenches(loads.x - share * felt.x, loads.y - share * felt.y, loads.z - share * felt.z)
+
+
+@formula
+def _shifted(loads: Wrenches, offset: Vec3) -> Wrenches:
+    return Wrenches(wrench_from(loads.x, offset), wrench_from(loads.y, offset), wrench_from(loads.z, offset))
+
+
+@formula
+def _lone_columns(loads: Wrenches, agility: Mat3, mass: Scalar) -> tuple[Mat3, Mat3]:
+    forces = transpose(Mat3(*(load.force / sqrt(mass) for load in (loads.x, loads.y, loads.z))))
+    return forces, transpose(Mat3(loads.x.torque, loads.y.torque, loads.z.torque)) * agility
+
+
+@kernel
+def add_columns(solver: Solver, first: int, mover: Mover, link: Link, loads: Wrenches, effort: Scalar) -> None:
+    """One side of the block whose entries start at `first`."""
+    if mover.state == GROUND:
+        return
+    if mover.is_lone:
+        entries = part(solver.entries, solver.entry_count, 6)
+        linear, angular = _lone_columns(loads, mover.agility, link.inertia.mass)
+        entries[0].column, entries[1].column, entries[2].column = linear.x, linear.y, linear.z
+        entries[3].column, entries[4].column, entries[5].column = angular.x, angular.y, angular.z
+        for place in range(6):
+            entries[place].at = mover.first + place
+        solver.entry_count += 6
+        return
+    while link is not mover.stepper.system.world:
+        for dof in reversed(link.dofs):
+            felt, at = _felt(dof.axis, loads) + Vec3(effort, 0.0, 0.0), mover.first + dof.index
+            loads, place = _less(loads, dof.share, felt), solver.entry_at[at]
+            if dof.driven:
+                continue
+            if not (first <= place < solver.entry_count and solver.entries[place].at == at):
+                place = solver.entry_at[at] = solver.entry_count
+                solver.entries[place].at, solver.entries[place].column = at, ZERO
+                solver.entry_count += 1
+            solver.entries[place].column += felt * sqrt(dof.mobility)
+        loads, effort, link = _shifted(loads, link.offset), 0.0, link.parent
+
+
+@kernel
+def close_block(solver: Solver, first: int, kind: int) -> Block:
+    """The block of the entries from `first` on."""
+    block = solver.blocks[solver.count]
+    block.entries = part(solver.entries, first, solver.entry_count - first)
+    coupling = across = ZERO
+    for entry in block.entries:
+        column = entry.column
+        coupling += column * column.x
+        across += Vec3(column.y * column.y, column.z * column.z, column.y * column.z)
+    mean, split = 0.5 * (across.x + across.y), 0.5 * (across.x - across.y)
+    largest = mean + sqrt(split * split + across.z * across.z)
+    moves = coupling.x > IMMOVABLE * largest
+    block.normal_mass = where(moves, 1 / coupling.x, 0.0)
+    block.tangent_mass = where(largest > IMMOVABLE * coupling.x, 1 / largest, 0.0)
+    block.coupling = where(moves, coupling, Vec3(largest, 0.0, 0.0))
+    block.enabled = moves or (kind == TWIST and largest > 0)
+    block.kind, block.leans_on, block.least, block.most, block.friction = kind, 0, 0.0, math.inf, 0.0
+    solver.count += 1
+    return block
+
+
+@kernel
+def kick_of(world: World, mover: Mover) -> float:
+    return mover.owed + 0.5 * world.step
+
+
+@kernel
+def kicked(world: World, collider: Collider, point: Vec3) -> Motion:
+    link = collider.link
+    velocity = link.velocity + link.pull * kick_of(world, mover_of(world, collider))
+    return motion_at(velocity, point - link.pose.position)
+
+
+@kernel
+def takes_part(world: World, pair: Pair, point: Point) -> bool:
+    """A step takes all points. Without one, only those count that touch."""
+    if world.step > 0 or (point.strikes and world.at_impact):
+        return True
+    reach = 2 * SLOP * size_of(pair) + (world.unit_speed * world.grace if world.at_impact else 0.0)
+    return not point.strikes and (point.gap < reach or dot(point.force, pair.normal) > 0)
+
+
+@kernel
+def add_pair(world: World, pair: Pair) -> None:
+    a, b, solver, step = pair.a, pair.b, world.solver, world.step
+    mine, theirs, frame = mover_of(world, a), mover_of(world, b), frame_around(pair.normal)
+    inward, first_block = transpose(frame), solver.count
+    kick = max(kick_of(world, mine), kick_of(world, theirs))
+    for point in points_in(world.pool, pair):
+        if not takes_part(world, pair, point):
+            continue
+        place, first = a.pose.position + point.offset, solver.entry_count
+        add_columns(solver, first, mine, a.link, _forces(frame, place - a.link.pose.position, 1.0), 0.0)
+        add_columns(solver, first, theirs, b.link, _forces(frame, place - b.link.pose.position, -1.0), 0.0)
+        block = close_block(solver, first, POINT)
+        slip = (kicked(world, a, place) - kicked(world, b, place)).linear
+        block.pair, block.point, block.gap = pair, point, point.gap
+        block.friction, block.impulse = sqrt(a.friction * b.friction), inward * point.force * kick
+        if step > 0:
+            slip += slip_rate(pair, place, a.link.coasting, b.link.coasting) * (0.5 * step)
+            # A very short step must not let go of what rests.
+            allowed = larger(point.gap, 0.0) / (max(step, kick) if block.impulse.x > 0 else step)
+            slip, block.gap = slip + pair.normal * allowed, point.gap - allowed * step
+        block.offset = inward * slip
+
+    rolling = larger(a.rolling_friction, b.rolling_friction)
+    spinning = larger(a.spinning_friction, b.spinning_friction)
+    if solver.count > first_block and rolling + spinning > 0:
+        first, points = solver.entry_count, solver.count - first_block
+        add_columns(solver, first, mine, a.link, _torques(frame, 1.0), 0.0)
+        add_columns(solver, first, theirs, b.link, _torques(frame, -1.0), 0.0)
+        block = close_block(solver, first, TWIST)
+        spin = (kicked(world, a, ZERO) - kicked(world, b, ZERO)).angular
+        block.offset = inward * (spin + (a.link.coasting - b.link.coasting).angular * (0.5 * step))
+        block.pair, block.leans_on, block.most, block.friction = pair, points, spinning, rolling
+        block.impulse = inward * pair.twist * kick
+
+
+@kernel
+def add_row(world: World, mover: Mover, row: Row, is_equality: bool) -> None:
+    solver, step, kick = world.solver, world.step, kick_of(world, mover)
+    rate = row.rate + (row.acceleration - row.coasting) * kick + row.coasting * (0.5 * step)
+    is_limit, unit = not is_equality and row.friction <= 0, min(mover.size, 1.0)
+    reach = NEAR_LIMIT * unit + 2 * step * abs(real(rate)) if step > 0 else SLOP * unit
+    if is_limit and row.error > reach and row.last_force <= 0:
+        return
+    first, here, there = solver.entry_count, row.wrench, row.other_wrench
+    if row.kind == JOINTS:
+        here = there = NO_WRENCH
+    add_columns(solver, first, mover, row.body.link, Wrenches(here, NO_WRENCH, NO_WRENCH), row.factor)
+    add_columns(solver, first, mover, row.other.link, Wrenches(there, NO_WRENCH, NO_WRENCH), row.other_factor)
+    block = close_block(solver, first, ROW)
+    block.row, block.gap, block.impulse = row, row.error, Vec3(row.last_force * kick, 0.0, 0.0)
+    if is_equality:
+        block.least = -math.inf
+    elif not is_limit:
+        block.least, block.most = -row.friction * kick, row.friction * kick
+    elif step > 0:
+        rate, block.gap = rate + larger(row.error, 0.0) / step, row.error - larger(row.error, 0.0)
+    block.offset = Vec3(rate, 0.0, 0.0)
+
+
+@stage
+def build_blocks(world: World) -> None:
+    solver = world.solver
+    solver.count = solver.entry_count = solver.size = 0
+    for index in members_of(world):
+        mover = world.movers[index]
+        mover.first, solver.size = solver.size, solver.size + len(mover.change)
+        for place in range(len(mover.rows)):
+            add_row(world, mover, mover.rows[place], place < len(mover.constraints.equalities))
+    for slot in slots_of(world):
+        add_pair(world, world.pool.pairs[slot])
+
+
+@kernel
+def read_answer(world: World, mover: Mover, change: Table[Scalar], kick: float) -> None:
+    """The change in each of a mover's freedoms that the solver's x stands for, with a kick of its forces."""
+    system, x = mover.stepper.system, part(world.solver.x, mover.first, len(change))
+    if mover.is_lone:
+        link = system.links[0]
+        linear = Vec3(x[0], x[1], x[2]) / sqrt(link.inertia.mass)
+        motion = Motion(mover.agility * Vec3(x[3], x[4], x[5]), linear) + link.pull * kick
+        for dof in link.dofs:
+            change[dof.index] = dot(dof.axis.angular, motion.angular) + dot(dof.axis.linear, motion.linear)
+        return
+    for index in range(len(change)):
+        change[index] = x[index]
+    spread(system, change)
+    for index in range(len(change)):
+        change[index] += mover.pull[index] * kick

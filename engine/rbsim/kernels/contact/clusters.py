@@ -1,0 +1,195 @@
+"""Taking one cluster across a tick."""
+
+from __future__ import annotations
+
+import math
+
+from ..algebra.spatial import STILL
+from ..algebra.vectors import norm
+from ..collision.colliders import velocity_at
+from ..integrators.stepper import displace
+from ..integrators.steps import LARGEST_STATE, TIME_FUZZ
+from ..language import call, kernel, real, stage
+from ..stepping.advance import DIVERGED, PAUSED, STALLED, TORN
+from ..stepping.ledger import mechanical_energy
+from .approach import find_points, range_of
+from .impacts import next_impact
+from .movers import ASLEEP, SMOOTH, Mover
+from .samples import record_until
+from .world import FEW, TICKS_PER_FALL, World, members_of, slots_of
+
+# In radians: the largest turn in one step, in a small cluster and in a large one.
+FINE_TURN, COARSE_TURN = 0.25, 1.0
+# In ticks: the grace of an impact. The coarse one also ends a run of too many cuts.
+FINE_GRACE, COARSE_GRACE, MOST_CUTS = 1e-4, 0.25, 64
+# In unit speeds: what counts as still, when the solver finishes and when it runs out of sweeps.
+STILL_SPEED, NOISY_SPEED = 1e-4, 3e-3
+# A loop that is open by this share of its unit has been pulled apart.
+OPEN = 1e-2
+
+
+@kernel
+def place_colliders(mover: Mover) -> None:
+    for collider in mover.colliders:
+        collider.pose = collider.link.pose * collider.mount
+
+
+@kernel
+def sense_cluster(world: World) -> None:
+    for index in members_of(world):
+        mover = world.movers[index]
+        mover.stepper.start = world.now
+        call(world.stages.sense, mover)
+        place_colliders(mover)
+
+
+@kernel
+def measure_cluster(world: World) -> None:
+    sense_cluster(world)
+    for slot in slots_of(world):
+        pair = world.pool.pairs[slot]
+        find_points(world, pair, world.usual_step, range_of(world, pair, world.usual_step))
+
+
+@kernel
+def fail(world: World, mover: Mover, status: int) -> None:
+    world.status, world.culprit, mover.alone[0].status = status, mover.index, status
+
+
+@kernel
+def longest_step(world: World) -> float:
+    longest, turn = world.tick, FINE_TURN if world.member_count <= FEW else COARSE_TURN
+    for index in members_of(world):
+        mover = world.movers[index]
+        longest = min(longest, mover.longest_step)
+        for link in mover.stepper.system.links:
+            spin = real(norm(link.velocity.angular))
+            if spin * longest > turn:
+                longest = turn / spin
+        if longest < world.run.slowest_pace and world.status == PAUSED:
+            fail(world, mover, STALLED)
+    return longest
+
+
+@kernel
+def check(world: World, mover: Mover) -> None:
+    stepper, constraints = mover.stepper, mover.constraints
+    for index in range(len(stepper.y0) - 1):
+        if not abs(real(stepper.y0[index])) < LARGEST_STATE:
+            stepper.worst = index
+            fail(world, mover, DIVERGED)
+    for index in range(len(constraints.equalities)):
+        row = constraints.equalities[index]
+        if abs(real(row.error)) > OPEN * row.unit:
+            constraints.worst = index
+            fail(world, mover, TORN)
+
+
+@kernel
+def take_step(world: World, step: float) -> None:
+    """Kick and coast. A step of zero only pays what is owed."""
+    world.step = step
+    call(world.stages.kick, world)
+    for index in members_of(world):
+        mover = world.movers[index]
+        stepper, nv = mover.stepper, len(mover.change)
+        check(world, mover)
+        record_until(world, mover, world.now + 0.5 * step)
+        for place in range(nv):
+            stepper.y0[nv + place] += mover.change[place]
+        if world.eases:
+            displace(stepper.system, stepper.q0, mover.shift, stepper.q0)
+        if step > 0:
+            for place in range(2 * nv, len(stepper.y0) - 1):
+                stepper.y0[place] += stepper.slopes[place] * step
+            stepper.size = step
+            call(world.stages.coast, mover)
+        mover.owed = 0.5 * step
+        world.budget -= 6 * len(stepper.system.links)
+
+
+@kernel
+def owes(world: World) -> bool:
+    owed = 0.0
+    for index in members_of(world):
+        owed += world.movers[index].owed
+    return owed > 0
+
+
+@kernel
+def ends_at_break(world: World) -> bool:
+    limit = world.run.horizon
+    for index in members_of(world):
+        island = world.movers[index].alone[0]
+        limit = min(limit, island.breaks[island.next_break])
+    return world.end * (1 + TIME_FUZZ) >= limit
+
+
+@kernel
+def release(world: World, mover: Mover) -> None:
+    """Hand a mover that touches nothing back to its own integrator."""
+    stepper, island = mover.stepper, mover.alone[0]
+    if mover.owed > 0:
+        take_step(world, 0.0)
+    call(world.stages.sense, mover)
+    stepper.y0[len(stepper.y0) - 1] = mechanical_energy(stepper.system) - mover.balance
+    mover.state, stepper.system.is_engaged, island.slope_known = SMOOTH, False, False
+    stepper.system.is_supported, stepper.proposal = False, min(stepper.proposal, world.tick)
+
+
+@kernel
+def doze(world: World) -> None:
+    """Put the cluster to sleep once all of it has long been still on something fixed."""
+    still = world.unit_speed * (STILL_SPEED if world.is_converged and world.member_count <= FEW else NOISY_SPEED)
+    is_ready = False
+    for slot in slots_of(world):
+        pair = world.pool.pairs[slot]
+        is_ready |= max(pair.a.mover, pair.b.mover) == len(world.movers)
+    for index in members_of(world):
+        mover, speed = world.movers[index], 0.0
+        for collider in mover.colliders:
+            speed = max(speed, real(norm(velocity_at(collider, collider.pose.position).linear)))
+        for link in mover.stepper.system.links:
+            speed = max(speed, real(norm(link.velocity.linear) + norm(link.velocity.angular) * mover.size))
+        mover.calm = mover.calm + world.end - world.time if mover.may_sleep and speed < still else 0.0
+        is_ready &= mover.calm > 2 * TICKS_PER_FALL * max(world.natural_tick, mover.longest_step)
+    if not is_ready:
+        return
+    for index in members_of(world):
+        mover = world.movers[index]
+        for place in range(len(mover.change)):
+            mover.stepper.y0[len(mover.change) + place] = 0.0
+        for link in mover.stepper.system.links:
+            link.velocity = STILL
+        mover.state, mover.owed = ASLEEP, 0.0
+
+
+@stage
+def step_cluster(world: World) -> None:
+    world.now, world.usual_step, world.grace = world.time, world.tick, 0.0
+    if not world.pair_count:
+        release(world, world.movers[world.members[0]])
+        return
+    cuts, has_struck, is_measured = 0, False, world.is_surveyed
+    while world.now < world.end and world.status == PAUSED:
+        if not is_measured:
+            measure_cluster(world)
+        is_measured, left, world.usual_step = False, world.end - world.now, longest_step(world)
+        world.grace = world.tick * (FINE_GRACE if world.member_count <= FEW and cuts < MOST_CUTS else COARSE_GRACE)
+        strikes, wait = next_impact(world)
+        if strikes and not has_struck:
+            if owes(world):
+                take_step(world, 0.0)
+                sense_cluster(world)
+            call(world.stages.strike, world)
+            has_struck = True
+        elif world.status == PAUSED:
+            step = min(left / math.ceil(left / world.usual_step - 1e-6) if left > world.usual_step else left, wait)
+            take_step(world, step)
+            world.now = world.end if step >= left * (1 - 1e-9) else world.now + step
+            cuts, has_struck = cuts + (step == wait), False
+    if world.status == PAUSED and ends_at_break(world):
+        measure_cluster(world)
+        next_impact(world)
+        take_step(world, 0.0)
+    doze(world)

@@ -1,0 +1,145 @@
+"""Impacts: finding when the next is due, and passing it from pair to pair.
+
+Each round stops the pairs that are closing, and then gives them that impulse again times their restitution
+(Poisson's rule). Loops, limits and contacts without bounce hold in every round.
+"""
+
+from __future__ import annotations
+
+import math
+
+from ..algebra.vectors import ZERO, dot
+from ..collision.colliders import frame_around
+from ..collision.pairs import Pair, points_in
+from ..language import Scalar, Table, call, kernel, larger, part, real, stage
+from .approach import approach_at, pressing_at, slip_rate
+from .blocks import read_answer
+from .events import log_blow
+from .solver import POINT, ROW, Block, rate_of
+from .world import FEW, SLOP, World, members_of, mover_of, size_of, slots_of
+
+# Blocks times sweeps, for one solve; blocks times rounds, for one impact.
+SWEEP_BUDGET, ROUND_BUDGET = 30_000, 20_000
+LEAST_SWEEPS, LEAST_ROUNDS, MOST_ROUNDS = 12, 4, 400
+# Of the smaller body's size: a pair that closes by more in a tick could pass through.
+FAST = 0.25
+
+
+@kernel
+def restitution_of(pair: Pair) -> Scalar:
+    return larger(pair.a.restitution, pair.b.restitution)
+
+
+@kernel
+def is_fast(world: World, pair: Pair, approach: float) -> bool:
+    return approach * world.tick > FAST * size_of(pair)
+
+
+@kernel
+def next_impact(world: World) -> tuple[bool, float]:
+    """Mark the points that strike now. Returns whether there are any, and the least time until another may."""
+    any_now, soonest, is_small = False, math.inf, world.member_count <= FEW
+    falling = world.movers[world.members[0]].stepper.system.gravity
+    for slot in slots_of(world):
+        pair = world.pool.pairs[slot]
+        owed = max(mover_of(world, pair.a).owed, mover_of(world, pair.b).owed)
+        pressing = abs(real(dot(pair.normal, falling))) if is_small else world.gravity
+        pair.least_bounce = pressing * world.tick + 3e-5 * world.unit_speed
+        for point in points_in(world.pool, pair):
+            place = pair.a.pose.position + point.offset
+            point.approach, point.strikes = approach_at(pair, place), False
+            if not (is_small or restitution_of(pair) > 0 or is_fast(world, pair, point.approach)):
+                continue
+            # In the middle of the last coast, what rests did not close at all.
+            coasted = slip_rate(pair, place, pair.a.link.coasting, pair.b.link.coasting)
+            point.approach += real(dot(pair.normal, coasted)) * owed
+            pushed = max(pressing_at(pair, place), 0.0)
+            rests = dot(point.force, pair.normal) > 0
+            if point.approach <= max(pair.least_bounce, (pushed + world.gravity * rests) * world.tick):
+                continue
+            # Contacts elsewhere may hold one side back, so this errs on the early side.
+            acceleration, gap = pushed + world.gravity, real(point.gap) - SLOP * size_of(pair)
+            speed = point.approach + acceleration * owed
+            wait = 2 * gap / (speed + math.sqrt(speed * speed + 2 * acceleration * max(gap, 0.0)))
+            if wait <= world.grace and gap < FAST * size_of(pair):
+                point.strikes = any_now = True
+            else:
+                soonest = min(soonest, wait + 0.5 * SLOP * size_of(pair) / speed)
+    return any_now, soonest
+
+
+@kernel
+def choose_round(world: World, blocks: Table[Block], first: bool) -> bool:
+    """Enable what takes part in the next round. False if nothing is left to do."""
+    for slot in slots_of(world):
+        world.pool.pairs[slot].in_round = False
+    busy = False
+    for block in blocks:
+        if block.kind == POINT and block.normal_mass > 0:
+            pair = block.pair
+            closes = block.point.strikes if first else block.offset.x < -pair.least_bounce
+            pair.in_round |= closes or restitution_of(pair) <= 0
+            busy |= closes and (first or restitution_of(pair) > 0)
+    for block in blocks:
+        block.impulse = ZERO
+        if block.kind != ROW:
+            block.enabled = block.pair.in_round and block.normal_mass + block.leans_on > 0
+    return busy
+
+
+@kernel
+def energy_gained(blocks: Table[Block], x: Table[Scalar]) -> float:
+    gain = 0.0
+    for block in blocks:
+        gain += real(dot(block.impulse, block.offset + rate_of(block, x)))
+    return 0.5 * gain
+
+
+@kernel
+def rebound(world: World, blocks: Table[Block]) -> None:
+    """Follows the solve that stopped them."""
+    bouncy, lost = False, -energy_gained(blocks, world.solver.x)
+    for block in blocks:
+        block.gap = block.impulse.x
+        bouncy |= block.kind == POINT and block.impulse.x * restitution_of(block.pair) > 0
+    # With friction off the line of centres the rule can make energy, so the bounce is bisected down to none.
+    low, high, share = 0.0, 1.0, 1.0
+    for attempt in range(12 * bouncy):
+        for block in blocks:
+            if block.kind == POINT:
+                block.least = block.gap * (1 + share * restitution_of(block.pair))
+        call(world.stages.solve_blocks, world.solver)
+        gains = energy_gained(blocks, world.solver.x) > 1e-6 * lost
+        if share == 1 and not gains:
+            break
+        low, high = (low, share) if gains else (share, high)
+        share = 0.5 * (low + high) if attempt < 10 else low
+
+
+@stage
+def strike(world: World) -> None:
+    """Change the speeds of a cluster, which owes no kick, by the impacts that are marked."""
+    solver = world.solver
+    world.step, world.at_impact = 0.0, True
+    call(world.stages.build_blocks, world)
+    world.at_impact = False
+    blocks = part(solver.blocks, 0, solver.count)
+    solver.most_sweeps = max(SWEEP_BUDGET // max(len(blocks), 1), LEAST_SWEEPS)
+    solver.tolerance, solver.noise = 1e-9, 0.0
+    for number in range(min(max(ROUND_BUDGET // max(len(blocks), 1), LEAST_ROUNDS), MOST_ROUNDS)):
+        if not choose_round(world, blocks, number == 0):
+            break
+        call(world.stages.solve_blocks, solver)
+        rebound(world, blocks)
+        for block in blocks:
+            block.offset = rate_of(block, solver.x)
+            if block.kind == POINT:
+                pair, block.least = block.pair, 0.0
+                if block.impulse.x > 0:
+                    place = pair.a.pose.position + block.point.offset
+                    log_blow(world, pair, place, frame_around(pair.normal) * block.impulse)
+        for index in members_of(world):
+            mover = world.movers[index]
+            read_answer(world, mover, mover.change, 0.0)
+            for place_in_y in range(len(mover.change)):
+                mover.stepper.y0[len(mover.change) + place_in_y] += mover.change[place_in_y]

@@ -1,0 +1,183 @@
+"""A mover is an island that can collide. It keeps its own smooth steps until something comes near.
+
+Then it is engaged, and goes by leapfrog: a kick of all the forces, then a coast with none. Between two steps its
+speeds lag its positions by the half kick that is `owed`.
+"""
+
+from __future__ import annotations
+
+import math
+
+from ..algebra.rotations import exp, normalized
+from ..algebra.spatial import Motion
+from ..algebra.vectors import ZERO, Mat3, Sym3, Vec3, cross, dot, norm, solve
+from ..collision.colliders import Collider
+from ..constraints.rows import Row, measure
+from ..constraints.solver import Constraints
+from ..dynamics.kinematics import put_quaternion, put_vector, quaternion_at, vector_at
+from ..integrators.stepper import Stepper, copy, displace, revisit, visit
+from ..language import Record, Scalar, Table, Task, formula, kernel, real, sqrt, stage
+from ..stepping.advance import Island
+
+SMOOTH, ENGAGED, ASLEEP, GROUND = range(4)
+# In radians: the largest turn in one piece of a coast.
+LARGEST_TURN = 0.5
+
+
+class Mover(Record):
+    index: int
+    alone: Table[Island]  # just its own
+    stepper: Stepper
+    constraints: Constraints
+    rows: Table[Row]  # the constraints' equalities, and then their bounded rows
+    colliders: Table[Collider]
+    coasting_laws: Table[Task]
+    jumps: Table[Task]  # what happens at its breaks
+    is_lone: bool
+    may_sleep: bool
+    depth: int  # the most freedoms between a link and the world
+    mass: float
+    size: float
+    longest_step: float
+
+    state: int
+    owed: float
+    balance: Scalar  # its energy less the work done on it
+    calm: float  # for how long it has been nearly still
+    boost: float  # how far a blow may send it within this tick
+    leader: int
+    next_in_cluster: int
+    first_pair: int  # of the cluster that it leads
+    replaying: bool
+
+    first: int  # in the solver's coordinates
+    agility: Mat3  # of a lone body: its spin for each of three coordinates
+    pull: Table[Scalar]  # each freedom's acceleration by the forces
+    change: Table[Scalar]  # of each speed, in the last kick
+    shift: Table[Scalar]  # of each position, out of an overlap
+    jolted: bool  # the last kick was more of a blow than a steady force
+    saved_q: Table[Scalar]
+    saved_y: Table[Scalar]
+    total: Table[Scalar]
+
+
+@formula
+def _inverse_root(s: Sym3) -> Mat3:
+    """E with E E' the inverse of s: Gram-Schmidt on the axes, with s as the metric."""
+    columns: list[Vec3] = []
+    for axis in Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0), Vec3(0.0, 0.0, 1.0):
+        left = axis
+        for column in columns:
+            left -= column * dot(column, s * axis)
+        columns.append(left / sqrt(dot(left, s * left)))
+    return Mat3(*columns)
+
+
+@kernel
+def visit_coasting(mover: Mover) -> None:
+    """Evaluate the stepper's `y` with no forces, into its spare row of slopes."""
+    stepper, system = mover.stepper, mover.stepper.system
+    laws, gravity = stepper.laws, system.gravity
+    stepper.laws, system.gravity = mover.coasting_laws, ZERO
+    for dof in system.dofs:
+        dof.given_acceleration = 0.0
+    visit(stepper, system.time, len(stepper.method.nodes))
+    stepper.laws, system.gravity = laws, gravity
+
+
+@stage
+def sense(mover: Mover) -> None:
+    """Evaluate its state, and split each acceleration into what it has when it coasts and the forces' pull."""
+    stepper, system = mover.stepper, mover.stepper.system
+    if mover.is_lone:
+        revisit(stepper)
+        link = system.links[0]
+        inertia, spin = link.inertia.rotational, link.velocity.angular
+        link.coasting = Motion(-solve(inertia, cross(spin, inertia * spin)), ZERO)
+        link.pull = link.drift + link.response + Motion(ZERO, system.gravity) - link.coasting
+        mover.agility = _inverse_root(inertia)
+        return
+
+    copy(stepper.y0, stepper.y)
+    visit_coasting(mover)
+    for link in system.links:
+        link.coasting = link.drift + link.response
+    for dof in system.dofs:
+        mover.pull[dof.index] = -dof.acceleration
+    for row in mover.rows:
+        measure(row)
+        row.coasting = row.acceleration
+    system.kick_span = mover.longest_step
+    revisit(stepper)
+    system.kick_span = 0.0
+    for link in system.links:
+        link.pull = link.drift + link.response + Motion(ZERO, system.gravity) - link.coasting
+    for dof in system.dofs:
+        mover.pull[dof.index] += dof.acceleration
+
+
+@kernel
+def coast_lone_body(stepper: Stepper, duration: float) -> None:
+    """The midpoint rule on Euler's equation, which keeps energy and angular momentum to round-off.
+
+    It turns by Cayley's map, and its step is stretched so that the angle comes out right.
+    """
+    q, y, inertia = stepper.q0, stepper.y0, stepper.system.links[0].own_inertia.rotational
+    spin = middle = vector_at(y, 9)
+    stretch = 1.0 + 0.0 * spin.x
+    for _ in range(40):
+        square = dot(middle, middle) * (duration * duration)
+        stretch = 1 + square * (1 / 12 + square * (1 / 120 + square * (17 / 20160 + square * (31 / 362880))))
+        better = spin - solve(inertia, cross(middle, inertia * middle)) * (0.5 * duration * stretch)
+        settled = dot(better - middle, better - middle) <= 1e-28 * dot(spin, spin)
+        middle = better
+        if settled:
+            break
+    put_vector(q, 0, vector_at(q, 0) + vector_at(y, 6) * duration)
+    put_quaternion(q, 3, normalized(quaternion_at(q, 3) * exp(middle * duration)))
+    put_vector(y, 9, middle * 2 - spin)
+
+
+@kernel
+def coast_links(mover: Mover, duration: float) -> None:
+    """By the classic Runge-Kutta step."""
+    stepper, total = mover.stepper, mover.total
+    copy(stepper.y0, stepper.y)
+    copy(stepper.y0, total)
+    for index in range(4):
+        visit_coasting(mover)
+        weight, node = duration / (6 if index % 3 == 0 else 3), duration * (1.0 if index == 2 else 0.5)
+        for at in range(len(total)):
+            total[at] += stepper.slope[at] * weight
+            stepper.y[at] = stepper.y0[at] + stepper.slope[at] * node
+    displace(stepper.system, stepper.q0, total, stepper.q0)
+    for at in range(len(total) // 2, len(total)):
+        stepper.y0[at] = total[at]
+
+
+@kernel
+def fastest_spin(mover: Mover) -> float:
+    """A bound on it, from the stepper's speeds."""
+    stepper, system = mover.stepper, mover.stepper.system
+    if mover.is_lone:
+        return real(norm(vector_at(stepper.y0, 9)))
+    fastest = 0.0
+    for link in system.links:
+        link.correction = link.parent.correction
+        for dof in link.dofs:
+            link.correction += dof.axis * stepper.y0[len(system.dofs) + dof.index]
+        fastest = max(fastest, real(norm(link.correction.angular)))
+    return fastest
+
+
+@stage
+def coast(mover: Mover) -> None:
+    """Move the stepper's state on by its `size`, which may be below zero, with no forces."""
+    duration = mover.stepper.size
+    turn = abs(duration) * fastest_spin(mover)
+    pieces = max(math.ceil(turn / LARGEST_TURN), 1) if turn < 1e4 else 1
+    for _ in range(pieces):
+        if mover.is_lone:
+            coast_lone_body(mover.stepper, duration / pieces)
+        else:
+            coast_links(mover, duration / pieces)

@@ -1,0 +1,174 @@
+"""Advancing all the movers, tick by tick. Like `advance`, it pauses and resumes without changing a bit."""
+
+from __future__ import annotations
+
+import math
+
+from ..collision.manifold import MOST_POINTS
+from ..integrators.stepper import copy, displace, revisit
+from ..integrators.steps import TIME_FUZZ
+from ..language import call, kernel, part, run_all, stage
+from ..stepping.advance import ARRIVED, NEEDS_ROOM, PAUSED
+from ..stepping.ledger import mechanical_energy
+from .movers import ASLEEP, ENGAGED, SMOOTH, Mover
+from .samples import record_forces, record_until
+from .survey import run_smooth
+from .world import World, members_of, mover_of
+
+
+@kernel
+def end_of_tick(world: World) -> float:
+    """No tick straddles a break, and none is left a sliver."""
+    while world.breaks[world.next_break] <= world.time * (1 + TIME_FUZZ):
+        world.next_break += 1
+    limit = min(world.run.horizon, world.breaks[world.next_break])
+    left = limit - world.time
+    if left <= world.tick * (1 + 1e-6):
+        return limit
+    return world.time + (0.5 * left if left < 1.5 * world.tick else world.tick)
+
+
+@kernel
+def leader_of(world: World, mover: Mover) -> Mover:
+    while mover.leader != mover.index:
+        mover.leader = world.movers[mover.leader].leader
+        mover = world.movers[mover.leader]
+    return mover
+
+
+@kernel
+def form_clusters(world: World) -> bool:
+    """Chain each cluster's movers and live pairs to its leader. False if there is no room to step them."""
+    pool, solver, pairs = world.pool, world.solver, 0
+    world.needed_blocks = world.needed_entries = 0
+    for mover in world.movers:
+        mover.leader, mover.next_in_cluster, mover.first_pair = mover.index, -1, 0
+        world.needed_blocks += len(mover.rows)
+        world.needed_entries += len(mover.rows) * 2 * mover.depth
+    listed = part(pool.listed, 0, pool.count)
+    for slot in listed:
+        pair = pool.pairs[slot]
+        if pair.live:
+            mine, theirs = mover_of(world, pair.a), mover_of(world, pair.b)
+            pairs += 1
+            world.needed_blocks += MOST_POINTS + 1
+            world.needed_entries += (MOST_POINTS + 1) * (mine.depth + theirs.depth)
+            if mine is not world.ground and theirs is not world.ground:
+                mine, theirs = leader_of(world, mine), leader_of(world, theirs)
+                mine.leader = theirs.leader = min(mine.index, theirs.index)
+    for mover in reversed(world.movers):
+        leader = leader_of(world, mover)
+        if leader is not mover:
+            mover.next_in_cluster, leader.next_in_cluster = leader.next_in_cluster, mover.index
+    for slot in reversed(listed):
+        pair = pool.pairs[slot]
+        if pair.live:
+            leader = leader_of(world, world.movers[min(pair.a.mover, pair.b.mover)])
+            pair.next_in_cluster, leader.first_pair = leader.first_pair, slot
+    return (
+        world.needed_blocks <= len(solver.blocks)
+        and world.needed_entries <= len(solver.entries)
+        and world.event_count + pairs <= len(world.events)
+    )
+
+
+@kernel
+def gather(world: World, leader: Mover) -> bool:
+    """Make a cluster the one at work. False if it has nothing to do."""
+    index, slot, any_engaged, any_smooth = leader.index, leader.first_pair, False, False
+    world.member_count = world.pair_count = 0
+    while index >= 0:
+        world.members[world.member_count], world.member_count = index, world.member_count + 1
+        any_engaged |= world.movers[index].state == ENGAGED
+        any_smooth |= world.movers[index].state == SMOOTH
+        index = world.movers[index].next_in_cluster
+    if not (any_engaged or (any_smooth and slot)):
+        return False
+    while slot:
+        world.pair_slots[world.pair_count], world.pair_count = slot, world.pair_count + 1
+        slot = world.pool.pairs[slot].next_in_cluster
+    return True
+
+
+@kernel
+def engage(world: World, mover: Mover) -> None:
+    """Cut its smooth step short at the state in which its system stands."""
+    stepper, system = mover.stepper, mover.stepper.system
+    mover.balance = mechanical_energy(system) - stepper.y[len(stepper.y) - 1]
+    displace(system, stepper.q0, stepper.y, stepper.q0)
+    copy(stepper.y, stepper.y0)
+    for dof in system.dofs:
+        stepper.y0[dof.index] = 0.0
+    for row in mover.rows:
+        row.active, row.sliding = False, 0.0
+    stepper.start, mover.alone[0].in_step, mover.calm = world.time, False, 0.0
+    system.is_engaged, system.engagements = True, system.engagements + 1
+    call(world.stages.sense, mover)
+
+
+@kernel
+def cross_tick(world: World) -> None:
+    for leader in world.movers:
+        if leader.leader == leader.index and world.status == PAUSED and gather(world, leader):
+            world.is_surveyed = True
+            for index in members_of(world):
+                mover = world.movers[index]
+                if mover.state == SMOOTH:
+                    engage(world, mover)
+                elif mover.state == ASLEEP:
+                    world.is_surveyed, mover.stepper.system.epoch = False, world.time * (1 + TIME_FUZZ)
+                mover.state = ENGAGED
+            call(world.stages.step_cluster, world)
+
+
+@kernel
+def arrive(world: World) -> None:
+    """At the horizon, where no kick is owed: show the state to a controller, or record the last sample."""
+    world.step = 0.0
+    for mover in world.movers:
+        if mover.state == SMOOTH:
+            run_smooth(world, mover, math.inf)
+        elif world.run.waits:
+            mover.stepper.start = world.time
+            revisit(mover.stepper)
+            run_all(mover.alone[0].probes)
+        else:
+            record_until(world, mover, math.inf)
+    if not world.run.waits:
+        record_forces(world, math.inf)
+
+
+@kernel
+def count_recorded(world: World) -> None:
+    world.recorded = world.sample
+    for mover in world.movers:
+        world.recorded = min(world.recorded, mover.alone[0].sample)
+
+
+@stage
+def advance_world(world: World) -> None:
+    world.status = PAUSED
+    while world.status == PAUSED and world.budget > 0 and world.recorded < world.stop_sample:
+        if world.time * (1 + TIME_FUZZ) >= world.run.horizon:
+            arrive(world)
+            count_recorded(world)
+            world.status = ARRIVED if world.status == PAUSED else world.status
+            return
+        world.end, is_awake = end_of_tick(world), False
+        for mover in world.movers:
+            is_awake |= mover.state != ASLEEP
+        if is_awake:
+            call(world.stages.survey, world)
+            if world.status == PAUSED and (world.pool.is_full or not form_clusters(world)):
+                world.status = NEEDS_ROOM
+            cross_tick(world)
+        if world.status != PAUSED:
+            return
+        for mover in world.movers:
+            if mover.state == ASLEEP:
+                record_until(world, mover, world.end)
+        record_forces(world, world.end)
+        world.time, world.ticks, world.budget = world.end, world.ticks + 1, world.budget - len(world.movers)
+        count_recorded(world)
+    if world.recorded >= world.stop_sample:
+        world.status = ARRIVED

@@ -1,0 +1,123 @@
+"""The state of a run with contact, and its scales.
+
+Time goes in ticks that all movers share. Those that may touch within a tick form a cluster, which crosses it in steps
+of its own.
+"""
+
+from __future__ import annotations
+
+from ..algebra.vectors import Vec3
+from ..collision.broad import Sweep
+from ..collision.colliders import Collider
+from ..collision.pairs import Pair, Pool
+from ..collision.query import Query
+from ..dynamics.system import Body
+from ..language import Record, Scalar, Stage, Table, kernel, part
+from ..stepping.advance import Run
+from .movers import Mover
+from .solver import Solver
+
+# A tick is the time in which a body of the usual size falls 1 / (2 * 32^2) of that size.
+TICKS_PER_FALL = 32
+# Of the smaller body's size: an overlap that is left alone.
+SLOP = 2e-5
+# A cluster of up to this many movers stops at the very time of each impact.
+FEW = 16
+
+
+class Event(Record):
+    time: float
+    body: float
+    other: float
+    point: Vec3
+    impulse: Vec3
+
+
+class Stages(Record):
+    advance: Stage
+    survey: Stage
+    list_pairs: Stage
+    collide: Stage
+    step_cluster: Stage
+    sense: Stage
+    coast: Stage
+    build_blocks: Stage
+    solve_blocks: Stage
+    kick: Stage
+    strike: Stage
+    record_samples: Stage
+
+
+class World(Record):
+    stages: Stages
+    run: Run  # of one smooth mover at a time
+    movers: Table[Mover]
+    ground: Mover  # stands for all that is fixed
+    ground_body: Body  # the parent of its roots
+    colliders: Table[Collider]
+    sweep: Sweep
+    pool: Pool
+    query: Query
+    solver: Solver
+    breaks: Table[float]  # of all the movers
+    contact_forces: Table[Scalar]  # by sample and body
+    natural_tick: float  # what the sizes and gravity ask for
+    tick: float  # or the run's largest step
+    gravity: float  # its strength
+    unit_speed: float  # of a body that has fallen half its size
+
+    time: float
+    end: float  # of the tick
+    ticks: int
+    next_break: int
+    sample: int  # the first whose contact forces are not yet written
+    recorded: int
+    stop_sample: int
+    budget: int
+    status: int
+    culprit: int  # a mover
+    needed_blocks: int
+    needed_entries: int
+
+    events: Table[Event]
+    event_count: int
+    deepest: float  # the worst overlap, as a share of the smaller body, with its time and bodies
+    deepest_time: float
+    deepest_body: int
+    deepest_other: int
+
+    # The cluster at work.
+    members: Table[int]
+    member_count: int
+    pair_slots: Table[int]
+    pair_count: int
+    is_surveyed: bool  # its movers and pairs stand as the tick's survey found them
+    now: float
+    step: float  # zero for the half kick that brings the speeds up to date
+    usual_step: float
+    grace: float  # an impact that is due within this time is taken now
+    at_impact: bool
+    is_converged: bool
+    eases: bool  # the last kick found overlaps
+    mover: Mover  # whose samples are recorded
+    sample_until: float
+
+
+@kernel
+def mover_of(world: World, collider: Collider) -> Mover:
+    return world.movers[collider.mover] if collider.mover < len(world.movers) else world.ground
+
+
+@kernel
+def members_of(world: World) -> Table[int]:
+    return part(world.members, 0, world.member_count)
+
+
+@kernel
+def slots_of(world: World) -> Table[int]:
+    return part(world.pair_slots, 0, world.pair_count)
+
+
+@kernel
+def size_of(pair: Pair) -> float:
+    return min(pair.a.size, pair.b.size)
