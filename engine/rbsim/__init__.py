@@ -16,7 +16,7 @@ from .spec.machines import Animation, AttitudeController, Coupling, Distance, Fe
 from .spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
 from .spec.spec import Spec
 from .spec.tracks import Track
-from .trajectory import Drift, Trajectory, load_trajectory
+from .trajectory import Contact, Drift, Trajectory, load_trajectory
 
 __all__ = [
     "INTEGRATORS",
@@ -25,6 +25,7 @@ __all__ = [
     "Body",
     "Box",
     "Capsule",
+    "Contact",
     "Coupling",
     "Cylinder",
     "Distance",

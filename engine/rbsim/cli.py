@@ -60,6 +60,7 @@ def _parser() -> argparse.ArgumentParser:
         "--conserve", action="store_true", help="keep the momentum of floating bodies to round-off"
     )
     run.add_argument("--csv", type=Path, metavar="FILE", help="write every sample as a table")
+    run.add_argument("--contacts", type=Path, metavar="FILE", help="write every impact as a table")
     run.add_argument("--npz", type=Path, metavar="FILE", help="write the run for rbsim.load_trajectory")
     run.add_argument("--plot", type=Path, metavar="FILE", help="draw the run as .png, .svg or .pdf")
 
@@ -91,7 +92,7 @@ def _build_preset(name: str, assignments: Sequence[str]) -> Spec:
 
 def _check_outputs(options: argparse.Namespace) -> None:
     """Before the run, so that a slip in a path does not cost its result."""
-    for path in filter(None, (options.csv, options.npz, options.plot)):
+    for path in filter(None, (options.csv, options.contacts, options.npz, options.plot)):
         if not path.parent.is_dir():
             raise SimulationError(f"The folder {str(path.parent)!r} does not exist. Create it first.")
     if options.plot and options.plot.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg", ".jpeg"):
@@ -112,6 +113,8 @@ def _simulate(options: argparse.Namespace) -> None:
     run = simulate(model, options.duration, progress=_ProgressBar("Simulating"), **settings)
     if options.csv:
         run.save_csv(options.csv)
+    if options.contacts:
+        run.save_contacts_csv(options.contacts)
     if options.npz:
         run.save_npz(options.npz)
     if options.plot:

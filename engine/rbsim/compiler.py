@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from .dynamics import Model
 from .kernels.compiler import cache, loading
 from .kernels.language.functions import STAGES, Stage
+from .model.contact.convex_parts import Surface
+from .model.contact.pack_world import CONTACT_STAGES
 from .model.pack_run import rehearse
 from .presets import pendulum
+from .spec.bodies import blaming
 
 __all__ = ["cache_folder", "is_ready", "precompile", "set_cache_folder"]
 
@@ -28,18 +32,27 @@ def set_cache_folder(folder: str | os.PathLike[str] | None) -> None:
 def _stages(model: Model | None) -> list[Stage]:
     if model is None:
         return list(dict.fromkeys([*_stages(pendulum(links=1).compile()), *STAGES]))
-    return rehearse(model._spec, model._tree, model._groups)[0]
+    stages = rehearse(model._spec, model._tree, model._groups)[0]
+    return list(dict.fromkeys([*stages, *(CONTACT_STAGES if model._plan.movers else ())]))
 
 
 def is_ready(model: Model | None = None) -> bool:
-    """Whether simulating this model, or with None using any, can start without compiling."""
-    return all(map(loading.is_ready, _stages(model)))
+    """Whether simulating this model, or with None using any, can start without compiling or cutting up a mesh."""
+    return all(map(loading.is_ready, _stages(model))) and not (model and any(model._plan.to_cut_up()))
 
 
 def precompile(model: Model | None = None, progress: Callable[[float], object] | None = None) -> None:
-    """Compile what `is_ready` asks about, the most needed first. `progress` gets the share done."""
-    stages = _stages(model)
-    for done, stage in enumerate(stages, start=1):
-        loading.locate(stage)
+    """Do what `is_ready` asks about, the most needed first. `progress` gets the share done."""
+    jobs: list[Callable[[], object]] = [partial(loading.locate, stage) for stage in _stages(model)]
+    jobs += [
+        partial(_cut_up, node.name, surface) for node, surface in (model._plan.to_cut_up() if model else ())
+    ]
+    for done, job in enumerate(jobs, start=1):
+        job()
         if progress:
-            progress(done / len(stages))
+            progress(done / len(jobs))
+
+
+def _cut_up(body: str, surface: Surface) -> object:
+    with blaming(body):
+        return surface.parts

@@ -17,6 +17,7 @@ from .kernels.dynamics import bodies, crba, queries, rnea
 from .kernels.dynamics.aba import accelerate_links
 from .kernels.dynamics.kinematics import move_links
 from .kernels.language import Scalar, Stage, fill
+from .model.contact.plan import ContactPlan
 from .model.islands import find_groups
 from .model.mass import MassProperties
 from .model.pack_run import rehearse
@@ -48,6 +49,7 @@ class Model:
         self._spec.gravity = checks.vector("gravity", spec.gravity)
         self._tree = tree = Tree(self._spec)
         self._groups = find_groups(self._spec, tree)
+        self._plan = ContactPlan(self._spec, tree, self._groups)
         self._local = threading.local()
         for doubt in rehearse(self._spec, tree, [group for group in self._groups if group.parts])[1]:
             warnings.warn(doubt, stacklevel=3)

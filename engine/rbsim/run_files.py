@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import csv
+import itertools
 import json
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -40,15 +41,24 @@ def _replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write_csv(path: str | os.PathLike[str], columns: Mapping[str, Array]) -> None:
+def as_text(name: str) -> str:
+    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@", "'")) else name
+
+
+def write_rows(path: str | os.PathLike[str], header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
     with _replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         # Quotes keep a name whole in spreadsheets that split on semicolons.
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(columns)
-        for first in range(0, len(columns["time"]), _ROWS_AT_ONCE):
-            writer.writerows(
-                np.transpose([column[first : first + _ROWS_AT_ONCE] for column in columns.values()]).tolist()
-            )
+        writer.writerow(header)
+        writer.writerows(rows)
+
+
+def write_csv(path: str | os.PathLike[str], columns: Mapping[str, Array]) -> None:
+    batches = (
+        np.transpose([column[first : first + _ROWS_AT_ONCE] for column in columns.values()]).tolist()
+        for first in range(0, len(columns["time"]), _ROWS_AT_ONCE)
+    )
+    write_rows(path, columns, itertools.chain.from_iterable(batches))
 
 
 def write_npz(path: str | os.PathLike[str], header: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:

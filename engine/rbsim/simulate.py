@@ -15,8 +15,10 @@ from numpy.typing import ArrayLike
 from .dynamics import Model
 from .errors import ModelError, ModelWarning, SimulationError
 from .kernels.compiler.loading import bind, new_memory
-from .kernels.language import FLOAT
+from .kernels.contact.ticks import advance_world
+from .kernels.language import FLOAT, Record, Stage, fill
 from .kernels.stepping import advance as stepping
+from .model.pack_island import PackedIsland
 from .model.pack_run import PackedRun
 from .model.settings import Controller, check_settings
 from .spec import checks
@@ -60,7 +62,9 @@ class Simulation:
         self._settings = check_settings(
             tree, duration, fps, integrator, step, tolerance, q, v, controls, control_rate, conserve
         )
-        self._packed = PackedRun(new_memory(self._scalar), spec, tree, model._groups, self._settings)
+        self._packed = PackedRun(
+            new_memory(self._scalar), spec, tree, model._groups, self._settings, model._plan
+        )
         self._run, self._times = self._packed.record, self._packed.times
         self._advance = bind(stepping.advance, self._run, self._scalar)
         self._failure: SimulationError | None = None
@@ -70,8 +74,15 @@ class Simulation:
             self._run.horizon, self._run.waits = 0.0, True
         for island in self._packed.islands:
             for start in island.starters:
-                start(lambda stage, record: bind(stage, record, self._scalar)())
+                start(self._call)
             island.record.slope_known = False
+        self._smooth_are_ahead = False
+        if world := self._packed.world:
+            self._advance_world = bind(advance_world, world.record, self._scalar)
+            world.start(self._call)
+
+    def _call(self, stage: Stage, record: Record) -> None:
+        bind(stage, record, self._scalar)()
 
     @property
     def progress(self) -> float:
@@ -97,14 +108,31 @@ class Simulation:
         if self._wants_controls:
             self._ask_controller()
         stop = samples if run.waits else min(self._recorded + _SAMPLES_PER_TURN, samples)
-        run.stop_sample, run.budget = stop, _BUDGET
-        self._advance()
-        if run.status == stepping.ARRIVED:
-            self._wants_controls = run.waits
-            self._recorded = self._packed.islands[0].record.sample
-        elif run.status != stepping.PAUSED:
-            self._failure = self._explain_failure()
+        smooth, world = self._packed.smooth, self._packed.world
+        if smooth and not self._smooth_are_ahead:
+            run.stop_sample, run.budget = stop, _BUDGET
+            self._advance()
+            if not self._has_arrived(run.status, smooth[run.island]):
+                return
+        recorded = smooth[0].record.sample if smooth else stop
+        if world:
+            self._smooth_are_ahead = True
+            fill(world.record.run, horizon=run.horizon, waits=run.waits)
+            fill(world.record, stop_sample=stop, budget=_BUDGET)
+            self._advance_world()
+            if world.record.status == stepping.NEEDS_ROOM:
+                world.make_room()
+                return
+            if not self._has_arrived(world.record.status, world.islands[world.record.culprit]):
+                return
+            self._smooth_are_ahead, recorded = False, min(recorded, world.record.recorded)
+        self._wants_controls, self._recorded = run.waits, recorded
+
+    def _has_arrived(self, status: int, at_work: PackedIsland) -> bool:
+        if status not in (stepping.ARRIVED, stepping.PAUSED):
+            self._failure = self._explain_failure(at_work, status)
             raise self._failure
+        return status == stepping.ARRIVED
 
     def _ask_controller(self) -> None:
         settings, probe, table = self._settings, self._packed.probe, self._packed.controls
@@ -122,8 +150,7 @@ class Simulation:
         self._run.waits = due < settings.duration * (1 - 1e-12)
         self._run.horizon = due if self._run.waits else settings.duration
 
-    def _explain_failure(self) -> SimulationError:
-        island, status = self._packed.islands[self._run.island], self._run.status
+    def _explain_failure(self, island: PackedIsland, status: int) -> SimulationError:
         for explain in island.explainers if status != stepping.MASSLESS else ():
             if error := explain():
                 return error
@@ -146,6 +173,7 @@ class Simulation:
         found = [
             warning for island in self._packed.islands for review in island.reviewers for warning in review()
         ]
+        found += self._packed.world.review() if self._packed.world else ()
         if self._settings.conserve and not any(books.conservation for books in self._packed.books):
             message = (
                 "Conserving momentum had no effect: no body floats free of all outside forces but gravity."
@@ -192,7 +220,8 @@ def simulate(
         duration: in seconds; the Spec's by default. It is always the last sample.
         fps: samples per second. Adaptive steps do not depend on it.
         integrator: "auto", the adaptive "dop853" or "dopri5", or the fixed-step "rk4" or "euler".
-        step: in seconds. The step of a fixed-step method, by default at most 1 ms; the largest of an adaptive one.
+        step: in seconds. The step of a fixed-step method, by default at most 1 ms; the largest of an adaptive one,
+            and of those in contact.
         tolerance: the error allowed in each adaptive step, relative and absolute. By default 1e-12, and 1e-6
             for a craft under a flight controller.
         q, v: the start state, in place of the Spec's.

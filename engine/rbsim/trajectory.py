@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from .errors import ModelWarning, SimulationError
 from .kernels.dynamics import bodies
 from .kernels.forces import rotors
 from .kernels.stepping import ledger
+from .model.contact.pack_world import EVENT_COLUMNS
 from .model.pack_run import sample_shapes
 from .spec import checks
 from .spec.checks import Array, Vector
@@ -27,8 +29,8 @@ class Drift:
     """The largest relative error in what the scene should conserve; None where nothing in it does.
 
     Attributes:
-        energy: after allowing for the work that forces have done.
-        momentum: of bodies that float, after allowing for gravity.
+        energy: after allowing for the work that forces have done. Time spent in contact does not count.
+        momentum: of bodies that float and never touch, after allowing for gravity.
         angular_momentum: of bodies that float, about their centre of mass; of bodies on one ball joint, about
             the vertical through it.
     """
@@ -36,6 +38,24 @@ class Drift:
     energy: float | None
     momentum: float | None
     angular_momentum: float | None
+
+
+@dataclass(frozen=True)
+class Contact:
+    """One impact.
+
+    Attributes:
+        time: in seconds.
+        body, other: the two bodies; `body` was added later.
+        point: where they met, in the world.
+        impulse: in N s, what `body` got from `other`, friction included.
+    """
+
+    time: float
+    body: str
+    other: str
+    point: Vector
+    impulse: Vector
 
 
 class Trajectory:
@@ -131,6 +151,19 @@ class Trajectory:
         """(samples, 3) in N m: the torque that goes with `joint_force`, about the joint's anchor."""
         return self._body(body, 0, array="reactions")
 
+    def contact_force(self, body: str) -> Array:
+        """(samples, 3) in N: the sum of what touches a body. The blows of impacts are in `contacts`."""
+        return self._body(body, 0, array="contact_forces")
+
+    @cached_property
+    def contacts(self) -> tuple[Contact, ...]:
+        """Every impact, in order of time."""
+        names = self.body_names
+        return tuple(
+            Contact(time, names[int(body)], names[int(other)], tuple(rest[:3]), tuple(rest[3:]))
+            for time, body, other, *rest in self._arrays["contacts"].tolist()
+        )
+
     def effort(self, control: str) -> Array:
         """(samples,): one column of `efforts`. A motor's control is named after its body."""
         name = known(control, self.control_names, "Trajectory", "control")
@@ -206,11 +239,26 @@ class Trajectory:
             add(f"angular_velocity:{body}.", "xyz", self.angular_velocity(body))
             add(f"joint_force:{body}.", "xyz", self.joint_force(body))
             add(f"joint_torque:{body}.", "xyz", self.joint_torque(body))
+            add(f"contact_force:{body}.", "xyz", self.contact_force(body))
         return columns
 
     def save_csv(self, path: str | os.PathLike[str]) -> None:
         """Write `columns` with a header, in UTF-8 and with every digit."""
         run_files.write_csv(path, self.columns())
+
+    def save_contacts_csv(self, path: str | os.PathLike[str]) -> None:
+        """Write `contacts`, a row each. A name that a spreadsheet would take for a formula gets a ' before it."""
+        header = [
+            "time",
+            "body",
+            "other",
+            *(f"{vector}.{axis}" for vector in ("point", "impulse") for axis in "xyz"),
+        ]
+        text = {name: run_files.as_text(name) for name in self.body_names}
+        rows = (
+            [hit.time, text[hit.body], text[hit.other], *hit.point, *hit.impulse] for hit in self.contacts
+        )
+        run_files.write_rows(path, header, rows)
 
     def save_npz(self, path: str | os.PathLike[str]) -> None:
         """Write the whole run, for `load_trajectory` or `numpy.load`."""
@@ -222,7 +270,12 @@ def load_trajectory(path: str | os.PathLike[str]) -> Trajectory:
     header, arrays = run_files.read_npz(path)
     try:
         shapes = {"time": (), **sample_shapes(*(len(header[names]) for names in NAME_LISTS))}
-        if all(arrays[name].shape == (len(arrays["time"]), *shape) for name, shape in shapes.items()):
+        contacts = arrays["contacts"]
+        if (
+            all(arrays[name].shape == (len(arrays["time"]), *shape) for name, shape in shapes.items())
+            and contacts.shape[1:] == (EVENT_COLUMNS,)
+            and np.isin(contacts[:, 1:3], np.arange(len(header["body_names"]))).all()
+        ):
             return Trajectory._of(header, arrays)
     except (KeyError, TypeError):
         pass

@@ -55,7 +55,7 @@ def mesh_solid(vertices: Array, triangles: Indices) -> tuple[Solid, str | None]:
     if area == 0:
         return Solid(0.0, reference, np.zeros((3, 3))), "has no area, so it adds no mass"
 
-    flaw = _flaw(triangles) and _flaw(_welded(vertices)[triangles])
+    flaw = _flaw(triangles) and _flaw(welded(vertices)[triangles])
     if not flaw:
         volumes = np.einsum("ij,ij->i", corners[:, 0], normals) / 6
         volumes *= np.sign(volumes.sum())
@@ -72,7 +72,7 @@ def mesh_solid(vertices: Array, triangles: Indices) -> tuple[Solid, str | None]:
     return shell, f"{flaw}, so it counts as a shell {thickness * 1000:.3g} mm thick"
 
 
-def _welded(vertices: Array) -> Indices:
+def welded(vertices: Array) -> Indices:
     """One index for all the vertices at one place, as files with split normals need."""
     return np.unique(vertices + 0.0, axis=0, return_inverse=True)[1].reshape(-1)
 

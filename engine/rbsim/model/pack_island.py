@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import ModelWarning, SimulationError
+from ..kernels.constraints.rows import Row
+from ..kernels.constraints.solver import Constraints
 from ..kernels.control.controls import Control
 from ..kernels.control.curves import Curve
 from ..kernels.dynamics.aba import accelerate_links, accelerate_lone_body
@@ -20,7 +22,7 @@ from ..kernels.dynamics.system import Body, State
 from ..kernels.forces.rotors import Servo
 from ..kernels.integrators.methods import Method
 from ..kernels.integrators.stepper import Stepper, evaluate
-from ..kernels.language import Memory, Record, Scalar, Stage, Table, fill
+from ..kernels.language import Memory, Record, Scalar, Stage, Table, Task, fill
 from ..kernels.stepping.advance import Island
 from ..kernels.stepping.recording import Output, Recording, record_reactions, record_state
 from ..spec.checks import Array, Vector
@@ -49,6 +51,7 @@ class Phase(enum.Enum):
     CONSTRAIN = enum.auto()
     ACCOUNT = enum.auto()
 
+    JUMP = enum.auto()  # settling that is needed in contact too
     SETTLE = enum.auto()
     SWITCH = enum.auto()
     WATCH = enum.auto()
@@ -81,6 +84,9 @@ class PackedIsland(PackedSystem):
         self.breaks = {math.inf}
         self.controls: dict[int, Table[Control]] = {}  # by the id of their actuator
         self.servos: dict[str, Table[Servo]] = {}  # by the name of their rotor
+        self.constraints: Constraints | None = None
+        self.rows: Table[Row] | None = None  # all of theirs
+        self.longest_kick = math.inf  # the longest step in contact for which its parts are stable
         self.doubts: list[ModelWarning] = []  # about the description
         self.starters: list[Callable[[Runner], None]] = []  # they run kernels before the first step
         self.reviewers: list[Callable[[], Iterable[ModelWarning]]] = []  # they look back on the run
@@ -101,7 +107,7 @@ class PackedIsland(PackedSystem):
         )
         recording = self.memory.record(Recording, system=self.system, output=setup.output)
         if group.parts:
-            self.add(Phase.PREPARE, clear_applied, self.system)
+            self.bear_forces()
         self.add(Phase.MOVE, move_links, self.system)
         self.add(
             Phase.ACCELERATE, accelerate_lone_body if group.is_lone_body else accelerate_links, self.system
@@ -119,6 +125,15 @@ class PackedIsland(PackedSystem):
     def add(self, phase: Phase, stage: Stage, record: Record, first: bool = False) -> None:
         tasks = self._tasks[phase]
         tasks.insert(0 if first else len(tasks), (stage, record))
+
+    def bear_forces(self) -> None:
+        """Make ready for laws that push its bodies."""
+        if not any(stage is clear_applied for stage, _ in self._tasks[Phase.PREPARE]):
+            self.add(Phase.PREPARE, clear_applied, self.system)
+
+    def limit_kick(self, rate: float) -> None:
+        """Declare a law whose quickest motion has this rate, in 1/s."""
+        self.longest_kick = min(self.longest_kick, 0.5 / rate if rate > 0 else math.inf)
 
     def add_rows(
         self,
@@ -150,12 +165,15 @@ class PackedIsland(PackedSystem):
         self.breaks.update(pieces.knots.tolist())
         return pieces.pack(self.memory)
 
+    def tasks(self, *phases: Phase) -> Table[Task]:
+        return self.memory.tasks([task for phase in phases for task in self._tasks.get(phase, ())])
+
+    @property
+    def state_count(self) -> int:
+        return 2 * len(self.dof_nodes) + len(self._states) + 1
+
     def seal(self) -> None:
-        memory, method = self.memory, self.setup.method
-
-        def tasks(*phases: Phase) -> Table[Any]:
-            return memory.tasks([task for phase in phases for task in self._tasks.get(phase, ())])
-
+        memory, method, tasks = self.memory, self.setup.method, self.tasks
         self.system.states = memory.table(State, len(self._states))
         for (owner, field, _), state in zip(self._states, self.system.states, strict=True):
             setattr(owner, field, state)
@@ -173,7 +191,7 @@ class PackedIsland(PackedSystem):
             self.record,
             stepper=self.stepper,
             breaks=memory.numbers(float, sorted(self.breaks)),
-            settlers=tasks(Phase.SETTLE),
+            settlers=tasks(Phase.JUMP, Phase.SETTLE),
             switches=tasks(Phase.SWITCH),
             watchers=tasks(Phase.WATCH),
             recorders=tasks(Phase.POLISH, Phase.RECORD),

@@ -5,16 +5,20 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from ..errors import ModelWarning
 from ..kernels.dynamics.bodies import BODY_COLUMNS
 from ..kernels.forces.rotors import ROTOR_COLUMNS
 from ..kernels.integrators.methods import new_method
-from ..kernels.language import FLOAT, Memory, Scalar, Stage
+from ..kernels.language import FLOAT, Memory, Scalar, Stage, part
 from ..kernels.stepping.advance import Island, Run, advance, restart
 from ..kernels.stepping.ledger import TOTAL_COLUMNS
 from ..kernels.stepping.recording import Output
 from ..spec.checks import Array
 from ..spec.spec import Spec
+from .contact.pack_world import EVENT_COLUMNS, PackedWorld
+from .contact.plan import ContactPlan
 from .islands import Group
 from .pack_island import PackedIsland, Setup
 from .parts import PACKERS
@@ -34,12 +38,19 @@ def sample_shapes(bodies: int, nq: int, nv: int, controls: int, rotors: int) -> 
         "controls": (controls,),
         "efforts": (controls,),
         "rotors": (rotors, ROTOR_COLUMNS),
+        "contact_forces": (bodies, 3),
     }
 
 
 class PackedRun:
     def __init__(
-        self, memory: Memory, spec: Spec, tree: Tree, groups: Sequence[Group], settings: Settings
+        self,
+        memory: Memory,
+        spec: Spec,
+        tree: Tree,
+        groups: Sequence[Group],
+        settings: Settings,
+        plan: ContactPlan | None = None,
     ) -> None:
         self._memory, self._tree = memory, tree
         self.shapes = sample_shapes(
@@ -51,25 +62,35 @@ class PackedRun:
         method = new_method(memory, settings.method)
         setup = Setup(memory, spec, tree, settings, method, self.controls, self.output, self.probe)
 
+        movers = plan.movers if plan else []
+        self.world = PackedWorld(setup, plan) if plan and movers else None
+        groups = [*dict.fromkeys([*movers, *groups])]
         records = memory.table(Island, len(groups))
         self.islands = [PackedIsland(setup, *pair) for pair in zip(groups, records, strict=True)]
         self.books: list[Books] = []
-        for island in self.islands:
+        for index, island in enumerate(self.islands):
             for pack in PACKERS:
                 pack(island)
             if island.carriers:
                 self.books.append(Books(island))
+            if self.world and index < len(movers):
+                self.world.add(island, part(records, index, 1))
             island.seal()
-        self.record = memory.record(
-            Run,
-            islands=records,
-            restart=restart,
-            times=memory.numbers(float, self.times),
-            output=self.output,
-            slowest_pace=settings.slowest_pace,
-            horizon=settings.duration,
-        )
+        shared = {
+            "restart": restart,
+            "times": memory.numbers(float, self.times),
+            "output": self.output,
+            "slowest_pace": settings.slowest_pace,
+            "horizon": settings.duration,
+            "until": math.inf,
+        }
+        # The islands that cannot collide.
+        self.smooth = self.islands[len(movers) :]
+        self.record = memory.record(Run, islands=part(records, len(movers), len(self.smooth)), **shared)
         memory.locate(advance)
+        if self.world:
+            fixed = next((island for island in self.smooth if not island.carriers), None)
+            self.world.seal(fixed, memory.record(Run, stop_sample=len(self.times), **shared))
 
     def _new_output(self, samples: int) -> Output:
         tree, memory = self._tree, self._memory
@@ -88,6 +109,10 @@ class PackedRun:
         arrays = {"time": self.times[:samples]}
         for name, shape in self.shapes.items():
             arrays[name] = getattr(self.output, name).lanes[:, 0].reshape(len(self.times), *shape)[:samples]
+        logged = self.world and samples
+        arrays["contacts"] = (
+            self.world.events(self.times[samples - 1]) if logged else np.zeros((0, EVENT_COLUMNS))
+        )
         return arrays
 
 

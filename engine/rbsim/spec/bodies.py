@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -16,6 +16,7 @@ from .joints import Free, Joint, limits_of
 from .shapes import Shape
 
 DEFAULT_DENSITY = 1000.0
+COLLISION_GROUPS = 32
 
 
 @contextmanager
@@ -44,6 +45,9 @@ class Body:
     friction: float = 0.5
     restitution: float = 0.0
     collides: bool = True
+    rolling_friction: float = 0.0
+    spinning_friction: float = 0.0
+    collision_groups: Collection[int] = (0,)
 
     def __post_init__(self) -> None:
         with blaming(checks.name("A body's name", self.name)):
@@ -73,7 +77,18 @@ class Body:
                 friction=checks.non_negative("friction", self.friction),
                 restitution=float(self.restitution),
                 collides=checks.flag("collides", self.collides),
+                rolling_friction=checks.non_negative("rolling_friction", self.rolling_friction),
+                spinning_friction=checks.non_negative("spinning_friction", self.spinning_friction),
+                collision_groups=_groups(self.collision_groups),
             )
+
+
+def _groups(given: object) -> tuple[int, ...]:
+    if not isinstance(given, Iterable):
+        raise ModelError(f"collision_groups must be a list of numbers such as [0, 3], not {given!r:.80}.")
+    return tuple(
+        sorted({checks.count("Each collision group", group, COLLISION_GROUPS - 1, 0) for group in given})
+    )
 
 
 def shape_list(given: object) -> tuple[Shape, ...]:

@@ -43,11 +43,24 @@ class Scene:
         self.wind = Wind()
         self._parts: list[Part] = []
         self._single: dict[tuple[type, str], Part] = {}
+        self._exclusions: dict[frozenset[str], tuple[str, str]] = {}
 
     @property
     def bodies(self) -> Mapping[str, Body]:
         """The bodies by name, in the order added. Parents come before their children."""
         return MappingProxyType(self._bodies)
+
+    @property
+    def exclusions(self) -> tuple[tuple[str, str], ...]:
+        """The pairs given to `exclude_collision`."""
+        return tuple(self._exclusions.values())
+
+    def exclude_collision(self, body: str, other: str) -> None:
+        """Let two bodies pass through each other. Those that a joint or a loop holds together already do."""
+        pair = known(body, self._bodies, "exclude_collision"), known(other, self._bodies, "exclude_collision")
+        if body == other:
+            raise ModelError(f"exclude_collision: {body!r} never collides with itself. Choose another.", body)
+        self._exclusions.setdefault(frozenset(pair), pair)
 
     def _of(self, kind: type[Kind]) -> tuple[Kind, ...]:
         return tuple(part for part in self._parts if isinstance(part, kind))
@@ -80,6 +93,9 @@ class Scene:
         friction: float = 0.5,
         restitution: float = 0.0,
         collides: bool = True,
+        rolling_friction: float = 0.0,
+        spinning_friction: float = 0.0,
+        collision_groups: Collection[int] = (0,),
     ) -> str:
         """Add a rigid body, and return its name.
 
@@ -92,7 +108,12 @@ class Scene:
             center_of_mass: in the body's frame; replaces that of the shapes.
             inertia: 3 moments or a 3x3 tensor in kg m^2, about the centre of mass and in the body's axes;
                 replaces that of the shapes. A mass with neither shapes nor inertia is a point.
-            friction, restitution, collides: its surface. They are stored, but bodies do not collide yet.
+            friction: Coulomb's coefficient. That of a pair is the geometric mean of the two.
+            restitution: the share of a head-on speed that a bounce gives back. A pair has the larger.
+            collides: False lets it pass through everything.
+            rolling_friction, spinning_friction: in m, the torque against rolling, and against turning on the
+                spot, for each newton of load. A pair has the larger.
+            collision_groups: numbers from 0 to 31. Two bodies collide only if they share one.
         """
         body = Body(
             name=name,
@@ -108,6 +129,9 @@ class Scene:
             friction=friction,
             restitution=restitution,
             collides=collides,
+            rolling_friction=rolling_friction,
+            spinning_friction=spinning_friction,
+            collision_groups=collision_groups,
         )
         if name in self._bodies:
             raise ModelError(f"There is already a body {name!r}. Give each body its own name.", name)

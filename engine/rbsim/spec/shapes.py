@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -113,16 +113,23 @@ class Plane(Shape):
 
 @dataclass(frozen=True)
 class Mesh(Shape):
-    """A triangle mesh: (n, 3) vertices, and (m, 3) indices into them."""
+    """A triangle mesh: (n, 3) vertices, and (m, 3) indices into them.
+
+    Attributes:
+        collision: it collides as its convex "hull", as convex "parts", or by its "triangles", which only a fixed
+            or animated body can. "auto" takes triangles where it can, and parts elsewhere.
+    """
 
     vertices: ArrayLike
     triangles: ArrayLike
+    collision: str = field(default="auto", kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         label = f"Mesh {self.name!r}" if self.name else "Mesh"
         if isinstance(self.triangles, Sized) and len(self.triangles) > MOST_TRIANGLES:
             raise ModelError(f"{label} has over {MOST_TRIANGLES:,} triangles. Use a simpler mesh.")
+        checks.choice(f"{label} collision", self.collision, ("auto", "hull", "parts", "triangles"))
         vertices = checks.array(f"{label} vertices", self.vertices)
         corners = checks.array(f"{label} triangles", self.triangles)
         for what, rows in (("vertices", vertices), ("triangles", corners)):
@@ -136,7 +143,7 @@ class Mesh(Shape):
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Mesh) and all(
-            np.array_equal(mine, getattr(other, field)) for field, mine in vars(self).items()
+            np.array_equal(mine, getattr(other, name)) for name, mine in vars(self).items()
         )
 
     def __hash__(self) -> int:

@@ -32,7 +32,7 @@ class Spec(ForceParts, MachineParts, FlightParts):
     def __copy__(self) -> Spec:
         twin = Spec(self.gravity, name=self.name, duration=self.duration)
         twin.wind, twin._bodies, twin._parts = self.wind, self._bodies.copy(), self._parts.copy()
-        twin._single = self._single.copy()
+        twin._single, twin._exclusions = self._single.copy(), self._exclusions.copy()
         return twin
 
     def __repr__(self) -> str:

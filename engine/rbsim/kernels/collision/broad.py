@@ -68,7 +68,10 @@ def sort(intervals: Table[Interval], stride: int) -> None:
         for place in range(stride, len(intervals)):
             index, start, at = intervals[place].index, intervals[place].start, place
             while at >= stride and intervals[at - stride].start > start:
-                intervals[at].index, intervals[at].start = intervals[at - stride].index, intervals[at - stride].start
+                intervals[at].index, intervals[at].start = (
+                    intervals[at - stride].index,
+                    intervals[at - stride].start,
+                )
                 at -= stride
             intervals[at].index, intervals[at].start = index, start
         stride = 1 if stride == 2 else stride * 5 // 11
@@ -126,7 +129,11 @@ def list_pairs(sweep: Sweep) -> None:
     sort(intervals, len(intervals) // 2 if turned else 1)
     for interval in intervals:
         bounds = sweep.bounds[interval.index]
-        interval.low, interval.high, interval.end = bounds.low, bounds.high, real(dot(bounds.high, sweep.axis))
+        interval.low, interval.high, interval.end = (
+            bounds.low,
+            bounds.high,
+            real(dot(bounds.high, sweep.axis)),
+        )
 
     pool.sweep, pool.count, pool.is_full = pool.sweep + 1, 0, False
     for place in range(len(intervals)):

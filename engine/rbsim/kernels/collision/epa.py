@@ -92,7 +92,9 @@ def expand(query: Query) -> None:
     if not fill_out(query):
         return
     vertices, base = query.vertices, points_of(query.vertices, 0, 1, 2)
-    one, two = (2, 1) if dot(cross(base.y - base.x, base.z - base.x), vertices[3].point - base.x) > 0 else (1, 2)
+    one, two = (
+        (2, 1) if dot(cross(base.y - base.x, base.z - base.x), vertices[3].point - base.x) > 0 else (1, 2)
+    )
     put_facet(query, 0, 0, one, two)
     put_facet(query, 1, one, 0, 3)
     put_facet(query, 2, two, one, 3)

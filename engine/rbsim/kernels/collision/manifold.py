@@ -67,7 +67,9 @@ def feature(collider: Collider, triangle: Mat3, direction: Vec3, outline: Table[
         indices = listed(geometry.outlines, best)
         for place in range(len(indices)):
             outline[place] = pose * corner(geometry, indices[place])
-        return len(indices), pose.rotation * Vec3(normals[3 * best], normals[3 * best + 1], normals[3 * best + 2])
+        return len(indices), pose.rotation * Vec3(
+            normals[3 * best], normals[3 * best + 1], normals[3 * best + 2]
+        )
     if collider.kind == CYLINDER and abs(toward.z) > DIAGONAL:
         normal = pose.rotation.z * (-1.0 if toward.z < 0 else 1.0)
         spoke = pose.rotation * outward(toward, LEVEL) * half.x

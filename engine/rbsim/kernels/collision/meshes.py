@@ -38,7 +38,9 @@ def next_leaf(mesh: Geometry, node: int, low: Vec3, high: Vec3) -> int:
     leaves, descends = len(mesh.tree) // 12, node == 0
     node = max(node, 1)
     while True:
-        if descends and boxes_meet(low, high, vector_at(mesh.tree, 6 * node), vector_at(mesh.tree, 6 * node + 3)):
+        if descends and boxes_meet(
+            low, high, vector_at(mesh.tree, 6 * node), vector_at(mesh.tree, 6 * node + 3)
+        ):
             if node >= leaves:
                 return node
             node *= 2

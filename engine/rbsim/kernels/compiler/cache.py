@@ -1,4 +1,4 @@
-"""Compiled stages on disk.
+"""Compiled stages on disk, and other results that are slow to find.
 
 A folder's name is a hash of all that the code depends on, so a stale answer cannot be loaded. Each file starts
 with its own checksum and appears by renaming, so a damaged file is a miss and writers need no lock.
@@ -63,16 +63,32 @@ def _path(name: str) -> Path:
 
 
 def read(name: str) -> bytes | None:
+    return _read(_path(name))
+
+
+def write(name: str, code: bytes) -> None:
+    _write(_path(name), code)
+
+
+def read_data(name: str) -> bytes | None:
+    """Data outlives the code, so its name must say all that it depends on."""
+    return _read(folder() / "data" / name)
+
+
+def write_data(name: str, data: bytes) -> None:
+    _write(folder() / "data" / name, data)
+
+
+def _read(path: Path) -> bytes | None:
     try:
-        stored = _path(name).read_bytes()
+        stored = path.read_bytes()
     except OSError:
         return None
     checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
     return code if hashlib.sha256(code).digest() == checksum else None
 
 
-def write(name: str, code: bytes) -> None:
-    path = _path(name)
+def _write(path: Path, code: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".part", delete=False) as file:
         file.write(hashlib.sha256(code).digest() + code)

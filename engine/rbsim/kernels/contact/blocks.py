@@ -67,7 +67,9 @@ def _lone_columns(loads: Wrenches, agility: Mat3, mass: Scalar) -> tuple[Mat3, M
 
 
 @kernel
-def add_columns(solver: Solver, first: int, mover: Mover, link: Link, loads: Wrenches, effort: Scalar) -> None:
+def add_columns(
+    solver: Solver, first: int, mover: Mover, link: Link, loads: Wrenches, effort: Scalar
+) -> None:
     """One side of the block whose entries start at `first`."""
     if mover.state == GROUND:
         return

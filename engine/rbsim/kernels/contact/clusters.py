@@ -140,7 +140,9 @@ def release(world: World, mover: Mover) -> None:
 @kernel
 def doze(world: World) -> None:
     """Put the cluster to sleep once all of it has long been still on something fixed."""
-    still = world.unit_speed * (STILL_SPEED if world.is_converged and world.member_count <= FEW else NOISY_SPEED)
+    still = world.unit_speed * (
+        STILL_SPEED if world.is_converged and world.member_count <= FEW else NOISY_SPEED
+    )
     is_ready = False
     for slot in slots_of(world):
         pair = world.pool.pairs[slot]
@@ -175,7 +177,9 @@ def step_cluster(world: World) -> None:
         if not is_measured:
             measure_cluster(world)
         is_measured, left, world.usual_step = False, world.end - world.now, longest_step(world)
-        world.grace = world.tick * (FINE_GRACE if world.member_count <= FEW and cuts < MOST_CUTS else COARSE_GRACE)
+        world.grace = world.tick * (
+            FINE_GRACE if world.member_count <= FEW and cuts < MOST_CUTS else COARSE_GRACE
+        )
         strikes, wait = next_impact(world)
         if strikes and not has_struck:
             if owes(world):
@@ -184,7 +188,9 @@ def step_cluster(world: World) -> None:
             call(world.stages.strike, world)
             has_struck = True
         elif world.status == PAUSED:
-            step = min(left / math.ceil(left / world.usual_step - 1e-6) if left > world.usual_step else left, wait)
+            step = min(
+                left / math.ceil(left / world.usual_step - 1e-6) if left > world.usual_step else left, wait
+            )
             take_step(world, step)
             world.now = world.end if step >= left * (1 - 1e-9) else world.now + step
             cuts, has_struck = cuts + (step == wait), False

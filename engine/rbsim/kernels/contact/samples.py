@@ -98,7 +98,7 @@ def record_load(world: World, collider: Collider, wrench: Wrench) -> None:
     """The wrench is about the world's origin. What is fixed passes it on to its parents."""
     output, body = world.run.output, collider.body
     row = world.sample * output.body_count
-    add_vector(world.contact_forces, 3 * (row + body.index), wrench.force)
+    add_vector(output.contact_forces, 3 * (row + body.index), wrench.force)
     while collider.mover == len(world.movers) and body is not world.ground_body:
         load = wrench_from(wrench, -body.anchor)
         add_vector(output.reactions, 6 * (row + body.index), -load.torque)

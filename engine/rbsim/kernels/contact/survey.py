@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..algebra.vectors import ZERO, Vec3, dot, norm
 from ..collision.colliders import PLANE, Collider, extents, velocity_at
 from ..collision.pairs import Pair, points_in, retire_unlisted
+from ..integrators.stepper import revisit
 from ..integrators.steps import TIME_FUZZ
 from ..language import call, formula, kernel, larger, part, real, run_all, stage
 from ..stepping.advance import ARRIVED, PAUSED
@@ -43,7 +44,9 @@ def run_smooth(world: World, mover: Mover, until: float) -> None:
 @kernel
 def catch_up(world: World, mover: Mover) -> None:
     island, stepper, system = mover.alone[0], mover.stepper, mover.stepper.system
-    if mover.state == SMOOTH:
+    if world.is_rehearsal:
+        revisit(stepper)
+    elif mover.state == SMOOTH:
         run_smooth(world, mover, world.time)
     elif mover.state == ENGAGED:
         stepper.start, system.epoch = world.time, world.time * (1 + TIME_FUZZ)
@@ -69,7 +72,10 @@ def bound(world: World, collider: Collider, boost: float, span: float) -> None:
     if span > 0:
         leeway = CAUTION * sweep_of(collider, motion.angular, span)[0] + NEAR * collider.size + boost
         leeway += (world.gravity + felt_acceleration(collider)) * span * span
-    travel, half = motion.linear * (CAUTION * span), extents(collider.pose.rotation, geometry.half, geometry.radius + leeway)
+    travel, half = (
+        motion.linear * (CAUTION * span),
+        extents(collider.pose.rotation, geometry.half, geometry.radius + leeway),
+    )
     if collider.kind == PLANE:
         half = Vec3(ENDLESS, ENDLESS, ENDLESS)
     bounds.low, bounds.high = center - half - _ahead(-travel), center + half + _ahead(travel)

@@ -12,7 +12,7 @@ from ..collision.colliders import Collider
 from ..collision.pairs import Pair, Pool
 from ..collision.query import Query
 from ..dynamics.system import Body
-from ..language import Record, Scalar, Stage, Table, kernel, part
+from ..language import Record, Stage, Table, kernel, part
 from ..stepping.advance import Run
 from .movers import Mover
 from .solver import Solver
@@ -60,12 +60,12 @@ class World(Record):
     query: Query
     solver: Solver
     breaks: Table[float]  # of all the movers
-    contact_forces: Table[Scalar]  # by sample and body
     natural_tick: float  # what the sizes and gravity ask for
     tick: float  # or the run's largest step
     gravity: float  # its strength
     unit_speed: float  # of a body that has fallen half its size
 
+    is_rehearsal: bool  # the survey before the run, which records nothing
     time: float
     end: float  # of the tick
     ticks: int

@@ -28,6 +28,7 @@ class Output(Record):
     controls: Table[Scalar]
     efforts: Table[Scalar]
     rotors: Table[Scalar]
+    contact_forces: Table[Scalar]
 
 
 class Recording(Record):

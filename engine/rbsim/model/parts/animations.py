@@ -34,4 +34,4 @@ def pack_animations(island: PackedIsland) -> None:
         island.add(Phase.PREPARE, drive_joints, drives)
         island.add(Phase.ACCOUNT, find_reactions, island.system)
         island.add(Phase.ACCOUNT, add_drive_power, drives)
-        island.add(Phase.SETTLE, return_to_curves, drives)
+        island.add(Phase.JUMP, return_to_curves, drives)

@@ -19,6 +19,7 @@ class Books:
     def __init__(self, island: PackedIsland) -> None:
         memory, group = island.memory, island.group
         kept_axes = _kept_axes(group, np.array(island.setup.spec.gravity))
+        self._system = island.system
         self._tallies = {name: memory.record(Tally) for name in _QUANTITIES}
         self._kept = dict(zip(_QUANTITIES, (True, group.floats, kept_axes.any()), strict=True))
         ledger = memory.record(
@@ -41,6 +42,8 @@ class Books:
     def drift(self, quantity: str, removed: bool) -> float | None:
         """The relative error that is left, or that the conservation option took out."""
         tally = self._tallies[quantity]
+        if quantity != "energy" and self._system.engagements:
+            return None
         if not self._kept[quantity] or (removed and (quantity == "energy" or self.conservation is None)):
             return None
         error = getattr(self.conservation, f"most_{quantity}") if removed else tally.error

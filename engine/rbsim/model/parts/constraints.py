@@ -11,7 +11,7 @@ from ...kernels.constraints import solver
 from ...kernels.constraints.bounded import BoundedProblem, solve_bounded
 from ...kernels.constraints.rows import Row
 from ...kernels.constraints.settling import Settling, find_switch, settle_constraints
-from ...kernels.language import Memory, Scalar
+from ...kernels.language import Memory, Scalar, part
 from ...kernels.stepping.advance import PAUSED, TORN, restart
 from ...spec.joints import Free
 from ...spec.machines import Coupling, Loop
@@ -43,11 +43,12 @@ def pack_constraints(island: PackedIsland) -> None:
     most_rank = min(len(owned), nv)
     for row in [*(row for _, row in owned), *bounded]:
         row.update(vector=memory.table(Scalar, nv), parts=memory.table(Scalar, most_rank))
-    constraints = memory.record(
+    island.rows = memory.rows(Row, [*(row for _, row in owned), *bounded])
+    constraints = island.constraints = memory.record(
         solver.Constraints,
         stepper=island.stepper,
-        equalities=memory.rows(Row, [row for _, row in owned]),
-        bounded=memory.rows(Row, bounded),
+        equalities=part(island.rows, 0, len(owned)),
+        bounded=part(island.rows, len(owned), len(bounded)),
         dof_units=memory.numbers(float, [unit for node in island.carriers for unit in dof_units(node, size)]),
         problem=new_problem(memory, len(bounded)),
         solve_bounded=solve_bounded,
@@ -67,7 +68,7 @@ def pack_constraints(island: PackedIsland) -> None:
         island.add(Phase.SWITCH, find_switch, constraints)
     if owned:
         island.add(Phase.START, solver.measure_constrained_inertias, constraints)
-        assembly = _Assembly(island, constraints, [part for part, _ in owned])
+        assembly = _Assembly(island, constraints, [owner for owner, _ in owned])
         island.starters.append(assembly.start)
         island.reviewers.append(assembly.review)
         island.explainers.append(assembly.explain)
@@ -122,13 +123,13 @@ class _Assembly:
     def explain(self) -> SimulationError | None:
         constraints, time = self._constraints, float(self._island.stepper.start)
         if self._island.record.status == TORN:
-            row, part = constraints.equalities[constraints.worst], self._owners[constraints.worst]
+            row, owner = constraints.equalities[constraints.worst], self._owners[constraints.worst]
             when = f"at {time:.6g} s" if time else "at the start"
             problem = f"cannot close {when}: it stays {abs(row.error):.3g} off"
         elif constraints.rank and constraints.weakest < 1e-2:
-            part = self._owners[constraints.chosen[constraints.rank - 1]]
+            owner = self._owners[constraints.chosen[constraints.rank - 1]]
             problem = f"cannot close after {time:.6g} s, where it is pulled straight"
         else:
             return None
         advice = "Check its anchors, its links' lengths and limits, and any animation that moves them."
-        return SimulationError(f"{part.title} {problem}. {advice}", part.body, time)
+        return SimulationError(f"{owner.title} {problem}. {advice}", owner.body, time)

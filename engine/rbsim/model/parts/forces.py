@@ -14,6 +14,8 @@ from ...kernels.forces.drag import Air, BodyDrag, BodyDrags, Gust, apply_drag
 from ...kernels.forces.joint_springs import JointSpring, JointSprings, apply_joint_springs
 from ...kernels.forces.springs import PointSpring, PointSprings, apply_springs
 from ...kernels.language import Memory
+from ...kernels.language.values import leaves
+from ...spec.checks import Vector
 from ...spec.forces import Drag, Force, Spring, Wind
 from ..pack_island import PackedIsland, Phase
 from ..pack_system import vec3
@@ -23,6 +25,17 @@ _GUSTS_PER_AXIS = 8
 
 def _point(island: PackedIsland, part: Force | Drag) -> Vec3:
     return vec3(island.setup.tree.nodes[part.body].mass.center_of_mass if part.point is None else part.point)
+
+
+def _mobility(island: PackedIsland, body: str | None, point: Vector) -> tuple[float, float]:
+    """The most acceleration that a newton gives a point of a body, and that a newton metre gives its spin."""
+    node = None if body is None else island.setup.tree.nodes[body]
+    if node is None or node.carrier is None:
+        return 0.0, 0.0
+    mass, center, inertia = node.carrier.welded_mass()
+    least = np.linalg.eigvalsh(inertia)[0]
+    turning, arm = 1 / least if least > 0 else 0.0, node.in_carrier.point(point) - center
+    return (1 / mass if mass else 0.0) + turning * float(arm @ arm), turning
 
 
 def pack_forces(island: PackedIsland) -> None:
@@ -63,6 +76,9 @@ def pack_joint_springs(island: PackedIsland) -> None:
 def pack_springs(island: PackedIsland) -> None:
     rows, start_pose = [], island.setup.tree.start_pose
     for spring in island.group.of(Spring):
+        ends = (spring.body, spring.point), (spring.other, spring.other_point)
+        mobility = sum(_mobility(island, *end)[0] for end in ends)
+        island.limit_kick(max(math.sqrt(spring.stiffness * mobility), spring.damping * mobility))
         span = start_pose(spring.body).point(spring.point) - start_pose(spring.other).point(
             spring.other_point
         )
@@ -97,6 +113,9 @@ def pack_air(memory: Memory, wind: Wind) -> Air:
 
 def pack_drags(island: PackedIsland) -> None:
     if drags := island.group.of(Drag):
+        for drag in drags:
+            sliding, turning = _mobility(island, drag.body, leaves(_point(island, drag)))
+            island.limit_kick(max(np.max(drag.linear) * sliding, np.max(drag.angular) * turning))
         rows = [
             {
                 "body": island.body(drag.body),

@@ -52,6 +52,8 @@ def pack_motors(island: PackedIsland) -> None:
         island.run_start_tasks(run)
         for motor, record in pairs:
             _set_gains(motor, record, record.link.dofs[0].driven_inertia)
+            if motor.mode == "speed":
+                island.limit_kick(record.unwinding)
 
     if any(motor.mode != "effort" or motor.max_speed < math.inf for motor in motors):
         island.add(Phase.START, measure_inertias, island.system, first=True)

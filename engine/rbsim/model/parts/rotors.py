@@ -60,6 +60,7 @@ def _row(
     for servo in servos:
         if servo.lag:
             island.add_state(servo, "state")
+            island.limit_kick(1 / servo.lag)
     body = island.body(rotor.body)
     axes = pose(island.frame_in_link(tree.nodes[rotor.body]).then(Frame.of(turn_z_onto(rotor.axis)))).rotation
     for cyclic, sway in zip(list(servos)[1:], (axes.y, -axes.x), strict=False):

@@ -1,0 +1,326 @@
+"""Packing all that can collide for a run, and reading what happened."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ...errors import ModelWarning, SimulationError
+from ...kernels.algebra.spatial import Motion
+from ...kernels.algebra.vectors import ZERO
+from ...kernels.collision.broad import Bounds, Interval, Sweep, list_pairs
+from ...kernels.collision.colliders import Collider
+from ...kernels.collision.epa import expand
+from ...kernels.collision.gjk import separate
+from ...kernels.collision.manifold import MOST_POINTS, clip
+from ...kernels.collision.narrow import collide
+from ...kernels.collision.pairs import Pair, Point, Pool
+from ...kernels.constraints.solver import Constraints
+from ...kernels.contact import solver
+from ...kernels.contact.blocks import build_blocks
+from ...kernels.contact.clusters import step_cluster
+from ...kernels.contact.impacts import strike
+from ...kernels.contact.kicks import kick
+from ...kernels.contact.movers import GROUND, Mover, coast, sense
+from ...kernels.contact.samples import record_samples, replay_contacts
+from ...kernels.contact.survey import survey
+from ...kernels.contact.ticks import advance_world
+from ...kernels.contact.world import TICKS_PER_FALL, Event, Stages, World
+from ...kernels.dynamics.aba import accelerate_links
+from ...kernels.dynamics.kinematics import move_links
+from ...kernels.dynamics.reactions import clear_applied
+from ...kernels.language import Scalar, Stage, Table, fill, part
+from ...kernels.stepping.advance import PAUSED, Island, Run, advance
+from ...spec.bodies import blaming
+from ...spec.checks import Array
+from ...spec.forces import Drag, Spring
+from ...spec.machines import Coupling, Loop
+from ..frames import Frame
+from ..pack_island import PackedIsland, Phase, Runner, Setup
+from ..pack_system import pose
+from ..settings import MOST_BYTES
+from ..tree import Node
+from .geometries import Geometries
+from .plan import ContactPlan, are_one_mechanism
+from .queries import new_query
+
+EVENT_COLUMNS = 9
+# Weaker gravity does not make the ticks longer.
+_EARTH = 9.81
+# In seconds: the longest step of anything with joints or parts.
+_MECHANISM_STEP = 2e-3
+# Of the smaller body's size: an overlap worth a warning at the start, and later.
+_START_OVERLAP, _DEEP_OVERLAP = 2e-3, 0.35
+_NAMED_PAIRS = 5
+
+
+_HELD: tuple[Stage, ...] = (
+    advance,
+    survey,
+    list_pairs,
+    collide,
+    step_cluster,
+    sense,
+    coast,
+    build_blocks,
+    kick,
+    strike,
+)
+_HELD += solver.solve_blocks, record_samples
+CONTACT_STAGES = (
+    *_HELD,
+    separate,
+    expand,
+    clip,
+    replay_contacts,
+    clear_applied,
+    accelerate_links,
+    advance_world,
+)
+
+
+def fall_time(size: float, gravity: float) -> float:
+    return math.sqrt(size / max(gravity, _EARTH))
+
+
+class PackedWorld:
+    """Made before its islands are packed, and sealed after them."""
+
+    def __init__(self, setup: Setup, plan: ContactPlan) -> None:
+        self._setup, self._plan, self._memory = setup, plan, setup.memory
+        self._gravity = float(np.linalg.norm(setup.spec.gravity))
+        self._sizes = {node: plan.size_of(node) for group in plan.movers for node in group.carriers}
+        sizes = [size for node, size in self._sizes.items() if size and plan.yields_from[node] < math.inf]
+        self._usual_size = float(np.median(sizes or [1.0]))
+        natural_tick = fall_time(self._usual_size, self._gravity) / TICKS_PER_FALL
+        self.islands: list[PackedIsland] = []
+        self._warnings: list[ModelWarning] = []
+        self._overlapping: set[int] = set()
+        self.record = self._memory.record(
+            World,
+            stages=self._memory.record(Stages, **{stage.__name__: stage for stage in _HELD}),
+            query=new_query(self._memory),
+            movers=self._memory.table(Mover, len(plan.movers)),
+            ground=self._memory.record(Mover, index=len(plan.movers), state=GROUND),
+            natural_tick=natural_tick,
+            tick=min(natural_tick, setup.settings.step),
+            gravity=self._gravity,
+            unit_speed=self._usual_size / fall_time(self._usual_size, self._gravity),
+            members=self._memory.table(int, len(plan.movers)),
+        )
+        self._no_constraints = self._memory.record(Constraints)
+
+    def add(self, island: PackedIsland, alone: Table[Island]) -> None:
+        memory, group, nv = self._memory, island.group, len(island.dof_nodes)
+        mover = self.record.movers[len(self.islands)]
+        size = min(self._sizes[node] or math.inf for node in group.carriers)
+        size = size if size < math.inf else self._usual_size
+        longest = min(1.5 * fall_time(size, self._gravity) / TICKS_PER_FALL, self.record.tick)
+        depths: dict[Node | None, int] = {None: 0}
+        for node in group.carriers:
+            depths[node] = depths[node.support] + node.joint.nv
+        steady = (Spring, Loop, Coupling) if self._setup.spec.wind.gusts else (Spring, Loop, Coupling, Drag)
+        fill(
+            mover,
+            index=len(self.islands),
+            alone=alone,
+            stepper=island.stepper,
+            constraints=island.constraints or self._no_constraints,
+            is_lone=group.is_lone_body,
+            may_sleep=self._gravity > 0 and all(isinstance(part, steady) for part in group.parts),
+            depth=max(depths.values()),
+            mass=sum(node.mass.mass for node in group.nodes),
+            size=size,
+            longest_step=longest if group.is_lone_body and not group.parts else min(longest, _MECHANISM_STEP),
+        )
+        # One table for all, since there may be thousands of movers.
+        scratch = memory.table(Scalar, 5 * nv)
+        for place, name in enumerate(("pull", "change", "shift")):
+            setattr(mover, name, part(scratch, place * nv, nv))
+        fill(mover, total=part(scratch, 3 * nv, 2 * nv), saved_q=memory.table(Scalar, len(island.system.q)))
+        mover.saved_y = memory.table(Scalar, island.state_count)
+        if not group.is_lone_body:
+            mover.coasting_laws = memory.tasks(
+                [(move_links, island.system), (accelerate_links, island.system)]
+            )
+            mover.jumps = island.tasks(Phase.JUMP)
+        if island.rows:
+            mover.rows = island.rows
+        island.bear_forces()
+        island.add(Phase.FORCE, replay_contacts, mover)
+        self.islands.append(island)
+
+    def seal(self, fixed: PackedIsland | None, run: Run) -> None:
+        memory, world, geometries = self._memory, self.record, Geometries(self._memory)
+        owners = [*self.islands, *([fixed] if fixed else [])]
+        rows = [list(self._colliders(island, index, geometries)) for index, island in enumerate(owners)]
+        world.colliders = memory.rows(Collider, [row for own in rows for row in own])
+        count, first = len(world.colliders), 0
+        world.colliders.column("index")[:] = np.arange(count)
+        for mover, own in zip([*world.movers, world.ground], rows, strict=False):
+            mover.colliders, first = part(world.colliders, first, len(own)), first + len(own)
+        if fixed:
+            world.ground_body = fixed.bodies[None]
+            fixed.system.world.drift = Motion(ZERO, -fixed.system.gravity)
+
+        chains = memory.table(int, 1 << max(14, (16 * count).bit_length()))
+        pool = world.pool = memory.record(Pool, chains=chains)
+        self._size_pool(memory.table(Pair, 0), memory.table(Point, 0), 8 * count + 32)
+        world.sweep = memory.record(
+            Sweep,
+            colliders=world.colliders,
+            bounds=memory.table(Bounds, count),
+            intervals=memory.table(Interval, count),
+            body_count=len(self._setup.tree.nodes),
+            excluded=memory.integers(sorted(self._plan.excluded)),
+            pool=pool,
+        )
+        world.sweep.intervals.column("index")[:] = np.arange(count)
+        freedoms = sum(len(island.dof_nodes) for island in self.islands)
+        world.solver = memory.record(
+            solver.Solver,
+            entry_at=memory.table(int, freedoms),
+            **{name: memory.table(Scalar, freedoms) for name in ("x", "before", "direction")},
+        )
+        breaks = sorted(set().union(*(island.breaks for island in self.islands)))
+        fill(world, run=run, breaks=memory.numbers(float, breaks))
+        world.events = memory.table(Event, 64)
+
+    def _colliders(
+        self, island: PackedIsland, mover: int, geometries: Geometries
+    ) -> Iterator[dict[str, object]]:
+        for node in island.group.nodes:
+            for shape in self._plan.shapes.get(node, ()):
+                with blaming(node.name):
+                    pieces = geometries.pieces(shape, self._plan.collision_of(node, shape))
+                frame, body = (
+                    island.frame_in_link(node).then(Frame.of(shape.orientation, shape.position)),
+                    node.body,
+                )
+                for piece in pieces:
+                    mount = pose(Frame(frame.quaternion, frame.point(piece.center)))
+                    yield {
+                        "kind": piece.kind,
+                        "geometry": piece.geometry,
+                        "mover": mover,
+                        "body": island.bodies[node],
+                        "link": island.links[node.carrier],
+                        "mount": mount,
+                        **({} if node.carrier else {"pose": mount}),
+                        "size": (self._sizes[node.carrier] or self._usual_size) if node.carrier else math.inf,
+                        "groups": sum(1 << group for group in body.collision_groups),
+                        "yields_from": self._plan.yields_from[node],
+                        "friction": body.friction,
+                        "restitution": body.restitution,
+                        "rolling_friction": body.rolling_friction,
+                        "spinning_friction": body.spinning_friction,
+                    }
+
+    def _size_pool(self, pairs: Table[Pair], points: Table[Point], length: int) -> None:
+        memory = self._memory
+        fill(
+            self.record.pool,
+            pairs=memory.grown(pairs, length),
+            points=memory.grown(points, length * MOST_POINTS),
+            listed=memory.table(int, length),
+        )
+        self.record.pair_slots = memory.table(int, length)
+
+    def make_room(self) -> None:
+        """Grow whichever table was too short for the tick."""
+        memory, world, pool = self._memory, self.record, self.record.pool
+        if 8 * memory.scalar.words * max(300 * len(pool.pairs), 8 * world.needed_entries) > MOST_BYTES:
+            raise SimulationError(
+                f"The contacts at {world.time:.6g} s need over {MOST_BYTES >> 30} GB. Use simpler meshes, or move "
+                "apart the bodies that lie in one another.",
+                time=float(world.time),
+            )
+        if pool.is_full:
+            self._size_pool(pool.pairs, pool.points, 2 * len(pool.pairs))
+            return
+        if world.needed_blocks > len(world.solver.blocks):
+            world.solver.blocks = memory.table(solver.Block, 2 * world.needed_blocks)
+        if world.needed_entries > len(world.solver.entries):
+            world.solver.entries = memory.table(solver.Entry, 2 * world.needed_entries)
+        if world.event_count + pool.count > len(world.events):
+            world.events = memory.grown(world.events, 2 * (world.event_count + pool.count))
+
+    def start(self, run: Runner) -> None:
+        """Look for bodies that start in one another. Follows the islands' own starters."""
+        world, pool = self.record, self.record.pool
+        for mover, island in zip(world.movers, self.islands, strict=True):
+            if island.longest_kick < mover.longest_step:
+                mover.longest_step = island.longest_kick
+        if not self._setup.settings.duration:
+            return
+        fill(world, end=world.tick, status=PAUSED, is_rehearsal=True)
+        run(survey, world)
+        while pool.is_full:
+            self.make_room()
+            run(survey, world)
+        fill(world, is_rehearsal=False, ticks=1)
+        self._judge_overlaps(list(self._start_overlaps()))
+
+    def _start_overlaps(self) -> Iterator[tuple[Node, Node, float]]:
+        world, nodes, depths = self.record, list(self._setup.tree.nodes.values()), {}
+        slots = np.flatnonzero(world.pool.pairs.column("count"))
+        gaps, colliders = world.pool.points.column("gap")[slots * MOST_POINTS], world.colliders
+        ends = [
+            (world.pool.pairs.column(side)[slots] - colliders.address) // colliders.lanes.strides[0]
+            for side in "ab"
+        ]
+        deep = gaps < -_START_OVERLAP * np.minimum(*(colliders.column("size")[end] for end in ends))
+        for a, b, gap in zip(ends[0][deep], ends[1][deep], gaps[deep], strict=True):
+            pair = tuple(sorted(colliders[end].body.index for end in (a, b)))
+            depths[pair] = max(depths.get(pair, 0.0), -float(gap))
+        for (first, second), depth in sorted(depths.items(), key=lambda item: -item[1]):
+            yield nodes[first], nodes[second], depth
+
+    def _judge_overlaps(self, overlaps: Sequence[tuple[Node, Node, float]]) -> None:
+        self._overlapping = {self._plan.key(node, other) for node, other, _ in overlaps}
+        jointed = [overlap for overlap in overlaps if are_one_mechanism(*overlap[:2])]
+        loose = [overlap for overlap in overlaps if not are_one_mechanism(*overlap[:2])]
+        excluded = self._plan.excluded.union(self._plan.key(node, other) for node, other, _ in jointed)
+        self.record.sweep.excluded = self._memory.integers(sorted(excluded))
+        for found, outcome in (
+            (jointed, "They are parts of one mechanism, so they do not collide with each other in this run."),
+            (
+                loose,
+                "They are eased apart without gaining speed. Move them apart, or turn their collision off.",
+            ),
+        ):
+            if found:
+                named = [
+                    f"{a.name!r} and {b.name!r} by {depth * 1000:.3g} mm"
+                    for a, b, depth in found[:_NAMED_PAIRS]
+                ]
+                more = f"; and {len(found) - _NAMED_PAIRS} more pairs" if len(found) > _NAMED_PAIRS else ""
+                message = f"Bodies overlap at the start: {'; '.join(named)}{more}. {outcome}"
+                self._warnings.append(ModelWarning(message, found[0][1].name, 0.0))
+
+    def review(self) -> Iterator[ModelWarning]:
+        yield from self._warnings
+        world, nodes = self.record, list(self._setup.tree.nodes.values())
+        node, other = nodes[world.deepest_body], nodes[world.deepest_other]
+        if world.deepest > _DEEP_OVERLAP and self._plan.key(node, other) not in self._overlapping:
+            message = (
+                f"{node.name!r} and {other.name!r} were forced deep into one another at {world.deepest_time:.3g} s. "
+                "Look for an animation or a motor that leaves them no room, or use a smaller step."
+            )
+            yield ModelWarning(message, node.name, float(world.deepest_time))
+
+    def events(self, until: float) -> Array:
+        """Rows of time, two bodies, point and impulse on the first. The shapes of two bodies make one row."""
+        rows = self.record.events.lanes[
+            : self.record.event_count,
+            [0, 1, 2, *range(3, 3 + 6 * (words := self._memory.scalar.words), words)],
+        ]
+        rows = rows[rows[:, 0] <= until]
+        swapped = rows[:, 1] < rows[:, 2]
+        rows[swapped, 1:3], rows[swapped, 6:] = rows[swapped, 2:0:-1], -rows[swapped, 6:]
+        keys, owners = np.unique(rows[:, :3], axis=0, return_inverse=True)
+        weights, sums = np.linalg.norm(rows[:, 6:], axis=1, keepdims=True), np.zeros((len(keys), 7))
+        np.add.at(sums, owners.ravel(), np.hstack([rows[:, 3:6] * weights, rows[:, 6:], weights]))
+        return np.hstack([keys, sums[:, :3] / sums[:, 6:], sums[:, 3:6]])

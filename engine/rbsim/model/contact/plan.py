@@ -1,0 +1,131 @@
+"""Which bodies can collide, with what shapes, and which pairs never do."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ...errors import ModelError
+from ...spec.bodies import blaming
+from ...spec.checks import Array
+from ...spec.joints import Free
+from ...spec.shapes import Mesh, Plane, Shape
+from ...spec.spec import Spec
+from ..frames import Frame
+from ..islands import Group
+from ..tree import Node, Tree
+from .convex_parts import Surface
+from .geometries import core_of
+
+
+class ContactPlan:
+    """`movers` is empty if nothing can collide."""
+
+    def __init__(self, spec: Spec, tree: Tree, groups: Sequence[Group]) -> None:
+        self._tree = tree
+        self.shapes = {
+            node: solid
+            for node in tree.nodes.values()
+            if node.body.collides and (solid := [shape for shape in node.body.shapes if not shape.decorative])
+        }
+        handed_over = {animation.body: animation.until for animation in spec.animations}
+        self.yields_from: dict[Node | None, float] = {None: math.inf}
+        for node in tree.nodes.values():
+            own = handed_over.get(node.name, 0.0) if node.joint.nv else math.inf
+            self.yields_from[node] = min(own, self.yields_from[node.parent])
+        self.excluded = {self.key(*pair) for pair in self._held_together(spec)}
+
+        by_group: dict[int, list[Node]] = defaultdict(list)
+        for node in self.shapes:
+            for group in node.body.collision_groups:
+                by_group[group].append(node)
+        self.shapes = {
+            node: shapes
+            for node, shapes in self.shapes.items()
+            if any(
+                self._can_meet(node, other)
+                for group in node.body.collision_groups
+                for other in by_group[group]
+            )
+        }
+        self.movers = [
+            group for group in groups if group.carriers and any(node in self.shapes for node in group.nodes)
+        ]
+        for node, mesh in self._meshes():
+            if mesh.collision == "triangles" and self.yields_from[node] < math.inf:
+                message = "only a fixed or animated body can collide by its triangles. Use 'parts' or 'hull'."
+                raise ModelError(f"Body {node.name!r}: {message}", node.name)
+
+    def key(self, node: Node, other: Node) -> int:
+        return min(node.index, other.index) * len(self._tree.nodes) + max(node.index, other.index)
+
+    def _rigid_with(self, node: Node | None) -> list[Node]:
+        """A moving body stands for all that is welded to it."""
+        family = [] if node is None else node.carrier.welded if node.carrier else [node]
+        return [member for member in family if member in self.shapes]
+
+    def _held_together(self, spec: Spec) -> Iterator[tuple[Node, Node]]:
+        nodes = self._tree.nodes
+        joined = [(node, node.parent) for node in self._tree.carriers if not isinstance(node.joint, Free)]
+        joined += [(nodes[loop.body], nodes[loop.other]) for loop in spec.loops if loop.other is not None]
+        for node, other in joined:
+            yield from itertools.product(self._rigid_with(node), self._rigid_with(other))
+        yield from ((nodes[body], nodes[other]) for body, other in spec.exclusions)
+
+    def _can_meet(self, node: Node, other: Node) -> bool:
+        return (
+            node.carrier is not other.carrier
+            and min(self.yields_from[node], self.yields_from[other]) < math.inf
+            and self.key(node, other) not in self.excluded
+        )
+
+    def _meshes(self) -> Iterator[tuple[Node, Mesh]]:
+        for node, shapes in self.shapes.items():
+            yield from ((node, shape) for shape in shapes if isinstance(shape, Mesh))
+
+    def collision_of(self, node: Node, shape: Shape) -> str:
+        chosen = getattr(shape, "collision", "auto")
+        if chosen != "auto":
+            return chosen
+        return "triangles" if self.yields_from[node] == math.inf else "parts"
+
+    def to_cut_up(self) -> Iterator[tuple[Node, Surface]]:
+        """The meshes whose convex parts are not yet known."""
+        for node, mesh in self._meshes():
+            with blaming(node.name):
+                if self.collision_of(node, mesh) == "parts" and not Surface.of(mesh).has_parts_at_hand:
+                    yield node, Surface.of(mesh)
+
+    def size_of(self, carrier: Node) -> float:
+        """The edge of the cube with the diagonal of the box around its shapes. Zero if it has none with a size."""
+        ends = [
+            end
+            for node in carrier.welded
+            for shape in self.shapes.get(node, ())
+            if not isinstance(shape, Plane)
+            for end in _box_around(shape, node.in_carrier)
+        ]
+        return float(np.linalg.norm(np.ptp(ends, axis=0)) / math.sqrt(3)) if ends else 0.0
+
+
+def _box_around(shape: Shape, body: Frame) -> tuple[Array, Array]:
+    frame = body.then(Frame.of(shape.orientation, shape.position))
+    if isinstance(shape, Mesh):
+        points = np.asarray(shape.vertices) @ frame.rotation.T + frame.position
+        return points.min(axis=0), points.max(axis=0)
+    _, half, radius = core_of(shape)
+    reach = np.abs(frame.rotation) @ half + radius
+    return frame.position - reach, frame.position + reach
+
+
+def are_one_mechanism(node: Node, other: Node) -> bool:
+    """Whether joints other than free ones connect two bodies."""
+
+    def root(body: Node) -> Node:
+        return next(up for up in body.lineage() if up.parent is None or isinstance(up.joint, Free))
+
+    return root(node) is root(other)
