@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ..algebra.vectors import Mat3, Vec3, cross, dot, norm, transpose
-from ..language import Scalar, Table, clamp, formula, kernel, real, stage, where
+from ..language import Scalar, Table, clamp, formula, kernel, larger, real, stage, where
 from .colliders import (
     BOX,
     CYLINDER,
@@ -102,7 +102,8 @@ def cut(source: Table[Vec3], count: int, inward: Vec3, height: Scalar, target: T
 
 @kernel
 def add_spot(query: Query, core_point: Vec3, distance: Scalar) -> None:
-    gap = distance - radii(query)
+    # The leeway of the clipping reaches a little below a steep face.
+    gap = larger(distance - radii(query), query.gap)
     if gap <= query.range:
         spot = query.spots[query.count]
         spot.point, spot.gap = core_point - query.normal * query.a.geometry.radius, gap

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 
-from ..algebra.spatial import NO_WRENCH, Wrench, wrench_from
+from ..algebra.spatial import NO_WRENCH, Wrench, power, wrench_from
 from ..algebra.vectors import ZERO, Vec3, dot
 from ..collision.colliders import frame_around
 from ..collision.pairs import Pair
@@ -20,7 +20,7 @@ from .world import SLOP, World, members_of, mover_of, size_of
 
 # Of an overlap, and at most of the smaller body's size: what is taken out in one tick.
 EASING, FASTEST_EASING = 0.5, 0.01
-# Contacts that give a mover more than this many times the acceleration of gravity are a blow.
+# Contacts that give a mover more than this many times the acceleration of its forces are a blow.
 JOLT = 3.0
 
 
@@ -107,8 +107,10 @@ def kick(world: World) -> None:
         read_answer(world, mover, mover.change, kick_of(world, mover))
         for x in part(solver.x, mover.first, len(mover.change)):
             square += real(x * x)
-        mover.jolted = square > mover.mass * (JOLT * world.gravity * kick_of(world, mover)) ** 2
-        lift = 0.0
+        pulled = lift = 0.0
+        for link in mover.stepper.system.links:
+            pulled += real(power(link.pull, link.inertia * link.pull))
+        mover.jolted = square > pulled * (JOLT * kick_of(world, mover)) ** 2
         for collider in mover.colliders:
             lift -= real(dot(collider.load.force, mover.stepper.system.gravity))
         mover.stepper.system.is_supported = lift > 0

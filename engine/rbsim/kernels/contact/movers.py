@@ -36,7 +36,6 @@ class Mover(Record):
     is_lone: bool
     may_sleep: bool
     depth: int  # the most freedoms between a link and the world
-    mass: float
     size: float
     longest_step: float
 

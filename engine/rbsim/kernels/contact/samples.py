@@ -1,6 +1,7 @@
 """Sampling an engaged mover around a kick.
 
 Its speeds are blended across the kick, and its positions coast from there, so steady accelerations come out exact.
+A blow is not blended, which would put the bodies in one another.
 """
 
 from __future__ import annotations
@@ -43,8 +44,9 @@ def blend(world: World, mover: Mover, since: float) -> None:
     stepper, owed, nv = mover.stepper, mover.owed, len(mover.change)
     y, kick = stepper.y0, owed + 0.5 * world.step
     # The shares of the kick in the speed at that time, and in the mean speed from now until then.
-    share = (since + owed) / kick
-    mean = (1.0 if since > 0 else 0.0) if mover.jolted else (0.5 * since + owed) / kick
+    share, mean = (since + owed) / kick, (0.5 * since + owed) / kick
+    if mover.jolted:
+        share = mean = 1.0 if since > 0 else 0.0
     for index in range(nv):
         y[nv + index] += mover.change[index] * mean
     stepper.size = since

@@ -131,7 +131,6 @@ class PackedWorld:
             is_lone=group.is_lone_body,
             may_sleep=self._gravity > 0 and all(isinstance(part, steady) for part in group.parts),
             depth=max(depths.values()),
-            mass=sum(node.mass.mass for node in group.nodes),
             size=size,
             longest_step=longest if group.is_lone_body and not group.parts else min(longest, _MECHANISM_STEP),
         )

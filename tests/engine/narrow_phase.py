@@ -1,0 +1,60 @@
+"""Asking the narrow phase about two shapes, each placed by its own position and orientation."""
+
+import math
+
+import numpy as np
+from scenes import unit
+
+import rbsim
+from rbsim.kernels.collision.colliders import Collider
+from rbsim.kernels.collision.narrow import collide
+from rbsim.kernels.compiler.loading import bind, new_memory
+from rbsim.kernels.dynamics.system import Link
+from rbsim.kernels.language import fill
+from rbsim.kernels.language.values import leaves
+from rbsim.model.contact.geometries import Geometries
+from rbsim.model.contact.queries import new_query
+from rbsim.model.frames import Frame
+from rbsim.model.pack_system import pose
+
+SLOP = 2e-5
+KINDS = ("sphere", "capsule", "cylinder", "box", "hull", "flat", "triangle")
+
+
+def cloud_mesh(points, **options):
+    """Triangles that only name every point, which is all that a hull needs."""
+    return rbsim.Mesh(points, (np.arange(len(points))[:, None] + np.arange(3)) % len(points), **options)
+
+
+def random_shape(rng, kind):
+    x, y, z = rng.uniform(0.2, 1, 3)
+    if kind in ("hull", "flat"):
+        points = np.array([unit(rng) for _ in range(rng.choice([5, 12, 60]))]) * (x, y, z * (kind == "hull"))
+        return cloud_mesh(points, collision="hull")
+    if kind == "triangle":
+        return rbsim.Mesh(rng.uniform(-1, 1, (3, 3)), [(0, 1, 2)], collision="triangles")
+    made = {"sphere": rbsim.Sphere(x), "capsule": rbsim.Capsule(x / 2, y), "cylinder": rbsim.Cylinder(x, y)}
+    return made.get(kind) or rbsim.Box((x, y, z))
+
+
+class NarrowPhase:
+    def __init__(self):
+        self._memory = new_memory()
+        self._geometries, self._query = Geometries(self._memory), new_query(self._memory)
+        self._collide = bind(collide, self._query)
+
+    def _collider(self, shape):
+        (piece,) = self._geometries.pieces(shape, getattr(shape, "collision", None))
+        frame = Frame.of(shape.orientation, shape.position).then(Frame.of(position=piece.center))
+        fields = {"kind": piece.kind, "geometry": piece.geometry, "link": self._memory.record(Link)}
+        return self._memory.record(Collider, pose=pose(frame), **fields)
+
+    def __call__(self, shape, other):
+        """The gap, the normal from the other to the shape, and the points with their own gaps."""
+        colliders = [self._collider(shape), self._collider(other)]
+        a, b = sorted(colliders, key=lambda collider: collider.kind)
+        query = fill(self._query, a=a, b=b, range=math.inf, slop=SLOP)
+        self._collide()
+        spots = [query.spots[index] for index in range(query.count)]
+        normal = np.array(leaves(query.normal)) * (1 if a is colliders[0] else -1)
+        return query.gap, normal, np.array([leaves(s.point) for s in spots]), np.array([s.gap for s in spots])
