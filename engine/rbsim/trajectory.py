@@ -15,7 +15,7 @@ from .errors import ModelWarning, SimulationError
 from .kernels.dynamics import bodies
 from .kernels.forces import rotors
 from .kernels.stepping import ledger
-from .model.contact.pack_world import EVENT_COLUMNS
+from .model.contact.findings import EVENT_COLUMNS
 from .model.pack_run import sample_shapes
 from .spec import checks
 from .spec.checks import Array, Vector

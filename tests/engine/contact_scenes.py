@@ -55,7 +55,8 @@ def on_slope(degrees, shape, height, floor="plane", orientation=(1, 0, 0, 0), **
 def pile(side=5, layers=8, edge=0.2, seed=0, **body):
     rng, spec = np.random.default_rng(seed), on_floor()
     for place in itertools.product(range(layers), range(side), range(side)):
-        position = (np.array(place[::-1]) * 1.8 + (0, 0, 1)) * edge
+        # Layers are staggered, or the cubes would build towers that topple one by one for seconds.
+        position = (np.array(place[::-1]) * 1.8 + (place[0] % 2 * 0.9, place[0] // 2 % 2 * 0.9, 1)) * edge
         spec.add_body(
             str(place), position=position, orientation=unit(rng, 4), shapes=[rbsim.Box([edge] * 3)], **body
         )

@@ -140,3 +140,12 @@ def test_bad_motors_and_controls_are_refused():
         rbsim.simulate(slider(1).compile(), 1, controls=[1])
     with pytest.raises(rbsim.SimulationError, match=r"function at 0\.5 s.*finite"):
         rbsim.simulate(model, 1, controls=lambda time, q, v: np.nan if time >= 0.5 else 0)
+
+
+def test_a_top_speed_does_not_weaken_a_motor_at_rest():
+    def sag(**limits):
+        spec = slider(0.02, gravity=-9.81)
+        spec.add_motor("block", mode="position", **limits)
+        return rbsim.simulate(spec.compile(), 2).q[-1, 0]
+
+    assert sag(max_effort=35, max_speed=0.01) == pytest.approx(sag(max_effort=35), rel=1e-6)

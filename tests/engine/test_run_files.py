@@ -16,7 +16,9 @@ NAMES = ["=1+1", 'a,"b";c\nd', "колесо"]
 def run():
     spec = rbsim.Spec()
     for name in NAMES:
-        spec.add_body(name, joint=rbsim.Free((1, 2, 3), (4, 5, 6)), shapes=[rbsim.Box((1, 2, 3))])
+        spec.add_body(
+            name, joint=rbsim.Free((1, 2, 3), (4, 5, 6)), shapes=[rbsim.Box((1, 2, 3))], collides=False
+        )
     return rbsim.simulate(spec.compile(), 1, fps=1200)
 
 

@@ -43,13 +43,18 @@ class Solid(NamedTuple):
         return cls(volume, center, np.sum(moved, axis=0))
 
 
+def doubled_areas(corners: Array) -> Array:
+    """For each triangle, a vector along its normal with twice its area."""
+    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+
+
 def mesh_solid(vertices: Array, triangles: Indices) -> tuple[Solid, str | None]:
     """The mesh as a solid, and in words the fallback that was needed, if any."""
     corners = vertices[triangles]
     # Integrating about a point of the mesh keeps the digits of a small mesh far from its origin.
     reference = corners.mean(axis=(0, 1))
     corners = corners - reference
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    normals = doubled_areas(corners)
     areas = np.linalg.norm(normals, axis=1) / 2
     area = float(areas.sum())
     if area == 0:

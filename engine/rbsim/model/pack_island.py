@@ -154,6 +154,13 @@ class PackedIsland(PackedSystem):
         """Point a field at a new State."""
         self._states.append((owner, field, level))
 
+    def set_state(self, owner: Record, field: str, level: float) -> None:
+        """Change where a State starts, once the island is sealed."""
+        place = (
+            getattr(owner, field).address - self.system.states.address
+        ) // self.system.states.lanes.strides[0]
+        self.stepper.y0[2 * len(self.dof_nodes) + place] = level
+
     def body(self, name: str | None) -> Body:
         return self.bodies[None if name is None else self.setup.tree.nodes[name]]
 

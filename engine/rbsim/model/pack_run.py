@@ -17,7 +17,8 @@ from ..kernels.stepping.ledger import TOTAL_COLUMNS
 from ..kernels.stepping.recording import Output
 from ..spec.checks import Array
 from ..spec.spec import Spec
-from .contact.pack_world import EVENT_COLUMNS, PackedWorld
+from .contact.findings import EVENT_COLUMNS, events_of
+from .contact.pack_world import PackedWorld
 from .contact.plan import ContactPlan
 from .islands import Group
 from .pack_island import PackedIsland, Setup
@@ -109,10 +110,9 @@ class PackedRun:
         arrays = {"time": self.times[:samples]}
         for name, shape in self.shapes.items():
             arrays[name] = getattr(self.output, name).lanes[:, 0].reshape(len(self.times), *shape)[:samples]
-        logged = self.world and samples
-        arrays["contacts"] = (
-            self.world.events(self.times[samples - 1]) if logged else np.zeros((0, EVENT_COLUMNS))
-        )
+        arrays["contacts"] = np.zeros((0, EVENT_COLUMNS))
+        if self.world and samples:
+            arrays["contacts"] = events_of(self.world.record, self.times[samples - 1])
         return arrays
 
 

@@ -10,7 +10,7 @@ from .colliders import frame_around
 from .gjk import keep, nearest_on_triangle, points_of, sources_of
 from .query import Query, answer, extreme
 
-MOST_VERTICES = 200
+MOST_VERTICES = 500
 MOST_FACETS = 2 * MOST_VERTICES
 # As shares of the slop.
 PRECISION, FLAT = 1e-3, 1e-3

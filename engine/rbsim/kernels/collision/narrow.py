@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..algebra.vectors import ZERO, Mat3, cross, dot, norm
+from ..algebra.vectors import ZERO, Mat3, Vec3, cross, dot, norm
 from ..language import call, kernel, real, stage
 from .colliders import BOX, CAPSULE, HULL, PLANE, SPHERE, TRIANGLES, corner, hub_of, support, velocity_at
 from .manifold import MOST_POINTS, feature
@@ -27,14 +27,16 @@ def square_up(query: Query) -> None:
 
 
 @kernel
-def look_at_triangle(query: Query) -> None:
-    """Load it, and find the gap from its plane, on the side where a is."""
+def look_at_triangle(query: Query, side: Vec3) -> None:
+    """Load it, and find the gap from its plane: on the given side, or with zero on that of a's centre."""
     mesh, pose, at = query.b.geometry, query.b.pose, 3 * query.triangle_index
     first = pose * corner(mesh, mesh.triangles[at])
     second, third = pose * corner(mesh, mesh.triangles[at + 1]), pose * corner(mesh, mesh.triangles[at + 2])
     query.triangle = Mat3(first, second, third)
     normal = cross(second - first, third - first)
-    query.normal = normal * ((-1.0 if dot(normal, query.a.pose.position - first) < 0 else 1.0) / norm(normal))
+    if dot(side, side) <= 0:
+        side = query.a.pose.position - first
+    query.normal = normal * ((-1.0 if dot(normal, side) < 0 else 1.0) / norm(normal))
     source = support(query.a, query.triangle, -query.normal)
     answer(query, query.normal, dot(query.normal, source - first), source)
 
@@ -53,7 +55,7 @@ def measure(query: Query) -> bool:
         separate_ball(query)
     else:
         if b.kind == TRIANGLES:
-            look_at_triangle(query)
+            look_at_triangle(query, ZERO)
         else:
             separate_boxes(query)
         if query.gap > query.range:
@@ -101,6 +103,22 @@ def add_witness(query: Query) -> None:
         spots[0].point, spots[0].gap, query.count = query.witness, query.gap, last + 1
 
 
+@kernel
+def has_crossed(query: Query) -> bool:
+    """Whether something thin has sunk more than half way through a triangle that it lay on."""
+    corners, last = query.triangle, query.last_normal
+    face = cross(corners.y - corners.x, corners.z - corners.x)
+    return (
+        query.gap < 0
+        and abs(dot(face, last)) > 0.9 * norm(face)
+        and min(
+            real(dot(query.normal, last)),
+            real(dot(face, last) * dot(face, query.a.pose.position - corners.x)),
+        )
+        < 0
+    )
+
+
 @stage
 def collide(query: Query) -> None:
     query.count = 0
@@ -111,10 +129,13 @@ def collide(query: Query) -> None:
     closes, misses = passes_by(query)
     if misses:
         call(query.clip, query)
+    elif query.b.kind == TRIANGLES and has_crossed(query):
+        look_at_triangle(query, query.last_normal)
+        call(query.clip, query)
     elif query.b.kind == TRIANGLES and is_inner_edge(query):
         # The surface goes on past this edge, so only the face can push. If a lies across its plane, another does.
         deepest = 2 * min(real(query.gap), 0.0) - GRAZING * query.slop
-        look_at_triangle(query)
+        look_at_triangle(query, ZERO)
         call(query.clip, query)
         if query.count and query.spots[0].gap < deepest:
             query.count = 0

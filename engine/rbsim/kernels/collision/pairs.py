@@ -28,7 +28,9 @@ class Pair(Record):
     seen: int  # the last sweep that listed it
 
     range: float  # as last measured
+    span: float
     measured: int  # the tick in which that was
+    gap: float
     normal: Vec3
     count: int
     twist: Vec3  # the torque of rolling and spinning friction
@@ -116,7 +118,7 @@ def renew_points(pool: Pool, pair: Pair, query: Query) -> None:
                 heir, nearest = place, real(dot(apart, apart))
         if heir >= 0:
             heirs[heir] += old.force
-    pair.count, pair.normal = query.count, query.normal
+    pair.count, pair.normal, pair.gap = query.count, query.normal, real(query.gap)
     points = points_in(pool, pair)
     for place in range(query.count):
         point = points[place]

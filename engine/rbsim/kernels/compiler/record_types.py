@@ -32,7 +32,8 @@ SPAN = ir.LiteralStructType([POINTER, WORD])
 class RecordType(types.Type):  # type: ignore[misc]
     def __init__(self, cls: type, scalar: ScalarKind) -> None:
         self.cls, self.scalar = cls, scalar
-        super().__init__(f"{cls.__name__}_{scalar.name}")
+        # Numba takes types of one name for one type.
+        super().__init__(f"{cls.__module__.rpartition('.')[2]}_{cls.__name__}_{scalar.name}")
 
 
 class StageType(types.Type):  # type: ignore[misc]

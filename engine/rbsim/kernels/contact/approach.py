@@ -6,7 +6,7 @@ from ..algebra.spatial import Motion, acceleration_at
 from ..algebra.vectors import ZERO, Vec3, cross, dot, norm
 from ..collision.colliders import CYLINDER, TRIANGLES, Collider, hub_of, tumble, velocity_at
 from ..collision.pairs import Pair, renew_points
-from ..language import call, kernel, larger, real
+from ..language import call, formula, kernel, larger, real, sqrt, where
 from .world import SLOP, World, mover_of, size_of
 
 # Bounds on motion allow this much more than they foresee.
@@ -15,15 +15,26 @@ CAUTION = 1.2
 NEAR = 2e-3
 
 
+@formula
+def _rim_turning(spin: Vec3, axis: Vec3, spoke: Vec3, away: Vec3, span: float) -> Vec3:
+    """The turning of a cylinder's spoke of contact. The lowest one also runs round the rim, to stay the lowest."""
+    tilting, tangent = spin - axis * dot(spin, axis), cross(axis, spoke) / norm(spoke)
+    tilt, dipping = norm(cross(away, axis)), dot(away, cross(tilting, tangent))
+    running = -2 * dipping / (tilt + sqrt(tilt * tilt + dipping * dipping * span * span))
+    return tilting + axis * where(dot(away, spoke) < -0.999 * tilt * norm(spoke) - 1e-14, running, 0.0)
+
+
 @kernel
-def carried(collider: Collider, acceleration: Motion, hub: Vec3, point: Vec3) -> Vec3:
+def carried(pair: Pair, collider: Collider, acceleration: Motion, hub: Vec3, point: Vec3) -> Vec3:
     """The acceleration of the surface at a point of contact, which a round shape leaves behind as it turns."""
     spin, spoke = collider.link.velocity.angular, point - hub
     found = acceleration_at(acceleration, spin, hub - collider.link.pose.position).linear
     found += cross(acceleration.angular, spoke)
     if collider.kind == CYLINDER:
-        axis = collider.pose.rotation.z
-        found += cross(spin, cross(spin - axis * dot(spin, axis), spoke))
+        away = pair.normal if collider is pair.a else -pair.normal
+        found += cross(
+            spin, cross(_rim_turning(spin, collider.pose.rotation.z, spoke, away, pair.span), spoke)
+        )
     return found
 
 
@@ -32,11 +43,13 @@ def slip_rate(pair: Pair, point: Vec3, mine: Motion, theirs: Motion) -> Vec3:
     """How fast the relative velocity at a point changes, as b sees it, given the links' accelerations."""
     a, b = pair.a, pair.b
     hub = hub_of(a, point)
-    if b.kind <= CYLINDER:
-        return carried(a, mine, hub, point) - carried(b, theirs, hub_of(b, point), point)
+    found = carried(pair, a, mine, hub, point)
+    if b.kind < CYLINDER or (b.kind == CYLINDER and abs(dot(pair.normal, b.pose.rotation.z)) < 0.999):
+        return found - carried(pair, b, theirs, hub_of(b, point), point)
     relative, spin = velocity_at(a, hub) - velocity_at(b, hub), b.link.velocity.angular
-    turning = cross(cross(relative.angular, spin), point - hub) - cross(spin, relative.linear) * 2
-    return carried(a, mine, hub, point) - carried(b, theirs, hub, point) + turning
+    found -= acceleration_at(theirs, spin, hub - b.link.pose.position).linear
+    turning = cross(relative.angular, spin) - theirs.angular
+    return found + cross(turning, point - hub) - cross(spin, relative.linear) * 2
 
 
 @kernel
@@ -94,6 +107,7 @@ def find_points(world: World, pair: Pair, span: float, reach: float) -> None:
     query = world.query
     query.a, query.b, query.triangle_index, query.sweep = pair.a, pair.b, pair.triangle, ZERO
     query.range, query.slop, query.span = reach, SLOP * size_of(pair), span
+    query.last_normal = pair.normal if pair.count else ZERO
     call(world.stages.collide, query)
     renew_points(world.pool, pair, query)
-    pair.range, pair.measured = reach, world.ticks
+    pair.range, pair.span, pair.measured = reach, span, world.ticks

@@ -28,6 +28,8 @@ from .world import SLOP, World, mover_of, size_of
 ENDLESS = 1e300
 # How many bodies a blow is foreseen to pass through within one tick.
 MOST_PASSES = 8
+# Of the smaller body's size: a path that may stray further than this within a tick is not straight.
+SWERVE = 0.05
 
 
 @kernel
@@ -88,8 +90,11 @@ def judge(world: World, pair: Pair, span: float) -> bool:
     mine, theirs = mover_of(world, pair.a), mover_of(world, pair.b)
     boost = max(mine.boost, theirs.boost)
     unforeseen = world.gravity if mine.state == ENGAGED or theirs.state == ENGAGED else 0.0
-    reach = 4 * SLOP * size_of(pair) + travel_of(pair, span)[1] + boost + unforeseen * span * span
-    pair.live, fastest = False, 0.0
+    travel, bend = travel_of(pair, span)
+    reach = 4 * SLOP * size_of(pair) + bend + boost + unforeseen * span * span
+    # The points were chosen for a straight path.
+    swerves = boost + bend > SWERVE * size_of(pair)
+    pair.live, fastest = swerves and pair.gap < boost + CAUTION * travel, 0.0
     for point in points_in(world.pool, pair):
         place = pair.a.pose.position + point.offset
         approach = approach_at(pair, place)
@@ -101,7 +106,10 @@ def judge(world: World, pair: Pair, span: float) -> bool:
         return False
     if not (restitution_of(pair) > 0 or is_fast(world, pair, max(fastest, boost / span))):
         return False
-    boost, grown = max(boost, fastest * span * (1 + real(restitution_of(pair)))), False
+    # A blow can turn all of their motion, spin included, into any direction.
+    if fastest > world.gravity * world.tick:
+        boost = max(boost, travel * (1 + real(restitution_of(pair))))
+    grown = False
     for mover in (mine, theirs):
         if mover is not world.ground and boost > CAUTION * mover.boost + 4 * SLOP * size_of(pair):
             mover.boost, grown = boost, True

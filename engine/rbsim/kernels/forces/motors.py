@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..control.controls import Control
 from ..dynamics.system import Link, State, System
-from ..language import Record, Scalar, Table, clamp, kernel, real, sqrt, stage
+from ..language import Record, Scalar, Table, clamp, kernel, larger, real, smaller, sqrt, stage
 from .joint_springs import padding
 
 EFFORT, SPEED, POSITION = range(3)
@@ -22,6 +22,9 @@ class JointMotor(Record):
     damping: Scalar
     softening: Scalar  # of the spring far from the target, so that a weak motor can still brake in time
     governor: Scalar  # the effort allowed per unit of speed left below the top
+    observing: float  # per second: how fast it learns its load, on top of which the governor allows that
+    inertia: Scalar
+    expected: State  # the momentum that its effort alone would have given
     unwinding: float  # per second: how fast a limited motor forgets the lag that it could not make up
     wound: State  # speed mode: the spring's effort
     reached_top_speed: float  # the first time that it did
@@ -53,18 +56,22 @@ def run_motors(motors: JointMotors) -> None:
             asked = motor.stiffness * lag / sqrt(1 + motor.softening * abs(lag))
             asked += motor.damping * (motor.control.rate - dof.speed)
 
-        effort = asked
+        effort, load = asked, 0.0 * asked
+        if motor.observing > 0:
+            load = motor.observing * (motor.expected.level - motor.inertia * dof.speed)
         if motor.governor > 0:
             effort = clamp(
                 effort,
-                -motor.governor * (motor.max_speed + dof.speed),
-                motor.governor * (motor.max_speed - dof.speed),
+                smaller(load, 0.0) - motor.governor * (motor.max_speed + dof.speed),
+                larger(load, 0.0) + motor.governor * (motor.max_speed - dof.speed),
             )
         governed, effort = effort, clamp(effort, -motor.max_effort, motor.max_effort)
         if motors.system.kick_span > 0:
             dof.padding += padding_of(motor, motors.system.kick_span, asked, governed)
         if motor.mode == SPEED:
             motor.wound.rate = motor.stiffness * (wanted - dof.speed) + motor.unwinding * (effort - asked)
+        if motor.observing > 0:
+            motor.expected.rate = effort - load
         motor.control.effort = effort
         dof.effort += effort
         motors.system.power += effort * dof.speed

@@ -14,7 +14,7 @@ from ...errors import ModelError
 from ...kernels.compiler import cache
 from ...spec.checks import Array
 from ...spec.shapes import Mesh
-from ..mesh_mass import Indices, welded
+from ..mesh_mass import Indices, doubled_areas, welded
 from .hulls import Hull, convex_hull
 
 # Of a mesh's size: a dent that is too slight to count, and the largest that a part may hide.
@@ -59,7 +59,7 @@ class Surface:
             return True
         vertices, triangles = self.cleaned
         corners = vertices[triangles]
-        area = np.linalg.norm(np.cross(*(corners[:, at] - corners[:, 0] for at in (1, 2))), axis=1).sum() / 2
+        area = np.linalg.norm(doubled_areas(corners), axis=1).sum() / 2
         probes = corners[:: 1 + len(corners) // _MOST_PROBES].mean(axis=1)
         dent = self.hull.depths(probes).max() / np.linalg.norm(np.ptp(vertices, axis=0))
         return bool(abs(area / self.hull.area - 1) < 0.1 and dent < _SLIGHT_DENT)

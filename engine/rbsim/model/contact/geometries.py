@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,9 @@ from ..mesh_mass import Indices
 from ..pack_system import vec3
 from .convex_parts import Surface
 from .hulls import Hull
+
+# Of its reach: half the thickness of a flat hull, which must have one to be on one side of a mesh.
+_SHEET = 1e-4
 
 
 class Piece(NamedTuple):
@@ -42,10 +44,10 @@ class Geometries:
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self._made: dict[Hashable, list[Piece]] = {}
+        self._made: dict[object, list[Piece]] = {}
 
     def pieces(self, shape: Shape, collision: str) -> list[Piece]:
-        key: Hashable = (Surface.of(shape), collision) if isinstance(shape, Mesh) else core_of(shape)
+        key = (Surface.of(shape), collision) if isinstance(shape, Mesh) else core_of(shape)
         if key not in self._made:
             self._made[key] = (
                 self._of_mesh(shape, collision) if isinstance(shape, Mesh) else [self._core(*core_of(shape))]
@@ -82,6 +84,7 @@ class Geometries:
         fill(
             piece.geometry,
             reach=np.linalg.norm(reaches, axis=1).max(),
+            radius=_SHEET * np.linalg.norm(reaches, axis=1).max() * (len(hull.normals) == 2),
             neighbours=self._lists(hull.edges, len(hull.corners)),
             normals=self._memory.numbers(float, hull.normals),
             outlines=self._lists(by_face, len(hull.outlines)),
@@ -111,7 +114,7 @@ class Geometries:
         )
 
 
-def _in_morton_order(points: Array) -> Sequence[int]:
+def _in_morton_order(points: Array) -> Indices:
     """Along a curve that fills space, so that runs of them lie close together."""
     cells = ((points - points.min(axis=0)) / (np.ptp(points, axis=0).max() or 1.0) * (2**20 - 1)).astype(
         np.int64

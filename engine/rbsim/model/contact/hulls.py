@@ -8,7 +8,7 @@ import numpy as np
 
 from ...kernels.collision.manifold import MOST_FACE_CORNERS
 from ...spec.checks import Array
-from ..mesh_mass import Indices
+from ..mesh_mass import Indices, doubled_areas
 
 MOST_CORNERS = 1024
 # Three such factors, and a little more, fit in 63 bits.
@@ -36,11 +36,12 @@ def convex_hull(points: Array) -> Hull | None:
     centered = points - points.mean(axis=0)
     flat = _FLAT * float(np.linalg.norm(np.ptp(points, axis=0)))
     seeds = [int(np.einsum("ij,ij->i", centered, centered).argmax())]
-    left, axes = points - points[seeds[0]], []
+    left = points - points[seeds[0]]
+    axes: list[Array] = []
     while len(seeds) < 4:
         distances = np.linalg.norm(left, axis=1)
         if distances.max() <= flat:
-            return _polygon(points, np.cross(*axes), flat) if len(axes) == 2 else None
+            return _polygon(points, np.cross(axes[0], axes[1]), flat) if len(axes) == 2 else None
         seeds.append(int(distances.argmax()))
         axes.append(left[seeds[-1]] / distances.max())
         left = left - np.outer(left @ axes[-1], axes[-1])
@@ -72,7 +73,8 @@ def _quickhull(grid: Indices, seeds: list[int]) -> tuple[list[int], Indices]:
         owners[stale], heights[stale] = len(triangles) + above.argmax(axis=1), above.max(axis=1)
         triangles, normals = np.concatenate([triangles, fresh]), np.concatenate([normals, facing])
         # Less than two steps of the grid is only its own roughness.
-        outside, owners, heights = (column[heights > 2] for column in (outside, owners, heights))
+        beyond = heights > 2
+        outside, owners, heights = outside[beyond], owners[beyond], heights[beyond]
         if not len(outside) or len(order) == MOST_CORNERS:
             return order, triangles
         order.append(apex := int(outside[heights.argmax()]))
@@ -86,7 +88,7 @@ def _quickhull(grid: Indices, seeds: list[int]) -> tuple[list[int], Indices]:
 
 def _with_faces(corners: Array, triangles: Indices, flat: float) -> Hull:
     """Merge the triangles that lie in one plane, the largest first."""
-    facing = np.cross(*(corners[triangles[:, at]] - corners[triangles[:, 0]] for at in (1, 2)))
+    facing = doubled_areas(corners[triangles])
     areas = np.linalg.norm(facing, axis=1) / 2
     normals, outlines, merged = [], [], areas <= 0
     for index in np.argsort(-areas, kind="stable"):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -34,7 +34,6 @@ from ...kernels.dynamics.reactions import clear_applied
 from ...kernels.language import Scalar, Stage, Table, fill, part
 from ...kernels.stepping.advance import PAUSED, Island, Run, advance
 from ...spec.bodies import blaming
-from ...spec.checks import Array
 from ...spec.forces import Drag, Spring
 from ...spec.machines import Coupling, Loop
 from ..frames import Frame
@@ -42,18 +41,15 @@ from ..pack_island import PackedIsland, Phase, Runner, Setup
 from ..pack_system import pose
 from ..settings import MOST_BYTES
 from ..tree import Node
+from .findings import Overlaps
 from .geometries import Geometries
-from .plan import ContactPlan, are_one_mechanism
+from .plan import ContactPlan
 from .queries import new_query
 
-EVENT_COLUMNS = 9
 # Weaker gravity does not make the ticks longer.
 _EARTH = 9.81
 # In seconds: the longest step of anything with joints or parts.
 _MECHANISM_STEP = 2e-3
-# Of the smaller body's size: an overlap worth a warning at the start, and later.
-_START_OVERLAP, _DEEP_OVERLAP = 2e-3, 0.35
-_NAMED_PAIRS = 5
 
 
 _HELD: tuple[Stage, ...] = (
@@ -96,8 +92,7 @@ class PackedWorld:
         self._usual_size = float(np.median(sizes or [1.0]))
         natural_tick = fall_time(self._usual_size, self._gravity) / TICKS_PER_FALL
         self.islands: list[PackedIsland] = []
-        self._warnings: list[ModelWarning] = []
-        self._overlapping: set[int] = set()
+        self._overlaps: Overlaps | None = None
         self.record = self._memory.record(
             World,
             stages=self._memory.record(Stages, **{stage.__name__: stage for stage in _HELD}),
@@ -260,66 +255,11 @@ class PackedWorld:
             self.make_room()
             run(survey, world)
         fill(world, is_rehearsal=False, ticks=1)
-        self._judge_overlaps(list(self._start_overlaps()))
+        self._overlaps = Overlaps(world, list(self._setup.tree.nodes.values()))
+        excluded = self._plan.excluded.union(
+            self._plan.key(*pair) for pair in self._overlaps.within_mechanisms
+        )
+        world.sweep.excluded = self._memory.integers(sorted(excluded))
 
-    def _start_overlaps(self) -> Iterator[tuple[Node, Node, float]]:
-        world, nodes, depths = self.record, list(self._setup.tree.nodes.values()), {}
-        slots = np.flatnonzero(world.pool.pairs.column("count"))
-        gaps, colliders = world.pool.points.column("gap")[slots * MOST_POINTS], world.colliders
-        ends = [
-            (world.pool.pairs.column(side)[slots] - colliders.address) // colliders.lanes.strides[0]
-            for side in "ab"
-        ]
-        deep = gaps < -_START_OVERLAP * np.minimum(*(colliders.column("size")[end] for end in ends))
-        for a, b, gap in zip(ends[0][deep], ends[1][deep], gaps[deep], strict=True):
-            pair = tuple(sorted(colliders[end].body.index for end in (a, b)))
-            depths[pair] = max(depths.get(pair, 0.0), -float(gap))
-        for (first, second), depth in sorted(depths.items(), key=lambda item: -item[1]):
-            yield nodes[first], nodes[second], depth
-
-    def _judge_overlaps(self, overlaps: Sequence[tuple[Node, Node, float]]) -> None:
-        self._overlapping = {self._plan.key(node, other) for node, other, _ in overlaps}
-        jointed = [overlap for overlap in overlaps if are_one_mechanism(*overlap[:2])]
-        loose = [overlap for overlap in overlaps if not are_one_mechanism(*overlap[:2])]
-        excluded = self._plan.excluded.union(self._plan.key(node, other) for node, other, _ in jointed)
-        self.record.sweep.excluded = self._memory.integers(sorted(excluded))
-        for found, outcome in (
-            (jointed, "They are parts of one mechanism, so they do not collide with each other in this run."),
-            (
-                loose,
-                "They are eased apart without gaining speed. Move them apart, or turn their collision off.",
-            ),
-        ):
-            if found:
-                named = [
-                    f"{a.name!r} and {b.name!r} by {depth * 1000:.3g} mm"
-                    for a, b, depth in found[:_NAMED_PAIRS]
-                ]
-                more = f"; and {len(found) - _NAMED_PAIRS} more pairs" if len(found) > _NAMED_PAIRS else ""
-                message = f"Bodies overlap at the start: {'; '.join(named)}{more}. {outcome}"
-                self._warnings.append(ModelWarning(message, found[0][1].name, 0.0))
-
-    def review(self) -> Iterator[ModelWarning]:
-        yield from self._warnings
-        world, nodes = self.record, list(self._setup.tree.nodes.values())
-        node, other = nodes[world.deepest_body], nodes[world.deepest_other]
-        if world.deepest > _DEEP_OVERLAP and self._plan.key(node, other) not in self._overlapping:
-            message = (
-                f"{node.name!r} and {other.name!r} were forced deep into one another at {world.deepest_time:.3g} s. "
-                "Look for an animation or a motor that leaves them no room, or use a smaller step."
-            )
-            yield ModelWarning(message, node.name, float(world.deepest_time))
-
-    def events(self, until: float) -> Array:
-        """Rows of time, two bodies, point and impulse on the first. The shapes of two bodies make one row."""
-        rows = self.record.events.lanes[
-            : self.record.event_count,
-            [0, 1, 2, *range(3, 3 + 6 * (words := self._memory.scalar.words), words)],
-        ]
-        rows = rows[rows[:, 0] <= until]
-        swapped = rows[:, 1] < rows[:, 2]
-        rows[swapped, 1:3], rows[swapped, 6:] = rows[swapped, 2:0:-1], -rows[swapped, 6:]
-        keys, owners = np.unique(rows[:, :3], axis=0, return_inverse=True)
-        weights, sums = np.linalg.norm(rows[:, 6:], axis=1, keepdims=True), np.zeros((len(keys), 7))
-        np.add.at(sums, owners.ravel(), np.hstack([rows[:, 3:6] * weights, rows[:, 6:], weights]))
-        return np.hstack([keys, sums[:, :3] / sums[:, 6:], sums[:, 3:6]])
+    def review(self) -> Iterable[ModelWarning]:
+        return self._overlaps.review() if self._overlaps else ()

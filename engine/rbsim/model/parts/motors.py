@@ -46,12 +46,16 @@ def pack_motors(island: PackedIsland) -> None:
     for motor, record in pairs:
         if motor.mode == "speed":
             island.add_state(record, "wound")
+        if motor.mode != "effort" and motor.max_speed < math.inf:
+            island.add_state(record, "expected")
 
     def tune(run: Runner) -> None:
         run(restart, island.record)
         island.run_start_tasks(run)
         for motor, record in pairs:
             _set_gains(motor, record, record.link.dofs[0].driven_inertia)
+            if record.observing:
+                island.set_state(record, "expected", record.inertia * record.link.dofs[0].speed)
             if motor.mode == "speed":
                 island.limit_kick(record.unwinding)
 
@@ -82,7 +86,15 @@ def _set_gains(motor: Motor, record: JointMotor, inertia: float) -> None:
         softening=closing**2 * inertia / motor.max_effort if motor.stiffness is None else 0.0,
         unwinding=2 * closing,
         governor=2 * BANDWIDTH * inertia if motor.max_speed < math.inf else 0.0,
+        inertia=inertia,
     )
+    # Without this the governor would keep a slow, strong motor from holding a load even at rest.
+    if (
+        motor.mode != "effort"
+        and record.governor
+        and record.governor * motor.max_speed < 2 * motor.max_effort
+    ):
+        record.observing = BANDWIDTH
 
 
 def _saturated(wheels: list[tuple[Motor, JointMotor]]) -> Iterator[ModelWarning]:

@@ -1,0 +1,83 @@
+"""What a run with contact has to tell: its impacts, and bodies that lie in one another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ...errors import ModelWarning
+from ...kernels.collision.manifold import MOST_POINTS
+from ...kernels.contact.world import World
+from ...spec.checks import Array
+from ..tree import Node
+from .plan import are_one_mechanism
+
+EVENT_COLUMNS = 9
+# Of the smaller body's size: an overlap worth a warning at the start, and later.
+_START_OVERLAP, _DEEP_OVERLAP = 2e-3, 0.35
+_NAMED_PAIRS = 5
+
+
+def events_of(world: World, until: float) -> Array:
+    """Rows of time, two bodies, point, and impulse on the first. The shapes of two bodies make one row."""
+    words = world.events.lanes[: world.event_count]
+    rows = np.hstack([words[:, :3], words[:, 3 :: (words.shape[1] - 3) // 6]])[words[:, 0] <= until]
+    swapped = rows[:, 1] < rows[:, 2]
+    rows[swapped, 1:3], rows[swapped, 6:] = rows[swapped, 2:0:-1], -rows[swapped, 6:]
+    keys, owners = np.unique(rows[:, :3], axis=0, return_inverse=True)
+    weights, sums = np.linalg.norm(rows[:, 6:], axis=1, keepdims=True), np.zeros((len(keys), 7))
+    np.add.at(sums, owners.ravel(), np.hstack([rows[:, 3:6] * weights, rows[:, 6:], weights]))
+    return np.hstack([keys, sums[:, :3] / sums[:, 6:], sums[:, 3:6]])
+
+
+class Overlaps:
+    """Made when the world has been surveyed at its start."""
+
+    def __init__(self, world: World, nodes: Sequence[Node]) -> None:
+        self._world, self._nodes = world, nodes
+        self._at_start: dict[tuple[Node, Node], float] = {}
+        pairs, colliders = world.pool.pairs, world.colliders
+        slots = np.flatnonzero(pairs.column("count"))
+        depths = -world.pool.points.column("gap")[slots * MOST_POINTS]
+        a, b = (
+            (pairs.column(side)[slots] - colliders.address) // colliders.lanes.strides[0] for side in "ab"
+        )
+        deep = np.flatnonzero(depths > _START_OVERLAP * np.minimum(*colliders.column("size")[[a, b],]))
+        for at in deep[np.argsort(-depths[deep], kind="stable")]:
+            pair = self._pair(colliders[a[at]].body.index, colliders[b[at]].body.index)
+            self._at_start.setdefault(pair, float(depths[at]))
+        self.within_mechanisms = [pair for pair in self._at_start if are_one_mechanism(*pair)]
+
+    def _pair(self, first: int, second: int) -> tuple[Node, Node]:
+        return self._nodes[min(first, second)], self._nodes[max(first, second)]
+
+    def review(self) -> Iterator[ModelWarning]:
+        loose = [pair for pair in self._at_start if not are_one_mechanism(*pair)]
+        for pairs, outcome in (
+            (
+                self.within_mechanisms,
+                "They are parts of one mechanism, so they pass through each other in this run.",
+            ),
+            (
+                loose,
+                "They are eased apart without gaining speed. Move them apart, or turn their collision off.",
+            ),
+        ):
+            if pairs:
+                named = [
+                    f"{a.name!r} and {b.name!r} by {self._at_start[a, b]:.3g} m"
+                    for a, b in pairs[:_NAMED_PAIRS]
+                ]
+                more = f"; and {len(pairs) - _NAMED_PAIRS} more pairs" if len(pairs) > _NAMED_PAIRS else ""
+                message = f"Bodies overlap at the start: {'; '.join(named)}{more}. {outcome}"
+                yield ModelWarning(message, pairs[0][1].name, 0.0)
+
+        world = self._world
+        node, other = pair = self._pair(world.deepest_body, world.deepest_other)
+        if world.deepest > _DEEP_OVERLAP and pair not in self._at_start:
+            message = (
+                f"{node.name!r} and {other.name!r} were forced deep into one another at {world.deepest_time:.3g} s. "
+                "Look for an animation or a motor that leaves them no room, or use a smaller step."
+            )
+            yield ModelWarning(message, other.name, float(world.deepest_time))
