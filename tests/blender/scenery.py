@@ -41,7 +41,7 @@ def make_body(obj, **settings):
 def add_tumbler(name="Tumbler", **attributes):
     """A thrown, spinning brick whose centre is off its origin."""
     brick = add_box(name, center=(0.1, 0.05, -0.02), **attributes)
-    return make_body(brick, velocity=(1, 0.5, 4), angular_velocity=(2, 7, 1))
+    return make_body(brick, velocity=(1, 0.5, 4), angular_velocity=(2, 7, 1), collides=False)
 
 
 def read_spec():
