@@ -17,6 +17,8 @@ _PRODUCTS = ([0, 0, 1], [1, 2, 2])
 _SURFACE = ("friction", "restitution")
 # `friction` is the surface's, so the joint's own goes by another name, as do its kin.
 _RENAMED = {name: f"joint_{name}" for name in ("damping", "friction", "stiffness")}
+# A joint's ratings wait in the settings of its motor, until that is switched on.
+_RATINGS = ("max_effort", "max_speed")
 _OPEN_LIMITS = {"lower_limit": -math.inf, "upper_limit": math.inf}
 
 
@@ -37,6 +39,9 @@ def read_joint(obj: bpy.types.Object, units: Units) -> rbsim.Joint:
         )
         fields["limits"] = limits if any(map(math.isfinite, limits)) else None
         fields["rest"] = typed(settings.rest) if settings.use_rest else None
+        for name in () if settings.motor.enabled else _RATINGS:
+            if getattr(settings.motor, f"use_{name}"):
+                fields[name] = typed(getattr(settings.motor, name)) or math.inf
     try:
         return kind(**fields)
     except rbsim.ModelError as error:
@@ -56,6 +61,9 @@ def write_joint(obj: bpy.types.Object, joint: rbsim.Joint, units: Units) -> None
             setattr(settings, name, limit)
     if (rest := getattr(joint, "rest", None)) is not None:
         settings.rest = rest
+    for name in _RATINGS:
+        if math.isfinite(rating := getattr(joint, name, math.inf)):
+            setattr(settings.motor, name, rating)
 
 
 def read_matter(obj: bpy.types.Object, units: Units) -> dict[str, Any]:
@@ -88,4 +96,5 @@ def write_matter(obj: bpy.types.Object, body: rbsim.Body, units: Units) -> None:
 
 
 def _numeric_fields(kind: type[rbsim.Joint]) -> list[str]:
-    return [field.name for field in dataclasses.fields(kind) if field.name not in ("name", "limits", "rest")]
+    optional = ("name", "limits", "rest", *_RATINGS)
+    return [field.name for field in dataclasses.fields(kind) if field.name not in optional]

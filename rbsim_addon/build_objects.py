@@ -34,6 +34,8 @@ def add_shapes(rig: BuiltRig, parent: bpy.types.Object, shapes: Iterable[rbsim.S
         part.rotation_mode = "QUATERNION"
         part.rotation_quaternion = list(shape.orientation)
         part.rbsim.shape, part.rbsim.use_shape = kind.upper(), not shape.decorative
+        if not shape.visible:
+            part.hide_render, part.display_type = True, "WIRE"
 
 
 def _place(

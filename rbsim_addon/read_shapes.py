@@ -72,6 +72,7 @@ def _shape_of(obj: bpy.types.Object, surface: Surface, place: Array, axes: Array
     looks: dict[str, Any] = {
         "name": obj.name,
         "decorative": not obj.rbsim.use_shape,
+        "visible": not obj.hide_render,
         "color": material and typed_vector(material.diffuse_color).clip(0, 1),
     }
     kind = obj.rbsim.shape

@@ -51,6 +51,8 @@ def write(rig: Rig) -> None:
         for key in _LIMITS + _GAINS:
             if getattr(motor, key) not in (None, math.inf):
                 setattr(stored, key, getattr(motor, key))
+            elif getattr(stored, f"use_{key}"):
+                setattr(stored, f"use_{key}", False)
         default = {"effort": 0.0, "speed": obj.rbsim.speed, "position": obj.rbsim.start}[motor.mode]
         target = default if motor.target is None else motor.target
         track_keys.set_number(stored, target_name(obj), target, rig.units)

@@ -128,3 +128,5 @@ def test_impossible_inertia_is_kept_with_a_warning_and_negative_is_refused():
         assert measure(mass=1, inertia=(1, 1, 5)).inertia[2, 2] == 5
     with pytest.raises(rbsim.ModelError, match=r"'thing'.*negative"):
         measure(mass=1, inertia=(1, 1, -1))
+    with pytest.warns(rbsim.ModelWarning, match="'thing'.*-1, 1 and 3.*no real object"):
+        measure(mass=1, inertia=[(1, 2, 0), (2, 1, 0), (0, 0, 1)])

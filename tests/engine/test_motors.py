@@ -149,3 +149,12 @@ def test_a_top_speed_does_not_weaken_a_motor_at_rest():
         return rbsim.simulate(spec.compile(), 2).q[-1, 0]
 
     assert sag(max_effort=35, max_speed=0.01) == pytest.approx(sag(max_effort=35), rel=1e-6)
+
+
+def test_a_motor_takes_the_ratings_of_its_joint_unless_given_its_own():
+    spec = rbsim.Spec()
+    for name in ("rated", "own"):
+        spec.add_body(name, joint=rbsim.Revolute(max_effort=3, max_speed=4), shapes=[rbsim.Sphere(0.1)])
+    spec.add_motor("rated")
+    spec.add_motor("own", max_effort=np.inf, max_speed=9)
+    assert [(motor.max_effort, motor.max_speed) for motor in spec.motors] == [(3, 4), (np.inf, 9)]

@@ -49,7 +49,7 @@ def weigh(body: Body, matters: bool) -> MassProperties:
     """The mass of a body that is fixed to the world does not matter, so a floor need not be closed."""
     all_typed = not (body.mass is None or body.center_of_mass is None or body.inertia is None)
     solids = [
-        _solid(shape, body.name, quiet=all_typed or not matters).placed(
+        _solid(shape, body.name, quiet=all_typed or body.mass == 0 or not matters).placed(
             Frame.of(shape.orientation, shape.position)
         )
         for shape in body.shapes
@@ -66,17 +66,23 @@ def weigh(body: Body, matters: bool) -> MassProperties:
     return MassProperties(mass, center, inertia, whole.volume)
 
 
-def _check_physical(body: str, inertia: Array) -> None:
+def impossible_inertia(body: str, inertia: Array) -> ModelWarning | None:
     least, middle, most = np.linalg.eigvalsh(inertia)
-    moments = f"principal moments {least:.4g}, {middle:.4g} and {most:.4g}"
-    if least < -1e-6 * abs(most):
-        raise ModelError(f"Body {body!r} has {moments}. None can be negative: check its inertia.", body)
-    if least + middle < most * (1 - 1e-6):
-        message = (
-            f"Body {body!r} has {moments}, which no real object has: the two smaller must add up to the "
-            "largest or more. They are used as given; check its inertia."
-        )
-        warnings.warn(ModelWarning(message, body), stacklevel=2)
+    if least + middle >= most - 1e-6 * abs(most):
+        return None
+    message = (
+        f"Body {body!r} has principal moments {least:.4g}, {middle:.4g} and {most:.4g}, which no real object has: "
+        "the two smaller must add up to the largest or more. They are used as given; check its inertia."
+    )
+    return ModelWarning(message, body)
+
+
+def _check_physical(body: str, inertia: Array) -> None:
+    # Published robots have products of inertia that make a principal moment negative, so that only warns.
+    if (least := inertia.diagonal().min()) < -1e-6 * np.abs(inertia).max():
+        raise ModelError(f"Body {body!r} has a negative moment, {least:.4g}. Check its inertia.", body)
+    if doubt := impossible_inertia(body, inertia):
+        warnings.warn(doubt, stacklevel=2)
 
 
 def _solid(shape: Shape, body: str, quiet: bool) -> Solid:

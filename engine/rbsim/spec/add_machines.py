@@ -58,8 +58,8 @@ class MachineParts(Scene):
         self,
         body: str,
         *,
-        max_effort: float = math.inf,
-        max_speed: float = math.inf,
+        max_effort: float | None = None,
+        max_speed: float | None = None,
         mode: str = "effort",
         target: float | Track | None = None,
         stiffness: float | None = None,
@@ -68,7 +68,7 @@ class MachineParts(Scene):
         """Drive a body's hinge, slider or screw. This adds one control, in the units of the mode.
 
         Args:
-            max_effort: in N m or N.
+            max_effort: in N m or N. This and `max_speed` are the joint's own by default, and so usually infinite.
             max_speed: in rad/s or m/s. Near it the motor eases off, and past it the motor brakes.
             mode: the control is the "effort" itself, or a "speed" or "position" to hold.
             target: the control, when `simulate` is given none. By default no effort, or the joint's start speed
@@ -76,12 +76,13 @@ class MachineParts(Scene):
             stiffness, damping: the effort per unit of lag in position, and in speed. By default they are set from
                 the inertia driven, for a response of about 20 ms.
         """
+        joint = self._joint_of(body, Motor(body=body))
         motor = Motor(
             body=body,
             mode=mode,
             target=target,
-            max_effort=max_effort,
-            max_speed=max_speed,
+            max_effort=getattr(joint, "max_effort", math.inf) if max_effort is None else max_effort,
+            max_speed=getattr(joint, "max_speed", math.inf) if max_speed is None else max_speed,
             stiffness=stiffness,
             damping=damping,
         )

@@ -31,6 +31,8 @@ _CHECKS: dict[str, Callable[[str, Any], object]] = {
     "stiffness": checks.non_negative,
     "rest": checks.optional(checks.number),
     "rotor_inertia": checks.non_negative,
+    "max_effort": checks.positive_bound,
+    "max_speed": checks.positive_bound,
     "axis": checks.direction,
     "anchor": checks.vector,
     "velocity": checks.vector,
@@ -74,6 +76,7 @@ class _OneFreedom(Joint):
         friction: the most effort that dry friction holds, and what it takes while moving.
         stiffness, rest: a spring, and the coordinate at which it is relaxed; `start` by default.
         rotor_inertia: that of a motor's rotor as the joint feels it, so times the gear ratio squared.
+        max_effort, max_speed: its ratings, which a motor on it takes by default. Without one they do nothing.
     """
 
     nq = nv = 1
@@ -84,6 +87,8 @@ class _OneFreedom(Joint):
     stiffness: float = 0.0
     rest: float | None = None
     rotor_inertia: float = 0.0
+    max_effort: float = math.inf
+    max_speed: float = math.inf
 
 
 @dataclass(frozen=True)

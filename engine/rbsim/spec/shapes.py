@@ -23,6 +23,7 @@ class Shape:
         position, orientation: its pose in the body's frame.
         color: linear red, green, blue and optionally alpha, each from 0 to 1.
         decorative: it is only drawn, and takes no part in the physics.
+        visible: False for one that stands in for finer, decorative shapes, and is not drawn itself.
         name: a label, for messages and for the object that shows it.
     """
 
@@ -30,6 +31,7 @@ class Shape:
     orientation: Vector = IDENTITY
     color: Vector | None = None
     decorative: bool = False
+    visible: bool = True
     name: str | None = None
 
     def __post_init__(self) -> None:
@@ -40,6 +42,7 @@ class Shape:
             orientation=checks.quaternion(f"{kind} orientation", self.orientation),
             color=None if self.color is None else _color(f"{kind} color", self.color),
             decorative=checks.flag(f"{kind} decorative", self.decorative),
+            visible=checks.flag(f"{kind} visible", self.visible),
             name=None if self.name is None else checks.name(f"{kind} name", self.name),
         )
 
