@@ -17,6 +17,7 @@ from .spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
 from .spec.spec import Spec
 from .spec.tracks import Track
 from .trajectory import Contact, Drift, Trajectory, load_trajectory
+from .urdf import load_urdf, save_urdf
 
 __all__ = [
     "INTEGRATORS",
@@ -67,9 +68,11 @@ __all__ = [
     "compiler",
     "hover",
     "load_trajectory",
+    "load_urdf",
     "mass_properties",
     "presets",
     "rotations",
+    "save_urdf",
     "simulate",
     "spatial",
 ]

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import functools
 import importlib.util
 import sys
 import time
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from . import compiler, presets
 from ._version import __version__
@@ -17,6 +19,11 @@ from .model.settings import INTEGRATORS
 from .simulate import simulate
 from .spec.spec import Spec
 from .trajectory import Trajectory
+from .urdf import load_urdf
+from .urdf.summary import summary
+
+# A URDF file names no duration.
+ROBOT_DURATION = 5.0
 
 
 class _ProgressBar:
@@ -43,13 +50,15 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    run = commands.add_parser("simulate", help="run a preset", allow_abbrev=False)
+    run = commands.add_parser("simulate", help="run a preset or a URDF file", allow_abbrev=False)
     run.set_defaults(action=_simulate)
-    run.add_argument("preset", metavar="PRESET", help=f"one of {', '.join(presets.ALL)}")
+    run.add_argument("scene", metavar="SCENE", help=f"a URDF file, or one of {', '.join(presets.ALL)}")
     run.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="a preset parameter, in SI units"
     )
-    run.add_argument("--duration", type=float, metavar="SECONDS", help="default: the preset's own")
+    run.add_argument(
+        "--duration", type=float, metavar="SECONDS", help=f"default: the preset's own, or {ROBOT_DURATION:g}"
+    )
     run.add_argument("--fps", type=float, default=240.0, help="samples per second (default: 240)")
     run.add_argument("--integrator", choices=INTEGRATORS, default="auto")
     run.add_argument(
@@ -63,6 +72,16 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--contacts", type=Path, metavar="FILE", help="write every impact as a table")
     run.add_argument("--npz", type=Path, metavar="FILE", help="write the run for rbsim.load_trajectory")
     run.add_argument("--plot", type=Path, metavar="FILE", help="draw the run as .png, .svg or .pdf")
+    _add_robot_options(run).add_argument(
+        "--motors", choices=("effort", "speed", "position"), help="put such a motor on every joint"
+    )
+
+    info = commands.add_parser(
+        "info", help="show a URDF file's tree, masses and problems", allow_abbrev=False
+    )
+    info.set_defaults(action=_info)
+    info.add_argument("file", type=Path, metavar="FILE")
+    _add_robot_options(info)
 
     commands.add_parser("presets", help="list the presets and their parameters").set_defaults(
         action=_list_presets
@@ -71,6 +90,44 @@ def _parser() -> argparse.ArgumentParser:
         action=_compile
     )
     return parser
+
+
+def _add_robot_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    """One that is not given stays None, and so takes the default of `load_urdf`."""
+    group = parser.add_argument_group("for a URDF file")
+    for flag, words in {
+        "floating": "leave the root link free",
+        "repair": "mend missing masses, impossible inertias and reversed limits",
+        "no-mimic": "let mimic joints move on their own",
+        "no-meshes": "open no mesh file",
+    }.items():
+        name = flag.removeprefix("no-")
+        group.add_argument(f"--{flag}", dest=name, action="store_const", const=name == flag, help=words)
+    group.add_argument("--search", action="append", metavar="FOLDER", help="also look here for meshes")
+    return group
+
+
+def _robot_options(options: argparse.Namespace) -> dict[str, Any]:
+    names = ("floating", "repair", "mimic", "meshes", "search", "motors")
+    return {name: given for name in names if (given := getattr(options, name, None)) is not None}
+
+
+def _build_scene(options: argparse.Namespace) -> Spec:
+    path, for_robot = Path(options.scene), _robot_options(options)
+    if not path.suffix and path.name == options.scene:
+        if for_robot:
+            raise ModelError(f"The option for {', '.join(for_robot)} needs a URDF file, not a preset.")
+        return _build_preset(options.scene, options.set)
+    if options.set:
+        raise ModelError("--set needs a preset, not a URDF file.")
+    spec = load_urdf(path, **for_robot)
+    spec.duration = ROBOT_DURATION
+    return spec
+
+
+def _info(options: argparse.Namespace) -> None:
+    for line in summary(options.file, **_robot_options(options)):
+        print(line)
 
 
 def _build_preset(name: str, assignments: Sequence[str]) -> Spec:
@@ -102,7 +159,7 @@ def _check_outputs(options: argparse.Namespace) -> None:
 
 
 def _simulate(options: argparse.Namespace) -> None:
-    spec = _build_preset(options.preset, options.set)
+    spec = _build_scene(options)
     _check_outputs(options)
     model = spec.compile()
     if not compiler.is_ready(model):
@@ -151,11 +208,11 @@ def _compile(_: argparse.Namespace) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    # Loading and compiling may both give the same warning.
+    show_once = functools.cache(lambda words: print(f"rbsim: warning: {words}", file=sys.stderr))
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: print(
-                f"rbsim: warning: {message}", file=sys.stderr
-            )
+            warnings.showwarning = lambda message, *_, **__: show_once(str(message))
             options.action(options)
     except (ModelError, SimulationError, OSError, RuntimeWarning) as error:
         print(f"rbsim: {error}", file=sys.stderr)

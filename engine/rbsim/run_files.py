@@ -24,7 +24,7 @@ _ROWS_AT_ONCE = 1000
 
 
 @contextmanager
-def _replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a file to write, which then takes the place of `path`."""
     target = Path(path)
     if target.exists() and not target.is_file():
@@ -46,7 +46,7 @@ def as_text(name: str) -> str:
 
 
 def write_rows(path: str | os.PathLike[str], header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
-    with _replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         # Quotes keep a name whole in spreadsheets that split on semicolons.
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(header)
@@ -63,7 +63,7 @@ def write_csv(path: str | os.PathLike[str], columns: Mapping[str, Array]) -> Non
 
 def write_npz(path: str | os.PathLike[str], header: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
     entries: dict[str, Any] = {"header": json.dumps({"format": FORMAT_VERSION, **header}), **arrays}
-    with _replacing(path) as draft, draft.open("wb") as file:
+    with replacing(path) as draft, draft.open("wb") as file:
         np.savez(file, **entries)
 
 

@@ -38,15 +38,15 @@ def test_each_zip_holds_the_wheels_of_its_platform(platform, wheel, scratch):
     found = set()
     for name in manifest["wheels"]:
         package, version, _, tags = parse_wheel_filename(name.removeprefix("./wheels/"))
-        found |= {(package, tag.interpreter) for tag in tags}
+        found |= {(package, tag.interpreter) for tag in tags if tag.interpreter != "py2"}
         if package == "rbsim":
             assert str(version) == stamp
-        else:
+        elif package in ("numba", "llvmlite"):
             assert all(tag.platform.startswith(SYSTEMS[system]) for tag in tags)
             assert all(tag.platform.endswith(PROCESSORS[processor]) for tag in tags)
     pythons = ["cp313"] if platform == "windows-arm64" else ["cp311", "cp313"]
     assert found == {
-        ("rbsim", "py3"),
+        *((name, "py3") for name in ("rbsim", "trimesh", "pycollada", "python-dateutil", "tzdata")),
         *((name, python) for name in ("numba", "llvmlite") for python in pythons),
     }
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .commands import ROOT, STATE, DevError, UnavailableError, output, say, status
-from .platforms import NUMBA, OLDEST_NUMBA, PLATFORMS, PYTHONS, this_platform
+from .platforms import MESH_READERS, NUMBA, OLDEST_NUMBA, PLATFORMS, PYTHONS, this_platform
 from .pythons import find_python, get_python
 
 CONSTRAINTS = ROOT / "tools" / "constraints.txt"
@@ -29,7 +29,7 @@ class Environment:
     platforms: tuple[str, ...] = tuple(PLATFORMS)
     # Also sees this one's packages, so that a gigabyte of bpy is installed once.
     base: Environment | None = None
-    # Also gets the Numba that this platform's zip carries.
+    # Also gets the Numba and the mesh readers that this platform's zip carries.
     numba: bool = False
 
     @property
@@ -93,6 +93,7 @@ def site_packages(python: Path) -> Path:
 PYTEST = "pytest==9.2.0"
 NUMPY = "numpy==2.4.6"
 MATPLOTLIB = "matplotlib==3.11.2"
+ROBOTS = "example-robot-data==6.0.0"
 
 UV = Environment("uv", ("uv==0.13.15",), pythons=None)
 BUILD = Environment("build", ("hatchling==1.27.0",), pythons=None)
@@ -102,14 +103,14 @@ LINT = Environment(
 # Apart from bpy, which holds numpy below 2 and would get an old Pinocchio.
 PEERS = Environment(
     "peers",
-    (PYTEST, NUMPY, MATPLOTLIB, "scipy==1.17.1", "pin==4.1.0", "mujoco==4.2.0", "rotorpy==3.0.0"),
+    (PYTEST, NUMPY, MATPLOTLIB, "scipy==1.17.1", "pin==4.1.0", "mujoco==4.2.0", "rotorpy==3.0.0", ROBOTS),
     platforms=("linux-x64", "linux-arm64", "macos-arm64"),
     numba=True,
 )
 # Blender 4.2's numpy, the Intel Macs' Numba, and no SciPy.
 OLDEST = Environment(
     "oldest",
-    (PYTEST, "numpy==1.24.4", *OLDEST_NUMBA),
+    (PYTEST, "numpy==1.24.4", *OLDEST_NUMBA, *MESH_READERS),
     pythons=("3.11",),
     platforms=tuple(name for name in PLATFORMS if name != "windows-arm64"),
 )

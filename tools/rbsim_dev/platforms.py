@@ -11,12 +11,14 @@ PYTHONS = ("3.11", "3.13")
 NUMBA = ("numba==0.68.1", "llvmlite==0.50.0")
 # The last release for Intel Macs.
 OLDEST_NUMBA = ("numba==0.62.1", "llvmlite==0.45.1")
+# Pure Python, for mesh files. The last two come with pycollada.
+MESH_READERS = ("trimesh==5.2.5", "pycollada==0.9.3", "python-dateutil==4.0.0", "tzdata==2026.6")
 
 
 class Platform(NamedTuple):
     tag: str
     # Never numpy: Blender has its own.
-    packages: tuple[str, ...] = NUMBA
+    packages: tuple[str, ...] = NUMBA + MESH_READERS
     pythons: tuple[str, ...] = PYTHONS
 
 
@@ -26,7 +28,7 @@ PLATFORMS = {
     "windows-x64": Platform("win_amd64"),
     "windows-arm64": Platform("win_arm64", pythons=("3.13",)),
     "macos-arm64": Platform("macosx_12_0_arm64"),
-    "macos-x64": Platform("macosx_10_15_x86_64", OLDEST_NUMBA),
+    "macos-x64": Platform("macosx_10_15_x86_64", OLDEST_NUMBA + MESH_READERS),
 }
 
 
