@@ -15,6 +15,9 @@ from ..spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
 from .frames import Frame, parallel_axis
 from .mesh_mass import Solid, mesh_solid
 
+# For each kilogram. Less than this is the round-off that CAD programs leave on a point mass.
+POINT_INERTIA = 1e-14
+
 
 @dataclass(frozen=True, eq=False)
 class MassProperties:
@@ -62,7 +65,7 @@ def weigh(body: Body, matters: bool) -> MassProperties:
         inertia = whole.inertia * (mass / whole.volume) if whole.volume else np.zeros((3, 3))
     else:
         inertia = np.array(body.inertia)
-        _check_physical(body.name, inertia)
+        _check_physical(body.name, inertia, mass)
     return MassProperties(mass, center, inertia, whole.volume)
 
 
@@ -77,9 +80,9 @@ def impossible_inertia(body: str, inertia: Array) -> ModelWarning | None:
     return ModelWarning(message, body)
 
 
-def _check_physical(body: str, inertia: Array) -> None:
+def _check_physical(body: str, inertia: Array, mass: float) -> None:
     # Published robots have products of inertia that make a principal moment negative, so that only warns.
-    if (least := inertia.diagonal().min()) < -1e-6 * np.abs(inertia).max():
+    if (least := inertia.diagonal().min()) < -1e-6 * np.abs(inertia).max() - POINT_INERTIA * mass:
         raise ModelError(f"Body {body!r} has a negative moment, {least:.4g}. Check its inertia.", body)
     if doubt := impossible_inertia(body, inertia):
         warnings.warn(doubt, stacklevel=2)

@@ -55,7 +55,10 @@ def load_urdf(
     if motors is not None:
         checks.choice("motors", motors, ("effort", "speed", "position"))
     file = Path(os.path.abspath(path))
-    folders = [Path(os.path.abspath(each)) for each in ([search] if isinstance(search, str | os.PathLike) else search)]
+    folders = [
+        Path(os.path.abspath(each))
+        for each in ([search] if isinstance(search, str | os.PathLike) else search)
+    ]
     for folder in folders:
         if not folder.is_dir():
             raise ModelError(f"The search folder {str(folder)!r} does not exist. Check its path.")

@@ -99,14 +99,27 @@ def _color(parts: Any, full: float = 1.0) -> Color:
     return tuple(np.nan_to_num(np.array(parts, dtype=float) / full).clip(0, 1).tolist())
 
 
+def _open_collada(xml: bytes) -> Any:
+    """A flaw in a light, a camera or a material does not cost the geometry."""
+    import collada
+
+    document = collada.Collada(io.BytesIO(xml), ignore=[collada.DaeError])
+    if not document.errors:
+        return document
+    if len(document.geometries) < len(document.xmlnode.findall(".//{*}geometry/{*}mesh")):
+        raise document.errors[-1]
+    # pycollada drops a whole part whose material is broken.
+    for bindings in document.xmlnode.findall(".//{*}bind_material/{*}technique_common"):
+        bindings[:] = [bound for bound in bindings if bound.get("target", "")[1:] in document.materials]
+    mended = collada.xmlutil.etree.tostring(document.xmlnode.getroot())
+    return collada.Collada(io.BytesIO(mended), ignore=[collada.DaeError])
+
+
 def _collada(data: bytes) -> Iterator[tuple[Piece, Array]]:
     """The file's unit counts and its up axis does not, as in RViz, for which robots' meshes are made."""
     import collada
 
-    flaws = [collada.common.DaeUnsupportedError, collada.common.DaeBrokenRefError]
-    document = collada.Collada(
-        io.BytesIO(plain_xml(data)), ignore=[*flaws, collada.common.DaeIncompleteError]
-    )
+    document = _open_collada(plain_xml(data))
     metres = np.diag([document.assetInfo.unitmeter or 1.0] * 3 + [1.0])
     scene = document.scene or document.scenes[0]
     waiting = [(node, metres) for node in scene.nodes]

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import ModelWarning
-from ..model.mass import MassProperties, impossible_inertia, weigh
+from ..model.mass import POINT_INERTIA, MassProperties, impossible_inertia, weigh
 from ..spec.bodies import DEFAULT_DENSITY, Body
 from ..spec.shapes import Sphere
 from .values import Notes
@@ -71,7 +71,7 @@ def _welded_groups(bodies: Sequence[Body]) -> list[list[Body]]:
 
 
 def _is_point(body: Body) -> bool:
-    return bool(np.abs(np.array(body.inertia)).max() <= 1e-14 * (body.mass or 0.0))
+    return bool(np.abs(np.array(body.inertia)).max() <= POINT_INERTIA * (body.mass or 0.0))
 
 
 def _from_shapes(body: Body, mass: float | None) -> MassProperties | None:

@@ -31,7 +31,8 @@ class LinkWriter:
 
     def write(self, node: Node, name: str, notes: Notes) -> None:
         body, link, labels = node.body, SubElement(self._robot, "link", name=name), Names()
-        if node.mass.mass or node.mass.inertia.any():
+        # MuJoCo weighs the shapes of a link that has no <inertial>.
+        if node.mass.mass or node.mass.inertia.any() or body.shapes:
             inertial = SubElement(link, "inertial")
             write_origin(inertial, Frame.of(position=node.mass.center_of_mass))
             SubElement(inertial, "mass", value=spelled(node.mass.mass))
