@@ -13,6 +13,7 @@ from .entries import (
 )
 from .export_csv import RBSIM_OT_export_csv
 from .rotors import RBSIM_OT_make_rotors
+from .urdf import RBSIM_FH_urdf, RBSIM_OT_export_urdf, RBSIM_OT_import_urdf, RBSIM_OT_key_pose
 
 _CLASSES = (
     RBSIM_OT_add_preset,
@@ -25,6 +26,10 @@ _CLASSES = (
     RBSIM_OT_add_attitude_target,
     RBSIM_OT_add_flight_target,
     RBSIM_OT_make_rotors,
+    RBSIM_OT_import_urdf,
+    RBSIM_FH_urdf,
+    RBSIM_OT_export_urdf,
+    RBSIM_OT_key_pose,
 )
 _commands: list[object] = []
 

@@ -2,8 +2,9 @@
 
 import bpy
 
+from ..rbsim_addon.posing import coordinate_name
 from ..rbsim_addon.properties.body import ONE_FREEDOM
-from ..rbsim_addon.properties.motor import coordinate_name, target_name
+from ..rbsim_addon.properties.motor import target_name
 from .layout import JointUnits, OfBody, body_of, entries, keyed, paragraph, readout, rpm, switched
 
 
@@ -31,6 +32,8 @@ class RBSIM_PT_motor(OfBody):
         keyed(layout, motor, target, f"Target{unit[target]}")
         if target == "speed" and units.position == "rad":
             rpm(layout, motor.speed)
+        if motor.mode == "POSITION":
+            layout.prop(motor, "use_pose")
         column = layout.column(align=True)
         switched(column, motor, "max_effort", f"Max Effort ({units.effort})")
         switched(column, motor, "max_speed", f"Max Speed ({units.speed})")

@@ -16,6 +16,7 @@ from .joint import (
 )
 from .loops import RBSIM_PT_loops
 from .motor import RBSIM_PT_attitude, RBSIM_PT_feedback, RBSIM_PT_motor
+from .robot import RBSIM_PT_import_notes, RBSIM_PT_pose, draw_export_entry, draw_import_entry
 from .scene import RBSIM_PT_scene, RBSIM_PT_solver, RBSIM_PT_wind
 
 _CLASSES = (
@@ -23,6 +24,8 @@ _CLASSES = (
     RBSIM_PT_scene,
     RBSIM_PT_solver,
     RBSIM_PT_wind,
+    RBSIM_PT_pose,
+    RBSIM_PT_import_notes,
     RBSIM_PT_body,
     RBSIM_PT_mass,
     RBSIM_PT_rotor,
@@ -47,9 +50,13 @@ def register() -> None:
     for kind in _CLASSES:
         bpy.utils.register_class(kind)
     bpy.types.VIEW3D_MT_add.append(draw_entry)
+    bpy.types.TOPBAR_MT_file_import.append(draw_import_entry)
+    bpy.types.TOPBAR_MT_file_export.append(draw_export_entry)
 
 
 def unregister() -> None:
     bpy.types.VIEW3D_MT_add.remove(draw_entry)
+    bpy.types.TOPBAR_MT_file_import.remove(draw_import_entry)
+    bpy.types.TOPBAR_MT_file_export.remove(draw_export_entry)
     for kind in reversed(_CLASSES):
         bpy.utils.unregister_class(kind)

@@ -102,6 +102,9 @@ class Bake:
             write_motion(
                 self._moving[name], self._poses[name].channels, motion, units.first_frame, self._rate
             )
+            # The start pose is back as it was read, so its joint value must be too: a target may have posed it since.
+            if (body := self.rig.spec.bodies.get(name)) and body.joint.nq == 1:
+                self._moving[name].rbsim.start = vars(body.joint)["start"]
         for name, found in self._outputs.items():
             outputs.write(self._measured[name], found, units.first_frame)
         file_format.stamp(scene)

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import PointerProperty
 
-from . import compiling, file_format, readout
+from . import compiling, file_format, posing, readout
 from .properties.air import RBSIM_PG_drag, RBSIM_PG_wind
 from .properties.backup import RBSIM_PG_backup
 from .properties.body import RBSIM_PG_body
@@ -49,9 +49,10 @@ _OWNERS: tuple[tuple[Any, type[bpy.types.PropertyGroup]], ...] = (
     (bpy.types.Scene, RBSIM_PG_scene),
     (bpy.types.WindowManager, RBSIM_PG_session),
 )
-_HANDLERS = (
+_HANDLERS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.save_pre, file_format.stamp_scenes_with_bodies),
     (bpy.app.handlers.depsgraph_update_post, readout.mark_stale),
+    (bpy.app.handlers.frame_change_post, posing.show_targets),
     (bpy.app.handlers.undo_post, readout.mark_stale),
     (bpy.app.handlers.redo_post, readout.mark_stale),
     (bpy.app.handlers.load_post, readout.mark_stale),

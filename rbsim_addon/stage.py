@@ -61,6 +61,16 @@ def set_stage(context: bpy.types.Context, rig: BuiltRig, origin: Sequence[float]
         floor.location, floor.hide_select = origin, True
 
 
+def zoom_to(context: bpy.types.Context, rig: BuiltRig) -> None:
+    """Frame it as it stands, if the scene holds nothing else to look at."""
+    ours = set(rig.collection.objects)
+    meshes = [obj for obj in ours if obj.type == "MESH"]
+    if meshes and all(obj in ours or obj.type in ("CAMERA", "LIGHT") for obj in rig.scene.objects):
+        corners = np.array([obj.matrix_world @ Vector(corner) for obj in meshes for corner in obj.bound_box])
+        middle, radius = extents.around(corners, np.zeros(len(corners)))
+        _zoom_views(context, Vector(middle.tolist()), radius)
+
+
 def _zoom_views(context: bpy.types.Context, center: Vector, radius: float) -> None:
     """From Blender's usual distance a preset is a speck. With no view at hand, the saved file gets these."""
     spaces = [area.spaces.active for screen in bpy.data.screens for area in screen.areas]

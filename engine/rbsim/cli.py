@@ -126,8 +126,10 @@ def _build_scene(options: argparse.Namespace) -> Spec:
 
 
 def _info(options: argparse.Namespace) -> None:
+    # Names may be in a script that the terminal lacks.
+    encoding = sys.stdout.encoding or "utf-8"
     for line in summary(options.file, **_robot_options(options)):
-        print(line)
+        print(line.encode(encoding, "backslashreplace").decode(encoding))
 
 
 def _build_preset(name: str, assignments: Sequence[str]) -> Spec:

@@ -8,7 +8,8 @@ from typing import Any
 import bpy
 
 from .. import references, track_keys
-from ..properties.motor import coordinate_name, target_name
+from ..posing import coordinate_name
+from ..properties.motor import target_name
 from ..rig import ReadRig, Rig
 from ..units import typed
 

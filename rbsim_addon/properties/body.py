@@ -3,8 +3,16 @@
 import math
 
 import bpy
-from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 
+from .. import posing
 from .air import RBSIM_PG_drag
 from .backup import RBSIM_PG_backup
 from .fields import as_angle, flag, number, point, switching_on, vector
@@ -23,7 +31,7 @@ JOINTS = [
     ("SPHERICAL", "Ball", "Turns in every way about one point (spherical)", 5),
     ("PLANAR", "Planar", "Slides in a plane, and turns about the plane's normal", 6),
 ]
-ONE_FREEDOM = ("REVOLUTE", "PRISMATIC", "HELICAL")
+ONE_FREEDOM = posing.ONE_FREEDOM
 SHAPES = [
     ("MESH", "Mesh", "The object's own surface, with modifiers", "MESH_DATA", 0),
     ("BOX", "Box", "An exact box that fills the object's bounds", "MESH_CUBE", 1),
@@ -37,6 +45,12 @@ _START = (
     "What the joint reads as the object stands at the first frame. Limits and targets are on the same scale. "
     "It does not move the object",
 )
+_POSE = {
+    "name": "Pose",
+    "description": "The joint's value. Changing it moves the body on its joint, as far as its limits allow",
+    "get": lambda settings: settings.start,
+    "set": lambda settings, value: posing.slide(settings.id_data, value),
+}
 _LOWER = ("Lower Limit", "The least joint value; the joint stops dead there")
 _UPPER = ("Upper Limit", "The greatest joint value; the joint stops dead there")
 _REST = ("Rest", "The joint value at which its spring is relaxed")
@@ -47,6 +61,7 @@ class RBSIM_PG_body(bpy.types.PropertyGroup):
     order: IntProperty(
         name="Order", description="Bodies and shapes are listed by this, then by name", options={"HIDDEN"}
     )
+    import_notes: StringProperty(name="Import Notes", description="One on each line", options={"HIDDEN"})
     use_gravity: flag("Gravity", "Let the scene's gravity pull on this body", True)
 
     use_shape: flag(
@@ -93,6 +108,8 @@ class RBSIM_PG_body(bpy.types.PropertyGroup):
     )
     start: number(*_START)
     start_angle: as_angle("start", *_START)
+    joint_value: FloatProperty(precision=3, step=0.1, options=set(), **_POSE)
+    joint_angle: FloatProperty(subtype="ANGLE", precision=3, step=100, options=set(), **_POSE)
     speed: number("Speed", "Start speed of the joint, in rad/s, or m/s for a slider")
     velocity: vector(
         "Velocity (m/s)", "Start velocity of the centre of mass, in the axes of the parent body or the world"

@@ -3,6 +3,7 @@
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
 
+from ..posing import coordinate_name, on_new_target
 from .fields import flag, keyable, number, pointer, switching_on
 
 MODES = [
@@ -10,11 +11,6 @@ MODES = [
     ("SPEED", "Speed", "Hold a speed, whatever the load", 1),
     ("POSITION", "Position", "Go to a joint value and hold it, as a servo does", 2),
 ]
-
-
-def coordinate_name(body: bpy.types.Object) -> str:
-    """Of the property that holds a value of this body's joint."""
-    return "travel" if body.rbsim.joint == "PRISMATIC" else "angle"
 
 
 def target_name(body: bpy.types.Object) -> str:
@@ -28,8 +24,13 @@ class RBSIM_PG_motor(bpy.types.PropertyGroup):
     mode: EnumProperty(name="Mode", description="What its target sets", items=MODES, options=set())
     effort: keyable("Motor Effort", "The torque in N·m, or for a slider the force in N")
     speed: keyable("Motor Speed", "The speed to hold, in rad/s, or m/s for a slider")
-    angle: keyable("Motor Angle", "The joint value to go to", subtype="ANGLE", step=100)
-    travel: keyable("Motor Travel", "The joint value to go to, in metres", step=1)
+    angle: keyable("Motor Angle", "The joint value to go to", subtype="ANGLE", step=100, update=on_new_target)
+    travel: keyable("Motor Travel", "The joint value to go to, in metres", step=1, update=on_new_target)
+    use_pose: flag(
+        "Pose to Target",
+        "Until it is baked, show the joint at its target on every frame. A bake then starts on the target",
+        update=on_new_target,
+    )
     use_max_effort: flag("Limit Effort", "Give the motor a greatest torque or force")
     max_effort: number(
         "Max Effort",

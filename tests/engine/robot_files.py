@@ -13,6 +13,25 @@ CORNER_OBJ = "".join(
         *(f"f {a + 1} {b + 1} {c + 1}\n" for a, b, c in CORNER[1]),
     ]
 )
+# That corner stretched to 1, 2 and 3 m, in two materials of which one is missing.
+COLLADA = """<?xml version="1.0"?><COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.1">
+<asset><unit meter="0.001" name="mm"/><up_axis>Y_UP</up_axis></asset>
+<library_effects><effect id="e"><profile_COMMON><technique sid="t"><phong>
+  <diffuse><color>1 0 0 1</color></diffuse></phong></technique></profile_COMMON></effect></library_effects>
+<library_materials><material id="red"><instance_effect url="#e"/></material></library_materials>
+<library_geometries><geometry id="g"><mesh>
+  <source id="p"><float_array id="a" count="12">0 0 0 1000 0 0 0 2000 0 0 0 3000</float_array>
+    <technique_common><accessor source="#a" count="4" stride="3"><param name="X" type="float"/>
+    <param name="Y" type="float"/><param name="Z" type="float"/></accessor></technique_common></source>
+  <vertices id="v"><input semantic="POSITION" source="#p"/></vertices>
+  <triangles material="one" count="1"><input semantic="VERTEX" source="#v" offset="0"/><p>0 2 1</p></triangles>
+  <polylist material="two" count="3"><input semantic="VERTEX" source="#v" offset="0"/>
+    <vcount>3 3 3</vcount><p>0 1 3 0 3 2 1 2 3</p></polylist>
+</mesh></geometry></library_geometries>
+<library_visual_scenes><visual_scene id="s"><node id="n"><translate>500 0 0</translate>
+  <instance_geometry url="#g"><bind_material><technique_common><instance_material symbol="one" target="#red"/>
+  <instance_material symbol="two" target="#missing"/></technique_common></bind_material></instance_geometry>
+</node></visual_scene></library_visual_scenes><scene><instance_visual_scene url="#s"/></scene></COLLADA>"""
 
 
 def inertial(mass=1, moments=(0.1, 0.1, 0.1), xyz="0 0 0", rpy="0 0 0", ixy=0):

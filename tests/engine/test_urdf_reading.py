@@ -202,6 +202,7 @@ def test_info_prints_the_tree_the_masses_and_the_problems(tmp_path, capsys):
     lines = [line.split() for line in capsys.readouterr().out.splitlines()]
     assert " ".join(lines[0]) == "test: links 5, freedoms 9 (1 mimic), mass 2.6 kg"
     assert " ".join(lines[4]) == "bras_é 2 shoulder: revolute, 0.25 to 2 rad"
+    assert " ".join(lines[-2]).startswith("- Link 'base' moves, but has no mass")
     assert " ".join(lines[-1]).startswith("- Link 'left' moves, but has no mass")
 
 

@@ -1,5 +1,6 @@
 """Files that cannot be read get a ModelError that says why."""
 
+import itertools
 import random
 import re
 
@@ -53,7 +54,7 @@ REFUSED = {
     "declares XML entities": BOMB,
     "XML entities": BOMB.encode("utf-16"),
     "mismatched tag on line 4": "<!--\n\n-->\n<robot></link>",
-    "not valid XML": "",
+    "it is empty": "",
     "starts with <sdf>": "<sdf/>",
     "limit of 20 MB": " " * 20_000_001,
     "limit of 500,000 XML elements": "<robot>" + "<a>" * 500_000,
@@ -75,7 +76,7 @@ def test_an_entity_bomb_in_a_mesh_is_refused(tmp_path):
 
 def test_a_chain_deeper_than_pythons_stack_loads(tmp_path):
     names = ["base", *(f"link{index}" for index in range(1500))]
-    chain = [link(child) + weld(parent, child) for parent, child in zip(names, names[1:], strict=False)]
+    chain = [link(child) + weld(parent, child) for parent, child in itertools.pairwise(names)]
     assert list(rbsim.load_urdf(write(tmp_path / "a.urdf", robot(*chain))).bodies) == names
 
 

@@ -130,6 +130,22 @@ def test_what_urdf_cannot_say_is_named(again):
         assert words in notes
 
 
+def test_one_branch_is_saved_as_a_robot_of_its_own(tmp_path):
+    spec = rbsim.Spec()
+    spec.add_body("floor", joint=rbsim.Fixed(), shapes=[rbsim.Plane()])
+    spec.add_body("trunk", position=(0, 0, 3), shapes=BALL)
+    spec.add_body("leg", "trunk", position=(1, 0, 0), joint=rbsim.Revolute(), shapes=BALL)
+    spec.add_motor("leg", max_effort=2)
+    rbsim.save_urdf(spec, tmp_path / "out.urdf", root="trunk")
+    trunk, leg = rbsim.load_urdf(tmp_path / "out.urdf").bodies.values()
+    assert (trunk.name, trunk.joint, leg.position, leg.joint.max_effort) == (
+        "trunk",
+        rbsim.Fixed(),
+        (1, 0, 0),
+        2,
+    )
+
+
 def test_names_stay_text_and_do_not_steer_the_meshes(tmp_path):
     names = ["../../up", str(tmp_path / "absolute"), "a\\b", "CON", "con", '<"&\n>', "腕"]
     spec = rbsim.Spec(name="../robot")

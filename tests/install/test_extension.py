@@ -5,6 +5,7 @@ import math
 from pathlib import Path
 
 import pytest
+from robot_files import COLLADA, inertial, one_arm, shape, write
 
 from rbsim_dev.build import ADDON, ENGINE, MANIFEST, build, copy_files, engine_version
 from rbsim_dev.commands import ROOT
@@ -57,6 +58,14 @@ def test_the_zip_brings_the_engine_and_numba_but_not_numpy(profile):
     assert found["version"] == engine_version()
     for name in ("rbsim", "numba", "llvmlite", "numpy"):
         assert Path(found[name]).is_relative_to(profile.folder) == (name != "numpy"), name
+
+
+def test_the_zip_reads_collada_meshes_and_writes_a_robot(profile, scratch):
+    folder = scratch("robot")
+    write(folder / "part.dae", COLLADA)
+    write(folder / "in.urdf", one_arm(inertial(), shape("visual", '<mesh filename="part.dae"/>')))
+    found = profile.ask("robot.py", folder / "in.urdf", folder / "out.urdf")
+    assert found == {"in.urdf": [1, 3], "out.urdf": [1, 3]}
 
 
 def test_starting_blender_does_not_load_numba(profile):

@@ -61,8 +61,10 @@ def read_robot(path: Path) -> Element:
     parser.StartElementHandler, parser.EndElementHandler = start, builder.end
     # Defaults from a DTD would be copied into every element.
     parser.specified_attributes = True
+    if not (xml := plain_xml(read_bytes(path, MOST_BYTES))).strip():
+        raise ModelError("it is empty. Check the step that wrote it.")
     try:
-        parser.Parse(plain_xml(read_bytes(path, MOST_BYTES)), True)
+        parser.Parse(xml, True)
     except expat.ExpatError as error:
         problem = f"{expat.ErrorString(error.code)} on line {error.lineno}"
         raise ModelError(f"it is not valid XML: {problem}. Mend that line.") from None

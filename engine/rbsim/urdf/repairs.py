@@ -11,6 +11,7 @@ import numpy as np
 from ..errors import ModelWarning
 from ..model.mass import POINT_INERTIA, MassProperties, impossible_inertia, weigh
 from ..spec.bodies import DEFAULT_DENSITY, Body
+from ..spec.joints import Free
 from ..spec.shapes import Sphere
 from .values import Notes
 
@@ -20,13 +21,18 @@ TOKEN_MASS = 0.001
 THINNEST = 1e-3
 
 
-def massless_ends(bodies: Sequence[Body]) -> list[str]:
-    """The moving links that have no mass, and carry none. Parents come first in `bodies`."""
+def lacking_mass(bodies: Sequence[Body]) -> list[str]:
+    """The links without mass that float, or that move and carry none. Parents come first in `bodies`."""
     loaded: set[str | None] = set()
     for body in reversed(bodies):
         if body.mass or body.name in loaded:
             loaded |= {body.name, body.parent}
-    return [body.name for body in bodies if body.joint.nv and body.name not in loaded]
+    return [
+        group[0].name
+        for group in _welded_groups(bodies)
+        if group[0].name not in loaded
+        or (isinstance(group[0].joint, Free) and not any(body.mass for body in group))
+    ]
 
 
 def repaired(bodies: Sequence[Body], found: list[ModelWarning]) -> list[Body]:
@@ -49,8 +55,7 @@ def repaired(bodies: Sequence[Body], found: list[ModelWarning]) -> list[Body]:
             matter = _from_shapes(body, body.mass)
             source = "that of its shapes" if matter else "that of a ball of water of its mass"
             mend(body.name, "has no inertia", source, matter or _ball(body, body.mass or 0.0))
-    ends = massless_ends(list(mended.values()))
-    for name in ends:
+    for name in lacking_mass(list(mended.values())):
         mend(name, "has no mass and no shape", f"{TOKEN_MASS:g} kg", _ball(mended[name], TOKEN_MASS))
     for name, body in mended.items():
         if body.inertia is not None and impossible_inertia(name, np.array(body.inertia)):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import warnings
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
@@ -15,9 +16,10 @@ from ..model.tree import Tree
 from ..run_files import replacing
 from ..spec.bodies import Body
 from ..spec.checks import IDENTITY, ORIGIN
-from ..spec.joints import Fixed, Helical, Spherical
+from ..spec.joints import Fixed, Free, Helical, Spherical
 from ..spec.machines import Coupling, Motor
 from ..spec.parts import Part
+from ..spec.scene import known
 from ..spec.spec import Spec
 from .names import Names, writable
 from .read_joints import Mimic
@@ -29,15 +31,21 @@ from .write_links import LinkWriter, file_name_part
 WORLD = "world"
 
 
-def save_urdf(spec: Spec, path: str | os.PathLike[str]) -> None:
+def save_urdf(spec: Spec, path: str | os.PathLike[str], *, root: str | None = None) -> None:
     """Write a robot, with its meshes as OBJ files in a folder `<name>_meshes` beside it.
 
     What URDF cannot say is written as an equivalent, or named in a ModelWarning.
+
+    Args:
+        root: write only this body and those under it. If it is Fixed or Free, it becomes the root link.
     """
     file = Path(path)
     if not file.parent.is_dir():
         raise ModelError(f"The folder {str(file.parent)!r} does not exist. Create it first.")
-    found = list(_left_out(spec))
+    parts = spec._of(Part)
+    if root is not None:
+        spec = _branch(spec, known(root, spec.bodies, "root"))
+    found = list(_left_out(spec, parts))
     robot = Element("robot", name=writable(spec.name))
     writer = LinkWriter(robot, _mesh_folder(file))
     _write_tree(spec, robot, writer, found)
@@ -51,6 +59,21 @@ def save_urdf(spec: Spec, path: str | os.PathLike[str]) -> None:
         draft.write_bytes(ElementTree.tostring(robot, "utf-8", xml_declaration=True) + b"\n")
     for doubt in found:
         warnings.warn(doubt, stacklevel=2)
+
+
+def _branch(spec: Spec, root: str) -> Spec:
+    branch, top = Spec(name=spec.name), spec.bodies[root]
+    # A URDF leaves it to its user where the robot stands, and whether it floats.
+    if isinstance(top.joint, Fixed | Free):
+        top = replace(top, joint=Fixed(), position=ORIGIN, orientation=IDENTITY)
+    branch.add_body(**vars(replace(top, parent=None)))
+    for body in spec.bodies.values():
+        if body.parent in branch.bodies:
+            branch.add_body(**vars(body))
+    for part in (*spec.motors, *spec.couplings):
+        if all(name in branch.bodies for name in part.bodies):
+            branch._add(part)
+    return branch
 
 
 def _mesh_folder(file: Path) -> str:
@@ -126,9 +149,10 @@ def _mimics(spec: Spec, joints: Mapping[str, str], found: list[ModelWarning]) ->
     return mimics
 
 
-def _left_out(spec: Spec) -> Iterator[ModelWarning]:
-    for part in spec._of(Part):
-        if not isinstance(part, Motor | Coupling):
+def _left_out(spec: Spec, parts: Sequence[Part]) -> Iterator[ModelWarning]:
+    for part in parts:
+        inside = [name in spec.bodies for name in part.bodies]
+        if any(inside) and not (all(inside) and isinstance(part, Motor | Coupling)):
             yield ModelWarning(f"{part.title} is left out, since URDF cannot say it.", part.body)
     if driven := [motor.body for motor in spec.motors if motor.mode != "effort" or motor.target is not None]:
         names = ", ".join(map(repr, driven))

@@ -12,7 +12,7 @@ from ..model.tree import Tree
 from ..spec.bodies import Body
 from ..spec.joints import Prismatic
 from .load import load_urdf
-from .repairs import massless_ends
+from .repairs import lacking_mass
 
 _DEEPEST_INDENT = 30
 
@@ -27,8 +27,8 @@ def summary(path: Path, **options: Any) -> Iterator[str]:
             problems = [str(error)]
     bodies = list(spec.bodies.values())
     problems += [
-        f"Link {name!r} moves, but has no mass and carries none. Give it an <inertial>, or use --repair."
-        for name in massless_ends(bodies)
+        f"Link {name!r} moves, but has no mass. Give it an <inertial>, or use --repair."
+        for name in lacking_mass(bodies)
     ]
     problems += dict.fromkeys(str(doubt.message) for doubt in caught)
 

@@ -10,7 +10,15 @@ ROOT = Path(__file__).parents[3]
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/scripting.md", "docs/machines.md", "docs/flight.md", "docs/contact.md"]
+    "page",
+    [
+        "README.md",
+        "docs/scripting.md",
+        "docs/machines.md",
+        "docs/flight.md",
+        "docs/contact.md",
+        "docs/robots.md",
+    ],
 )
 def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -1,0 +1,65 @@
+"""The active body's whole mechanism: a slider for each joint, and what its import noted."""
+
+import bpy
+
+from ..rbsim_addon import posing
+from ..rbsim_addon.hierarchy import lineage
+from .layout import Sidebar, keyed, paragraph
+
+
+def _leaders(bodies: list[bpy.types.Object]) -> list[bpy.types.Object]:
+    """A joint that is geared to another moves with that one's slider."""
+    jointed = [body for body in bodies if body.rbsim.joint in posing.ONE_FREEDOM]
+    return [body for body in jointed if not any(gear.other in jointed for gear in body.rbsim.couplings)]
+
+
+class RBSIM_PT_pose(Sidebar):
+    bl_label = "Pose"
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return bool(_leaders(posing.mechanism(context.object)))
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, bodies = self.layout, posing.mechanism(context.object)
+        has_loops = any(body.rbsim.loops for body in bodies)
+        if has_loops:
+            paragraph(layout, context, "Posing one joint would pull this mechanism's loops apart.")
+        elif any(body.rbsim.backup.is_baked for body in bodies):
+            paragraph(layout, context, "The bake is showing. Clear it to see the pose.")
+        column = layout.column(align=True)
+        for body in _leaders(bodies):
+            row, settings = column.row(align=True), body.rbsim
+            row.enabled = posing.can_pose(body) and not has_loops
+            label, slides = settings.joint_name or body.name, settings.joint == "PRISMATIC"
+            label += " (m)" * slides
+            if posing.follows_target(body):
+                keyed(row, settings.motor, posing.coordinate_name(body), label)
+            else:
+                row.prop(settings, "joint_value" if slides else "joint_angle", text=label, translate=False)
+        if any(map(posing.follows_target, bodies)):
+            layout.operator("rbsim.key_pose", icon="KEY_HLT")
+
+
+def _import_notes(obj: bpy.types.Object | None) -> list[str]:
+    return [note for link in lineage(obj) for note in link.rbsim.import_notes.splitlines()]
+
+
+class RBSIM_PT_import_notes(Sidebar):
+    bl_label = "Import Notes"
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return bool(_import_notes(context.object))
+
+    def draw(self, context: bpy.types.Context) -> None:
+        for note in _import_notes(context.object):
+            paragraph(self.layout, context, note, "CHECKMARK" if note.startswith("Repaired") else "ERROR")
+
+
+def draw_import_entry(menu: bpy.types.Menu, _: bpy.types.Context) -> None:
+    menu.layout.operator("rbsim.import_urdf", text="URDF Robot (.urdf)")
+
+
+def draw_export_entry(menu: bpy.types.Menu, _: bpy.types.Context) -> None:
+    menu.layout.operator("rbsim.export_urdf", text="URDF Robot (.urdf)")
