@@ -2,13 +2,13 @@
 
 import bpy
 from bpy.props import BoolProperty, StringProperty
-from bpy_extras.io_utils import ExportHelper, ImportHelper, poll_file_object_drop
+from bpy_extras.io_utils import ExportHelper, poll_file_object_drop
 
 from ..rbsim_addon import posing, robots
 from .reporting import Outcome, attempt, is_idle
 
 
-class RBSIM_OT_import_urdf(ImportHelper, bpy.types.Operator):
+class RBSIM_OT_import_urdf(bpy.types.Operator):
     """Add a robot from a URDF file, at the 3D cursor"""
 
     bl_idname = "rbsim.import_urdf"
@@ -38,10 +38,13 @@ class RBSIM_OT_import_urdf(ImportHelper, bpy.types.Operator):
     def poll(cls, context: bpy.types.Context) -> bool:
         return is_idle(cls, context)
 
-    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> Outcome:  # type: ignore[override]
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> Outcome:
         # A dropped file gets the options in a pop-up, and the menu gets the file browser.
-        outcome: Outcome = self.invoke_popup(context)
-        return outcome
+        if self.properties.is_property_set("filepath"):
+            title = bpy.path.basename(self.filepath)
+            return context.window_manager.invoke_props_dialog(self, title=title, confirm_text=self.bl_label)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
 
     def execute(self, context: bpy.types.Context) -> Outcome:
         def work(warnings: list[str]) -> Outcome:
