@@ -16,7 +16,7 @@ from ..model.tree import Tree
 from ..run_files import replacing
 from ..spec.bodies import Body
 from ..spec.checks import IDENTITY, ORIGIN
-from ..spec.joints import Fixed, Free, Helical, Spherical
+from ..spec.joints import Fixed, Free
 from ..spec.machines import Coupling, Motor
 from ..spec.parts import Part
 from ..spec.scene import known
@@ -29,6 +29,8 @@ from .write_links import LinkWriter, file_name_part
 
 # Other tools take a link of this name for the world itself.
 WORLD = "world"
+# MuJoCo may drop the folders from meshes' paths, and refuses point masses and massless links that move.
+_FOR_MUJOCO = {"strippath": "false", "boundmass": "1e-12", "boundinertia": "1e-14"}
 
 
 def save_urdf(spec: Spec, path: str | os.PathLike[str], *, root: str | None = None) -> None:
@@ -49,7 +51,7 @@ def save_urdf(spec: Spec, path: str | os.PathLike[str], *, root: str | None = No
     robot = Element("robot", name=writable(spec.name))
     writer = LinkWriter(robot, _mesh_folder(file))
     _write_tree(spec, robot, writer, found)
-    _advise_mujoco(spec, robot)
+    SubElement(SubElement(robot, "mujoco"), "compiler", _FOR_MUJOCO)
     ElementTree.indent(robot)
     for text, name in writer.meshes.items():
         (file.parent / name).parent.mkdir(exist_ok=True)
@@ -158,11 +160,3 @@ def _left_out(spec: Spec, parts: Sequence[Part]) -> Iterator[ModelWarning]:
         names = ", ".join(map(repr, driven))
         message = f"Of the motors on {names}, URDF keeps the limits, but not the modes, targets or gains."
         yield ModelWarning(message, driven[0])
-
-
-def _advise_mujoco(spec: Spec, robot: Element) -> None:
-    """It drops the folders from meshes' paths, and refuses the massless links inside balls and screws."""
-    settings = {"strippath": "false"}
-    if any(isinstance(body.joint, Spherical | Helical) for body in spec.bodies.values()):
-        settings |= {"boundmass": "1e-12", "boundinertia": "1e-14"}
-    SubElement(SubElement(robot, "mujoco"), "compiler", settings)

@@ -151,3 +151,10 @@ def test_the_peers_place_every_kind_of_joint_as_we_do(seed, tmp_path):
             np.c_[matrix_of(turn), position],
             np.c_[placed.body(name).xmat.reshape(3, 3), placed.body(name).xpos],
         )
+
+
+def test_mujoco_reads_a_point_mass_on_a_hinge(tmp_path):
+    spec = rbsim.Spec()
+    spec.add_body("bob", joint=rbsim.Revolute((0, 1, 0), name="pivot"), mass=2, center_of_mass=(0.5, 0, 0))
+    rbsim.save_urdf(spec, tmp_path / "out.urdf")
+    assert mujoco_start(tmp_path / "out.urdf", spec.compile())[1].qacc == pytest.approx(9.81 / 0.5)
