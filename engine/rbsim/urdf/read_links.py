@@ -97,7 +97,7 @@ class LinkReader:
             for piece in self._meshes.pieces(label(form, "filename"), notes, by_color=common["decorative"]):
                 # A mesh's own colours win, as they do in RViz.
                 looks = {**common, "color": piece.color or common["color"]}
-                yield Mesh(*piece.moved(np.diag([*scale, 1.0]))[:2], **looks)
+                yield Mesh(*piece.moved(np.diag([*scale, 1.0]))[:2], collision="hull", **looks)
 
     def _color(self, material: Element, notes: Notes) -> tuple[float, ...] | None:
         color = material.find("color")

@@ -158,3 +158,27 @@ def test_mujoco_reads_a_point_mass_on_a_hinge(tmp_path):
     spec.add_body("bob", joint=rbsim.Revolute((0, 1, 0), name="pivot"), mass=2, center_of_mass=(0.5, 0, 0))
     rbsim.save_urdf(spec, tmp_path / "out.urdf")
     assert mujoco_start(tmp_path / "out.urdf", spec.compile())[1].qacc == pytest.approx(9.81 / 0.5)
+
+
+def test_go1_dropped_on_a_floor_stands_on_its_feet():
+    spec = rbsim.load_urdf(PUBLISHED["go1.urdf"], floating=True, motors="position")
+    spec.add_body("floor", joint=rbsim.Fixed(), position=(0, 0, -0.45), shapes=[rbsim.Plane()])
+    model = spec.compile()
+    pose, q = {"hip": 0, "thigh": 0.75, "calf": -1.5}, model.start_q.copy()
+    targets = [pose[name.split("_")[1]] for name in model.control_names]
+    for name, angle in zip(model.control_names, targets, strict=True):
+        q[model.q_slice(name)] = angle
+    run = rbsim.simulate(model, 3, q=q, controls=targets)
+    weight = 9.81 * sum(model.mass_properties(name).mass for name in model.body_names)
+    feet = sum(run.contact_force(f"{leg}_foot")[-1] for leg in ("FR", "FL", "RR", "RL"))
+    assert feet == pytest.approx((0, 0, weight), abs=0.01)
+    assert 0.28 < run.position("trunk")[-1, 2] + 0.45 < 2 * 0.213 * np.cos(0.75) + 0.02
+    assert np.abs(run.v[-1]).max() < 1e-3
+
+
+def test_links_that_start_in_one_another_do_not_throw_a_robot_apart():
+    spec = rbsim.load_urdf(PUBLISHED["solo12.urdf"], floating=True)
+    spec.gravity = (0, 0, 0)
+    run = rbsim.simulate(spec.compile(), 1)
+    assert "one mechanism" in str(run.warnings[0])
+    assert np.abs(run.q - run.q[0]).max() < 1e-9
