@@ -11,14 +11,16 @@ from numpy.typing import ArrayLike
 ROUNDS = 15
 
 
-def best_times(*rivals: Callable[[], object], rounds: int = ROUNDS) -> list[float]:
+def best_times(
+    *rivals: Callable[[], object], rounds: int = ROUNDS, clock: Callable[[], float] = time.perf_counter
+) -> list[float]:
     """The least time of each, in seconds. They take turns, so that a busy moment hits them alike."""
     best = [np.inf] * len(rivals)
     for _ in range(rounds):
         for index, rival in enumerate(rivals):
-            start = time.perf_counter()
+            start = clock()
             rival()
-            best[index] = min(best[index], time.perf_counter() - start)
+            best[index] = min(best[index], clock() - start)
     return best
 
 

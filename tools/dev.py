@@ -41,7 +41,7 @@ def make_parser() -> argparse.ArgumentParser:
     command.add_argument("--platform", action="append", choices=["this", *PLATFORMS], help="default: all")
 
     command = add("bench", "run the benchmarks", "Other arguments go to benchmarks/run.py.")
-    command.add_argument("--part", action="append", choices=PARTS, help="default: both")
+    command.add_argument("--part", action="append", choices=PARTS, help="default: all")
     return parser
 
 

@@ -1,4 +1,4 @@
-"""Run the benchmarks: the engine beside its peers, then bakes in Blender."""
+"""Run the benchmarks: the engine beside its peers, then bakes and piles in Blender."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from .blenders import run_with_bpy
 from .commands import DevError, UnavailableError, say
 from .environments import PEERS, default_bpy
 
-PARTS = ("engine", "bake")
+PARTS = ("engine", "bake", "piles")
 
 
 def bench(parts: Sequence[str], engine_arguments: Sequence[str]) -> None:
@@ -17,12 +17,14 @@ def bench(parts: Sequence[str], engine_arguments: Sequence[str]) -> None:
         say("The engine beside its peers")
         if PEERS.run_on_checkout(["benchmarks/run.py", *engine_arguments]):
             failed.append("benchmarks/run.py")
-    if "bake" in parts:
-        version = default_bpy()
+    for part, title in (("bake", "Bakes"), ("piles", "Piles beside Blender's own solver")):
+        if part not in parts:
+            continue
+        version, script = default_bpy(), f"benchmarks/{part}.py"
         if version is None:
-            raise UnavailableError("benchmarks/bake.py needs bpy, which has no wheels for this platform.")
-        say(f"Bakes, on bpy {version}")
-        if run_with_bpy(version, ["benchmarks/bake.py"]):
-            failed.append("benchmarks/bake.py")
+            raise UnavailableError(f"{script} needs bpy, which has no wheels for this platform.")
+        say(f"{title}, on bpy {version}")
+        if run_with_bpy(version, [script]):
+            failed.append(script)
     if failed:
         raise DevError(f"Failed: {', '.join(failed)}.")
