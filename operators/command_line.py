@@ -13,6 +13,7 @@ import rbsim.compiler
 
 from ..rbsim_addon import notes, presets, rendering
 from ..rbsim_addon.bake import Bake
+from ..rbsim_addon.scene_run import SceneRun
 from ..rbsim_addon.units import Units
 
 # Enough for a preset under its own lights; Blender's 4096 takes minutes a frame.
@@ -28,6 +29,8 @@ def main(arguments: list[str]) -> int:
     try:
         _prepare(bpy.context, options)
         _bake(bpy.context, options)
+        if options.csv or options.contacts:
+            _export(bpy.context, options)
         _put_out(bpy.context.scene, options)
     except (ValueError, RuntimeError, OSError) as error:
         print(f"rbsim: error: {notes.explain(error, Units.of(bpy.context.scene)).strip()}", file=sys.stderr)
@@ -46,6 +49,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     add("--conserve", action="store_true", help="keep the momentum of floating bodies to round-off")
     add("--save", type=_path, metavar="FILE", help="save the baked scene as this .blend")
     add("--csv", type=_path, metavar="FILE", help="write the trajectory, a row for each frame")
+    add("--contacts", type=_path, metavar="FILE", help="write the impacts, a row for each")
     add("--render", type=_path, metavar="FOLDER_OR_PATTERN", help="render stills, such as out/top_####.png")
     add("--video", type=_path, metavar="FILE.mp4", help="render an H.264 video")
     add("--resolution", nargs=2, type=int, metavar=("W", "H"), help="in pixels")
@@ -120,7 +124,7 @@ def _prepare(context: bpy.types.Context, options: argparse.Namespace) -> None:
 def _bake(context: bpy.types.Context, options: argparse.Namespace) -> None:
     job = Bake(context)
     if not rbsim.compiler.is_ready(job.model):
-        print("rbsim: compiling the engine; this happens once.", flush=True)
+        print("rbsim: compiling the engine, or cutting up concave meshes; each happens once.", flush=True)
     try:
         job.finish()
     finally:
@@ -133,10 +137,19 @@ def _bake(context: bpy.types.Context, options: argparse.Namespace) -> None:
             print(f"rbsim: {quantity.replace('_', ' ')} drift {drift:.1e}")
         if (removed := getattr(result, f"removed_{quantity}_drift", -1)) >= 0:
             print(f"rbsim: {quantity.replace('_', ' ')} drift removed {removed:.1e}")
-    if options.csv:
-        options.csv.parent.mkdir(parents=True, exist_ok=True)
-        job.frame_by_frame().save_csv(options.csv)
-        print(f"rbsim: wrote {options.csv}")
+    if result.has_contact:
+        print(f"rbsim: impacts {result.impacts}; time in contact is left out of the drift")
+
+
+def _export(context: bpy.types.Context, options: argparse.Namespace) -> None:
+    job = SceneRun(context)
+    job.finish()
+    run = job.trajectory()
+    for path, save in ((options.csv, run.save_csv), (options.contacts, run.save_contacts_csv)):
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            save(path)
+            print(f"rbsim: wrote {path}")
 
 
 def _put_out(scene: bpy.types.Scene, options: argparse.Namespace) -> None:

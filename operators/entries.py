@@ -17,6 +17,7 @@ _LISTS = [
     ("FEEDBACKS", "Feedback", "Add to the motor's target in proportion to how far a joint lags"),
     ("WHEELS", "Wheel", "Name the wheels to use, instead of using all"),
     ("WAYPOINTS", "Waypoint", "Add an Empty for the craft to pass, a little ahead of the last one"),
+    ("EXCLUSIONS", "Exclusion", "Let this body and another pass through each other"),
 ]
 
 

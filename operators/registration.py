@@ -11,7 +11,7 @@ from .entries import (
     RBSIM_OT_add_flight_target,
     RBSIM_OT_remove_entry,
 )
-from .export_csv import RBSIM_OT_export_csv
+from .export_csv import RBSIM_OT_export_contacts, RBSIM_OT_export_csv
 from .rotors import RBSIM_OT_make_rotors
 from .urdf import RBSIM_FH_urdf, RBSIM_OT_export_urdf, RBSIM_OT_import_urdf, RBSIM_OT_key_pose
 
@@ -21,6 +21,7 @@ _CLASSES = (
     RBSIM_OT_clear_bake,
     RBSIM_OT_edit_start_pose,
     RBSIM_OT_export_csv,
+    RBSIM_OT_export_contacts,
     RBSIM_OT_add_entry,
     RBSIM_OT_remove_entry,
     RBSIM_OT_add_attitude_target,

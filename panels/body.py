@@ -3,7 +3,7 @@
 import bpy
 
 from ..rbsim_addon.hierarchy import rotor_of
-from .layout import OfBody, Sidebar, body_of, paragraph, readout, titled
+from .layout import OfBody, Sidebar, body_of, has_faces, paragraph, readout, titled
 
 
 class RBSIM_PT_body(Sidebar):
@@ -31,7 +31,7 @@ class RBSIM_PT_body(Sidebar):
             box.operator("rbsim.edit_start_pose")
         if body is None:
             return
-        if rotor_of(obj) is None and (obj.type not in ("EMPTY", "CAMERA", "LIGHT") or obj.is_instancer):
+        if rotor_of(obj) is None and has_faces(obj):
             row = layout.row()
             row.prop(obj.rbsim, "use_shape")
             shape = row.row()

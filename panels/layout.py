@@ -51,6 +51,11 @@ def body_of(obj: bpy.types.Object | None) -> bpy.types.Object | None:
     return obj
 
 
+def has_faces(obj: bpy.types.Object) -> bool:
+    """Whether it is of a kind that can."""
+    return obj.type not in ("EMPTY", "CAMERA", "LIGHT") or obj.is_instancer
+
+
 class OfBody(Sidebar):
     """A panel about the active body."""
 

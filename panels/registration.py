@@ -4,6 +4,7 @@ import bpy
 
 from .add_menu import RBSIM_MT_add, draw_entry
 from .body import RBSIM_PT_body, RBSIM_PT_mass
+from .collision import RBSIM_PT_collision, RBSIM_PT_collision_filter
 from .flight import RBSIM_PT_flight, RBSIM_PT_rotor
 from .forces import RBSIM_PT_drag, RBSIM_PT_forces, RBSIM_PT_springs
 from .joint import (
@@ -35,6 +36,8 @@ _CLASSES = (
     RBSIM_PT_resistance,
     RBSIM_PT_animation,
     RBSIM_PT_reactions,
+    RBSIM_PT_collision,
+    RBSIM_PT_collision_filter,
     RBSIM_PT_motor,
     RBSIM_PT_feedback,
     RBSIM_PT_attitude,

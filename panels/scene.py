@@ -25,12 +25,17 @@ class RBSIM_PT_scene(Sidebar):
             row.operator("rbsim.clear_bake")
         else:
             # A label, because a widget under the resting pointer would keep its look after the bake.
-            row.label(text="Baking. Esc cancels", icon="PHYSICS")
-            is_waiting = session.is_compiling and not session.progress
+            row.label(text="Running. Esc cancels", icon="PHYSICS")
             layout.progress(
-                factor=session.progress, text="Waiting" if is_waiting else f"{session.progress:.0%}"
+                factor=session.progress, text="Waiting" if session.is_preparing else f"{session.progress:.0%}"
             )
-        if session.is_compiling:
+        if session.is_preparing:
+            text = (
+                "Preparing this scene in the background: compiling what it needs, and cutting concave meshes into "
+                "convex parts. Each happens once; you can keep working."
+            )
+            paragraph(layout.box(), context, text, "TIME")
+        elif session.is_compiling:
             text = "Compiling the engine in the background. This happens once; you can keep working."
             paragraph(layout.box(), context, text, "TIME")
         elif session.compile_error:
@@ -38,13 +43,17 @@ class RBSIM_PT_scene(Sidebar):
         if scene.rbsim.result.is_baked:
             _draw_result(layout.box(), context, scene.rbsim.result)
             layout.operator("rbsim.export_csv", icon="EXPORT")
+            if scene.rbsim.result.impacts:
+                layout.operator("rbsim.export_contacts", icon="EXPORT")
 
 
 def _draw_result(layout: bpy.types.UILayout, context: bpy.types.Context, result: Any) -> None:
     paragraph(layout, context, result.summary)
     column = layout.column(align=True)
     column.scale_y = 0.8
-    column.label(text="Largest relative drift")
+    if result.has_contact:
+        readout(column, "Impacts", f"{result.impacts:,}")
+    column.label(text="Largest drift while not in contact" if result.has_contact else "Largest relative drift")
     for label, drift in (
         ("Energy", result.energy_drift),
         ("Momentum", result.momentum_drift),

@@ -11,10 +11,11 @@ import numpy as np
 
 import rbsim
 
+from .properties.body import GROUPS
 from .units import Units, typed, typed_vector
 
 _PRODUCTS = ([0, 0, 1], [1, 2, 2])
-_SURFACE = ("friction", "restitution")
+_SURFACE = ("friction", "restitution", "rolling_friction", "spinning_friction")
 # `friction` is the surface's, so the joint's own goes by another name, as do its kin.
 _RENAMED = {name: f"joint_{name}" for name in ("damping", "friction", "stiffness")}
 # A joint's ratings wait in the settings of its motor, until that is switched on.
@@ -70,6 +71,7 @@ def read_matter(obj: bpy.types.Object, units: Units) -> dict[str, Any]:
     """The keywords of `Spec.add_body` that say what the body is made of."""
     settings = obj.rbsim
     matter = {name: typed(getattr(settings, name)) for name in _SURFACE} | {"collides": settings.collides}
+    matter["collision_groups"] = [group for group, is_in in enumerate(settings.collision_groups[:]) if is_in]
     if settings.use_mass:
         matter["mass"] = typed(settings.mass)
     elif settings.is_property_set("density"):
@@ -88,6 +90,7 @@ def write_matter(obj: bpy.types.Object, body: rbsim.Body, units: Units) -> None:
     for name in (*_SURFACE, "collides", "mass", "density"):
         if getattr(body, name) is not None:
             setattr(settings, name, getattr(body, name))
+    settings.collision_groups = [group in body.collision_groups for group in range(GROUPS)]
     if body.center_of_mass is not None:
         settings.center_of_mass = np.divide(body.center_of_mass, units.metres)
     if body.inertia is not None:

@@ -36,6 +36,8 @@ def add_shapes(rig: BuiltRig, parent: bpy.types.Object, shapes: Iterable[rbsim.S
         part.rbsim.shape, part.rbsim.use_shape = kind.upper(), not shape.decorative
         if not shape.visible:
             part.hide_render, part.display_type = True, "WIRE"
+        if isinstance(shape, rbsim.Mesh):
+            part.rbsim.collision = shape.collision.upper()
 
 
 def _place(

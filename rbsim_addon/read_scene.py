@@ -12,6 +12,7 @@ import rbsim
 
 from . import body_settings, features, file_format, hierarchy, matrices, notes, point_masses
 from .carriers import Carriers
+from .colliders import Colliders
 from .poses import Poses
 from .read_shapes import shapes_in, surfaces
 from .rig import ReadRig
@@ -52,6 +53,7 @@ def _read(
     faces = surfaces(
         depsgraph, [part for found in parts.values() for part in found if decorations or _is_solid(part)]
     )
+    colliders = Colliders(faces, poses, units)
     for body, own_parts in parts.items():
         holder = carriers.of_mount(body)
         place = carriers.frame_in(holder, poses[body])
@@ -69,8 +71,7 @@ def _read(
             position=place[:3, 3],
             orientation=matrices.quaternion_of(place[:3, :3]),
             joint=joint,
-            shapes=shapes,
-            **matter,
+            **colliders.put_in(body, hull, shapes, matter),
         )
     bodies = {body.name_full: body for body in parts}
     rig = ReadRig(scene, units, spec, bodies, poses, timeline, carriers, rotors, faces)
@@ -86,6 +87,14 @@ def read_body_alone(context: bpy.types.Context, body: bpy.types.Object) -> rbsim
     poses = Poses(depsgraph)
     shapes = shapes_in(poses.solid(body).rigid, parts, surfaces(depsgraph, parts), poses, units)
     return rbsim.Body(name=body.name, shapes=shapes, **body_settings.read_matter(body, units))
+
+
+def read_collider(context: bpy.types.Context, part: bpy.types.Object) -> rbsim.Shape | None:
+    """What one part of a body collides as at the current frame, if it is solid and has faces."""
+    depsgraph, units, body = context.evaluated_depsgraph_get(), Units.of(context.scene), hierarchy.body_of(part)
+    faces, poses = surfaces(depsgraph, [part] if _is_solid(part) else []), Poses(depsgraph)
+    shapes = shapes_in(poses.solid(body).rigid, [part], faces, poses, units)
+    return Colliders(faces, poses, units).of(body, part, shapes[0]) if shapes else None
 
 
 def _is_solid(part: bpy.types.Object) -> bool:

@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 import rbsim
 
 from . import matrices, notes
-from .poses import Poses
+from .poses import Pose, Poses
 from .units import Array, Units, typed_vector
 
 SURFACE_TYPES = ("MESH", "CURVE", "SURFACE", "FONT", "META")
 # How far from round the bounds of a coarse ball or cylinder may be; an icosahedron's are 15% off.
 FACETING = 0.16
+_GRAIN = 2.0**-40
 
 
 class Surface(NamedTuple):
@@ -46,7 +47,7 @@ def surfaces(
             continue
         place = np.linalg.pinv(np.array(instance.parent.matrix_world)) @ np.array(instance.matrix_world)
         if instance.object.type == "MESH":
-            pieces[owner] += [_moved(piece, place) for piece in _faces(instance.object)]
+            pieces[owner] += [moved(piece, place) for piece in _faces(instance.object)]
     return {obj: _joined(found) for obj, found in pieces.items() if found}
 
 
@@ -58,16 +59,20 @@ def shapes_in(
     units: Units,
 ) -> list[rbsim.Shape]:
     """Of the parts that have faces, in the frame whose rigid world matrix is `frame`."""
-    into_frame = np.diag([units.metres] * 3 + [1.0]) @ np.linalg.inv(frame)
-    return [
-        _shape_of(part, faces[part], into_frame @ poses[part].world, frame[:3, :3].T @ poses[part].rotation)
-        for part in parts
-        if part in faces
-    ]
+    return [_shape_of(part, faces[part], *placement(frame, poses[part], units)) for part in parts if part in faces]
+
+
+def placement(frame: Array, part: Pose, units: Units) -> tuple[Array, Array]:
+    """The matrix from a part's frame to `frame`, in metres, and the rotation in it."""
+    place = np.diag([units.metres] * 3 + [1.0]) @ np.linalg.inv(frame) @ part.world
+    # Without the round-off of its place in the world, a mesh that is moved or copied is not cut up again.
+    grain = _GRAIN * 2.0 ** np.round(np.log2(np.abs(place[:3, :3]).max() or 1.0))
+    grains = np.array([grain, grain, grain, _GRAIN])
+    place[:3] = np.round(place[:3] / grains) * grains + 0.0
+    return place, frame[:3, :3].T @ part.rotation
 
 
 def _shape_of(obj: bpy.types.Object, surface: Surface, place: Array, axes: Array) -> rbsim.Shape:
-    """`place` takes the object's frame to the body's, in metres; `axes` is the rotation in it."""
     material = obj.active_material
     looks: dict[str, Any] = {
         "name": obj.name,
@@ -85,7 +90,7 @@ def _shape_of(obj: bpy.types.Object, surface: Surface, place: Array, axes: Array
                 f"is stretched so that no {kind.lower()} fits it, and counts as its mesh. "
                 "Scale it evenly, or set its Shape to Mesh.",
             )
-    return rbsim.Mesh(*_moved(surface, place), **looks)
+    return rbsim.Mesh(*moved(surface, place), **looks)
 
 
 def _primitive(
@@ -135,7 +140,7 @@ def _faces(evaluated: bpy.types.Object) -> list[Surface]:
         evaluated.to_mesh_clear()
 
 
-def _moved(surface: Surface, place: Array) -> Surface:
+def moved(surface: Surface, place: Array) -> Surface:
     # A mirror turns the faces inside out, which would make this piece a hole among the others.
     winding = -1 if np.linalg.det(place[:3, :3]) < 0 else 1
     return Surface(surface.vertices @ place[:3, :3].T + place[:3, 3], surface.triangles[:, ::winding])

@@ -1,4 +1,4 @@
-"""The active body's mass properties and hover, measured in a timer so that drawing a panel costs nothing."""
+"""The active body's mass properties, hover and collider, measured in a timer so that drawing a panel costs nothing."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ import bpy
 
 import rbsim
 
-from . import hierarchy, hovering, notes
-from .read_scene import read_body_alone
+from . import colliders, hierarchy, hovering, notes
+from .read_scene import read_body_alone, read_collider
 from .redraw import redraw_sidebars
 from .units import Units
 
@@ -25,11 +25,23 @@ class Readout:
     principal_moments: tuple[float, ...] = (0.0, 0.0, 0.0)
 
 
+@dataclass(frozen=True)
+class ColliderReadout:
+    """`kind` is a choice of `object.rbsim.collision`, or empty."""
+
+    kind: str = ""
+    note: str = ""
+
+
 @dataclass
 class _State:
     readout: Readout = field(default_factory=Readout)
     hover: hovering.Hovering = field(default_factory=hovering.Hovering)
+    collider: ColliderReadout = field(default_factory=ColliderReadout)
     is_stale: bool = True
+    # A hull is slow to find, so the collider is looked at only while a panel asks for it.
+    collider_is_stale: bool = True
+    wants_collider: bool = False
     changed_at: float = 0.0
     cost: float = 0.0
 
@@ -48,9 +60,19 @@ def measure(context: bpy.types.Context, body: bpy.types.Object) -> Readout:
     return Readout(True, " ".join(warnings), found.mass, found.volume, center, moments)
 
 
+def measure_collider(context: bpy.types.Context, part: bpy.types.Object) -> ColliderReadout:
+    try:
+        # The mass properties show the warnings.
+        with notes.collecting([], Units.of(context.scene)):
+            found = read_collider(context, part)
+    except rbsim.ModelError as error:
+        return ColliderReadout(note=str(error))
+    return ColliderReadout("" if found is None else colliders.kind_of(part, found))
+
+
 def current() -> Readout:
     """The last readout. Asking for it is what keeps it up to date."""
-    if _state.is_stale and not bpy.app.timers.is_registered(_refresh):
+    if (_state.is_stale or _state.wants_collider) and not bpy.app.timers.is_registered(_refresh):
         bpy.app.timers.register(_refresh)
     return _state.readout
 
@@ -60,8 +82,14 @@ def current_hover() -> hovering.Hovering:
     return _state.hover
 
 
+def current_collider() -> ColliderReadout:
+    _state.wants_collider = _state.collider_is_stale
+    current()
+    return _state.collider
+
+
 def mark_stale(*_: object) -> None:
-    _state.is_stale, _state.changed_at = True, time.monotonic()
+    _state.is_stale, _state.collider_is_stale, _state.changed_at = True, True, time.monotonic()
 
 
 def stop() -> None:
@@ -75,7 +103,11 @@ def _refresh() -> float | None:
     pause = min(5 * _state.cost, 1.0) - (began - _state.changed_at)
     if pause > 0:
         return pause
-    body = hierarchy.body_of(bpy.context.view_layer.objects.active)
+    active = bpy.context.view_layer.objects.active
+    body = hierarchy.body_of(active)
+    if _state.wants_collider:
+        _state.collider = ColliderReadout() if body is None else measure_collider(bpy.context, active)
+        _state.wants_collider = _state.collider_is_stale = False
     _state.readout = Readout() if body is None else measure(bpy.context, body)
     _state.hover = hovering.Hovering() if body is None else hovering.measure(bpy.context, body)
     _state.is_stale, _state.cost = False, time.monotonic() - began

@@ -11,7 +11,7 @@ from .properties.backup import RBSIM_PG_backup
 from .properties.body import RBSIM_PG_body
 from .properties.flight import RBSIM_PG_flight, RBSIM_PG_rotor, RBSIM_PG_waypoint
 from .properties.force import RBSIM_PG_force
-from .properties.links import RBSIM_PG_coupling, RBSIM_PG_loop, RBSIM_PG_spring
+from .properties.links import RBSIM_PG_coupling, RBSIM_PG_exclusion, RBSIM_PG_loop, RBSIM_PG_spring
 from .properties.motor import (
     RBSIM_PG_attitude,
     RBSIM_PG_feedback,
@@ -29,6 +29,7 @@ _CLASSES = (
     RBSIM_PG_wind,
     RBSIM_PG_loop,
     RBSIM_PG_coupling,
+    RBSIM_PG_exclusion,
     RBSIM_PG_motor,
     RBSIM_PG_feedback,
     RBSIM_PG_attitude,

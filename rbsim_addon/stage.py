@@ -53,9 +53,13 @@ def set_stage(context: bpy.types.Context, rig: BuiltRig, origin: Sequence[float]
         scene.world.color = SKY
         shader_of(scene.world, "BACKGROUND").inputs["Color"].default_value = (*SKY, 1.0)
     stands = any(isinstance(body.joint, rbsim.Fixed) for body in rig.spec.bodies.values())
-    has_ground = any(isinstance(s, rbsim.Plane) for body in rig.spec.bodies.values() for s in body.shapes)
+    grounds = [obj for obj in ours if obj.rbsim.shape == "PLANE"]
+    for ground in grounds:
+        # It is endless, so it is drawn large only for a camera that is made to look at it.
+        ground.scale = [(20 if is_alone and aim_camera else 0.4) * radius * rig.units.metres] * 3
+        ground.active_material = material_of(FLOOR, roughness=0.8)
     # With no floor, nothing shows that a craft moves.
-    if (stands or rig.spec.flight_controllers) and not has_ground and is_alone and aim_camera:
+    if (stands or rig.spec.flight_controllers) and not grounds and is_alone and aim_camera:
         floor = _add(scene, mesh_of(rbsim.Plane(), "Floor", 0.05 / radius))
         floor.data.materials.append(material_of(FLOOR, roughness=0.8))
         floor.location, floor.hide_select = origin, True

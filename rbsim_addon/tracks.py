@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import bpy
@@ -75,6 +76,22 @@ class Motion:
     scale: Array | None
     parent_inverse: Array | None
     tracks: tuple[Track, Track]
+
+    def rate_for_spin(self) -> int:
+        """The samples to a frame, a power of two, at which every second one can key its fastest spin."""
+        turn = self.tracks[1]
+        if turn.path != "rotation_quaternion":
+            return 1
+        # A cubic through the ends of an arc of x radians misses its middle by x^4 / 384.
+        keys = np.linalg.norm(turn.slopes, axis=1).max() / (384 * turn.tolerance) ** 0.25
+        return 2 << math.ceil(math.log2(max(keys, 1)))
+
+    def thinned(self, stride: int) -> Motion:
+        """With every `stride`th sample."""
+        location, turn = (
+            replace(track, values=track.values[::stride], slopes=track.slopes[::stride]) for track in self.tracks
+        )
+        return replace(self, tracks=(location, turn))
 
 
 class _States(NamedTuple):

@@ -2,6 +2,7 @@
 
 from . import compiler, presets, rotations, spatial
 from ._version import __version__
+from .convexity import is_convex
 from .dynamics import Model
 from .errors import ModelError, ModelWarning, SimulationError
 from .model.airframe import Hover, hover
@@ -67,6 +68,7 @@ __all__ = [
     "__version__",
     "compiler",
     "hover",
+    "is_convex",
     "load_trajectory",
     "load_urdf",
     "mass_properties",

@@ -1,9 +1,11 @@
 """`object.rbsim`."""
 
 import math
+from typing import Any
 
 import bpy
 from bpy.props import (
+    BoolVectorProperty,
     CollectionProperty,
     EnumProperty,
     FloatProperty,
@@ -18,7 +20,7 @@ from .backup import RBSIM_PG_backup
 from .fields import as_angle, flag, number, point, switching_on, vector
 from .flight import RBSIM_PG_flight, RBSIM_PG_rotor, RBSIM_PG_waypoint
 from .force import RBSIM_PG_force
-from .links import RBSIM_PG_coupling, RBSIM_PG_loop, RBSIM_PG_spring
+from .links import RBSIM_PG_coupling, RBSIM_PG_exclusion, RBSIM_PG_loop, RBSIM_PG_spring
 from .motor import RBSIM_PG_attitude, RBSIM_PG_feedback, RBSIM_PG_motor, RBSIM_PG_output, RBSIM_PG_wheel
 
 # Each identifier is the name of an engine class, in capitals.
@@ -40,6 +42,18 @@ SHAPES = [
     ("CAPSULE", "Capsule", "An exact capsule along Z that fills the object's bounds", "MESH_CAPSULE", 4),
     ("PLANE", "Plane", "An endless plane that faces +Z, and has no mass", "MESH_PLANE", 5),
 ]
+COLLISIONS = [
+    ("AUTO", "Automatic", "The primitive that it really is; else its triangles, hull or convex parts", "AUTO", 0),
+    ("BOX", "Box", "A box that fills the object's bounds", "MESH_CUBE", 1),
+    ("SPHERE", "Sphere", "A ball as wide as the object's longest side", "MESH_UVSPHERE", 2),
+    ("CYLINDER", "Cylinder", "A cylinder along Z, as wide and as tall as the object", "MESH_CYLINDER", 3),
+    ("CAPSULE", "Capsule", "A capsule along Z, as wide and as tall as the object", "MESH_CAPSULE", 4),
+    ("HULL", "Convex Hull", "Its mesh with every hollow filled", "MESH_ICOSPHERE", 5),
+    ("PARTS", "Convex Parts", "Its mesh cut into convex pieces, which keeps its hollows", "MOD_EXPLODE", 6),
+    ("TRIANGLES", "Triangles", "Its exact surface. Only for fixed and animated bodies", "MESH_DATA", 7),
+    ("PLANE", "Endless Plane", "All that lies under the top of the object, along its Z", "MESH_PLANE", 8),
+]
+GROUPS = 32
 _START = (
     "Joint Value",
     "What the joint reads as the object stands at the first frame. Limits and targets are on the same scale. "
@@ -54,6 +68,8 @@ _POSE = {
 _LOWER = ("Lower Limit", "The least joint value; the joint stops dead there")
 _UPPER = ("Upper Limit", "The greatest joint value; the joint stops dead there")
 _REST = ("Rest", "The joint value at which its spring is relaxed")
+_PER_LOAD = "The torque against {}, for each newton of load. A pair has the larger"
+_SMALL_LENGTH: dict[str, Any] = {"min": 0, "soft_max": 0.1, "precision": 4, "step": 0.01}
 
 
 class RBSIM_PG_body(bpy.types.PropertyGroup):
@@ -152,9 +168,30 @@ class RBSIM_PG_body(bpy.types.PropertyGroup):
         "Bake Reactions", "Also key the force and torque that this body gets through its joint"
     )
 
-    friction: number("Friction", "Coulomb friction of its surface", 0.5, min=0, soft_max=2)
-    restitution: number("Restitution", "The share of its speed that it keeps in a bounce", min=0, max=1)
     collides: flag("Collides", "Whether other bodies can touch it", True)
+    collision: EnumProperty(
+        name="Collision Shape",
+        description="What this object collides as. It does not change the mass",
+        items=COLLISIONS,
+        options=set(),
+    )
+    friction: number(
+        "Friction", "Coulomb friction of its surface. A pair has the geometric mean", 0.5, min=0, soft_max=2
+    )
+    restitution: number(
+        "Restitution", "The share of its speed that it keeps in a bounce. A pair has the larger", min=0, max=1
+    )
+    rolling_friction: number("Rolling Friction (m)", _PER_LOAD.format("rolling"), **_SMALL_LENGTH)
+    spinning_friction: number("Spinning Friction (m)", _PER_LOAD.format("turning on the spot"), **_SMALL_LENGTH)
+    collision_groups: BoolVectorProperty(
+        name="Groups",
+        description="Two bodies collide only if they share a group. Shift-click to choose several",
+        size=GROUPS,
+        default=[group == 0 for group in range(GROUPS)],
+        subtype="LAYER",
+        options=set(),
+    )
+    exclusions: CollectionProperty(name="Exclusions", type=RBSIM_PG_exclusion)
 
     forces: CollectionProperty(name="Forces", type=RBSIM_PG_force)
     springs: CollectionProperty(name="Springs", type=RBSIM_PG_spring)

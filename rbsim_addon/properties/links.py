@@ -1,4 +1,4 @@
-"""`object.rbsim.springs`, `loops` and `couplings`."""
+"""`object.rbsim.springs`, `loops`, `couplings` and `exclusions`."""
 
 import bpy
 from bpy.props import EnumProperty
@@ -49,6 +49,10 @@ class RBSIM_PG_loop(_ToOther, bpy.types.PropertyGroup):
     other_anchor: point("Far Anchor", f"The point {_FAR_END}", update=switching_on("use_other_anchor"))
     use_length: flag("Set Length", "Type the distance, instead of keeping that of the start pose")
     length: number("Length (m)", "The distance that is kept", 1, min=0, update=switching_on("use_length"))
+
+
+class RBSIM_PG_exclusion(bpy.types.PropertyGroup):
+    other: pointer("Other", "The body that this one passes through")
 
 
 class RBSIM_PG_coupling(bpy.types.PropertyGroup):

@@ -26,6 +26,8 @@ class RBSIM_PG_result(bpy.types.PropertyGroup):
 
     is_baked: flag("Baked", "Whether the scene holds a bake")
     summary: StringProperty(name="Summary")
+    has_contact: flag("Contact", "Whether any bodies touched")
+    impacts: IntProperty(name="Impacts", description="How often bodies struck one another")
     energy_drift: number("Energy", "Largest relative error; -1 if the scene does not conserve it")
     momentum_drift: number("Momentum", "Largest relative error; -1 if the scene does not conserve it")
     angular_momentum_drift: number(

@@ -14,15 +14,23 @@ class RBSIM_PG_session(bpy.types.PropertyGroup):
 
     @property
     def is_compiling(self) -> bool:
-        return compiling.is_running()
+        return compiling.whole_engine.is_running()
+
+    @property
+    def is_preparing(self) -> bool:
+        return compiling.for_bake.is_running()
 
     @property
     def compile_error(self) -> str:
-        return compiling.failure()
+        return compiling.whole_engine.failure
 
     @property
     def active_mass_properties(self) -> readout.Readout:
         return readout.current()
+
+    @property
+    def active_collider(self) -> readout.ColliderReadout:
+        return readout.current_collider()
 
     @property
     def active_hover(self) -> hovering.Hovering:

@@ -28,6 +28,12 @@ def draw_sidebar(obj):
     return str(layout.introspect())
 
 
+def refresh_readouts():
+    """No timer runs without a window."""
+    while module("rbsim_addon.readout")._refresh():
+        pass
+
+
 def settings_under(group):
     for name, field in group.bl_rna.properties.items():
         value = getattr(group, name)
@@ -43,6 +49,7 @@ def settings_under(group):
 def draw_in_every_state(scene, body):
     settings = [*settings_under(body.rbsim), *settings_under(scene.rbsim)]
     shown = draw_sidebar(None) + draw_sidebar(body)
+    refresh_readouts()
     joints = [joint.identifier for joint in body.rbsim.bl_rna.properties["joint"].enum_items]
     for joint, mode, ticked in itertools.product(joints, ("EFFORT", "SPEED", "POSITION"), (False, True)):
         for group, name in settings:
@@ -60,9 +67,7 @@ def draw_in_every_state(scene, body):
         shown += draw_sidebar(rotor)
     bpy.ops.rbsim.add_preset(preset="QUADCOPTER")
     bpy.context.object.rbsim.mass, scene.use_gravity = 2, True
-    # No timer runs without a window.
-    while module("rbsim_addon.readout")._refresh():
-        pass
+    refresh_readouts()
     shown += draw_sidebar(bpy.context.object)
     tips = {
         f"{group.bl_rna.identifier}.{name}": group.bl_rna.properties[name].description

@@ -31,6 +31,12 @@ def add_box(name="Box", size=(0.3, 0.2, 0.1), center=(0, 0, 0), **attributes):
     return add_mesh(name, CUBE * size + center, CUBE_FACES, **attributes)
 
 
+def add_primitive(kind, **options):
+    """One of those in Blender's Add menu."""
+    getattr(bpy.ops.mesh, f"primitive_{kind}_add")(**options)
+    return bpy.context.object
+
+
 def make_body(obj, **settings):
     obj.rbsim.enabled = True
     for name, value in settings.items():

@@ -8,15 +8,13 @@ import sys
 from pathlib import Path
 
 import bpy
-from scenery import add, add_tumbler, bake
+from scenery import add, add_box, add_tumbler, bake, make_body
 
 import rbsim
 
-LISTS = ("forces", "springs", "drags", "loops", "couplings", "feedbacks", "wheels", "waypoints")
-# Surfaces do nothing while bodies do not collide.
-NOT_SHOWN = {f"RBSIM_PG_body.{name}" for name in ("friction", "restitution", "collides")}
+LISTS = ("forces", "springs", "drags", "loops", "couplings", "feedbacks", "wheels", "waypoints", "exclusions")
 # Too small for Blender's fields, which show them as thrust, torque and grams instead.
-NOT_SHOWN |= {f"RBSIM_PG_rotor.{name}" for name in ("thrust_coefficient", "torque_coefficient", "inertia")}
+NOT_SHOWN = {f"RBSIM_PG_rotor.{name}" for name in ("thrust_coefficient", "torque_coefficient", "inertia")}
 
 
 def test_every_setting_and_result_has_a_place_in_the_panels_and_each_setting_a_tooltip(scene, tmp_path):
@@ -26,9 +24,12 @@ def test_every_setting_and_result_has_a_place_in_the_panels_and_each_setting_a_t
     body.rbsim.joint, body.rbsim.motor.enabled, body.rbsim.use_reactions = "REVOLUTE", True, True
     fan = add("Fan", parent=body)
     fan.rbsim.rotor.enabled = True
+    make_body(add_box("Wall", location=(5, 0, 0)), joint="FIXED")
+    make_body(add_box("Brick", location=(5, 0, 0.2)), velocity=(0, 0, -1))
     bake()
     for name in LISTS:
         getattr(body.rbsim, name).add()
+    bpy.context.view_layer.objects.active = body
     body.rbsim.springs[0].use_other = True
     body.rbsim.feedbacks[0].source, body.rbsim.joint_stiffness = body, 1
     blend, report = tmp_path / "scene.blend", tmp_path / "report.json"
@@ -47,5 +48,5 @@ def test_every_setting_and_result_has_a_place_in_the_panels_and_each_setting_a_t
     assert set(tips) - set(re.findall(r"'rna': '(\w+\.\w+)", shown)) == NOT_SHOWN
     assert [name for name, tip in tips.items() if not tip] == []
     results = ("saturated", "Drift removed", "Baked effort", "Baked thrust", "'Torque'", "Export CSV")
-    results += ("Thrust/weight", "Hover speed", "too heavy to hover")
+    results += ("Thrust/weight", "Hover speed", "too heavy to hover", "Collides as: Box", "Export Impacts")
     assert [words for words in results if words not in shown] == []

@@ -28,7 +28,11 @@ MACHINES = (
     "hexacopter",
     "helicopter",
     "slung_load",
+    "newtons_cradle",
+    "quadcopter_landing",
 )
+# These magnify the rounding of Blender's numbers, so their bakes are compared with runs of what it stores.
+SENSITIVE = ("spinning_top", "tippe_top", "dominoes", "box_stack")
 PLAYER = """
 import json, sys, bpy
 bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
@@ -65,7 +69,7 @@ def assert_alike(found, wanted, where=""):
     elif isinstance(wanted, tuple) and wanted and dataclasses.is_dataclass(wanted[0]):
         for one, other in zip(found, wanted, strict=True):
             assert_alike(one, other, where)
-    elif wanted is None or isinstance(wanted, str | bool) or where.endswith("wheels"):
+    elif wanted is None or isinstance(wanted, str | bool) or where.endswith(("wheels", "groups")):
         assert found == wanted, where
     else:
         slack = 0 if where.endswith(("coefficient", "rotors inertia")) else 1e-7
@@ -78,7 +82,7 @@ def assert_survives_saving(spec, folder):
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.wm.open_mainfile(filepath=path)
     found = read_spec()
-    assert found.gravity == spec.gravity
+    assert (found.gravity, found.exclusions) == (spec.gravity, spec.exclusions)
     assert_alike(tuple(found.bodies.values()), tuple(spec.bodies.values()))
     assert_alike(found.wind, spec.wind)
     for kind in PARTS:
@@ -97,7 +101,9 @@ def spec_with_every_field():
         rbsim.Capsule(0.05, 0),
         rbsim.Mesh(CUBE[[0, 1, 2, 4]], [(0, 1, 2), (0, 3, 1), (0, 2, 3), (1, 3, 2)]),
     ]
-    spec.add_body("z floor", joint=rbsim.Fixed(), shapes=[rbsim.Plane(**pose)], friction=0.9)
+    shapes.append(dataclasses.replace(shapes[-1], collision="hull"))
+    grip = {"rolling_friction": 0.002, "spinning_friction": 0.03, "collision_groups": (1, 7, 31)}
+    spec.add_body("z floor", joint=rbsim.Fixed(), shapes=[rbsim.Plane(**pose)], friction=0.9, **grip)
     axis, anchor = (1, 2, 3), (0.1, 0, 0.2)
     joints = [
         rbsim.Free(velocity=(1, 2, 3), angular_velocity=(4, 5, 6)),
@@ -115,6 +121,7 @@ def spec_with_every_field():
         parent = spec.add_body(name, parent, joint=joint, shapes=shapes, density=2700, **pose)
     tensor = [(2, 0.1, 0.2), (0.1, 3, 0.3), (0.2, 0.3, 4)]
     spec.add_body("a", "Free", mass=2, center_of_mass=anchor, inertia=tensor, restitution=0.3, collides=False)
+    spec.exclude_collision("Planar", "z floor")
     spec.add_force("Free", (1, 2, 3), (4, 5, 6), point=anchor, frame="body", start=0.5, end=1.5)
     spec.add_force("a", torque=(0, 0, 1))
     spec.add_spring("Free", "a", point=anchor, other_point=axis, stiffness=5, damping=2, length=0.3)
@@ -198,7 +205,7 @@ def test_a_baked_preset_follows_the_engine_and_plays_without_the_extension(name,
     bpy.ops.rbsim.add_preset(preset=name.upper())
     bake()
     assert not warnings_shown()
-    spec = rbsim.presets.ALL[name]()
+    spec = read_spec() if name in SENSITIVE else rbsim.presets.ALL[name]()
     run = rbsim.simulate(spec.compile(), 1, fps=48)
     for body in spec.bodies:
         assert_follows(run, body, bpy.data.objects[body], per_frame=2, tolerance=2e-3)
@@ -217,7 +224,7 @@ def test_a_preset_is_lit_and_stays_in_the_picture(scene, name):
     assert any(obj.type == "LIGHT" for obj in scene.objects)
     for part in (obj for obj in scene.objects if obj.type == "MESH" and obj.parent):
         assert part.active_material
-        for frame in range(1, 250, 31):
+        for frame in range(1, 250, 31) if part.rbsim.shape != "PLANE" else ():
             for corner in corners_at(part, frame)[::17]:
                 x, y, depth = world_to_camera_view(scene, scene.camera, Vector(corner))
                 assert 0 < x < 1 and 0 < y < 1 and depth > scene.camera.data.clip_start

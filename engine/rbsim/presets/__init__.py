@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 
 from ..spec.spec import Spec
+from .colliding import box_stack, dominoes, newtons_cradle, quadcopter_landing, spinning_top, tippe_top
 from .controlled import cart_pole, reaction_wheels
 from .flying import helicopter, hexacopter, quadcopter, slung_load
 from .mechanisms import box_on_rail, four_bar, hinged_door, slider_crank, sliding_door
@@ -20,6 +21,11 @@ _IN_MENU_ORDER: tuple[Callable[..., Spec], ...] = (
     t_handle,
     pendulum,
     heavy_top,
+    spinning_top,
+    tippe_top,
+    newtons_cradle,
+    dominoes,
+    box_stack,
     reaction_wheels,
     cart_pole,
     box_on_rail,
@@ -28,6 +34,7 @@ _IN_MENU_ORDER: tuple[Callable[..., Spec], ...] = (
     four_bar,
     slider_crank,
     quadcopter,
+    quadcopter_landing,
     hexacopter,
     helicopter,
     slung_load,
@@ -55,4 +62,10 @@ __all__ = [
     "sliding_door",
     "slung_load",
     "t_handle",
+    "spinning_top",
+    "tippe_top",
+    "newtons_cradle",
+    "dominoes",
+    "box_stack",
+    "quadcopter_landing",
 ]

@@ -10,7 +10,7 @@ import numpy as np
 from ..model.frames import Frame, turn_z_onto
 from ..spec.checks import ORIGIN, Vector
 from ..spec.joints import Fixed
-from ..spec.shapes import Box, Cylinder, Mesh, Shape, Sphere
+from ..spec.shapes import Box, Cylinder, Mesh, Plane, Shape, Sphere
 from ..spec.spec import Spec
 
 STEEL = (0.55, 0.57, 0.6)
@@ -21,6 +21,7 @@ BLUE = (0.03, 0.2, 0.65)
 TEAL = (0.02, 0.42, 0.38)
 WOOD = (0.33, 0.14, 0.05)
 WHITE = (0.9, 0.9, 0.88)
+CONCRETE = (0.5, 0.52, 0.56)
 
 X, Y, Z = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 RPM = math.tau / 60
@@ -64,6 +65,12 @@ def add_stand(spec: Spec, height: float, thickness: float) -> str:
         Sphere(1.8 * thickness, position=(0, 0, height), color=STEEL, name="Pivot"),
     ]
     return spec.add_body("Stand", joint=Fixed(), shapes=shapes, collides=False)
+
+
+def add_ground(spec: Spec, *fixtures: Shape, friction: float = 0.5) -> str:
+    """An endless floor, with what is fixed to it."""
+    shapes = [Plane(color=CONCRETE, name="Floor"), *fixtures]
+    return spec.add_body("Ground", joint=Fixed(), shapes=shapes, friction=friction)
 
 
 def add_rail(spec: Spec, length: float, height: float) -> str:

@@ -1,0 +1,100 @@
+"""What the operators that simulate the scene share: waiting for the compile, progress, and Esc."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+
+import rbsim.compiler
+
+from ..rbsim_addon import compiling
+from ..rbsim_addon.properties.session import RBSIM_PG_session
+from ..rbsim_addon.redraw import redraw_sidebars
+from ..rbsim_addon.scene_run import SceneRun
+from .reporting import Outcome, attempt, is_idle
+
+CHUNK_SECONDS = 0.05
+NAVIGATION = ("MOUSEMOVE", "MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF")
+
+
+class Running(bpy.types.Operator):
+    """A subclass names its kind of run, and puts a finished one to use in `conclude`."""
+
+    run_kind = SceneRun
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return is_idle(cls, context)
+
+    def conclude(self, context: bpy.types.Context, job: Any) -> None:
+        raise NotImplementedError
+
+    def run_blocking(self, context: bpy.types.Context) -> Outcome:
+        def work(warnings: list[str]) -> Outcome:
+            job = self.run_kind(context)
+            job.finish()
+            return self._end(context, job, warnings)
+
+        return attempt(self, context, work)
+
+    def run_modal(self, context: bpy.types.Context) -> Outcome:
+        if bpy.app.background:
+            return self.run_blocking(context)
+        outcome = attempt(self, context, lambda _: self._begin(context))
+        if "RUNNING_MODAL" in outcome:
+            RBSIM_PG_session.progress = 0.0
+            self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
+            context.window_manager.modal_handler_add(self)
+        return outcome
+
+    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> Outcome:
+        if event.type == "ESC" and event.value == "PRESS":
+            self.report({"INFO"}, f"{self.bl_label} cancelled; nothing was changed")
+            self.cancel(context)
+            return {"CANCELLED"}
+        if event.type != "TIMER":
+            # While the compile runs all of Blender can be used; after that the objects must stay as read.
+            is_harmless = self._job is None or event.type.startswith(NAVIGATION)
+            return {"PASS_THROUGH"} if is_harmless else {"RUNNING_MODAL"}
+        outcome: Outcome = {"CANCELLED"}
+        try:
+            outcome = attempt(self, context, lambda warnings: self._tick(context, warnings))
+        finally:
+            if outcome & {"FINISHED", "CANCELLED"}:
+                self.cancel(context)
+        return outcome
+
+    def cancel(self, context: bpy.types.Context) -> None:
+        RBSIM_PG_session.progress = None
+        compiling.for_bake.stop()
+        context.window_manager.event_timer_remove(self._timer)
+        if context.workspace:
+            context.workspace.status_text_set(None)
+        redraw_sidebars()
+
+    def _begin(self, context: bpy.types.Context) -> Outcome:
+        """Read the scene even if the engine is not ready, so that mistakes show at once."""
+        self._job: SceneRun | None = self.run_kind(context)
+        if not rbsim.compiler.is_ready(self._job.model):
+            self._preparation, self._job = compiling.Preparation(self._job.model), None
+            context.workspace.status_text_set("rbsim: preparing the scene in the background. Esc cancels")
+        redraw_sidebars()
+        return {"RUNNING_MODAL"}
+
+    def _tick(self, context: bpy.types.Context, warnings: list[str]) -> Outcome:
+        if self._job is None:
+            # The scene may have been edited meanwhile, so it is read again.
+            can_begin = context.mode == "OBJECT" and self._preparation.is_done()
+            return self._begin(context) if can_begin else {"PASS_THROUGH"}
+        if self._job.advance(CHUNK_SECONDS):
+            return self._end(context, self._job, warnings)
+        RBSIM_PG_session.progress = self._job.progress
+        context.workspace.status_text_set(f"rbsim: simulating, {self._job.progress:.0%}. Esc cancels")
+        redraw_sidebars()
+        return {"RUNNING_MODAL"}
+
+    def _end(self, context: bpy.types.Context, job: SceneRun, warnings: list[str]) -> Outcome:
+        self.conclude(context, job)
+        warnings += job.warnings
+        return {"FINISHED"}

@@ -1,0 +1,51 @@
+"""How the active body touches others: its shape, its surface, and what it passes through."""
+
+import bpy
+
+from ..rbsim_addon.hierarchy import rotor_of
+from .layout import OfBody, body_of, entries, has_faces, paragraph, titled
+
+
+class RBSIM_PT_collision(OfBody):
+    bl_label = "Collision"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw_header(self, context: bpy.types.Context) -> None:
+        self.layout.prop(body_of(context.object).rbsim, "collides", text="")
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, obj, settings = self.layout, context.object, body_of(context.object).rbsim
+        layout.active = settings.collides
+        if has_faces(obj) and obj.rbsim.use_shape and rotor_of(obj) is None:
+            _draw_shape(layout, context)
+        else:
+            paragraph(layout, context, "Select a solid part to see what it collides as.")
+        for names in (("friction", "restitution"), ("rolling_friction", "spinning_friction")):
+            column = layout.column(align=True)
+            for name in names:
+                column.prop(settings, name)
+
+
+def _draw_shape(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    settings, found = context.object.rbsim, context.window_manager.rbsim.active_collider
+    layout.prop(settings, "collision", text="")
+    if found.note:
+        paragraph(layout, context, found.note, "ERROR")
+    elif found.kind and settings.collision == "AUTO":
+        choice = settings.bl_rna.properties["collision"].enum_items[found.kind]
+        layout.label(text=f"Collides as: {choice.name}", icon=choice.icon)
+
+
+class RBSIM_PT_collision_filter(OfBody):
+    bl_label = "Groups and Exclusions"
+    bl_parent_id = "RBSIM_PT_collision"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.layout, body_of(context.object).rbsim
+        layout.active = settings.collides
+        titled(layout, settings, "collision_groups")
+        if not any(settings.collision_groups):
+            paragraph(layout, context, "In no group, it touches nothing.", "INFO")
+        for head, _, exclusion in entries(layout, settings, "exclusions", "Exclusion"):
+            head.prop(exclusion, "other", text="")
