@@ -106,7 +106,10 @@ def main() -> None:
         show("200 boxes, Blender's own", blender)
         show("200 boxes, rbsim's simulation", simulation, "Blender's", blender, MOST_AGAINST_BLENDER)
         show("200 boxes, rbsim's whole bake", bake, "Blender's", blender, MOST_AGAINST_BLENDER)
-        for work, measure, base in (("simulation", time_simulation, simulation), ("whole bake", time_bake, bake)):
+        for work, measure, base in (
+            ("simulation", time_simulation, simulation),
+            ("whole bake", time_bake, bake),
+        ):
             show(f"2000 boxes, rbsim's {work}", measure(large), "that of 200", base, MOST_FOR_TEN_TIMES)
     finally:
         extension.unregister()

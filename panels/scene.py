@@ -53,7 +53,9 @@ def _draw_result(layout: bpy.types.UILayout, context: bpy.types.Context, result:
     column.scale_y = 0.8
     if result.has_contact:
         readout(column, "Impacts", f"{result.impacts:,}")
-    column.label(text="Largest drift while not in contact" if result.has_contact else "Largest relative drift")
+    column.label(
+        text="Largest drift while not in contact" if result.has_contact else "Largest relative drift"
+    )
     for label, drift in (
         ("Energy", result.energy_drift),
         ("Momentum", result.momentum_drift),

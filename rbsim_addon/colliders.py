@@ -50,18 +50,21 @@ class Colliders:
             ):
                 found.append(collider)
             else:
-                found += [replace(shape, decorative=True), collider]
+                found += [replace(shape, decorative=True), replace(collider, visible=False)]
                 has_stand_ins = True
         # What only follows its keys may be as open as a floor, since no force moves it.
         matters = can_be_pushed(body) or any(link.rbsim.use_reactions for link in hierarchy.lineage(body))
         is_keyed = any(can_move(link) for link in hierarchy.lineage(body))
         if has_stand_ins or (is_keyed and not matters):
-            matter = _with_typed_mass(rbsim.Body(name=body.name_full, shapes=shapes, **matter), matter, matters)
+            matter = _with_typed_mass(
+                rbsim.Body(name=body.name_full, shapes=shapes, **matter), matter, matters
+            )
         return {"shapes": found, **matter}
 
     def of(self, body: bpy.types.Object, part: bpy.types.Object, shape: rbsim.Shape) -> rbsim.Shape:
         """In the body's frame. `shape` is the solid that gives the part its mass."""
-        kind, looks = part.rbsim.collision, {"name": shape.name, "color": shape.color}
+        kind = part.rbsim.collision
+        looks: dict[str, Any] = {"name": shape.name, "color": shape.color, "visible": shape.visible}
         if kind == "TRIANGLES" and can_be_pushed(part):
             raise notes.refusal(
                 part, "moves, so it cannot collide by its triangles. Set its collision shape to Convex Parts."
@@ -69,7 +72,9 @@ class Colliders:
         if not isinstance(shape, rbsim.Mesh) and kind in ("AUTO", type(shape).__name__.upper()):
             return shape
         place, axes = placement(self._poses.solid(body).rigid, self._poses[part], self._units)
-        mesh = shape if isinstance(shape, rbsim.Mesh) else rbsim.Mesh(*moved(self._faces[part], place), **looks)
+        mesh = (
+            shape if isinstance(shape, rbsim.Mesh) else rbsim.Mesh(*moved(self._faces[part], place), **looks)
+        )
         if kind in MESH_KINDS:
             return replace(mesh, collision=kind.lower())
         recognised = self._recognise(mesh, axes)
@@ -78,7 +83,9 @@ class Colliders:
         return mesh if kind == "AUTO" else replace(_around(part, np.asarray(mesh.vertices), axes), **looks)
 
     def _recognise(self, mesh: rbsim.Mesh, axes: Array) -> rbsim.Shape | None:
-        key = hashlib.sha256(np.asarray(mesh.vertices).tobytes() + np.asarray(mesh.triangles).tobytes()).digest()
+        key = hashlib.sha256(
+            np.asarray(mesh.vertices).tobytes() + np.asarray(mesh.triangles).tobytes()
+        ).digest()
         if key not in self._recognised:
             self._recognised[key] = fitting.primitive_in(mesh, axes)
         return self._recognised[key]

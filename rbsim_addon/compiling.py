@@ -84,7 +84,9 @@ class Worker:
                 output = log.read().decode(errors="replace").strip()
                 print(output, file=sys.stderr)
                 last_line = output.splitlines()[-1] if output and process.returncode > 0 else ""
-                self._fail(last_line.split(": ", 1)[-1] or f"its process ended with code {process.returncode}")
+                self._fail(
+                    last_line.split(": ", 1)[-1] or f"its process ended with code {process.returncode}"
+                )
         return False
 
     def stop(self) -> None:

@@ -26,12 +26,13 @@ def primitive_in(mesh: rbsim.Mesh, axes: Array) -> rbsim.Shape | None:
     if solid is None:
         return None
     center, volume = solid.center_of_mass, solid.volume
-    corners = np.asarray(mesh.vertices)[mesh.triangles] - center
+    vertices, triangles = np.asarray(mesh.vertices) - center, np.asarray(mesh.triangles)
+    corners = vertices[triangles]
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     # Faces that look inwards make a room, which holds things rather than keeps them out.
     if (corners[:, 0] * normals).sum() < 0:
         return None
-    points = np.asarray(mesh.vertices)[np.unique(mesh.triangles)] - center
+    points = vertices[np.unique(triangles)]
     distances = np.linalg.norm(points, axis=1)
     if _is_round(distances) and volume > BALL_FILL * 4 / 3 * math.pi * distances.max() ** 3:
         return rbsim.Sphere(distances.max(), position=center)
@@ -39,7 +40,9 @@ def primitive_in(mesh: rbsim.Mesh, axes: Array) -> rbsim.Shape | None:
         half = np.abs(points @ frame).max(axis=0)
         if abs(volume / (8 * half.prod()) - 1) < 3 * OFF_FLAT:
             return rbsim.Box(2 * half, position=center, orientation=matrices.quaternion_of(frame))
-    for frame in (np.roll(frame, turn, axis=1) for frame in (axes, solid.principal_axes) for turn in range(3)):
+    for frame in (
+        np.roll(frame, turn, axis=1) for frame in (axes, solid.principal_axes) for turn in range(3)
+    ):
         if roller := _roller(points @ frame, volume):
             kind, radius, length = roller
             return kind(radius, length, position=center, orientation=matrices.quaternion_of(frame))

@@ -91,7 +91,11 @@ def read_body_alone(context: bpy.types.Context, body: bpy.types.Object) -> rbsim
 
 def read_collider(context: bpy.types.Context, part: bpy.types.Object) -> rbsim.Shape | None:
     """What one part of a body collides as at the current frame, if it is solid and has faces."""
-    depsgraph, units, body = context.evaluated_depsgraph_get(), Units.of(context.scene), hierarchy.body_of(part)
+    depsgraph, units, body = (
+        context.evaluated_depsgraph_get(),
+        Units.of(context.scene),
+        hierarchy.body_of(part),
+    )
     faces, poses = surfaces(depsgraph, [part] if _is_solid(part) else []), Poses(depsgraph)
     shapes = shapes_in(poses.solid(body).rigid, [part], faces, poses, units)
     return Colliders(faces, poses, units).of(body, part, shapes[0]) if shapes else None

@@ -59,7 +59,9 @@ def shapes_in(
     units: Units,
 ) -> list[rbsim.Shape]:
     """Of the parts that have faces, in the frame whose rigid world matrix is `frame`."""
-    return [_shape_of(part, faces[part], *placement(frame, poses[part], units)) for part in parts if part in faces]
+    return [
+        _shape_of(part, faces[part], *placement(frame, poses[part], units)) for part in parts if part in faces
+    ]
 
 
 def placement(frame: Array, part: Pose, units: Units) -> tuple[Array, Array]:

@@ -15,7 +15,9 @@ def touching_bodies(spec: rbsim.Spec, run: rbsim.Trajectory) -> set[str]:
     """Those that touch another at some time, and all that are jointed to them."""
     roots: dict[str, str] = {}
     for name, body in spec.bodies.items():
-        roots[name] = name if body.parent is None or isinstance(body.joint, rbsim.Free) else roots[body.parent]
+        roots[name] = (
+            name if body.parent is None or isinstance(body.joint, rbsim.Free) else roots[body.parent]
+        )
     touched = {roots[name] for contact in run.contacts for name in (contact.body, contact.other)}
     touched |= {root for name, root in roots.items() if run.contact_force(name).any()}
     return {name for name, root in roots.items() if root in touched}

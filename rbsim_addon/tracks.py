@@ -89,7 +89,8 @@ class Motion:
     def thinned(self, stride: int) -> Motion:
         """With every `stride`th sample."""
         location, turn = (
-            replace(track, values=track.values[::stride], slopes=track.slopes[::stride]) for track in self.tracks
+            replace(track, values=track.values[::stride], slopes=track.slopes[::stride])
+            for track in self.tracks
         )
         return replace(self, tracks=(location, turn))
 

@@ -43,7 +43,13 @@ SHAPES = [
     ("PLANE", "Plane", "An endless plane that faces +Z, and has no mass", "MESH_PLANE", 5),
 ]
 COLLISIONS = [
-    ("AUTO", "Automatic", "The primitive that it really is; else its triangles, hull or convex parts", "AUTO", 0),
+    (
+        "AUTO",
+        "Automatic",
+        "The primitive that it really is; else its triangles, hull or convex parts",
+        "AUTO",
+        0,
+    ),
     ("BOX", "Box", "A box that fills the object's bounds", "MESH_CUBE", 1),
     ("SPHERE", "Sphere", "A ball as wide as the object's longest side", "MESH_UVSPHERE", 2),
     ("CYLINDER", "Cylinder", "A cylinder along Z, as wide and as tall as the object", "MESH_CYLINDER", 3),
@@ -182,7 +188,9 @@ class RBSIM_PG_body(bpy.types.PropertyGroup):
         "Restitution", "The share of its speed that it keeps in a bounce. A pair has the larger", min=0, max=1
     )
     rolling_friction: number("Rolling Friction (m)", _PER_LOAD.format("rolling"), **_SMALL_LENGTH)
-    spinning_friction: number("Spinning Friction (m)", _PER_LOAD.format("turning on the spot"), **_SMALL_LENGTH)
+    spinning_friction: number(
+        "Spinning Friction (m)", _PER_LOAD.format("turning on the spot"), **_SMALL_LENGTH
+    )
     collision_groups: BoolVectorProperty(
         name="Groups",
         description="Two bodies collide only if they share a group. Shift-click to choose several",

@@ -64,7 +64,9 @@ def test_blenders_sphere_and_cylinder_roll_as_round_things(scene, primitive, opt
     slope = math.radians(2)
     scene.gravity = (G * math.sin(slope), 0, -G * math.cos(slope))
     add_floor()
-    roller = add_primitive(primitive, radius=0.1, location=(0, 0, 0.1), rotation=(math.pi / 2, 0, 0), **options)
+    roller = add_primitive(
+        primitive, radius=0.1, location=(0, 0, 0.1), rotation=(math.pi / 2, 0, 0), **options
+    )
     mass = module("rbsim_addon.readout").measure(bpy.context, make_body(roller))
     bake()
     # That about its own axis is the odd one out.

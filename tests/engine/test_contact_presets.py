@@ -22,7 +22,9 @@ def test_spinning_top_stays_up_on_its_plate_and_precesses_at_mgl_over_iw():
     axis = axis_of(run, "Top")
     assert np.arccos(axis[:, 2]) == pytest.approx(0.35, abs=0.03)
     rate = np.ptp(np.unwrap(np.arctan2(axis[:, 1], axis[:, 0]))) / spec.duration
-    assert rate == pytest.approx(mass.mass * G * mass.center_of_mass[2] / (mass.inertia[2, 2] * 200), rel=0.05)
+    assert rate == pytest.approx(
+        mass.mass * G * mass.center_of_mass[2] / (mass.inertia[2, 2] * 200), rel=0.05
+    )
     assert np.ptp(run.position("Top")[:, 2]) < 1e-4
     assert run.energy.max() < run.energy[0] * (1 + 1e-6)
 

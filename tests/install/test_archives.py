@@ -41,12 +41,13 @@ def test_each_zip_holds_the_wheels_of_its_platform(platform, wheel, scratch):
         found |= {(package, tag.interpreter) for tag in tags if tag.interpreter != "py2"}
         if package == "rbsim":
             assert str(version) == stamp
-        elif package in ("numba", "llvmlite"):
+        elif package in ("numba", "llvmlite", "coacd"):
             assert all(tag.platform.startswith(SYSTEMS[system]) for tag in tags)
             assert all(tag.platform.endswith(PROCESSORS[processor]) for tag in tags)
     pythons = ["cp313"] if platform == "windows-arm64" else ["cp311", "cp313"]
     assert found == {
         *((name, "py3") for name in ("rbsim", "trimesh", "pycollada", "python-dateutil", "tzdata")),
+        *([] if platform in ("windows-arm64", "macos-x64") else [("coacd", "cp39")]),
         *((name, python) for name in ("numba", "llvmlite") for python in pythons),
     }
 

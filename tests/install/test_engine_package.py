@@ -46,7 +46,7 @@ def test_the_installed_engine_simulates_from_a_script_and_from_its_command(
     output([sys.executable, "-m", "venv", home / "venv"])
     # Constraints only choose versions: the engine must ask for its dependencies itself.
     numba = PLATFORMS[this_platform()].packages
-    (home / "pins.txt").write_text("\n".join([*numba, *([] if numba == OLDEST_NUMBA else [NUMPY])]))
+    (home / "pins.txt").write_text("\n".join([*numba, *([] if OLDEST_NUMBA[0] in numba else [NUMPY])]))
     package = git_url(scratch("repository")) if source == "git" else next(extension.parent.glob("*.whl"))
     output([python, "-m", "pip", "install", "--no-compile", "--constraint", "pins.txt", package], folder=home)
 

@@ -74,6 +74,8 @@ def build_wheel(target: Path, source: Path = ROOT) -> Path:
 def dependency_wheels(platform: str) -> list[Path]:
     """The other wheels of one platform's zip, downloaded once."""
     tag, packages, pythons = PLATFORMS[platform]
+    # pip does not take a wheel for an older Linux unless it is told to.
+    tags = [f"--platform={name}" for name in (tag, tag.replace("manylinux_2_28", "manylinux2014"))]
     wheels: list[Path] = []
     for python in pythons:
         for package in packages:
@@ -83,7 +85,7 @@ def dependency_wheels(platform: str) -> list[Path]:
                 # Renamed when whole, so that an interrupted download is never shipped.
                 partial = folder.with_name(f"{folder.name}.partial")
                 shutil.rmtree(partial, ignore_errors=True)
-                wanted = ["--only-binary=:all:", f"--platform={tag}", f"--python-version={python}", package]
+                wanted = ["--only-binary=:all:", *tags, f"--python-version={python}", package]
                 output([BUILD.python(), "-m", "pip", "download", "--no-deps", "--dest", partial, *wanted])
                 partial.rename(folder)
             wheels += folder.glob("*.whl")

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .commands import ROOT, STATE, DevError, UnavailableError, output, say, status
-from .platforms import MESH_READERS, NUMBA, OLDEST_NUMBA, PLATFORMS, PYTHONS, this_platform
+from .platforms import COACD, MESH_READERS, NUMBA, OLDEST_NUMBA, PLATFORMS, PYTHONS, this_platform
 from .pythons import find_python, get_python
 
 CONSTRAINTS = ROOT / "tools" / "constraints.txt"
@@ -29,7 +29,7 @@ class Environment:
     platforms: tuple[str, ...] = tuple(PLATFORMS)
     # Also sees this one's packages, so that a gigabyte of bpy is installed once.
     base: Environment | None = None
-    # Also gets the Numba and the mesh readers that this platform's zip carries.
+    # Also gets the Numba and the other packages that this platform's zip carries.
     numba: bool = False
 
     @property
@@ -93,6 +93,7 @@ def site_packages(python: Path) -> Path:
 PYTEST = "pytest==9.2.0"
 NUMPY = "numpy==2.4.6"
 MATPLOTLIB = "matplotlib==3.11.2"
+NOT_INTEL_MAC = "sys_platform != 'darwin' or platform_machine == 'arm64'"
 ROBOTS = "example-robot-data==6.0.0"
 
 UV = Environment("uv", ("uv==0.13.15",), pythons=None)
@@ -110,7 +111,7 @@ PEERS = Environment(
 # Blender 4.2's numpy, the Intel Macs' Numba, and no SciPy.
 OLDEST = Environment(
     "oldest",
-    (PYTEST, "numpy==1.24.4", *OLDEST_NUMBA, *MESH_READERS),
+    (PYTEST, "numpy==1.24.4", *OLDEST_NUMBA, *MESH_READERS, f"{COACD[0]}; {NOT_INTEL_MAC}"),
     pythons=("3.11",),
     platforms=tuple(name for name in PLATFORMS if name != "windows-arm64"),
 )

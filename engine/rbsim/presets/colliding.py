@@ -56,7 +56,9 @@ def spinning_top(
 def tippe_top(
     *,
     speed: Annotated[float, Parameter("Spin about its own axis", "rad/s", -500, 500)] = 180.0,
-    friction: Annotated[float, Parameter("Friction on the plate, which is what turns it over", "", 0, 1)] = 0.15,
+    friction: Annotated[
+        float, Parameter("Friction on the plate, which is what turns it over", "", 0, 1)
+    ] = 0.15,
 ) -> Spec:
     """A spinning ball with a low centre of mass turns over, and rises onto its stem."""
     spec, radius, mass, tilt = Spec(name="Tippe top", duration=10), 0.02, 0.015, 0.1
@@ -65,7 +67,9 @@ def tippe_top(
         Sphere(radius, color=BLUE, name="Ball"),
         Capsule(0.25 * radius, radius, position=(0, 0, 0.55 * radius), color=BRASS, name="Stem"),
         Cylinder(1.005 * radius, 0.2 * radius, color=WHITE, decorative=True, name="Band"),
-        Sphere(0.6 * radius, position=(0.36 * radius, 0, -0.25 * radius), color=RED, decorative=True, name="Spot"),
+        Sphere(
+            0.6 * radius, position=(0.36 * radius, 0, -0.25 * radius), color=RED, decorative=True, name="Spot"
+        ),
     ]
     spec.add_body(
         "Tippe top",
@@ -91,7 +95,13 @@ def newtons_cradle(
     restitution: Annotated[float, Parameter("Share of the speed that a blow gives back", "", 0, 1)] = 1.0,
 ) -> Spec:
     """Steel balls hang in a row, and as many fly out as swing in."""
-    spec, radius, length, height, half_width = Spec(name="Newton's cradle", duration=10), 0.02, 0.2, 0.26, 0.07
+    spec, radius, length, height, half_width = (
+        Spec(name="Newton's cradle", duration=10),
+        0.02,
+        0.2,
+        0.26,
+        0.07,
+    )
     reach = (balls + 1.5) * radius
     frame: list[Shape] = [
         Box((2 * reach + 0.04, 2 * half_width + 0.04, 0.016), position=(0, 0, 0.008), color=WOOD, name="Base")
@@ -131,7 +141,9 @@ def newtons_cradle(
 def dominoes(
     *,
     count: Annotated[int, Parameter("Number of dominoes", "", 2, 300)] = 60,
-    spacing: Annotated[float, Parameter("From one to the next, as a share of their height", "", 0.3, 1.2)] = 0.6,
+    spacing: Annotated[
+        float, Parameter("From one to the next, as a share of their height", "", 0.3, 1.2)
+    ] = 0.6,
     friction: Annotated[float, Parameter("Friction of the dominoes", "", 0, 1)] = 0.3,
 ) -> Spec:
     """A spiral of dominoes falls, one after another."""
@@ -161,7 +173,9 @@ def dominoes(
 def box_stack(
     *,
     rows: Annotated[int, Parameter("Number of rows", "", 1, 20)] = 6,
-    swing: Annotated[float, Parameter("How far the ball is drawn back; at 0 the stack stands", "rad", 0, 1.5)] = 1.1,
+    swing: Annotated[
+        float, Parameter("How far the ball is drawn back; at 0 the stack stands", "rad", 0, 1.5)
+    ] = 1.1,
     mass: Annotated[float, Parameter("Mass of the ball; a box has 1 kg", "kg", 0.1, 200)] = 8.0,
 ) -> Spec:
     """A pyramid of boxes stands still until a wrecking ball knocks it down."""
@@ -169,10 +183,9 @@ def box_stack(
     span, radius = (rows + 2) * edge, 0.8 * edge
     height, back = span + radius, -(radius + 0.6 * edge)
     pivot, half_width = (0, back, height), 0.6 * span
-    gantry = [
-        rod((-half_width, back, height), (half_width, back, height), 0.025, color=SLATE, name="Beam"),
-        *(rod((x, back, 0), (x, back, height + 0.04), 0.03, color=SLATE, name="Post") for x in (-half_width, half_width)),
-    ]
+    gantry = [rod((-half_width, back, height), (half_width, back, height), 0.025, color=SLATE, name="Beam")]
+    for x in (-half_width, half_width):
+        gantry.append(rod((x, back, 0), (x, back, height + 0.04), 0.03, color=SLATE, name="Post"))
     ground = add_ground(spec, *gantry)
     for row in range(rows):
         for place in range(rows - row):
