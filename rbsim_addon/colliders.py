@@ -31,7 +31,7 @@ class Colliders:
 
     def __init__(self, faces: dict[bpy.types.Object, Surface], poses: Poses, units: Units) -> None:
         self._faces, self._poses, self._units = faces, poses, units
-        self._recognised: dict[bytes, rbsim.Shape | None] = {}
+        self._recognised: dict[tuple[bytes, bool], rbsim.Shape | None] = {}
 
     def put_in(
         self,
@@ -77,17 +77,16 @@ class Colliders:
         )
         if kind in MESH_KINDS:
             return replace(mesh, collision=kind.lower())
-        recognised = self._recognise(mesh, axes)
+        recognised = self._recognise(mesh, axes, may_be_room=not can_be_pushed(part))
         if recognised and kind in ("AUTO", type(recognised).__name__.upper()):
             return replace(recognised, **looks)
         return mesh if kind == "AUTO" else replace(_around(part, np.asarray(mesh.vertices), axes), **looks)
 
-    def _recognise(self, mesh: rbsim.Mesh, axes: Array) -> rbsim.Shape | None:
-        key = hashlib.sha256(
-            np.asarray(mesh.vertices).tobytes() + np.asarray(mesh.triangles).tobytes()
-        ).digest()
+    def _recognise(self, mesh: rbsim.Mesh, axes: Array, may_be_room: bool) -> rbsim.Shape | None:
+        contents = np.asarray(mesh.vertices).tobytes() + np.asarray(mesh.triangles).tobytes()
+        key = hashlib.sha256(contents).digest(), may_be_room
         if key not in self._recognised:
-            self._recognised[key] = fitting.primitive_in(mesh, axes)
+            self._recognised[key] = fitting.primitive_in(mesh, axes, may_be_room)
         return self._recognised[key]
 
 

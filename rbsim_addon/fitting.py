@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import warnings
 from collections.abc import Iterator
@@ -20,7 +21,7 @@ OFF_ROUND, OFF_FLAT = 0.01, 1e-5
 BALL_FILL, ROLLER_FILL = 0.85, 0.95
 
 
-def primitive_in(mesh: rbsim.Mesh, axes: Array) -> rbsim.Shape | None:
+def primitive_in(mesh: rbsim.Mesh, axes: Array, may_be_room: bool) -> rbsim.Shape | None:
     """In the frame of the mesh's vertices. The columns of `axes` are the directions to try first."""
     solid = _as_solid(mesh)
     if solid is None:
@@ -30,7 +31,7 @@ def primitive_in(mesh: rbsim.Mesh, axes: Array) -> rbsim.Shape | None:
     corners = vertices[triangles]
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     # Faces that look inwards make a room, which holds things rather than keeps them out.
-    if (corners[:, 0] * normals).sum() < 0:
+    if may_be_room and (corners[:, 0] * normals).sum() < 0:
         return None
     points = vertices[np.unique(triangles)]
     distances = np.linalg.norm(points, axis=1)
@@ -40,10 +41,11 @@ def primitive_in(mesh: rbsim.Mesh, axes: Array) -> rbsim.Shape | None:
         half = np.abs(points @ frame).max(axis=0)
         if abs(volume / (8 * half.prod()) - 1) < 3 * OFF_FLAT:
             return rbsim.Box(2 * half, position=center, orientation=matrices.quaternion_of(frame))
-    for frame in (
-        np.roll(frame, turn, axis=1) for frame in (axes, solid.principal_axes) for turn in range(3)
-    ):
-        if roller := _roller(points @ frame, volume):
+    spread = np.trace(solid.inertia) / 2 * np.eye(3) - solid.inertia
+    for given, turn in itertools.product((axes, solid.principal_axes), range(3)):
+        frame = np.roll(given, turn, axis=1)
+        widths = np.sqrt(np.linalg.eigvalsh((frame.T @ spread @ frame)[:2, :2]))
+        if _is_round(widths) and (roller := _roller(points @ frame, volume)):
             kind, radius, length = roller
             return kind(radius, length, position=center, orientation=matrices.quaternion_of(frame))
     return None
@@ -83,9 +85,9 @@ def _roller(points: Array, volume: float) -> tuple[type[rbsim.Cylinder | rbsim.C
     on_surface = (across > (1 - OFF_ROUND) * radius) | (np.abs(heights) > (1 - OFF_ROUND) * top)
     if on_surface.all() and volume > ROLLER_FILL * math.pi * radius**2 * 2 * top:
         return rbsim.Cylinder, radius, 2 * top
-    if (length := 2 * (top - radius)) <= 0:
-        return None
+    length = max(2 * (top - radius), 0.0)
     from_core = np.hypot(across, np.maximum(np.abs(heights) - length / 2, 0))
-    if _is_round(from_core) and volume > ROLLER_FILL * math.pi * radius**2 * (length + 4 / 3 * radius):
+    whole = math.pi * radius**2 * (length + 4 / 3 * radius)
+    if _is_round(np.append(from_core, radius)) and volume > ROLLER_FILL * whole:
         return rbsim.Capsule, radius, length
     return None

@@ -47,7 +47,7 @@ COLLISIONS = [
         "AUTO",
         "Automatic",
         "The primitive that it really is; else its triangles, hull or convex parts",
-        "AUTO",
+        "SHADERFX",
         0,
     ),
     ("BOX", "Box", "A box that fills the object's bounds", "MESH_CUBE", 1),

@@ -34,14 +34,14 @@ def add_capsule():
 @pytest.mark.parametrize(
     ("primitive", "options", "scale", "moving", "fixed"),
     [
-        ("cube", {}, (1, 0.2, -3), "BOX", "BOX"),
+        ("cube", {}, (1, 0.2, 3), "BOX", "BOX"),
         ("uv_sphere", {}, (0.1, 0.1, 0.1), "SPHERE", "SPHERE"),
         ("uv_sphere", {}, (1, 1, 1.1), "HULL", "TRIANGLES"),
         ("ico_sphere", {}, (1, 1, 1), "SPHERE", "SPHERE"),
         ("ico_sphere", {"subdivisions": 1}, (1, 1, 1), "HULL", "TRIANGLES"),
         ("cylinder", {}, (1, 1, 1), "CYLINDER", "CYLINDER"),
         ("cylinder", {"vertices": 13, "end_fill_type": "TRIFAN"}, (2, 2, 0.01), "CYLINDER", "CYLINDER"),
-        ("cylinder", {}, (1, 1.1, 1), "HULL", "TRIANGLES"),
+        ("cylinder", {}, (1, 1.03, 1), "HULL", "TRIANGLES"),
         ("cylinder", {"vertices": 6}, (1, 1, 1), "HULL", "TRIANGLES"),
         ("cylinder", {"end_fill_type": "NOTHING"}, (1, 1, 1), "PARTS", "TRIANGLES"),
         ("cone", {"radius2": 0.97}, (1, 1, 1), "HULL", "TRIANGLES"),
@@ -70,6 +70,15 @@ def test_a_recognised_cylinder_lies_where_its_mesh_does():
     found = collider_of(obj)
     assert (found.radius, found.length, *found.position) == pytest.approx((0.3, 2, 1, 2, 3), abs=1e-5)
     assert abs(Rotation(found.orientation).apply((0, 0, 1)) @ axis) == pytest.approx(1, abs=1e-6)
+
+
+def test_a_mirrored_or_inside_out_ball_that_moves_is_still_a_ball():
+    ball = make_body(add_primitive("uv_sphere"))
+    ball.scale.x = -1
+    assert kind_shown(ball) == "SPHERE"
+    ball.data.flip_normals()
+    ball.data.update()
+    assert kind_shown(ball) == "SPHERE"
 
 
 def test_a_box_that_is_open_hollow_or_inside_out_keeps_its_inside():
