@@ -186,7 +186,8 @@ def box_stack(
     gantry = [rod((-half_width, back, height), (half_width, back, height), 0.025, color=SLATE, name="Beam")]
     for x in (-half_width, half_width):
         gantry.append(rod((x, back, 0), (x, back, height + 0.04), 0.03, color=SLATE, name="Post"))
-    ground = add_ground(spec, *gantry)
+    paint = Box((1.5 * span, 1.8 * span, 0.001), color=WHITE, decorative=True, name="Paint")
+    ground = add_ground(spec, *gantry, paint)
     for row in range(rows):
         for place in range(rows - row):
             spec.add_body(
