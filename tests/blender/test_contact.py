@@ -177,8 +177,9 @@ def test_rolling_friction_stops_a_ball_at_its_distance(scene):
     assert place_at(ball, 100)[0] == pytest.approx(0.7 * 0.1 / (0.005 * G), rel=5e-3)
 
 
-def test_bodies_that_start_overlapping_are_named_with_the_frame_and_part_gently(scene):
-    scene.frame_start, scene.frame_end = 10, 60
+@pytest.mark.parametrize("use_gravity", [True, False])
+def test_bodies_that_start_overlapping_are_named_with_the_frame_and_part_gently(scene, use_gravity):
+    scene.frame_start, scene.frame_end, scene.use_gravity = 10, 60, use_gravity
     add_floor()
     box = make_body(add_box(location=(0, 0, 0.03)))
     bake()
