@@ -5,24 +5,20 @@ from __future__ import annotations
 import copy
 import threading
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .errors import ModelError
-from .kernels.compiler.loading import bind, new_memory
-from .kernels.dynamics import bodies, crba, queries, rnea
-from .kernels.dynamics.aba import accelerate_links
-from .kernels.dynamics.kinematics import move_links
-from .kernels.language import Scalar, Stage, fill
+from .kernels.dynamics import bodies, crba, derivatives, queries, rnea
+from .kernels.language import Stage
 from .model.contact.plan import ContactPlan
 from .model.islands import find_groups
 from .model.mass import MassProperties
 from .model.pack_run import rehearse
-from .model.pack_system import PackedSystem, vec3
-from .model.tree import Node, Tree
+from .model.tree import Tree
+from .model.workspace import Workspace
 from .spec import checks
 from .spec.checks import ORIGIN, Array, Vector
 from .spec.spec import Spec
@@ -99,6 +95,38 @@ class Model:
         """M, by the composite-rigid-body algorithm."""
         return self._ask(crba.mass_matrix, (self.nv, self.nv), q=q)
 
+    def forward_dynamics_derivatives(
+        self, q: ArrayLike, v: ArrayLike, tau: ArrayLike
+    ) -> tuple[Array, Array, Array]:
+        """(da_dq, da_dv, da_dtau), each (nv, nv): `da_dq[i, j]` is the slope of `a[i]` along freedom j.
+
+        Slopes in q are in the tangent space, so a quaternion counts as three turns about the body's own axes.
+        """
+        nv, width = self.nv, self._workspace().slope_width
+        rows = self._ask(derivatives.forward_dynamics_slopes, (nv, width), q=q, v=v, tau=tau)
+        return rows[..., :nv], rows[..., nv : 2 * nv], rows[..., 2 * nv : 3 * nv]
+
+    def inverse_dynamics_derivatives(
+        self, q: ArrayLike, v: ArrayLike, a: ArrayLike
+    ) -> tuple[Array, Array, Array]:
+        """(dtau_dq, dtau_dv, dtau_da), as above. The last is the mass matrix."""
+        rows = self._ask(derivatives.inverse_dynamics_slopes, (self.nv, 2 * self.nv), q=q, v=v, a=a)
+        by_q = rows[..., : self.nv]
+        return by_q, rows[..., self.nv :], np.broadcast_to(self.mass_matrix(q), by_q.shape).copy()
+
+    def mass_matrix_derivatives(self, q: ArrayLike) -> Array:
+        """(nv, nv, nv): entry [i, j, k] is the slope of `M[i, j]` along freedom k."""
+        states, nv = _states("q", q, self.nq), self.nv
+        if states.ndim > 1:
+            return np.reshape(
+                [self.mass_matrix_derivatives(state) for state in states], (len(states), nv, nv, nv)
+            )
+        # Column j of M is what a unit acceleration of freedom j adds to the efforts at rest.
+        rows = self._ask(
+            derivatives.inverse_dynamics_slopes, (nv, 2 * nv), q=states, v=np.zeros(nv), a=np.eye(nv + 1, nv)
+        )
+        return rows[:-1, :, :nv] - rows[-1, :, :nv]
+
     def forward_kinematics(self, q: ArrayLike) -> tuple[Array, Array]:
         """The world positions (bodies, 3) and quaternions (bodies, 4) of all bodies. Signs of quaternions vary."""
         rows = self._ask(bodies.forward_kinematics, (len(self.body_names), bodies.BODY_COLUMNS), q=q)
@@ -111,10 +139,10 @@ class Model:
         self._workspace().aim(self._tree.node(body), checks.vector("point", point))
         return np.swapaxes(self._ask(bodies.jacobian, (self.nv, 6), q=q), -1, -2)
 
-    def _workspace(self) -> _Workspace:
+    def _workspace(self) -> Workspace:
         if not hasattr(self._local, "workspace"):
-            self._local.workspace = _Workspace(self._tree, self._spec.gravity)
-        workspace: _Workspace = self._local.workspace
+            self._local.workspace = Workspace(self._tree, self._spec.gravity)
+        workspace: Workspace = self._local.workspace
         return workspace
 
     def _ask(self, stage: Stage, shape: tuple[int, ...], **given: ArrayLike) -> Array:
@@ -147,35 +175,3 @@ def _states(name: str, given: ArrayLike, width: int) -> Array:
     if rows.ndim not in (1, 2) or rows.shape[-1] != width:
         raise ModelError(f"{name} must have shape ({width},) or (states, {width}), not {rows.shape}.")
     return rows
-
-
-class _Workspace:
-    """One thread's copy of the whole model, in the user's coordinates."""
-
-    def __init__(self, tree: Tree, gravity: Vector) -> None:
-        self._memory = new_memory()
-        self._packed = PackedSystem(self._memory, list(tree.nodes.values()), gravity, centered=False)
-        self._query = self._memory.record(
-            queries.Query, system=self._packed.system, move=move_links, accelerate=accelerate_links
-        )
-        self._point_query = self._memory.record(bodies.PointQuery, query=self._query)
-        self._calls: dict[Stage, Callable[[], None]] = {}
-
-    def aim(self, node: Node, point: Vector) -> None:
-        fill(self._point_query, body=self._packed.bodies[node], point=vec3(point))
-
-    def run(self, stage: Stage, batch: tuple[int, ...], inputs: list[Array], answer: Array) -> queries.Query:
-        query, memory = self._query, self._memory
-        if stage not in self._calls:
-            self._calls[stage] = bind(stage, self._point_query if stage is bodies.jacobian else query)
-        for field, rows in zip(("q", "v", "given"), inputs, strict=False):
-            whole = rows if rows.shape[:-1] == batch else np.broadcast_to(rows, batch + rows.shape)
-            setattr(query, field, memory.shared(Scalar, np.ascontiguousarray(whole)))
-        fill(
-            query,
-            states=batch[0] if batch else 1,
-            answer=memory.shared(Scalar, answer),
-            status=queries.ANSWERED,
-        )
-        self._calls[stage]()
-        return query

@@ -5,6 +5,7 @@ Running a formula on them expands it in place. Python floats stay constants, so 
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,25 @@ DOUBLE = ir.DoubleType()
 FLAGS = ("contract",)
 
 
+def spread_to(builder: ir.IRBuilder, item: ir.Value, lanes: ir.Type) -> ir.Value:
+    """The item in every lane, if `lanes` is a vector's type and the item is not a vector yet."""
+    if isinstance(item.type, ir.VectorType) or not isinstance(lanes, ir.VectorType):
+        return item
+    first = builder.insert_element(ir.VectorType(item.type, lanes.count)(None), item, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, lanes.count)(None))
+
+
+def _alike(builder: ir.IRBuilder, *items: ir.Value) -> list[ir.Value]:
+    widest = next((item.type for item in items if isinstance(item.type, ir.VectorType)), DOUBLE)
+    return [spread_to(builder, item, widest) for item in items]
+
+
+def _lanes_of(builder: ir.IRBuilder, item: ir.Value) -> list[ir.Value]:
+    if not isinstance(item.type, ir.VectorType):
+        return [item]
+    return [builder.extract_element(item, cgutils.int32_t(lane)) for lane in range(item.type.count)]
+
+
 class Condition:
     def __init__(self, builder: ir.IRBuilder, bit: ir.Value) -> None:
         self.builder, self.bit = builder, bit
@@ -24,15 +44,15 @@ class Condition:
         raise TypeError("A formula cannot branch: use where(), & and |")
 
     def __and__(self, other: Condition) -> Condition:
-        return Condition(self.builder, self.builder.and_(self.bit, other.bit))
+        return Condition(self.builder, self.builder.and_(*_alike(self.builder, self.bit, other.bit)))
 
     def __or__(self, other: Condition) -> Condition:
-        return Condition(self.builder, self.builder.or_(self.bit, other.bit))
+        return Condition(self.builder, self.builder.or_(*_alike(self.builder, self.bit, other.bit)))
 
     def select(self, if_true: Any, if_false: Any) -> Number:
         builder = self.builder
         a, b = Number.of(builder, if_true), Number.of(builder, if_false)
-        number = builder.select(self.bit, a.number, b.number)
+        number = builder.select(*_alike(builder, self.bit, a.number, b.number))
         known = a.tangent or b.tangent
         if known is None:
             return Number(builder, number)
@@ -43,13 +63,15 @@ class Condition:
 def _comparison(sign: str) -> Callable[[Number, Any], Condition]:
     def compare(self: Number, other: Any) -> Condition:
         theirs = Number.of(self.builder, other).number
-        return Condition(self.builder, self.builder.fcmp_ordered(sign, self.number, theirs))
+        return Condition(
+            self.builder, self.builder.fcmp_ordered(sign, *_alike(self.builder, self.number, theirs))
+        )
 
     return compare
 
 
 class Number:
-    """A double, and the vector of its derivatives if it has any. Comparisons read the double alone."""
+    """A double with the vector of its derivatives, if it has any; or a pack. Comparisons ignore derivatives."""
 
     def __init__(self, builder: ir.IRBuilder, number: ir.Value, tangent: ir.Value | None = None) -> None:
         self.builder, self.number, self.tangent = builder, number, tangent
@@ -67,20 +89,20 @@ class Number:
         builder, total = self.builder, None
         for source, slope in terms:
             if source.tangent is not None:
-                lanes = source.tangent.type
-                first = builder.insert_element(
-                    lanes(None), Number.of(builder, slope()).number, cgutils.int32_t(0)
-                )
-                spread = builder.shuffle_vector(
-                    first, first, ir.VectorType(cgutils.int32_t, lanes.count)(None)
-                )
+                spread = spread_to(builder, Number.of(builder, slope()).number, source.tangent.type)
                 term = builder.fmul(source.tangent, spread, flags=FLAGS)
                 total = term if total is None else builder.fadd(total, term, flags=FLAGS)
         return Number(builder, number, total)
 
     def _call(self, name: str, *arguments: ir.Value) -> ir.Value:
-        kind = ir.FunctionType(DOUBLE, [DOUBLE] * len(arguments))
+        kind = ir.FunctionType(arguments[0].type, [argument.type for argument in arguments])
         return self.builder.call(cgutils.get_or_insert_function(self.builder.module, kind, name), arguments)
+
+    def _intrinsic(self, name: str) -> ir.Value:
+        kind = self.number.type
+        return self._call(
+            f"llvm.{name}.{f'v{kind.count}' if isinstance(kind, ir.VectorType) else ''}f64", self.number
+        )
 
     def __add__(self, other: Any) -> Any:
         if not isinstance(other, Number | int | float):
@@ -88,7 +110,7 @@ class Number:
         if not isinstance(other, Number) and other == 0:
             return self
         other = Number.of(self.builder, other)
-        total = self.builder.fadd(self.number, other.number, flags=FLAGS)
+        total = self.builder.fadd(*_alike(self.builder, self.number, other.number), flags=FLAGS)
         return self._chain(total, (self, lambda: 1), (other, lambda: 1))
 
     def __mul__(self, other: Any) -> Any:
@@ -97,7 +119,7 @@ class Number:
         if not isinstance(other, Number) and other in (0, 1):
             return self if other else 0.0
         other = Number.of(self.builder, other)
-        product = self.builder.fmul(self.number, other.number, flags=FLAGS)
+        product = self.builder.fmul(*_alike(self.builder, self.number, other.number), flags=FLAGS)
         return self._chain(product, (self, lambda: other), (other, lambda: self))
 
     __radd__ = __add__
@@ -114,14 +136,14 @@ class Number:
 
     def __truediv__(self, other: Any) -> Number:
         other = Number.of(self.builder, other)
-        ratio = Number(self.builder, self.builder.fdiv(self.number, other.number))
+        ratio = Number(self.builder, self.builder.fdiv(*_alike(self.builder, self.number, other.number)))
         return self._chain(ratio.number, (self, lambda: 1 / other.real), (other, lambda: -ratio / other.real))
 
     def __rtruediv__(self, other: Any) -> Number:
         return Number.of(self.builder, other) / self
 
     def __abs__(self) -> Number:
-        return self._chain(self._call("llvm.fabs.f64", self.number), (self, lambda: (self < 0).select(-1, 1)))
+        return self._chain(self._intrinsic("fabs"), (self, lambda: (self < 0).select(-1, 1)))
 
     __lt__ = _comparison("<")
     __le__ = _comparison("<=")
@@ -130,15 +152,38 @@ class Number:
     __ne__ = _comparison("!=")  # type: ignore[assignment]
 
     def sqrt(self) -> Number:
-        root = Number(self.builder, self._call("llvm.sqrt.f64", self.number))
+        root = Number(self.builder, self._intrinsic("sqrt"))
         # At zero the slope is taken as zero, so that the length of a resting velocity does not poison a run.
         return self._chain(root.number, (self, lambda: (root > 0).select(0.5 / root, 0)))
 
     def floor(self) -> Number:
-        return Number(self.builder, self._call("llvm.floor.f64", self.number))
+        return Number(self.builder, self._intrinsic("floor"))
 
     def atan2(self, sine: Any, cosine: Any) -> Number:
         y, x = Number.of(self.builder, sine), Number.of(self.builder, cosine)
         square = x.real * x.real + y.real * y.real
-        angle = self._call("atan2", y.number, x.number)
+        builder, both = self.builder, _alike(self.builder, y.number, x.number)
+        angles = [
+            self._call("atan2", *lane)
+            for lane in zip(*(_lanes_of(builder, item) for item in both), strict=True)
+        ]
+        angle = spread_to(builder, angles[0], both[0].type)
+        for lane in range(1, len(angles)):
+            angle = builder.insert_element(angle, angles[lane], cgutils.int32_t(lane))
         return self._chain(angle, (y, lambda: x.real / square), (x, lambda: -y.real / square))
+
+    def slope_size(self) -> Any:
+        if self.tangent is None:
+            return 0.0
+        squares = _lanes_of(self.builder, self.builder.fmul(self.tangent, self.tangent))
+        return Number(self.builder, functools.reduce(self.builder.fadd, squares)).sqrt()
+
+    def magnitude(self) -> Number:
+        builder = self.builder
+        largest, *others = _lanes_of(builder, abs(self.real).number)
+        for other in others:
+            stays = builder.or_(
+                builder.fcmp_ordered(">=", largest, other), builder.fcmp_unordered("uno", largest, largest)
+            )
+            largest = builder.select(stays, largest, other)
+        return Number(builder, largest)

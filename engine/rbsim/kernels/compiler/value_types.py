@@ -23,7 +23,7 @@ from numba.extending import (
 
 from ..language.records import FLOAT, ScalarKind
 from ..language.values import VALUE_CLASSES, Scalar, from_leaves, leaf_count, leaves, members
-from .tracing import DOUBLE, Condition, Number
+from .tracing import DOUBLE, Condition, Number, spread_to
 
 
 class ValueType(types.Type):  # type: ignore[misc]
@@ -54,7 +54,23 @@ class ValueModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, kind, _structure(kind))
 
 
+class MaskType(types.Type):  # type: ignore[misc]
+    """What comparing packs gives. It can choose in `where`, but a kernel cannot branch on it."""
+
+    def __init__(self, scalar: ScalarKind) -> None:
+        self.scalar = scalar
+        super().__init__(f"Mask_{scalar.name}")
+
+
+@register_model(MaskType)
+class MaskModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: MaskType) -> None:
+        super().__init__(manager, kind, ir.VectorType(ir.IntType(1), kind.scalar.width))
+
+
 def leaf_parts(scalar: ScalarKind) -> list[ir.Type]:
+    if scalar.width > 1:
+        return [ir.VectorType(DOUBLE, scalar.width)]
     return [DOUBLE, ir.VectorType(DOUBLE, scalar.tangents)] if scalar.tangents else [DOUBLE]
 
 
@@ -64,7 +80,7 @@ def _structure(kind: ValueType) -> ir.Type:
 
 def _symbols(context: Any, builder: ir.IRBuilder, kind: types.Type, item: ir.Value) -> Any:
     """What a formula gets for one argument."""
-    if isinstance(kind, types.Boolean):
+    if isinstance(kind, types.Boolean | MaskType):
         return Condition(builder, item)
     if not isinstance(kind, ValueType):
         return Number(builder, context.cast(builder, item, kind, types.float64))
@@ -78,8 +94,11 @@ def _type_of(result: Any, scalar: ScalarKind) -> types.Type:
     if isinstance(result, tuple):
         return types.Tuple([_type_of(item, scalar) for item in result])
     if isinstance(result, Condition):
-        return types.boolean
-    varies = any(getattr(leaf, "tangent", None) is not None for leaf in leaves(result))
+        return MaskType(scalar) if isinstance(result.bit.type, ir.VectorType) else types.boolean
+    varies = any(
+        isinstance(leaf, Number) and (leaf.tangent is not None or leaf.number.type != DOUBLE)
+        for leaf in leaves(result)
+    )
     return value_type(type(result) if type(result) in VALUE_CLASSES else Scalar, scalar if varies else FLOAT)
 
 
@@ -94,7 +113,7 @@ def _packed(context: Any, builder: ir.IRBuilder, kind: types.Type, result: Any) 
     parts = []
     for leaf in leaves(result):
         number = Number.of(builder, leaf)
-        parts.append(number.number)
+        parts.append(spread_to(builder, number.number, leaf_parts(kind.scalar)[0]))
         parts.extend(number.tangent or lanes(None) for lanes in leaf_parts(kind.scalar)[1:])
     return cgutils.make_anonymous_struct(builder, parts)
 
@@ -108,8 +127,11 @@ def _result_type(function: Callable[..., Any], arguments: Sequence[types.Type]) 
     scalar, symbols = FLOAT, []
     for kind in arguments:
         if isinstance(kind, ValueType):
-            scalar = kind.scalar if kind.scalar.tangents else scalar
+            scalar = scalar if kind.scalar == FLOAT else kind.scalar
             symbols.append(_symbols(None, builder, kind, _structure(kind)(ir.Undefined)))
+        elif isinstance(kind, MaskType):
+            scalar = kind.scalar
+            symbols.append(Condition(builder, ir.VectorType(ir.IntType(1), scalar.width)(ir.Undefined)))
         elif isinstance(kind, types.Boolean):
             symbols.append(Condition(builder, cgutils.true_bit))
         else:
@@ -126,7 +148,7 @@ def register_formula(function: Any, only_for_values: bool = False) -> None:
         def generic(self, arguments: Sequence[types.Type], keywords: Any) -> Any:
             arguments = tuple(map(types.unliteral, arguments))
             if keywords or not all(
-                isinstance(kind, ValueType | types.Number | types.Boolean) for kind in arguments
+                isinstance(kind, ValueType | MaskType | types.Number | types.Boolean) for kind in arguments
             ):
                 return None
             if only_for_values and not any(isinstance(kind, ValueType) for kind in arguments):

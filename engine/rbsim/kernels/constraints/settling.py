@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import math
 
-from ..integrators.stepper import displace, revisit
+from ..integrators.stepper import Stepper, displace, revisit
 from ..integrators.steps import interpolated
-from ..language import Record, Stage, call, kernel, real, stage
+from ..language import Record, Scalar, Stage, call, kernel, real, slope_size, stage
 from .rows import Row, measure
 from .solver import Constraints
 
@@ -103,9 +103,32 @@ def let_go(row: Row) -> None:
             row.active = row.acceleration < 0
 
 
+@kernel
+def lateness(constraints: Constraints) -> Scalar:
+    """Zero, with the derivatives of the time of the switch that ended the step."""
+    row = constraints.bounded[constraints.switched - 1]
+    level, rate = (row.rate, row.acceleration) if row.friction > 0 else (row.error, row.rate)
+    return (real(level) - level) * (1 / real(rate) if abs(real(rate)) > 0 else 0.0)
+
+
+@kernel
+def slide_in_time(stepper: Stepper, delay: Scalar) -> None:
+    """A run whose switch comes later follows the old law for longer, and the new one for less."""
+    for index in range(len(stepper.y)):
+        stepper.y[index] = stepper.y0[index] + stepper.slopes[index] * delay
+    displace(stepper.system, stepper.q0, stepper.y, stepper.q0)
+    for index in range(len(stepper.system.dofs), len(stepper.y)):
+        stepper.y0[index] = stepper.y[index]
+    revisit(stepper)
+
+
 @stage
 def settle_constraints(settling: Settling) -> None:
     constraints = settling.constraints
+    delay = lateness(constraints) if constraints.switched else 0.0
+    constraints.switched = 0
+    if slope_size(delay) > 0:
+        slide_in_time(constraints.stepper, delay)
     for _ in range(MOST_CORRECTIONS):
         call(settling.choose, constraints)
         if not correct_positions(constraints) > NEARLY_CLOSED:
@@ -113,6 +136,9 @@ def settle_constraints(settling: Settling) -> None:
     correct_speeds(constraints)
     for row in constraints.bounded:
         let_go(row)
+    if slope_size(delay) > 0:
+        revisit(constraints.stepper)
+        slide_in_time(constraints.stepper, -delay)
 
     constraints.gap = constraints.slip = 0.0
     for index in range(len(constraints.equalities)):
@@ -146,7 +172,8 @@ def first_below_zero(constraints: Constraints, row: Row, early: float, late: flo
 def find_switch(constraints: Constraints) -> None:
     """Lower the stepper's `kept_share` to the first switch. Needs the step's dense output."""
     stepper = constraints.stepper
-    for row in constraints.bounded:
+    for index in range(len(constraints.bounded)):
+        row = constraints.bounded[index]
         if row.active or row.body.link.dofs[0].driven:
             continue
         span = stepper.kept_share / LOOKS_PER_STEP
@@ -160,4 +187,5 @@ def find_switch(constraints: Constraints) -> None:
                 lowest = first_below_zero(constraints, row, early, late, True)
             if margin(constraints, row, lowest, False) < 0:
                 stepper.kept_share = first_below_zero(constraints, row, early, lowest, False)
+                constraints.switched = index + 1
                 break

@@ -35,6 +35,7 @@ class Constraints(Record):
     weakest: float  # what was left of the last one
     change: Table[Scalar]  # x, and after `spread` the change in each freedom
 
+    switched: int  # from 1: the bounded row at whose switch the last step ended
     worst: int  # the equality that is most open, and by how much of its unit
     gap: float
     slip: float

@@ -6,7 +6,7 @@ from ..algebra.spatial import Motion, acceleration_at
 from ..algebra.vectors import ZERO, Vec3, cross, dot, norm
 from ..collision.colliders import CYLINDER, TRIANGLES, Collider, hub_of, tumble, velocity_at
 from ..collision.pairs import Pair, renew_points
-from ..language import call, formula, kernel, larger, real, sqrt, where
+from ..language import Scalar, call, formula, kernel, larger, real, sqrt, where
 from .world import SLOP, World, mover_of, size_of
 
 # Bounds on motion allow this much more than they foresee.
@@ -53,15 +53,15 @@ def slip_rate(pair: Pair, point: Vec3, mine: Motion, theirs: Motion) -> Vec3:
 
 
 @kernel
-def approach_at(pair: Pair, point: Vec3) -> float:
-    return real(dot(pair.normal, (velocity_at(pair.b, point) - velocity_at(pair.a, point)).linear))
+def approach_at(pair: Pair, point: Vec3) -> Scalar:
+    return dot(pair.normal, (velocity_at(pair.b, point) - velocity_at(pair.a, point)).linear)
 
 
 @kernel
-def pressing_at(pair: Pair, point: Vec3) -> float:
+def pressing_at(pair: Pair, point: Vec3) -> Scalar:
     """The acceleration with which a point closes, if nothing touches."""
     a, b = pair.a.link, pair.b.link
-    return -real(dot(pair.normal, slip_rate(pair, point, a.drift + a.response, b.drift + b.response)))
+    return -dot(pair.normal, slip_rate(pair, point, a.drift + a.response, b.drift + b.response))
 
 
 @kernel

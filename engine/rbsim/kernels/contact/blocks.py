@@ -119,7 +119,7 @@ def close_block(solver: Solver, first: int, kind: int) -> Block:
 
 
 @kernel
-def kick_of(world: World, mover: Mover) -> float:
+def kick_of(world: World, mover: Mover) -> Scalar:
     return mover.owed + 0.5 * world.step
 
 
@@ -144,7 +144,7 @@ def add_pair(world: World, pair: Pair) -> None:
     a, b, solver, step = pair.a, pair.b, world.solver, world.step
     mine, theirs, frame = mover_of(world, a), mover_of(world, b), frame_around(pair.normal)
     inward, first_block = transpose(frame), solver.count
-    kick = max(kick_of(world, mine), kick_of(world, theirs))
+    kick = larger(kick_of(world, mine), kick_of(world, theirs))
     for point in points_in(world.pool, pair):
         if not takes_part(world, pair, point):
             continue
@@ -158,7 +158,9 @@ def add_pair(world: World, pair: Pair) -> None:
         if step > 0:
             slip += slip_rate(pair, place, a.link.coasting, b.link.coasting) * (0.5 * step)
             # A very short step must not let go of what rests.
-            allowed = larger(point.gap, 0.0) / (max(step, kick) if block.impulse.x > 0 else step)
+            allowed = larger(point.gap, 0.0) / (
+                larger(step, 0.5 * world.usual_step) if block.impulse.x > 0 else step
+            )
             slip, block.gap = slip + pair.normal * allowed, point.gap - allowed * step
         block.offset = inward * slip
 
@@ -213,7 +215,7 @@ def build_blocks(world: World) -> None:
 
 
 @kernel
-def read_answer(world: World, mover: Mover, change: Table[Scalar], kick: float) -> None:
+def read_answer(world: World, mover: Mover, change: Table[Scalar], kick: Scalar) -> None:
     """The change in each of a mover's freedoms that the solver's x stands for, with a kick of its forces."""
     system, x = mover.stepper.system, part(world.solver.x, mover.first, len(change))
     if mover.is_lone:

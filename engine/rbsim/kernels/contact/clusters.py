@@ -9,7 +9,7 @@ from ..algebra.vectors import norm
 from ..collision.colliders import velocity_at
 from ..integrators.stepper import displace
 from ..integrators.steps import LARGEST_STATE, TIME_FUZZ
-from ..language import call, kernel, real, stage
+from ..language import Scalar, call, kernel, part, real, slope_size, smaller, stage
 from ..stepping.advance import DIVERGED, PAUSED, STALLED, TORN
 from ..stepping.ledger import mechanical_energy
 from .approach import find_points, range_of
@@ -21,7 +21,7 @@ from .world import FEW, TICKS_PER_FALL, World, members_of, slots_of
 # In radians: the largest turn in one step, in a small cluster and in a large one.
 FINE_TURN, COARSE_TURN = 0.25, 1.0
 # In ticks: the grace of an impact. The coarse one also ends a run of too many cuts.
-FINE_GRACE, COARSE_GRACE, MOST_CUTS = 1e-4, 0.25, 64
+FINE_GRACE, COARSE_GRACE, MOST_CUTS = 1e-4, 0.25, 100
 # In unit speeds: what counts as still, when the solver finishes and when it runs out of sweeps.
 STILL_SPEED, NOISY_SPEED = 1e-4, 3e-3
 # A loop that is open by this share of its unit has been pulled apart.
@@ -86,7 +86,7 @@ def check(world: World, mover: Mover) -> None:
 
 
 @kernel
-def take_step(world: World, step: float) -> None:
+def take_step(world: World, step: Scalar) -> None:
     """Kick and coast. A step of zero only pays what is owed."""
     world.step = step
     call(world.stages.kick, world)
@@ -94,7 +94,7 @@ def take_step(world: World, step: float) -> None:
         mover = world.movers[index]
         stepper, nv = mover.stepper, len(mover.change)
         check(world, mover)
-        record_until(world, mover, world.now + 0.5 * step)
+        record_until(world, mover, world.now + 0.5 * real(step))
         for place in range(nv):
             stepper.y0[nv + place] += mover.change[place]
         if world.eases:
@@ -102,7 +102,7 @@ def take_step(world: World, step: float) -> None:
         if step > 0:
             for place in range(2 * nv, len(stepper.y0) - 1):
                 stepper.y0[place] += stepper.slopes[place] * step
-            stepper.size = step
+            mover.duration = step
             call(world.stages.coast, mover)
         mover.owed = 0.5 * step
         world.budget -= 6 * len(stepper.system.links)
@@ -149,6 +149,8 @@ def doze(world: World) -> None:
         is_ready |= max(pair.a.mover, pair.b.mover) == len(world.movers)
     for index in members_of(world):
         mover, speed = world.movers[index], 0.0
+        for number in part(mover.stepper.y0, len(mover.change), len(mover.change)):
+            speed = max(speed, 1e6 * slope_size(number))
         for collider in mover.colliders:
             speed = max(speed, real(norm(velocity_at(collider, collider.pose.position).linear)))
         for link in mover.stepper.system.links:
@@ -168,7 +170,7 @@ def doze(world: World) -> None:
 
 @stage
 def step_cluster(world: World) -> None:
-    world.now, world.usual_step, world.grace = world.time, world.tick, 0.0
+    world.now, world.lateness, world.usual_step, world.grace = world.time, 0.0, world.tick, 0.0
     if not world.pair_count:
         release(world, world.movers[world.members[0]])
         return
@@ -176,26 +178,29 @@ def step_cluster(world: World) -> None:
     while world.now < world.end and world.status == PAUSED:
         if not is_measured:
             measure_cluster(world)
-        is_measured, left, world.usual_step = False, world.end - world.now, longest_step(world)
-        world.grace = world.tick * (
-            FINE_GRACE if world.member_count <= FEW and cuts < MOST_CUTS else COARSE_GRACE
+        is_measured, left, world.usual_step = (
+            False,
+            world.end - world.now - world.lateness,
+            longest_step(world),
         )
-        strikes, wait = next_impact(world)
-        if strikes and not has_struck:
+        world.is_exact = world.member_count <= FEW and cuts < MOST_CUTS
+        world.grace = world.tick * (FINE_GRACE if world.is_exact else COARSE_GRACE)
+        is_due, wait = next_impact(world, has_struck)
+        if is_due:
             if owes(world):
                 take_step(world, 0.0)
                 sense_cluster(world)
             call(world.stages.strike, world)
             has_struck = True
         elif world.status == PAUSED:
-            step = min(
-                left / math.ceil(left / world.usual_step - 1e-6) if left > world.usual_step else left, wait
-            )
+            even = left / max(math.ceil(real(left) / world.usual_step - 1e-6), 1)
+            step = smaller(even, wait)
             take_step(world, step)
-            world.now = world.end if step >= left * (1 - 1e-9) else world.now + step
-            cuts, has_struck = cuts + (step == wait), False
+            world.now = world.end if step >= left else min(world.now + real(step), world.end)
+            world.lateness += step - real(step)
+            cuts, has_struck = cuts + (wait < even), False
     if world.status == PAUSED and ends_at_break(world):
         measure_cluster(world)
-        next_impact(world)
+        next_impact(world, False)
         take_step(world, 0.0)
     doze(world)

@@ -10,8 +10,8 @@ import math
 
 from ..algebra.vectors import ZERO, dot
 from ..collision.colliders import frame_around
-from ..collision.pairs import Pair, points_in
-from ..language import Scalar, Table, call, kernel, larger, part, real, stage
+from ..collision.pairs import Pair, Point, points_in
+from ..language import Scalar, Table, call, kernel, larger, part, real, smaller, sqrt, stage
 from .approach import approach_at, pressing_at, slip_rate
 from .blocks import read_answer
 from .events import log_blow
@@ -23,6 +23,8 @@ SWEEP_BUDGET, ROUND_BUDGET = 30_000, 20_000
 LEAST_SWEEPS, LEAST_ROUNDS, MOST_ROUNDS = 12, 4, 400
 # Of the smaller body's size: a pair that closes by more in a tick could pass through.
 FAST = 0.25
+# Of the slop: the gap at which an impact is taken in a small cluster.
+EXACTLY = 1e-4
 
 
 @kernel
@@ -36,36 +38,43 @@ def is_fast(world: World, pair: Pair, approach: float) -> bool:
 
 
 @kernel
-def next_impact(world: World) -> tuple[bool, float]:
-    """Mark the points that strike now. Returns whether there are any, and the least time until another may."""
-    any_now, soonest, is_small = False, math.inf, world.member_count <= FEW
+def time_to_strike(world: World, pair: Pair, point: Point, owed: Scalar) -> Scalar:
+    """Infinite if it closes too slowly. Contacts elsewhere may hold one side back, so it errs on the early side."""
+    place = pair.a.pose.position + point.offset
+    approach = approach_at(pair, place)
+    point.approach = real(approach)
+    if not (world.member_count <= FEW or restitution_of(pair) > 0 or is_fast(world, pair, point.approach)):
+        return math.inf
+    # In the middle of the last coast, what rests did not close at all.
+    coasted = dot(pair.normal, slip_rate(pair, place, pair.a.link.coasting, pair.b.link.coasting)) * owed
+    point.approach += real(coasted)
+    pushed, rests = larger(pressing_at(pair, place), 0.0), dot(point.force, pair.normal) > 0
+    if point.approach <= max(pair.least_bounce, (real(pushed) + world.gravity * rests) * world.tick):
+        return math.inf
+    acceleration, gap = pushed + world.gravity, larger(point.gap, 0.0)
+    speed = approach + larger(coasted, 0.0) + acceleration * owed
+    return 2 * gap / (speed + sqrt(speed * speed + 2 * acceleration * gap))
+
+
+@kernel
+def next_impact(world: World, has_struck: bool) -> tuple[bool, Scalar]:
+    """Whether an impact is due now, and the least time until another may be. Marks the points that are part of it."""
+    is_due, soonest = False, math.inf + world.lateness
     falling = world.movers[world.members[0]].stepper.system.gravity
     for slot in slots_of(world):
         pair = world.pool.pairs[slot]
-        owed = max(mover_of(world, pair.a).owed, mover_of(world, pair.b).owed)
-        pressing = abs(real(dot(pair.normal, falling))) if is_small else world.gravity
+        owed, slop = larger(mover_of(world, pair.a).owed, mover_of(world, pair.b).owed), SLOP * size_of(pair)
+        pressing = abs(real(dot(pair.normal, falling))) if world.member_count <= FEW else world.gravity
         pair.least_bounce = pressing * world.tick + 3e-5 * world.unit_speed
         for point in points_in(world.pool, pair):
-            place = pair.a.pose.position + point.offset
-            point.approach, point.strikes = approach_at(pair, place), False
-            if not (is_small or restitution_of(pair) > 0 or is_fast(world, pair, point.approach)):
-                continue
-            # In the middle of the last coast, what rests did not close at all.
-            coasted = slip_rate(pair, place, pair.a.link.coasting, pair.b.link.coasting)
-            point.approach += real(dot(pair.normal, coasted)) * owed
-            pushed = max(pressing_at(pair, place), 0.0)
-            rests = dot(point.force, pair.normal) > 0
-            if point.approach <= max(pair.least_bounce, (pushed + world.gravity * rests) * world.tick):
-                continue
-            # Contacts elsewhere may hold one side back, so this errs on the early side.
-            acceleration, gap = pushed + world.gravity, real(point.gap) - SLOP * size_of(pair)
-            speed = point.approach + acceleration * owed
-            wait = 2 * gap / (speed + math.sqrt(speed * speed + 2 * acceleration * max(gap, 0.0)))
-            if wait <= world.grace and gap < FAST * size_of(pair):
-                point.strikes = any_now = True
+            wait = time_to_strike(world, pair, point, owed)
+            soon = wait <= world.grace and point.gap < FAST * size_of(pair)
+            point.strikes = wait < math.inf and (soon or point.gap < slop)
+            if point.strikes and (has_struck or not world.is_exact or point.gap < EXACTLY * slop):
+                is_due = not has_struck
             else:
-                soonest = min(soonest, wait + 0.5 * SLOP * size_of(pair) / speed)
-    return any_now, soonest
+                soonest = smaller(soonest, wait)
+    return is_due, soonest
 
 
 @kernel
@@ -125,7 +134,7 @@ def strike(world: World) -> None:
     world.at_impact = False
     blocks = part(solver.blocks, 0, solver.count)
     solver.most_sweeps = max(SWEEP_BUDGET // max(len(blocks), 1), LEAST_SWEEPS)
-    solver.tolerance, solver.noise = 1e-9, 0.0
+    solver.tolerance, solver.noise = 1e-11, 0.0
     for number in range(min(max(ROUND_BUDGET // max(len(blocks), 1), LEAST_ROUNDS), MOST_ROUNDS)):
         if not choose_round(world, blocks, number == 0):
             break

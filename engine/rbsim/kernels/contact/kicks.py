@@ -11,17 +11,19 @@ from ..algebra.spatial import NO_WRENCH, Wrench, power, wrench_from
 from ..algebra.vectors import ZERO, Vec3, dot
 from ..collision.colliders import frame_around
 from ..collision.pairs import Pair
-from ..language import Table, call, kernel, larger, part, real, stage
+from ..language import Table, call, kernel, larger, part, real, smaller, stage
 from .blocks import kick_of, read_answer
 from .events import log_blow
 from .impacts import LEAST_SWEEPS, SWEEP_BUDGET
 from .solver import POINT, ROW, TWIST, Block, rate_of
-from .world import SLOP, World, members_of, mover_of, size_of
+from .world import FEW, SLOP, World, members_of, mover_of, size_of
 
 # Of an overlap, and at most of the smaller body's size: what is taken out in one tick.
 EASING, FASTEST_EASING = 0.5, 0.01
 # Contacts that give a mover more than this many times the acceleration of its forces are a blow.
 JOLT = 3.0
+# Of the usual step: a kick too short to show that a contact has let go.
+BRIEF = 0.01
 
 
 @kernel
@@ -36,20 +38,21 @@ def keep_forces(world: World, blocks: Table[Block]) -> None:
     longest = 0.0
     for index in members_of(world):
         mover = world.movers[index]
-        longest = max(longest, kick_of(world, mover))
+        longest = larger(longest, kick_of(world, mover))
         for collider in mover.colliders:
             collider.load = NO_WRENCH
-        for row in mover.rows:
-            row.multiplier = 0.0
     for block in blocks:
         if block.kind == ROW:
             row = block.row
-            row.last_force += (block.impulse.x - row.last_force * longest) / max(longest, world.usual_step)
-            row.multiplier = row.last_force = row.last_force * (1.0 if block.impulse.x != 0 else 0.0)
+            row.last_force += (block.impulse.x - row.last_force * longest) / larger(
+                longest, 0.5 * world.usual_step
+            )
+            if abs(block.impulse.x) <= 0 and longest > BRIEF * world.usual_step:
+                row.last_force = 0.0
             continue
         pair = block.pair
-        kick = max(kick_of(world, mover_of(world, pair.a)), kick_of(world, mover_of(world, pair.b)))
-        impulse, weight = frame_around(pair.normal) * block.impulse, 1 / max(kick, 0.5 * world.usual_step)
+        kick = larger(kick_of(world, mover_of(world, pair.a)), kick_of(world, mover_of(world, pair.b)))
+        impulse, weight = frame_around(pair.normal) * block.impulse, 1 / larger(kick, 0.5 * world.usual_step)
         if block.kind == TWIST:
             pair.twist += (impulse - pair.twist * kick) * weight
             bear(pair, ZERO, Wrench(pair.twist, ZERO))
@@ -60,7 +63,7 @@ def keep_forces(world: World, blocks: Table[Block]) -> None:
                 log_blow(world, pair, place, impulse)
             point.force += (impulse - point.force * kick) * weight
             bear(pair, place, Wrench(ZERO, point.force))
-        else:
+        elif kick > BRIEF * world.usual_step:
             point.force = ZERO
 
 
@@ -81,7 +84,7 @@ def aim_easing(world: World, blocks: Table[Block]) -> bool:
             gap += SLOP * size
             block.enabled = gap < FASTEST_EASING * size
             if gap < 0:
-                gap = larger(gap * min(EASING, share), -FASTEST_EASING * size * share)
+                gap = larger(gap * smaller(share, EASING), -FASTEST_EASING * size * share)
         elif block.kind == TWIST or block.most < math.inf:
             block.enabled = False
         else:
@@ -98,6 +101,9 @@ def kick(world: World) -> None:
     blocks = part(solver.blocks, 0, solver.count)
     solver.most_sweeps = max(SWEEP_BUDGET // max(len(blocks), 1), LEAST_SWEEPS)
     solver.tolerance, solver.noise = 1e-4, 1e-9 * world.unit_speed
+    if world.member_count <= FEW:
+        # What is left over would be noise to anyone who takes differences of runs.
+        solver.tolerance, solver.noise = 0.0, 1e-12 * world.unit_speed
     call(world.stages.solve_blocks, solver)
     world.is_converged = solver.sweeps < solver.most_sweeps
     world.budget -= len(blocks) * (2 + solver.sweeps // 4)
@@ -110,7 +116,7 @@ def kick(world: World) -> None:
         pulled = lift = 0.0
         for link in mover.stepper.system.links:
             pulled += real(power(link.pull, link.inertia * link.pull))
-        mover.jolted = square > pulled * (JOLT * kick_of(world, mover)) ** 2
+        mover.jolted = square > pulled * (JOLT * real(kick_of(world, mover))) ** 2
         for collider in mover.colliders:
             lift -= real(dot(collider.load.force, mover.stepper.system.gravity))
         mover.stepper.system.is_supported = lift > 0

@@ -40,7 +40,8 @@ class Mover(Record):
     longest_step: float
 
     state: int
-    owed: float
+    owed: Scalar
+    duration: Scalar  # of the coast to come
     balance: Scalar  # its energy less the work done on it
     calm: float  # for how long it has been nearly still
     boost: float  # how far a blow may send it within this tick
@@ -116,7 +117,7 @@ def sense(mover: Mover) -> None:
 
 
 @kernel
-def coast_lone_body(stepper: Stepper, duration: float) -> None:
+def coast_lone_body(stepper: Stepper, duration: Scalar) -> None:
     """The midpoint rule on Euler's equation, which keeps energy and angular momentum to round-off.
 
     It turns by Cayley's map, and its step is stretched so that the angle comes out right.
@@ -138,7 +139,7 @@ def coast_lone_body(stepper: Stepper, duration: float) -> None:
 
 
 @kernel
-def coast_links(mover: Mover, duration: float) -> None:
+def coast_links(mover: Mover, duration: Scalar) -> None:
     """By the classic Runge-Kutta step."""
     stepper, total = mover.stepper, mover.total
     copy(stepper.y0, stepper.y)
@@ -171,9 +172,9 @@ def fastest_spin(mover: Mover) -> float:
 
 @stage
 def coast(mover: Mover) -> None:
-    """Move the stepper's state on by its `size`, which may be below zero, with no forces."""
-    duration = mover.stepper.size
-    turn = abs(duration) * fastest_spin(mover)
+    """Move the stepper's state on by the mover's `duration`, which may be below zero, with no forces."""
+    duration = mover.duration
+    turn = abs(real(duration)) * fastest_spin(mover)
     pieces = max(math.ceil(turn / LARGEST_TURN), 1) if turn < 1e4 else 1
     for _ in range(pieces):
         if mover.is_lone:

@@ -39,7 +39,7 @@ def replay_contacts(mover: Mover) -> None:
 
 
 @kernel
-def blend(world: World, mover: Mover, since: float) -> None:
+def blend(world: World, mover: Mover, since: Scalar) -> None:
     """Put the state of a time near the kick in the stepper's `q0` and `y0`."""
     stepper, owed, nv = mover.stepper, mover.owed, len(mover.change)
     y, kick = stepper.y0, owed + 0.5 * world.step
@@ -49,7 +49,7 @@ def blend(world: World, mover: Mover, since: float) -> None:
         share = mean = 1.0 if since > 0 else 0.0
     for index in range(nv):
         y[nv + index] += mover.change[index] * mean
-    stepper.size = since
+    mover.duration = since
     call(world.stages.coast, mover)
     for index in range(nv):
         y[nv + index] += mover.change[index] * (share - mean)
@@ -69,7 +69,7 @@ def record_samples(world: World) -> None:
     while island.sample < len(run.times) and run.times[island.sample] < world.sample_until:
         time = run.times[island.sample]
         if moves:
-            blend(world, mover, time - world.now)
+            blend(world, mover, time - world.now - world.lateness)
         copy(stepper.y0, stepper.y)
         visit(stepper, time, len(stepper.method.nodes))
         stepper.y[len(stepper.y) - 1] = mechanical_energy(stepper.system) - mover.balance

@@ -10,9 +10,24 @@ from __future__ import annotations
 from ..algebra.vectors import ZERO, Vec3, dot
 from ..collision.pairs import Pair, Point
 from ..constraints.rows import Row
-from ..language import Record, Scalar, Table, clamp, kernel, part, real, sqrt, stage
+from ..language import (
+    Record,
+    Scalar,
+    Table,
+    clamp,
+    formula,
+    kernel,
+    part,
+    real,
+    slope_size,
+    sqrt,
+    stage,
+    where,
+)
 
 POINT, TWIST, ROW = range(3)
+# Of the largest rate: changes below this are noise.
+ROUND_OFF = 1e-14
 
 
 class Entry(Record):
@@ -56,6 +71,13 @@ class Solver(Record):
     tolerance: float  # of the first sweep's change in rates
     noise: float  # a change in rates that is good enough in any case
     sweeps: int  # that it took
+
+
+@formula
+def _size_squared(v: Vec3) -> float:
+    """Derivatives count, since they must converge too."""
+    slopes = Vec3(slope_size(v.x), slope_size(v.y), slope_size(v.z))
+    return real(dot(v, v)) + dot(slopes, slopes)
 
 
 @kernel
@@ -116,13 +138,13 @@ def sweep(blocks: Table[Block], x: Table[Scalar], momentum: float) -> tuple[floa
         slip = rate + block.coupling * (normal - old.x)
         first, second = old.y - slip.y * block.tangent_mass, old.z - slip.z * block.tangent_mass
         square, limit = first * first + second * second, block.friction * load
-        if square > limit * limit:
-            share = limit / sqrt(square)
+        if square >= limit * limit:
+            share = where(square > 0, limit / sqrt(square), 0.0)
             first, second = first * share, second * share
         block.impulse = Vec3(normal, first, second)
         step = block.impulse - old
         block.direction = carried + step
-        change = real(dot(step, step) * block.coupling.x)
+        change = _size_squared(step) * real(block.coupling.x)
         if change > 0:
             apply(block, x, step)
             energy, rates = energy + change, rates + change * real(block.coupling.x)
@@ -137,6 +159,8 @@ def solve_blocks(solver: Solver) -> None:
     for at in range(len(x)):
         before[at], direction[at] = x[at], 0.0
     momentum, last, enough = 0.0, 0.0, solver.noise**2
+    for block in blocks:
+        enough = max(enough, ROUND_OFF**2 * _size_squared(block.offset) * block.enabled)
     for count in range(1, solver.most_sweeps + 1):
         energy, rates = sweep(blocks, x, momentum)
         solver.sweeps = count

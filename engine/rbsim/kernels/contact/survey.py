@@ -97,7 +97,7 @@ def judge(world: World, pair: Pair, span: float) -> bool:
     pair.live, fastest = swerves and pair.gap < boost + CAUTION * travel, 0.0
     for point in points_in(world.pool, pair):
         place = pair.a.pose.position + point.offset
-        approach = approach_at(pair, place)
+        approach = real(approach_at(pair, place))
         room = real(point.gap) - reach - CAUTION * span * max(approach, 0.0)
         if room < 0 or dot(point.force, pair.normal) > 0 or room < pressing_at(pair, place) * span * span:
             pair.live, fastest = True, max(fastest, approach)

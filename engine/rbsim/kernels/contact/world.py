@@ -12,7 +12,7 @@ from ..collision.colliders import Collider
 from ..collision.pairs import Pair, Pool
 from ..collision.query import Query
 from ..dynamics.system import Body
-from ..language import Record, Stage, Table, kernel, part
+from ..language import Record, Scalar, Stage, Table, kernel, part
 from ..stepping.advance import Run
 from .movers import Mover
 from .solver import Solver
@@ -93,9 +93,11 @@ class World(Record):
     pair_count: int
     is_surveyed: bool  # its movers and pairs stand as the tick's survey found them
     now: float
-    step: float  # zero for the half kick that brings the speeds up to date
+    lateness: Scalar  # zero, with the derivatives of `now`, which an impact's time gives it
+    step: Scalar  # zero for the half kick that brings the speeds up to date
     usual_step: float
-    grace: float  # an impact that is due within this time is taken now
+    grace: float  # what is due within this time of an impact is part of it
+    is_exact: bool  # steps end at the very time of an impact, and not just within its grace
     at_impact: bool
     is_converged: bool
     eases: bool  # the last kick found overlaps

@@ -21,6 +21,8 @@ def locate(curve: Curve, system: System, column: int) -> tuple[float, int]:
     """The time since the present piece began, and where a column's coefficients stand."""
     while curve.knots[curve.piece + 1] <= system.epoch:
         curve.piece += 1
+    while curve.piece and curve.knots[curve.piece] > system.epoch:
+        curve.piece -= 1
     return system.time - curve.knots[curve.piece], (curve.piece * curve.width + column) * curve.powers
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from ..language import Scalar, Table, kernel, part, real
+from ..language import Scalar, Table, kernel, larger, magnitude, part, slope_size
 from .stepper import Stepper, copy, displace, slope_row, visit
 
 SAFETY, MOST_SHRINKING, MOST_GROWTH = 0.9, 0.2, 6.0
@@ -12,6 +12,8 @@ SAFETY, MOST_SHRINKING, MOST_GROWTH = 0.9, 0.2, 6.0
 TIME_FUZZ = 1e-14
 # A state past this has diverged; stopping here keeps it within single precision too.
 LARGEST_STATE = 1e30
+# Derivatives are held to this many times the tolerance.
+SLOPE_LEEWAY = 100.0
 
 
 @kernel
@@ -50,11 +52,15 @@ def error_squared(stepper: Stepper, row: int) -> float:
     total = largest = 0.0
     # The last entry, the work, is only bookkeeping.
     for index in range(len(stepper.y) - 1):
-        size = max(abs(real(stepper.y0[index])), abs(real(stepper.y1[index])))
-        error = real(stepper.y[index]) / (stepper.tolerance * (1 + size))
+        before, after, wrong = stepper.y0[index], stepper.y1[index], stepper.y[index]
+        error = magnitude(wrong / (1 + larger(abs(before), abs(after))))
+        if slope_size(wrong) > 0:
+            # Slopes can move quickly where the values stand still.
+            error += slope_size(wrong) / (SLOPE_LEEWAY * (1 + max(slope_size(before), slope_size(after))))
+        error /= stepper.tolerance
         total += error * error
-        if abs(error) > largest:
-            largest, stepper.worst = abs(error), index
+        if error > largest:
+            largest, stepper.worst = error, index
     return total
 
 
@@ -71,7 +77,7 @@ def relative_error(stepper: Stepper) -> float:
 @kernel
 def is_sound(stepper: Stepper) -> bool:
     for index in range(len(stepper.y1) - 1):
-        if not abs(real(stepper.y1[index])) < LARGEST_STATE:
+        if not magnitude(stepper.y1[index]) < LARGEST_STATE:
             stepper.worst = index
             return False
     return True

@@ -4,12 +4,26 @@ Everything here is plain Python, and kernels run uncompiled too, which helps in 
 """
 
 from .functions import Stage, call, formula, kernel, stage
-from .records import DUAL, FLOAT, Memory, Record, ScalarKind, Table, Task, fill, part, run_all
-from .values import Scalar, atan2, clamp, floor, larger, real, smaller, sqrt, value, where
+from .records import DUAL, FLOAT, PACK, Memory, Record, ScalarKind, Table, Task, fill, part, run_all
+from .values import (
+    Scalar,
+    atan2,
+    clamp,
+    floor,
+    larger,
+    magnitude,
+    real,
+    slope_size,
+    smaller,
+    sqrt,
+    value,
+    where,
+)
 
 __all__ = [
     "DUAL",
     "FLOAT",
+    "PACK",
     "Memory",
     "Record",
     "Scalar",
@@ -25,9 +39,11 @@ __all__ = [
     "formula",
     "kernel",
     "larger",
+    "magnitude",
     "part",
     "real",
     "run_all",
+    "slope_size",
     "smaller",
     "sqrt",
     "stage",

@@ -24,18 +24,20 @@ Row = TypeVar("Row", bound="Record")
 
 @dataclass(frozen=True)
 class ScalarKind:
-    """What a Scalar is in one run: a number, followed in memory by that many derivatives."""
+    """What a Scalar is in one run: a number followed by that many derivatives, or several numbers side by side."""
 
     name: str
     tangents: int
+    width: int = 1
 
     @property
     def words(self) -> int:
-        return 1 + self.tangents
+        return self.width + self.tangents
 
 
 FLOAT = ScalarKind("float", 0)
 DUAL = ScalarKind("dual", 4)
+PACK = ScalarKind("pack", 0, 4)
 
 
 class Form(enum.Enum):
@@ -88,6 +90,14 @@ def stride(hint: Any, scalar: ScalarKind) -> int:
     )
 
 
+@functools.cache
+def _scalar_places(hint: Any, scalar: ScalarKind) -> NDArray[np.int64]:
+    item = field_of(hint, scalar)
+    fields = layout(hint, scalar).values() if item.form is Form.RECORD else [item]
+    spans = [range(at, at + words, scalar.words) for _, form, at, words in fields if form is Form.SCALARS]
+    return np.array([at for span in spans for at in span], dtype=np.int64)
+
+
 class _Block:
     """One stretch of words, which keeps alive whatever they point to."""
 
@@ -117,7 +127,9 @@ class _Block:
         elif field.form is Form.FLOAT:
             self.floats[at] = item
         elif field.form is Form.SCALARS:
-            self.floats[at : at + field.words : self.memory.scalar.words] = leaves(item)
+            scalar, numbers = self.memory.scalar, leaves(item)
+            for lane in range(scalar.width):
+                self.floats[at + lane : at + field.words : scalar.words] = numbers
         else:
             self.targets[at] = item
             self.ints[at] = self.memory.locate(item) if field.form is Form.STAGE else item.address
@@ -177,6 +189,11 @@ class Table(Generic[Item]):
         """A view of a table of numbers, as (length, 1 + tangents)."""
         return self._block.floats[self._at : self._at + self._length * self._stride].reshape(-1, self._stride)
 
+    @property
+    def scalar_places(self) -> NDArray[np.int64]:
+        """The columns of `lanes` at which a Scalar starts."""
+        return _scalar_places(self._hint, self._block.memory.scalar)
+
     def column(self, name: str) -> NDArray[Any]:
         """A view of one number from each record: an int, a bool as an int, or a field's first scalar."""
         field = layout(self._hint, self._block.memory.scalar)[name]
@@ -232,9 +249,13 @@ class Memory:
     def __init__(self, scalar: ScalarKind, locate: Callable[[Stage], int]) -> None:
         self.scalar = scalar
         self.locate = locate
+        self.tables: list[Table[Any]] | None = None  # if it is a list, each new table is added
 
     def table(self, hint: Any, length: int) -> Table[Any]:
-        return Table(hint, _Block(self, np.zeros(length * stride(hint, self.scalar))), 0, length)
+        table: Table[Any] = Table(hint, _Block(self, np.zeros(length * stride(hint, self.scalar))), 0, length)
+        if self.tables is not None:
+            self.tables.append(table)
+        return table
 
     def record(self, cls: type[Row], /, **fields: Any) -> Row:
         return fill(self.table(cls, 1)[0], **fields)
@@ -265,7 +286,7 @@ class Memory:
         """A table of floats or Scalars that holds a copy of an array."""
         flat = np.ravel(numbers)
         table = self.table(hint, len(flat))
-        table.lanes[:, 0] = flat
+        table.lanes[:, : self.scalar.width] = flat[:, None]
         return table
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeAlias, TypeVar, dataclass_transform, get_
 
 from .functions import FORMULAS, formula
 
-# A float or a dual number, as the run chooses. A plain `float` never carries a derivative.
+# A float, a dual number or a pack of floats, as the run chooses. A plain `float` never carries a derivative.
 Scalar: TypeAlias = Annotated[float, "generic"]
 
 Item = TypeVar("Item")
@@ -60,6 +60,18 @@ def _traced(*items: Any) -> Any:
 def real(x: Scalar) -> float:
     """The number without its derivatives."""
     return x.real
+
+
+@formula
+def slope_size(x: Scalar) -> float:
+    """The length of its derivatives, which is zero for all but a dual number."""
+    return symbol.slope_size() if (symbol := _traced(x)) else 0.0
+
+
+@formula
+def magnitude(x: Scalar) -> float:
+    """Its size as a plain number. Of a pack it is the largest, or NaN if one is."""
+    return symbol.magnitude() if (symbol := _traced(x)) else abs(x)
 
 
 @formula

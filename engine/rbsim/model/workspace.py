@@ -1,0 +1,105 @@
+"""One thread's copy of a whole model, in the user's coordinates, for the dynamics of single states."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from ..kernels.algebra.spatial import Motion, Wrench
+from ..kernels.algebra.vectors import ZERO
+from ..kernels.compiler.loading import bind, new_memory
+from ..kernels.dynamics import bodies, derivatives, queries
+from ..kernels.dynamics.aba import accelerate_links
+from ..kernels.dynamics.kinematics import move_links
+from ..kernels.language import FLOAT, PACK, Record, Scalar, ScalarKind, Stage, fill
+from ..spec.checks import Array, Vector
+from .pack_system import PackedSystem, vec3
+from .tree import Node, Tree
+
+
+class Workspace:
+    def __init__(self, tree: Tree, gravity: Vector, scalar: ScalarKind = FLOAT) -> None:
+        self._tree, self._memory = tree, new_memory(scalar)
+        self._packed = PackedSystem(self._memory, list(tree.nodes.values()), gravity, centered=False)
+        self._query = self._memory.record(
+            queries.Query, system=self._packed.system, move=move_links, accelerate=accelerate_links
+        )
+        self._point_query = self._memory.record(bodies.PointQuery, query=self._query)
+        self._calls: dict[Stage, Callable[[], None]] = {}
+        # Of a row of the slopes of forward dynamics, which are found in whole packs.
+        self.slope_width = -(-3 * tree.nv // PACK.width) * PACK.width
+
+    def aim(self, node: Node, point: Vector) -> None:
+        fill(self._point_query, body=self._packed.bodies[node], point=vec3(point))
+
+    def _slope_query(self, width: int) -> derivatives.SlopeQuery:
+        memory, carriers, nv = self._memory, self._tree.carriers, self._tree.nv
+        links = memory.table(derivatives.LinkSlopes, len(carriers))
+        world = memory.record(derivatives.LinkSlopes, acceleration=Motion(ZERO, -self._packed.system.gravity))
+        slopes, parents = {None: world, **dict(zip(carriers, links, strict=True))}, np.arange(nv) - 1
+        for node in carriers:
+            fill(slopes[node], link=self._packed.links[node], parent=slopes[node.support])
+            parents[node.v.start] = node.support.v.stop - 1 if node.support else nv
+        return memory.record(
+            derivatives.SlopeQuery,
+            query=self._query,
+            world=world,
+            links=links,
+            dofs=memory.table(derivatives.DofSlopes, nv),
+            parents=memory.integers(parents),
+            width=width,
+        )
+
+    @cached_property
+    def _forward_slopes(self) -> tuple[derivatives.SlopeQuery, derivatives.Columns]:
+        memory, packs, nv, request = (
+            self._memory,
+            new_memory(PACK),
+            self._tree.nv,
+            self._slope_query(self.slope_width),
+        )
+        matrix = np.eye(nv, self.slope_width, 2 * nv)
+        fill(
+            request,
+            matrix=memory.shared(float, matrix),
+            factors=memory.table(float, nv * derivatives.FACTOR_COLUMNS),
+            state=memory.table(int, 1),
+        )
+        columns = packs.record(
+            derivatives.Columns,
+            width=self.slope_width // PACK.width,
+            given=packs.shared(Scalar, matrix),
+            forces=packs.table(Wrench, nv),
+            motions=packs.table(Motion, nv + 1),
+            **{name: getattr(request, name) for name in ("parents", "factors", "state")},
+        )
+        request.solve = packs.tasks([(derivatives.apply_inverse_mass, columns)])
+        return request, columns
+
+    def _record_for(self, stage: Stage) -> Record:
+        if stage is derivatives.forward_dynamics_slopes:
+            return self._forward_slopes[0]
+        if stage is derivatives.inverse_dynamics_slopes:
+            self._inverse_slopes = self._slope_query(2 * self._tree.nv)
+            return self._inverse_slopes
+        return self._point_query if stage is bodies.jacobian else self._query
+
+    def run(self, stage: Stage, batch: tuple[int, ...], inputs: list[Array], answer: Array) -> queries.Query:
+        query, memory = self._query, self._memory
+        if stage not in self._calls:
+            self._calls[stage] = bind(stage, self._record_for(stage), memory.scalar)
+        for field, rows in zip(("q", "v", "given"), inputs, strict=False):
+            whole = rows if rows.shape[:-1] == batch else np.broadcast_to(rows, batch + rows.shape)
+            setattr(query, field, memory.shared(Scalar, np.ascontiguousarray(whole)))
+        fill(
+            query,
+            states=batch[0] if batch else 1,
+            answer=memory.shared(Scalar, answer),
+            status=queries.ANSWERED,
+        )
+        if stage is derivatives.forward_dynamics_slopes:
+            self._forward_slopes[1].answers = query.answer
+        self._calls[stage]()
+        return query
