@@ -8,10 +8,14 @@ from .errors import ModelError, ModelWarning, SimulationError
 from .model.airframe import Hover, hover
 from .model.mass import MassProperties, mass_properties
 from .model.settings import INTEGRATORS
+from .optimize import Problem, optimize
+from .sensitivity import Sensitivity, sensitivity
 from .simulate import Simulation, simulate
+from .solution import Solution
 from .spec.bodies import Body
 from .spec.flight import FlightController, HelicopterRotor, Mixer, Rotor
 from .spec.forces import Drag, Force, Spring, Wind
+from .spec.goals import Goal
 from .spec.joints import Fixed, Free, Helical, Joint, Planar, Prismatic, Revolute, Spherical
 from .spec.machines import Animation, AttitudeController, Coupling, Distance, Feedback, Loop, Motor
 from .spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
@@ -38,6 +42,7 @@ __all__ = [
     "FlightController",
     "Force",
     "Free",
+    "Goal",
     "Helical",
     "HelicopterRotor",
     "Hover",
@@ -53,11 +58,14 @@ __all__ = [
     "Planar",
     "Plane",
     "Prismatic",
+    "Problem",
     "Revolute",
     "Rotor",
+    "Sensitivity",
     "Shape",
     "Simulation",
     "SimulationError",
+    "Solution",
     "Spec",
     "Sphere",
     "Spherical",
@@ -72,9 +80,11 @@ __all__ = [
     "load_trajectory",
     "load_urdf",
     "mass_properties",
+    "optimize",
     "presets",
     "rotations",
     "save_urdf",
+    "sensitivity",
     "simulate",
     "spatial",
 ]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .errors import ModelError
+from .errors import ModelError, ModelWarning
 from .kernels.dynamics import bodies, crba, derivatives, queries, rnea
 from .kernels.language import Stage
 from .model.contact.plan import ContactPlan
@@ -41,14 +41,26 @@ class Model:
     """
 
     def __init__(self, spec: Spec) -> None:
+        self._build(spec)
+        for doubt in rehearse(self._spec, self._tree, [group for group in self._groups if group.parts])[1]:
+            warnings.warn(doubt, stacklevel=3)
+
+    @classmethod
+    def _variant(cls, spec: Spec) -> Model:
+        """Of a Spec that differs only in its numbers from one that has been checked."""
+        model = cls.__new__(cls)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ModelWarning)
+            model._build(spec)
+        return model
+
+    def _build(self, spec: Spec) -> None:
         self._spec = copy.copy(spec)
         self._spec.gravity = checks.vector("gravity", spec.gravity)
         self._tree = tree = Tree(self._spec)
         self._groups = find_groups(self._spec, tree)
         self._plan = ContactPlan(self._spec, tree, self._groups)
         self._local = threading.local()
-        for doubt in rehearse(self._spec, tree, [group for group in self._groups if group.parts])[1]:
-            warnings.warn(doubt, stacklevel=3)
         self.control_names, self.rotor_names = tree.control_names, tuple(tree.rotor_columns)
         self.nq, self.nv = tree.nq, tree.nv
         self.body_names = tuple(tree.nodes)

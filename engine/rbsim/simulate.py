@@ -16,11 +16,11 @@ from .dynamics import Model
 from .errors import ModelError, ModelWarning, SimulationError
 from .kernels.compiler.loading import bind, new_memory
 from .kernels.contact.ticks import advance_world
-from .kernels.language import FLOAT, Record, Stage, fill
+from .kernels.language import FLOAT, Record, ScalarKind, Stage, fill
 from .kernels.stepping import advance as stepping
 from .model.pack_island import PackedIsland
 from .model.pack_run import PackedRun
-from .model.settings import Controller, check_settings
+from .model.settings import Controller, Settings, check_settings
 from .spec import checks
 from .trajectory import NAME_LISTS, Drift, Trajectory
 
@@ -30,13 +30,19 @@ _BUDGET = 30_000
 _SAMPLES_PER_TURN = 32
 
 
+def checked_settings(model: Model, duration: float | None, *others: Any, **named: Any) -> Settings:
+    if not isinstance(model, Model):
+        raise SimulationError(f"This needs a Model, not a {type(model).__name__}. Pass spec.compile().")
+    return check_settings(
+        model._tree, model._spec.duration if duration is None else duration, *others, **named
+    )
+
+
 class Simulation:
     """A run that advances in pieces, for progress bars and cancelling. It takes the arguments of `simulate`.
 
     However it is cut up, the result is the same to the last bit.
     """
-
-    _scalar = FLOAT
 
     def __init__(
         self,
@@ -53,17 +59,34 @@ class Simulation:
         control_rate: float | None = None,
         conserve: bool = False,
     ) -> None:
-        if not isinstance(model, Model):
-            raise SimulationError(
-                f"simulate needs a Model, not a {type(model).__name__}. Pass spec.compile()."
-            )
-        self._model, tree, spec = model, model._tree, model._spec
-        duration = spec.duration if duration is None else duration
-        self._settings = check_settings(
-            tree, duration, fps, integrator, step, tolerance, q, v, controls, control_rate, conserve
+        settings = checked_settings(
+            model, duration, fps, integrator, step, tolerance, q, v, controls, control_rate, conserve
         )
-        self._packed = PackedRun(
-            new_memory(self._scalar), spec, tree, model._groups, self._settings, model._plan
+        self._begin(model, settings, FLOAT, watched=False, starts=True)
+
+    @classmethod
+    def _of(
+        cls,
+        model: Model,
+        settings: Settings,
+        scalar: ScalarKind = FLOAT,
+        watched: bool = False,
+        starts: bool = True,
+    ) -> Simulation:
+        """With `watched`, `_tables` has all that was packed. Without `starts` it is only fit for reading those."""
+        simulation = cls.__new__(cls)
+        simulation._begin(model, settings, scalar, watched, starts)
+        return simulation
+
+    def _begin(
+        self, model: Model, settings: Settings, scalar: ScalarKind, watched: bool, starts: bool
+    ) -> None:
+        self._model, self._settings, self._scalar, memory = model, settings, scalar, new_memory(scalar)
+        memory.tables = [] if watched else None
+        self._packed = PackedRun(memory, model._spec, model._tree, model._groups, settings, model._plan)
+        self._tables, memory.tables = (
+            [table for table in memory.tables or () if len(table.scalar_places)],
+            None,
         )
         self._run, self._times = self._packed.record, self._packed.times
         self._advance = bind(stepping.advance, self._run, self._scalar)
@@ -77,7 +100,7 @@ class Simulation:
                 start(self._call)
             island.record.slope_known = False
         self._smooth_are_ahead = False
-        if world := self._packed.world:
+        if (world := self._packed.world) and starts:
             self._advance_world = bind(advance_world, world.record, self._scalar)
             world.start(self._call)
 
@@ -91,17 +114,21 @@ class Simulation:
 
     def advance(self, seconds: float = 0.05) -> bool:
         """Work for about that much time on the clock, and say whether the run is finished."""
+        was_finished = self._recorded == len(self._times)
+        is_finished = self._work(checks.bound("seconds", seconds))
+        for warning in self._review() if is_finished and not was_finished else ():
+            warnings.warn(warning, stacklevel=2)
+        return is_finished
+
+    def _work(self, seconds: float) -> bool:
         if self._failure:
             raise self._failure
-        deadline, samples = clock.perf_counter() + checks.bound("seconds", seconds), len(self._times)
+        deadline, samples = clock.perf_counter() + seconds, len(self._times)
         while self._recorded < samples:
             self._take_turn()
-            if self._recorded == samples:
-                for warning in self._review():
-                    warnings.warn(warning, stacklevel=2)
-            elif clock.perf_counter() >= deadline:
-                return False
-        return True
+            if clock.perf_counter() >= deadline:
+                break
+        return self._recorded == samples
 
     def _take_turn(self) -> None:
         run, samples = self._run, len(self._times)

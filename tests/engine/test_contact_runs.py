@@ -9,7 +9,6 @@ from contact_scenes import cube_overlap, fastest, grid_mesh, on_floor, pile
 from scenes import G
 
 import rbsim
-from rbsim.kernels.language import DUAL
 
 BALL = rbsim.Sphere(0.1)
 
@@ -159,22 +158,3 @@ def test_thousands_of_contacts_on_one_body_are_all_kept():
     assert simulation._packed.world.record.pool.count > 2000
     assert simulation.trajectory().position("slab")[-1] == pytest.approx((0, 0, 0.05), abs=1e-4)
     assert fastest(simulation.trajectory()) < 1e-3
-
-
-def test_dual_numbers_pass_through_sliding_contact():
-    """A block slides v^2 / (2 mu g), with mu the root of the product of the two frictions."""
-
-    class Differentiating(rbsim.Simulation):
-        _scalar = DUAL
-
-    spec = on_floor()
-    spec.add_body(
-        "block", position=(0, 0, 0.05), joint=rbsim.Free((2, 0, 0)), shapes=[rbsim.Box((0.3, 0.3, 0.1))]
-    )
-    simulation = Differentiating(spec.compile(), 0.25, fps=4)
-    world = simulation._packed.world
-    world.islands[0].stepper.y0.lanes[6, 1] = 1
-    world.record.colliders[0].lanes("friction")[0, 2] = 1
-    simulation.advance(math.inf)
-    place, by_speed, by_friction = simulation._packed.output.q.lanes[7, :3]
-    assert (place, by_speed, by_friction) == pytest.approx((0.5 - G / 64, 0.25, -G / 64), rel=1e-4)

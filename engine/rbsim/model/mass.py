@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import warnings
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from .mesh_mass import Solid, mesh_solid
 
 # For each kilogram. Less than this is the round-off that CAD programs leave on a point mass.
 POINT_INERTIA = 1e-14
+# A fit compiles the same meshes many times.
+_KNOWN_MESHES: WeakKeyDictionary[Mesh, tuple[Solid, str | None]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,9 +91,15 @@ def _check_physical(body: str, inertia: Array, mass: float) -> None:
         warnings.warn(doubt, stacklevel=2)
 
 
+def _mesh_solid(mesh: Mesh) -> tuple[Solid, str | None]:
+    if mesh not in _KNOWN_MESHES:
+        _KNOWN_MESHES[mesh] = mesh_solid(np.asarray(mesh.vertices), np.asarray(mesh.triangles))
+    return _KNOWN_MESHES[mesh]
+
+
 def _solid(shape: Shape, body: str, quiet: bool) -> Solid:
     if isinstance(shape, Mesh):
-        solid, fallback = mesh_solid(np.asarray(shape.vertices), np.asarray(shape.triangles))
+        solid, fallback = _mesh_solid(shape)
         if fallback and not quiet:
             mesh = f"Mesh {shape.name!r} of" if shape.name not in (None, body) else "The mesh of"
             message = (

@@ -179,6 +179,15 @@ class PackedIsland(PackedSystem):
     def state_count(self) -> int:
         return 2 * len(self.dof_nodes) + len(self._states) + 1
 
+    @property
+    def tangent_names(self) -> list[str]:
+        """What each entry of y is, up to the work."""
+        return [
+            *"q" * len(self.dof_nodes),
+            *"v" * len(self.dof_nodes),
+            *(field for _, field, _ in self._states),
+        ]
+
     def seal(self) -> None:
         memory, method, tasks = self.memory, self.setup.method, self.tasks
         self.system.states = memory.table(State, len(self._states))

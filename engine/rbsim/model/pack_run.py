@@ -66,7 +66,7 @@ class PackedRun:
         movers = plan.movers if plan else []
         self.world = PackedWorld(setup, plan) if plan and movers else None
         groups = [*dict.fromkeys([*movers, *groups])]
-        records = memory.table(Island, len(groups))
+        self.records = records = memory.table(Island, len(groups))
         self.islands = [PackedIsland(setup, *pair) for pair in zip(groups, records, strict=True)]
         self.books: list[Books] = []
         for index, island in enumerate(self.islands):
@@ -94,7 +94,8 @@ class PackedRun:
             self.world.seal(fixed, memory.record(Run, stop_sample=len(self.times), **shared))
 
     def _new_output(self, samples: int) -> Output:
-        tree, memory = self._tree, self._memory
+        # A memory of its own, which nobody watches.
+        tree, memory = self._tree, Memory(self._memory.scalar, self._memory.locate)
         tables = {
             name: memory.table(Scalar, samples * math.prod(shape)) for name, shape in self.shapes.items()
         }

@@ -40,6 +40,7 @@ class Settings:
     controller: Controller | None
     control_rate: float
     conserve: bool
+    times: Array | None = None  # of the samples, where they are not evenly spaced
 
     @property
     def slowest_pace(self) -> float:
@@ -47,11 +48,13 @@ class Settings:
         return self.duration / MOST_STEPS / 2
 
     def sample_times(self, numbers_per_sample: int) -> Array:
-        intervals = self.duration * self.fps
+        intervals = self.duration * self.fps if self.times is None else len(self.times) - 1
         if (intervals + 2) * (numbers_per_sample + 1) * 8 > MOST_BYTES:
             raise SimulationError(
                 f"{intervals + 1:.3g} samples of this model need over {MOST_BYTES >> 30} GB. Lower fps or duration."
             )
+        if self.times is not None:
+            return self.times
         times = np.arange(math.ceil(intervals * (1 - 1e-12)) + 1) / self.fps
         times[-1] = self.duration
         return times
@@ -133,7 +136,7 @@ def _within_limits(tree: Tree, q: Array) -> Array:
 
 def _control_table(tree: Tree, controls: ArrayLike | Controller | None) -> Array:
     width = len(tree.control_names)
-    if controls is None:
+    if controls is None or (not width and isinstance(controls, np.ndarray) and not controls.size):
         return np.zeros((0, width))
     if not width:
         raise ModelError("controls were given, but the model has none. Add a motor.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 from collections.abc import Collection, Mapping, Sequence
 from types import MappingProxyType
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -17,6 +17,9 @@ from .forces import Wind
 from .joints import Free, Joint
 from .parts import Part
 from .shapes import Shape
+
+if TYPE_CHECKING:
+    from .goals import Goal
 
 Kind = TypeVar("Kind")
 
@@ -42,6 +45,8 @@ class Scene:
         self._bodies: dict[str, Body] = {}
         self.wind = Wind()
         self._parts: list[Part] = []
+        self._goals: tuple[Goal, ...] = ()
+        self._throws: tuple[str, ...] = ()
         self._single: dict[tuple[type, str], Part] = {}
         self._exclusions: dict[frozenset[str], tuple[str, str]] = {}
 

@@ -150,4 +150,6 @@ class Mesh(Shape):
         )
 
     def __hash__(self) -> int:
-        return hash((self.position, self.orientation, np.shape(self.vertices), np.shape(self.triangles)))
+        vertices = np.asarray(self.vertices)
+        some = vertices[:: 1 + len(vertices) // 8] + 0.0
+        return hash((self.position, self.orientation, some.tobytes(), np.shape(self.triangles)))

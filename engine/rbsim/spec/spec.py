@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 from .add_flight import FlightParts
 from .add_forces import ForceParts
 from .add_machines import MachineParts
+from .goals import GoalParts
 
 if TYPE_CHECKING:
     from ..dynamics import Model
 
 
-class Spec(ForceParts, MachineParts, FlightParts):
+class Spec(ForceParts, MachineParts, FlightParts, GoalParts):
     """Bodies, joints and what acts on them as plain checked data, in SI units with Z up.
 
     Attributes:
@@ -33,6 +34,7 @@ class Spec(ForceParts, MachineParts, FlightParts):
         twin = Spec(self.gravity, name=self.name, duration=self.duration)
         twin.wind, twin._bodies, twin._parts = self.wind, self._bodies.copy(), self._parts.copy()
         twin._single, twin._exclusions = self._single.copy(), self._exclusions.copy()
+        twin._goals, twin._throws = self._goals, self._throws
         return twin
 
     def __repr__(self) -> str:

@@ -102,3 +102,17 @@ def test_random_forests_agree_with_pinocchio(seed):
             at_point = frame * pin.SE3(np.eye(3), point)
             jacobian = pin.getFrameJacobian(twin.model, twin.data, joint, at_point, pin.LOCAL_WORLD_ALIGNED)
             assert_agree(model.jacobian(q, name, point), np.roll(jacobian, 3, axis=0))
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_derivatives_agree_with_pinocchio(seed):
+    spec = depth_first(random_forest(seed, bodies=12))
+    model, twin = spec.compile(), Twin(spec)
+    q, v, given = random_state(model, np.random.default_rng(seed))
+    theirs = twin.model, twin.data, twin.q(model, q), v, given
+    for ours, reference in (
+        (model.inverse_dynamics_derivatives, pin.computeRNEADerivatives),
+        (model.forward_dynamics_derivatives, pin.computeABADerivatives),
+    ):
+        for found, expected in zip(ours(q, v, given), reference(*theirs), strict=True):
+            assert np.abs(found - expected).max() <= 1e-10 * max(1, np.abs(expected).max())

@@ -21,7 +21,7 @@ from ...spec.machines import Actuator, Feedback, Motor
 from ..pack_island import PackedIsland, Phase
 
 
-def _default_target(actuator: Actuator, joint: Joint) -> float:
+def default_target(actuator: Actuator, joint: Joint) -> float:
     if isinstance(actuator, Motor) and actuator.mode != "effort":
         return float(vars(joint)["speed" if actuator.mode == "speed" else "start"])
     return 0.0
@@ -33,7 +33,7 @@ def pack_controls(island: PackedIsland) -> None:
         return
     table_rows, rows = len(setup.settings.controls), []
     for actuator in actuators:
-        default = _default_target(actuator, setup.tree.nodes[actuator.body].joint)
+        default = default_target(actuator, setup.tree.nodes[actuator.body].joint)
         for column, target in zip(setup.tree.columns[id(actuator)], actuator.targets, strict=True):
             rows.append(
                 {

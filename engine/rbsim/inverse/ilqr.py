@@ -1,0 +1,183 @@
+"""Box-limited iLQR, inside an augmented Lagrangian that drives the misses of hard goals to zero.
+
+The start speeds that may be chosen are the controls of a stage of their own, before the first interval.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..kernels.compiler.loading import bind, new_memory
+from ..kernels.constraints.bounded import solve_bounded
+from ..kernels.language import fill
+from ..kernels.optimal.riccati import Riccati, sweep_back
+from ..model.parts.constraints import new_problem
+from ..spec.checks import Array
+from .shooter import Linearized
+from .task import Plan, Task
+
+_SHARES = (1.0, 0.5, 0.25, 0.1, 0.03, 0.01)
+# Of the cost: a promised gain that is not worth a step, while the goal is far off and at the end.
+_ROUGH, _FINE = 1e-2, 1e-6
+_STEPS_PER_ROUND, _STALLED_ROUNDS = 12, 6
+_FIRST_PENALTY, _PENALTY_GROWTH, _MOST_PENALTY_GROWTH = 3.0, 5.0, 1e12
+
+
+class Iterate(NamedTuple):
+    plan: Plan
+    gains: Array  # (intervals, controls, x)
+    is_settled: bool  # no small change would make it better
+
+
+class _Backward:
+    def __init__(self, task: Task) -> None:
+        memory, self._task = new_memory(), task
+        (intervals, self._count), self._size = task.rest.shape, task.shooter.size
+        self._width = count = max(self._count, len(task.thrown))
+        stages, width = intervals + 1, self._size + 1
+        size = count + width
+        shapes = {
+            "costs": (stages, size, size),
+            "maps": (stages, width, size),
+            **dict.fromkeys(("least", "most", "damping"), (stages, count)),
+            "gains": (stages, count, width),
+            "value": (width, width),
+            "closed": (size, width),
+            **dict.fromkeys(("quality", "product"), (size, size)),
+        }
+        self._arrays = {name: np.zeros(shape) for name, shape in shapes.items()}
+        self._arrays["closed"][count:] = np.eye(width)
+        self._arrays["maps"][:, -1, -1] = 1
+        self._arrays["maps"][0, :-1, : len(task.thrown)] = task.throwing
+        self._weights = np.ones((stages, count))
+        self._weights[1:, : self._count] = task.weights
+        self._record = memory.record(
+            Riccati,
+            stages=stages,
+            controls=count,
+            width=width,
+            problem=fill(new_problem(memory, count), size=count),
+            solve=solve_bounded,
+            **{name: memory.shared(float, numbers) for name, numbers in self._arrays.items()},
+        )
+        self._sweep = bind(sweep_back, self._record)
+
+    def __call__(
+        self, plan: Plan, linear: Linearized, weights: Array, forces: Array, damping: float
+    ) -> tuple[Array, Array, Array, float]:
+        """The change in the throws and in the controls, the gains, and the fall in cost that they promise.
+
+        `weights` and `forces` are the curvature and the slope of the cost in each residual.
+        """
+        task, arrays, count, thrown = self._task, self._arrays, self._count, len(self._task.thrown)
+        used, controls = np.r_[:count, self._width : self._width + self._size], plan.rollout.controls
+        arrays["maps"][1:, :-1, used] = linear.ends
+        rows = np.zeros((len(weights), arrays["costs"].shape[1]))
+        rows[:, used] = linear.residuals
+        costs, diagonal = arrays["costs"], np.arange(self._width)
+        costs[:] = 0
+        costs[:, diagonal, diagonal] = self._weights
+        costs[0, :thrown, -1], costs[1:, :count, -1] = plan.throws, (controls - task.rest) * task.weights
+        terms = rows[:, :, None] * (weights[:, None] * rows)[:, None]
+        terms[:, :, -1] = forces[:, None] * rows
+        np.add.at(costs, 1 + task.shooter.interval_of, terms)
+        costs[:, -1] = costs[:, :, -1]
+        arrays["least"][0, :thrown], arrays["most"][0, :thrown] = -math.inf, math.inf
+        arrays["least"][1:, :count], arrays["most"][1:, :count] = task.least - controls, task.most - controls
+        arrays["damping"][:] = damping * self._weights
+        self._sweep()
+        gains = arrays["gains"].copy()
+        return (
+            gains[0, :thrown, -1],
+            gains[1:, :count, -1],
+            gains[1:, :count, :-1],
+            -0.5 * arrays["value"][-1, -1],
+        )
+
+
+class Search:
+    def __init__(self, task: Task, plan: Plan, tolerance: float) -> None:
+        self._task, self._plan, self._tolerance = task, plan, tolerance
+        self._backward, self._hard = _Backward(task), task.aims.is_hard
+        self._multipliers, self._penalty, self._damping = np.zeros(len(self._hard)), 0.0, 0.0
+        self._gains = np.zeros((*task.rest.shape, task.shooter.size))
+
+    def _merit(self, plan: Plan) -> float:
+        misses = plan.rollout.residuals * self._hard
+        return self._task.cost(plan) + float(misses @ (self._multipliers + 0.5 * self._penalty * misses))
+
+    def _first_penalty(self, linear: Linearized) -> float:
+        """One that makes the first step close most of the miss, whatever the units."""
+        task, misses = self._task, self._plan.rollout.residuals * self._hard
+        by_state, by_controls = task.shooter.pull_back(
+            linear, (misses if misses.any() else 1.0 * self._hard)[None]
+        )
+        reach = float((by_controls**2 / task.weights).sum() + ((by_state @ task.throwing) ** 2).sum())
+        return _FIRST_PENALTY * float(misses @ misses or self._hard.sum()) / reach if reach > 0 else 1.0
+
+    def _step(self, linear: Linearized, precision: float) -> bool:
+        """False if no step was worth taking, or none helps."""
+        task, plan, merit = self._task, self._plan, self._merit(self._plan)
+        weights = np.where(self._hard, self._penalty, task.aims.weights)
+        forces = self._multipliers + weights * plan.rollout.residuals
+        misses = plan.rollout.residuals * self._hard
+        # However cheap the goal is to miss, a step that closes in on it is worth taking.
+        scale = task.cost(plan) + 0.5 * self._penalty * float(misses @ misses)
+        worthwhile = (
+            min(precision * scale, 0.05 * self._penalty * float(misses @ misses))
+            if task.miss(misses) > self._tolerance
+            else precision * scale
+        )
+        for _ in range(8):
+            throws, change, gains, promise = self._backward(plan, linear, weights, forces, self._damping)
+            if math.isfinite(promise):
+                self._gains = gains
+                if promise <= max(worthwhile, 1e-13 * scale) and not self._damping:
+                    return False
+                for share in _SHARES:
+                    tried = task.roll(
+                        plan.throws + share * throws,
+                        plan.rollout.controls + share * change,
+                        gains,
+                        plan.rollout.states,
+                    )
+                    if tried and merit - self._merit(tried) > 0.1 * share * promise > 0:
+                        if share >= 0.5:
+                            self._damping = self._damping / 10 if self._damping > 0.1 else 0.0
+                        self._plan = tried
+                        return True
+                if promise <= max(worthwhile, 1e-10 * scale):
+                    break
+            self._damping = max(30 * self._damping, 1.0)
+        self._damping = 0.0
+        return False
+
+    def __iter__(self) -> Iterator[Iterate]:
+        """Each step's result. It ends when it has settled, or when the goal has stopped coming nearer."""
+        task, linear = self._task, self._task.shooter.linearize(self._plan.rollout)
+        if linear is None:
+            return
+        self._penalty = first_penalty = self._first_penalty(linear)
+        last_miss, best_miss, stalled = task.miss(self._plan.rollout.residuals), math.inf, 0
+        while stalled < _STALLED_ROUNDS:
+            is_near = task.miss(self._plan.rollout.residuals) < 100 * self._tolerance
+            for _ in range(_STEPS_PER_ROUND):
+                has_moved = self._step(linear, _FINE if is_near else _ROUGH)
+                if not has_moved:
+                    break
+                if (linear := task.shooter.linearize(self._plan.rollout)) is None:
+                    return
+                yield Iterate(self._plan, self._gains, False)
+            miss = task.miss(self._plan.rollout.residuals)
+            if miss < self._tolerance and is_near and not has_moved:
+                yield Iterate(self._plan, self._gains, True)
+                return
+            self._multipliers += self._penalty * self._plan.rollout.residuals * self._hard
+            if miss > max(0.1 * last_miss, self._tolerance):
+                self._penalty = min(_PENALTY_GROWTH * self._penalty, _MOST_PENALTY_GROWTH * first_penalty)
+            is_stuck = miss > max(0.98 * best_miss, self._tolerance) and self._penalty > 1e3 * first_penalty
+            last_miss, best_miss, stalled = miss, min(miss, best_miss), stalled + 1 if is_stuck else 0

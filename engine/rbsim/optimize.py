@@ -1,0 +1,340 @@
+"""Finding the controls and start speeds that reach a goal with the least effort."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .dynamics import Model
+from .errors import ModelError, ModelWarning, SimulationError
+from .inverse.actuators import control_limits, resting_controls
+from .inverse.aims import Aims
+from .inverse.ilqr import Iterate, Search
+from .inverse.shooter import Linearized, Shooter
+from .inverse.task import Plan, Task
+from .model.settings import MOST_BYTES
+from .simulate import Simulation, checked_settings
+from .solution import Solution
+from .spec import checks
+from .spec.checks import Array
+from .spec.goals import Goal, partly_given
+from .spec.joints import Free, Planar
+from .spec.scene import known
+
+DEFAULT_INTERVALS, MOST_INTERVALS = 50, 100_000
+# The search aims this far inside the tolerance, since a replay takes other steps and has no feedback.
+_MARGIN = 0.02
+
+
+class Problem:
+    """Reach the goals, at the least cost of effort * (control - its resting level)^2 / 2, integrated over time.
+
+    `solve` uses rbsim's own method. The other methods state the same problem for any solver, over one vector
+    x of the thrown start speeds and then the controls, row by row.
+
+    Args:
+        duration: in seconds; the Spec's by default.
+        goal_q, goal_v: the state at the end. Entries that are None or NaN are left open.
+        goals: any number of `Goal`s. With none of these three, the Spec's own.
+        intervals: the rows of controls, each held for duration / intervals. By default 50, or 1 if there are none.
+        throws: bodies, or names from `model.dof_names`, whose start speeds may be chosen too; by default the Spec's
+            own. A change costs its square over two.
+        effort: the weight of each control, or one for all.
+        limits: (lower, upper) for the controls, each one number or one per control. The actuators' own always hold.
+        q, v: the start state, in place of the Spec's.
+        tolerance: the largest miss of a goal, in its own units, that counts as reaching it.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        duration: float | None = None,
+        *,
+        goal_q: ArrayLike | None = None,
+        goal_v: ArrayLike | None = None,
+        goals: Sequence[Goal] = (),
+        intervals: int | None = None,
+        throws: Sequence[str] | None = None,
+        effort: ArrayLike = 1.0,
+        limits: tuple[ArrayLike, ArrayLike] | None = None,
+        q: ArrayLike | None = None,
+        v: ArrayLike | None = None,
+        tolerance: float = 1e-4,
+    ) -> None:
+        settings = checked_settings(model, duration, q=q, v=v)
+        self.model, self.duration = model, checks.positive("duration", settings.duration)
+        self._tolerance, count = checks.positive("tolerance", tolerance), len(model.control_names)
+        self._thrown = _thrown_freedoms(model, model._spec.throws if throws is None else throws)
+        if not count and not self._thrown:
+            raise ModelError("There is nothing to choose. Add a motor or a rotor, or a throw.")
+        default = DEFAULT_INTERVALS if count else 1
+        self.intervals = checks.count(
+            "intervals", default if intervals is None else intervals, MOST_INTERVALS
+        )
+        if 24 * self.intervals * (2 * model.nv + count) ** 2 > MOST_BYTES:
+            raise ModelError(
+                f"{self.intervals} intervals of this model need over {MOST_BYTES >> 30} GB. Use fewer."
+            )
+        self._aims = Aims(_all_goals(model, goal_q, goal_v, goals), model._tree, self.duration)
+
+        self._least, self._most = control_limits(model)
+        if limits is not None:
+            if not isinstance(limits, Sequence | np.ndarray) or len(limits) != 2:
+                raise ModelError("limits must be (lower, upper).")
+            self._least = np.maximum(self._least, _per_control("limits", limits[0], count))
+            self._most = np.minimum(self._most, _per_control("limits", limits[1], count))
+        for name in np.array(model.control_names)[self._least > self._most]:
+            raise ModelError(f"The limits leave control {str(name)!r} no room. Widen them.")
+        self._weights = _per_control("effort", effort, count) * self.duration / self.intervals
+        if not ((self._weights > 0) & np.isfinite(self._weights)).all():
+            raise ModelError("effort must be above zero. Make it small for a control that is nearly free.")
+        middles = (np.arange(self.intervals) + 0.5) * self.duration / self.intervals
+        self._rest = np.clip(resting_controls(model, middles), self._least, self._most)
+        self._settings = replace(settings, controls=self._rest, times=self._aims.times)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: item for name, item in vars(self).items() if name not in ("_task", "_last")}
+
+    @cached_property
+    def _task(self) -> Task:
+        shooter = Shooter(self.model, self._settings, self._aims, (self._least, self._most))
+        # Closing its loops may have changed the start.
+        q, v, _ = shooter.public_state(shooter.start)
+        return Task(
+            shooter, self._aims, q, v, self._thrown, self._least, self._most, self._rest, self._weights
+        )
+
+    def _roll(self, task: Task, throws: Array, controls: Array) -> Plan:
+        if plan := task.roll(throws, controls):
+            return plan
+        self._replay(task, throws, controls)
+        raise SimulationError(
+            "These controls make the run far too slow to optimise. Start from gentler ones."
+        )
+
+    def _replay(self, task: Task, throws: Array, controls: Array) -> Array:
+        """The residuals of a plain run at the default settings."""
+        simulation = Simulation._of(
+            self.model, replace(self._settings, q=task.q, v=task.start_v(throws), controls=controls)
+        )
+        simulation._work(math.inf)
+        return self._aims.residuals(simulation._packed.arrays(len(self._aims.times)))
+
+    def _finish(self, task: Task, found: Iterate, costs: Sequence[float]) -> Solution:
+        residuals = self._replay(task, found.plan.throws, found.plan.rollout.controls)
+        miss = task.miss(residuals)
+        converged = miss <= self._tolerance and (found.is_settled or bool(self._aims.is_hard.any()))
+        doubt = None
+        if miss > self._tolerance:
+            body, aim, time = self._aims.worst(residuals)
+            message = (
+                f"The goal is out of reach, as far as the search can tell: at best the {aim} of {body!r} misses by "
+                f"{miss:.3g} at {time:.3g} s. Allow more time or effort, or start from other controls."
+            )
+            doubt = ModelWarning(message, body, time)
+        return Solution(task, found, self.duration, costs, miss, converged, doubt)
+
+    def iterate(
+        self,
+        *,
+        guess: ArrayLike | None = None,
+        q: ArrayLike | None = None,
+        v: ArrayLike | None = None,
+        max_iterations: int = 500,
+    ) -> Iterator[Solution]:
+        """As `solve`, but it yields the attempt after each step. The last is the result, and it gives no warning."""
+        task, most = self._task, checks.count("max_iterations", max_iterations, 10**9)
+        if q is not None or v is not None:
+            start = checked_settings(
+                self.model, self.duration, q=task.q if q is None else q, v=task.v if v is None else v
+            )
+            task = replace(task, q=start.q, v=start.v)
+        controls = self._rest
+        if guess is not None:
+            given = checked_settings(self.model, self.duration, controls=guess).controls
+            controls = given[(2 * np.arange(self.intervals) + 1) * len(given) // (2 * self.intervals)]
+        plan = self._roll(task, np.zeros(len(self._thrown)), controls)
+        best, costs = Iterate(plan, np.zeros((*controls.shape, task.shooter.size)), False), []
+        aimed = _MARGIN * self._tolerance
+        for found in itertools.islice(Search(task, plan, aimed), most):
+            miss = task.miss(found.plan.rollout.residuals)
+            if miss <= max(task.miss(best.plan.rollout.residuals), aimed):
+                best = found
+            costs.append(task.cost(found.plan))
+            yield Solution(task, found, self.duration, costs, miss, False, None)
+        yield self._finish(task, best, costs)
+
+    def solve(
+        self,
+        *,
+        guess: ArrayLike | None = None,
+        q: ArrayLike | None = None,
+        v: ArrayLike | None = None,
+        max_iterations: int = 500,
+        progress: Callable[[Solution], Any] | None = None,
+    ) -> Solution:
+        """Search by iLQR. If a goal is out of reach, it warns and returns the nearest attempt.
+
+        Args:
+            guess: a table of controls to start from.
+            q, v: another start state, as a receding horizon needs.
+            progress: called with each attempt. Raise in it to cancel.
+        """
+        for solution in self.iterate(guess=guess, q=q, v=v, max_iterations=max_iterations):
+            if progress:
+                progress(solution)
+        if solution.warning:
+            warnings.warn(solution.warning, stacklevel=2)
+        return solution
+
+    @property
+    def start(self) -> Array:
+        """An x to start from."""
+        return np.r_[self._task.v[self._thrown], self._rest.ravel()]
+
+    def get_bounds(self) -> tuple[Array, Array]:
+        """The least and the most of each entry of x."""
+        endless = np.full(len(self._thrown), math.inf)
+        return np.r_[-endless, np.tile(self._least, self.intervals)], np.r_[
+            endless, np.tile(self._most, self.intervals)
+        ]
+
+    def _at(self, x: ArrayLike) -> Plan:
+        numbers, thrown = (
+            np.array(checks.vector("x", x, len(self._thrown) + self._rest.size)),
+            len(self._thrown),
+        )
+        if "_last" not in vars(self) or not np.array_equal(self._last[0], numbers):
+            plan = self._roll(
+                self._task,
+                numbers[:thrown] - self._task.v[self._thrown],
+                numbers[thrown:].reshape(self._rest.shape),
+            )
+            self._last: tuple[Array, Plan, Linearized | None] = numbers, plan, None
+        return self._last[1]
+
+    def _slopes(self, x: ArrayLike, mixtures: Callable[[Array], Array]) -> Array:
+        task, plan = self._task, self._at(x)
+        linear = self._last[2] or task.shooter.linearize(plan.rollout)
+        if linear is None:
+            raise SimulationError("The run has no derivative at these controls. Start from others.")
+        self._last = self._last[0], plan, linear
+        by_state, by_controls = task.shooter.pull_back(linear, mixtures(plan.rollout.residuals))
+        return np.hstack([by_state @ task.throwing, by_controls.reshape(len(by_state), self._rest.size)])
+
+    def cost(self, x: ArrayLike) -> float:
+        """That of the effort, the throws and the goals that have a weight."""
+        return self._task.cost(self._at(x))
+
+    def cost_gradient(self, x: ArrayLike) -> Array:
+        plan, wishes = self._at(x), self._aims.weights
+        direct = np.r_[plan.throws, ((plan.rollout.controls - self._rest) * self._weights).ravel()]
+        return (
+            direct + self._slopes(x, lambda residuals: (wishes * residuals)[None])[0]
+            if wishes.any()
+            else direct
+        )
+
+    def misses(self, x: ArrayLike) -> Array:
+        """Of the goals that must be met: all zero at a solution."""
+        return self._at(x).rollout.residuals[self._aims.is_hard]
+
+    def misses_jacobian(self, x: ArrayLike) -> Array:
+        return self._slopes(x, lambda residuals: np.eye(len(residuals))[self._aims.is_hard])
+
+    def solution(self, x: ArrayLike) -> Solution:
+        """Another solver's answer. It has no feedback gains."""
+        plan, task = self._at(x), self._task
+        return self._finish(
+            task, Iterate(plan, np.zeros((*self._rest.shape, task.shooter.size)), True), [task.cost(plan)]
+        )
+
+    def for_scipy(self) -> dict[str, Any]:
+        """The arguments of `scipy.optimize.minimize`."""
+        constraints = (
+            [{"type": "eq", "fun": self.misses, "jac": self.misses_jacobian}] if self.get_nec() else []
+        )
+        bounds = list(zip(*self.get_bounds(), strict=True))
+        return {
+            "fun": self.cost,
+            "x0": self.start,
+            "jac": self.cost_gradient,
+            "bounds": bounds,
+            "constraints": constraints,
+        }
+
+    def get_nec(self) -> int:
+        """For pygmo: the number of misses."""
+        return int(self._aims.is_hard.sum())
+
+    def fitness(self, x: ArrayLike) -> Array:
+        """For pygmo: the cost, and then the misses."""
+        return np.r_[self.cost(x), self.misses(x)]
+
+    def gradient(self, x: ArrayLike) -> Array:
+        """For pygmo: the slopes of `fitness`, row by row."""
+        return np.r_[self.cost_gradient(x), self.misses_jacobian(x).ravel()]
+
+
+def _per_control(what: str, given: ArrayLike, count: int) -> Array:
+    numbers = [checks.bound(what, entry) for entry in np.ravel(given).tolist()]
+    if len(numbers) not in (1, count):
+        raise ModelError(f"{what} must be one number, or one for each of the {count} controls.")
+    return np.resize(np.array(numbers), count)
+
+
+def _thrown_freedoms(model: Model, throws: Sequence[str]) -> list[int]:
+    found: list[int] = []
+    for name in [throws] if isinstance(throws, str) else throws:
+        if (
+            known(name, {*model.body_names, *model.dof_names}, "throws", "body or freedom")
+            not in model.body_names
+        ):
+            found.append(model.dof_names.index(name))
+            continue
+        node = model._tree.nodes[name]
+        if not node.joint.nv:
+            raise ModelError(f"throws: {name!r} is fixed. Give it a joint that moves.", name)
+        slides = 3 if isinstance(node.joint, Free) else 2 if isinstance(node.joint, Planar) else node.joint.nv
+        found += range(node.v.start, node.v.start + slides)
+    return list(dict.fromkeys(found))
+
+
+def _all_goals(
+    model: Model, goal_q: ArrayLike | None, goal_v: ArrayLike | None, goals: Sequence[Goal]
+) -> list[Goal]:
+    if isinstance(goals, Goal) or not all(isinstance(goal, Goal) for goal in goals):
+        raise ModelError("goals must be a list such as [rbsim.Goal('box', position=(1, 0, 0))].")
+    found = list(goals)
+    for kind, given, length in (("q", goal_q, model.nq), ("v", goal_v, model.nv)):
+        entries = (None,) * length if given is None else partly_given(f"goal_{kind}", given, length)
+        for node in model._tree.carriers:
+            own: dict[str, Any] = {kind: entries[getattr(node, kind)]}
+            if any(entry is not None for entry in own[kind]):
+                found.append(Goal(node.name, **own))
+    if not (found or model._spec.goals):
+        raise ModelError("There is no goal. Give goal_q, goal_v or goals.")
+    return found or list(model._spec.goals)
+
+
+def optimize(
+    model: Model,
+    duration: float | None = None,
+    *,
+    guess: ArrayLike | None = None,
+    max_iterations: int = 500,
+    progress: Callable[[Solution], Any] | None = None,
+    **problem: Any,
+) -> Solution:
+    """The controls that reach a goal with the least effort: `Problem(model, duration, ...).solve(...)`."""
+    return Problem(model, duration, **problem).solve(
+        guess=guess, max_iterations=max_iterations, progress=progress
+    )
