@@ -185,7 +185,7 @@ def test_dry_friction_and_limits_count_the_time_of_each_switch():
         return spec
 
     names = [("upper", "joint_friction"), ("upper", "speed"), ("lower", "mass")]
-    found = assert_matches_differences(build, np.array([0.5, -1, 0.3]), names, 2, "lower")
+    found = assert_matches_differences(build, np.array([0.5, -1, 0.3]), names, 2, "lower", fps=200)
     assert found.run.q[:, 0].max() == pytest.approx(2.6, abs=0.01)
 
 

@@ -43,9 +43,9 @@ class _Aim:
         length = {"q": node.joint.nq, "v": node.joint.nv}.get(kind, len(self._target))
         if len(self._target) != length:
             raise ModelError(f"{kind} must be {length} numbers for its {type(node.joint).__name__} joint.")
-        self._turns = kind == "orientation" or (kind == "q" and node.joint.nq > node.joint.nv)
+        self.turns = kind == "orientation" or (kind == "q" and node.joint.nq > node.joint.nv)
         given = ~np.isnan(self._target)
-        if self._turns:
+        if self.turns:
             if given[-4:].any() != given[-4:].all():
                 raise ModelError("a quaternion must be given whole, or left open whole.")
             self._target[-4:] = checks.quaternion(kind, self._target[-4:]) if given[-1] else (1, 0, 0, 0)
@@ -66,7 +66,7 @@ class _Aim:
             velocity = body[..., bodies.VELOCITY : bodies.ANGULAR_VELOCITY] + np.cross(spin, arm)
             found = velocity if self.kind == "velocity" else body[..., : bodies.ORIENTATION] + arm
         misses = found - self._target
-        if self._turns:
+        if self.turns:
             misses = np.concatenate(
                 [misses[..., :-4], _turn_from(self._target[-4:], found[..., -4:])], axis=-1
             )
@@ -78,6 +78,7 @@ class Aims:
     Attributes:
         times: at which a run must be sampled.
         samples, weights, is_hard: for each residual, its sample; and its weight, unless it must be met.
+        turning_samples: those at which an orientation must be met.
     """
 
     def __init__(self, goals: Sequence[Goal], tree: Tree, duration: float) -> None:
@@ -98,6 +99,9 @@ class Aims:
         self._owners = [aim for aim in self._aims for _ in range(len(aim.times) * len(aim.given))]
         self.weights = np.array([aim.goal.weight or 0.0 for aim in self._owners])
         self.is_hard = self.weights == 0
+        self.turning_samples = np.unique(
+            self.samples[self.is_hard & np.array([aim.turns for aim in self._owners])]
+        )
 
     def _residuals(self, arrays: Mapping[str, Array]) -> Array:
         found = [
@@ -110,11 +114,11 @@ class Aims:
         """From a run's q, v and bodies."""
         return self._residuals({name: arrays[name][:, None] for name in ("q", "v", "bodies")})[:, 0]
 
-    def slopes(self, values: Mapping[str, Array], slopes: Mapping[str, Array]) -> Array:
-        """(residuals, lanes), from arrays whose slopes have a last axis of lanes."""
+    def slopes(self, duals: Mapping[str, Array]) -> Array:
+        """(residuals, lanes), from arrays whose last axis has the value and then its slopes."""
         nudged = {
-            name: values[name][:, None] + 1j * _IMAGINARY * np.moveaxis(slopes[name], -1, 1)
-            for name in slopes
+            name: np.moveaxis(rows[..., :1] + 1j * _IMAGINARY * rows[..., 1:], -1, 1)
+            for name, rows in duals.items()
         }
         return self._residuals(nudged).imag / _IMAGINARY
 

@@ -22,8 +22,12 @@ from .task import Plan, Task
 
 _SHARES = (1.0, 0.5, 0.25, 0.1, 0.03, 0.01)
 # Of the cost: a promised gain that is not worth a step, while the goal is far off and at the end.
-_ROUGH, _FINE = 1e-2, 1e-6
+_ROUGH, _FINE = 1e-2, 1e-4
+# In radians: a step that turns a body by more than this may gain or lose it a whole turn.
+_LARGEST_TURN = 2.0
+_NO_REACH = 1e-9
 _STEPS_PER_ROUND, _STALLED_ROUNDS = 12, 6
+_MOST_LEAD_INS, _LEAD_IN_STEPS, _LED_IN = 12, 8, 0.2
 _FIRST_PENALTY, _PENALTY_GROWTH, _MOST_PENALTY_GROWTH = 3.0, 5.0, 1e12
 
 
@@ -110,14 +114,18 @@ class Search:
         misses = plan.rollout.residuals * self._hard
         return self._task.cost(plan) + float(misses @ (self._multipliers + 0.5 * self._penalty * misses))
 
+    def _reach(self, linear: Linearized) -> float:
+        """How much of the squared miss a unit of cost can take away, at first."""
+        task, misses = self._task, self._plan.rollout.residuals * self._hard
+        direction = misses if misses.any() else 1.0 * self._hard
+        by_state, by_controls = task.shooter.pull_back(
+            linear, direction[None] / (np.linalg.norm(direction) or 1)
+        )
+        return float((by_controls**2 / task.weights).sum() + ((by_state @ task.throwing) ** 2).sum())
+
     def _first_penalty(self, linear: Linearized) -> float:
         """One that makes the first step close most of the miss, whatever the units."""
-        task, misses = self._task, self._plan.rollout.residuals * self._hard
-        by_state, by_controls = task.shooter.pull_back(
-            linear, (misses if misses.any() else 1.0 * self._hard)[None]
-        )
-        reach = float((by_controls**2 / task.weights).sum() + ((by_state @ task.throwing) ** 2).sum())
-        return _FIRST_PENALTY * float(misses @ misses or self._hard.sum()) / reach if reach > 0 else 1.0
+        return _FIRST_PENALTY / (self._reach(linear) or _FIRST_PENALTY)
 
     def _step(self, linear: Linearized, precision: float) -> bool:
         """False if no step was worth taking, or none helps."""
@@ -145,28 +153,53 @@ class Search:
                         gains,
                         plan.rollout.states,
                     )
-                    if tried and merit - self._merit(tried) > 0.1 * share * promise > 0:
+                    if not tried or task.shooter.largest_turn(plan.rollout, tried.rollout) > _LARGEST_TURN:
+                        continue
+                    if merit - self._merit(tried) > 0.1 * share * promise > 0:
                         if share >= 0.5:
                             self._damping = self._damping / 10 if self._damping > 0.1 else 0.0
                         self._plan = tried
                         return True
-                if promise <= max(worthwhile, 1e-10 * scale):
+                if promise <= max(1e-3 * worthwhile, 1e-10 * scale):
                     break
             self._damping = max(30 * self._damping, 1.0)
         self._damping = 0.0
         return False
 
+    def _lead_in(self) -> Iterator[Iterate]:
+        """Take on a row of orientations one by one, since each is only known up to whole turns."""
+        task = self._task
+        for sample in task.aims.turning_samples[:-1][:: 1 + len(task.aims.turning_samples) // _MOST_LEAD_INS]:
+            self._hard = task.aims.is_hard & (task.aims.samples <= sample)
+            for step in range(_LEAD_IN_STEPS):
+                misses = self._plan.rollout.residuals * self._hard
+                if (
+                    task.miss(misses) < _LED_IN
+                    or (linear := task.shooter.linearize(self._plan.rollout)) is None
+                ):
+                    break
+                self._penalty = (
+                    _PENALTY_GROWTH * self._penalty
+                    if step
+                    else max(self._penalty, self._first_penalty(linear))
+                )
+                self._step(linear, _ROUGH)
+                yield Iterate(self._plan, self._gains, False)
+        self._hard = task.aims.is_hard
+
     def __iter__(self) -> Iterator[Iterate]:
         """Each step's result. It ends when it has settled, or when the goal has stopped coming nearer."""
+        yield from self._lead_in()
         task, linear = self._task, self._task.shooter.linearize(self._plan.rollout)
         if linear is None:
             return
-        self._penalty = first_penalty = self._first_penalty(linear)
+        self._penalty = first_penalty = max(self._penalty, self._first_penalty(linear))
         last_miss, best_miss, stalled = task.miss(self._plan.rollout.residuals), math.inf, 0
+        nearest = self._plan, linear, last_miss
         while stalled < _STALLED_ROUNDS:
             is_near = task.miss(self._plan.rollout.residuals) < 100 * self._tolerance
             for _ in range(_STEPS_PER_ROUND):
-                has_moved = self._step(linear, _FINE if is_near else _ROUGH)
+                has_moved = self._step(linear, (_FINE if is_near else _ROUGH) / 10**stalled)
                 if not has_moved:
                     break
                 if (linear := task.shooter.linearize(self._plan.rollout)) is None:
@@ -177,6 +210,11 @@ class Search:
                 yield Iterate(self._plan, self._gains, True)
                 return
             self._multipliers += self._penalty * self._plan.rollout.residuals * self._hard
+            if miss < nearest[2]:
+                nearest = self._plan, linear, miss
+            elif self._reach(linear) * first_penalty < _NO_REACH:
+                # Saving effort has led to where nothing helps, as when a push is too weak to beat friction.
+                self._plan, linear, _ = nearest
             if miss > max(0.1 * last_miss, self._tolerance):
                 self._penalty = min(_PENALTY_GROWTH * self._penalty, _MOST_PENALTY_GROWTH * first_penalty)
             is_stuck = miss > max(0.98 * best_miss, self._tolerance) and self._penalty > 1e3 * first_penalty

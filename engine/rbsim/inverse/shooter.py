@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from ..kernels.language import DUAL, FLOAT, Scalar, ScalarKind
 from ..kernels.optimal.shooting import ContactShots, Shots, shoot, shoot_contact
 from ..kernels.stepping.advance import ARRIVED, NEEDS_ROOM, advance
 from ..model.frames import Frame
+from ..model.pack_island import PackedIsland
 from ..model.settings import Settings
 from ..rotations._quaternions import skew
 from ..simulate import Simulation
@@ -32,7 +34,6 @@ class Rollout(NamedTuple):
     states: Array  # (intervals + 1, width), as the kernels hold them
     controls: Array
     residuals: Array
-    arrays: dict[str, Array]
 
 
 class Linearized(NamedTuple):
@@ -40,6 +41,10 @@ class Linearized(NamedTuple):
 
     ends: Array
     residuals: Array
+
+
+def _state_width(island: PackedIsland) -> int:
+    return len(island.system.q) + island.state_count - len(island.dof_nodes) - 1
 
 
 class _Range:
@@ -50,9 +55,7 @@ class _Range:
     ) -> None:
         self.packed = packed = Simulation._of(model, settings, scalar)._packed
         memory, intervals = packed.islands[0].memory, len(settings.controls)
-        self.width = sum(
-            len(island.system.q) + island.state_count - len(island.dof_nodes) - 1 for island in packed.islands
-        )
+        self.width = sum(map(_state_width, packed.islands))
         self.size = sum(island.state_count - 1 for island in packed.islands)
         self.shots = memory.record(
             Shots,
@@ -120,6 +123,25 @@ class Shooter:
         )
 
     @cached_property
+    def _quaternions(self) -> Array:
+        """Where they stand in a state."""
+        places, at = [], 0
+        for island in self._islands:
+            ends = [
+                island.links[node].first_q + node.joint.nq
+                for node in island.carriers
+                if node.joint.nq > node.joint.nv
+            ]
+            places += [range(at + end - 4, at + end) for end in ends]
+            at += _state_width(island)
+        return np.array(places, dtype=int).reshape(-1, 4)
+
+    def largest_turn(self, rollout: Rollout, other: Rollout) -> float:
+        """Between the two, of any ball or free joint at any time."""
+        cosines = (rollout.states[:, self._quaternions] * other.states[:, self._quaternions]).sum(axis=-1)
+        return 2 * math.acos(max(cosines.min(initial=1), -1))
+
+    @cached_property
     def _dual(self) -> _Range:
         return _Range(self._model, replace(self._settings, tolerance=_SLOPE_TOLERANCE), DUAL, self._limits)
 
@@ -128,7 +150,7 @@ class Shooter:
         for island in self._islands:
             own = np.concatenate(island.own_state(q, v))
             state[at : at + len(own)] = own
-            at += len(island.system.q) + island.state_count - len(island.dof_nodes) - 1
+            at += _state_width(island)
         return state
 
     def public_state(self, state: Array) -> tuple[Array, Array, Array]:
@@ -154,7 +176,7 @@ class Shooter:
                     block[6:9, 3:6] = -rotation @ skew(np.cross(spin, center))
                 own, public = np.arange(count) + column + first, np.arange(count) + node.v.start
                 slopes[np.ix_(np.r_[own, own + nv], np.r_[public, public + model.nv])] = block
-            at, column = at + nq + island.state_count - nv - 1, column + island.state_count - 1
+            at, column = at + _state_width(island), column + island.state_count - 1
         return q, v, slopes[self._kept]
 
     def roll(
@@ -168,30 +190,24 @@ class Shooter:
         states[0], shots.reference.lanes.reshape(states.shape)[:] = start, start if about is None else about
         if not plain.fire():
             return None
-        arrays = {name: lanes[..., 0].copy() for name, lanes in plain.lanes.items()}
+        arrays = {name: lanes[..., 0] for name, lanes in plain.lanes.items()}
         applied = shots.controls.lanes.reshape(controls.shape).copy()
-        return Rollout(states.copy(), applied, self._aims.residuals(arrays), arrays)
+        return Rollout(states.copy(), applied, self._aims.residuals(arrays))
 
     def linearize(self, rollout: Rollout) -> Linearized | None:
         dual, count, total = self._dual, self._count, self._count + self.size
         shots = dual.shots
         controls, nudge = shots.controls.lanes.reshape(self.intervals, count, DUAL.words), shots.nudge.lanes
         shots.states.lanes[:, 0], controls[..., 0] = rollout.states.ravel(), rollout.controls
-        ends, outputs = [], []
+        ends, slopes = [], []
         for first in range(0, total, DUAL.tangents):
             seeds = np.eye(total, DUAL.tangents, -first)
             controls[..., 1:], nudge[self._kept, 1:] = seeds[:count], seeds[count:]
             if not dual.fire():
                 return None
             ends.append(shots.gaps.lanes.reshape(self.intervals, -1, DUAL.words)[:, self._kept, 1:])
-            outputs.append({name: lanes[..., 1:].copy() for name, lanes in dual.lanes.items()})
-        slopes = {
-            name: np.concatenate([each[name] for each in outputs], axis=-1)[..., :total]
-            for name in dual.lanes
-        }
-        found = Linearized(
-            np.concatenate(ends, axis=-1)[..., :total], self._aims.slopes(rollout.arrays, slopes)
-        )
+            slopes.append(self._aims.slopes(dual.lanes))
+        found = Linearized(*(np.concatenate(parts, axis=-1)[..., :total] for parts in (ends, slopes)))
         return found if np.isfinite(found.ends).all() and np.isfinite(found.residuals).all() else None
 
     def pull_back(self, linear: Linearized, mixtures: Array) -> tuple[Array, Array]:

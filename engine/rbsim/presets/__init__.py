@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 
 from ..spec.spec import Spec
+from .aiming import basket_shot, box_to_goal, quadcopter_flip, swing_up, wheel_slew
 from .colliding import box_stack, dominoes, newtons_cradle, quadcopter_landing, spinning_top, tippe_top
 from .controlled import cart_pole, reaction_wheels
 from .flying import helicopter, hexacopter, quadcopter, slung_load
@@ -46,8 +47,10 @@ ALL: Mapping[str, Callable[..., Spec]] = MappingProxyType(
 __all__ = [
     "ALL",
     "Parameter",
+    "basket_shot",
     "box_on_rail",
     "box_stack",
+    "box_to_goal",
     "cart_pole",
     "dominoes",
     "four_bar",
@@ -60,12 +63,15 @@ __all__ = [
     "parameters",
     "pendulum",
     "quadcopter",
+    "quadcopter_flip",
     "quadcopter_landing",
     "reaction_wheels",
     "slider_crank",
     "sliding_door",
     "slung_load",
     "spinning_top",
+    "swing_up",
     "t_handle",
     "tippe_top",
+    "wheel_slew",
 ]

@@ -13,19 +13,12 @@ from ..spec.tracks import Track
 from .parameters import Parameter, checked
 from .parts import BLUE, BRASS, RED, RPM, STEEL, TEAL, WHITE, X, Y, Z, add_rail, disc, rod
 
+# Of the pole's length: how far its cart can go each way.
+_TRAVEL = 1.25
 
-@checked
-def reaction_wheels(
-    *,
-    angle: Annotated[float, Parameter("How far to turn about a skew axis", "rad", -3.1, 3.1)] = math.tau / 3,
-    mass: Annotated[float, Parameter("Mass of the satellite without its wheels", "kg", 1, 1000)] = 10.0,
-    max_torque: Annotated[
-        float, Parameter("The most that each wheel's motor gives", "N m", 0.001, 100)
-    ] = 0.2,
-    max_speed: Annotated[float, Parameter("Top speed of each wheel", "rad/s", 10, 2000)] = 3000 * RPM,
-) -> Spec:
-    """A weightless satellite turns to a new attitude by spinning three wheels."""
-    spec = Spec(gravity=(0, 0, 0), name="Reaction wheels", duration=10)
+
+def add_satellite(spec: Spec, mass: float, max_torque: float, max_speed: float) -> tuple[str, list[str]]:
+    """The hub, and its three wheels, which have motors."""
     panels = [
         Box((0.5, 0.22, 0.006), position=(x, 0, -0.08), color=BLUE, name="Solar panel") for x in (-0.47, 0.47)
     ]
@@ -56,26 +49,17 @@ def reaction_wheels(
             )
         )
         spec.add_motor(wheels[-1], max_effort=max_torque, max_speed=max_speed)
-    spec.add_attitude_controller(hub, wheels, target=turn_about(np.array([1, -2, 3]) / math.sqrt(14), angle))
-    return spec
+    return hub, wheels
 
 
-@checked
-def cart_pole(
-    *,
-    length: Annotated[float, Parameter("Length of the pole", "m", 0.2, 3)] = 0.8,
-    lean: Annotated[float, Parameter("Start angle of the pole from upright", "rad", -0.4, 0.4)] = 0.25,
-    cart_mass: Annotated[float, Parameter("Mass of the cart", "kg", 0.1, 100)] = 1.0,
-    pole_mass: Annotated[float, Parameter("Mass of the pole", "kg", 0.01, 10)] = 0.3,
-) -> Spec:
-    """A cart catches a falling pole by linear feedback, and carries it along a rail."""
-    pace = math.sqrt(length / 0.8)
-    spec = Spec(name="Cart-pole", duration=10 * pace)
-    travel, radius = 1.25 * length, 0.015 * length
+def add_cart_and_pole(
+    spec: Spec, length: float, lean: float, cart_mass: float, pole_mass: float, height: float = 0.2
+) -> tuple[str, str]:
+    travel, radius = _TRAVEL * length, 0.015 * length
     cart = spec.add_body(
         "Cart",
-        add_rail(spec, 2 * travel + 0.24, 0.2),
-        position=(0, 0, 0.2),
+        add_rail(spec, 2 * travel + 0.24, height),
+        position=(0, 0, height),
         joint=Prismatic(axis=X, limits=(-travel, travel)),
         shapes=[Box((0.24, 0.14, 0.1), color=BLUE)],
         mass=cart_mass,
@@ -95,6 +79,39 @@ def cart_pole(
         mass=pole_mass,
         collides=False,
     )
+    return cart, pole
+
+
+@checked
+def reaction_wheels(
+    *,
+    angle: Annotated[float, Parameter("How far to turn about a skew axis", "rad", -3.1, 3.1)] = math.tau / 3,
+    mass: Annotated[float, Parameter("Mass of the satellite without its wheels", "kg", 1, 1000)] = 10.0,
+    max_torque: Annotated[
+        float, Parameter("The most that each wheel's motor gives", "N m", 0.001, 100)
+    ] = 0.2,
+    max_speed: Annotated[float, Parameter("Top speed of each wheel", "rad/s", 10, 2000)] = 3000 * RPM,
+) -> Spec:
+    """A weightless satellite turns to a new attitude by spinning three wheels."""
+    spec = Spec(gravity=(0, 0, 0), name="Reaction wheels", duration=10)
+    hub, wheels = add_satellite(spec, mass, max_torque, max_speed)
+    spec.add_attitude_controller(hub, wheels, target=turn_about(np.array([1, -2, 3]) / math.sqrt(14), angle))
+    return spec
+
+
+@checked
+def cart_pole(
+    *,
+    length: Annotated[float, Parameter("Length of the pole", "m", 0.2, 3)] = 0.8,
+    lean: Annotated[float, Parameter("Start angle of the pole from upright", "rad", -0.4, 0.4)] = 0.25,
+    cart_mass: Annotated[float, Parameter("Mass of the cart", "kg", 0.1, 100)] = 1.0,
+    pole_mass: Annotated[float, Parameter("Mass of the pole", "kg", 0.01, 10)] = 0.3,
+) -> Spec:
+    """A cart catches a falling pole by linear feedback, and carries it along a rail."""
+    pace = math.sqrt(length / 0.8)
+    spec = Spec(name="Cart-pole", duration=10 * pace)
+    cart, pole = add_cart_and_pole(spec, length, lean, cart_mass, pole_mass)
+    travel = _TRAVEL * length
     spec.add_motor(cart)
 
     # Upright, with push u: total x'' + moment a'' = u, and moment x'' + inertia a'' = moment g a. Matching the

@@ -31,3 +31,8 @@ def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
 def test_the_tumbling_box_example(capsys):
     runpy.run_path(str(ROOT / "examples/tumbling_box.py"))
     assert "one every 2.555 s" in capsys.readouterr().out
+
+
+def test_the_receding_horizon_example():
+    names = runpy.run_path(str(ROOT / "examples/receding_horizon.py"))
+    assert names["lean"][-1] < 0.1 < names["lean"][names["run"].time > 3].max()
