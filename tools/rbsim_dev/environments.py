@@ -96,6 +96,8 @@ MATPLOTLIB = "matplotlib==3.11.2"
 NOT_INTEL_MAC = "sys_platform != 'darwin' or platform_machine == 'arm64'"
 ROBOTS = "example-robot-data==6.0.0"
 
+EXTRAS = ("pygmo==2.20.0; sys_platform == 'linux'", "dask==2026.11.0", "distributed==2026.11.0")
+
 UV = Environment("uv", ("uv==0.13.15",), pythons=None)
 BUILD = Environment("build", ("hatchling==1.27.0",), pythons=None)
 LINT = Environment(
@@ -104,7 +106,17 @@ LINT = Environment(
 # Apart from bpy, which holds numpy below 2 and would get an old Pinocchio.
 PEERS = Environment(
     "peers",
-    (PYTEST, NUMPY, MATPLOTLIB, "scipy==1.17.1", "pin==4.1.0", "mujoco==4.2.0", "rotorpy==3.0.0", ROBOTS),
+    (
+        PYTEST,
+        NUMPY,
+        MATPLOTLIB,
+        "scipy==1.17.1",
+        "pin==4.1.0",
+        "mujoco==4.2.0",
+        "rotorpy==3.0.0",
+        ROBOTS,
+        *EXTRAS,
+    ),
     platforms=("linux-x64", "linux-arm64", "macos-arm64"),
     numba=True,
 )

@@ -1,6 +1,5 @@
 """The same Problem in SciPy and in pygmo."""
 
-import pygmo
 import pytest
 import scipy.optimize
 
@@ -29,6 +28,7 @@ def test_scipy_finds_the_same_controls(problem):
 
 
 def test_pygmo_finds_the_same_controls(problem):
+    pygmo = pytest.importorskip("pygmo", reason="it has wheels for Linux only")
     population = pygmo.population(problem)
     population.problem.c_tol = 1e-7
     population.push_back(problem.start)
