@@ -45,7 +45,8 @@ class Sensitivity:
     def _of(
         cls, scenario: Scenario, values: Array, progress: Callable[[float], Any] | None = None
     ) -> Sensitivity:
-        self, found = cls(), []
+        self = cls()
+        found: list[dict[str, Array]] = []
         for simulation, scales in dual_runs(scenario, values, progress):
             if not found:
                 self.run = simulation.trajectory()

@@ -272,7 +272,7 @@ class Scenario:
             "inertia": moment,
             "center_of_mass": math.sqrt(moment / node.mass.mass) if node.mass.mass else 0,
         }
-        least = 0.0 if kind == "inertia" and at[0] == at[1] else -math.inf
+        least = 0.0 if kind == "inertia" and at[0] == at[-1] else -math.inf
         return Parameter(
             (name, f"{kind}.{part}"), float(np.asarray(whole)[at]), scales.get(kind) or 1.0, put, least
         )

@@ -16,6 +16,7 @@ from ..kernels.language import DUAL, FLOAT, Scalar, ScalarKind
 from ..kernels.optimal.shooting import ContactShots, Shots, shoot, shoot_contact
 from ..kernels.stepping.advance import ARRIVED, NEEDS_ROOM, advance
 from ..model.frames import Frame
+from ..model.mesh_mass import Indices
 from ..model.pack_island import PackedIsland
 from ..model.settings import Settings
 from ..rotations._quaternions import skew
@@ -123,7 +124,7 @@ class Shooter:
         )
 
     @cached_property
-    def _quaternions(self) -> Array:
+    def _quaternions(self) -> Indices:
         """Where they stand in a state."""
         places, at = [], 0
         for island in self._islands:

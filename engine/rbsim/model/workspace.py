@@ -38,7 +38,7 @@ class Workspace:
         memory, carriers, nv = self._memory, self._tree.carriers, self._tree.nv
         links = memory.table(derivatives.LinkSlopes, len(carriers))
         world = memory.record(derivatives.LinkSlopes, acceleration=Motion(ZERO, -self._packed.system.gravity))
-        slopes, parents = {None: world, **dict(zip(carriers, links, strict=True))}, np.arange(nv) - 1
+        slopes, parents = dict(zip([None, *carriers], [world, *links], strict=True)), np.arange(nv) - 1
         for node in carriers:
             fill(slopes[node], link=self._packed.links[node], parent=slopes[node.support])
             parents[node.v.start] = node.support.v.stop - 1 if node.support else nv

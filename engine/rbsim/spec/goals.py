@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -21,7 +20,7 @@ AIMS = ("position", "orientation", "velocity", "angular_velocity", "q", "v")
 
 def partly_given(what: str, given: Any, length: int | None = None) -> tuple[float | None, ...]:
     """Numbers, of which those that are None or NaN are left open."""
-    entries = list(given) if isinstance(given, Iterable) and np.ndim(given) else [given]
+    entries = np.array(given, dtype=object).ravel().tolist()
     if length is not None and len(entries) != length:
         raise ModelError(f"{what} must be {length} numbers, not {given!r:.80}.")
     is_open = [entry is None or (isinstance(entry, float) and math.isnan(entry)) for entry in entries]
