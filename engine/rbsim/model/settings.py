@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ..errors import ModelError, SimulationError
 from ..spec import checks
 from ..spec.checks import Array
-from ..spec.joints import limits_of
+from ..spec.joints import Spherical, limits_of
 from .tree import Tree
 
 INTEGRATORS = ("auto", "euler", "rk4", "dopri5", "dop853")
@@ -125,6 +125,8 @@ def check_settings(
 
 def _within_limits(tree: Tree, q: Array) -> Array:
     for node in tree.carriers:
+        if isinstance(node.joint, Spherical) and (excess := node.joint._beyond_limits(q[node.q])):
+            raise ModelError(f"q gives {node.name!r} {excess}.", node.name)
         lower, upper = limits_of(node.joint)
         # The slack lets a run go on from where another ended.
         if not lower - 1e-6 <= (start := q[node.q.start]) <= upper + 1e-6:

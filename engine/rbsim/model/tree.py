@@ -233,6 +233,8 @@ def link_frame(carrier: Node, centered: bool) -> Frame:
     joint = carrier.joint
     if isinstance(joint, Free):
         return Frame.of(position=carrier.welded_mass().center if centered else ORIGIN)
+    if isinstance(joint, Spherical):
+        return Frame.of(position=joint.anchor)
     return Frame.of(turn_z_onto(getattr(joint, "axis", (0, 0, 1))), getattr(joint, "anchor", ORIGIN))
 
 

@@ -7,9 +7,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, ClassVar
 
+import numpy as np
+
 from ..errors import ModelError
 from . import checks
-from .checks import ORIGIN, Z_AXIS, Vector, store
+from .checks import IDENTITY, ORIGIN, Z_AXIS, Vector, store
+from .tracks import Track, check_width, with_steady_quaternions
 
 
 def _limits(what: str, given: Sequence[float] | None) -> tuple[float, float] | None:
@@ -21,6 +24,12 @@ def _limits(what: str, given: Sequence[float] | None) -> tuple[float, float] | N
     if lower > upper:
         raise ModelError(f"{what} are reversed: {lower:g} is above {upper:g}. Swap them.")
     return lower, upper
+
+
+def _orientations(what: str, given: Vector | Track) -> Vector | Track:
+    if isinstance(given, Track):
+        return with_steady_quaternions(what, check_width(what, given, 4))
+    return checks.quaternion(what, given)
 
 
 _CHECKS: dict[str, Callable[[str, Any], object]] = {
@@ -40,6 +49,10 @@ _CHECKS: dict[str, Callable[[str, Any], object]] = {
     "speed": checks.number,
     "start": checks.number,
     "pitch": checks.number,
+    "cone": checks.optional(checks.positive),
+    "twist": _limits,
+    "neutral": checks.quaternion,
+    "Spherical rest": checks.optional(_orientations),
 }
 
 
@@ -55,7 +68,8 @@ class Joint:
     def __post_init__(self) -> None:
         for field in fields(self):
             what = f"{type(self).__name__} {field.name}"
-            store(self, **{field.name: _CHECKS[field.name](what, getattr(self, field.name))})
+            check = _CHECKS.get(what, _CHECKS[field.name])
+            store(self, **{field.name: check(what, getattr(self, field.name))})
 
 
 @dataclass(frozen=True)
@@ -125,7 +139,14 @@ class Helical(_OneFreedom):
 class Spherical(Joint):
     """A ball joint at `anchor`. `angular_velocity` is relative to the parent, in the body's axes.
 
-    `damping` is in N m s/rad, and `stiffness` (N m/rad) turns it back to its start pose.
+    Its coordinates are a quaternion: the turn from the start pose.
+
+    Attributes:
+        stiffness, damping: in N m/rad and N m s/rad, against the turn and the spin relative to `rest`.
+        rest: coordinates, or a Track of them; the start pose by default.
+        cone: the furthest that `axis` may swing from where it is in the neutral pose; under half a turn.
+        twist: (lower, upper) of the turn about `axis` that is left after that swing. It needs a cone.
+        neutral: the coordinates from which swing and twist are measured.
     """
 
     nq = 4
@@ -136,6 +157,43 @@ class Spherical(Joint):
     _: KW_ONLY
     damping: float = 0.0
     stiffness: float = 0.0
+    rest: Vector | Track | None = None
+    axis: Vector = Z_AXIS
+    cone: float | None = None
+    twist: Sequence[float] | None = None
+    neutral: Vector = IDENTITY
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.twist is not None and self.cone is None:
+            raise ModelError(
+                "Spherical twist needs a cone, since a half turn of swing has no twist. Give one."
+            )
+        if max(map(abs, (self.cone or 0.0, *(self.twist or ())))) >= math.pi:
+            raise ModelError("Spherical cone and twist must be under half a turn (pi). Narrow them.")
+        if excess := self._beyond_limits(IDENTITY):
+            raise ModelError(f"Spherical starts with {excess}. Widen that, or change the start pose.")
+
+    def swing_and_twist(self, q: Vector) -> tuple[float, float]:
+        """The two angles that `cone` and `twist` limit, at these coordinates."""
+        w = np.dot(self.neutral, q)
+        first, second = np.asarray(self.neutral), np.asarray(q)
+        vector = first[0] * second[1:] - second[0] * first[1:] - np.cross(first[1:], second[1:])
+        along, across = vector @ self.axis, float(np.linalg.norm(np.cross(vector, self.axis)))
+        return 2 * math.atan2(across, math.hypot(w, along)), 2 * math.atan2(
+            -along if w < 0 else along, abs(w)
+        )
+
+    def _beyond_limits(self, q: Vector) -> str:
+        """What is outside, if anything. The slack lets a run go on from where another ended."""
+        if self.cone is None:
+            return ""
+        swing, twist = self.swing_and_twist(q)
+        if swing > self.cone + 1e-6:
+            return f"a swing of {swing:g} rad, outside its cone of {self.cone:g}"
+        if self.twist and not self.twist[0] - 1e-6 <= twist <= self.twist[1] + 1e-6:
+            return f"a twist of {twist:g} rad, outside its limits ({self.twist[0]:g}, {self.twist[1]:g})"
+        return ""
 
 
 @dataclass(frozen=True)

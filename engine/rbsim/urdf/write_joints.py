@@ -63,7 +63,8 @@ def steps_of(body: Body, name: str, motor: Motor | None, mimic: Mimic | None, no
     steps[0].origin = Frame.of(body.orientation, body.position).then(seat).then(back)
     if seat.position.any() or seat.quaternion[1:].any():
         steps.append(Step("fixed", "_offset", seat.inverse()))
-    if lost := [key.replace("_", " ") for key in ("stiffness", "rotor_inertia") if getattr(joint, key, 0)]:
+    unsaid = ("stiffness", "rotor_inertia", "cone", "twist")
+    if lost := [key.replace("_", " ") for key in unsaid if getattr(joint, key, 0)]:
         notes.add(f"has a joint with {' and '.join(lost)}, which URDF cannot say, so that is left out.")
     return steps
 

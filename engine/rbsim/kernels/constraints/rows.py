@@ -4,18 +4,22 @@
     ANGLE     C = u . n           u fixed in the body          C'  = (u x n) . (w - w')
     DISTANCE  C = |p - p'| - L    n along p - p'               C'' = n . (a - a') + |v - v'|^2 across n / |p - p'|
     JOINTS    C = c q + c' q' - L
+    CONE, TWIST  C = g f(q) - L   f from `ball_limits`; the other body is the joint's parent
 
 A unit multiplier applies `wrench` and `other_wrench`, or the efforts c and c'.
 """
 
 from __future__ import annotations
 
+from ..algebra.rotations import Quat, conjugate
 from ..algebra.spatial import Wrench, acceleration_at, motion_at, wrench_from
 from ..algebra.vectors import ZERO, Vec3, cross, dot, norm
+from ..dynamics.kinematics import quaternion_at
 from ..dynamics.system import Body
 from ..language import Record, Scalar, Table, kernel
+from .ball_limits import swing_of, twist_of
 
-POINT, ANGLE, DISTANCE, JOINTS = range(4)
+POINT, ANGLE, DISTANCE, JOINTS, CONE, TWIST = range(6)
 
 
 class Row(Record):
@@ -30,6 +34,8 @@ class Row(Record):
     factor: Scalar
     other_factor: Scalar
     length: Scalar
+    neutral: Quat  # of a ball joint's limit
+    gain: Scalar
     unit: float  # a typical size of C, which makes rows comparable
 
     friction: Scalar  # above zero in a row of dry friction; any other bounded row is a limit
@@ -40,6 +46,7 @@ class Row(Record):
 
     wrench: Wrench
     other_wrench: Wrench
+    gradient: Vec3  # of a ball joint's limit, in that joint's freedoms
     error: Scalar
     rate: Scalar
     acceleration: Scalar
@@ -54,6 +61,16 @@ class Row(Record):
 
 
 @kernel
+def ball_limit(row: Row, q: Quat, spin: Vec3) -> tuple[Scalar, Vec3, Scalar]:
+    """C, its gradient, and C'' at a steady spin."""
+    turn = conjugate(row.neutral) * q
+    level, gradient, bend = (
+        swing_of(turn, row.axis, spin) if row.kind == CONE else twist_of(turn, row.axis, spin)
+    )
+    return row.gain * level - row.length, gradient * row.gain, row.gain * bend
+
+
+@kernel
 def measure(row: Row) -> None:
     """Fill in the Jacobian, and C with its two rates, from the links' present motion."""
     here, there = row.body.link, row.other.link
@@ -62,6 +79,15 @@ def measure(row: Row) -> None:
         row.error = row.factor * here.q[0] + row.other_factor * there.q[0] - row.length
         row.rate = row.factor * mine.speed + row.other_factor * theirs.speed
         row.acceleration = row.factor * mine.acceleration + row.other_factor * theirs.acceleration
+        return
+    if row.kind >= CONE:
+        x, y, z = here.dofs[0], here.dofs[1], here.dofs[2]
+        body_rate = Vec3(x.speed, y.speed, z.speed)
+        row.error, row.gradient, bend = ball_limit(row, quaternion_at(here.q, 0), body_rate)
+        torque = here.pose.rotation * row.gradient
+        row.wrench, row.other_wrench = Wrench(torque, ZERO), Wrench(-torque, ZERO)
+        row.rate = dot(row.gradient, body_rate)
+        row.acceleration = dot(row.gradient, Vec3(x.acceleration, y.acceleration, z.acceleration)) + bend
         return
 
     spin, other_spin = here.velocity.angular, there.velocity.angular

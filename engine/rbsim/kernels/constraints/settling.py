@@ -8,10 +8,13 @@ from __future__ import annotations
 
 import math
 
+from ..algebra.rotations import exp
+from ..algebra.vectors import Vec3, dot
+from ..dynamics.kinematics import quaternion_at, vector_at
 from ..integrators.stepper import Stepper, displace, revisit
 from ..integrators.steps import interpolated
-from ..language import Record, Scalar, Stage, call, kernel, real, slope_size, stage
-from .rows import Row, measure
+from ..language import Record, Scalar, Stage, Table, call, kernel, real, slope_size, stage
+from .rows import JOINTS, Row, ball_limit, measure
 from .solver import Constraints
 
 TOUCHING, RESTING = 1e-9, 1e-10
@@ -53,6 +56,13 @@ def correct_positions(constraints: Constraints) -> float:
 
 
 @kernel
+def rate_from(row: Row, speeds: Table[Scalar], first: int) -> float:
+    """Of a bounded row, for the speeds that stand from `first` on."""
+    at = first + row.body.link.dofs[0].index
+    return real(row.factor * speeds[at] if row.kind == JOINTS else dot(row.gradient, vector_at(speeds, at)))
+
+
+@kernel
 def correct_speeds(constraints: Constraints) -> None:
     """An impact without bounce. Dry friction, being finite, takes no part in it."""
     stepper, needed = constraints.stepper, constraints.rank > 0
@@ -70,7 +80,7 @@ def correct_speeds(constraints: Constraints) -> None:
         # Joints can rock from stop to stop without end. One that would not even leave its stop is caught there.
         stepper.system.struck = True
         for row in constraints.bounded:
-            leaving = real(row.rate + row.factor * constraints.change[row.body.link.dofs[0].index])
+            leaving = real(row.rate) + rate_from(row, constraints.change, 0)
             if row.active and leaving * leaving < 2 * pull * TOUCHING:
                 row.least = -math.inf
         call(constraints.solve, constraints)
@@ -80,9 +90,9 @@ def correct_speeds(constraints: Constraints) -> None:
 
     for row in constraints.bounded:
         dof = row.body.link.dofs[0]
-        speed = real(stepper.y0[nv + dof.index])
+        speed = rate_from(row, stepper.y0, nv)
         row.active = abs(speed) < RESTING and not dof.driven and (row.active or row.friction > 0)
-        if row.active:
+        if row.active and row.kind == JOINTS:
             stepper.y0[nv + dof.index] = 0.0
         row.least = -row.friction
         if row.friction > 0:
@@ -150,9 +160,30 @@ def settle_constraints(settling: Settling) -> None:
 
 
 @kernel
+def vector_within(stepper: Stepper, index: int, share: float) -> Vec3:
+    return Vec3(
+        interpolated(stepper, index, share),
+        interpolated(stepper, index + 1, share),
+        interpolated(stepper, index + 2, share),
+    )
+
+
+@kernel
+def ball_margin(stepper: Stepper, row: Row, share: float, of_rate: bool) -> float:
+    index, q0 = row.body.link.dofs[0].index, quaternion_at(stepper.q0, row.body.link.first_q)
+    spin = vector_within(stepper, len(stepper.system.dofs) + index, share)
+    error, gradient, _ = ball_limit(row, q0 * exp(vector_within(stepper, index, share)), spin)
+    if of_rate:
+        return -real(dot(gradient, spin))
+    return real(error) - min(real(ball_limit(row, q0, spin)[0]), 0.0) + OVERSHOOT
+
+
+@kernel
 def margin(constraints: Constraints, row: Row, share: float, of_rate: bool) -> float:
     """What must stay above zero for a row not to switch, that share through the step; or a limit's rate."""
     stepper, index = constraints.stepper, row.body.link.dofs[0].index
+    if row.kind != JOINTS:
+        return ball_margin(stepper, row, share, of_rate)
     if row.friction > 0 or of_rate:
         speed = real(interpolated(stepper, len(constraints.change) + index, share))
         return -speed * real(row.factor) if of_rate else speed * row.sliding + OVERSHOOT

@@ -13,7 +13,7 @@ from ..dynamics.system import Link, System
 from ..integrators.stepper import Stepper
 from ..language import Record, Scalar, Stage, Table, call, kernel, real, sqrt, stage
 from .bounded import BoundedProblem
-from .rows import JOINTS, Row, measure
+from .rows import CONE, JOINTS, Row, measure
 
 # In the pure geometry, a row with less than this left of it adds nothing. Single-precision input is well below.
 REDUNDANT = 1e-5
@@ -214,6 +214,9 @@ def note_force(row: Row) -> None:
     if row.kind == JOINTS:
         row.body.link.dofs[0].effort += row.factor * row.multiplier
         row.other.link.dofs[0].effort += row.other_factor * row.multiplier
+    elif row.kind >= CONE:
+        for dof in row.body.link.dofs:
+            dof.effort += power(dof.axis, row.wrench) * row.multiplier
     else:
         row.body.applied += row.wrench * row.multiplier
         row.other.applied += row.other_wrench * row.multiplier
@@ -240,7 +243,12 @@ def constrain(constraints: Constraints) -> None:
         note_force(row)
         row.last_force = row.multiplier
         system.power += row.multiplier * row.rate
-        if row.active and row.multiplier != 0 and row.least < row.multiplier < row.most:
+        if (
+            row.kind == JOINTS
+            and row.active
+            and row.multiplier != 0
+            and row.least < row.multiplier < row.most
+        ):
             # Exactly, so that round-off cannot make it creep.
             row.body.link.dofs[0].acceleration = 0.0
 

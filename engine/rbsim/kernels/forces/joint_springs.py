@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from ..algebra.rotations import log
-from ..algebra.vectors import dot
-from ..dynamics.kinematics import quaternion_at, turns_freely
+from ..algebra.rotations import conjugate, log, rotation_of
+from ..algebra.vectors import Vec3, dot
+from ..control.curves import Curve, rotation_on
+from ..dynamics.kinematics import quaternion_at
 from ..dynamics.system import Link, System
 from ..language import Record, Scalar, Table, formula, stage
 
@@ -21,6 +22,18 @@ class JointSprings(Record):
     rows: Table[JointSpring]
 
 
+class BallSpring(Record):
+    link: Link
+    stiffness: Scalar
+    rest: Curve
+    damping: Scalar
+
+
+class BallSprings(Record):
+    system: System
+    rows: Table[BallSpring]
+
+
 @formula
 def padding(span: float, stiffness: Scalar, damping: Scalar) -> Scalar:
     """The extra inertia with which a kick of that span is stable, however stiff the spring and the damper."""
@@ -31,18 +44,29 @@ def padding(span: float, stiffness: Scalar, damping: Scalar) -> Scalar:
 def apply_joint_springs(springs: JointSprings) -> None:
     system = springs.system
     for row in springs.rows:
-        link, dofs = row.link, row.link.dofs
-        if turns_freely(link):
-            turn = log(quaternion_at(link.q, 0))
-            dofs[0].effort -= row.stiffness * turn.x
-            dofs[1].effort -= row.stiffness * turn.y
-            dofs[2].effort -= row.stiffness * turn.z
-            system.stored_energy += 0.5 * row.stiffness * dot(turn, turn)
-        else:
-            stretch = link.q[0] - row.rest
-            dofs[0].effort -= row.stiffness * stretch
-            system.stored_energy += 0.5 * row.stiffness * stretch * stretch
+        dof, stretch = row.link.dofs[0], row.link.q[0] - row.rest
+        dof.effort -= row.stiffness * stretch
+        dof.effort -= row.damping * dof.speed
+        dof.padding += padding(system.kick_span, row.stiffness, row.damping)
+        system.stored_energy += 0.5 * row.stiffness * stretch * stretch
+        system.power -= row.damping * dof.speed * dof.speed
+
+
+@stage
+def apply_ball_springs(springs: BallSprings) -> None:
+    """The damper acts on the spin relative to the rest pose, and moving that pose does work on the spring."""
+    system = springs.system
+    for row in springs.rows:
+        dofs = row.link.dofs
+        rest, rest_spin, _ = rotation_on(row.rest, system, 0)
+        away = conjugate(rest) * quaternion_at(row.link.q, 0)
+        turn, spin = log(away), Vec3(dofs[0].speed, dofs[1].speed, dofs[2].speed)
+        drag = (rotation_of(conjugate(away)) * rest_spin - spin) * row.damping
+        torque = drag - turn * row.stiffness
+        dofs[0].effort += torque.x
+        dofs[1].effort += torque.y
+        dofs[2].effort += torque.z
         for dof in dofs:
-            dof.effort -= row.damping * dof.speed
             dof.padding += padding(system.kick_span, row.stiffness, row.damping)
-            system.power -= row.damping * dof.speed * dof.speed
+        system.stored_energy += 0.5 * row.stiffness * dot(turn, turn)
+        system.power += dot(drag, spin) - row.stiffness * dot(turn, rest_spin)

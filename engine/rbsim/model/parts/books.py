@@ -60,6 +60,7 @@ def _kept_axes(group: Group, gravity: Array) -> Array:
         or not group.is_undisturbed
         or not isinstance(root.joint, Spherical)
         or root.has_spring_or_damper
+        or root.joint.cone is not None
     ):
         return np.zeros((3, 3))
     return np.outer(gravity, gravity) / (gravity @ gravity) if gravity.any() else np.eye(3)

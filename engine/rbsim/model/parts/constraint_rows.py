@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ...kernels.constraints.rows import ANGLE, DISTANCE, JOINTS, POINT
+from ...kernels.algebra.rotations import Quat
+from ...kernels.constraints.rows import ANGLE, CONE, DISTANCE, JOINTS, POINT, TWIST
 from ...spec.checks import ORIGIN, Z_AXIS
 from ...spec.joints import Fixed, Free, Planar, Prismatic, Revolute, Spherical, limits_of
 from ...spec.machines import Coupling, Distance, Loop
@@ -102,3 +103,17 @@ def bounded_rows(island: PackedIsland) -> Iterator[Fields]:
                 yield {**on_joint, "factor": side, "length": side * limit}
         if friction := getattr(node.joint, "friction", 0.0):
             yield {**on_joint, "factor": 1.0, "friction": friction}
+        if isinstance(node.joint, Spherical):
+            yield from _ball_rows(island, node, node.joint)
+
+
+def _ball_rows(island: PackedIsland, node: Node, joint: Spherical) -> Iterator[Fields]:
+    if joint.cone is None:
+        return
+    body, neutral = island.bodies[node], Quat(joint.neutral[0], vec3(joint.neutral[1:]))
+    on_joint = {"body": body, "other": body.parent, "axis": vec3(joint.axis), "neutral": neutral}
+    # So that near the cone, C is the angle that is left.
+    gain = 2 / math.sin(joint.cone)
+    yield {**on_joint, "kind": CONE, "gain": gain, "length": gain * math.cos(joint.cone / 2) ** 2}
+    for side, limit in zip((1.0, -1.0), joint.twist or (), strict=False):
+        yield {**on_joint, "kind": TWIST, "gain": side, "length": side * limit}

@@ -11,12 +11,20 @@ from ...kernels.algebra.spatial import Wrench
 from ...kernels.algebra.vectors import Vec3
 from ...kernels.forces.applied import AppliedForce, AppliedForces, apply_forces
 from ...kernels.forces.drag import Air, BodyDrag, BodyDrags, Gust, apply_drag
-from ...kernels.forces.joint_springs import JointSpring, JointSprings, apply_joint_springs
+from ...kernels.forces.joint_springs import (
+    BallSpring,
+    BallSprings,
+    JointSpring,
+    JointSprings,
+    apply_ball_springs,
+    apply_joint_springs,
+)
 from ...kernels.forces.springs import PointSpring, PointSprings, apply_springs
 from ...kernels.language import Memory
 from ...kernels.language.values import leaves
-from ...spec.checks import Vector
+from ...spec.checks import IDENTITY, Vector
 from ...spec.forces import Drag, Force, Spring, Wind
+from ...spec.joints import Spherical
 from ..pack_island import PackedIsland, Phase
 from ..pack_system import vec3
 
@@ -56,21 +64,19 @@ def pack_forces(island: PackedIsland) -> None:
 
 
 def pack_joint_springs(island: PackedIsland) -> None:
-    rows = []
+    rows, balls = [], []
     for node in island.carriers:
         if node.has_spring_or_damper:
             joint = vars(node.joint)
-            rest = joint.get("start", 0.0) if joint.get("rest") is None else joint["rest"]
-            rows.append(
-                {
-                    "link": island.links[node],
-                    "stiffness": joint["stiffness"],
-                    "damping": joint["damping"],
-                    "rest": rest,
-                }
-            )
+            row = {"link": island.links[node], "stiffness": joint["stiffness"], "damping": joint["damping"]}
+            if isinstance(node.joint, Spherical):
+                balls.append({**row, "rest": island.curve(joint["rest"] or IDENTITY)})
+            else:
+                rows.append({**row, "rest": joint["start"] if joint["rest"] is None else joint["rest"]})
     if rows:
         island.add_rows(Phase.FORCE, apply_joint_springs, (JointSprings, JointSpring), rows)
+    if balls:
+        island.add_rows(Phase.FORCE, apply_ball_springs, (BallSprings, BallSpring), balls)
 
 
 def pack_springs(island: PackedIsland) -> None:
