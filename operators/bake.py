@@ -34,7 +34,7 @@ class _Clearing(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        return is_idle(cls, context)
+        return is_idle(cls, context, may_pose=True)
 
     def execute(self, context: bpy.types.Context) -> Outcome:
         def work(_: list[str]) -> Outcome:

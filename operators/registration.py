@@ -12,6 +12,7 @@ from .entries import (
     RBSIM_OT_remove_entry,
 )
 from .export_csv import RBSIM_OT_export_contacts, RBSIM_OT_export_csv
+from .ragdoll import RBSIM_OT_make_ragdoll
 from .rotors import RBSIM_OT_make_rotors
 from .urdf import RBSIM_FH_urdf, RBSIM_OT_export_urdf, RBSIM_OT_import_urdf, RBSIM_OT_key_pose
 
@@ -27,6 +28,7 @@ _CLASSES = (
     RBSIM_OT_add_attitude_target,
     RBSIM_OT_add_flight_target,
     RBSIM_OT_make_rotors,
+    RBSIM_OT_make_ragdoll,
     RBSIM_OT_import_urdf,
     RBSIM_FH_urdf,
     RBSIM_OT_export_urdf,

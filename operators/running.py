@@ -25,7 +25,7 @@ class Running(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        return is_idle(cls, context)
+        return is_idle(cls, context, may_pose=True)
 
     def conclude(self, context: bpy.types.Context, job: Any) -> None:
         raise NotImplementedError

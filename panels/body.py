@@ -1,7 +1,10 @@
 """The active body: what it is made of, and the mass properties that follow."""
 
+from typing import Any
+
 import bpy
 
+from ..rbsim_addon.bones.skeleton import carrier_of
 from ..rbsim_addon.hierarchy import rotor_of
 from .layout import OfBody, Sidebar, body_of, has_faces, paragraph, readout, titled
 
@@ -17,6 +20,11 @@ class RBSIM_PT_body(Sidebar):
         layout, obj, body = self.layout, context.object, body_of(context.object)
         if obj is None:
             paragraph(layout, context, "Select an object to make it a body, or add a preset.")
+            return
+        if bone := carrier_of(obj):
+            layout.label(text=f"{obj.name}, part of the bone {bone.name}", icon="BONE_DATA", translate=False)
+            for name in ("use_shape", "shape", "collision"):
+                layout.prop(obj.rbsim, name)
             return
         if body is None:
             paragraph(layout, context, f"Tick the box above to make {obj.name} a body.")
@@ -61,10 +69,14 @@ class RBSIM_PT_mass(OfBody):
             readout(column, "Principal inertia", *(f"{part:.4g} kg·m²" for part in found.principal_moments))
         if found.note:
             paragraph(layout, context, found.note, "ERROR")
-        layout.prop(settings, "use_center_of_mass")
-        if settings.use_center_of_mass:
-            titled(layout, settings, "center_of_mass")
-        layout.prop(settings, "use_inertia")
-        if settings.use_inertia:
-            titled(layout, settings, "inertia")
-            titled(layout, settings, "inertia_products")
+        draw_mass_overrides(layout, settings)
+
+
+def draw_mass_overrides(layout: bpy.types.UILayout, settings: Any) -> None:
+    layout.prop(settings, "use_center_of_mass")
+    if settings.use_center_of_mass:
+        titled(layout, settings, "center_of_mass")
+    layout.prop(settings, "use_inertia")
+    if settings.use_inertia:
+        titled(layout, settings, "inertia")
+        titled(layout, settings, "inertia_products")

@@ -22,6 +22,51 @@ def _joint_value(settings: Any, name: str, text: str) -> tuple[str, str]:
     return (f"{text} (m)", name) if settings.joint == "PRISMATIC" else (text, f"{name}_angle")
 
 
+def draw_geometry(layout: bpy.types.UILayout, settings: Any) -> None:
+    for name in GEOMETRY.get(settings.joint, ()):
+        titled(layout, settings, name)
+    if settings.joint == "HELICAL":
+        layout.prop(settings, "pitch")
+    if settings.joint != "FIXED":
+        layout.prop(settings, "joint_name")
+
+
+def draw_start_motion(layout: bpy.types.UILayout, settings: Any) -> None:
+    if settings.joint in ONE_FREEDOM:
+        layout.prop(settings, "speed", text=f"Speed ({JointUnits.of(settings).speed})")
+        rpm(layout, 0.0 if settings.joint == "PRISMATIC" else settings.speed)
+        return
+    if settings.joint != "SPHERICAL":
+        titled(layout, settings, "velocity")
+    titled(layout, settings, "angular_velocity")
+    rpm(layout, settings.angular_velocity.length)
+
+
+def draw_limits(layout: bpy.types.UILayout, settings: Any) -> None:
+    column = layout.column(align=True)
+    switched(column, settings, "lower_limit", *_joint_value(settings, "lower_limit", "Lower"))
+    switched(column, settings, "upper_limit", *_joint_value(settings, "upper_limit", "Upper"))
+
+
+def draw_resistance(layout: bpy.types.UILayout, settings: Any) -> None:
+    units, has_one_freedom = JointUnits.of(settings), settings.joint in ONE_FREEDOM
+    layout.prop(settings, "joint_stiffness", text=f"Stiffness ({units.stiffness})")
+    if has_one_freedom and settings.joint_stiffness:
+        switched(layout, settings, "rest", *_joint_value(settings, "rest", "Rest"))
+    column = layout.column(align=True)
+    column.prop(settings, "joint_damping", text=f"Damping ({units.damping})")
+    if has_one_freedom:
+        column.prop(settings, "joint_friction", text=f"Dry Friction ({units.effort})")
+        column.prop(settings, "rotor_inertia", text=f"Rotor Inertia ({units.inertia})")
+
+
+def draw_ball_limits(layout: bpy.types.UILayout, settings: Any) -> None:
+    switched(layout, settings, "cone", "Cone")
+    layout.prop(settings, "use_twist")
+    if settings.use_twist:
+        layout.row(align=True).prop(settings, "twist", text="")
+
+
 class RBSIM_PT_joint(OfBody):
     bl_label = "Joint"
 
@@ -31,12 +76,7 @@ class RBSIM_PT_joint(OfBody):
         row = layout.row()
         row.prop(settings, "joint", text="")
         row.label(text=f"on {parent.name if parent else 'the world'}", translate=False)
-        for name in GEOMETRY.get(settings.joint, ()):
-            titled(layout, settings, name)
-        if settings.joint == "HELICAL":
-            layout.prop(settings, "pitch")
-        if settings.joint != "FIXED":
-            layout.prop(settings, "joint_name")
+        draw_geometry(layout, settings)
 
 
 class RBSIM_PT_start(OfBody):
@@ -50,28 +90,24 @@ class RBSIM_PT_start(OfBody):
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.layout, body_of(context.object).rbsim
-        if settings.joint in ONE_FREEDOM:
-            layout.prop(settings, "speed", text=f"Speed ({JointUnits.of(settings).speed})")
-            rpm(layout, 0.0 if settings.joint == "PRISMATIC" else settings.speed)
-            return
-        if settings.joint != "SPHERICAL":
-            titled(layout, settings, "velocity")
-        titled(layout, settings, "angular_velocity")
-        rpm(layout, settings.angular_velocity.length)
+        draw_start_motion(layout, settings)
 
 
 class RBSIM_PT_limits(OfJoint):
     bl_label = "Limits"
     bl_parent_id = "RBSIM_PT_joint"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    joints = (*ONE_FREEDOM, "SPHERICAL")
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.layout, body_of(context.object).rbsim
+        if settings.joint == "SPHERICAL":
+            titled(layout, settings, "axis")
+            draw_ball_limits(layout, settings)
+            return
         text, name = _joint_value(settings, "start", "Value at Start")
         layout.prop(settings, name, text=text)
-        column = layout.column(align=True)
-        switched(column, settings, "lower_limit", *_joint_value(settings, "lower_limit", "Lower"))
-        switched(column, settings, "upper_limit", *_joint_value(settings, "upper_limit", "Upper"))
+        draw_limits(layout, settings)
         is_below = settings.use_lower_limit and settings.start < settings.lower_limit
         if is_below or (settings.use_upper_limit and settings.start > settings.upper_limit):
             paragraph(layout, context, "The value at the start must lie within the limits.", "ERROR")
@@ -85,15 +121,7 @@ class RBSIM_PT_resistance(OfJoint):
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.layout, body_of(context.object).rbsim
-        units, has_one_freedom = JointUnits.of(settings), settings.joint in ONE_FREEDOM
-        layout.prop(settings, "joint_stiffness", text=f"Stiffness ({units.stiffness})")
-        if has_one_freedom and settings.joint_stiffness:
-            switched(layout, settings, "rest", *_joint_value(settings, "rest", "Rest"))
-        column = layout.column(align=True)
-        column.prop(settings, "joint_damping", text=f"Damping ({units.damping})")
-        if has_one_freedom:
-            column.prop(settings, "joint_friction", text=f"Dry Friction ({units.effort})")
-            column.prop(settings, "rotor_inertia", text=f"Rotor Inertia ({units.inertia})")
+        draw_resistance(layout, settings)
 
 
 class RBSIM_PT_animation(OfJoint):

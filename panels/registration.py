@@ -4,6 +4,7 @@ import bpy
 
 from .add_menu import RBSIM_MT_add, draw_entry
 from .body import RBSIM_PT_body, RBSIM_PT_mass
+from .bone import RBSIM_PT_armature, RBSIM_PT_bone_matter, RBSIM_PT_bone_motion
 from .collision import RBSIM_PT_collision, RBSIM_PT_collision_filter
 from .flight import RBSIM_PT_flight, RBSIM_PT_rotor
 from .forces import RBSIM_PT_drag, RBSIM_PT_forces, RBSIM_PT_springs
@@ -27,6 +28,9 @@ _CLASSES = (
     RBSIM_PT_wind,
     RBSIM_PT_pose,
     RBSIM_PT_import_notes,
+    RBSIM_PT_armature,
+    RBSIM_PT_bone_motion,
+    RBSIM_PT_bone_matter,
     RBSIM_PT_body,
     RBSIM_PT_mass,
     RBSIM_PT_rotor,

@@ -6,14 +6,18 @@ every handle and modifier survives, and they go on giving the start pose.
 
 from __future__ import annotations
 
+import re
+
 import bpy
 from mathutils import Matrix
 
 from . import curves
-from .channels import PATHS, SCALE_PATHS, Channels
+from .channels import BONE_PATHS, PATHS, SCALE_PATHS, Channels
 from .properties.fields import reset
 
 PARKED = "rbsim.backup."
+# At the end of an object's or a bone's data path.
+_PARKING = re.compile(rf"{re.escape(PARKED)}(?=\w+$)")
 
 
 def claim_action(obj: bpy.types.Object) -> None:
@@ -45,13 +49,15 @@ def restore(obj: bpy.types.Object) -> None:
     """Undo the bake of an object that has baked curves."""
     backup, start = obj.rbsim.backup, Channels.unbaked(obj)
     action = curves.action_of(obj)
-    if action and any(curves.is_baked(c) or c.data_path.startswith(PARKED) for c in curves.curves_of(obj)):
+    if action and any(curves.is_baked(c) or _PARKING.search(c.data_path) for c in curves.curves_of(obj)):
         # A duplicate of a baked object can share its action.
         action = curves.unshare(obj)
         curves.remove_baked(obj)
         _unpark(obj)
         _release(obj, action)
     start.write(obj)
+    for bone in obj.pose.bones if obj.pose else ():
+        _restore_bone(bone)
     if backup.holds_parent_inverse:
         obj.matrix_parent_inverse = Matrix(start.parent_inverse.tolist())
     backup.shared_action = None
@@ -60,12 +66,19 @@ def restore(obj: bpy.types.Object) -> None:
     obj.update_tag(refresh={"OBJECT", "TIME"})
 
 
+def _restore_bone(bone: bpy.types.PoseBone) -> None:
+    if (kept := bone.rbsim.backup).is_baked:
+        for path in ("rotation_mode", *BONE_PATHS):
+            setattr(bone, path, getattr(kept, path))
+        bone.rbsim.property_unset("backup")
+
+
 def _unpark(obj: bpy.types.Object) -> None:
     """Where the user has keyed a channel since, the newer curve keeps it and the older one stays aside."""
     found = curves.curves_of(obj)
     taken = {(curve.data_path, curve.array_index) for curve in found}
     for curve in reversed(found):
-        channel = (curve.data_path.removeprefix(PARKED), curve.array_index)
+        channel = (_PARKING.sub("", curve.data_path), curve.array_index)
         if channel not in taken:
             curve.data_path, curve.is_valid = channel[0], True
             taken.add(channel)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 import time
+from dataclasses import replace
 
 import bpy
 
 import rbsim
 
 from . import backup, extents, file_format, notes, obstacles, outputs
+from .bones import keys as bone_keys
 from .keys import write_motion
 from .properties.fields import reset
 from .properties.scene import NOT_CONSERVED
@@ -75,6 +77,11 @@ class Bake(SceneRun):
         scene, units = self.rig.scene, self.rig.units
         _unbake(scene)
         for name, (motion, rate) in self._motions.items():
+            if name in self._bones:
+                bone_keys.write_motion(
+                    self._bones[name], self._poses[name].channels, motion, units.first_frame, rate
+                )
+                continue
             write_motion(self._moving[name], self._poses[name].channels, motion, units.first_frame, rate)
             # The start pose is back as it was read, so its joint value must be too: a target may have posed it since.
             if (body := self.rig.spec.bodies.get(name)) and body.joint.nq == 1:
@@ -82,7 +89,7 @@ class Bake(SceneRun):
         for name, found in self._outputs.items():
             outputs.write(self._measured[name], found, units.first_frame)
         file_format.stamp(scene)
-        result, count = scene.rbsim.result, len(self._moving) - len(self.rig.rotors)
+        result, count = scene.rbsim.result, len(self._motions) - len(self.rig.rotors)
         result.is_baked, result.has_contact, result.impacts = True, self._has_contact, self._impacts
         bodies = f"{count} {'body' if count == 1 else 'bodies'}"
         if rotors := len(self.rig.rotors):
@@ -122,15 +129,18 @@ class Bake(SceneRun):
         if name in self.rig.rotors:
             return spin_of(run, self.rig.rotors[name], pose, self._poses[self._holders[name]], units)
         body = self.rig.spec.bodies[name]
-        return motion_of(
-            run, self.model, body, pose, self._poses[body.parent] if body.parent else None, units
-        )
+        parent = self._poses[body.parent] if body.parent else None
+        motion = motion_of(run, self.model, body, pose, parent, units)
+        if name in self._bones and abs(motion.delta_euler).max() > 1e-6:
+            # A bone has no delta rotation to hold the rest of a hinge's turn.
+            return motion_of(run, self.model, replace(body, joint=rbsim.Free()), pose, parent, units)
+        return motion
 
     def _take(self, run: rbsim.Trajectory) -> bool:
         """Keep a finished run, or start another if its samples are too far apart for some body."""
         wanted: dict[str, int] = {}
         touching = touching_bodies(self.rig.spec, run)
-        for name in self._moving:
+        for name in (*self._moving, *self._bones):
             motion = self._motion(run, name)
             if name in touching and self._impact_rate < HIGHEST_RATE:
                 # No rate is enough for the corner of an impact, so only a fast spin may ask for more.
@@ -154,7 +164,7 @@ class Bake(SceneRun):
                 is_rough = any(track.stays_rough(self._rate) for track in motion.tracks)
             if is_rough:
                 notes.warn(
-                    self._moving[name],
+                    self._bones.get(name) or self._moving[name],
                     f"moves too fast or too roughly for {self._rate // 2} keys a frame: it is right at each key, "
                     "but not quite between them. Raise the frame rate.",
                 )

@@ -23,12 +23,12 @@ _RATINGS = ("max_effort", "max_speed")
 _OPEN_LIMITS = {"lower_limit": -math.inf, "upper_limit": math.inf}
 
 
-def read_joint(obj: bpy.types.Object, units: Units) -> rbsim.Joint:
+def read_joint(obj: bpy.types.Object | bpy.types.PoseBone, units: Units, **given: Any) -> rbsim.Joint:
     """Each field of an engine joint is the setting of the same name, but for the few that are optional."""
     settings = obj.rbsim
     kind: type[rbsim.Joint] = getattr(rbsim, settings.joint.title())
-    fields: dict[str, Any] = {"name": settings.joint_name or None}
-    for name in _numeric_fields(kind):
+    fields: dict[str, Any] = {"name": settings.joint_name or None, **given}
+    for name in set(_numeric_fields(kind)) - set(given):
         stored = getattr(settings, _RENAMED.get(name, name))
         fields[name] = typed(stored) if isinstance(stored, float) else typed_vector(stored)
     if "anchor" in fields:
@@ -40,9 +40,12 @@ def read_joint(obj: bpy.types.Object, units: Units) -> rbsim.Joint:
         )
         fields["limits"] = limits if any(map(math.isfinite, limits)) else None
         fields["rest"] = typed(settings.rest) if settings.use_rest else None
-        for name in () if settings.motor.enabled else _RATINGS:
+        for name in () if isinstance(obj, bpy.types.PoseBone) or settings.motor.enabled else _RATINGS:
             if getattr(settings.motor, f"use_{name}"):
                 fields[name] = typed(getattr(settings.motor, name)) or math.inf
+    if kind is rbsim.Spherical:
+        fields["cone"] = typed(settings.cone) if settings.use_cone else None
+        fields["twist"] = typed_vector(settings.twist) if settings.use_twist else None
     try:
         return kind(**fields)
     except rbsim.ModelError as error:
@@ -60,14 +63,15 @@ def write_joint(obj: bpy.types.Object, joint: rbsim.Joint, units: Units) -> None
     for name, limit in zip(_OPEN_LIMITS, getattr(joint, "limits", None) or (), strict=False):
         if math.isfinite(limit):
             setattr(settings, name, limit)
-    if (rest := getattr(joint, "rest", None)) is not None:
-        settings.rest = rest
+    for name in ("rest",) if joint.nq == 1 else ("cone", "twist"):
+        if (value := getattr(joint, name, None)) is not None:
+            setattr(settings, name, value)
     for name in _RATINGS:
         if math.isfinite(rating := getattr(joint, name, math.inf)):
             setattr(settings.motor, name, rating)
 
 
-def read_matter(obj: bpy.types.Object, units: Units) -> dict[str, Any]:
+def read_matter(obj: bpy.types.Object | bpy.types.PoseBone, units: Units) -> dict[str, Any]:
     """The keywords of `Spec.add_body` that say what the body is made of."""
     settings = obj.rbsim
     matter = {name: typed(getattr(settings, name)) for name in _SURFACE} | {"collides": settings.collides}
@@ -99,5 +103,5 @@ def write_matter(obj: bpy.types.Object, body: rbsim.Body, units: Units) -> None:
 
 
 def _numeric_fields(kind: type[rbsim.Joint]) -> list[str]:
-    optional = ("name", "limits", "rest", *_RATINGS)
+    optional = ("name", "limits", "rest", "cone", "twist", "neutral", *_RATINGS)
     return [field.name for field in dataclasses.fields(kind) if field.name not in optional]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import bpy
@@ -26,18 +27,22 @@ class Carriers:
     """Finds what holds an object, and adds a stand-in to the Spec where that is animated.
 
     Attributes:
-        poses: the start pose of each stand-in, by its name in the Spec.
+        poses: the start pose of each stand-in, and of each bone, by its name in the Spec.
+        on_bone: finds the body that an object is parented to, if that is a bone.
     """
 
     def __init__(self, spec: rbsim.Spec, units: Units, timeline: Timeline, start: Poses) -> None:
         self._spec, self._units, self._timeline, self._start = spec, units, timeline, start
         self._known: dict[object, Holder] = {}
         self.poses: dict[str, Pose] = {}
+        self.on_bone: Callable[[bpy.types.Object], Holder | None] = lambda _: None
 
     def of_mount(self, obj: bpy.types.Object) -> Holder:
         """What the object hangs from."""
         if obj.parent is None or not has_socket(obj):
             return self.of_object(obj.parent)
+        if holder := self.on_bone(obj):
+            return holder
         socket = (obj.parent, obj.parent_type, obj.parent_bone, *obj.parent_vertices)
         if socket not in self._known:
             name = f"{obj.parent.name_full} ({obj.parent_bone or obj.parent_type.lower()})"
@@ -50,6 +55,8 @@ class Carriers:
             obj = obj.parent
         if obj is None or obj.rbsim.enabled:
             return _body(obj)
+        if not can_move(obj) and (holder := self.on_bone(obj)):
+            return holder
         if obj not in self._known:
             self._known[obj] = self._follow(obj.name_full, obj, lambda poses: poses[obj], obj)
         return self._known[obj]
@@ -78,7 +85,7 @@ class Carriers:
         return Holder(name, place)
 
 
-def refuse_jumps(obj: bpy.types.Object, track: rbsim.Track, units: Units) -> None:
+def refuse_jumps(obj: bpy.types.Object | bpy.types.PoseBone, track: rbsim.Track, units: Units) -> None:
     if track.jumps.size:
         raise notes.refusal(
             obj,

@@ -13,15 +13,8 @@ from . import matrices
 from .units import Array, typed_vector
 
 SCALE_PATHS = ("scale", "delta_scale")
-POSE_PATHS = (
-    "location",
-    "rotation_euler",
-    "rotation_quaternion",
-    "rotation_axis_angle",
-    "delta_location",
-    "delta_rotation_euler",
-    "delta_rotation_quaternion",
-)
+BONE_PATHS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle")
+POSE_PATHS = (*BONE_PATHS, "delta_location", "delta_rotation_euler", "delta_rotation_quaternion")
 PATHS = POSE_PATHS + SCALE_PATHS
 
 

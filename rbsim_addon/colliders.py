@@ -13,6 +13,8 @@ import numpy as np
 import rbsim
 
 from . import fitting, hierarchy, matrices, notes
+from .bones.skeleton import carrier_of
+from .bones.skeleton import lineage as bones_above
 from .poses import Poses
 from .read_shapes import Surface, moved, placement
 from .timeline import can_move
@@ -23,7 +25,9 @@ MESH_KINDS = ("HULL", "PARTS", "TRIANGLES")
 
 def can_be_pushed(obj: bpy.types.Object) -> bool:
     """Whether it is, or rides on, a body that a bake moves."""
-    return any(map(hierarchy.moves, hierarchy.lineage(obj)))
+    return any(map(hierarchy.moves, hierarchy.lineage(obj))) or any(
+        map(hierarchy.moves, bones_above(carrier_of(obj)))
+    )
 
 
 class Colliders:
@@ -41,9 +45,26 @@ class Colliders:
         matter: dict[str, Any],
     ) -> dict[str, Any]:
         """The keywords of `Spec.add_body`, from the shapes of these parts and the body's own `matter`."""
+        # What only follows its keys may be as open as a floor, since no force moves it.
+        matters = can_be_pushed(body) or any(link.rbsim.use_reactions for link in hierarchy.lineage(body))
+        is_puppet = not matters and any(can_move(link) for link in hierarchy.lineage(body))
+        frame = self._poses.solid(body).rigid
+        return self.put_in_frame(body.name_full, frame, parts, shapes, matter, matters, is_puppet)
+
+    def put_in_frame(
+        self,
+        name: str,
+        frame: Array,
+        parts: list[bpy.types.Object],
+        shapes: list[rbsim.Shape],
+        matter: dict[str, Any],
+        matters: bool = True,
+        is_puppet: bool = False,
+    ) -> dict[str, Any]:
+        """The same for a body with this rigid world matrix. `matters` is whether its mass has any effect."""
         found, has_stand_ins = [], False
         for part, shape in zip((part for part in parts if part in self._faces), shapes, strict=True):
-            collider = self.of(body, part, shape) if matter["collides"] and not shape.decorative else shape
+            collider = self.of(frame, part, shape) if matter["collides"] and not shape.decorative else shape
             # A mesh that was recognised as a box is that box.
             if type(collider) is type(shape) or (
                 isinstance(collider, rbsim.Box) and part.rbsim.collision == "AUTO"
@@ -52,16 +73,11 @@ class Colliders:
             else:
                 found += [replace(shape, decorative=True), replace(collider, visible=False)]
                 has_stand_ins = True
-        # What only follows its keys may be as open as a floor, since no force moves it.
-        matters = can_be_pushed(body) or any(link.rbsim.use_reactions for link in hierarchy.lineage(body))
-        is_keyed = any(can_move(link) for link in hierarchy.lineage(body))
-        if has_stand_ins or (is_keyed and not matters):
-            matter = _with_typed_mass(
-                rbsim.Body(name=body.name_full, shapes=shapes, **matter), matter, matters
-            )
+        if has_stand_ins or is_puppet:
+            matter = _with_typed_mass(rbsim.Body(name=name, shapes=shapes, **matter), matter, matters)
         return {"shapes": found, **matter}
 
-    def of(self, body: bpy.types.Object, part: bpy.types.Object, shape: rbsim.Shape) -> rbsim.Shape:
+    def of(self, frame: Array, part: bpy.types.Object, shape: rbsim.Shape) -> rbsim.Shape:
         """In the body's frame. `shape` is the solid that gives the part its mass."""
         kind = part.rbsim.collision
         looks: dict[str, Any] = {"name": shape.name, "color": shape.color, "visible": shape.visible}
@@ -71,7 +87,7 @@ class Colliders:
             )
         if not isinstance(shape, rbsim.Mesh) and kind in ("AUTO", type(shape).__name__.upper()):
             return shape
-        place, axes = placement(self._poses.solid(body).rigid, self._poses[part], self._units)
+        place, axes = placement(frame, self._poses[part], self._units)
         mesh = (
             shape if isinstance(shape, rbsim.Mesh) else rbsim.Mesh(*moved(self._faces[part], place), **looks)
         )

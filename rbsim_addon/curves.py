@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
@@ -14,6 +14,11 @@ BAKE_GROUP = "rbsim Bake"
 _HAS_SLOTS = bpy.app.version >= (4, 4)
 _KEY_FIELDS: Any = bpy.types.Keyframe.bl_rna.properties
 _FREE_HANDLE = _KEY_FIELDS["handle_left_type"].enum_items["FREE"].value
+
+
+def animated_by(owner: bpy.types.Object | bpy.types.PoseBone) -> bpy.types.Object:
+    """The object whose action holds the owner's curves."""
+    return cast(bpy.types.Object, owner.id_data)
 
 
 def action_of(obj: bpy.types.Object) -> bpy.types.Action | None:
@@ -40,6 +45,11 @@ def all_curves(action: bpy.types.Action) -> list[bpy.types.FCurve]:
 
 def is_baked(curve: bpy.types.FCurve) -> bool:
     return curve.group is not None and curve.group.name == BAKE_GROUP
+
+
+def is_in_effect(curve: bpy.types.FCurve) -> bool:
+    """Whether it is one of the user's own, and sets its property."""
+    return not (is_baked(curve) or curve.mute or curve.is_empty or (curve.group and curve.group.mute))
 
 
 def assign(obj: bpy.types.Object, action: bpy.types.Action) -> None:

@@ -22,7 +22,11 @@ def stamp(scene: bpy.types.Scene) -> None:
         scene.rbsim.format_version = VERSION
 
 
+def _has_bodies(obj: bpy.types.Object) -> bool:
+    return any(owner.rbsim.enabled for owner in (obj, *(obj.pose.bones if obj.pose else ())))
+
+
 def stamp_scenes_with_bodies(*_: object) -> None:
     for scene in bpy.data.scenes:
-        if scene.rbsim.format_version < VERSION and any(obj.rbsim.enabled for obj in scene.objects):
+        if scene.rbsim.format_version < VERSION and any(map(_has_bodies, scene.objects)):
             stamp(scene)

@@ -27,7 +27,7 @@ def rotor_of(obj: bpy.types.Object | None) -> bpy.types.Object | None:
     return owner if owner is not None and owner.rbsim.rotor.enabled else None
 
 
-def moves(obj: bpy.types.Object) -> bool:
+def moves(obj: bpy.types.Object | bpy.types.PoseBone) -> bool:
     """Whether it is a body that a bake keys. A fixed body follows its parent, and an animated one its own keys."""
     settings = obj.rbsim
     is_simulated = settings.use_handover or not settings.use_animation

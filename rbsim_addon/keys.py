@@ -29,13 +29,25 @@ def write_motion(
     if motion.parent_inverse is not None:
         obj.rbsim.backup.holds_parent_inverse = True
         obj.matrix_parent_inverse = Matrix(motion.parent_inverse.tolist())
+    write_tracks(obj, "", motion, first_frame, per_frame)
+
+
+def write_tracks(
+    owner: bpy.types.Object | bpy.types.PoseBone,
+    prefix: str,
+    motion: Motion,
+    first_frame: int,
+    per_frame: int,
+) -> None:
+    """`prefix` leads from the object with the action to the owner of the channels."""
+    obj = curves.animated_by(owner)
     for track in motion.tracks:
-        setattr(obj, track.path, track.values[0])
+        setattr(owner, track.path, track.values[0])
         samples = track.keyed_samples(per_frame)
         frames = first_frame + samples / per_frame
         columns = zip(track.values[samples].T, track.slopes[samples].T, strict=True)
         for index, (values, slopes) in enumerate(columns):
             is_still = max(np.ptp(values), np.abs(slopes).max()) < STILL * track.tolerance
             keyed = slice(1 if is_still else None)
-            curves.add_baked(obj, track.path, index, frames[keyed], values[keyed], slopes[keyed])
+            curves.add_baked(obj, prefix + track.path, index, frames[keyed], values[keyed], slopes[keyed])
     obj.update_tag(refresh={"OBJECT", "TIME"})

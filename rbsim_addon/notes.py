@@ -15,11 +15,11 @@ from .units import Units
 FAILURES = (rbsim.ModelError, rbsim.SimulationError)
 
 
-def warn(obj: bpy.types.Object, message: str) -> None:
+def warn(obj: bpy.types.Object | bpy.types.PoseBone, message: str) -> None:
     warnings.warn(rbsim.ModelWarning(f"{obj.name!r} {message}", obj.name), stacklevel=2)
 
 
-def refusal(obj: bpy.types.Object, message: str) -> rbsim.ModelError:
+def refusal(obj: bpy.types.Object | bpy.types.PoseBone, message: str) -> rbsim.ModelError:
     return rbsim.ModelError(f"{obj.name!r} {message}", obj.name)
 
 

@@ -30,6 +30,10 @@ def check_keyable(body: bpy.types.Object) -> None:
         raise notes.refusal(
             body, f"has a driver on {path}, which would override the bake. Delete the driver."
         )
+    check_unblended(body)
+
+
+def check_unblended(body: bpy.types.Object) -> None:
     animation = body.animation_data
     if animation and (
         animation.action_blend_type != "REPLACE"

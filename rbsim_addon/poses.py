@@ -36,7 +36,7 @@ class Pose:
         return matrices.transform(self.rotation, self.world[:3, 3])
 
 
-def active_constraints(obj: bpy.types.Object) -> list[bpy.types.Constraint]:
+def active_constraints(obj: bpy.types.Object | bpy.types.PoseBone) -> list[bpy.types.Constraint]:
     return [constraint for constraint in obj.constraints if constraint.enabled and constraint.influence > 0]
 
 

@@ -11,6 +11,7 @@ import bpy
 import rbsim
 
 from . import body_settings, features, file_format, hierarchy, matrices, notes, point_masses
+from .bones.read import Armatures, parts_by_bone
 from .carriers import Carriers
 from .colliders import Colliders
 from .poses import Poses
@@ -42,7 +43,8 @@ def _read(
     wanted_features: Iterable[ModuleType],
     decorations: bool,
 ) -> ReadRig:
-    scene, units, parts = context.scene, Units.of(context.scene), hierarchy.parts_by_body(objects)
+    scene, units, on_bones = context.scene, Units.of(context.scene), parts_by_bone(objects)
+    parts = hierarchy.parts_by_body(objects.difference(*on_bones.values()))
     _refuse_dangling(parts, objects)
     rotors = _rotors(objects, parts)
     parents = {hierarchy.body_of(body.parent) for body in parts}
@@ -50,10 +52,13 @@ def _read(
     depsgraph = context.evaluated_depsgraph_get()
     poses = Poses(depsgraph)
     carriers = Carriers(spec, units, timeline, poses)
-    faces = surfaces(
-        depsgraph, [part for found in parts.values() for part in found if decorations or _is_solid(part)]
-    )
+    every_part = [part for found in (*parts.values(), *on_bones.values()) for part in found]
+    faces = surfaces(depsgraph, [part for part in every_part if decorations or _is_solid(part)])
     colliders = Colliders(faces, poses, units)
+    bodies = {body.name_full: body for body in parts}
+    rig = ReadRig(scene, units, spec, bodies, poses, timeline, carriers, rotors, faces)
+    armatures = Armatures(rig, depsgraph, on_bones, colliders)
+    carriers.on_bone = armatures.holder_under
     for body, own_parts in parts.items():
         holder = carriers.of_mount(body)
         place = carriers.frame_in(holder, poses[body])
@@ -73,8 +78,8 @@ def _read(
             joint=joint,
             **colliders.put_in(body, hull, shapes, matter),
         )
-    bodies = {body.name_full: body for body in parts}
-    rig = ReadRig(scene, units, spec, bodies, poses, timeline, carriers, rotors, faces)
+    for armature in sorted((obj for obj in objects if obj.pose), key=hierarchy.rank):
+        armatures.add(armature)
     for feature in wanted_features:
         feature.read(rig)
     return rig
@@ -98,7 +103,7 @@ def read_collider(context: bpy.types.Context, part: bpy.types.Object) -> rbsim.S
     )
     faces, poses = surfaces(depsgraph, [part] if _is_solid(part) else []), Poses(depsgraph)
     shapes = shapes_in(poses.solid(body).rigid, [part], faces, poses, units)
-    return Colliders(faces, poses, units).of(body, part, shapes[0]) if shapes else None
+    return Colliders(faces, poses, units).of(poses.solid(body).rigid, part, shapes[0]) if shapes else None
 
 
 def _is_solid(part: bpy.types.Object) -> bool:

@@ -9,6 +9,7 @@ from . import compiling, file_format, posing, readout
 from .properties.air import RBSIM_PG_drag, RBSIM_PG_wind
 from .properties.backup import RBSIM_PG_backup
 from .properties.body import RBSIM_PG_body
+from .properties.bone import RBSIM_PG_bone
 from .properties.flight import RBSIM_PG_flight, RBSIM_PG_rotor, RBSIM_PG_waypoint
 from .properties.force import RBSIM_PG_force
 from .properties.links import RBSIM_PG_coupling, RBSIM_PG_exclusion, RBSIM_PG_loop, RBSIM_PG_spring
@@ -40,6 +41,7 @@ _CLASSES = (
     RBSIM_PG_output,
     RBSIM_PG_backup,
     RBSIM_PG_body,
+    RBSIM_PG_bone,
     RBSIM_PG_warning,
     RBSIM_PG_result,
     RBSIM_PG_scene,
@@ -47,6 +49,7 @@ _CLASSES = (
 )
 _OWNERS: tuple[tuple[Any, type[bpy.types.PropertyGroup]], ...] = (
     (bpy.types.Object, RBSIM_PG_body),
+    (bpy.types.PoseBone, RBSIM_PG_bone),
     (bpy.types.Scene, RBSIM_PG_scene),
     (bpy.types.WindowManager, RBSIM_PG_session),
 )

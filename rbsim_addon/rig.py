@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import bpy
 
@@ -31,6 +31,7 @@ class ReadRig(Rig):
     """A Spec that is read from a scene. It also has the stand-ins of `carriers`, which are not in `objects`.
 
     `rotors` holds each rotor's object under its name in `spec`, and `faces` the surfaces that were read.
+    `bones` holds the bodies that are bones.
     """
 
     poses: Poses
@@ -38,6 +39,7 @@ class ReadRig(Rig):
     carriers: Carriers
     rotors: dict[str, bpy.types.Object]
     faces: dict[bpy.types.Object, Surface]
+    bones: dict[str, bpy.types.PoseBone] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

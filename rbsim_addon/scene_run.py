@@ -7,6 +7,7 @@ import bpy
 import rbsim
 
 from . import hierarchy, notes, obstacles
+from .bones import obstacles as bone_obstacles
 from .properties.scene import FIXED_STEP
 from .read_scene import read_scene
 from .units import Units, typed
@@ -28,6 +29,7 @@ class SceneRun:
             self.rig = read_scene(context, decorations=False)
             self._moving = {name: obj for name, obj in self.rig.objects.items() if hierarchy.moves(obj)}
             self._moving |= self.rig.rotors
+            self._bones = {name: bone for name, bone in self.rig.bones.items() if hierarchy.moves(bone)}
             self._check()
             self.model = self.rig.spec.compile()
         self._simulation: rbsim.Simulation | None = None
@@ -68,7 +70,7 @@ class SceneRun:
         )
 
     def _check(self) -> None:
-        if not self._moving:
+        if not (self._moving or self._bones):
             raise rbsim.ModelError(
                 "Nothing in the scene can move. Add a preset, or make a body that is neither Fixed nor Animated."
             )
@@ -81,3 +83,5 @@ class SceneRun:
             )
         for obj in self._moving.values():
             obstacles.check_keyable(obj)
+        for bone in self._bones.values():
+            bone_obstacles.check_keyable(bone)

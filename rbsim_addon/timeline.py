@@ -63,7 +63,7 @@ class Timeline:
 
         def row_at(frame: float) -> Array:
             if is_mixed:
-                self._go_to(frame)
+                self.go_to(frame)
                 return np.ravel(obj.evaluated_get(self._depsgraph).path_resolve(path))
             row = now.copy()
             for curve in keyed:
@@ -103,7 +103,7 @@ class Timeline:
 
         def matrix_at(frame: float) -> Array:
             if steered:
-                self._go_to(frame)
+                self.go_to(frame)
                 poses = Poses(self._depsgraph)
             else:
                 poses = Poses(self._depsgraph, lambda link: _keyed_channels(still[link], keyed[link], frame))
@@ -141,9 +141,9 @@ class Timeline:
         try:
             return sampling.track_of(sampler, self._units, span, corners, turns)
         finally:
-            self._go_to(self._units.first_frame)
+            self.go_to(self._units.first_frame)
 
-    def _go_to(self, frame: float) -> None:
+    def go_to(self, frame: float) -> None:
         if self._scene.frame_current + self._scene.frame_subframe != frame:
             self._scene.frame_set(math.floor(frame), subframe=frame % 1)
 
@@ -173,7 +173,7 @@ def _keyed(obj: bpy.types.Object, paths: Collection[str]) -> list[bpy.types.FCur
         curve
         for curve in curves.curves_of(obj)
         if curve.data_path in paths
-        and not (curves.is_baked(curve) or curve.mute or curve.is_empty or (curve.group and curve.group.mute))
+        and curves.is_in_effect(curve)
         and (obj.rbsim.backup.is_baked or not curve.data_path.startswith(PARKED))
     ]
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import bpy
 import numpy as np
@@ -20,25 +22,41 @@ MOST_SLACK = 1e-3
 
 def read(rig: ReadRig) -> None:
     for name, obj in rig.objects.items():
-        body, settings = rig.spec.bodies[name], obj.rbsim
-        # A Fixed body has a free joint in the Spec if it is keyed.
-        if not body.joint.nq or not (settings.use_animation or settings.joint == "FIXED"):
-            continue
-        (first, last), until = rig.timeline.span, math.inf
-        if settings.use_handover and settings.joint != "FIXED":
-            handover = max(typed(settings.handover_frame), first)
-            until = float(rig.units.time_at(handover))
-            # It needs a little of the past, for the speed with which it arrives.
-            first, last = first - (handover < first + 1), min(last, round(handover * 64) / 64)
-            until = until if handover > last + 1 else float(rig.units.time_at(last))
-        motion = rig.timeline.motion(obj, base=rig.carriers.of_mount(obj).place, span=(first, last))
-        refuse_jumps(obj, motion, rig.units)
-        rows = joint_poses.coordinates(body, motion.rows, int(np.abs(motion.times).argmin()))
-        _check_on_joint(rig, obj, motion, joint_poses.poses(body, rows))
-        rig.spec.add_animation(name, rbsim.Track(motion.times, rows), until=until)
+        follow_keys(rig, name, obj, partial(_motion_over, rig, obj))
 
 
-def _check_on_joint(rig: ReadRig, obj: bpy.types.Object, keyed: rbsim.Track, allowed: Array) -> None:
+def _motion_over(rig: ReadRig, obj: bpy.types.Object, span: tuple[float, float]) -> rbsim.Track:
+    return rig.timeline.motion(obj, base=rig.carriers.of_mount(obj).place, span=span)
+
+
+def follow_keys(
+    rig: ReadRig,
+    name: str,
+    obj: bpy.types.Object | bpy.types.PoseBone,
+    motion_over: Callable[[tuple[float, float]], rbsim.Track],
+) -> None:
+    """If the body is animated. `motion_over` gives its keyed poses on its parent, from one frame to another."""
+    body, settings = rig.spec.bodies[name], obj.rbsim
+    # A Fixed body has a free joint in the Spec if it is keyed.
+    if not body.joint.nq or not (settings.use_animation or settings.joint == "FIXED"):
+        return
+    (first, last), until = rig.timeline.span, math.inf
+    if settings.use_handover and settings.joint != "FIXED":
+        handover = max(typed(settings.handover_frame), first)
+        until = float(rig.units.time_at(handover))
+        # It needs a little of the past, for the speed with which it arrives.
+        first, last = first - (handover < first + 1), min(last, round(handover * 64) / 64)
+        until = until if handover > last + 1 else float(rig.units.time_at(last))
+    motion = motion_over((first, last))
+    refuse_jumps(obj, motion, rig.units)
+    rows = joint_poses.coordinates(body, motion.rows, int(np.abs(motion.times).argmin()))
+    _check_on_joint(rig, obj, motion, joint_poses.poses(body, rows))
+    rig.spec.add_animation(name, rbsim.Track(motion.times, rows), until=until)
+
+
+def _check_on_joint(
+    rig: ReadRig, obj: bpy.types.Object | bpy.types.PoseBone, keyed: rbsim.Track, allowed: Array
+) -> None:
     shift = np.linalg.norm(keyed.rows[:, :3] - allowed[:, :3], axis=1)
     turn = np.min(
         [np.linalg.norm(keyed.rows[:, 3:] - side * allowed[:, 3:], axis=1) for side in (1, -1)], axis=0

@@ -9,17 +9,18 @@ import numpy as np
 import rbsim
 
 from .. import hierarchy
-from ..rig import Rig
+from ..rig import ReadRig, Rig
 from ..units import Array, typed_vector
 
 
-def read(rig: Rig) -> None:
+def read(rig: ReadRig) -> None:
     gravity = _of_scene(rig)
     carried: dict[str | None, bool] = {None: False}
     for name, body in rig.spec.bodies.items():
         carried[name] = carried[body.parent] or not isinstance(body.joint, rbsim.Fixed)
-    moving = [name for name in rig.objects if carried[name]]
-    weightless = [name for name in moving if not rig.objects[name].rbsim.use_gravity]
+    owners = rig.objects | rig.bones
+    moving = [name for name in owners if carried[name]]
+    weightless = [name for name in moving if not owners[name].rbsim.use_gravity]
     if weightless and weightless == moving:
         gravity = np.zeros(3)
     rig.spec.gravity = tuple(gravity.tolist())

@@ -75,6 +75,7 @@ _LOWER = ("Lower Limit", "The least joint value; the joint stops dead there")
 _UPPER = ("Upper Limit", "The greatest joint value; the joint stops dead there")
 _REST = ("Rest", "The joint value at which its spring is relaxed")
 _PER_LOAD = "The torque against {}, for each newton of load. A pair has the larger"
+_UNDER_HALF_A_TURN: dict[str, Any] = {"max": 3.14, "step": 100, "precision": 1}
 _SMALL_LENGTH: dict[str, Any] = {"min": 0, "soft_max": 0.1, "precision": 4, "step": 0.01}
 
 
@@ -144,6 +145,28 @@ class RBSIM_PG_body(bpy.types.PropertyGroup):
     use_upper_limit: flag("Upper Limit", "Stop the joint at a greatest value")
     upper_limit: number(*_UPPER, math.pi / 2, update=switching_on("use_upper_limit"))
     upper_limit_angle: as_angle("upper_limit", *_UPPER)
+    use_cone: flag("Cone", "Stop the ball joint when its axis has swung this far")
+    cone: number(
+        "Cone",
+        "How far the axis may swing: from the start pose on an object, from the rest pose on a bone",
+        math.pi / 4,
+        min=1e-3,
+        subtype="ANGLE",
+        update=switching_on("use_cone"),
+        **_UNDER_HALF_A_TURN,
+    )
+    use_twist: flag("Twist", "Stop the ball joint's turn about its axis. It needs a cone")
+    twist: vector(
+        "Twist",
+        "The least and the greatest turn about the axis",
+        (-math.pi / 6, math.pi / 6),
+        size=2,
+        unit="ROTATION",
+        min=-3.14,
+        subtype="NONE",
+        update=switching_on("use_twist"),
+        **_UNDER_HALF_A_TURN,
+    )
     joint_damping: number("Damping", "Torque for each rad/s of the joint, or force for each m/s", min=0)
     joint_friction: number(
         "Dry Friction", "The torque or force that the joint holds at rest, and takes while it moves", min=0

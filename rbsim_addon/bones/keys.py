@@ -1,0 +1,63 @@
+"""A bone's own transform, and baking into its armature's action. As with objects, the user's curves are parked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import bpy
+import numpy as np
+
+from .. import backup, curves
+from ..channels import BONE_PATHS, Channels
+from ..keys import write_tracks
+from ..tracks import Motion
+
+Keyed = list[tuple[str, bpy.types.FCurve]]
+
+_NO_DELTAS = {
+    "delta_location": (0.0, 0.0, 0.0),
+    "delta_rotation_euler": (0.0, 0.0, 0.0),
+    "delta_rotation_quaternion": (1.0, 0.0, 0.0, 0.0),
+    "delta_scale": (1.0, 1.0, 1.0),
+}
+
+
+def unbaked(
+    bone: bpy.types.PoseBone, keyed: Iterable[tuple[str, bpy.types.FCurve]] = (), frame: float = 0
+) -> Channels:
+    """From the backup if it is baked, and from these curves at that frame."""
+    source = bone.rbsim.backup if bone.rbsim.backup.is_baked else bone
+    values = {path: list(getattr(source, path)) for path in BONE_PATHS}
+    values["scale"] = list(bone.scale[:])
+    for path, curve in keyed:
+        values[path][curve.array_index] = curve.evaluate(frame)
+    rows = {path: tuple(row) for path, row in values.items()}
+    return Channels(source.rotation_mode, rows | _NO_DELTAS, np.eye(4))
+
+
+def own_curves(bone: bpy.types.PoseBone) -> Keyed:
+    """The user's transform curves that are in effect, each with its channel."""
+    prefix = f"{bone.path_from_id()}.{backup.PARKED if bone.rbsim.backup.is_baked else ''}"
+    paths = {prefix + path: path for path in BONE_PATHS}
+    return [
+        (paths[curve.data_path], curve)
+        for curve in curves.curves_of(curves.animated_by(bone))
+        if curve.data_path in paths and curves.is_in_effect(curve)
+    ]
+
+
+def write_motion(
+    bone: bpy.types.PoseBone, start: Channels, motion: Motion, first_frame: int, per_frame: int
+) -> None:
+    """`bone` must be unbaked."""
+    armature, kept, prefix = curves.animated_by(bone), bone.rbsim.backup, f"{bone.path_from_id()}."
+    kept.is_baked, kept.rotation_mode = True, start.rotation_mode
+    for path in BONE_PATHS:
+        setattr(kept, path, start.values[path])
+    backup.claim_action(armature)
+    replaced = {prefix + path: prefix + backup.PARKED + path for path in BONE_PATHS}
+    for curve in curves.curves_of(armature):
+        if curve.data_path in replaced:
+            curve.data_path = replaced[curve.data_path]
+    bone.rotation_mode = motion.rotation_mode
+    write_tracks(bone, prefix, motion, first_frame, per_frame)

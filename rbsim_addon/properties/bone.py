@@ -1,0 +1,42 @@
+"""`pose_bone.rbsim`: those settings of `object.rbsim` that a bone has too, and its own."""
+
+import bpy
+
+from .body import RBSIM_PG_body
+from .fields import flag, number, switching_on
+
+_SHARED = """
+    use_gravity density use_mass mass use_center_of_mass center_of_mass use_inertia inertia inertia_products
+    joint joint_name axis anchor pitch speed velocity angular_velocity
+    use_lower_limit lower_limit lower_limit_angle use_upper_limit upper_limit upper_limit_angle
+    use_cone cone use_twist twist joint_damping joint_friction joint_stiffness use_rest rest rest_angle rotor_inertia
+    use_animation use_handover handover_frame
+    collides friction restitution rolling_friction spinning_friction collision_groups backup
+"""
+
+
+class RBSIM_PG_bone(bpy.types.PropertyGroup):
+    enabled: flag("Body", "Simulate this bone as a rigid body, jointed to the nearest body above it")
+    use_radius: flag(
+        "Set Radius", "Type the capsule's radius, instead of having a tenth of the bone's length"
+    )
+    radius: number(
+        "Radius",
+        "Of the capsule that the bone is while no mesh is parented to it. It follows the armature's scale",
+        0.05,
+        min=1e-6,
+        step=1,
+        subtype="DISTANCE",
+        update=switching_on("use_radius"),
+    )
+    strength: number(
+        "Strength",
+        "How hard a Ball, Hinge, Slider or Screw pulls towards the bone's own animation: 0 is limp, 1 is firm",
+        min=0,
+        soft_max=1,
+        max=100,
+        subtype="FACTOR",
+    )
+
+
+RBSIM_PG_bone.__annotations__.update({name: RBSIM_PG_body.__annotations__[name] for name in _SHARED.split()})
