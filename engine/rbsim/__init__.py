@@ -5,6 +5,8 @@ from ._version import __version__
 from .convexity import is_convex
 from .dynamics import Model
 from .errors import ModelError, ModelWarning, SimulationError
+from .identify import Identification, identify
+from .joint_log import JointLog, load_joint_log
 from .model.airframe import Hover, hover
 from .model.mass import MassProperties, mass_properties
 from .model.settings import INTEGRATORS
@@ -46,7 +48,9 @@ __all__ = [
     "Helical",
     "HelicopterRotor",
     "Hover",
+    "Identification",
     "Joint",
+    "JointLog",
     "Loop",
     "MassProperties",
     "Mesh",
@@ -76,7 +80,9 @@ __all__ = [
     "__version__",
     "compiler",
     "hover",
+    "identify",
     "is_convex",
+    "load_joint_log",
     "load_trajectory",
     "load_urdf",
     "mass_properties",

@@ -113,11 +113,11 @@ class Scenario:
             seen.add(parameter.name)
         self.values = np.array([parameter.value for parameter in self.parameters])
 
-    def at(self, values: Array) -> tuple[Model, Settings]:
+    def at(self, values: Array, zero: float = TINY) -> tuple[Model, Settings]:
         nv = self.model.nv
         draft = Draft(copy.copy(self.model._spec), self.settings.controls.copy(), np.zeros(nv), np.zeros(nv))
         for parameter, value in zip(self.parameters, values.tolist(), strict=True):
-            parameter.put(draft, value or (TINY if parameter.least == 0 else 0.0))
+            parameter.put(draft, value or (zero if parameter.least == 0 else 0.0))
         model = Model._variant(draft.spec) if draft.is_changed else self.model
         q = (self.settings.q if self._gives[0] else model.start_q).copy()
         v = (self.settings.v if self._gives[1] else model.start_v) + draft.v_shift

@@ -1,0 +1,119 @@
+"""A whole fit: its stages, the noise of each record, and what the data leaves open."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import ModelError, SimulationError
+from ..spec.checks import Array
+from .least_squares import SIGNIFICANT, Descent
+
+# A parameter takes part in an open direction if it has this share of it, squared.
+_INVOLVED = 1e-3
+_PROBES = (0.01, 0.1, 0.3, 0.6, 0.9, 3.0, 10.0)
+
+
+class Estimate(NamedTuple):
+    deviations: Array
+    undetermined: list[list[int]]
+    is_settled: bool
+
+
+def estimate(descent: Descent) -> Estimate:
+    _begin(descent)
+    is_settled = _grow(descent)
+    if _leaves_plateau(descent):
+        is_settled = _grow(descent)
+    for _ in range(2 if len(descent.evidence.series) > 1 else 0):
+        noise = noise_of(descent)
+        descent.weights = 1 / np.maximum(noise, 1e-3 * noise.max() + 1e-12)[descent.evidence.owners]
+        is_settled = descent.settle(descent.rows)
+    deviations, open_rows = _doubts(descent)
+    groups = _groups(open_rows.T @ open_rows)
+    if groups:
+        _return_to_guess(descent, open_rows)
+        deviations[np.concatenate(groups)] = math.inf
+    return Estimate(deviations, groups, is_settled)
+
+
+def noise_of(descent: Descent, table: Array | None = None) -> Array:
+    """For each record, the root mean square of its misses, or of another table."""
+    seen, owners = descent.evidence.seen, descent.evidence.owners
+    squares = np.where(seen, descent.table if table is None else table, 0) ** 2
+    return np.sqrt(np.bincount(owners, squares.sum(axis=0)) / np.bincount(owners, seen.sum(axis=0)).clip(1))
+
+
+def _begin(descent: Descent) -> None:
+    """A mass or an inertia of zero may not run at all, and is then started at a typical size."""
+    unknowns = descent.unknowns
+    try:
+        descent.evidence.misses(descent.values, descent.evidence.horizons[0])
+    except (ModelError, SimulationError):
+        is_zero = (descent.values == 0) & (unknowns.least == 0)
+        if not is_zero.any():
+            raise
+        descent.values = unknowns.start(np.where(is_zero, unknowns.scales(descent.values), descent.values))
+
+
+def _grow(descent: Descent) -> bool:
+    for rows in descent.evidence.horizons:
+        is_settled = descent.settle(rows)
+    return is_settled
+
+
+def _leaves_plateau(descent: Descent) -> bool:
+    """A parameter may have no slope here, yet matter elsewhere: the friction of a box that never slips."""
+    found, unknowns, has_moved = descent.directions(), descent.unknowns, False
+    is_flat = (found.rows[~found.is_real] ** 2).sum(axis=0) > 0.99
+    for index in np.flatnonzero(is_flat & (unknowns.least == 0)):
+        scale = min(unknowns.scales(descent.values)[index], unknowns.most[index])
+        for share in _PROBES:
+            trial = descent.values.copy()
+            trial[index] = share * unknowns.most[index] if share < 1 == unknowns.most[index] else share * scale
+            ceiling = min(descent.cost - SIGNIFICANT**2 * descent.variance, 0.99 * descent.cost - 1e-16)
+            has_moved |= bool(trial[index] <= unknowns.most[index]) and descent.accepts(trial, ceiling)
+    return has_moved
+
+
+def _doubts(descent: Descent) -> tuple[Array, Array]:
+    """The standard deviations, and the directions in which the data knows no better than the guess."""
+    found, scales = descent.directions(), descent.unknowns.scales(descent.values)
+    spreads = math.sqrt(descent.variance) / np.maximum(found.strengths, 1e-300)
+    moved = np.abs(found.rows @ ((descent.values - descent.unknowns.guess) / scales))
+    is_open = ~found.is_real | ((spreads > 1) & (moved < SIGNIFICANT * spreads))
+    deviations = scales * np.linalg.norm(found.rows.T * np.where(found.is_real, spreads, 0), axis=1)
+    return deviations, found.rows[is_open]
+
+
+def _groups(projector: Array) -> list[list[int]]:
+    """Parameters that can change together, or alone, without changing the fit."""
+    groups: list[set[int]] = []
+    involved = np.flatnonzero(projector.diagonal() > _INVOLVED)
+    for index in involved:
+        tied = set(involved[np.abs(projector[index, involved]) > 10 * _INVOLVED].tolist()) | {int(index)}
+        joined = tied.union(*(group for group in groups if group & tied))
+        groups = [*(group for group in groups if not group & tied), joined]
+    return sorted(map(sorted, groups))
+
+
+def _return_to_guess(descent: Descent, open_rows: Array) -> None:
+    """Undo what the search did in the open directions, unless that spoils the fit."""
+    unknowns, before = descent.unknowns, (descent.values, descent.table)
+    ceiling = descent.cost + SIGNIFICANT**2 * len(open_rows) * descent.variance + 1e-16
+    scales, strongest = unknowns.scales(descent.values), descent.directions().strengths[0]
+    is_alone = (open_rows**2).sum(axis=0) > 1 - _INVOLVED
+    wish = descent.values - scales * (open_rows.T @ open_rows @ ((descent.values - unknowns.guess) / scales))
+    wish = unknowns.nearest(np.where(is_alone, unknowns.guess, wish), np.diag(scales), 0 * wish)
+    if not descent.accepts(wish, math.inf) or is_alone.all():
+        if descent.cost > ceiling:
+            descent.values, descent.table = before
+        return
+    descent.anchors = strongest * open_rows / scales
+    descent.settle(descent.rows)
+    descent.anchors = descent.anchors[:0]
+    descent.accepts(np.where(is_alone, unknowns.guess, descent.values), ceiling)
+    if descent.cost > ceiling:
+        descent.values, descent.table = before

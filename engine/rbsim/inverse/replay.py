@@ -1,0 +1,97 @@
+"""Observed poses and joint values, against a run of the model."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import ModelError, SimulationError
+from ..model.settings import Settings
+from ..rotations._quaternions import conjugate, left_jacobian, multiply, to_rotation_vector
+from ..sensitivity import Sensitivity
+from ..simulate import Simulation
+from ..spec.checks import Array
+from ..trajectory import Trajectory
+from .evidence import Evidence
+from .scenario import Scenario
+
+_FEWEST_ROWS = 6
+# A trial may take this many times the work of the slowest run that the search has built on.
+_PATIENCE = 30
+
+
+class Replay(Evidence):
+    """`records` are by kind and name, and `times` are on the model's clock."""
+
+    def __init__(self, scenario: Scenario, times: Array, records: dict[tuple[str, str], Array]) -> None:
+        self._scenario, self._settings = scenario, scenario.settings
+        self._first = int(times[0] > 0)
+        self._times, self._turns, self._most_turns = np.r_[[0.0] * self._first, times], 0, math.inf
+        self._records, seen, spreads = {}, [], []
+        for (kind, name), record in records.items():
+            rows = record.reshape(len(times), -1)
+            is_seen = ~np.isnan(rows)
+            if kind == "orientation":
+                rows, is_seen = _unit_quaternions(name, rows), np.repeat(is_seen.all(axis=1)[:, None], 3, axis=1)
+                present = rows[is_seen[:, 0]]
+                spread = to_rotation_vector(multiply(present, conjugate(present[:1]))).std(axis=0)
+            else:
+                spread = np.ma.masked_invalid(rows).std(axis=0).filled(0)
+            self._records[kind, name] = np.nan_to_num(rows)
+            seen.append(is_seen)
+            spreads.append(spread)
+        self.seen, self.series, self.spreads = np.hstack(seen), list(records), np.concatenate(spreads)
+        self.owners = np.repeat(np.arange(len(seen)), [part.shape[1] for part in seen])
+        # Chaos and bounces give a long run many false minima. A short one has few, and leads the next to the right one.
+        measured = np.flatnonzero(self.seen.any(axis=1)) + 1
+        counts = {math.ceil(len(measured) * 2 ** (-stage / 2)) for stage in range(1, 11)}
+        self.horizons = [int(measured[count - 1]) for count in sorted(counts) if count >= _FEWEST_ROWS]
+        self.horizons.append(len(times))
+
+    def _until(self, rows: int) -> Settings:
+        return replace(self._settings, times=self._times[: self._first + rows])
+
+    def misses(self, values: Array, rows: int) -> Array:
+        self._scenario.settings = self._until(rows)
+        simulation, self._turns = Simulation._of(*self._scenario.at(values)), 1
+        while not simulation._work(0):
+            self._turns += 1
+            if self._turns > self._most_turns:
+                raise SimulationError("The run has become too slow to fit. Start from a better guess.")
+        run = simulation.trajectory()
+        return np.hstack([self._miss(run, *series) for series in self.series])
+
+    def _miss(self, run: Trajectory, kind: str, name: str) -> Array:
+        record = self._records[kind, name][: len(run.time) - self._first]
+        if kind == "orientation":
+            return to_rotation_vector(multiply(run.orientation(name)[self._first :], conjugate(record)))
+        found = run.position(name) if kind == "position" else run.q[:, [run.q_names.index(name)]]
+        return found[self._first :] - record
+
+    def slopes(self, values: Array, rows: int) -> Array:
+        self._scenario.settings = self._until(rows)
+        self._most_turns = _PATIENCE * (self._turns + 10) * self._times[-1] / self._times[self._first + rows - 1]
+        found, parts = Sensitivity._of(self._scenario, values), []
+        for kind, name in self.series:
+            if kind == "orientation":
+                turning = left_jacobian(self._miss(found.run, kind, name))
+                parts.append(np.linalg.solve(turning, found.orientation(name)[self._first :]))
+            else:
+                dofs = found.run.dof_names
+                slopes = found.position(name) if kind == "position" else found.q[:, [dofs.index(name)]]
+                parts.append(slopes[self._first :])
+        return np.concatenate(parts, axis=1)
+
+
+def _unit_quaternions(body: str, rows: Array) -> Array:
+    is_missing = np.isnan(rows).any(axis=1)
+    if is_missing.all():
+        raise ModelError(f"orientations[{body!r}] has no whole quaternion. Leave it out.", body)
+    rows = np.where(is_missing[:, None], (1.0, 0.0, 0.0, 0.0), rows)
+    lengths = np.linalg.norm(rows, axis=1)
+    if lengths.min() < 1e-6:
+        message = f"orientations[{body!r}] is all zeros at sample {lengths.argmin()}. Mark a missing one with NaN."
+        raise ModelError(message, body)
+    return np.asarray(rows / lengths[:, None])
