@@ -14,6 +14,8 @@ import rbsim.compiler
 from ..rbsim_addon import notes, presets, rendering
 from ..rbsim_addon.bake import Bake
 from ..rbsim_addon.scene_run import SceneRun
+from ..rbsim_addon.search_process import search
+from ..rbsim_addon.solving import Solve
 from ..rbsim_addon.units import Units
 
 # Enough for a preset under its own lights; Blender's 4096 takes minutes a frame.
@@ -28,7 +30,7 @@ def main(arguments: list[str]) -> int:
         return int(stop.code or 0)
     try:
         _prepare(bpy.context, options)
-        _bake(bpy.context, options)
+        (_solve if options.solve else _bake)(bpy.context, options)
         if options.csv or options.contacts:
             _export(bpy.context, options)
         _put_out(bpy.context.scene, options)
@@ -47,6 +49,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="a parameter of the preset, in SI")
     add("--frames", nargs=2, type=int, metavar=("START", "END"), help="the frame range")
     add("--conserve", action="store_true", help="keep the momentum of floating bodies to round-off")
+    add("--solve", action="store_true", help="first find the controls and throws that reach the goals")
     add("--save", type=_path, metavar="FILE", help="save the baked scene as this .blend")
     add("--csv", type=_path, metavar="FILE", help="write the trajectory, a row for each frame")
     add("--contacts", type=_path, metavar="FILE", help="write the impacts, a row for each")
@@ -139,6 +142,15 @@ def _bake(context: bpy.types.Context, options: argparse.Namespace) -> None:
             print(f"rbsim: {quantity.replace('_', ' ')} drift removed {removed:.1e}")
     if result.has_contact:
         print(f"rbsim: impacts {result.impacts}; time in contact is left out of the drift")
+
+
+def _solve(context: bpy.types.Context, options: argparse.Namespace) -> None:
+    job = Solve(context)
+    try:
+        print(f"rbsim: {job.write(context, search(job.order, lambda *_: None))}")
+    finally:
+        _print_warnings(job.warnings)
+    print(f"rbsim: baked {context.scene.rbsim.result.summary}")
 
 
 def _export(context: bpy.types.Context, options: argparse.Namespace) -> None:

@@ -3,7 +3,7 @@
 import bpy
 from bpy.props import EnumProperty, IntProperty
 
-from ..rbsim_addon import lists, targets
+from ..rbsim_addon import goals, lists, targets
 from ..rbsim_addon.hierarchy import body_of
 from .reporting import Outcome
 
@@ -18,6 +18,7 @@ _LISTS = [
     ("WHEELS", "Wheel", "Name the wheels to use, instead of using all"),
     ("WAYPOINTS", "Waypoint", "Add an Empty for the craft to pass, a little ahead of the last one"),
     ("EXCLUSIONS", "Exclusion", "Let this body and another pass through each other"),
+    ("GOALS", "Goal", "Add a ghost of this body. Move it to where the body should be, and press Solve"),
 ]
 
 
@@ -46,6 +47,8 @@ class RBSIM_OT_add_entry(_OnActiveBody):
         body = body_of(context.object)
         if self.kind == "WAYPOINTS":
             targets.add_waypoint(context, body)
+        elif self.kind == "GOALS":
+            goals.add_goal(context, body)
         else:
             getattr(body.rbsim, self.kind.lower()).add()
         return {"FINISHED"}

@@ -14,6 +14,7 @@ from .entries import (
 from .export_csv import RBSIM_OT_export_contacts, RBSIM_OT_export_csv
 from .ragdoll import RBSIM_OT_make_ragdoll
 from .rotors import RBSIM_OT_make_rotors
+from .searches import RBSIM_OT_fit, RBSIM_OT_solve
 from .urdf import RBSIM_FH_urdf, RBSIM_OT_export_urdf, RBSIM_OT_import_urdf, RBSIM_OT_key_pose
 
 _CLASSES = (
@@ -29,6 +30,8 @@ _CLASSES = (
     RBSIM_OT_add_flight_target,
     RBSIM_OT_make_rotors,
     RBSIM_OT_make_ragdoll,
+    RBSIM_OT_solve,
+    RBSIM_OT_fit,
     RBSIM_OT_import_urdf,
     RBSIM_FH_urdf,
     RBSIM_OT_export_urdf,

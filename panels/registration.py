@@ -20,10 +20,12 @@ from .loops import RBSIM_PT_loops
 from .motor import RBSIM_PT_attitude, RBSIM_PT_feedback, RBSIM_PT_motor
 from .robot import RBSIM_PT_import_notes, RBSIM_PT_pose, draw_export_entry, draw_import_entry
 from .scene import RBSIM_PT_scene, RBSIM_PT_solver, RBSIM_PT_wind
+from .searches import RBSIM_PT_fit, RBSIM_PT_goals, RBSIM_PT_solve
 
 _CLASSES = (
     RBSIM_MT_add,
     RBSIM_PT_scene,
+    RBSIM_PT_solve,
     RBSIM_PT_solver,
     RBSIM_PT_wind,
     RBSIM_PT_pose,
@@ -50,6 +52,8 @@ _CLASSES = (
     RBSIM_PT_forces,
     RBSIM_PT_springs,
     RBSIM_PT_drag,
+    RBSIM_PT_goals,
+    RBSIM_PT_fit,
 )
 
 

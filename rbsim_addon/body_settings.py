@@ -12,7 +12,7 @@ import numpy as np
 import rbsim
 
 from .properties.body import GROUPS
-from .units import Units, typed, typed_vector
+from .units import Array, Units, typed, typed_vector
 
 _PRODUCTS = ([0, 0, 1], [1, 2, 2])
 _SURFACE = ("friction", "restitution", "rolling_friction", "spinning_friction")
@@ -98,8 +98,11 @@ def write_matter(obj: bpy.types.Object, body: rbsim.Body, units: Units) -> None:
     if body.center_of_mass is not None:
         settings.center_of_mass = np.divide(body.center_of_mass, units.metres)
     if body.inertia is not None:
-        tensor = np.array(body.inertia)
-        settings.inertia, settings.inertia_products = tensor.diagonal().tolist(), tensor[_PRODUCTS].tolist()
+        write_inertia(settings, np.array(body.inertia))
+
+
+def write_inertia(settings: Any, tensor: Array) -> None:
+    settings.inertia, settings.inertia_products = tensor.diagonal().tolist(), tensor[_PRODUCTS].tolist()
 
 
 def _numeric_fields(kind: type[rbsim.Joint]) -> list[str]:

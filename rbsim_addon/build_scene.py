@@ -12,7 +12,7 @@ import numpy as np
 import rbsim
 from rbsim.rotations import Rotation
 
-from . import body_settings, build_objects, extents, features, file_format
+from . import body_settings, build_objects, extents, features, file_format, goals
 from .rig import BuiltRig, Rig
 from .units import Units
 
@@ -41,6 +41,7 @@ def add_spec(context: bpy.types.Context, spec: rbsim.Spec, origin: Sequence[floa
         build_objects.add_shapes(rig, rig.objects[name], body.shapes)
     for feature in features.ALL:
         feature.write(rig)
+    goals.write(rig)
     _lengthen_frame_range(rig)
     _select(context, collection, next(iter(rig.objects.values()), None))
     return rig
@@ -50,7 +51,10 @@ def _lengthen_frame_range(rig: Rig) -> None:
     """Only a range that the user has left as Blender made it."""
     scene = rig.scene
     if (scene.frame_start, scene.frame_end) == FACTORY_RANGE and rig.spec.duration:
-        scene.frame_end = max(scene.frame_end, math.ceil(rig.units.frame_at(rig.spec.duration)))
+        last = math.ceil(rig.units.frame_at(rig.spec.duration))
+        is_alone = sum(obj.rbsim.enabled for obj in scene.objects) == len(rig.objects)
+        # Past its goals nothing steers a mechanism, so there is nothing to watch.
+        scene.frame_end = last if rig.spec.goals and is_alone else max(scene.frame_end, last)
 
 
 def _select(

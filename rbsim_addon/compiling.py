@@ -11,6 +11,7 @@ import pickle
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from typing import IO
 
 import bpy
@@ -30,17 +31,23 @@ rbsim.compiler.precompile(pickle.load(sys.stdin.buffer))
 
 
 class Worker:
-    """Runs `rbsim.compiler.precompile` in the background.
+    """Runs Python in the background, with a pickled order as its input. By default it precompiles a model.
 
     Attributes:
         failure: why the last run failed; empty if it did not.
     """
 
-    def __init__(self, complaint: str) -> None:
+    def __init__(
+        self,
+        complaint: str,
+        arguments: Sequence[str] = ("-c", _PRECOMPILE),
+        advice: str = " Press Bake to try again.",
+    ) -> None:
+        self._arguments, self._advice = arguments, advice
         self._complaint, self.failure = complaint, ""
         self._running: tuple[subprocess.Popen[bytes], IO[bytes]] | None = None
 
-    def start(self, model: rbsim.Model | None) -> None:
+    def start(self, wanted: object) -> None:
         self.stop()
         environment = {
             **os.environ,
@@ -52,11 +59,11 @@ class Worker:
         try:
             # A pipe would block until the process had started and read it.
             with tempfile.TemporaryFile() as order:
-                pickle.dump(model, order)
+                pickle.dump(wanted, order)
                 order.seek(0)
                 process = subprocess.Popen(
                     # -P keeps Python files in the working folder from being imported.
-                    [sys.executable, "-P", "-c", _PRECOMPILE],
+                    [sys.executable, "-P", *self._arguments],
                     env=environment,
                     stdin=order,
                     stdout=log,
@@ -99,7 +106,7 @@ class Worker:
         self._running, self.failure = None, ""
 
     def _fail(self, reason: str) -> None:
-        self.failure = f"{self._complaint}: {reason.rstrip('.')}. Press Bake to try again."
+        self.failure = f"{self._complaint}: {reason.rstrip('.')}.{self._advice}"
 
 
 whole_engine = Worker("The engine could not be compiled")

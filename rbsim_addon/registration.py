@@ -6,6 +6,7 @@ import bpy
 from bpy.props import PointerProperty
 
 from . import compiling, file_format, posing, readout
+from .properties import searches
 from .properties.air import RBSIM_PG_drag, RBSIM_PG_wind
 from .properties.backup import RBSIM_PG_backup
 from .properties.body import RBSIM_PG_body
@@ -22,6 +23,7 @@ from .properties.motor import (
 )
 from .properties.scene import RBSIM_PG_result, RBSIM_PG_scene, RBSIM_PG_warning
 from .properties.session import RBSIM_PG_session
+from .searching import background
 
 _CLASSES = (
     RBSIM_PG_force,
@@ -38,6 +40,7 @@ _CLASSES = (
     RBSIM_PG_rotor,
     RBSIM_PG_waypoint,
     RBSIM_PG_flight,
+    *searches.CLASSES,
     RBSIM_PG_output,
     RBSIM_PG_backup,
     RBSIM_PG_body,
@@ -77,6 +80,7 @@ def register() -> None:
 
 def unregister() -> None:
     compiling.stop()
+    background.stop()
     readout.stop()
     RBSIM_PG_session.progress = None
     for handlers, handler in _HANDLERS:

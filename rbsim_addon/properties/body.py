@@ -22,6 +22,7 @@ from .flight import RBSIM_PG_flight, RBSIM_PG_rotor, RBSIM_PG_waypoint
 from .force import RBSIM_PG_force
 from .links import RBSIM_PG_coupling, RBSIM_PG_exclusion, RBSIM_PG_loop, RBSIM_PG_spring
 from .motor import RBSIM_PG_attitude, RBSIM_PG_feedback, RBSIM_PG_motor, RBSIM_PG_output, RBSIM_PG_wheel
+from .searches import RBSIM_PG_fit, RBSIM_PG_goal
 
 # Each identifier is the name of an engine class, in capitals.
 JOINTS = [
@@ -236,5 +237,8 @@ class RBSIM_PG_body(bpy.types.PropertyGroup):
     rotor: PointerProperty(name="Rotor", type=RBSIM_PG_rotor)
     flight: PointerProperty(name="Flight", type=RBSIM_PG_flight)
     waypoints: CollectionProperty(name="Waypoints", type=RBSIM_PG_waypoint)
+    goals: CollectionProperty(name="Goals", type=RBSIM_PG_goal)
+    use_throw: flag("Thrown", "Let Solve choose how fast this body starts")
+    fit: PointerProperty(name="Fit", type=RBSIM_PG_fit)
     output: PointerProperty(name="Output", type=RBSIM_PG_output)
     backup: PointerProperty(name="Backup", type=RBSIM_PG_backup)

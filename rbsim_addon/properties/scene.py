@@ -5,6 +5,7 @@ from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProp
 
 from .air import RBSIM_PG_wind
 from .fields import flag, number, switching_on
+from .searches import RBSIM_PG_scene_fit, RBSIM_PG_solve
 
 INTEGRATORS = [
     ("AUTO", "Automatic", "Accurate without tuning", 0),
@@ -62,4 +63,6 @@ class RBSIM_PG_scene(bpy.types.PropertyGroup):
         "The drift that this removes is still shown",
     )
     wind: PointerProperty(name="Wind", type=RBSIM_PG_wind)
+    solve: PointerProperty(name="Solve", type=RBSIM_PG_solve)
+    fit: PointerProperty(name="Fit", type=RBSIM_PG_scene_fit)
     result: PointerProperty(name="Last Bake", type=RBSIM_PG_result)

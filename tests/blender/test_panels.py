@@ -13,6 +13,7 @@ from scenery import add, add_box, add_tumbler, bake, make_body
 import rbsim
 
 LISTS = ("forces", "springs", "drags", "loops", "couplings", "feedbacks", "wheels", "waypoints", "exclusions")
+LISTS += ("goals",)
 # Too small for Blender's fields, which show them as thrust, torque and grams instead.
 NOT_SHOWN = {f"RBSIM_PG_rotor.{name}" for name in ("thrust_coefficient", "torque_coefficient", "inertia")}
 

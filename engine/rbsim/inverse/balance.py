@@ -40,7 +40,7 @@ class Balance(Evidence):
         grid, step = np.linspace(times[0], times[-1], count), (times[-1] - times[0]) / (count - 1)
         q, q_gaps = _on_grid(grid, times, [joints[name] for name in model.dof_names])
         logged, effort_gaps = _on_grid(grid, times, list(efforts.values()))
-        band = min(max(2 * _highest_frequency(q), 40 / count), 0.25)
+        band = min(max(2 * _highest_frequency(_longest_stretch(q, q_gaps)), 40 / count), 0.25)
         smoothing = _low_pass(band)
         q, edge = _convolved(q, smoothing), len(smoothing) // 2 + 3
         self._q, self._v, self._a = q[3:-3], _convolved(q, _FIRST) / step, _convolved(q, _SECOND) / step**2
@@ -115,6 +115,12 @@ def _on_grid(grid: Array, times: Array, records: list[Array]) -> tuple[Array, ND
         spans = np.r_[math.inf, np.diff(seen), math.inf][np.searchsorted(seen, grid).clip(grid >= seen[0], None)]
         gaps.append(spans > 5.5 * (grid[1] - grid[0]))
     return np.transpose(columns), np.transpose(gaps)
+
+
+def _longest_stretch(rows: Array, gaps: NDArray[np.bool_]) -> Array:
+    """The corners of a bridged gap would pass for fast motion."""
+    stretch = max(np.split(rows, np.flatnonzero(gaps.any(axis=1))), key=len)[1:]
+    return stretch if len(stretch) >= FEWEST_SAMPLES else rows
 
 
 def _highest_frequency(rows: Array) -> float:

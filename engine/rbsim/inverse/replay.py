@@ -46,7 +46,7 @@ class Replay(Evidence):
         self.owners = np.repeat(np.arange(len(seen)), [part.shape[1] for part in seen])
         # Chaos and bounces give a long run many false minima. A short one has few, and leads the next to the right one.
         measured = np.flatnonzero(self.seen.any(axis=1)) + 1
-        counts = {math.ceil(len(measured) * 2 ** (-stage / 2)) for stage in range(1, 11)}
+        counts = {math.ceil(len(measured) * 2 ** (-stage / 2)) for stage in (*range(1, 8), *range(8, 40, 2))}
         self.horizons = [int(measured[count - 1]) for count in sorted(counts) if count >= _FEWEST_ROWS]
         self.horizons.append(len(times))
 

@@ -39,6 +39,11 @@ _IN_MENU_ORDER: tuple[Callable[..., Spec], ...] = (
     hexacopter,
     helicopter,
     slung_load,
+    box_to_goal,
+    swing_up,
+    wheel_slew,
+    quadcopter_flip,
+    basket_shot,
 )
 ALL: Mapping[str, Callable[..., Spec]] = MappingProxyType(
     {preset.__name__: preset for preset in _IN_MENU_ORDER}

@@ -1,0 +1,88 @@
+"""Goals, Solve and Fit."""
+
+from typing import Any
+
+import bpy
+
+from ..rbsim_addon.identifying import Fit, offered
+from ..rbsim_addon.properties.body import ONE_FREEDOM
+from ..rbsim_addon.searching import Job, background
+from ..rbsim_addon.solving import Solve
+from .layout import OfBody, Sidebar, body_of, entries, paragraph, switched, titled
+
+
+def _draw_search(
+    layout: bpy.types.UILayout, context: bpy.types.Context, kind: type[Job], operator: str, result: Any
+) -> None:
+    if background.kind is kind:
+        box = layout.box()
+        waiting = "Starting. The first time, this compiles for up to a minute or two; you can keep working."
+        for line in background.steps or [waiting]:
+            paragraph(box.column(align=True), context, line)
+        return
+    row = layout.row()
+    row.scale_y = 1.4
+    row.operator(operator, icon="TRACKER" if kind is Fit else "CON_TRACKTO")
+    box = layout.box() if result.lines else layout
+    for line in result.lines:
+        paragraph(box, context, line.text, "ERROR" if line.is_warning else "NONE")
+
+
+class RBSIM_PT_solve(Sidebar):
+    bl_label = "Solve"
+    bl_parent_id = "RBSIM_PT_scene"
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return background.kind is Solve or any(obj.rbsim.goals for obj in context.scene.objects)
+
+    def draw(self, context: bpy.types.Context) -> None:
+        settings = context.scene.rbsim.solve
+        self.layout.prop(settings, "frames_per_key")
+        _draw_search(self.layout, context, Solve, "rbsim.solve", settings.result)
+
+
+class RBSIM_PT_goals(OfBody):
+    bl_label = "Goals"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw(self, context: bpy.types.Context) -> None:
+        settings = body_of(context.object).rbsim
+        if settings.joint != "FIXED":
+            self.layout.prop(settings, "use_throw")
+        for head, box, goal in entries(self.layout, settings, "goals", "Goal"):
+            head.prop(goal, "frame")
+            row = box.row(align=True)
+            row.prop(goal, "use_position")
+            if goal.use_position:
+                row.row(align=True).prop(goal, "axes", text="", toggle=1)
+            row = box.row()
+            row.prop(goal, "use_orientation")
+            row.prop(goal, "use_rest")
+            if goal.use_position or goal.use_orientation:
+                box.prop(goal, "target", text="")
+            if settings.joint in ONE_FREEDOM or goal.use_joint_value:
+                shown = "joint_value" if settings.joint == "PRISMATIC" else "joint_angle"
+                switched(box, goal, "joint_value", "Joint Value", shown)
+            box.prop(goal, "use_point")
+            if goal.use_point:
+                titled(box, goal, "point")
+            switched(box, goal, "weight", "Only a Wish")
+
+
+class RBSIM_PT_fit(OfBody):
+    bl_label = "Fit"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, body = self.layout, body_of(context.object)
+        layout.label(text="Observed")
+        layout.prop(body.rbsim.fit, "source", text="", placeholder="Its own keys")
+        row = layout.row()
+        row.prop(body.rbsim.fit, "use_position")
+        row.prop(body.rbsim.fit, "use_orientation")
+        layout.label(text="Find")
+        column = layout.column(align=True)
+        for kind in offered(body):
+            column.prop(body.rbsim.fit, kind)
+        _draw_search(layout, context, Fit, "rbsim.fit", context.scene.rbsim.fit.result)
