@@ -18,6 +18,8 @@ DEFAULT_REACH = 0.1
 LOOP_SLACK = 0.3
 # The room left around a flight for wide turns and gusts, as a share of its length from corner to corner.
 FLIGHT_SLACK = 0.08
+# In metres: how far a small craft climbs before a flip.
+LEAP = 1.2
 MOST_PLACES = 1000
 
 AnyRotor = rbsim.Rotor | rbsim.HelicopterRotor
@@ -53,6 +55,7 @@ def swept_balls(spec: rbsim.Spec) -> tuple[Array, Array]:
     held = {name for loop in spec.loops for name in loop.bodies}
     rotors = rotors_of(spec)
     routes = {controller.body: _route(controller) for controller in spec.flight_controllers}
+    routes |= {name: places for name in spec.bodies if len(places := _goal_route(spec, name))}
     # Places that a body can take. With a tether they are those of the pivot that it swings about, at that reach.
     frames: dict[str | None, Array] = {None: np.eye(4)[None]}
     tethers: dict[str | None, float | None] = {None: None}
@@ -106,6 +109,16 @@ def _route(controller: rbsim.FlightController) -> Array:
     if isinstance(controller.target, rbsim.Track):
         return controller.target.at(np.linspace(controller.target.times[0], controller.target.times[-1], 50))
     return np.reshape(() if controller.target is None else controller.target, (-1, 3))
+
+
+def _goal_route(spec: rbsim.Spec, name: str) -> Array:
+    """The places of its goals; and for a craft, that of the leap with which it may get there."""
+    start = np.array(spec.bodies[name].position)
+    wanted = np.array([goal.position for goal in spec.goals if goal.body == name and goal.position], float)
+    if spec.bodies[name].parent is not None or not isinstance(spec.bodies[name].joint, rbsim.Free) or not len(wanted):
+        return np.zeros((0, 3))
+    leaps = [start + (0, 0, LEAP)] if any(rotor.body == name for rotor in rotors_of(spec)) else []
+    return np.array([*np.where(np.isnan(wanted), start, wanted), *leaps])
 
 
 def _stops(body: rbsim.Body) -> Array | None:

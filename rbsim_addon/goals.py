@@ -52,7 +52,9 @@ def _aims(rig: ReadRig, obj: bpy.types.Object, stored: Any, time: float) -> dict
         references.need_one_freedom(obj, "a goal for its joint value")
         aims["q"] = typed(stored.joint_value)
     if not (aims or stored.use_rest):
-        raise notes.refusal(obj, "has a goal that asks for nothing. Tick Position or another box, or remove it.")
+        raise notes.refusal(
+            obj, "has a goal that asks for nothing. Tick Position or another box, or remove it."
+        )
     return aims | (_at_rest(aims) if stored.use_rest else {})
 
 
@@ -83,7 +85,9 @@ def _write_goal(rig: BuiltRig, goal: rbsim.Goal, time: float) -> None:
     aims = {aim: fields[aim] for aim in ("position", "orientation", "q") if fields[aim] is not None}
     rates = {rate: fields[rate] for rate in ("velocity", "angular_velocity", "v") if fields[rate] is not None}
     if (rates and rates != _at_rest(aims)) or ("q" in aims and body.joint.nq != 1):
-        notes.warn(obj, "has a goal that the panels cannot show, such as a speed other than rest. It is left out.")
+        notes.warn(
+            obj, "has a goal that the panels cannot show, such as a speed other than rest. It is left out."
+        )
         return
     stored = obj.rbsim.goals.add()
     stored.frame, stored.use_rest = rig.units.frame_at(time), bool(rates)
@@ -117,7 +121,9 @@ def add_goal(context: bpy.types.Context, body: bpy.types.Object) -> None:
             wire = bpy.data.objects.new(f"{part.name} Ghost", part.data)
             context.collection.objects.link(wire)
             wire.parent, wire.display_type, wire.hide_render, wire.hide_select = ghost, "WIRE", True, True
-            wire.matrix_parent_inverse = Matrix((np.linalg.inv(poses[body].rigid) @ poses[part].world).tolist())
+            wire.matrix_parent_inverse = Matrix(
+                (np.linalg.inv(poses[body].rigid) @ poses[part].world).tolist()
+            )
     goal = goals.add()
     goal.target, goal.use_rest = ghost, not body.rbsim.use_throw
     goal.frame = scene.frame_current if scene.frame_current > taken else later

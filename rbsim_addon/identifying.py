@@ -26,13 +26,19 @@ def offered(body: bpy.types.Object) -> list[str]:
     if settings.joint in ONE_FREEDOM:
         of_joint = ["joint_friction", "speed"]
     else:
-        of_joint = {"FIXED": [], "SPHERICAL": ["angular_velocity"]}.get(settings.joint, ["velocity", "angular_velocity"])
+        of_joint = {"FIXED": [], "SPHERICAL": ["angular_velocity"]}.get(
+            settings.joint, ["velocity", "angular_velocity"]
+        )
     return [
         "mass",
         "center_of_mass",
         "inertia",
         *(_SURFACE if settings.collides else ()),
-        *(("damping", "stiffness") if settings.springs or settings.joint in (*ONE_FREEDOM, "SPHERICAL") else ()),
+        *(
+            ("damping", "stiffness")
+            if settings.springs or settings.joint in (*ONE_FREEDOM, "SPHERICAL")
+            else ()
+        ),
         *(_DRAG if settings.drags else ()),
         *of_joint,
     ]
@@ -43,20 +49,29 @@ class Fit(Job):
         super().__init__(context)
         rig, records = self.rig, {}
         self._wanted = [
-            (name, kind) for name, obj in rig.objects.items() for kind in offered(obj) if getattr(obj.rbsim.fit, kind)
+            (name, kind)
+            for name, obj in rig.objects.items()
+            for kind in offered(obj)
+            if getattr(obj.rbsim.fit, kind)
         ]
         frames = np.arange(rig.units.first_frame, rig.units.last_frame + 1.0)
         for name, obj in rig.objects.items():
             if obj.rbsim.fit.use_position or obj.rbsim.fit.use_orientation:
                 records[name] = self._observed(obj, frames)
         if not records:
-            raise rbsim.ModelError("Nothing is observed. Under Fit, tick the Position or Orientation of a body.")
+            raise rbsim.ModelError(
+                "Nothing is observed. Under Fit, tick the Position or Orientation of a body."
+            )
         if not self._wanted:
-            raise rbsim.ModelError("There is nothing to find. Under Fit, tick Mass or another value of a body.")
+            raise rbsim.ModelError(
+                "There is nothing to find. Under Fit, tick Mass or another value of a body."
+            )
         for name, kind in self._wanted:
             obstacles.check_editable(obj := rig.objects[name])
             if kind == "mass" and any(rig.spec.gravity) and not obj.rbsim.use_gravity:
-                raise notes.refusal(obj, "is spared the scene's gravity. To fit its mass, turn the scene's off.")
+                raise notes.refusal(
+                    obj, "is spared the scene's gravity. To fit its mass, turn the scene's off."
+                )
         count = max(np.flatnonzero(~np.isnan(rows[:, 0])).max() for rows in records.values()) + 1
         self.order = {
             "model": self.model,
@@ -79,7 +94,9 @@ class Fit(Job):
         rig, source = self.rig, obj.rbsim.fit.source or obj
         if not hierarchy.carries_bodies(obj) and not any(map(hierarchy.moves, hierarchy.lineage(obj))):
             raise notes.refusal(obj, "is observed, but not simulated. Make it neither Fixed nor Animated.")
-        if source != obj and not hierarchy.moves(references.present(rig, obj, source, "as its observed object")):
+        if source != obj and not hierarchy.moves(
+            references.present(rig, obj, source, "as its observed object")
+        ):
             targets.checked(rig, obj, source, "as its observed object")
         motion = rig.timeline.motion(source)
         rows, (first, last) = motion.at(rig.units.time_at(frames)), _keyed_range(source)
@@ -98,8 +115,14 @@ class Fit(Job):
         turn = rbsim.rotations.Rotation(self.rig.spec.bodies[name].orientation)
         normal = np.abs(turn.apply(joint.axis) if kind == "velocity" else joint.axis)
         if np.sort(normal)[1] > 1e-6:
-            raise notes.refusal(self.rig.objects[name], "slides on a skew plane, so its start cannot be fitted.")
-        return [f".{axis}" for axis, along in zip("xyz", normal, strict=True) if (along < 0.5) == (kind == "velocity")]
+            raise notes.refusal(
+                self.rig.objects[name], "slides on a skew plane, so its start cannot be fitted."
+            )
+        return [
+            f".{axis}"
+            for axis, along in zip("xyz", normal, strict=True)
+            if (along < 0.5) == (kind == "velocity")
+        ]
 
     def write(self, context: bpy.types.Context, answer: rbsim.Identification) -> str:
         values = dict(zip(answer.parameters, answer.values.tolist(), strict=True))
@@ -113,7 +136,9 @@ class Fit(Job):
         for ((name, kind), value), doubt in zip(values.items(), answer.deviations, strict=True):
             field, _, part = kind.partition(".")
             label = f"{self.rig.objects[name].rbsim.fit.bl_rna.properties[field].name} {part.upper()}".strip()
-            lines.append(f"{name}, {label}: {value:.4g} " + (f"± {doubt:.2g}" if doubt < math.inf else "(open)"))
+            lines.append(
+                f"{name}, {label}: {value:.4g} " + (f"± {doubt:.2g}" if doubt < math.inf else "(open)")
+            )
         result.converged, result.miss = answer.converged, answer.residual
         self.keep(result, lines, answer.warnings)
         return summary
@@ -142,7 +167,11 @@ def _keyed_range(obj: bpy.types.Object) -> tuple[float, float]:
     keyed: list[Any] = []
     for link in hierarchy.lineage(obj):
         animation = link.animation_data
-        if link.constraints or link.type == "ARMATURE" or (animation and (animation.drivers or animation.nla_tracks)):
+        if (
+            link.constraints
+            or link.type == "ARMATURE"
+            or (animation and (animation.drivers or animation.nla_tracks))
+        ):
             return -math.inf, math.inf
         keyed += [
             curve

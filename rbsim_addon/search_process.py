@@ -23,7 +23,8 @@ def search(order: rbsim.Problem | dict[str, Any], report: Report) -> Any:
         warnings.simplefilter("ignore", rbsim.ModelWarning)
         if isinstance(order, dict):
             return rbsim.identify(
-                **order, progress=lambda share, miss: report(share, f"{share:.0%} of the record: miss {miss:.2g}")
+                **order,
+                progress=lambda share, miss: report(share, f"{share:.0%} of the record: miss {miss:.2g}"),
             )
         for attempt in order.iterate():
             # How many of the digits that it needs are right.

@@ -77,7 +77,10 @@ class Background:
         assert self._folder
         is_running, folder = self._worker.is_running(), Path(self._folder.name)
         lines = [line.split(" ", 1) for line in (folder / "steps").read_text("utf-8").split("\n")[:-1]]
-        self.share, self.steps = float(lines[-1][0]) if lines else 0.0, [text for _, text in lines[-STEPS_SHOWN:]]
+        self.share, self.steps = (
+            float(lines[-1][0]) if lines else 0.0,
+            [text for _, text in lines[-STEPS_SHOWN:]],
+        )
         if is_running:
             return None
         if self._worker.failure:

@@ -100,7 +100,9 @@ class Solve(Job):
             hover = rbsim.hover(self.rig.spec, craft_of(self.rig.spec, hierarchy.body_of(obj).name_full))
         except rbsim.ModelError:
             return last
-        return np.array([hover.controls.get(name, held) for name, held in zip(channel.controls, last, strict=True)])
+        return np.array(
+            [hover.controls.get(name, held) for name, held in zip(channel.controls, last, strict=True)]
+        )
 
     def _throw(self, name: str, start_v: Array) -> None:
         model, body, settings = self.model, self.rig.spec.bodies[name], self.rig.objects[name].rbsim
@@ -126,7 +128,9 @@ def _channels(rig: ReadRig) -> list[_Channel]:
     found = [_Channel(obj.rbsim.motor, target_name(obj), (obj.name_full,)) for obj in motors]
     for rotor in extents.rotors_of(rig.spec):
         settings, (first, *cyclic) = rig.rotors[rotor.name].rbsim.rotor, rotor.control_names
-        found.append(_Channel(settings, "speed" if isinstance(rotor, rbsim.Rotor) else "collective", (first,)))
+        found.append(
+            _Channel(settings, "speed" if isinstance(rotor, rbsim.Rotor) else "collective", (first,))
+        )
         found += [_Channel(settings, "cyclic", tuple(cyclic))] if cyclic else []
     return found
 
@@ -135,11 +139,17 @@ def _check(rig: ReadRig, channel: _Channel) -> None:
     """That keys on it would take effect."""
     obj, path = channel.settings.id_data, channel.settings.path_from_id(channel.name)
     obstacles.check_keyable(obj)
-    if obj.animation_data and any(each.data_path == path and not each.mute for each in obj.animation_data.drivers):
+    if obj.animation_data and any(
+        each.data_path == path and not each.mute for each in obj.animation_data.drivers
+    ):
         raise notes.refusal(obj, f"has a driver on {path}, which Solve must key. Delete the driver.")
     if obj.rbsim.rotor.enabled:
         craft = rig.objects.get(craft_of(rig.spec, hierarchy.body_of(obj).name_full))
         if craft is not None and craft.rbsim.flight.mode != "ROTORS":
-            raise notes.refusal(craft, "steers its rotors itself. To solve, set its flight mode to Rotor Speeds.")
+            raise notes.refusal(
+                craft, "steers its rotors itself. To solve, set its flight mode to Rotor Speeds."
+            )
     elif channel.settings.mode == "POSITION" and channel.settings.use_pose:
-        raise notes.refusal(obj, "starts on its motor's target, which Solve would change. Untick Pose to Target.")
+        raise notes.refusal(
+            obj, "starts on its motor's target, which Solve would change. Untick Pose to Target."
+        )

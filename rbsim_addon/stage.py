@@ -58,7 +58,7 @@ def set_stage(context: bpy.types.Context, rig: BuiltRig, origin: Sequence[float]
         # It is endless, so it is drawn large only for a camera that is made to look at it.
         ground.scale = [(20 if is_alone and aim_camera else 0.4) * radius * rig.units.metres] * 3
     # With no floor, nothing shows that a craft moves.
-    if (stands or rig.spec.flight_controllers) and not grounds and is_alone and aim_camera:
+    if (stands or rig.spec.flight_controllers or rig.spec.rotors) and not grounds and is_alone and aim_camera:
         floor = _add(scene, mesh_of(rbsim.Plane(), "Floor", 0.05 / radius))
         floor.data.materials.append(material_of(FLOOR, roughness=0.8))
         floor.location, floor.hide_select = origin, True

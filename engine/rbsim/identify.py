@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from .dynamics import Model
 from .errors import ModelError, ModelWarning
 from .inverse.balance import Balance
-from .inverse.estimate import Estimate, estimate, noise_of
+from .inverse.estimate import Estimate, estimate, noise_of, poor_records
 from .inverse.evidence import Evidence, Records, checked_joints, checked_records, checked_time, unwrapped
 from .inverse.least_squares import Descent
 from .inverse.replay import Replay
@@ -24,9 +24,6 @@ from .simulate import checked_settings
 from .spec import checks
 from .spec.checks import Array
 from .spec.spec import Spec
-
-# A miss above this share of the motion, if it is no mere noise, means that the model does not explain it.
-_POOR = 0.1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,7 +61,8 @@ class Identification:
     def __str__(self) -> str:
         width = max(len(_label(name)) for name in self.parameters)
         lines = [
-            f"{_label(name):{width}}  {value:<12.6g} " + (f"+- {doubt:.2g}" if doubt < np.inf else "undetermined")
+            f"{_label(name):{width}}  {value:<12.6g} "
+            + (f"+- {doubt:.2g}" if doubt < np.inf else "undetermined")
             for name, value, doubt in zip(self.parameters, self.values, self.deviations, strict=True)
         ]
         return "\n".join([repr(self), *lines])
@@ -83,7 +81,7 @@ def identify(
     q: ArrayLike | None = None,
     v: ArrayLike | None = None,
     start: float | None = None,
-    max_iterations: int = 200,
+    max_iterations: int = 300,
     progress: Callable[[float, float], Any] | None = None,
 ) -> Identification:
     """Fit some of a model's numbers to a record, starting from those that it has. NaN marks a missing sample.
@@ -104,7 +102,9 @@ def identify(
     if start is None:
         start = 0.0 if 0 <= times[0] <= times[-1] - times[0] else times[0]
     if checks.number("start", start) > times[0]:
-        raise ModelError(f"start is {start:g} s, after the first sample at {times[0]:g} s. Drop the earlier samples.")
+        raise ModelError(
+            f"start is {start:g} s, after the first sample at {times[0]:g} s. Drop the earlier samples."
+        )
     times, count = times - start, len(times)
     if callable(controls):
         raise ModelError("A Python function has no derivative. Give the controls as a table.")
@@ -113,9 +113,12 @@ def identify(
         settings = replace(settings, controls=_spread(settings.controls, times))
     scenario = Scenario(model, settings, parameters, q is not None, v is not None)
     if 8 * 13 * count * len(model.body_names) * len(scenario.values) > MOST_BYTES / 2 and not efforts:
-        raise ModelError(f"{count:,} samples of this model need over {MOST_BYTES >> 30} GB. Use every tenth, say.")
+        raise ModelError(
+            f"{count:,} samples of this model need over {MOST_BYTES >> 30} GB. Use every tenth, say."
+        )
     angles = {
-        name: unwrapped(model, name, record) for name, record in checked_joints("joints", joints, model, count).items()
+        name: unwrapped(model, name, record)
+        for name, record in checked_joints("joints", joints, model, count).items()
     }
     records = {
         (kind, name): record
@@ -125,10 +128,14 @@ def identify(
     evidence: Evidence
     if logged := checked_joints("efforts", efforts, model, count):
         if records or any(given is not None for given in (controls, q, v)):
-            raise ModelError("efforts go with joints alone. Leave out positions, orientations, controls, q and v.")
+            raise ModelError(
+                "efforts go with joints alone. Leave out positions, orientations, controls, q and v."
+            )
         evidence = Balance(scenario, times, angles, logged)
     elif records or angles:
-        evidence = Replay(scenario, times, records | {("joint", name): record for name, record in angles.items()})
+        evidence = Replay(
+            scenario, times, records | {("joint", name): record for name, record in angles.items()}
+        )
     else:
         raise ModelError("There is nothing to fit to. Give positions, orientations or joints.")
     if (usable := evidence.seen.sum()) <= len(scenario.values):
@@ -161,8 +168,10 @@ def _conclude(scenario: Scenario, descent: Descent, found: Estimate) -> Identifi
     groups = tuple(tuple(names[index] for index in group) for group in found.undetermined)
     doubts, noise = [], noise_of(descent)
     if not found.is_settled:
-        doubts.append(ModelWarning("The fit ran out of steps. Raise max_iterations, or start from a better guess."))
-    for (kind, name), miss, is_poor in zip(evidence.series, noise, _is_poor(descent), strict=True):
+        doubts.append(
+            ModelWarning("The fit ran out of steps. Raise max_iterations, or start from a better guess.")
+        )
+    for (kind, name), miss, is_poor in zip(evidence.series, noise, poor_records(descent), strict=True):
         if is_poor and not doubts:
             message = (
                 f"The best fit still misses the {kind} of {name!r} by {miss:.3g}, which is not noise. Check the start "
@@ -192,17 +201,3 @@ def _conclude(scenario: Scenario, descent: Descent, found: Estimate) -> Identifi
         settings.q,
         settings.v,
     )
-
-
-def _is_poor(descent: Descent) -> list[bool]:
-    """Noise changes from sample to sample; the miss of a wrong model does not."""
-    evidence, noise = descent.evidence, noise_of(descent)
-    table = np.where(evidence.seen, descent.table, np.nan)
-    jitter = np.zeros(table.shape)
-    for column, is_seen in enumerate(evidence.seen.T):
-        jitter[is_seen, column] = np.diff(table[is_seen, column], prepend=table[is_seen, column][:1])
-    spreads = noise_of(descent, np.broadcast_to(evidence.spreads, table.shape))
-    kinds = np.array([kind for kind, _ in evidence.series])
-    # A record that hardly moves is judged by the liveliest of its kind.
-    largest = np.array([spreads[kinds == kind].max() for kind in kinds])
-    return list((noise > _POOR * largest + 1e-5) & (noise > noise_of(descent, jitter)))

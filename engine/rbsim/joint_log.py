@@ -33,7 +33,8 @@ _UNITS = {
     "force": {"n": 1, "kn": 1e3},
 }
 _MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-")
-_COMMENTS = ("#", "//", "%")
+# A spreadsheet's error, such as #REF!, is no comment.
+_COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|//|%)")
 _DELIMITERS = "\t;,| "
 _MOST_LINES_ABOVE = 200
 
@@ -100,7 +101,9 @@ def _column(place: int, title: str, names: dict[str, str]) -> _Column | None:
     words, unit = _words(title[: bracket.start()] if bracket else title), ""
     if bracket:
         unit = re.sub(r"[\s*·.-]", "", bracket[1].casefold())
-    elif len(words) > 1 and _bare(words) not in names and any(words[-1] in known for known in _UNITS.values()):
+    elif (
+        len(words) > 1 and _bare(words) not in names and any(words[-1] in known for known in _UNITS.values())
+    ):
         unit = words.pop()
     for kind, labels in _KINDS.items():
         for index in (index for index, word in enumerate(words) if word in labels):
@@ -186,18 +189,22 @@ def _read(lines: list[str], model: Model) -> JointLog:
     header, delimiter, width, columns = _header(lines, model)
     rows: dict[int, list[str]] = {}
     for number, line in enumerate(lines[header + 1 :], start=header + 2):
-        if line.lstrip().startswith(_COMMENTS) or not any(cells := _cells(line, delimiter)):
+        if _COMMENT.match(line) or not any(cells := _cells(line, delimiter)):
             continue
         if any(cells[width:]) or len(cells) <= columns[-1].place:
-            raise ModelError(f"line {number} has {len(cells)} cells, but the header has {width}. Mend or delete it.")
+            raise ModelError(
+                f"line {number} has {len(cells)} cells, but the header has {width}. Mend or delete it."
+            )
         units = [re.sub(r"[\s*·.()\[\]-]", "", cells[column.place].casefold()) for column in columns]
-        if not rows and units[[column.kind for column in columns].index("time")] in _UNITS["time"]:
-            columns = [column._replace(unit=unit) for column, unit in zip(columns, units, strict=True)]
+        if not rows and all(not unit or any(unit in known for known in _UNITS.values()) for unit in units):
+            columns = [column._replace(unit=unit or column.unit) for column, unit in zip(columns, units, strict=True)]
         else:
             rows[number] = cells
     if not rows:
         raise ModelError("it has a header, but no samples.")
-    marks = {mark for cells in rows.values() for column in columns for mark in ",." if mark in cells[column.place]}
+    marks = {
+        mark for cells in rows.values() for column in columns for mark in ",." if mark in cells[column.place]
+    }
     if len(marks) > 1:
         raise ModelError("its numbers have both commas and points. Save it without thousands separators.")
     found: dict[str, dict[str, Array]] = {kind: {} for kind in _KINDS}
@@ -205,10 +212,14 @@ def _read(lines: list[str], model: Model) -> JointLog:
     for column in _numbered(columns, model):
         if column.owner in found[column.kind]:
             first = titles[column.kind, column.owner]
-            raise ModelError(f"columns {first!r} and {column.title!r} hold the same {column.kind}. Delete one.")
+            raise ModelError(
+                f"columns {first!r} and {column.title!r} hold the same {column.kind}. Delete one."
+            )
         titles[column.kind, column.owner] = column.title
         numbers = [_number(cells[column.place], number, column) for number, cells in rows.items()]
         found[column.kind][column.owner] = np.array(numbers) * _factor(column, model)
     if (stuck := np.flatnonzero(np.diff(found["time"][""]) <= 0)).size:
-        raise ModelError(f"the time does not rise at line {list(rows)[stuck[0] + 1]}. Sort the lines, or delete it.")
+        raise ModelError(
+            f"the time does not rise at line {list(rows)[stuck[0] + 1]}. Sort the lines, or delete it."
+        )
     return JointLog(found["time"][""], found["position"], found["effort"])

@@ -30,7 +30,11 @@ class RBSIM_PG_goal(bpy.types.PropertyGroup):
     use_rest: flag("At Rest", "Stand still in all that is ticked; with nothing else ticked, in every way")
     use_weight: flag("Wish", "Come near, as far as the effort is worth it, instead of having to get there")
     weight: number(
-        "Weight", "A miss costs its square times half of this", 100, min=1e-6, update=switching_on("use_weight")
+        "Weight",
+        "A miss costs its square times half of this",
+        100,
+        min=1e-6,
+        update=switching_on("use_weight"),
     )
 
 
@@ -48,7 +52,9 @@ class RBSIM_PG_fit(bpy.types.PropertyGroup):
 
     use_position: flag("Position", "The observed object's origin shows where this body's origin was")
     use_orientation: flag("Orientation", "The observed object shows how this body was turned")
-    source: pointer("Observed", "A keyframed or tracked object. If empty, this body's own keys are the record")
+    source: pointer(
+        "Observed", "A keyframed or tracked object. If empty, this body's own keys are the record"
+    )
 
     mass: _fitted("Mass", "its mass")
     center_of_mass: _fitted("Centre of Mass", "where it balances")
@@ -71,7 +77,9 @@ class RBSIM_PG_outcome(bpy.types.PropertyGroup):
     """What the last Solve or Fit found."""
 
     converged: flag("Converged", "Whether the goals were reached, or the record explained")
-    miss: number("Miss", "Solve's largest miss of a goal, or Fit's root mean square miss, in metres or radians")
+    miss: number(
+        "Miss", "Solve's largest miss of a goal, or Fit's root mean square miss, in metres or radians"
+    )
     lines: CollectionProperty(type=RBSIM_PG_line)
 
 

@@ -28,8 +28,13 @@ def key_frames(obj, path, rows):
 def test_a_tracked_bounce_gives_the_restitution_and_the_throw_but_not_the_mass(scene):
     scene.frame_end, hit = 100, math.sqrt(2 / 9.81)
     make_body(add_box("Floor", size=(9, 9, 1), location=(0, 0, -0.6)), joint="FIXED", friction=0)
-    ball, track = make_body(add_box("Ball", size=(0.2,) * 3, location=(0, 0, 1)), shape="SPHERE"), add("Track")
-    height = np.where(TIME < hit, 1 - 9.81 * TIME**2 / 2, 9.81 * (0.75 * hit - (TIME - hit) / 2) * (TIME - hit))
+    ball, track = (
+        make_body(add_box("Ball", size=(0.2,) * 3, location=(0, 0, 1)), shape="SPHERE"),
+        add("Track"),
+    )
+    height = np.where(
+        hit > TIME, 1 - 9.81 * TIME**2 / 2, 9.81 * (0.75 * hit - (TIME - hit) / 2) * (TIME - hit)
+    )
     path = np.c_[1.5 * TIME, 0 * TIME, height]
     key_frames(track, "location", path + np.random.default_rng(0).normal(0, 1e-3, path.shape))
     ball.rbsim.fit.source = track

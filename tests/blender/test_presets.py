@@ -220,7 +220,7 @@ def test_a_baked_preset_follows_the_engine_and_plays_without_the_extension(name,
 def test_a_preset_is_lit_and_stays_in_the_picture(scene, name):
     scene.frame_end = 250
     bpy.ops.rbsim.add_preset(preset=name.upper())
-    bake()
+    assert (bpy.ops.rbsim.solve if rbsim.presets.ALL[name]().goals else bpy.ops.rbsim.bake)() == {"FINISHED"}
     assert any(obj.type == "LIGHT" for obj in scene.objects)
     for part in (obj for obj in scene.objects if obj.type == "MESH" and obj.parent):
         assert part.active_material

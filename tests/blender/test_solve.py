@@ -87,7 +87,15 @@ def test_the_keys_are_the_least_effort_push_and_the_box_meets_its_ghost(scene, m
     assert frames.tolist() == list(range(first, first + 25, 2))
     middles = (np.arange(12) + 0.5) / 12
     assert force == pytest.approx([*6 * 2 * (1 - 2 * middles) / (1 - 12**-2), 0], abs=1e-3)
-    np.testing.assert_allclose(corners_at(box, first + 24), corners_at(ghost.children[0], first), atol=1e-4 / metres)
+    np.testing.assert_allclose(
+        corners_at(box, first + 24), corners_at(ghost.children[0], first), atol=1e-4 / metres
+    )
+
+
+def test_the_command_line_solves(box, capsys):
+    assert module("operators.command_line").main(["bake", "--solve"]) == 0
+    assert "rbsim: Solved" in capsys.readouterr().out
+    assert world_at(box, 25)[0, 3] == pytest.approx(1, abs=1e-4)
 
 
 def test_solving_again_replaces_the_keys_which_outlive_the_bake(box):

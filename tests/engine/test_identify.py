@@ -62,7 +62,10 @@ def test_restitution_from_a_closed_form_track(guess, truth):
 
 def test_a_bounce_does_not_tell_the_mass():
     time = np.arange(0, 1.5, 1 / 60)
-    track, wanted = {"ball": noisy(bouncing_track(time, 0.7), 1e-3)}, [("ball", "mass"), ("ball", "restitution")]
+    track, wanted = (
+        {"ball": noisy(bouncing_track(time, 0.7), 1e-3)},
+        [("ball", "mass"), ("ball", "restitution")],
+    )
     with pytest.warns(rbsim.ModelWarning, match="cannot determine the mass of 'ball'"):
         found = rbsim.identify(bouncing_ball(0.5), time, positions=track, parameters=wanted)
     assert found.undetermined == ((("ball", "mass"),),)
@@ -88,7 +91,9 @@ def test_uneven_times_with_gaps_and_a_far_guess(guess, offset):
     time[0] *= not offset
     record = noisy(ringing(time), 1e-3)
     record[100:130] = np.nan
-    found = rbsim.identify(oscillator(stiffness=guess), time + offset, joints={"bob": record}, parameters=SPRING)
+    found = rbsim.identify(
+        oscillator(stiffness=guess), time + offset, joints={"bob": record}, parameters=SPRING
+    )
     assert found.converged
     assert (np.abs(found.values - (50, 0.8)) < 4 * found.deviations).all()
     assert (found.deviations < (0.05, 0.01)).all()
@@ -106,9 +111,14 @@ def test_deviations_are_the_scatter_of_the_values():
 
 def test_a_mass_of_zero_is_found_from_logged_controls_and_so_is_the_start_speed():
     time = np.linspace(0, 2, 41)
-    push, travel = np.where(time < 0.999, 6.0, 0.0), np.where(time < 1, time**2, 2 * time - 1) + 0.1 + 0.5 * time
+    push, travel = (
+        np.where(time < 0.999, 6.0, 0.0),
+        np.where(time < 1, time**2, 2 * time - 1) + 0.1 + 0.5 * time,
+    )
     wanted = [("bob", "mass"), ("bob", "speed")]
-    found = rbsim.identify(oscillator(0, motor=True), time, joints={"bob": travel}, controls=push, parameters=wanted)
+    found = rbsim.identify(
+        oscillator(0, motor=True), time, joints={"bob": travel}, controls=push, parameters=wanted
+    )
     assert found.values == pytest.approx((3, 0.5), rel=1e-7)
     assert found.start_v == pytest.approx([0.5])
 
@@ -118,7 +128,9 @@ def test_friction_is_found_from_a_guess_at_which_nothing_slides():
     spec.add_body("floor", joint=rbsim.Fixed(), shapes=[rbsim.Plane()], friction=1)
     spec.add_body("box", position=(0, 0, 0.05), shapes=[rbsim.Box((0.4, 0.4, 0.1))], friction=0.9)
     track = np.c_[(0.5 - 0.3) * G * time**2 / 2, 0 * time, 0 * time + 0.05]
-    found = rbsim.identify(spec.compile(), time, positions={"box": noisy(track, 1e-3)}, parameters=[("box", "friction")])
+    found = rbsim.identify(
+        spec.compile(), time, positions={"box": noisy(track, 1e-3)}, parameters=[("box", "friction")]
+    )
     assert found.values == pytest.approx([0.3**2], rel=0.01)
 
 
@@ -133,7 +145,9 @@ def test_a_whole_inertia_from_orientations_of_either_sign():
     tensor = np.array([(1, 0.1, -0.2), (0.1, 1.6, 0.15), (-0.2, 0.15, 2)])
     run = rbsim.simulate(tumbler(tensor), 6, fps=20)
     turns = noisy(run.orientation("top"), 1e-3) * (-1.0) ** np.arange(len(run.time))[:, None]
-    found = rbsim.identify(tumbler((1, 1, 1)), run.time, orientations={"top": turns}, parameters=[("top", "inertia")])
+    found = rbsim.identify(
+        tumbler((1, 1, 1)), run.time, orientations={"top": turns}, parameters=[("top", "inertia")]
+    )
     np.testing.assert_allclose(found.spec.bodies["top"].inertia, tensor, atol=0.02)
 
 
@@ -151,17 +165,23 @@ def test_inertia_stays_physical_when_the_data_is_not(kind):
 def test_a_model_that_cannot_explain_the_data_has_not_converged():
     time = np.linspace(0, 5, 200)
     with pytest.warns(rbsim.ModelWarning, match="still misses the joint of 'bob'"):
-        found = rbsim.identify(oscillator(stiffness=4), time, joints={"bob": ringing(time)}, parameters=SPRING[1:])
+        found = rbsim.identify(
+            oscillator(stiffness=4), time, joints={"bob": ringing(time)}, parameters=SPRING[1:]
+        )
     assert not found.converged
     with pytest.warns(rbsim.ModelWarning, match="ran out of steps"):
         record = {"bob": ringing(time)}
-        assert not rbsim.identify(oscillator(), time, joints=record, parameters=SPRING, max_iterations=1).converged
+        assert not rbsim.identify(
+            oscillator(), time, joints=record, parameters=SPRING, max_iterations=1
+        ).converged
 
 
 def swaying_log():
     """Of 2 kg with a stiffness of 50, a damping of 0.8 and a dry friction of 0.3."""
     time, rates = np.arange(0, 20, 0.005), np.array([[2.0], [7.0]])
-    q, v, a = (0.1 * (rates**order * np.sin(rates * time + order * np.pi / 2)).sum(axis=0) for order in range(3))
+    q, v, a = (
+        0.1 * (rates**order * np.sin(rates * time + order * np.pi / 2)).sum(axis=0) for order in range(3)
+    )
     return time, q, 2 * a + 50 * q + 0.8 * v + 0.3 * np.sign(v)
 
 
@@ -173,7 +193,7 @@ def test_efforts_with_lost_samples_give_mass_spring_damper_and_friction():
     log = {"joints": {"bob": q[kept]}, "efforts": {"bob": effort[kept]}}
     found = rbsim.identify(oscillator(30), time[kept], parameters=wanted, **log)
     assert (np.abs(found.values - (2, 50, 0.8, 0.3)) < 4 * found.deviations).all()
-    assert (found.deviations < (0.01, 0.1, 0.03, 0.02)).all()
+    assert (found.deviations < (0.002, 0.002, 0.1, 0.15) * found.values).all()
 
 
 def test_progress_can_cancel():

@@ -31,8 +31,14 @@ PLAIN = "time,q1,q2,tau1\n0,0,0.25,1.5\n0.5,3.14159265,,-2\n"
         ("sep=;\n" + PLAIN.replace(",", ";").replace(".", ",") + ";;;\n", "utf-8"),
         ("Run 4, by Ann\n\n# t  q0 q1 tau0\n0  0 0.25 1.5\n# paused\n  0.5 3.14159265 nan -2\n", "utf-8"),
         ("Time (ms);Shoulder [°];Reach [mm];Shoulder [N·m]\n0;0;250;1,5\n500;180;;-2\n", "cp1252"),
-        ("t_ms,shoulder_pos_deg,shoulder_vel,handPosition,upper_arm.torque\n0,0,9,.25,1.5\n500,180,9,NA,-2", "utf-8"),
-        ("timestamp,target_q_0,actual_q_0,actual_q_1,effort[0]\n0,7,0,0.25,1.5\n0.5,7,3.14159265,,-2", "utf-8"),
+        (
+            "t_ms,shoulder_pos_deg,shoulder_vel,handPosition,upper_arm.torque\n0,0,9,.25,1.5\n500,180,9,NA,-2",
+            "utf-8",
+        ),
+        (
+            "timestamp,target_q_0,actual_q_0,actual_q_1,effort[0]\n0,7,0,0.25,1.5\n0.5,7,3.14159265,,-2",
+            "utf-8",
+        ),
         ("t,Joint 1 angle,Joint 2 position,Joint 1 torque\ns,deg,cm,Nm\n0,0,25,1.5\n0.5,180,,-2", "utf-8"),
     ],
 )
@@ -59,6 +65,7 @@ def test_a_saved_run_is_a_log(arm, tmp_path):
         ("time,q1,q2", "no samples"),
         (PLAIN.replace("-2", "oops"), "line 3 has 'oops' under 'tau1'"),
         (PLAIN.replace("0.25", "0,25"), "line 2 has 5 cells"),
+        (PLAIN + "#DIV/0!,1,2,3", "line 4 has '#DIV/0!'"),
         (PLAIN + "1,2", "line 4 has 2 cells"),
         (PLAIN.replace("0.5,", "0,"), "does not rise at line 3"),
         (PLAIN.replace("q2", "q3"), "numbered up to 3"),

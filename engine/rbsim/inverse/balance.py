@@ -9,6 +9,7 @@ independent.
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,17 +51,21 @@ class Balance(Evidence):
 
         # The filter's far tails are too weak for a bridged gap to matter there.
         reach = np.pad(np.ones(2 * (edge // 2) + 1), edge - edge // 2)
-        is_guessed = (_convolved(q_gaps.any(axis=1)[:, None] * 1.0, reach) > 0) | effort_gaps[edge:-edge]
+        is_guessed = (_convolved(q_gaps.max(axis=1, keepdims=True), reach) > 0) | effort_gaps[edge:-edge]
         # At rest, dry friction holds any effort up to its limit.
-        is_still = np.abs(self._v) < np.maximum(0.02 * np.abs(self._v).max(axis=0), 1e-3 * np.abs(self._v).max())
-        rubbing = {parameter.name[0] for parameter in scenario.parameters if parameter.name[1] == "joint_friction"}
+        is_still = np.abs(self._v) < np.maximum(
+            0.02 * np.abs(self._v).max(axis=0), 1e-3 * np.abs(self._v).max()
+        )
+        rubbing = {
+            parameter.name[0] for parameter in scenario.parameters if parameter.name[1] == "joint_friction"
+        }
         rubs = [node.name in rubbing or vars(node.joint)["friction"] > 0 for node in model._tree.dof_nodes]
-        is_stuck = self._averaged((is_still & rubs)[:, self._columns] * 1.0) > 0.25
-        self.seen = (self._averaged(is_guessed * 1.0) == 0) & ~is_stuck
+        is_stuck = self._averaged((is_still & rubs)[:, self._columns]) > 0.25
+        self.seen = (self._averaged(is_guessed) == 0) & ~is_stuck
         self.series, self.owners = [("effort", name) for name in efforts], np.arange(len(efforts))
         self.spreads, self.horizons = np.sqrt((self._logged**2).mean(axis=0)), [len(self.seen)]
 
-    def _averaged(self, rows: Array) -> Array:
+    def _averaged(self, rows: NDArray[Any]) -> Array:
         return _convolved(rows, self._window / self._window.sum())[:: len(self._window) // 2]
 
     def misses(self, values: Array, rows: int) -> Array:
@@ -69,7 +74,9 @@ class Balance(Evidence):
         for index, node in enumerate(model._tree.dof_nodes):
             joint, q, v = vars(node.joint), self._q[:, index], self._v[:, index]
             rest = joint["start" if joint["rest"] is None else "rest"]
-            needed[:, index] += joint["damping"] * v + joint["friction"] * np.sign(v) + joint["stiffness"] * (q - rest)
+            needed[:, index] += (
+                joint["damping"] * v + joint["friction"] * np.sign(v) + joint["stiffness"] * (q - rest)
+            )
         return (self._averaged(needed[:, self._columns]) - self._logged)[:rows]
 
     def slopes(self, values: Array, rows: int) -> Array:
@@ -103,7 +110,9 @@ def _check(scenario: Scenario, samples: int, joints: dict[str, Array]) -> None:
             "Give a constant for one that stood still."
         )
     if samples < FEWEST_SAMPLES:
-        raise ModelError(f"A fit to efforts needs {FEWEST_SAMPLES} samples or more, not {samples}. {otherwise}")
+        raise ModelError(
+            f"A fit to efforts needs {FEWEST_SAMPLES} samples or more, not {samples}. {otherwise}"
+        )
 
 
 def _on_grid(grid: Array, times: Array, records: list[Array]) -> tuple[Array, NDArray[np.bool_]]:
@@ -112,7 +121,9 @@ def _on_grid(grid: Array, times: Array, records: list[Array]) -> tuple[Array, ND
     for record in records:
         seen = times[~np.isnan(record)]
         columns.append(np.interp(grid, seen, record[~np.isnan(record)]))
-        spans = np.r_[math.inf, np.diff(seen), math.inf][np.searchsorted(seen, grid).clip(grid >= seen[0], None)]
+        spans = np.r_[math.inf, np.diff(seen), math.inf][
+            np.searchsorted(seen, grid).clip(grid >= seen[0], None)
+        ]
         gaps.append(spans > 5.5 * (grid[1] - grid[0]))
     return np.transpose(columns), np.transpose(gaps)
 
@@ -138,5 +149,5 @@ def _low_pass(band: float) -> Array:
     return np.asarray(taps / taps.sum())
 
 
-def _convolved(rows: Array, taps: Array) -> Array:
+def _convolved(rows: NDArray[Any], taps: Array) -> Array:
     return np.transpose([np.convolve(column, taps, "valid") for column in rows.T])

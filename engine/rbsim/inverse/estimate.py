@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
+import copy
+import itertools
 import math
 from typing import NamedTuple
 
@@ -13,6 +16,9 @@ from .least_squares import SIGNIFICANT, Descent
 
 # A parameter takes part in an open direction if it has this share of it, squared.
 _INVOLVED = 1e-3
+# A miss above this share of the motion, if it is no mere noise, means that the model does not explain it.
+_POOR = 0.1
+_MOST_RESTARTS = 3
 _PROBES = (0.01, 0.1, 0.3, 0.6, 0.9, 3.0, 10.0)
 
 
@@ -24,13 +30,13 @@ class Estimate(NamedTuple):
 
 def estimate(descent: Descent) -> Estimate:
     _begin(descent)
-    is_settled = _grow(descent)
+    is_settled = _best_of_starts(descent)
     if _leaves_plateau(descent):
         is_settled = _grow(descent)
     for _ in range(2 if len(descent.evidence.series) > 1 else 0):
         noise = noise_of(descent)
         descent.weights = 1 / np.maximum(noise, 1e-3 * noise.max() + 1e-12)[descent.evidence.owners]
-        is_settled = descent.settle(descent.rows)
+        is_settled = descent.settle()
     deviations, open_rows = _doubts(descent)
     groups = _groups(open_rows.T @ open_rows)
     if groups:
@@ -46,21 +52,63 @@ def noise_of(descent: Descent, table: Array | None = None) -> Array:
     return np.sqrt(np.bincount(owners, squares.sum(axis=0)) / np.bincount(owners, seen.sum(axis=0)).clip(1))
 
 
+def poor_records(descent: Descent) -> list[bool]:
+    """Noise changes from sample to sample; the miss of a wrong model does not."""
+    evidence, noise = descent.evidence, noise_of(descent)
+    table = np.where(evidence.seen, descent.table, np.nan)
+    jitter = np.zeros(table.shape)
+    for column, is_seen in enumerate(evidence.seen.T):
+        jitter[is_seen, column] = np.diff(table[is_seen, column], prepend=table[is_seen, column][:1])
+    spreads = noise_of(descent, np.broadcast_to(evidence.spreads, table.shape))
+    kinds = np.array([kind for kind, _ in evidence.series])
+    # A record that hardly moves is judged by the liveliest of its kind.
+    largest = np.array([spreads[kinds == kind].max() for kind in kinds])
+    return list((noise > _POOR * largest + 1e-5) & (noise > noise_of(descent, jitter)))
+
+
 def _begin(descent: Descent) -> None:
     """A mass or an inertia of zero may not run at all, and is then started at a typical size."""
     unknowns = descent.unknowns
     try:
-        descent.evidence.misses(descent.values, descent.evidence.horizons[0])
+        descent.evidence.misses(descent.values, descent.rows)
     except (ModelError, SimulationError):
         is_zero = (descent.values == 0) & (unknowns.least == 0)
         if not is_zero.any():
             raise
         descent.values = unknowns.start(np.where(is_zero, unknowns.scales(descent.values), descent.values))
+        descent.evidence.misses(descent.values, descent.rows)
 
 
 def _grow(descent: Descent) -> bool:
+    start = descent.values
     for rows in descent.evidence.horizons:
-        is_settled = descent.settle(rows)
+        descent.rows = rows
+        # What suited a shorter stretch may not even run for this one.
+        if not descent.accepts(descent.values, math.inf):
+            descent.values, descent.table = start, descent.evidence.misses(start, rows)
+        is_settled = descent.settle()
+    return is_settled
+
+
+def _best_of_starts(descent: Descent) -> bool:
+    """A fit that explains little may be in a false minimum, so it is tried from the most promising other guesses."""
+    start, is_settled = descent.values, _grow(descent)
+    if not any(poor_records(descent)):
+        return is_settled
+    best, others = copy.copy(descent), []
+    descent.rows = descent.evidence.horizons[len(descent.evidence.horizons) // 4]
+    for index, factor in itertools.product(np.flatnonzero(start * (descent.unknowns.least == 0)), (0.1, 10)):
+        other = np.minimum(np.where(np.arange(len(start)) == index, factor * start, start), descent.unknowns.most)
+        if descent.accepts(other, math.inf):
+            others.append((descent.cost, other))
+    for _, descent.values in sorted(others, key=lambda pair: pair[0])[:_MOST_RESTARTS]:
+        with contextlib.suppress(ModelError, SimulationError):
+            has_settled = _grow(descent)
+            if descent.cost < best.cost:
+                best, is_settled = copy.copy(descent), has_settled
+        if not any(poor_records(best)):
+            break
+    vars(descent).update(vars(best))
     return is_settled
 
 
@@ -72,7 +120,9 @@ def _leaves_plateau(descent: Descent) -> bool:
         scale = min(unknowns.scales(descent.values)[index], unknowns.most[index])
         for share in _PROBES:
             trial = descent.values.copy()
-            trial[index] = share * unknowns.most[index] if share < 1 == unknowns.most[index] else share * scale
+            trial[index] = (
+                share * unknowns.most[index] if share < 1 == unknowns.most[index] else share * scale
+            )
             ceiling = min(descent.cost - SIGNIFICANT**2 * descent.variance, 0.99 * descent.cost - 1e-16)
             has_moved |= bool(trial[index] <= unknowns.most[index]) and descent.accepts(trial, ceiling)
     return has_moved
@@ -112,7 +162,7 @@ def _return_to_guess(descent: Descent, open_rows: Array) -> None:
             descent.values, descent.table = before
         return
     descent.anchors = strongest * open_rows / scales
-    descent.settle(descent.rows)
+    descent.settle()
     descent.anchors = descent.anchors[:0]
     descent.accepts(np.where(is_alone, unknowns.guess, descent.values), ceiling)
     if descent.cost > ceiling:

@@ -71,7 +71,9 @@ def checked_records(
         except (TypeError, ValueError):
             raise ModelError(f"{what}[{name!r}] must be an array of numbers.", name) from None
         if numbers.shape != shape:
-            raise ModelError(f"{what}[{name!r}] must have shape {shape}, like time, not {numbers.shape}.", name)
+            raise ModelError(
+                f"{what}[{name!r}] must have shape {shape}, like time, not {numbers.shape}.", name
+            )
         if not checks.array(f"{what}[{name!r}]", numbers[~np.isnan(numbers)]).size:
             raise ModelError(f"{what}[{name!r}] holds only NaN. Leave it out.", name)
         found[name] = numbers

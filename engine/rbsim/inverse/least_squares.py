@@ -16,6 +16,8 @@ from .unknowns import Unknowns
 
 # In standard deviations.
 SIGNIFICANT = 3.0
+# For a part of the record.
+_MOST_EARLY_STEPS = 6
 
 
 @dataclass(frozen=True)
@@ -90,10 +92,11 @@ class Descent:
         round_off = 1e-7 * np.maximum(signal, np.abs(rows) @ np.linalg.norm(slopes, axis=0))
         return Directions(rows, strengths, misses @ left[: len(misses)], strengths > round_off)
 
-    def settle(self, rows: int) -> bool:
-        """Fit the first rows, and say whether the search came to rest."""
-        self.rows, self.table = rows, self.evidence.misses(self.values, rows)
+    def settle(self) -> bool:
+        """Fit the first `rows`, and say whether the search came to rest."""
+        rows = self.rows
         is_whole, damping = rows == len(self.evidence.seen), 0.0
+        last_step = 0 if is_whole else max(self.steps_left - _MOST_EARLY_STEPS, 0)
         while True:
             self._report(rows / len(self.evidence.seen), self.residual)
             slopes = self.evidence.slopes(self.values, rows) * self.weights[:, None]
@@ -109,7 +112,7 @@ class Descent:
             enough = 1e-4 * variance if is_whole else max(variance, 0.01 * cost)
             if self._step(found, wanted, 0.0, enough) is None:
                 return True
-            if self.steps_left <= 0:
+            if self.steps_left <= last_step:
                 return False
             self.steps_left -= 1
             while (trial := self._step(found, wanted, damping, 0.01 * enough)) is not None:
@@ -120,7 +123,9 @@ class Descent:
                 return True
             damping /= 10
 
-    def _step(self, found: Directions, wanted: NDArray[np.bool_], damping: float, enough: float) -> Array | None:
+    def _step(
+        self, found: Directions, wanted: NDArray[np.bool_], damping: float, enough: float
+    ) -> Array | None:
         """None if it promises too little."""
         if not wanted.any():
             return None

@@ -18,8 +18,8 @@ from .evidence import Evidence
 from .scenario import Scenario
 
 _FEWEST_ROWS = 6
-# A trial may take this many times the work of the slowest run that the search has built on.
-_PATIENCE = 30
+# A trial may take this many times the work of the first whole run, and a few turns more.
+_PATIENCE, _SPARE_TURNS = 10, 50
 
 
 class Replay(Evidence):
@@ -28,13 +28,16 @@ class Replay(Evidence):
     def __init__(self, scenario: Scenario, times: Array, records: dict[tuple[str, str], Array]) -> None:
         self._scenario, self._settings = scenario, scenario.settings
         self._first = int(times[0] > 0)
-        self._times, self._turns, self._most_turns = np.r_[[0.0] * self._first, times], 0, math.inf
+        self._times, self._most_turns = np.r_[[0.0] * self._first, times], math.inf
         self._records, seen, spreads = {}, [], []
         for (kind, name), record in records.items():
             rows = record.reshape(len(times), -1)
             is_seen = ~np.isnan(rows)
             if kind == "orientation":
-                rows, is_seen = _unit_quaternions(name, rows), np.repeat(is_seen.all(axis=1)[:, None], 3, axis=1)
+                rows, is_seen = (
+                    _unit_quaternions(name, rows),
+                    np.repeat(is_seen.all(axis=1, keepdims=True), 3, axis=1),
+                )
                 present = rows[is_seen[:, 0]]
                 spread = to_rotation_vector(multiply(present, conjugate(present[:1]))).std(axis=0)
             else:
@@ -55,11 +58,14 @@ class Replay(Evidence):
 
     def misses(self, values: Array, rows: int) -> Array:
         self._scenario.settings = self._until(rows)
-        simulation, self._turns = Simulation._of(*self._scenario.at(values)), 1
+        simulation, turns = Simulation._of(*self._scenario.at(values)), 1
+        share = self._times[self._first + rows - 1] / self._times[-1]
         while not simulation._work(0):
-            self._turns += 1
-            if self._turns > self._most_turns:
+            turns += 1
+            if turns > self._most_turns * max(share, 0.1):
                 raise SimulationError("The run has become too slow to fit. Start from a better guess.")
+        if share == 1 and self._most_turns == math.inf:
+            self._most_turns = _PATIENCE * turns + _SPARE_TURNS
         run = simulation.trajectory()
         return np.hstack([self._miss(run, *series) for series in self.series])
 
@@ -72,7 +78,6 @@ class Replay(Evidence):
 
     def slopes(self, values: Array, rows: int) -> Array:
         self._scenario.settings = self._until(rows)
-        self._most_turns = _PATIENCE * (self._turns + 10) * self._times[-1] / self._times[self._first + rows - 1]
         found, parts = Sensitivity._of(self._scenario, values), []
         for kind, name in self.series:
             if kind == "orientation":
@@ -86,12 +91,14 @@ class Replay(Evidence):
 
 
 def _unit_quaternions(body: str, rows: Array) -> Array:
-    is_missing = np.isnan(rows).any(axis=1)
+    is_missing = np.isnan(rows).any(axis=1, keepdims=True)
     if is_missing.all():
         raise ModelError(f"orientations[{body!r}] has no whole quaternion. Leave it out.", body)
-    rows = np.where(is_missing[:, None], (1.0, 0.0, 0.0, 0.0), rows)
+    rows = np.where(is_missing, (1.0, 0.0, 0.0, 0.0), rows)
     lengths = np.linalg.norm(rows, axis=1)
     if lengths.min() < 1e-6:
-        message = f"orientations[{body!r}] is all zeros at sample {lengths.argmin()}. Mark a missing one with NaN."
+        message = (
+            f"orientations[{body!r}] is all zeros at sample {lengths.argmin()}. Mark a missing one with NaN."
+        )
         raise ModelError(message, body)
     return np.asarray(rows / lengths[:, None])

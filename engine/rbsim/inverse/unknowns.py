@@ -20,7 +20,9 @@ class Unknowns:
         self._scales, self.least, self.most = np.array(
             [(parameter.scale, parameter.least, parameter.most) for parameter in parameters]
         ).T
-        self._is_inertial = np.array([parameter.name[1].startswith(("mass", "inertia")) for parameter in parameters])
+        self._is_inertial = np.array(
+            [parameter.name[1].startswith(("mass", "inertia")) for parameter in parameters]
+        )
         # The second moments of a body's mass, trace(I) / 2 - I, are physical if no eigenvalue is negative.
         # Each is kept as its value at the guess, and its slope in every parameter.
         self._moments: dict[str, tuple[Array, Array]] = {}
@@ -67,7 +69,9 @@ class Unknowns:
                     del active[int(pulls.argmin())]
                     continue
                 values = wish + moves @ z
-            normal, level = max(self._walls(values, least, scales), key=lambda wall: wall[1] - wall[0] @ values)
+            normal, level = max(
+                self._walls(values, least, scales), key=lambda wall: wall[1] - wall[0] @ values
+            )
             if level - normal @ values <= _SLACK:
                 break
             active.append((normal, level))

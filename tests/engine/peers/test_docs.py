@@ -28,6 +28,14 @@ def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
     assert names["run"].drift.energy < (1e-6 if "flight" in page else 1e-8)
 
 
+def test_the_code_on_identification_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names, page = {}, (ROOT / "docs/identify.md").read_text(encoding="utf-8")
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert names["found"].values == pytest.approx((0.05, 2), rel=0.02)
+    assert names["from_log"].values == pytest.approx((1.5, 0.05), rel=0.02)
+
+
 def test_the_tumbling_box_example(capsys):
     runpy.run_path(str(ROOT / "examples/tumbling_box.py"))
     assert "one every 2.555 s" in capsys.readouterr().out

@@ -23,7 +23,12 @@ def robots(tmp_path_factory):
         matter = rbsim.mass_properties(body)
         place = {name: getattr(body, name) for name in ("position", "orientation", "joint")}
         spec.add_body(
-            body.name, body.parent, mass=matter.mass, center_of_mass=matter.center_of_mass, inertia=matter.inertia, **place
+            body.name,
+            body.parent,
+            mass=matter.mass,
+            center_of_mass=matter.center_of_mass,
+            inertia=matter.inertia,
+            **place,
         )
     saved = tmp_path_factory.mktemp("ur5") / "ur5.urdf"
     rbsim.save_urdf(spec, saved)
@@ -31,10 +36,20 @@ def robots(tmp_path_factory):
     payload = editable.body("wrist_3_link").add_body(name="payload", pos=OFFSET)
     payload.add_geom(size=(0.05, 0, 0), mass=MASS, contype=0, conaffinity=0)
     theirs = editable.compile()
-    theirs.dof_damping, theirs.opt.integrator, theirs.opt.timestep = DAMPING, mujoco.mjtIntegrator.mjINT_RK4, 1e-3
+    theirs.dof_damping, theirs.opt.integrator, theirs.opt.timestep = (
+        DAMPING,
+        mujoco.mjtIntegrator.mjINT_RK4,
+        1e-3,
+    )
     theirs.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONSTRAINT
     spec.add_body(
-        "payload", "wrist_3_link", position=OFFSET, joint=rbsim.Fixed(), shapes=[rbsim.Sphere(0.05)], mass=0, collides=False
+        "payload",
+        "wrist_3_link",
+        position=OFFSET,
+        joint=rbsim.Fixed(),
+        shapes=[rbsim.Sphere(0.05)],
+        mass=0,
+        collides=False,
     )
     links = [name for name, body in spec.bodies.items() if body.joint.nv]
     return spec.compile(), theirs, [("payload", "mass"), *((link, "damping") for link in links)]
@@ -48,7 +63,9 @@ def record(theirs, seconds, every, drive):
         data.qfrc_applied = drive(data)
         if step % every == 0:
             hand = data.body("wrist_3_link")
-            rows.append([np.copy(part) for part in (data.time, data.qpos, data.qfrc_applied, hand.xpos, hand.xquat)])
+            rows.append(
+                [np.copy(part) for part in (data.time, data.qpos, data.qfrc_applied, hand.xpos, hand.xquat)]
+            )
         mujoco.mj_step(theirs, data)
     return map(np.array, zip(*rows, strict=True))
 
@@ -65,7 +82,6 @@ def test_from_poses_of_the_hand_as_the_arm_falls(robots):
         q=HOME,
         parameters=wanted,
     )
-    print(found)
     assert found.converged
     assert found.values == pytest.approx([MASS, *DAMPING], rel=0.02)
 
@@ -80,11 +96,12 @@ def test_from_a_log_of_joints_and_torques(robots, tmp_path):
 
     time, angles, torques, _, _ = record(theirs, 10, 2, servo)
     noise = np.random.default_rng(0).normal
-    table = np.c_[1e3 * time, np.degrees(angles + noise(0, 1e-4, angles.shape)), torques + noise(0, 0.1, torques.shape)]
+    table = np.c_[
+        1e3 * time, np.degrees(angles + noise(0, 1e-4, angles.shape)), torques + noise(0, 0.1, torques.shape)
+    ]
     titles = ["t [ms]", *(f"{name} [{unit}]" for unit in ("deg", "Nm") for name in ours.dof_names)]
     np.savetxt(tmp_path / "log.csv", table, delimiter=";", header=";".join(titles))
     log = rbsim.load_joint_log(tmp_path / "log.csv", ours)
     found = rbsim.identify(ours, log.time, joints=log.joints, efforts=log.efforts, parameters=wanted)
-    print(found)
     assert found.converged
     assert found.values == pytest.approx([MASS, *DAMPING], rel=0.02)
