@@ -124,7 +124,7 @@ def _root(obj: bpy.types.Object) -> bpy.types.Object:
 
 
 def _channels(rig: ReadRig) -> list[_Channel]:
-    motors = [rig.objects[motor.body] for motor in rig.spec.motors]
+    motors = [rig.objects[motor.body] for motor in rig.spec.motors if motor.body in rig.objects]
     found = [_Channel(obj.rbsim.motor, target_name(obj), (obj.name_full,)) for obj in motors]
     for rotor in extents.rotors_of(rig.spec):
         settings, (first, *cyclic) = rig.rotors[rotor.name].rbsim.rotor, rotor.control_names
