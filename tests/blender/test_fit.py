@@ -1,10 +1,12 @@
 """Fit, to keys that follow closed forms."""
 
 import math
+import time
 
 import bpy
 import numpy as np
 import pytest
+from checkout import module
 from scenery import add, add_box, bake, key, make_body, snapshot, world_at
 
 TIME = np.arange(25) / 24
@@ -72,6 +74,22 @@ def test_a_spring_and_a_drag_are_filled_in(scene):
     tick(bob, "use_position", "stiffness", "drag")
     assert fit()[0].converged
     assert (spring.stiffness, bob.rbsim.drags[0].linear) == pytest.approx((80, 2), rel=1e-3)
+
+
+def test_a_fit_in_the_background_finds_a_throw_on_a_plane():
+    puck = make_body(add_box("Puck"), joint="PLANAR")
+    key_frames(puck, "location", np.outer(TIME, (2, -1, 0)))
+    tick(puck, "use_position", "velocity")
+    background, kind = module("rbsim_addon.searching").background, module("rbsim_addon.identifying").Fit
+    try:
+        background.start(kind(bpy.context))
+        while (answer := background.answer()) is None:
+            time.sleep(0.05)
+        assert background.is_for(job := kind(bpy.context))
+    finally:
+        background.stop()
+    job.write(bpy.context, answer)
+    assert tuple(puck.rbsim.velocity) == pytest.approx((2, -1, 0), abs=1e-4)
 
 
 def test_fit_says_what_is_missing():

@@ -30,9 +30,11 @@ class Estimate(NamedTuple):
 
 def estimate(descent: Descent) -> Estimate:
     _begin(descent)
-    is_settled = _best_of_starts(descent)
+    _best_of_starts(descent)
+    is_settled = descent.settle()
     if _leaves_plateau(descent):
-        is_settled = _grow(descent)
+        _grow(descent)
+        is_settled = descent.settle()
     for _ in range(2 if len(descent.evidence.series) > 1 else 0):
         noise = noise_of(descent)
         descent.weights = 1 / np.maximum(noise, 1e-3 * noise.max() + 1e-12)[descent.evidence.owners]
@@ -79,22 +81,22 @@ def _begin(descent: Descent) -> None:
         descent.evidence.misses(descent.values, descent.rows)
 
 
-def _grow(descent: Descent) -> bool:
+def _grow(descent: Descent) -> None:
     start = descent.values
     for rows in descent.evidence.horizons:
         descent.rows = rows
         # What suited a shorter stretch may not even run for this one.
         if not descent.accepts(descent.values, math.inf):
             descent.values, descent.table = start, descent.evidence.misses(start, rows)
-        is_settled = descent.settle()
-    return is_settled
+        descent.settle(is_rough=True)
 
 
-def _best_of_starts(descent: Descent) -> bool:
+def _best_of_starts(descent: Descent) -> None:
     """A fit that explains little may be in a false minimum, so it is tried from the most promising other guesses."""
-    start, is_settled = descent.values, _grow(descent)
+    start = descent.values
+    _grow(descent)
     if not any(poor_records(descent)):
-        return is_settled
+        return
     best, others = copy.copy(descent), []
     descent.rows = descent.evidence.horizons[len(descent.evidence.horizons) // 4]
     for index, factor in itertools.product(np.flatnonzero(start * (descent.unknowns.least == 0)), (0.1, 10)):
@@ -103,13 +105,12 @@ def _best_of_starts(descent: Descent) -> bool:
             others.append((descent.cost, other))
     for _, descent.values in sorted(others, key=lambda pair: pair[0])[:_MOST_RESTARTS]:
         with contextlib.suppress(ModelError, SimulationError):
-            has_settled = _grow(descent)
+            _grow(descent)
             if descent.cost < best.cost:
-                best, is_settled = copy.copy(descent), has_settled
+                best = copy.copy(descent)
         if not any(poor_records(best)):
             break
     vars(descent).update(vars(best))
-    return is_settled
 
 
 def _leaves_plateau(descent: Descent) -> bool:

@@ -16,8 +16,9 @@ from .unknowns import Unknowns
 
 # In standard deviations.
 SIGNIFICANT = 3.0
-# For a part of the record.
-_MOST_EARLY_STEPS = 6
+_MOST_ROUGH_STEPS = 6
+# In scales. Far beyond this, a run may be so stiff that even trying it is slow.
+_LONGEST_STEP = 30
 
 
 @dataclass(frozen=True)
@@ -92,11 +93,11 @@ class Descent:
         round_off = 1e-7 * np.maximum(signal, np.abs(rows) @ np.linalg.norm(slopes, axis=0))
         return Directions(rows, strengths, misses @ left[: len(misses)], strengths > round_off)
 
-    def settle(self) -> bool:
+    def settle(self, is_rough: bool = False) -> bool:
         """Fit the first `rows`, and say whether the search came to rest."""
         rows = self.rows
-        is_whole, damping = rows == len(self.evidence.seen), 0.0
-        last_step = 0 if is_whole else max(self.steps_left - _MOST_EARLY_STEPS, 0)
+        damping = 0.0
+        last_step = max(self.steps_left - _MOST_ROUGH_STEPS, 0) if is_rough else 0
         while True:
             self._report(rows / len(self.evidence.seen), self.residual)
             slopes = self.evidence.slopes(self.values, rows) * self.weights[:, None]
@@ -105,18 +106,19 @@ class Descent:
             self.slopes, cost, variance = slopes[self.evidence.seen[:rows]], self.cost, self.variance
             found = self.directions()
             wanted = found.is_real
-            if not is_whole:
+            if is_rough:
                 # A short stretch says little about most parameters, and must not drag them after its noise.
                 noise = variance * max(1 - np.sum(found.pulls[wanted] ** 2) / (cost or 1), 0)
                 wanted = wanted & (found.pulls**2 > SIGNIFICANT**2 * noise)
-            enough = 1e-4 * variance if is_whole else max(variance, 0.01 * cost)
+            enough = max(variance, 0.01 * cost) if is_rough else 1e-4 * variance
             if self._step(found, wanted, 0.0, enough) is None:
                 return True
             if self.steps_left <= last_step:
                 return False
             self.steps_left -= 1
             while (trial := self._step(found, wanted, damping, 0.01 * enough)) is not None:
-                if self.accepts(trial, cost):
+                reach = np.abs(trial - self.values) / self.unknowns.scales(self.values)
+                if reach.max() <= _LONGEST_STEP and self.accepts(trial, cost):
                     break
                 damping = max(10 * damping, 0.1 * found.strengths[wanted].min() ** 2)
             if cost - self.cost <= 0.1 * enough:
