@@ -71,7 +71,9 @@ class _Searching(bpy.types.Operator):
     def _tick(self, context: bpy.types.Context, warnings: list[str]) -> Outcome:
         answer, RBSIM_PG_session.progress = background.answer(), background.share
         redraw_sidebars()
-        is_dragging = any(other.bl_idname.startswith("TRANSFORM_OT") for other in context.window.modal_operators)
+        is_dragging = any(
+            other.bl_idname.startswith("TRANSFORM_OT") for other in context.window.modal_operators
+        )
         is_busy = context.mode != "OBJECT" or is_dragging
         if answer is None or is_busy or context.scene.session_uid != self._scene:
             return {"PASS_THROUGH"}

@@ -115,9 +115,13 @@ def _goal_route(spec: rbsim.Spec, name: str) -> Array:
     """The places of its goals; and for a craft, that of the leap with which it may get there."""
     start = np.array(spec.bodies[name].position)
     wanted = np.array([goal.position for goal in spec.goals if goal.body == name and goal.position], float)
-    if spec.bodies[name].parent is not None or not isinstance(spec.bodies[name].joint, rbsim.Free) or not len(wanted):
+    if (
+        spec.bodies[name].parent is not None
+        or not isinstance(spec.bodies[name].joint, rbsim.Free)
+        or not len(wanted)
+    ):
         return np.zeros((0, 3))
-    leaps = [start + (0, 0, LEAP)] if any(rotor.body == name for rotor in rotors_of(spec)) else []
+    leaps = [np.add(start, (0, 0, LEAP))] if any(rotor.body == name for rotor in rotors_of(spec)) else []
     return np.array([*np.where(np.isnan(wanted), start, wanted), *leaps])
 
 

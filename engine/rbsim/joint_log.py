@@ -197,7 +197,9 @@ def _read(lines: list[str], model: Model) -> JointLog:
             )
         units = [re.sub(r"[\s*·.()\[\]-]", "", cells[column.place].casefold()) for column in columns]
         if not rows and all(not unit or any(unit in known for known in _UNITS.values()) for unit in units):
-            columns = [column._replace(unit=unit or column.unit) for column, unit in zip(columns, units, strict=True)]
+            columns = [
+                column._replace(unit=unit or column.unit) for column, unit in zip(columns, units, strict=True)
+            ]
         else:
             rows[number] = cells
     if not rows:

@@ -85,7 +85,8 @@ def test_a_fit_in_the_background_finds_a_throw_on_a_plane():
         background.start(kind(bpy.context))
         while (answer := background.answer()) is None:
             time.sleep(0.05)
-        assert background.is_for(job := kind(bpy.context))
+        job = kind(bpy.context)
+        assert background.is_for(job)
     finally:
         background.stop()
     job.write(bpy.context, answer)

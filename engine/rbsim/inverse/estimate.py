@@ -100,7 +100,9 @@ def _best_of_starts(descent: Descent) -> None:
     best, others = copy.copy(descent), []
     descent.rows = descent.evidence.horizons[len(descent.evidence.horizons) // 4]
     for index, factor in itertools.product(np.flatnonzero(start * (descent.unknowns.least == 0)), (0.1, 10)):
-        other = np.minimum(np.where(np.arange(len(start)) == index, factor * start, start), descent.unknowns.most)
+        other = np.minimum(
+            np.where(np.arange(len(start)) == index, factor * start, start), descent.unknowns.most
+        )
         if descent.accepts(other, math.inf):
             others.append((descent.cost, other))
     for _, descent.values in sorted(others, key=lambda pair: pair[0])[:_MOST_RESTARTS]:
