@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import command_line
+from . import command_line, running
 from .add_preset import RBSIM_OT_add_preset
 from .bake import RBSIM_OT_bake, RBSIM_OT_clear_bake, RBSIM_OT_edit_start_pose
 from .entries import (
@@ -12,9 +12,17 @@ from .entries import (
     RBSIM_OT_remove_entry,
 )
 from .export_csv import RBSIM_OT_export_contacts, RBSIM_OT_export_csv
+from .live import (
+    RBSIM_OT_live,
+    RBSIM_OT_live_discard,
+    RBSIM_OT_live_keep,
+    RBSIM_OT_live_pause,
+    RBSIM_OT_live_restart,
+)
 from .ragdoll import RBSIM_OT_make_ragdoll
 from .rotors import RBSIM_OT_make_rotors
 from .searches import RBSIM_OT_fit, RBSIM_OT_solve
+from .showing import RBSIM_OT_make_illustrations, RBSIM_OT_show_curves
 from .urdf import RBSIM_FH_urdf, RBSIM_OT_export_urdf, RBSIM_OT_import_urdf, RBSIM_OT_key_pose
 
 _CLASSES = (
@@ -22,6 +30,13 @@ _CLASSES = (
     RBSIM_OT_bake,
     RBSIM_OT_clear_bake,
     RBSIM_OT_edit_start_pose,
+    RBSIM_OT_live,
+    RBSIM_OT_live_pause,
+    RBSIM_OT_live_restart,
+    RBSIM_OT_live_keep,
+    RBSIM_OT_live_discard,
+    RBSIM_OT_show_curves,
+    RBSIM_OT_make_illustrations,
     RBSIM_OT_export_csv,
     RBSIM_OT_export_contacts,
     RBSIM_OT_add_entry,
@@ -49,6 +64,7 @@ def register() -> None:
 
 
 def unregister() -> None:
+    running.abandon()
     while _commands:
         bpy.utils.unregister_cli_command(_commands.pop())
     for kind in reversed(_CLASSES):

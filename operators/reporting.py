@@ -34,6 +34,8 @@ def attempt(
 def is_idle(operator: type[bpy.types.Operator], context: bpy.types.Context, may_pose: bool = False) -> bool:
     if context.window_manager.rbsim.progress is not None:
         operator.poll_message_set("A bake is running")
+    elif context.window_manager.rbsim.live is not None:
+        operator.poll_message_set("Keep or discard the live take first")
     elif context.mode != "OBJECT" and not (may_pose and context.mode == "POSE"):
         operator.poll_message_set("Switch to Object Mode")
     else:

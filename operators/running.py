@@ -16,6 +16,24 @@ from .reporting import Outcome, attempt, is_idle
 
 CHUNK_SECONDS = 0.05
 NAVIGATION = ("MOUSEMOVE", "MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF")
+# The operator that is running, if any.
+_active: list[Running] = []
+_HISTORY = (bpy.app.handlers.undo_pre, bpy.app.handlers.redo_pre)
+
+
+def abandon() -> None:
+    """Blender does not cancel a running operator whose class is taken away."""
+    for operator in _active[:]:
+        operator.cancel(bpy.context)
+
+
+def _note_undo(*_: object) -> None:
+    for operator in _active:
+        operator._objects_read = None
+
+
+def _objects(context: bpy.types.Context) -> list[int]:
+    return [obj.as_pointer() for obj in context.scene.objects]
 
 
 class Running(bpy.types.Operator):
@@ -46,6 +64,9 @@ class Running(bpy.types.Operator):
             RBSIM_PG_session.progress = 0.0
             self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
             context.window_manager.modal_handler_add(self)
+            _active.append(self)
+            for handlers in _HISTORY:
+                handlers.append(_note_undo)
         return outcome
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> Outcome:
@@ -66,6 +87,12 @@ class Running(bpy.types.Operator):
         return outcome
 
     def cancel(self, context: bpy.types.Context) -> None:
+        if not _active:
+            return
+        _active.clear()
+        for handlers in _HISTORY:
+            if _note_undo in handlers:
+                handlers.remove(_note_undo)
         RBSIM_PG_session.progress = None
         compiling.for_bake.stop()
         context.window_manager.event_timer_remove(self._timer)
@@ -76,6 +103,7 @@ class Running(bpy.types.Operator):
     def _begin(self, context: bpy.types.Context) -> Outcome:
         """Read the scene even if the engine is not ready, so that mistakes show at once."""
         self._job: SceneRun | None = self.run_kind(context)
+        self._objects_read: list[int] | None = _objects(context)
         if not rbsim.compiler.is_ready(self._job.model):
             self._preparation, self._job = compiling.Preparation(self._job.model), None
             context.workspace.status_text_set("rbsim: preparing the scene in the background. Esc cancels")
@@ -87,6 +115,11 @@ class Running(bpy.types.Operator):
             # The scene may have been edited meanwhile, so it is read again.
             can_begin = context.mode == "OBJECT" and self._preparation.is_done()
             return self._begin(context) if can_begin else {"PASS_THROUGH"}
+        # The user is kept from editing, but a script or another window is not.
+        if self._objects_read != _objects(context):
+            raise rbsim.SimulationError(
+                f"The scene changed while it was simulated. Press {self.bl_label} again."
+            )
         if self._job.advance(CHUNK_SECONDS):
             return self._end(context, self._job, warnings)
         RBSIM_PG_session.progress = self._job.progress

@@ -16,8 +16,10 @@ from .joint import (
     RBSIM_PT_resistance,
     RBSIM_PT_start,
 )
+from .live import RBSIM_PT_live
 from .loops import RBSIM_PT_loops
 from .motor import RBSIM_PT_attitude, RBSIM_PT_feedback, RBSIM_PT_motor
+from .overlays import RBSIM_PT_overlays
 from .robot import RBSIM_PT_import_notes, RBSIM_PT_pose, draw_export_entry, draw_import_entry
 from .scene import RBSIM_PT_scene, RBSIM_PT_solver, RBSIM_PT_wind
 from .searches import RBSIM_PT_fit, RBSIM_PT_goals, RBSIM_PT_solve
@@ -28,6 +30,8 @@ _CLASSES = (
     RBSIM_PT_solve,
     RBSIM_PT_solver,
     RBSIM_PT_wind,
+    RBSIM_PT_live,
+    RBSIM_PT_overlays,
     RBSIM_PT_pose,
     RBSIM_PT_import_notes,
     RBSIM_PT_armature,

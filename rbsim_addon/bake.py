@@ -10,7 +10,7 @@ import bpy
 
 import rbsim
 
-from . import backup, extents, file_format, notes, obstacles, outputs
+from . import backup, extents, file_format, notes, obstacles, outputs, recording
 from .bones import keys as bone_keys
 from .keys import write_motion
 from .properties.fields import reset
@@ -52,7 +52,7 @@ class Bake(SceneRun):
         # Impacts would only have the run repeated for more samples.
         self._expects_impacts = has_loose_colliders(self.rig.spec)
         self._rate = self._impact_rate if self._expects_impacts else self._first_rate
-        self._spent = 0.0
+        self._spent, self._recorder = 0.0, recording.Recorder(self.rig, self.model)
         # Each with its number of samples to a frame.
         self._motions: dict[str, tuple[Motion, int]] = {}
         self._outputs: dict[str, dict[str, Array]] = {}
@@ -64,7 +64,7 @@ class Bake(SceneRun):
             if self._simulation is None:
                 self._simulation, self._spent = self._start(self._rate), 0.0
             began = time.perf_counter()
-            is_done = self._simulation.advance(seconds)
+            is_done = self._recorder.advance(self._simulation, self._rate, seconds)
             self._spent += time.perf_counter() - began
             if is_done:
                 return self._take(self._simulation.trajectory())
@@ -90,6 +90,7 @@ class Bake(SceneRun):
             outputs.write(self._measured[name], found, units.first_frame)
         file_format.stamp(scene)
         result, count = scene.rbsim.result, len(self._motions) - len(self.rig.rotors)
+        recording.store(scene, self._recording)
         result.is_baked, result.has_contact, result.impacts = True, self._has_contact, self._impacts
         bodies = f"{count} {'body' if count == 1 else 'bodies'}"
         if rotors := len(self.rig.rotors):
@@ -168,7 +169,7 @@ class Bake(SceneRun):
                     f"moves too fast or too roughly for {self._rate // 2} keys a frame: it is right at each key, "
                     "but not quite between them. Raise the frame rate.",
                 )
-        self._impacts = len(run.contacts)
+        self._impacts, self._recording = len(run.contacts), self._recorder.record(run, self._rate)
         self._has_contact = bool(touching)
         self._outputs = {
             name: outputs.read(run, name, obj, self._rate) for name, obj in self._measured.items()

@@ -36,6 +36,11 @@ def read_family(context: bpy.types.Context, body: bpy.types.Object) -> ReadRig:
     return _read(context, family, Timeline(context, is_frozen=True), features.AIRFRAME, decorations=False)
 
 
+def read_still(context: bpy.types.Context, objects: set[bpy.types.Object]) -> ReadRig:
+    """The bare bodies among these objects. The frame does not change."""
+    return _read(context, objects, Timeline(context, is_frozen=True), (), decorations=False)
+
+
 def _read(
     context: bpy.types.Context,
     objects: set[bpy.types.Object],

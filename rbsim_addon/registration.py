@@ -6,6 +6,8 @@ import bpy
 from bpy.props import PointerProperty
 
 from . import compiling, file_format, posing, readout
+from .live import session, stash
+from .overlays import drawing, lines
 from .properties import searches
 from .properties.air import RBSIM_PG_drag, RBSIM_PG_wind
 from .properties.backup import RBSIM_PG_backup
@@ -21,6 +23,7 @@ from .properties.motor import (
     RBSIM_PG_output,
     RBSIM_PG_wheel,
 )
+from .properties.overlay import RBSIM_PG_overlay
 from .properties.scene import RBSIM_PG_result, RBSIM_PG_scene, RBSIM_PG_warning
 from .properties.session import RBSIM_PG_session
 from .searching import background
@@ -47,6 +50,7 @@ _CLASSES = (
     RBSIM_PG_bone,
     RBSIM_PG_warning,
     RBSIM_PG_result,
+    RBSIM_PG_overlay,
     RBSIM_PG_scene,
     RBSIM_PG_session,
 )
@@ -63,6 +67,12 @@ _HANDLERS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.undo_post, readout.mark_stale),
     (bpy.app.handlers.redo_post, readout.mark_stale),
     (bpy.app.handlers.load_post, readout.mark_stale),
+    (bpy.app.handlers.depsgraph_update_post, lines.mark_stale),
+    *(
+        (getattr(bpy.app.handlers, f"{event}_{when}"), handler)
+        for event in ("undo", "redo", "load")
+        for when, handler in (("pre", session.stop), ("post", stash.put_all_back), ("post", lines.forget))
+    ),
 )
 
 
@@ -73,12 +83,15 @@ def register() -> None:
         owner.rbsim = PointerProperty(name="rbsim", type=settings)
     for handlers, handler in _HANDLERS:
         handlers.append(bpy.app.handlers.persistent(handler))
+    drawing.register()
     compiling.use_own_cache_folder()
     if not bpy.app.background:
         compiling.start_if_needed()
 
 
 def unregister() -> None:
+    session.stop()
+    drawing.unregister()
     compiling.stop()
     background.stop()
     readout.stop()

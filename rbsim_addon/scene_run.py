@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import bpy
 
 import rbsim
@@ -56,18 +58,22 @@ class SceneRun:
     def _bodies_times_frames(self) -> int:
         return self.rig.units.intervals * (len(self.rig.spec.bodies) + len(self.rig.rotors))
 
-    def _start(self, per_frame: int) -> rbsim.Simulation:
-        settings, units = self.rig.scene.rbsim, self.rig.units
+    @property
+    def solver_options(self) -> dict[str, Any]:
+        settings = self.rig.scene.rbsim
         has_step = settings.integrator in FIXED_STEP
-        return rbsim.Simulation(
-            self.model,
-            units.duration,
-            fps=units.fps * per_frame,
-            integrator=settings.integrator.lower(),
-            step=typed(settings.step) if has_step else None,
-            tolerance=10.0**-settings.tolerance_digits if not has_step and settings.use_tolerance else None,
-            conserve=settings.conserve,
-        )
+        return {
+            "integrator": settings.integrator.lower(),
+            "step": typed(settings.step) if has_step else None,
+            "tolerance": 10.0**-settings.tolerance_digits
+            if not has_step and settings.use_tolerance
+            else None,
+            "conserve": settings.conserve,
+        }
+
+    def _start(self, per_frame: int) -> rbsim.Simulation:
+        units = self.rig.units
+        return rbsim.Simulation(self.model, units.duration, fps=units.fps * per_frame, **self.solver_options)
 
     def _check(self) -> None:
         if not (self._moving or self._bones):

@@ -144,7 +144,7 @@ class Timeline:
             self.go_to(self._units.first_frame)
 
     def go_to(self, frame: float) -> None:
-        if self._scene.frame_current + self._scene.frame_subframe != frame:
+        if not self._is_frozen and self._scene.frame_current + self._scene.frame_subframe != frame:
             self._scene.frame_set(math.floor(frame), subframe=frame % 1)
 
     def _check_steppable(self, obj: bpy.types.Object, paths: Collection[str]) -> None:

@@ -2,11 +2,12 @@
 
 from . import compiler, presets, rotations, spatial
 from ._version import __version__
-from .convexity import is_convex
+from .convexity import collision_edges, is_convex
 from .dynamics import Model
 from .errors import ModelError, ModelWarning, SimulationError
 from .identify import Identification, identify
 from .joint_log import JointLog, load_joint_log
+from .live import LiveSimulation
 from .model.airframe import Hover, hover
 from .model.mass import MassProperties, mass_properties
 from .model.settings import INTEGRATORS
@@ -51,6 +52,7 @@ __all__ = [
     "Identification",
     "Joint",
     "JointLog",
+    "LiveSimulation",
     "Loop",
     "MassProperties",
     "Mesh",
@@ -78,6 +80,7 @@ __all__ = [
     "Trajectory",
     "Wind",
     "__version__",
+    "collision_edges",
     "compiler",
     "hover",
     "identify",

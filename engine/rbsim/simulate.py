@@ -18,10 +18,12 @@ from .kernels.compiler.loading import bind, new_memory
 from .kernels.contact.ticks import advance_world
 from .kernels.language import FLOAT, Record, ScalarKind, Stage, fill
 from .kernels.stepping import advance as stepping
+from .model.contact.findings import points_of
 from .model.pack_island import PackedIsland
 from .model.pack_run import PackedRun
 from .model.settings import Controller, Settings, check_settings
 from .spec import checks
+from .spec.checks import Array
 from .trajectory import NAME_LISTS, Drift, Trajectory
 
 # Links times evaluations in one compiled call: a few milliseconds.
@@ -95,14 +97,17 @@ class Simulation:
         self._wants_controls = False
         if self._settings.controller:
             self._run.horizon, self._run.waits = 0.0, True
-        for island in self._packed.islands:
-            for start in island.starters:
-                start(self._call)
-            island.record.slope_known = False
+        self._start_islands()
         self._smooth_are_ahead = False
         if (world := self._packed.world) and starts:
             self._advance_world = bind(advance_world, world.record, self._scalar)
             world.start(self._call)
+
+    def _start_islands(self) -> None:
+        for island in self._packed.islands:
+            for start in island.starters:
+                start(self._call)
+            island.record.slope_known = False
 
     def _call(self, stage: Stage, record: Record) -> None:
         bind(stage, record, self._scalar)()
@@ -112,29 +117,38 @@ class Simulation:
         """The share of the samples that are done, from 0 to 1."""
         return self._recorded / len(self._times)
 
-    def advance(self, seconds: float = 0.05) -> bool:
-        """Work for about that much time on the clock, and say whether the run is finished."""
+    def advance(self, seconds: float = 0.05, samples: int | None = None) -> bool:
+        """Work for about that much time on the clock, and say whether the run is finished.
+
+        With `samples`, stop once that many are done, and say whether they are.
+        """
         was_finished = self._recorded == len(self._times)
-        is_finished = self._work(checks.bound("seconds", seconds))
+        stop = None if samples is None else checks.count("samples", samples, len(self._times))
+        has_arrived = self._work(checks.bound("seconds", seconds), stop)
+        is_finished = self._recorded == len(self._times)
         for warning in self._review() if is_finished and not was_finished else ():
             warnings.warn(warning, stacklevel=2)
-        return is_finished
+        return has_arrived
 
-    def _work(self, seconds: float) -> bool:
+    def contact_points(self) -> Array:
+        """(points, 3) in the world: where bodies press on one another, as far as the run has come."""
+        return points_of(self._packed.world.record) if self._packed.world else np.zeros((0, 3))
+
+    def _work(self, seconds: float, stop: int | None = None) -> bool:
         if self._failure:
             raise self._failure
-        deadline, samples = clock.perf_counter() + seconds, len(self._times)
+        deadline, samples = clock.perf_counter() + seconds, stop or len(self._times)
         while self._recorded < samples:
-            self._take_turn()
+            self._take_turn(samples)
             if clock.perf_counter() >= deadline:
                 break
-        return self._recorded == samples
+        return self._recorded >= samples
 
-    def _take_turn(self) -> None:
-        run, samples = self._run, len(self._times)
+    def _take_turn(self, samples: int) -> None:
+        run = self._run
         if self._wants_controls:
             self._ask_controller()
-        stop = samples if run.waits else min(self._recorded + _SAMPLES_PER_TURN, samples)
+        stop = len(self._times) if run.waits else min(self._recorded + _SAMPLES_PER_TURN, samples)
         smooth, world = self._packed.smooth, self._packed.world
         if smooth and not self._smooth_are_ahead:
             run.stop_sample, run.budget = stop, _BUDGET

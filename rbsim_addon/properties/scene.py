@@ -5,6 +5,7 @@ from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProp
 
 from .air import RBSIM_PG_wind
 from .fields import flag, number, switching_on
+from .overlay import RBSIM_PG_overlay
 from .searches import RBSIM_PG_scene_fit, RBSIM_PG_solve
 
 INTEGRATORS = [
@@ -38,6 +39,7 @@ class RBSIM_PG_result(bpy.types.PropertyGroup):
     removed_angular_momentum_drift: number(
         "Angular Momentum", "What Conserve Momentum took out; -1 if it did not act"
     )
+    recording: StringProperty(name="Recording", description="For overlays and curves", options={"HIDDEN"})
     warnings: CollectionProperty(type=RBSIM_PG_warning)
 
 
@@ -65,4 +67,5 @@ class RBSIM_PG_scene(bpy.types.PropertyGroup):
     wind: PointerProperty(name="Wind", type=RBSIM_PG_wind)
     solve: PointerProperty(name="Solve", type=RBSIM_PG_solve)
     fit: PointerProperty(name="Fit", type=RBSIM_PG_scene_fit)
+    overlay: PointerProperty(name="Overlays", type=RBSIM_PG_overlay)
     result: PointerProperty(name="Last Bake", type=RBSIM_PG_result)

@@ -6,11 +6,21 @@ It is all kept in Python, where neither undo nor a saved file can bring back a b
 import bpy
 
 from .. import compiling, hovering, readout
+from ..live import session as live_session
+from ..overlays import lines
 
 
 class RBSIM_PG_session(bpy.types.PropertyGroup):
     # From 0 to 1 while a bake runs.
     progress: float | None = None
+
+    @property
+    def live(self) -> live_session.Session | None:
+        return live_session.current()
+
+    @property
+    def overlay_note(self) -> str:
+        return lines.state.sketch.note
 
     @property
     def is_compiling(self) -> bool:

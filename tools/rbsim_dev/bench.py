@@ -8,7 +8,8 @@ from .blenders import run_with_bpy
 from .commands import DevError, UnavailableError, say
 from .environments import PEERS, default_bpy
 
-PARTS = ("engine", "bake", "piles")
+PARTS = ("engine", "bake", "piles", "viewport")
+_ON_BPY = {"bake": "Bakes", "piles": "Piles beside Blender's own solver", "viewport": "Panels and live mode"}
 
 
 def bench(parts: Sequence[str], engine_arguments: Sequence[str]) -> None:
@@ -17,7 +18,7 @@ def bench(parts: Sequence[str], engine_arguments: Sequence[str]) -> None:
         say("The engine beside its peers")
         if PEERS.run_on_checkout(["benchmarks/run.py", *engine_arguments]):
             failed.append("benchmarks/run.py")
-    for part, title in (("bake", "Bakes"), ("piles", "Piles beside Blender's own solver")):
+    for part, title in _ON_BPY.items():
         if part not in parts:
             continue
         version, script = default_bpy(), f"benchmarks/{part}.py"

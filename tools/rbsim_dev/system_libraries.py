@@ -6,6 +6,8 @@ import ctypes
 import os
 import shutil
 import sys
+from collections.abc import Sequence
+from pathlib import Path
 
 from .commands import UnavailableError, output, say
 
@@ -41,12 +43,20 @@ def require_system_libraries() -> None:
     if not missing:
         return
     packages = [*(LIBRARIES[library] for library in missing), *SOFTWARE_RENDERER]
-    if os.geteuid() != 0 or not shutil.which("apt-get"):
-        raise UnavailableError(
-            f"The bpy module needs {', '.join(missing)}. "
-            f"On Debian and Ubuntu: sudo apt-get install {' '.join(packages)}"
-        )
-    say(f"Installing the system packages that bpy needs: {' '.join(packages)}")
+    _install(f"The bpy module needs {', '.join(missing)}", packages)
+
+
+def on_virtual_display(command: Sequence[str | Path]) -> list[str | Path]:
+    """The command line that runs it under Xvfb, which is installed in the same way."""
+    if not (shutil.which("xvfb-run") and shutil.which("xauth")):
+        _install("The test of the window needs Xvfb", ["xvfb", "xauth", "libglx-mesa0", *SOFTWARE_RENDERER])
+    return ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1280x800x24", *command]
+
+
+def _install(need: str, packages: Sequence[str]) -> None:
+    if sys.platform != "linux" or os.geteuid() != 0 or not shutil.which("apt-get"):
+        raise UnavailableError(f"{need}. On Debian and Ubuntu: sudo apt-get install {' '.join(packages)}")
+    say(f"Installing the system packages: {' '.join(packages)}")
     output(["apt-get", "update"])
     install = ["apt-get", "install", "--yes", "--no-install-recommends", *packages]
     output(install, {"DEBIAN_FRONTEND": "noninteractive"})

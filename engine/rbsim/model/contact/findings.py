@@ -31,6 +31,27 @@ def events_of(world: World, until: float) -> Array:
     return np.hstack([keys, sums[:, :3] / sums[:, 6:], sums[:, 3:6]])
 
 
+def points_of(world: World) -> Array:
+    """(points, 3) in the world: those that bear a force in the present tick."""
+    pool, colliders = world.pool, world.colliders
+    pairs, slots = pool.pairs, pool.listed.lanes.view(np.int64)[: pool.count, 0]
+    counts = pairs.column("count")[slots] * (pairs.column("live")[slots] != 0)
+    pair, place = np.nonzero(np.arange(MOST_POINTS) < counts[:, None])
+    points = slots[pair] * MOST_POINTS + place
+    owners = (pairs.column("a")[slots[pair]] - colliders.address) // colliders.lanes.strides[0]
+    # A pose ends with its position.
+    origins = _floats(colliders.column("pose"), 12)[owners, 9:]
+    is_loaded = _floats(pool.points.column("force"), 3)[points].any(axis=1)
+    return (origins + _floats(pool.points.column("offset"), 3)[points])[is_loaded]
+
+
+def _floats(column: Array, count: int) -> Array:
+    """A field of several floats, from the column of its first."""
+    return np.lib.stride_tricks.as_strided(
+        column, (len(column), count), (*column.strides, 8), writeable=False
+    )
+
+
 class Overlaps:
     """Made when the world has been surveyed at its start."""
 

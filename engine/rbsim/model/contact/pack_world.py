@@ -249,7 +249,7 @@ class PackedWorld:
                 mover.longest_step = island.longest_kick
         if not self._setup.settings.duration:
             return
-        fill(world, end=world.tick, status=PAUSED, is_rehearsal=True)
+        fill(world, end=world.time + world.tick, status=PAUSED, is_rehearsal=True)
         run(survey, world)
         while pool.is_full:
             self.make_room()

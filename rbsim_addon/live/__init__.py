@@ -1,0 +1,1 @@
+"""Live mode: the scene runs in real time, without keys."""

@@ -1,0 +1,27 @@
+"""A live run, kept as a bake."""
+
+from __future__ import annotations
+
+import bpy
+
+import rbsim
+
+from .. import notes
+from ..bake import Bake
+from ..units import Array
+
+
+class Take(Bake):
+    """The scene's frame range must be that of the run, which cannot be repeated for more samples."""
+
+    def __init__(
+        self, context: bpy.types.Context, run: rbsim.Trajectory, rate: int, contacts: list[Array]
+    ) -> None:
+        self._given_rate = rate
+        super().__init__(context)
+        self._rate, self._recorder.contacts = rate, contacts
+        with notes.collecting(self.warnings, self.rig.units):
+            self._take(run)
+
+    def _rate_within(self, poses: float) -> int:
+        return self._given_rate

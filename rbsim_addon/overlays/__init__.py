@@ -1,0 +1,1 @@
+"""Lines over the viewport. Only `drawing` needs a GPU."""

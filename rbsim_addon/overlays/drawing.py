@@ -1,0 +1,57 @@
+"""Putting the lines on the screen."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+import gpu
+import numpy as np
+from gpu_extras.batch import batch_for_shader
+
+from . import lines
+
+# The colour and the width in pixels of each style, from back to front.
+STYLES = {
+    "colliders": ((0.2, 0.9, 0.5, 0.8), 1.0),
+    "paths": ((1.0, 0.85, 0.3, 0.8), 1.5),
+    "links": ((0.85, 0.55, 1.0, 1.0), 2.0),
+    "limits": ((1.0, 0.35, 0.25, 1.0), 2.0),
+    "joints": ((0.25, 0.85, 1.0, 1.0), 2.0),
+    "least_axis": ((1.0, 0.2, 0.25, 1.0), 2.0),
+    "middle_axis": ((0.45, 0.9, 0.1, 1.0), 2.0),
+    "greatest_axis": ((0.2, 0.45, 1.0, 1.0), 2.0),
+    "centers": ((1.0, 1.0, 1.0, 1.0), 1.5),
+    "thrust": ((1.0, 0.5, 0.1, 1.0), 3.0),
+    "angular_momentum": ((1.0, 0.2, 0.7, 1.0), 3.0),
+    "contacts": ((1.0, 0.1, 0.1, 1.0), 3.0),
+    "goals": ((0.4, 1.0, 0.4, 1.0), 2.0),
+}
+_handles: list[Any] = []
+
+
+def register() -> None:
+    _handles.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"))
+
+
+def unregister() -> None:
+    while _handles:
+        bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
+    lines.stop()
+
+
+def _draw() -> None:
+    context: Any = bpy.context
+    if not (context.scene.rbsim.overlay.enabled and context.space_data.overlay.show_overlays):
+        return
+    found, shader = lines.current(context.scene), gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+    gpu.state.blend_set("ALPHA")
+    shader.bind()
+    shader.uniform_float("viewportSize", (context.region.width, context.region.height))
+    for style, (color, width) in STYLES.items():
+        if style in found:
+            shader.uniform_float("color", color)
+            shader.uniform_float("lineWidth", width * context.preferences.system.pixel_size)
+            ends: Any = np.ascontiguousarray(found[style].reshape(-1, 3), dtype=np.float32)
+            batch_for_shader(shader, "LINES", {"pos": ends}).draw(shader)
+    gpu.state.blend_set("NONE")

@@ -1,0 +1,228 @@
+"""Steps that run between Blender's own events. Each `yield` lets it handle them and redraw."""
+
+import contextlib
+import io
+import os
+import signal
+import sys
+import time
+import traceback
+from pathlib import Path
+
+import bpy
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+from mathutils import Vector
+
+ADDON = "bl_ext.user_default.rbsim"
+PATIENCE = 120
+
+
+def window():
+    return bpy.context.window_manager.windows[0]
+
+
+def view(kind="WINDOW"):
+    area = next(area for area in window().screen.areas if area.type == "VIEW_3D")
+    return {"window": window(), "area": area, "region": next(it for it in area.regions if it.type == kind)}
+
+
+def press(operator, how="INVOKE_DEFAULT", **properties):
+    with bpy.context.temp_override(**view()):
+        operator(how, True, **properties)
+
+
+def pixel(point):
+    region = view()["region"]
+    x, y = location_3d_to_region_2d(region, region.data, point)
+    return {"x": round(region.x + x), "y": round(region.y + y)}
+
+
+def tap(key, point=(0, 0, 0), **held):
+    for kind, value in (("MOUSEMOVE", "NOTHING"), (key, "PRESS"), (key, "RELEASE")):
+        window().event_simulate(kind, value, **pixel(point), **held)
+        yield
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        yield
+
+
+def session():
+    return bpy.context.window_manager.rbsim
+
+
+def craft():
+    return next(obj for obj in bpy.context.scene.objects if obj.rbsim.enabled)
+
+
+def is_baked():
+    return bpy.context.scene.rbsim.result.is_baked
+
+
+def children():
+    lists = Path("/proc/self/task").glob("*/children")
+    return [int(child) for path in lists for child in path.read_text().split()]
+
+
+def handlers():
+    lists = [getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers)]
+    return [it for found in lists if isinstance(found, list) for it in found if ADDON in it.__module__]
+
+
+def start_long_bake():
+    bpy.context.scene.frame_end = 100_000
+    press(bpy.ops.rbsim.bake)
+    yield from until(lambda: session().progress)
+
+
+def start_live():
+    press(bpy.ops.rbsim.live)
+    yield from until(lambda: session().live.frames > 12)
+
+
+def new_scene():
+    bpy.ops.rbsim.clear_bake()
+    bpy.data.batch_remove(list(bpy.data.objects))
+    press(bpy.ops.rbsim.add_preset, "EXEC_DEFAULT", preset="QUADCOPTER")
+    bpy.context.scene.frame_end = 48
+    space = view()["area"].spaces.active
+    space.show_region_ui, space.region_3d.view_distance, space.shading.type = True, 12, "WIREFRAME"
+    space.overlay.show_floor = False
+    press(bpy.ops.ed.undo_push)
+    yield
+    yield
+    view("UI")["region"].active_panel_category = "rbsim"
+
+
+def a_killed_compile_and_a_damaged_cache_are_recovered_from():
+    cache = Path(os.environ["RBSIM_CACHE_DIR"])
+    press(bpy.ops.rbsim.bake)
+    yield from until(lambda: sum(path.is_file() for path in cache.rglob("*")) > 2)
+    for child in children():
+        os.kill(child, signal.SIGKILL)
+    yield from until(lambda: session().progress is None and session().compile_error)
+    assert not is_baked()
+    for path in filter(Path.is_file, list(cache.rglob("*"))):
+        path.write_bytes(path.read_bytes()[:100])
+    yield from tap("ESC")
+    press(bpy.ops.rbsim.bake)
+    yield from until(lambda: session().progress is None)
+    assert is_baked()
+
+
+def overlays_draw_and_curves_open():
+    overlay = bpy.context.scene.rbsim.overlay
+    overlay.centers = overlay.principal_axes = overlay.colliders = overlay.angular_momentum = True
+    # Only drawing asks for them.
+    yield from until(
+        lambda: "colliders" in sys.modules[f"{ADDON}.rbsim_addon.overlays.lines"].state.sketch.fixed
+    )
+    press(bpy.ops.rbsim.show_curves, kind="ENERGY")
+    yield from until(lambda: any(area.ui_type == "FCURVES" for area in window().screen.areas))
+    yield from tap("Z", ctrl=True)
+
+
+def a_bake_is_undone_and_another_cancelled():
+    yield from tap("Z", ctrl=True)
+    assert not is_baked() and craft().animation_data is None
+    yield from start_long_bake()
+    yield from tap("ESC")
+    assert session().progress is None and not is_baked() and craft().animation_data is None
+    bpy.context.scene.frame_end = 48
+
+
+def the_quadcopter_is_steered_and_the_take_kept():
+    craft().rbsim.flight.mode = "FOLLOW"
+    target = craft().rbsim.flight.target = craft().rbsim.waypoints[0].target
+    start = target.location.copy()
+    for obj in bpy.context.scene.objects:
+        obj.select_set(obj == target)
+    yield from start_live()
+    yield from tap("G", start)
+    yield from tap("LEFTMOUSE", start + Vector((0, 0, 1.5)))
+    assert (target.location - start).length > 1
+    yield from until(lambda: (craft().matrix_world.translation - target.location).length < 0.02)
+    goal = target.location + Vector((-1.5, -1, 0))
+    yield from tap("LEFTMOUSE", goal, ctrl=True)
+    yield from until(lambda: (craft().matrix_world.translation - goal).length < 0.1)
+    press(bpy.ops.rbsim.live_keep)
+    bpy.context.scene.frame_set(bpy.context.scene.frame_end)
+    assert is_baked() and (craft().matrix_world.translation - goal).length < 0.1 and target.location == start
+
+
+def undo():
+    press(bpy.ops.ed.undo_push)
+    press(bpy.ops.ed.undo_push)
+    press(bpy.ops.ed.undo)
+
+
+def delete():
+    bpy.data.batch_remove([craft(), *craft().children_recursive])
+
+
+def open_another_file():
+    bpy.ops.wm.read_homefile()
+
+
+def disable():
+    bpy.ops.preferences.addon_disable(module=ADDON)
+    assert not handlers() and not children()
+    assert not any("_rbsim" in name for obj in bpy.data.objects for name in list(obj.keys()))
+    bpy.ops.preferences.addon_enable(module=ADDON)
+    sys.modules[f"{ADDON}.rbsim_addon.compiling"].stop()
+
+
+def interruptions_leave_nothing_behind():
+    usual = len(handlers())
+    for start in (start_long_bake, start_live):
+        for interrupt in (undo, delete, open_another_file, disable):
+            print(start.__name__, interrupt.__name__)
+            yield from new_scene()
+            place = craft().location.copy()
+            yield from start()
+            interrupt()
+            if session().live:
+                yield from until(lambda: interrupt is delete and session().live.problem)  # noqa: B023
+                press(bpy.ops.rbsim.live_discard)
+            yield from until(lambda: session().progress is None)
+            yield from tap("ESC")
+            assert len(handlers()) == usual and not children() and not window().modal_operators[:]
+            assert not is_baked() and (interrupt not in (undo, disable) or craft().location == place)
+
+
+def steps():
+    yield from tap("ESC")
+    for step in (
+        new_scene,
+        a_killed_compile_and_a_damaged_cache_are_recovered_from,
+        overlays_draw_and_curves_open,
+        a_bake_is_undone_and_another_cancelled,
+        the_quadcopter_is_steered_and_the_take_kept,
+        interruptions_leave_nothing_behind,
+    ):
+        print(f"{time.monotonic() - BEGAN:.0f} s: {step.__name__}", flush=True)
+        yield from step()
+
+
+def next_step():
+    try:
+        next(STEPS)
+        return 0.05
+    except StopIteration:
+        # Blender only prints what goes wrong in a panel, handler or timer.
+        print("FAILED" if "Traceback" in sys.stderr.getvalue() else "EVERY STEP PASSED")
+    except Exception:
+        traceback.print_exc()
+    print(sys.stderr.getvalue(), f"{time.monotonic() - BEGAN:.0f} s", flush=True)
+    for child in children():
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(child, signal.SIGKILL)
+    os._exit(0)
+
+
+BEGAN, STEPS, sys.stderr = time.monotonic(), steps(), io.StringIO()
+bpy.context.preferences.view.show_splash = False
+bpy.app.timers.register(next_step, first_interval=1, persistent=True)
