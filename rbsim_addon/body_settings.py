@@ -11,9 +11,9 @@ import numpy as np
 
 import rbsim
 
-from .properties.body import GROUPS
 from .units import Array, Units, typed, typed_vector
 
+GROUPS = 32
 _PRODUCTS = ([0, 0, 1], [1, 2, 2])
 _SURFACE = ("friction", "restitution", "rolling_friction", "spinning_friction")
 # `friction` is the surface's, so the joint's own goes by another name, as do its kin.

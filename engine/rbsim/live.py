@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -14,7 +13,6 @@ from .dynamics import Model
 from .errors import ModelError
 from .kernels.language import FLOAT
 from .model.frames import Frame
-from .model.pack_island import PackedIsland
 from .model.settings import Settings
 from .simulate import Simulation, checked_settings
 from .spec import checks
@@ -30,18 +28,15 @@ _PUSH_SECONDS = 0.05
 
 
 class _Handover(NamedTuple):
-    """`levels` has the states besides q and v, such as rotor speeds, by the first body of their island."""
+    """`levels` has the states besides q and v, such as rotor speeds, and `supported` the islands that rest on
+    something. An island goes by its first body.
+    """
 
     time: float
     q: Array
     v: Array
     levels: dict[str, Array]
-
-
-def _states(island: PackedIsland) -> Iterator[tuple[str, Array]]:
-    """Its name and its other states as last sampled, if it has any."""
-    if len(island.system.states):
-        yield island.group.nodes[0].name, island.system.states.column("level")
+    supported: set[str]
 
 
 class _Leg(Simulation):
@@ -55,7 +50,7 @@ class _Leg(Simulation):
         if self._handover is None:
             super()._start_islands()
             return
-        time, q, v, levels = self._handover
+        time, q, v, levels, supported = self._handover
         self._times += time
         self._run.times.lanes[:, 0], self._run.horizon = self._times, self._times[-1]
         if world := self._packed.world:
@@ -64,6 +59,7 @@ class _Leg(Simulation):
             own_q, island.start_v = island.own_state(q, v)
             island.stepper.q0.lanes[:, 0], island.speeds[:] = own_q, island.start_v
             island.stepper.start = island.record.window_start = time
+            island.system.is_supported = bool(supported & {node.name for node in island.group.nodes[:1]})
         # Tuning a motor sets a state, and settling a loop reads them.
         self._put(levels)
         super()._start_islands()
@@ -71,12 +67,21 @@ class _Leg(Simulation):
 
     def _put(self, levels: dict[str, Array]) -> None:
         for island in self._packed.islands:
-            for name, own in _states(island):
-                if len(levels.get(name, ())) == len(own):
-                    island.stepper.y0.lanes[2 * len(island.dof_nodes) : -1, 0] = levels[name]
+            known_levels = levels.get(island.group.nodes[0].name, ()) if len(island.system.states) else ()
+            if len(known_levels) == len(island.system.states):
+                island.stepper.y0.lanes[2 * len(island.dof_nodes) : -1, 0] = known_levels
 
-    def levels(self) -> dict[str, Array]:
-        return {name: own.copy() for island in self._packed.islands for name, own in _states(island)}
+    def supported(self) -> set[str]:
+        return {island.group.nodes[0].name for island in self._packed.islands if island.system.is_supported}
+
+    def levels_at(self, time: float) -> dict[str, Array]:
+        """At the last sample. An island in contact is up to a tick past it."""
+        return {
+            island.group.nodes[0].name: states.column("level")
+            + states.column("rate") * (time - island.system.time)
+            for island in self._packed.islands
+            if len(states := island.system.states)
+        }
 
 
 class LiveSimulation:
@@ -207,7 +212,9 @@ class LiveSimulation:
         piece["contacts"] = impacts[impacts[:, 0] > self.time] if self._samples else impacts
         self._pieces.append(piece)
         self._samples = self._leg_start + stop
-        self._handover = _Handover(self.time, piece["q"][-1], piece["v"][-1], leg.levels())
+        self._handover = _Handover(
+            self.time, piece["q"][-1], piece["v"][-1], leg.levels_at(self.time), leg.supported()
+        )
         if stop == len(leg._times):
             self._interrupt()
 

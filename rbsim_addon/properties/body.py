@@ -15,6 +15,7 @@ from bpy.props import (
 )
 
 from .. import posing
+from ..body_settings import GROUPS
 from .air import RBSIM_PG_drag
 from .backup import RBSIM_PG_backup
 from .fields import as_angle, flag, number, point, switching_on, vector
@@ -60,7 +61,6 @@ COLLISIONS = [
     ("TRIANGLES", "Triangles", "Its exact surface. Only for fixed and animated bodies", "MESH_DATA", 7),
     ("PLANE", "Endless Plane", "All that lies under the top of the object, along its Z", "MESH_PLANE", 8),
 ]
-GROUPS = 32
 _START = (
     "Joint Value",
     "What the joint reads as the object stands at the first frame. Limits and targets are on the same scale. "

@@ -21,8 +21,7 @@ def brick(mass=2.0, gravity=(0, 0, 0)):
         ("reaction_wheels", 1e-5),
         ("quadcopter", 1e-3),
         ("helicopter", 1e-3),
-        # Contacts are found afresh after each change, which shifts the moment of lift-off.
-        ("quadcopter_landing", 1e-2),
+        ("quadcopter_landing", 5e-3),
     ],
 )
 def test_changing_to_the_same_model_on_every_frame_changes_nothing(name, tolerance):
