@@ -4,15 +4,16 @@ import bpy
 from bpy.props import BoolProperty, FloatProperty
 
 from ..rbsim_addon.bones.ragdoll import make_ragdoll
-from .reporting import Outcome, attempt, is_idle
+from .reporting import Editing
 
 
-class RBSIM_OT_make_ragdoll(bpy.types.Operator):
+class RBSIM_OT_make_ragdoll(Editing):
     """Make the armature's bones bodies with limited joints. In Pose Mode, only the selected bones"""
 
     bl_idname = "rbsim.make_ragdoll"
     bl_label = "Make Ragdoll"
     bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
+    may_pose = True
 
     mass: FloatProperty(name="Mass (kg)", description="Of all the bones together", default=70, min=1e-3)
     strength: FloatProperty(
@@ -32,16 +33,10 @@ class RBSIM_OT_make_ragdoll(bpy.types.Operator):
         if context.object is None or context.object.pose is None:
             cls.poll_message_set("Select an armature")
             return False
-        return is_idle(cls, context, may_pose=True)
+        return super().poll(context)
 
-    def execute(self, context: bpy.types.Context) -> Outcome:
-        def work(_: list[str]) -> Outcome:
-            chosen = (
-                list(context.selected_pose_bones_from_active_object or ()) if context.mode == "POSE" else []
-            )
-            bones = make_ragdoll(context, context.object, chosen, self.mass, self.strength, self.pin_root)
-            context.object.update_tag()
-            self.report({"INFO"}, f"Made bodies of {len(bones)} bones")
-            return {"FINISHED"}
-
-        return attempt(self, context, work)
+    def work(self, context: bpy.types.Context) -> None:
+        chosen = list(context.selected_pose_bones_from_active_object or ()) if context.mode == "POSE" else []
+        bones = make_ragdoll(context, context.object, chosen, self.mass, self.strength, self.pin_root)
+        context.object.update_tag()
+        self.report({"INFO"}, f"Made bodies of {len(bones)} bones")

@@ -5,6 +5,7 @@ import bpy
 from . import command_line, running
 from .add_preset import RBSIM_OT_add_preset
 from .bake import RBSIM_OT_bake, RBSIM_OT_clear_bake, RBSIM_OT_edit_start_pose
+from .checkup import RBSIM_OT_check_scene, RBSIM_OT_fix_problem, RBSIM_OT_select_problem
 from .entries import (
     RBSIM_OT_add_attitude_target,
     RBSIM_OT_add_entry,
@@ -19,6 +20,7 @@ from .live import (
     RBSIM_OT_live_pause,
     RBSIM_OT_live_restart,
 )
+from .many import RBSIM_OT_convert_rigid_bodies, RBSIM_OT_copy_settings, RBSIM_OT_make_bodies
 from .ragdoll import RBSIM_OT_make_ragdoll
 from .rotors import RBSIM_OT_make_rotors
 from .searches import RBSIM_OT_fit, RBSIM_OT_solve
@@ -47,6 +49,12 @@ _CLASSES = (
     RBSIM_OT_make_ragdoll,
     RBSIM_OT_solve,
     RBSIM_OT_fit,
+    RBSIM_OT_check_scene,
+    RBSIM_OT_select_problem,
+    RBSIM_OT_fix_problem,
+    RBSIM_OT_make_bodies,
+    RBSIM_OT_copy_settings,
+    RBSIM_OT_convert_rigid_bodies,
     RBSIM_OT_import_urdf,
     RBSIM_FH_urdf,
     RBSIM_OT_export_urdf,

@@ -7,7 +7,7 @@ from typing import Literal
 
 import bpy
 
-from ..rbsim_addon import notes
+from ..rbsim_addon import file_format, notes
 from ..rbsim_addon.units import Units
 
 Outcome = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]
@@ -29,6 +29,28 @@ def attempt(
     if failure:
         operator.report({"ERROR"}, failure)
     return outcome
+
+
+class Editing(bpy.types.Operator):
+    """An operator that does its `work` at once, while no bake runs."""
+
+    may_pose = False
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return is_idle(cls, context, cls.may_pose)
+
+    def execute(self, context: bpy.types.Context) -> Outcome:
+        def finishing(warnings: list[str]) -> Outcome:
+            file_format.check(context.scene)
+            warnings += self.work(context) or ()
+            return {"FINISHED"}
+
+        return attempt(self, context, finishing)
+
+    def work(self, context: bpy.types.Context) -> list[str] | None:
+        """Returns any warnings."""
+        raise NotImplementedError
 
 
 def is_idle(operator: type[bpy.types.Operator], context: bpy.types.Context, may_pose: bool = False) -> bool:

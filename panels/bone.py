@@ -50,6 +50,7 @@ class RBSIM_PT_armature(Sidebar):
             draw_ball_limits(layout, settings)
         if settings.joint in (*ONE_FREEDOM, "SPHERICAL"):
             layout.prop(settings, "strength")
+        layout.operator("rbsim.copy_settings", icon="COPYDOWN")
 
 
 class _OfBone(Sidebar):

@@ -5,6 +5,7 @@ import bpy
 from .add_menu import RBSIM_MT_add, draw_entry
 from .body import RBSIM_PT_body, RBSIM_PT_mass
 from .bone import RBSIM_PT_armature, RBSIM_PT_bone_matter, RBSIM_PT_bone_motion
+from .checkup import RBSIM_PT_checkup
 from .collision import RBSIM_PT_collision, RBSIM_PT_collision_filter
 from .flight import RBSIM_PT_flight, RBSIM_PT_rotor
 from .forces import RBSIM_PT_drag, RBSIM_PT_forces, RBSIM_PT_springs
@@ -18,10 +19,11 @@ from .joint import (
 )
 from .live import RBSIM_PT_live
 from .loops import RBSIM_PT_loops
+from .many import RBSIM_PT_many
 from .motor import RBSIM_PT_attitude, RBSIM_PT_feedback, RBSIM_PT_motor
 from .overlays import RBSIM_PT_overlays
 from .robot import RBSIM_PT_import_notes, RBSIM_PT_pose, draw_export_entry, draw_import_entry
-from .scene import RBSIM_PT_scene, RBSIM_PT_solver, RBSIM_PT_wind
+from .scene import RBSIM_PT_scene, RBSIM_PT_solver, RBSIM_PT_thinning, RBSIM_PT_wind
 from .searches import RBSIM_PT_fit, RBSIM_PT_goals, RBSIM_PT_solve
 
 _CLASSES = (
@@ -32,6 +34,9 @@ _CLASSES = (
     RBSIM_PT_wind,
     RBSIM_PT_live,
     RBSIM_PT_overlays,
+    RBSIM_PT_thinning,
+    RBSIM_PT_checkup,
+    RBSIM_PT_many,
     RBSIM_PT_pose,
     RBSIM_PT_import_notes,
     RBSIM_PT_armature,

@@ -18,6 +18,7 @@ class RBSIM_PT_scene(Sidebar):
         frames = layout.row(align=True)
         frames.prop(scene, "frame_start", text="Start")
         frames.prop(scene, "frame_end", text="End")
+        layout.prop(scene.rbsim, "slow_motion")
         row = layout.row(align=True)
         row.scale_y = 1.4
         if session.progress is None:
@@ -41,6 +42,10 @@ class RBSIM_PT_scene(Sidebar):
         elif session.compile_error:
             paragraph(layout.box(), context, session.compile_error, "ERROR")
         if scene.rbsim.result.is_baked:
+            if session.bake_is_outdated:
+                notice = layout.box()
+                notice.alert = True
+                paragraph(notice, context, "Out of date: the scene has changed. Bake again.", "FILE_REFRESH")
             _draw_result(layout.box(), context, scene.rbsim.result)
             layout.operator("rbsim.export_csv", icon="EXPORT")
             if scene.rbsim.result.impacts:
@@ -97,6 +102,21 @@ class RBSIM_PT_solver(Sidebar):
         layout.prop(settings, "use_tolerance")
         if settings.use_tolerance:
             layout.prop(settings, "tolerance_digits")
+
+
+class RBSIM_PT_thinning(Sidebar):
+    bl_label = "Thin Keys"
+    bl_parent_id = "RBSIM_PT_scene"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw_header(self, context: bpy.types.Context) -> None:
+        self.layout.prop(context.scene.rbsim, "use_thinning", text="")
+
+    def draw(self, context: bpy.types.Context) -> None:
+        column, settings = self.layout.column(align=True), context.scene.rbsim
+        column.active = settings.use_thinning
+        column.prop(settings, "thinning_distance")
+        column.prop(settings, "thinning_angle")
 
 
 class RBSIM_PT_wind(Sidebar):

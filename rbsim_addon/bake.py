@@ -10,11 +10,12 @@ import bpy
 
 import rbsim
 
-from . import backup, extents, file_format, notes, obstacles, outputs, recording
+from . import backup, extents, file_format, fingerprint, notes, obstacles, outputs, recording, thinning
 from .bones import keys as bone_keys
 from .keys import write_motion
 from .properties.fields import reset
 from .properties.scene import NOT_CONSERVED
+from .read_scene import at_frame
 from .scene_run import MOST_POSES, SceneRun
 from .touching import has_loose_colliders, touching_bodies
 from .tracks import Motion, motion_of, spin_of
@@ -42,6 +43,9 @@ class Bake(SceneRun):
     def __init__(self, context: bpy.types.Context) -> None:
         self._began = time.perf_counter()
         super().__init__(context)
+        # Now, since the scene can be edited while it runs; and at the start, since targets pose unbaked bodies.
+        with at_frame(context.scene, context.scene.frame_start):
+            self._fingerprint = fingerprint.of(context.scene)
         self._measured = {name: obj for name, obj in self.rig.objects.items() if outputs.are_wanted(obj)}
         self._measured |= self.rig.rotors
         for obj in (*_baked(self.rig.scene), *self._measured.values()):
@@ -76,7 +80,9 @@ class Bake(SceneRun):
     def write(self, context: bpy.types.Context) -> None:
         scene, units = self.rig.scene, self.rig.units
         _unbake(scene)
-        for name, (motion, rate) in self._motions.items():
+        for name, (exact, rate) in self._motions.items():
+            body = self.rig.spec.bodies.get(name)
+            motion = thinning.loosened(exact, extents.size(body), scene.rbsim) if body else exact
             if name in self._bones:
                 bone_keys.write_motion(
                     self._bones[name], self._poses[name].channels, motion, units.first_frame, rate
@@ -84,7 +90,7 @@ class Bake(SceneRun):
                 continue
             write_motion(self._moving[name], self._poses[name].channels, motion, units.first_frame, rate)
             # The start pose is back as it was read, so its joint value must be too: a target may have posed it since.
-            if (body := self.rig.spec.bodies.get(name)) and body.joint.nq == 1:
+            if body and body.joint.nq == 1:
                 self._moving[name].rbsim.start = vars(body.joint)["start"]
         for name, found in self._outputs.items():
             outputs.write(self._measured[name], found, units.first_frame)
@@ -101,6 +107,7 @@ class Bake(SceneRun):
             setattr(result, f"{quantity}_drift", NOT_CONSERVED if drift is None else drift)
         for text in self.warnings:
             result.warnings.add().text = text
+        result.fingerprint = self._fingerprint
         _show(context)
 
     def _rate_within(self, poses: float) -> int:

@@ -8,6 +8,7 @@ from mathutils import Matrix
 
 from . import backup, curves
 from .channels import Channels
+from .thinning import kept_samples
 from .tracks import Motion
 
 # A channel that changes by less than this share of its tolerance gets one key.
@@ -43,7 +44,7 @@ def write_tracks(
     obj = curves.animated_by(owner)
     for track in motion.tracks:
         setattr(owner, track.path, track.values[0])
-        samples = track.keyed_samples(per_frame)
+        samples = kept_samples(track, per_frame)
         frames = first_frame + samples / per_frame
         columns = zip(track.values[samples].T, track.slopes[samples].T, strict=True)
         for index, (values, slopes) in enumerate(columns):

@@ -22,9 +22,10 @@ def check_keyable(body: bpy.types.Object) -> None:
         raise notes.refusal(
             body, f"has the constraint {constraints[0].name!r}, which would override the bake. Disable it."
         )
-    if _falls_in_blender(body):
+    if falls_in_blender(body):
         raise notes.refusal(
-            body, "is also one of Blender's own rigid bodies. Remove that in the Physics properties."
+            body,
+            "is also one of Blender's own rigid bodies. Remove that, or switch the Rigid Body World off.",
         )
     if path := _driven_path(body):
         raise notes.refusal(
@@ -46,8 +47,10 @@ def check_unblended(body: bpy.types.Object) -> None:
         )
 
 
-def _falls_in_blender(obj: bpy.types.Object) -> bool:
-    return obj.rigid_body is not None and not obj.rigid_body.kinematic
+def falls_in_blender(obj: bpy.types.Object) -> bool:
+    if obj.rigid_body is None or obj.rigid_body.kinematic:
+        return False
+    return any(scene.rigidbody_world and scene.rigidbody_world.enabled for scene in obj.users_scene)
 
 
 def _driven_path(obj: bpy.types.Object) -> str | None:

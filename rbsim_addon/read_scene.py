@@ -25,7 +25,7 @@ def read_scene(context: bpy.types.Context, decorations: bool = True) -> ReadRig:
     """The scene as it stands unbaked at its first frame. A run can do without the decorations."""
     scene = context.scene
     file_format.check(scene)
-    with _at_frame(scene, scene.frame_start):
+    with at_frame(scene, scene.frame_start):
         return _read(context, set(scene.objects), Timeline(context), features.ALL, decorations)
 
 
@@ -149,7 +149,7 @@ def _refuse_dangling(
 
 
 @contextmanager
-def _at_frame(scene: bpy.types.Scene, frame: int) -> Iterator[None]:
+def at_frame(scene: bpy.types.Scene, frame: int) -> Iterator[None]:
     before, subframe = scene.frame_current, scene.frame_subframe
     scene.frame_set(frame)
     try:

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import PointerProperty
 
-from . import compiling, file_format, posing, readout
+from . import checkup, compiling, file_format, freshness, posing, readout
 from .live import session, stash
 from .overlays import drawing, lines
 from .properties import searches
@@ -66,6 +66,11 @@ _HANDLERS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.frame_change_post, posing.show_targets),
     (bpy.app.handlers.undo_post, readout.mark_stale),
     (bpy.app.handlers.redo_post, readout.mark_stale),
+    (bpy.app.handlers.depsgraph_update_post, freshness.mark_changed),
+    (bpy.app.handlers.undo_post, freshness.mark_changed),
+    (bpy.app.handlers.redo_post, freshness.mark_changed),
+    (bpy.app.handlers.load_post, freshness.mark_changed),
+    (bpy.app.handlers.load_post, checkup.forget),
     (bpy.app.handlers.load_post, readout.mark_stale),
     (bpy.app.handlers.depsgraph_update_post, lines.mark_stale),
     *(
@@ -95,6 +100,7 @@ def unregister() -> None:
     compiling.stop()
     background.stop()
     readout.stop()
+    freshness.stop()
     RBSIM_PG_session.progress = None
     for handlers, handler in _HANDLERS:
         handlers.remove(handler)

@@ -36,6 +36,7 @@ class Track:
     values: Array
     slopes: Array
     tolerance: float
+    leeway: float = 0.0  # how far it may stray if its keys are thinned
 
     def stray(self, per_frame: int, stride: int) -> Array:
         """By frame, how many tolerances a cubic through every `stride`th sample is from those halfway."""

@@ -24,7 +24,7 @@ def typed_vector(stored: Any) -> Array:
 
 @dataclass(frozen=True)
 class Units:
-    """`metres` in one Blender length, and the frame rate and range. Time 0 is at `first_frame`."""
+    """`metres` in one Blender length, frames in a simulated second, and their range. Time 0 is at `first_frame`."""
 
     metres: float
     fps: float
@@ -35,7 +35,7 @@ class Units:
     def of(cls, scene: bpy.types.Scene) -> Units:
         settings = scene.unit_settings
         metres = 1.0 if settings.system == "NONE" else typed(settings.scale_length)
-        fps = scene.render.fps / typed(scene.render.fps_base)
+        fps = scene.render.fps / typed(scene.render.fps_base) * typed(scene.rbsim.slow_motion)
         return cls(metres, fps, scene.frame_start, scene.frame_end)
 
     @property

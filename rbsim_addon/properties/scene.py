@@ -28,6 +28,7 @@ class RBSIM_PG_result(bpy.types.PropertyGroup):
 
     is_baked: flag("Baked", "Whether the scene holds a bake")
     summary: StringProperty(name="Summary")
+    fingerprint: StringProperty(name="Fingerprint", description="A digest of all that the bake depends on")
     has_contact: flag("Contact", "Whether any bodies touched")
     impacts: IntProperty(name="Impacts", description="How often bodies struck one another")
     energy_drift: number("Energy", "Largest relative error; -1 if the scene does not conserve it")
@@ -63,6 +64,36 @@ class RBSIM_PG_scene(bpy.types.PropertyGroup):
         "Conserve Momentum",
         "Keep the momentum and angular momentum of floating mechanisms to round-off, with any integrator. "
         "The drift that this removes is still shown",
+    )
+    slow_motion: number(
+        "Slow Motion",
+        "Play this many times slower than life; under 1 is faster",
+        1,
+        min=1e-3,
+        max=1e4,
+        soft_min=0.1,
+        soft_max=100,
+    )
+    use_thinning: flag("Thin Keys", "Leave out the keys that the curves can do without")
+    thinning_distance: number(
+        "Distance (m)",
+        "How far thinned keys may put a body from its place on its parent",
+        0.001,
+        min=1e-6,
+        precision=4,
+        step=0.01,
+    )
+    thinning_angle: number(
+        "Angle",
+        "How far thinned keys may turn a body on its parent",
+        0.005,
+        min=1e-5,
+        max=0.2,
+        subtype="ANGLE",
+        precision=2,
+    )
+    conversion_notes: StringProperty(
+        name="Conversion Notes", description="One on each line", options={"HIDDEN"}
     )
     wind: PointerProperty(name="Wind", type=RBSIM_PG_wind)
     solve: PointerProperty(name="Solve", type=RBSIM_PG_solve)

@@ -5,7 +5,7 @@ It is all kept in Python, where neither undo nor a saved file can bring back a b
 
 import bpy
 
-from .. import compiling, hovering, readout
+from .. import checkup, compiling, freshness, hovering, readout
 from ..live import session as live_session
 from ..overlays import lines
 
@@ -33,6 +33,15 @@ class RBSIM_PG_session(bpy.types.PropertyGroup):
     @property
     def compile_error(self) -> str:
         return compiling.whole_engine.failure
+
+    @property
+    def bake_is_outdated(self) -> bool:
+        return freshness.last_seen_outdated()
+
+    @property
+    def problems(self) -> list[checkup.Problem] | None:
+        """What Check Scene found in the active scene; None before it has looked."""
+        return checkup.found.get(bpy.context.scene.name_full)
 
     @property
     def active_mass_properties(self) -> readout.Readout:

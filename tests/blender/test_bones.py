@@ -183,3 +183,14 @@ def test_what_keys_could_not_show_is_refused_by_name(spoil, words):
     with pytest.raises(RuntimeError, match=words):
         bake()
     assert armature.animation_data is None
+
+
+def test_in_pose_mode_settings_are_copied_between_bones_and_a_bake_runs():
+    armature = chain()
+    armature.data.bones.active = armature.data.bones["c"]
+    armature.pose.bones["c"].rbsim.strength = 0.5
+    bpy.ops.object.mode_set(mode="POSE")
+    bpy.ops.pose.select_all(action="SELECT")
+    bpy.ops.rbsim.copy_settings()
+    assert {(bone.rbsim.joint, bone.rbsim.strength) for bone in armature.pose.bones} == {("REVOLUTE", 0.5)}
+    bake()

@@ -1,0 +1,25 @@
+"""Setting up the selection, and converting Blender's own rigid bodies."""
+
+import bpy
+
+from .layout import Sidebar, paragraph
+
+
+class RBSIM_PT_many(Sidebar):
+    bl_label = "Many Objects"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, scene = self.layout, context.scene
+        layout.label(text="Make the selected objects")
+        row = layout.row(align=True)
+        for joint, text in (("FREE", "Free"), ("FIXED", "Fixed"), ("NONE", "No Body")):
+            row.operator("rbsim.make_bodies", text=text).joint = joint
+        layout.operator("rbsim.copy_settings", icon="COPYDOWN")
+        if scene.rigidbody_world:
+            layout.operator("rbsim.convert_rigid_bodies", icon="RIGID_BODY")
+        if scene.rbsim.conversion_notes:
+            box = layout.box()
+            box.label(text="Not carried over")
+            for note in scene.rbsim.conversion_notes.splitlines():
+                paragraph(box, context, note, "DOT")

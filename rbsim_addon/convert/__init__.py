@@ -1,0 +1,1 @@
+"""From Blender's own rigid bodies and constraints to rbsim's."""
