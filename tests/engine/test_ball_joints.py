@@ -98,3 +98,21 @@ def test_a_spring_follows_a_turning_rest_pose_as_a_critically_damped_oscillator(
 def test_impossible_settings_are_refused(joint, words):
     with pytest.raises(rbsim.ModelError, match=words):
         rbsim.Spherical(**joint)
+
+
+def test_derivatives_pass_through_a_blow_on_the_cone():
+    def model(mass):
+        spec = rbsim.Spec()
+        joint = rbsim.Spherical(
+            angular_velocity=(0.3, 0, 1), axis=(1, 0, 0), cone=0.5, twist=(-1, 1), damping=0.1
+        )
+        spec.add_body("ball", joint=joint, mass=mass, center_of_mass=(1, 0, 0), inertia=(0.2, 0.3, 0.4))
+        spec.add_body(
+            "tip", "ball", position=(1, 0, 0), joint=rbsim.Fixed(), mass=0.5, inertia=(0.1, 0.1, 0.1)
+        )
+        return spec.compile()
+
+    slopes = rbsim.sensitivity(model(1), 0.8, fps=10, parameters=[("ball", "mass")]).position("tip")[..., 0]
+    more, less = (rbsim.simulate(model(1 + step), 0.8, fps=10).position("tip") for step in (1e-5, -1e-5))
+    assert np.abs(slopes[-1]).max() > 0.01
+    assert slopes == pytest.approx((more - less) / 2e-5, abs=1e-5)
