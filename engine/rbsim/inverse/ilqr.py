@@ -23,12 +23,14 @@ from .task import Plan, Task
 _SHARES = (1.0, 0.5, 0.25, 0.1, 0.03, 0.01)
 # Of the cost: a promised gain that is not worth a step, while the goal is far off and at the end.
 _ROUGH, _FINE = 1e-2, 1e-4
+# Of the cost: a whole round that gains less is the last.
+_CRAWL = 1e-3
 # In radians: a step that turns a body by more than this may gain or lose it a whole turn.
 _LARGEST_TURN = 2.0
 _NO_REACH = 1e-9
 _STEPS_PER_ROUND, _STALLED_ROUNDS = 12, 6
 _MOST_LEAD_INS, _LEAD_IN_STEPS, _LED_IN = 12, 8, 0.2
-_FIRST_PENALTY, _PENALTY_GROWTH, _MOST_PENALTY_GROWTH = 3.0, 5.0, 1e12
+_FIRST_PENALTY, _PENALTY_GROWTH, _MOST_PENALTY_GROWTH = 3.0, 5.0, 1e16
 
 
 class Iterate(NamedTuple):
@@ -104,42 +106,50 @@ class _Backward:
 
 
 class Search:
+    """Each hard residual has a multiplier and a penalty, which is zero until its goal is taken on."""
+
     def __init__(self, task: Task, plan: Plan, tolerance: float) -> None:
         self._task, self._plan, self._tolerance = task, plan, tolerance
-        self._backward, self._hard = _Backward(task), task.aims.is_hard
-        self._multipliers, self._penalty, self._damping = np.zeros(len(self._hard)), 0.0, 0.0
+        self._backward, self._damping = _Backward(task), 0.0
+        self._multipliers, self._penalties = np.zeros((2, len(task.aims.is_hard)))
         self._gains = np.zeros((*task.rest.shape, task.shooter.size))
 
-    def _merit(self, plan: Plan) -> float:
-        misses = plan.rollout.residuals * self._hard
-        return self._task.cost(plan) + float(misses @ (self._multipliers + 0.5 * self._penalty * misses))
+    @property
+    def _misses(self) -> Array:
+        return self._plan.rollout.residuals * (self._penalties > 0)
 
-    def _reach(self, linear: Linearized) -> float:
-        """How much of the squared miss a unit of cost can take away, at first."""
-        task, misses = self._task, self._plan.rollout.residuals * self._hard
-        direction = misses if misses.any() else 1.0 * self._hard
+    def _merit(self, plan: Plan) -> float:
+        residuals = plan.rollout.residuals
+        return self._task.cost(plan) + float(
+            residuals @ (self._multipliers + 0.5 * self._penalties * residuals)
+        )
+
+    def _reach(self, linear: Linearized, rows: Array) -> float:
+        """How much of the squared miss in some rows a unit of cost can take away, at first."""
+        task, misses = self._task, self._plan.rollout.residuals * rows
+        direction = misses if np.abs(misses).max() > 1e-9 else 1.0 * rows
         by_state, by_controls = task.shooter.pull_back(
             linear, direction[None] / (np.linalg.norm(direction) or 1)
         )
         return float((by_controls**2 / task.weights).sum() + ((by_state @ task.throwing) ** 2).sum())
 
-    def _first_penalty(self, linear: Linearized) -> float:
-        """One that makes the first step close most of the miss, whatever the units."""
-        return _FIRST_PENALTY / (self._reach(linear) or _FIRST_PENALTY)
+    def _take_on(self, linear: Linearized, rows: Array) -> None:
+        """With a penalty that makes the first step close most of their miss, whatever the units."""
+        new = rows & (self._penalties == 0)
+        self._penalties[new] = _FIRST_PENALTY / (self._reach(linear, new) or _FIRST_PENALTY)
 
     def _step(self, linear: Linearized, precision: float) -> bool:
         """False if no step was worth taking, or none helps."""
         task, plan, merit = self._task, self._plan, self._merit(self._plan)
-        weights = np.where(self._hard, self._penalty, task.aims.weights)
-        forces = self._multipliers + weights * plan.rollout.residuals
-        misses = plan.rollout.residuals * self._hard
-        # However cheap the goal is to miss, a step that closes in on it is worth taking.
-        scale = task.cost(plan) + 0.5 * self._penalty * float(misses @ misses)
-        worthwhile = (
-            min(precision * scale, 0.05 * self._penalty * float(misses @ misses))
-            if task.miss(misses) > self._tolerance
-            else precision * scale
+        weights, pressure = (
+            self._penalties + task.aims.weights,
+            0.5 * float(self._penalties @ self._misses**2),
         )
+        forces, scale = self._multipliers + weights * plan.rollout.residuals, task.cost(plan) + pressure
+        worthwhile = precision * scale
+        if task.miss(self._misses) > self._tolerance:
+            # However cheap the goal is to miss, a step that closes in on it is worth taking.
+            worthwhile = min(worthwhile, 0.1 * pressure)
         for _ in range(8):
             throws, change, gains, promise = self._backward(plan, linear, weights, forces, self._damping)
             if math.isfinite(promise):
@@ -147,17 +157,15 @@ class Search:
                 if promise <= max(worthwhile, 1e-13 * scale) and not self._damping:
                     return False
                 for share in _SHARES:
-                    tried = task.roll(
-                        plan.throws + share * throws,
-                        plan.rollout.controls + share * change,
-                        gains,
-                        plan.rollout.states,
-                    )
+                    controls = plan.rollout.controls + share * change
+                    tried = task.roll(plan.throws + share * throws, controls, gains, plan.rollout.states)
                     if not tried or task.shooter.largest_turn(plan.rollout, tried.rollout) > _LARGEST_TURN:
                         continue
                     if merit - self._merit(tried) > 0.1 * share * promise > 0:
                         if share >= 0.5:
                             self._damping = self._damping / 10 if self._damping > 0.1 else 0.0
+                        elif share < 0.2:
+                            self._damping = max(5 * self._damping, 1.0)
                         self._plan = tried
                         return True
                 if promise <= max(1e-3 * worthwhile, 1e-10 * scale):
@@ -170,22 +178,15 @@ class Search:
         """Take on a row of orientations one by one, since each is only known up to whole turns."""
         task = self._task
         for sample in task.aims.turning_samples[:-1][:: 1 + len(task.aims.turning_samples) // _MOST_LEAD_INS]:
-            self._hard = task.aims.is_hard & (task.aims.samples <= sample)
-            for step in range(_LEAD_IN_STEPS):
-                misses = self._plan.rollout.residuals * self._hard
-                if (
-                    task.miss(misses) < _LED_IN
-                    or (linear := task.shooter.linearize(self._plan.rollout)) is None
-                ):
-                    break
-                self._penalty = (
-                    _PENALTY_GROWTH * self._penalty
-                    if step
-                    else max(self._penalty, self._first_penalty(linear))
-                )
+            for _ in range(_LEAD_IN_STEPS):
+                if (linear := task.shooter.linearize(self._plan.rollout)) is None:
+                    return
+                self._take_on(linear, task.aims.is_hard & (task.aims.samples <= sample))
                 self._step(linear, _ROUGH)
                 yield Iterate(self._plan, self._gains, False)
-        self._hard = task.aims.is_hard
+                if task.miss(self._misses) < _LED_IN:
+                    break
+                self._penalties *= _PENALTY_GROWTH
 
     def __iter__(self) -> Iterator[Iterate]:
         """Each step's result. It ends when it has settled, or when the goal has stopped coming nearer."""
@@ -193,11 +194,12 @@ class Search:
         task, linear = self._task, self._task.shooter.linearize(self._plan.rollout)
         if linear is None:
             return
-        self._penalty = first_penalty = max(self._penalty, self._first_penalty(linear))
-        last_miss, best_miss, stalled = task.miss(self._plan.rollout.residuals), math.inf, 0
+        self._take_on(linear, task.aims.is_hard)
+        first_reach, growth, stalled = self._reach(linear, task.aims.is_hard), 1.0, 0
+        last_miss, best_miss = task.miss(self._misses), math.inf
         nearest = self._plan, linear, last_miss
         while stalled < _STALLED_ROUNDS:
-            is_near = task.miss(self._plan.rollout.residuals) < 100 * self._tolerance
+            is_near, last_cost = last_miss < 100 * self._tolerance, task.cost(self._plan)
             for _ in range(_STEPS_PER_ROUND):
                 has_moved = self._step(linear, (_FINE if is_near else _ROUGH) / 10**stalled)
                 if not has_moved:
@@ -205,17 +207,20 @@ class Search:
                 if (linear := task.shooter.linearize(self._plan.rollout)) is None:
                     return
                 yield Iterate(self._plan, self._gains, False)
-            miss = task.miss(self._plan.rollout.residuals)
-            if miss < self._tolerance and is_near and not has_moved:
+            miss = task.miss(self._misses)
+            crawls = task.cost(self._plan) > (1 - _CRAWL) * last_cost
+            if miss < self._tolerance and is_near and (crawls or not has_moved):
                 yield Iterate(self._plan, self._gains, True)
                 return
-            self._multipliers += self._penalty * self._plan.rollout.residuals * self._hard
+            self._multipliers += self._penalties * self._misses
             if miss < nearest[2]:
                 nearest = self._plan, linear, miss
-            elif self._reach(linear) * first_penalty < _NO_REACH:
+            elif self._reach(linear, task.aims.is_hard) < _NO_REACH * first_reach:
                 # Saving effort has led to where nothing helps, as when a push is too weak to beat friction.
                 self._plan, linear, _ = nearest
-            if miss > max(0.1 * last_miss, self._tolerance):
-                self._penalty = min(_PENALTY_GROWTH * self._penalty, _MOST_PENALTY_GROWTH * first_penalty)
-            is_stuck = miss > max(0.98 * best_miss, self._tolerance) and self._penalty > 1e3 * first_penalty
+            if miss > max(0.1 * last_miss, self._tolerance) and growth < _MOST_PENALTY_GROWTH:
+                # A row that is missed by little is not what holds the search back.
+                self._penalties[np.abs(self._misses) > 0.1 * miss] *= _PENALTY_GROWTH
+                growth *= _PENALTY_GROWTH
+            is_stuck = miss > max(0.98 * best_miss, self._tolerance) and growth > 1e3
             last_miss, best_miss, stalled = miss, min(miss, best_miss), stalled + 1 if is_stuck else 0
