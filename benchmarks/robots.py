@@ -1,9 +1,14 @@
-"""The same generated robot in rbsim, Pinocchio and MuJoCo.
+"""The same robots in rbsim, Pinocchio and MuJoCo.
 
-Its hinges lie along coordinate axes, the case for which Pinocchio has its fastest code.
+Their hinges lie along coordinate axes, the case for which Pinocchio has its fastest code.
 """
 
 from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from importlib.metadata import files
+from pathlib import Path
 
 import mujoco
 import numpy as np
@@ -13,16 +18,14 @@ import rbsim
 from rbsim.rotations import Rotation
 
 
-def robot(joints: int, limbs: int = 1) -> rbsim.Spec:
-    """A chain, or several limbs on one trunk of five joints."""
+def robot(joints: int) -> rbsim.Spec:
+    """A chain."""
     rng, spec = np.random.default_rng(joints), rbsim.Spec()
-    trunk = 5 if limbs > 1 else joints
     for index in range(joints):
-        starts_limb = index >= trunk and (index - trunk) % ((joints - trunk) // limbs) == 0
         axes, spread = Rotation(rng.normal(size=4)).as_matrix(), rng.uniform(0.005, 0.02, 3)
         spec.add_body(
             f"link{index}",
-            f"link{trunk - 1 if starts_limb else index - 1}" if index else None,
+            f"link{index - 1}" if index else None,
             position=rng.uniform(-0.2, 0.2, 3),
             orientation=rng.normal(size=4),
             joint=rbsim.Revolute(axis=np.eye(3)[rng.integers(3)]),
@@ -32,6 +35,38 @@ def robot(joints: int, limbs: int = 1) -> rbsim.Spec:
             collides=False,
         )
     return spec
+
+
+def published(name: str) -> Path:
+    return next(Path(file.locate()) for file in files("example-robot-data") if file.name == f"{name}.urdf")
+
+
+def _bare(name: str) -> rbsim.Spec:
+    """A published robot as Pinocchio reads it: welds merged, and no limits, damping or mimics."""
+    theirs, spec = pin.buildModelFromUrdf(str(published(name))), rbsim.Spec()
+    for index in range(1, theirs.njoints):
+        placement, inertia, kind = (
+            theirs.jointPlacements[index],
+            theirs.inertias[index],
+            theirs.joints[index].shortname(),
+        )
+        spec.add_body(
+            f"link{index}",
+            f"link{theirs.parents[index]}" if theirs.parents[index] else None,
+            position=placement.translation,
+            orientation=Rotation.from_matrix(placement.rotation).as_quaternion(),
+            joint=rbsim.Revolute(axis=np.eye(3)["XYZ".index(kind[-1])]),
+            mass=inertia.mass,
+            center_of_mass=inertia.lever,
+            inertia=inertia.inertia,
+        )
+    return spec
+
+
+def all_robots() -> Iterator[tuple[str, rbsim.Spec]]:
+    # Published inertias are not all possible ones.
+    warnings.simplefilter("ignore", rbsim.ModelWarning)
+    yield from (("UR5", _bare("ur5_robot")), ("Talos", _bare("talos_reduced")), ("100 links", robot(100)))
 
 
 def in_pinocchio(spec: rbsim.Spec) -> pin.Model:

@@ -6,12 +6,18 @@ import sys
 
 from flight import flight
 from start_up import start_up
-from trees import dynamics, rk4_steps, scaling
+from trees import batches, one_after_another, one_call, rk4_steps, scaling
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (dynamics, rk4_steps, scaling, flight, start_up)}
+import rbsim
+
+BENCHMARKS = {
+    benchmark.__name__: benchmark
+    for benchmark in (one_after_another, batches, one_call, rk4_steps, scaling, flight, start_up)
+}
 
 if __name__ == "__main__":
     if not BENCHMARKS.keys() >= set(sys.argv[1:]):
         sys.exit(f"Choose from: {', '.join(BENCHMARKS)}")
     for name in sys.argv[1:] or BENCHMARKS:
+        rbsim.set_threads(1)
         BENCHMARKS[name]()

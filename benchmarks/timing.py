@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import time
+import tracemalloc
 from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-ROUNDS = 15
+ROUNDS, MOST_GROWTH = 15, 13
 
 
 def best_times(
@@ -34,3 +35,20 @@ def report(work: str, ours: float, peer: str, theirs: float, target: float) -> N
     verdict = "" if theirs / ours >= target else f"  MISSES {target:g}x"
     times = f"rbsim {ours * 1e6:9.2f} us   {peer:<10}{theirs * 1e6:11.2f} us"
     print(f"{work:<34}{times} {theirs / ours:7.1f}x{verdict}", flush=True)
+
+
+def _peak_bytes(work: Callable[[], object]) -> int:
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def report_growth(work: str, small: Callable[[], object], large: Callable[[], object]) -> None:
+    """For ten times the work."""
+    short, long = best_times(small, large, rounds=3)
+    times, memory = long / short, _peak_bytes(large) / _peak_bytes(small)
+    verdict = "" if max(times, memory) <= MOST_GROWTH else f"  MISSES {MOST_GROWTH}x"
+    print(f"{work:<34}{times:.1f}x the time ({long:.2f} s), {memory:.1f}x the memory{verdict}", flush=True)

@@ -2,6 +2,7 @@
 
 from . import compiler, presets, rotations, spatial
 from ._version import __version__
+from .batch import Batch, simulate_batch
 from .convexity import collision_edges, is_convex
 from .dynamics import Model
 from .errors import ModelError, ModelWarning, SimulationError
@@ -11,6 +12,7 @@ from .live import LiveSimulation
 from .model.airframe import Hover, hover
 from .model.mass import MassProperties, mass_properties
 from .model.settings import INTEGRATORS
+from .model.threads import set_threads
 from .optimize import Problem, optimize
 from .sensitivity import Sensitivity, sensitivity
 from .simulate import Simulation, simulate
@@ -31,6 +33,7 @@ __all__ = [
     "INTEGRATORS",
     "Animation",
     "AttitudeController",
+    "Batch",
     "Body",
     "Box",
     "Capsule",
@@ -94,6 +97,8 @@ __all__ = [
     "rotations",
     "save_urdf",
     "sensitivity",
+    "set_threads",
     "simulate",
+    "simulate_batch",
     "spatial",
 ]

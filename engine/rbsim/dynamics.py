@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import copy
+import math
 import threading
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,16 +14,42 @@ from numpy.typing import ArrayLike
 
 from .errors import ModelError, ModelWarning
 from .kernels.dynamics import bodies, crba, derivatives, queries, rnea
-from .kernels.language import Stage
+from .kernels.language import PACK, Stage
 from .model.contact.plan import ContactPlan
 from .model.islands import find_groups
 from .model.mass import MassProperties
 from .model.pack_run import rehearse
+from .model.threads import side_by_side, thread_count
 from .model.tree import Tree
 from .model.workspace import Workspace
 from .spec import checks
 from .spec.checks import ORIGIN, Array, Vector
 from .spec.spec import Spec
+
+# A batch with this many states goes in packs, and one with this many freedoms in all is worth a thread.
+_LEAST_PACKED, _PIECE = 64, 20_000
+
+
+class _Workspaces(threading.local):
+    """Each thread makes its own, when it first needs them."""
+
+    plain: Workspace
+    packs: Workspace
+    forward: Callable[[Any, Any, Any], Array | None]
+    inverse: Callable[[Any, Any, Any], Array | None]
+
+    def __init__(self, tree: Tree, gravity: Vector) -> None:
+        self._makers: dict[str, Callable[[], Any]] = {
+            "plain": lambda: Workspace(tree, gravity),
+            "packs": lambda: Workspace(tree, gravity, PACK),
+            "forward": lambda: self.plain.quick(queries.forward_dynamics),
+            "inverse": lambda: self.plain.quick(rnea.inverse_dynamics),
+        }
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._makers:
+            raise AttributeError(name)
+        return vars(self).setdefault(name, self._makers[name]())
 
 
 class Model:
@@ -60,7 +88,7 @@ class Model:
         self._tree = tree = Tree(self._spec)
         self._groups = find_groups(self._spec, tree)
         self._plan = ContactPlan(self._spec, tree, self._groups)
-        self._local = threading.local()
+        self._local = _Workspaces(tree, self._spec.gravity)
         self.control_names, self.rotor_names = tree.control_names, tuple(tree.rotor_columns)
         self.nq, self.nv = tree.nq, tree.nv
         self.body_names = tuple(tree.nodes)
@@ -92,6 +120,8 @@ class Model:
     def forward_dynamics(self, q: ArrayLike, v: ArrayLike, tau: ArrayLike, method: str = "aba") -> Array:
         """The acceleration `a`, by the articulated-body algorithm or, with "crba", through the mass matrix."""
         if method == "aba":
+            if (answer := self._local.forward(q, v, tau)) is not None:
+                return answer
             return self._ask(queries.forward_dynamics, (self.nv,), q=q, v=v, tau=tau)
         checks.choice("method", method, ("aba", "crba"))
         # Only for its clear refusal of a singular mass matrix, which a solver would answer with noise.
@@ -101,6 +131,8 @@ class Model:
 
     def inverse_dynamics(self, q: ArrayLike, v: ArrayLike, a: ArrayLike) -> Array:
         """The efforts `tau`, by the recursive Newton-Euler algorithm."""
+        if (answer := self._local.inverse(q, v, a)) is not None:
+            return answer
         return self._ask(rnea.inverse_dynamics, (self.nv,), q=q, v=v, a=a)
 
     def mass_matrix(self, q: ArrayLike) -> Array:
@@ -114,7 +146,7 @@ class Model:
 
         Slopes in q are in the tangent space, so a quaternion counts as three turns about the body's own axes.
         """
-        nv, width = self.nv, self._workspace().slope_width
+        nv, width = self.nv, self._local.plain.slope_width
         rows = self._ask(derivatives.forward_dynamics_slopes, (nv, width), q=q, v=v, tau=tau)
         return rows[..., :nv], rows[..., nv : 2 * nv], rows[..., 2 * nv : 3 * nv]
 
@@ -148,14 +180,8 @@ class Model:
 
     def jacobian(self, q: ArrayLike, body: str, point: Vector = ORIGIN) -> Array:
         """The (6, nv) map from v to a body's angular velocity and the velocity of its `point`, in world axes."""
-        self._workspace().aim(self._tree.node(body), checks.vector("point", point))
+        self._local.plain.aim(self._tree.node(body), checks.vector("point", point))
         return np.swapaxes(self._ask(bodies.jacobian, (self.nv, 6), q=q), -1, -2)
-
-    def _workspace(self) -> Workspace:
-        if not hasattr(self._local, "workspace"):
-            self._local.workspace = Workspace(self._tree, self._spec.gravity)
-        workspace: Workspace = self._local.workspace
-        return workspace
 
     def _ask(self, stage: Stage, shape: tuple[int, ...], **given: ArrayLike) -> Array:
         inputs = [_states(name, rows, self.nq if name == "q" else self.nv) for name, rows in given.items()]
@@ -165,10 +191,31 @@ class Model:
             raise ModelError(f"{', '.join(given)} must be batches of one length, not of {sizes}.")
         batch = batches.pop() if batches else ()
         answer = np.zeros(batch + shape)
-        query = self._workspace().run(stage, batch, inputs, answer)
+        if batch and len(inputs) == 3 and len(shape) == 1 and self._ask_in_packs(stage, inputs, answer):
+            return answer
+        query = self._local.plain.run(stage, batch, inputs, answer)
         if query.status != queries.ANSWERED or (len(inputs) == 1 and not np.isfinite(answer).all()):
             raise self._refusal(query, dict(zip(given, inputs, strict=True)), bool(batch))
         return answer
+
+    def _ask_in_packs(self, stage: Stage, inputs: list[Array], answer: Array) -> bool:
+        """False if there are too few states to be worth it, or one is refused."""
+        if len(answer) < _LEAST_PACKED or not self.nv:
+            return False
+        whole = [np.broadcast_to(rows, (len(answer), rows.shape[-1])) for rows in inputs]
+        pieces = min(math.ceil(answer.size / _PIECE), 4 * thread_count() if thread_count() > 1 else 1)
+        spans = [
+            slice(len(answer) * piece // pieces, len(answer) * (piece + 1) // pieces)
+            for piece in range(pieces)
+        ]
+        return all(
+            side_by_side(
+                lambda span: self._local.packs.run_in_packs(
+                    stage, [rows[span] for rows in whole], answer[span]
+                ),
+                spans,
+            )
+        )
 
     def _refusal(self, query: queries.Query, inputs: dict[str, Array], is_batch: bool) -> ModelError:
         for name, rows in inputs.items():

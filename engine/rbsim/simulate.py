@@ -7,7 +7,7 @@ import time as clock
 import warnings
 from collections.abc import Callable
 from dataclasses import fields
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,6 +22,7 @@ from .model.contact.findings import points_of
 from .model.pack_island import PackedIsland
 from .model.pack_run import PackedRun
 from .model.settings import Controller, Settings, check_settings
+from .model.threads import side_by_side
 from .spec import checks
 from .spec.checks import Array
 from .trajectory import NAME_LISTS, Drift, Trajectory
@@ -30,6 +31,14 @@ from .trajectory import NAME_LISTS, Drift, Trajectory
 _BUDGET = 30_000
 # Islands take turns at this many samples, so that progress means simulated time.
 _SAMPLES_PER_TURN = 32
+# In seconds: a turn that is longer than this is worth sharing among threads.
+_WORTH_THREADS = 1e-3
+
+
+class _Share(NamedTuple):
+    run: stepping.Run
+    islands: list[PackedIsland]
+    advance: Callable[[], None]
 
 
 def checked_settings(model: Model, duration: float | None, *others: Any, **named: Any) -> Settings:
@@ -91,14 +100,17 @@ class Simulation:
             None,
         )
         self._run, self._times = self._packed.record, self._packed.times
-        self._advance = bind(stepping.advance, self._run, self._scalar)
+        self._shares = [
+            _Share(*share, bind(stepping.advance, share[0], scalar)) for share in self._packed.shares
+        ]
+        self._behind, self._is_slow = self._shares, False
         self._failure: SimulationError | None = None
         self._recorded = self._ticks = 0
         self._wants_controls = False
         if self._settings.controller:
             self._run.horizon, self._run.waits = 0.0, True
-        self._start_islands()
-        self._smooth_are_ahead = False
+        if scalar.width == 1:
+            self._start_islands()
         if (world := self._packed.world) and starts:
             self._advance_world = bind(advance_world, world.record, self._scalar)
             world.start(self._call)
@@ -150,14 +162,10 @@ class Simulation:
             self._ask_controller()
         stop = len(self._times) if run.waits else min(self._recorded + _SAMPLES_PER_TURN, samples)
         smooth, world = self._packed.smooth, self._packed.world
-        if smooth and not self._smooth_are_ahead:
-            run.stop_sample, run.budget = stop, _BUDGET
-            self._advance()
-            if not self._has_arrived(run.status, smooth[run.island]):
-                return
+        if self._behind and not self._advance_shares(stop):
+            return
         recorded = smooth[0].record.sample if smooth else stop
         if world:
-            self._smooth_are_ahead = True
             fill(world.record.run, horizon=run.horizon, waits=run.waits)
             fill(world.record, stop_sample=stop, budget=_BUDGET)
             self._advance_world()
@@ -166,8 +174,26 @@ class Simulation:
                 return
             if not self._has_arrived(world.record.status, world.islands[world.record.culprit]):
                 return
-            self._smooth_are_ahead, recorded = False, min(recorded, world.record.recorded)
-        self._wants_controls, self._recorded = run.waits, recorded
+            recorded = min(recorded, world.record.recorded)
+        self._wants_controls, self._recorded, self._behind = run.waits, recorded, self._shares
+
+    def _advance_shares(self, stop: int) -> bool:
+        """Whether all the islands that cannot collide have arrived."""
+        shares, run, began = self._behind, self._run, clock.perf_counter()
+        for share in shares:
+            fill(share.run, horizon=run.horizon, waits=run.waits, stop_sample=stop, budget=_BUDGET)
+        if self._is_slow:
+            side_by_side(lambda share: share.advance(), shares)
+        else:
+            for share in shares:
+                share.advance()
+        self._is_slow = clock.perf_counter() - began > _WORTH_THREADS
+        self._behind = [
+            share
+            for share in shares
+            if not self._has_arrived(share.run.status, share.islands[share.run.island])
+        ]
+        return not self._behind
 
     def _has_arrived(self, status: int, at_work: PackedIsland) -> bool:
         if status not in (stepping.ARRIVED, stepping.PAUSED):
@@ -224,17 +250,20 @@ class Simulation:
 
     def trajectory(self) -> Trajectory:
         """The samples that are done: all of them once `advance` has returned True."""
+        return self._trajectory(0)
+
+    def _trajectory(self, lane: int) -> Trajectory:
         header = {
             **{names: getattr(self._model, names) for names in NAME_LISTS},
-            "drift": self._drift(removed=False),
-            "removed_drift": self._drift(removed=True),
+            "drift": self._drift(False, lane),
+            "removed_drift": self._drift(True, lane),
             "warnings": [[str(warning), warning.body, warning.time] for warning in self._review()],
         }
-        return Trajectory._of(header, self._packed.arrays(self._recorded))
+        return Trajectory._of(header, self._packed.arrays(self._recorded, lane))
 
-    def _drift(self, removed: bool) -> dict[str, float | None]:
+    def _drift(self, removed: bool, lane: int) -> dict[str, float | None]:
         def worst(quantity: str) -> float | None:
-            drifts = (books.drift(quantity, removed) for books in self._packed.books)
+            drifts = (books.drift(quantity, removed, lane) for books in self._packed.books)
             return max((drift for drift in drifts if drift is not None), default=None)
 
         return {quantity.name: worst(quantity.name) for quantity in fields(Drift)}

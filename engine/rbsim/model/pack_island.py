@@ -206,6 +206,7 @@ class PackedIsland(PackedSystem):
         fill(
             self.record,
             stepper=self.stepper,
+            output=self.setup.output,
             breaks=memory.numbers(float, sorted(self.breaks)),
             settlers=tasks(Phase.JUMP, Phase.SETTLE),
             switches=tasks(Phase.SWITCH),

@@ -11,7 +11,7 @@ from ..errors import ModelWarning
 from ..kernels.dynamics.bodies import BODY_COLUMNS
 from ..kernels.forces.rotors import ROTOR_COLUMNS
 from ..kernels.integrators.methods import new_method
-from ..kernels.language import FLOAT, Memory, Scalar, Stage, part
+from ..kernels.language import FLOAT, Memory, Scalar, Stage, Table, fill, part
 from ..kernels.stepping.advance import Island, Run, advance, restart
 from ..kernels.stepping.ledger import TOTAL_COLUMNS
 from ..kernels.stepping.recording import Output
@@ -27,6 +27,8 @@ from .parts.books import Books
 from .settings import Settings, check_settings
 from .tree import Tree
 
+_MOST_SHARES = 16
+
 
 def sample_shapes(bodies: int, nq: int, nv: int, controls: int, rotors: int) -> dict[str, tuple[int, ...]]:
     """The arrays of a run, and the shape of one sample in each."""
@@ -41,6 +43,15 @@ def sample_shapes(bodies: int, nq: int, nv: int, controls: int, rotors: int) -> 
         "rotors": (rotors, ROTOR_COLUMNS),
         "contact_forces": (bodies, 3),
     }
+
+
+def _shares(groups: Sequence[Group], first: int) -> list[range]:
+    """Runs of islands with about as many links each. They depend on the model alone, so that results do."""
+    links = np.cumsum([0] + [len(group.carriers) for group in groups[first:]])
+    owners = np.minimum(links[:-1] * _MOST_SHARES // max(links[-1], 1), _MOST_SHARES - 1)
+    owners = np.minimum(owners, owners[np.diff(links) > 0].max(initial=0))
+    starts = (first + np.unique(owners, return_index=True)[1]).tolist()
+    return [range(start, stop) for start, stop in zip(starts, [*starts[1:], len(groups)], strict=False)]
 
 
 class PackedRun:
@@ -67,7 +78,13 @@ class PackedRun:
         self.world = PackedWorld(setup, plan) if plan and movers else None
         groups = [*dict.fromkeys([*movers, *groups])]
         self.records = records = memory.table(Island, len(groups))
-        self.islands = [PackedIsland(setup, *pair) for pair in zip(groups, records, strict=True)]
+        spans = _shares(groups, len(movers))
+        self._outputs = [self.output, *(self._share_of_output() for _ in spans[1:])]
+        setups = [setup] * len(movers)
+        for span, output in zip(spans, self._outputs, strict=False):
+            setups += [setup._replace(output=output)] * len(span)
+        self.islands = [PackedIsland(*each) for each in zip(setups, groups, records, strict=True)]
+        self._supports, self._summed = self._number_supports(), 0
         self.books: list[Books] = []
         for index, island in enumerate(self.islands):
             for pack in PACKERS:
@@ -88,6 +105,13 @@ class PackedRun:
         # The islands that cannot collide.
         self.smooth = self.islands[len(movers) :]
         self.record = memory.record(Run, islands=part(records, len(movers), len(self.smooth)), **shared)
+        self.shares = [
+            (
+                memory.record(Run, islands=part(records, span.start, len(span)), **shared),
+                self.islands[span.start : span.stop],
+            )
+            for span in spans
+        ]
         memory.locate(advance)
         if self.world:
             fixed = next((island for island in self.smooth if not island.carriers), None)
@@ -106,11 +130,45 @@ class PackedRun:
         }
         return memory.record(Output, nq=tree.nq, nv=tree.nv, **counts, **tables)
 
-    def arrays(self, samples: int) -> dict[str, Array]:
-        """Views of the first samples."""
+    def _share_of_output(self) -> Output:
+        memory = Memory(self._memory.scalar, self._memory.locate)
+        same = [*self.shapes, "nq", "nv", "body_count", "control_count", "rotor_count"]
+        twin = memory.record(Output, **{name: getattr(self.output, name) for name in same})
+        return fill(twin, totals=memory.table(Scalar, len(self.output.totals)))
+
+    def _number_supports(self) -> list[int]:
+        """The fixed bodies that islands bear on."""
+        columns: dict[int, int] = {}
+        for island in self.islands:
+            for body in island.system.supports:
+                body.support_column = columns.setdefault(body.index, len(columns))
+        memory = Memory(self._memory.scalar, self._memory.locate)
+        for output in self._outputs:
+            loads = memory.table(Scalar, 6 * len(columns) * len(self.times))
+            fill(output, support_count=len(columns), support_loads=loads)
+        return list(columns)
+
+    def _sum_shares(self, samples: int) -> None:
+        def rows(table: Table[Scalar], *shape: int) -> Array:
+            return table.lanes.reshape(len(self.times), *shape, self._memory.scalar.words)[
+                self._summed : samples
+            ]
+
+        for output in self._outputs:
+            loads = rows(output.support_loads, len(self._supports), 6)
+            rows(self.output.reactions, len(self._tree.nodes), 6)[:, self._supports] += loads
+            if output is not self.output:
+                rows(self.output.totals, TOTAL_COLUMNS)[:] += rows(output.totals, TOTAL_COLUMNS)
+        self._summed = max(self._summed, samples)
+
+    def arrays(self, samples: int, lane: int = 0) -> dict[str, Array]:
+        """Views of the first samples, which all islands must have recorded."""
+        self._sum_shares(samples)
         arrays = {"time": self.times[:samples]}
         for name, shape in self.shapes.items():
-            arrays[name] = getattr(self.output, name).lanes[:, 0].reshape(len(self.times), *shape)[:samples]
+            arrays[name] = (
+                getattr(self.output, name).lanes[:, lane].reshape(len(self.times), *shape)[:samples]
+            )
         arrays["contacts"] = np.zeros((0, EVENT_COLUMNS))
         if self.world and samples:
             arrays["contacts"] = events_of(self.world.record, self.times[samples - 1])

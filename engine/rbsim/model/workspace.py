@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +14,13 @@ from ..kernels.compiler.loading import bind, new_memory
 from ..kernels.dynamics import bodies, derivatives, queries
 from ..kernels.dynamics.aba import accelerate_links
 from ..kernels.dynamics.kinematics import move_links
+from ..kernels.dynamics.packing import PackedQuery, answer_in_packs
 from ..kernels.language import FLOAT, PACK, Record, Scalar, ScalarKind, Stage, fill
 from ..spec.checks import Array, Vector
 from .pack_system import PackedSystem, vec3
 from .tree import Node, Tree
+
+_TABLES = ("q", "v", "given", "answer")
 
 
 class Workspace:
@@ -30,6 +34,55 @@ class Workspace:
         self._calls: dict[Stage, Callable[[], None]] = {}
         # Of a row of the slopes of forward dynamics, which are found in whole packs.
         self.slope_width = -(-3 * tree.nv // PACK.width) * PACK.width
+
+    @cached_property
+    def _own(self) -> list[Array]:
+        """The q, v, given and answer of a query that holds one state."""
+        sizes = self._tree.nq, self._tree.nv, self._tree.nv, self._tree.nv
+        return [np.zeros(size * self._memory.scalar.words) for size in sizes]
+
+    @cached_property
+    def _own_query(self) -> queries.Query:
+        tables = {
+            name: self._memory.shared(Scalar, numbers)
+            for name, numbers in zip(_TABLES, self._own, strict=True)
+        }
+        shared = {name: getattr(self._query, name) for name in ("system", "move", "accelerate")}
+        return self._memory.record(queries.Query, states=1, **shared, **tables)
+
+    def quick(self, stage: Stage) -> Callable[[Any, Any, Any], Array | None]:
+        """A call for one state with next to no overhead. It gives None for input or an answer that needs a look."""
+        query, (own_q, own_v, own_given, answer) = self._own_query, self._own
+        run, status = bind(stage, query, brief=True), memoryview(query.lanes("status").view(np.int64).ravel())
+        to_q, to_v, to_given, copy = memoryview(own_q), memoryview(own_v), memoryview(own_given), answer.copy
+
+        def call(q: Any, v: Any, given: Any) -> Array | None:
+            try:
+                # These refuse anything but a row of doubles of the right length.
+                to_q[:], to_v[:], to_given[:] = q, v, given
+            except (TypeError, ValueError, NotImplementedError):
+                return None
+            run()
+            return None if status[0] else copy()
+
+        return call
+
+    def run_in_packs(self, stage: Stage, inputs: list[Array], answer: Array) -> bool:
+        """For a workspace of packs. False if some state was refused."""
+        memory = self._memory
+        tables = {
+            name: memory.shared(float, np.ascontiguousarray(rows))
+            for name, rows in zip(_TABLES, [*inputs, answer], strict=True)
+        }
+        lanes = {
+            f"{name}_lanes": memory.shared(float, numbers)
+            for name, numbers in zip(_TABLES, self._own, strict=True)
+        }
+        request = memory.record(
+            PackedQuery, query=self._own_query, answer_one=stage, states=len(answer), **tables, **lanes
+        )
+        bind(answer_in_packs, request, memory.scalar)()
+        return request.query.status == queries.ANSWERED
 
     def aim(self, node: Node, point: Vector) -> None:
         fill(self._point_query, body=self._packed.bodies[node], point=vec3(point))

@@ -11,7 +11,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
-from ..language.functions import FORMULAS, KERNELS, Stage
+from ..language.functions import FORMULAS, INLINED, KERNELS, Stage
 from ..language.records import ScalarKind
 from .record_types import RecordType
 from .value_types import register_formula
@@ -30,7 +30,7 @@ def _register_new_functions() -> None:
             register_formula(function)
     for function in KERNELS:
         if function not in _registered:
-            register_jitable(no_cfunc_wrapper=True, **OPTIONS)(function)
+            register_jitable(no_cfunc_wrapper=True, forceinline=function in INLINED, **OPTIONS)(function)
     _registered.update(FORMULAS, KERNELS)
 
 

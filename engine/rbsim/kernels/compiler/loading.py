@@ -13,6 +13,7 @@ from . import cache
 
 # Calls through this prototype release the GIL.
 _PROTOTYPE = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+_BRIEF_PROTOTYPE = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)
 _addresses: dict[tuple[Stage, ScalarKind], int] = {}
 _lock = threading.Lock()
 
@@ -56,6 +57,8 @@ def new_memory(scalar: ScalarKind = FLOAT) -> Memory:
     return Memory(scalar, functools.partial(locate, scalar=scalar))
 
 
-def bind(stage: Stage, record: Record, scalar: ScalarKind = FLOAT) -> Callable[[], None]:
-    """A call of the stage on one record, which the caller must keep alive."""
-    return functools.partial(_PROTOTYPE(locate(stage, scalar)), ctypes.c_void_p(record.address))
+def bind(stage: Stage, record: Record, scalar: ScalarKind = FLOAT, brief: bool = False) -> Callable[[], None]:
+    """A call of the stage on one record, which the caller must keep alive. A brief one keeps the GIL."""
+    return functools.partial(
+        (_BRIEF_PROTOTYPE if brief else _PROTOTYPE)(locate(stage, scalar)), ctypes.c_void_p(record.address)
+    )

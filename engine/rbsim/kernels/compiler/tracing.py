@@ -84,6 +84,9 @@ class Number:
     def real(self) -> Number:
         return Number(self.builder, self.number)
 
+    def first_lane(self) -> Number:
+        return Number(self.builder, _lanes_of(self.builder, self.number)[0])
+
     def _chain(self, number: ir.Value, *terms: tuple[Number, Callable[[], Any]]) -> Number:
         """The chain rule: each term is an input, and the slope of the result in it."""
         builder, total = self.builder, None

@@ -13,10 +13,12 @@ from numba.core.imputils import lower_constant
 from numba.core.typeconv import Conversion
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
 from numba.extending import (
+    intrinsic,
     lower_builtin,
     lower_cast,
     lower_getattr_generic,
     models,
+    overload,
     register_model,
     typeof_impl,
 )
@@ -55,7 +57,7 @@ class ValueModel(models.PrimitiveModel):  # type: ignore[misc]
 
 
 class MaskType(types.Type):  # type: ignore[misc]
-    """What comparing packs gives. It can choose in `where`, but a kernel cannot branch on it."""
+    """What comparing packs gives. It chooses lane by lane in `where`, but a branch follows the first lane."""
 
     def __init__(self, scalar: ScalarKind) -> None:
         self.scalar = scalar
@@ -213,6 +215,18 @@ def _widen(
     context: Any, builder: ir.IRBuilder, source: types.Type, target: ValueType, item: ir.Value
 ) -> ir.Value:
     return _packed(context, builder, target, _symbols(context, builder, source, item))
+
+
+@overload(bool)
+def _first_lane_holds(mask: types.Type) -> Any:
+    return (lambda mask: _first_bit(mask)) if isinstance(mask, MaskType) else None
+
+
+@intrinsic
+def _first_bit(typing: Any, mask: types.Type) -> Any:
+    return types.boolean(mask), lambda _, builder, __, bits: builder.extract_element(
+        bits[0], cgutils.int32_t(0)
+    )
 
 
 @lower_constant(ValueType)

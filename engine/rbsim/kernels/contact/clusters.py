@@ -20,8 +20,8 @@ from .world import FEW, TICKS_PER_FALL, World, members_of, slots_of
 
 # In radians: the largest turn in one step, in a small cluster and in a large one.
 FINE_TURN, COARSE_TURN = 0.25, 1.0
-# In ticks: the grace of an impact. The coarse one also ends a run of too many cuts.
-FINE_GRACE, COARSE_GRACE, MOST_CUTS = 1e-4, 0.25, 100
+# In ticks: the grace of an impact in a small scene, in a small cluster, and in a large one or after many cuts.
+FINE_GRACE, MIDDLE_GRACE, COARSE_GRACE, MOST_CUTS = 1e-4, 0.02, 0.25, 100
 # In unit speeds: what counts as still, when the solver finishes and when it runs out of sweeps.
 STILL_SPEED, NOISY_SPEED = 1e-4, 3e-3
 # A loop that is open by this share of its unit has been pulled apart.
@@ -184,7 +184,8 @@ def step_cluster(world: World) -> None:
             longest_step(world),
         )
         world.is_exact = world.member_count <= FEW and cuts < MOST_CUTS
-        world.grace = world.tick * (FINE_GRACE if world.is_exact else COARSE_GRACE)
+        fine = FINE_GRACE if len(world.movers) <= FEW else MIDDLE_GRACE
+        world.grace = world.tick * (fine if world.is_exact else COARSE_GRACE)
         is_due, wait = next_impact(world, has_struck)
         if is_due:
             if owes(world):

@@ -16,14 +16,13 @@ from .approach import approach_at, pressing_at, slip_rate
 from .blocks import read_answer
 from .events import log_blow
 from .solver import POINT, ROW, Block, rate_of
-from .world import FEW, SLOP, World, members_of, mover_of, size_of, slots_of
+from .world import FEW, SLOP, World, members_of, mover_of, size_of, slots_of, sweeps_for
 
-# Blocks times sweeps, for one solve; blocks times rounds, for one impact.
-SWEEP_BUDGET, ROUND_BUDGET = 30_000, 20_000
-LEAST_SWEEPS, LEAST_ROUNDS, MOST_ROUNDS = 12, 4, 400
+# Blocks times rounds, for one impact.
+ROUND_BUDGET, LEAST_ROUNDS, MOST_ROUNDS = 20_000, 4, 400
 # Of the smaller body's size: a pair that closes by more in a tick could pass through.
 FAST = 0.25
-# Of the slop: the gap at which an impact is taken in a small cluster.
+# Of the slop: the gap at which an impact is taken in a small scene.
 EXACTLY = 1e-4
 
 
@@ -60,6 +59,7 @@ def time_to_strike(world: World, pair: Pair, point: Point, owed: Scalar) -> Scal
 def next_impact(world: World, has_struck: bool) -> tuple[bool, Scalar]:
     """Whether an impact is due now, and the least time until another may be. Marks the points that are part of it."""
     is_due, soonest = False, math.inf + world.lateness
+    exactly = EXACTLY if len(world.movers) <= FEW else math.inf
     falling = world.movers[world.members[0]].stepper.system.gravity
     for slot in slots_of(world):
         pair = world.pool.pairs[slot]
@@ -70,7 +70,7 @@ def next_impact(world: World, has_struck: bool) -> tuple[bool, Scalar]:
             wait = time_to_strike(world, pair, point, owed)
             soon = wait <= world.grace and point.gap < FAST * size_of(pair)
             point.strikes = wait < math.inf and (soon or point.gap < slop)
-            if point.strikes and (has_struck or not world.is_exact or point.gap < EXACTLY * slop):
+            if point.strikes and (has_struck or not world.is_exact or point.gap < exactly * slop):
                 is_due = not has_struck
             else:
                 soonest = smaller(soonest, wait)
@@ -133,8 +133,8 @@ def strike(world: World) -> None:
     call(world.stages.build_blocks, world)
     world.at_impact = False
     blocks = part(solver.blocks, 0, solver.count)
-    solver.most_sweeps = max(SWEEP_BUDGET // max(len(blocks), 1), LEAST_SWEEPS)
-    solver.tolerance, solver.noise = 1e-11, 0.0
+    solver.most_sweeps = sweeps_for(world)
+    solver.tolerance, solver.noise = 1e-11 if len(world.movers) <= FEW else 1e-6, 0.0
     for number in range(min(max(ROUND_BUDGET // max(len(blocks), 1), LEAST_ROUNDS), MOST_ROUNDS)):
         if not choose_round(world, blocks, number == 0):
             break

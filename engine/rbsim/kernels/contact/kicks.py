@@ -14,9 +14,8 @@ from ..collision.pairs import Pair
 from ..language import Table, call, kernel, larger, part, real, smaller, stage
 from .blocks import kick_of, read_answer
 from .events import log_blow
-from .impacts import LEAST_SWEEPS, SWEEP_BUDGET
 from .solver import POINT, ROW, TWIST, Block, rate_of
-from .world import FEW, SLOP, World, members_of, mover_of, size_of
+from .world import FEW, SLOP, World, members_of, mover_of, size_of, sweeps_for
 
 # Of an overlap, and at most of the smaller body's size: what is taken out in one tick.
 EASING, FASTEST_EASING = 0.5, 0.01
@@ -99,9 +98,9 @@ def kick(world: World) -> None:
     solver = world.solver
     call(world.stages.build_blocks, world)
     blocks = part(solver.blocks, 0, solver.count)
-    solver.most_sweeps = max(SWEEP_BUDGET // max(len(blocks), 1), LEAST_SWEEPS)
+    solver.most_sweeps = sweeps_for(world)
     solver.tolerance, solver.noise = 1e-4, 1e-9 * world.unit_speed
-    if world.member_count <= FEW:
+    if len(world.movers) <= FEW:
         # What is left over would be noise to anyone who takes differences of runs.
         solver.tolerance, solver.noise = 0.0, 1e-12 * world.unit_speed
     call(world.stages.solve_blocks, solver)

@@ -7,6 +7,8 @@ direction (Silcowitz, Niebe and Erleben), without which stacks and heavy loads w
 
 from __future__ import annotations
 
+import math
+
 from ..algebra.vectors import ZERO, Vec3, dot
 from ..collision.pairs import Pair, Point
 from ..constraints.rows import Row
@@ -16,6 +18,7 @@ from ..language import (
     Table,
     clamp,
     formula,
+    inlined,
     kernel,
     part,
     real,
@@ -28,6 +31,7 @@ from ..language import (
 POINT, TWIST, ROW = range(3)
 # Of the largest rate: changes below this are noise.
 ROUND_OFF = 1e-14
+PATIENCE = 40
 
 
 class Entry(Record):
@@ -70,6 +74,7 @@ class Solver(Record):
     most_sweeps: int
     tolerance: float  # of the first sweep's change in rates
     noise: float  # a change in rates that is good enough in any case
+    good_enough: float  # and one that is, if the solve has stalled
     sweeps: int  # that it took
 
 
@@ -80,7 +85,7 @@ def _size_squared(v: Vec3) -> float:
     return real(dot(v, v)) + dot(slopes, slopes)
 
 
-@kernel
+@inlined
 def rate_of(block: Block, x: Table[Scalar]) -> Vec3:
     rate = block.offset
     for entry in block.entries:
@@ -88,7 +93,7 @@ def rate_of(block: Block, x: Table[Scalar]) -> Vec3:
     return rate
 
 
-@kernel
+@inlined
 def apply(block: Block, x: Table[Scalar], impulse: Vec3) -> None:
     for entry in block.entries:
         x[entry.at] += dot(entry.column, impulse)
@@ -161,6 +166,7 @@ def solve_blocks(solver: Solver) -> None:
     momentum, last, enough = 0.0, 0.0, solver.noise**2
     for block in blocks:
         enough = max(enough, ROUND_OFF**2 * _size_squared(block.offset) * block.enabled)
+    best = earlier_best = math.inf
     for count in range(1, solver.most_sweeps + 1):
         energy, rates = sweep(blocks, x, momentum)
         solver.sweeps = count
@@ -168,6 +174,12 @@ def solve_blocks(solver: Solver) -> None:
             enough = max(enough, rates * solver.tolerance**2)
         if not rates > enough or count == solver.most_sweeps:
             return
+        best = min(best, rates)
+        if count % PATIENCE == 0:
+            # Friction can leave it circling. If that is near the answer, more sweeps gain nothing.
+            if best > 0.25 * earlier_best and best < solver.good_enough**2:
+                return
+            earlier_best = best
         following = energy / last if energy < last else 0.0
         for at in range(len(x)):
             direction[at] = direction[at] * momentum + (x[at] - before[at])

@@ -40,7 +40,7 @@ def leader_of(world: World, mover: Mover) -> Mover:
 def form_clusters(world: World) -> bool:
     """Chain each cluster's movers and live pairs to its leader. False if there is no room to step them."""
     pool, solver, pairs = world.pool, world.solver, 0
-    world.needed_blocks = world.needed_entries = 0
+    world.needed_blocks = world.needed_entries = world.awake_pairs = 0
     for mover in world.movers:
         mover.leader, mover.next_in_cluster, mover.first_pair = mover.index, -1, 0
         world.needed_blocks += len(mover.rows)
@@ -50,7 +50,7 @@ def form_clusters(world: World) -> bool:
         pair = pool.pairs[slot]
         if pair.live:
             mine, theirs = mover_of(world, pair.a), mover_of(world, pair.b)
-            pairs += 1
+            pairs, world.awake_pairs = pairs + 1, world.awake_pairs + (min(mine.state, theirs.state) < ASLEEP)
             world.needed_blocks += MOST_POINTS + 1
             world.needed_entries += (MOST_POINTS + 1) * (mine.depth + theirs.depth)
             if mine is not world.ground and theirs is not world.ground:

@@ -23,6 +23,8 @@ TICKS_PER_FALL = 32
 SLOP = 2e-5
 # A cluster of up to this many movers stops at the very time of each impact.
 FEW = 16
+# Blocks times sweeps: for one solve of all clusters, and for that of any one.
+SWEEP_BUDGET, LEAST_SHARE, LEAST_SWEEPS = 20_000, 1500, 12
 
 
 class Event(Record):
@@ -76,6 +78,7 @@ class World(Record):
     budget: int
     status: int
     culprit: int  # a mover
+    awake_pairs: int
     needed_blocks: int
     needed_entries: int
 
@@ -118,6 +121,13 @@ def members_of(world: World) -> Table[int]:
 @kernel
 def slots_of(world: World) -> Table[int]:
     return part(world.pair_slots, 0, world.pair_count)
+
+
+@kernel
+def sweeps_for(world: World) -> int:
+    """The cluster at work gets its share of the tick's budget."""
+    share = max(SWEEP_BUDGET * world.pair_count // max(world.awake_pairs, world.pair_count, 1), LEAST_SHARE)
+    return max(share // max(world.solver.count, 1), LEAST_SWEEPS)
 
 
 @kernel

@@ -11,7 +11,7 @@ import math
 
 from ..algebra.spatial import Motion, articulated_from, minus_outer, motion_at, power, wrench_from
 from ..algebra.vectors import dot, solve
-from ..language import kernel, stage, where
+from ..language import kernel, magnitude, stage, where
 from .system import System
 
 
@@ -58,6 +58,6 @@ def accelerate_lone_body(system: System) -> None:
 def massless_dof(system: System) -> int:
     """After `accelerate_links`: the outermost freedom that moves no inertia, or -1."""
     for dof in reversed(system.dofs):
-        if not (dof.driven or dof.pivot > dof.least_pivot):
+        if not dof.driven and magnitude(where(dof.pivot > dof.least_pivot, 0.0, 1.0)) > 0:
             return dof.index
     return -1

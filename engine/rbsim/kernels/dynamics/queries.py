@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from ..language import Record, Scalar, Stage, Table, call, kernel, part, real, stage
+from ..language import Record, Scalar, Stage, Table, call, kernel, magnitude, part, stage
 from .aba import massless_dof
 from .system import System
 
@@ -39,7 +39,7 @@ def load_positions(query: Query, state: int) -> None:
 @kernel
 def accept(query: Query, state: int, total: Scalar) -> bool:
     """Note whether a state's answer, summed, is a number."""
-    query.status, query.failed_state = ANSWERED if math.isfinite(real(total)) else NOT_FINITE, state
+    query.status, query.failed_state = ANSWERED if math.isfinite(magnitude(total)) else NOT_FINITE, state
     return query.status == ANSWERED
 
 

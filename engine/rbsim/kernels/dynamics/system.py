@@ -69,6 +69,7 @@ class Body(Record):
     """One of the user's bodies, as a frame on a link."""
 
     index: int  # in the model
+    support_column: int  # of one that is fixed: its place among those that a run's islands bear on
     parent: Body
     link: Link
     frame: Pose

@@ -3,7 +3,7 @@
 Everything here is plain Python, and kernels run uncompiled too, which helps in debugging.
 """
 
-from .functions import Stage, call, formula, kernel, stage
+from .functions import Stage, call, formula, inlined, kernel, stage
 from .records import DUAL, FLOAT, PACK, Memory, Record, ScalarKind, Table, Task, fill, part, run_all
 from .values import (
     Scalar,
@@ -37,6 +37,7 @@ __all__ = [
     "fill",
     "floor",
     "formula",
+    "inlined",
     "kernel",
     "larger",
     "magnitude",

@@ -10,6 +10,7 @@ Stage: TypeAlias = Callable[[Any], None]
 
 FORMULAS: list[Callable[..., Any]] = []
 KERNELS: list[Callable[..., Any]] = []
+INLINED: set[Callable[..., Any]] = set()
 STAGES: list[Stage] = []
 
 
@@ -26,6 +27,12 @@ def kernel(function: Function) -> Function:
     """Loops and branches over records, compiled into each stage that calls it."""
     KERNELS.append(function)
     return function
+
+
+def inlined(function: Function) -> Function:
+    """A kernel in a hot loop, which is worth compiling again at each call of it."""
+    INLINED.add(function)
+    return kernel(function)
 
 
 def stage(function: Function) -> Function:

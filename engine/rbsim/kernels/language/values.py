@@ -58,8 +58,8 @@ def _traced(*items: Any) -> Any:
 
 @formula
 def real(x: Scalar) -> float:
-    """The number without its derivatives."""
-    return x.real
+    """The number without its derivatives. Of a pack it is the first."""
+    return symbol.first_lane() if (symbol := _traced(x)) else x
 
 
 @formula

@@ -21,6 +21,7 @@ PACE_WINDOW = 20_000
 
 class Island(Record):
     stepper: Stepper
+    output: Output
     breaks: Table[float]  # times at which a law jumps, in order; no step straddles one
     settlers: Table[Task]  # between steps, they change the state and leave the system evaluated there
     settles_each_step: bool  # and not only at breaks
@@ -104,7 +105,7 @@ def record_due_samples(run: Run, island: Island) -> bool:
         if time > until:
             return True
         visit_time(island, time)
-        run.output.sample = island.sample
+        island.output.sample = island.sample
         run_all(island.recorders)
         island.sample += 1
     return False

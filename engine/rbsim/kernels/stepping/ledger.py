@@ -5,14 +5,12 @@ Energy is checked against the work done, so its drift is an error of integration
 
 from __future__ import annotations
 
-import math
-
 from ..algebra.spatial import NO_WRENCH, Inertia, Wrench, inertia_from, power, wrench_from
 from ..algebra.vectors import ZERO, Sym3, cross, dot, norm, trace
 from ..dynamics.kinematics import put_vector, vector_at
 from ..dynamics.system import System
 from ..integrators.stepper import Stepper
-from ..language import Record, Scalar, kernel, part, real, stage
+from ..language import Record, Scalar, kernel, larger, part, sqrt, stage
 from .recording import Output
 
 KINETIC, POTENTIAL, WORK, MOMENTUM, ANGULAR_MOMENTUM, TOTAL_COLUMNS = 0, 1, 2, 3, 6, 9
@@ -26,8 +24,8 @@ NO_INERTIA = Inertia(0.0, ZERO, Sym3(0.0, 0.0, 0.0, 0.0, 0.0, 0.0))
 class Tally(Record):
     """The largest error so far, and the largest size of the quantity."""
 
-    error: float
-    scale: float
+    error: Scalar
+    scale: Scalar
 
 
 class Ledger(Record):
@@ -74,8 +72,8 @@ def mechanical_energy(system: System) -> Scalar:
 
 
 @kernel
-def note(tally: Tally, error: float, scale: float) -> None:
-    tally.error, tally.scale = max(tally.error, error), max(tally.scale, scale)
+def note(tally: Tally, error: Scalar, scale: Scalar) -> None:
+    tally.error, tally.scale = larger(tally.error, error), larger(tally.scale, scale)
 
 
 @stage
@@ -105,18 +103,11 @@ def record_totals(ledger: Ledger) -> None:
     if output.sample == 0:
         ledger.first_energy, ledger.first_height_energy, ledger.first_momentum = energy, height_energy, kept
 
-    exchanged = max(
-        real(kinetic + system.stored_energy),
-        abs(real(work)),
-        abs(real(height_energy - ledger.first_height_energy)),
-    )
-    weight_energy = abs(real(height_energy)) + real(inertia.mass * norm(system.gravity))
-    note(ledger.energy, abs(real(energy - ledger.first_energy)), max(exchanged, FLOOR * weight_energy))
-    lost, vigour = kept - ledger.first_momentum, math.sqrt(2 * abs(real(kinetic)))
-    note(ledger.momentum, real(norm(lost.force)), vigour * math.sqrt(real(inertia.mass)))
-    most_spin = vigour * math.sqrt(real(trace(inertia.rotational)))
-    note(
-        ledger.angular_momentum,
-        real(norm(ledger.kept_axes * lost.torque)),
-        max(real(norm(spin)), FLOOR * most_spin),
-    )
+    fallen = abs(height_energy - ledger.first_height_energy)
+    exchanged = larger(kinetic + system.stored_energy, larger(abs(work), fallen))
+    weight_energy = abs(height_energy) + inertia.mass * norm(system.gravity)
+    note(ledger.energy, abs(energy - ledger.first_energy), larger(exchanged, FLOOR * weight_energy))
+    lost, vigour = kept - ledger.first_momentum, sqrt(2 * abs(kinetic))
+    note(ledger.momentum, norm(lost.force), vigour * sqrt(inertia.mass))
+    most_spin = vigour * sqrt(trace(inertia.rotational))
+    note(ledger.angular_momentum, norm(ledger.kept_axes * lost.torque), larger(norm(spin), FLOOR * most_spin))

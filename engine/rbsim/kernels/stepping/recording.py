@@ -7,8 +7,8 @@ from ..algebra.spatial import wrench_from
 from ..algebra.vectors import cross
 from ..dynamics.bodies import BODY_COLUMNS, write_bodies
 from ..dynamics.kinematics import put_vector, quaternion_at, vector_at
-from ..dynamics.system import FREE, System
-from ..language import Record, Scalar, Table, part, stage
+from ..dynamics.system import FREE, Body, System
+from ..language import Record, Scalar, Table, kernel, part, stage
 
 
 class Output(Record):
@@ -29,6 +29,9 @@ class Output(Record):
     efforts: Table[Scalar]
     rotors: Table[Scalar]
     contact_forces: Table[Scalar]
+    # Islands that run side by side must not add to one number, so each share of them has its own totals and these.
+    support_count: int
+    support_loads: Table[Scalar]
 
 
 class Recording(Record):
@@ -54,13 +57,18 @@ def record_state(recording: Recording) -> None:
     write_bodies(system, part(output.bodies, output.sample * width, width))
 
 
+@kernel
+def add_load(loads: Table[Scalar], row: int, body: Body) -> None:
+    load = wrench_from(body.load, -(body.link.pose.rotation * body.anchor))
+    put_vector(loads, 6 * row, vector_at(loads, 6 * row) + load.torque)
+    put_vector(loads, 6 * row + 3, vector_at(loads, 6 * row + 3) + load.force)
+
+
 @stage
 def record_reactions(recording: Recording) -> None:
-    """Follows `find_reactions`. It adds, because several islands may bear on one fixed body."""
+    """Follows `find_reactions`."""
     system, output = recording.system, recording.output
-    for bodies in (system.bodies, system.supports):
-        for body in bodies:
-            at = 6 * (output.sample * output.body_count + body.index)
-            load = wrench_from(body.load, -(body.link.pose.rotation * body.anchor))
-            put_vector(output.reactions, at, vector_at(output.reactions, at) + load.torque)
-            put_vector(output.reactions, at + 3, vector_at(output.reactions, at + 3) + load.force)
+    for body in system.bodies:
+        add_load(output.reactions, output.sample * output.body_count + body.index, body)
+    for body in system.supports:
+        add_load(output.support_loads, output.sample * output.support_count + body.support_column, body)

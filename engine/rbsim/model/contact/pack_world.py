@@ -175,6 +175,7 @@ class PackedWorld:
         freedoms = sum(len(island.dof_nodes) for island in self.islands)
         world.solver = memory.record(
             solver.Solver,
+            good_enough=1e-4 * world.unit_speed,
             entry_at=memory.table(int, freedoms),
             **{name: memory.table(Scalar, freedoms) for name in ("x", "before", "direction")},
         )

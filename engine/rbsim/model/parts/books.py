@@ -39,15 +39,16 @@ class Books:
             island.add(Phase.SETTLE, conserve_between_steps, self.conservation)
             island.add(Phase.POLISH, conserve_at_sample, self.conservation)
 
-    def drift(self, quantity: str, removed: bool) -> float | None:
+    def drift(self, quantity: str, removed: bool, lane: int) -> float | None:
         """The relative error that is left, or that the conservation option took out."""
         tally = self._tallies[quantity]
         if quantity != "energy" and self._system.engagements:
             return None
         if not self._kept[quantity] or (removed and (quantity == "energy" or self.conservation is None)):
             return None
-        error = getattr(self.conservation, f"most_{quantity}") if removed else tally.error
-        return float(error / tally.scale) if tally.scale else 0.0
+        error = getattr(self.conservation, f"most_{quantity}") if removed else tally.lanes("error")[0, lane]
+        scale = tally.lanes("scale")[0, lane]
+        return float(error / scale) if scale else 0.0
 
 
 def _kept_axes(group: Group, gravity: Array) -> Array:
