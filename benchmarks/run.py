@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import sys
 
+from accuracy import equal_error
 from flight import flight
+from standing import standing
 from start_up import start_up
 from trees import batches, one_after_another, one_call, rk4_steps, scaling
 
@@ -12,7 +14,17 @@ import rbsim
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for benchmark in (one_after_another, batches, one_call, rk4_steps, scaling, flight, start_up)
+    for benchmark in (
+        one_after_another,
+        batches,
+        one_call,
+        rk4_steps,
+        equal_error,
+        standing,
+        scaling,
+        flight,
+        start_up,
+    )
 }
 
 if __name__ == "__main__":

@@ -114,7 +114,7 @@ def _rk4_run(model: rbsim.Model, steps: int) -> np.ndarray:
 def rk4_steps() -> None:
     """rbsim's time is that of the whole call to simulate, setting up included."""
     for title, spec in all_robots():
-        theirs, steps = in_mujoco(spec, STEP), 5000
+        theirs, steps = in_mujoco(spec, STEP), 10_000
         rivals = (
             partial(_rk4_run, spec.compile(), steps),
             partial(_mujoco_run, theirs, mujoco.MjData(theirs), steps),

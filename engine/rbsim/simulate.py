@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 import math
 import time as clock
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any, NamedTuple
 
@@ -39,6 +41,18 @@ class _Share(NamedTuple):
     run: stepping.Run
     islands: list[PackedIsland]
     advance: Callable[[], None]
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Packing makes many small objects that all stay, and looking through them would take half of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def checked_settings(model: Model, duration: float | None, *others: Any, **named: Any) -> Settings:
@@ -94,7 +108,8 @@ class Simulation:
     ) -> None:
         self._model, self._settings, self._scalar, memory = model, settings, scalar, new_memory(scalar)
         memory.tables = [] if watched else None
-        self._packed = PackedRun(memory, model._spec, model._tree, model._groups, settings, model._plan)
+        with _no_garbage_collection():
+            self._packed = PackedRun(memory, model._spec, model._tree, model._groups, settings, model._plan)
         self._tables, memory.tables = (
             [table for table in memory.tables or () if len(table.scalar_places)],
             None,

@@ -8,6 +8,8 @@ import numpy as np
 
 from ..spec.checks import Array, Vector
 
+_EYE = np.eye(3)
+
 
 def rotation_matrix(quaternion: Vector) -> Array:
     w, x, y, z = quaternion
@@ -35,7 +37,7 @@ def turn_about(axis: Vector, angle: float) -> tuple[float, ...]:
 
 def parallel_axis(offset: Array) -> Array:
     """The inertia of a unit point mass at `offset`."""
-    return np.eye(3) * (offset @ offset) - np.outer(offset, offset)
+    return _EYE * (offset @ offset) - offset[:, None] * offset
 
 
 class Frame(NamedTuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -30,7 +31,7 @@ _ROUND_OFF = 1e-13
 
 
 def vec3(vector: Vector) -> Vec3:
-    return Vec3(*vector)
+    return Vec3(*(vector.tolist() if isinstance(vector, np.ndarray) else vector))
 
 
 def quat(quaternion: Vector) -> Quat:
@@ -38,7 +39,8 @@ def quat(quaternion: Vector) -> Quat:
 
 
 def sym3(m: Array) -> Sym3:
-    return Sym3(m[0, 0], m[1, 1], m[2, 2], m[0, 1], m[0, 2], m[1, 2])
+    (xx, xy, xz), (_, yy, yz), (_, _, zz) = m.tolist()
+    return Sym3(xx, yy, zz, xy, xz, yz)
 
 
 def pose(frame: Frame) -> Pose:
@@ -114,20 +116,29 @@ class PackedSystem:
             turning = inertia.rotational.xx + inertia.rotational.yy + inertia.rotational.zz
             heft[node] = (inertia.mass, turning, float(placement.position @ placement.position))
             q_at, v_at = q_at + joint.nq, v_at + joint.nv
-        self._set_least_pivots(heft)
+        self._number_dofs(heft)
 
-    def _set_least_pivots(self, heft: dict[Node, tuple[float, float, float]]) -> None:
-        """From each link's mass and moments with those of the first links with mass beyond it."""
+    def _number_dofs(self, heft: dict[Node, tuple[float, float, float]]) -> None:
+        """Least pivots come from a link's inertia with that of the first links with mass beyond it."""
         beyond = {node: np.zeros(2) for node in (None, *heft)}
-        index = len(self.dof_nodes)
+        first_dofs = dict(
+            zip(heft, itertools.accumulate((node.joint.nv for node in heft), initial=0), strict=False)
+        )
         for node, (mass, turning, reach_squared) in reversed(heft.items()):
             nearby = beyond[node] + (mass, turning)
             passed = (mass, turning) if mass else nearby
             beyond[node.support] += (passed[0], passed[1] + passed[0] * reach_squared)
-            index -= node.joint.nv
+            index = first_dofs[node]
+            before = first_dofs[node.support] + node.support.joint.nv - 1 if node.support else -1
             for place, dof in enumerate(self.links[node].dofs):
                 slides = place < _JOINTS[type(node.joint)][1]
-                fill(dof, index=index + place, least_pivot=_ROUND_OFF * nearby[0 if slides else 1])
+                fill(
+                    dof,
+                    index=index + place,
+                    before=before,
+                    least_pivot=_ROUND_OFF * nearby[0 if slides else 1],
+                )
+                before = index + place
 
     def frame_in_link(self, node: Node | None) -> Frame:
         return self._in_link[node.carrier].then(node.in_carrier) if node else Frame.of()

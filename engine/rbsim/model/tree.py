@@ -82,6 +82,8 @@ class Node:
 
     def welded_mass(self) -> Solid:
         """Mass, centre and central inertia of all that a carrier carries, in its frame."""
+        if len(self.welded) == 1 and self.mass.mass:
+            return Solid(self.mass.mass, self.mass.center_of_mass, self.mass.inertia)
         return _joined({node: node.in_carrier for node in self.welded})
 
 

@@ -5,35 +5,43 @@ M[i, j] = S_i' I S_j, where I is all that freedom j moves, taken as one rigid bo
 
 from __future__ import annotations
 
-from ..algebra.spatial import inertia_from, power, wrench_from
-from ..language import call, part, stage
+from ..algebra.rotations import Pose
+from ..algebra.spatial import inertia_from, motion_at, power, turned_inertia, wrench_from
+from ..algebra.vectors import ZERO
+from ..language import part, stage
+from .kinematics import place_link
 from .queries import Query, accept, load_positions
 
 
 @stage
 def mass_matrix(query: Query) -> None:
-    """The answer must start as zeros."""
+    """The answer must start as zeros. Axes and poses are left about each tree's root, where entries need no shifts."""
     system = query.system
-    size = len(system.dofs)
+    size, dofs = len(system.dofs), system.dofs
     for state in range(query.states):
         matrix = part(query.answer, state * size * size, size * size)
         load_positions(query, state)
-        call(query.move, system)
+        for link in system.links:
+            rotation, offset = place_link(link)
+            place = ZERO if link.parent is system.world else link.parent.pose.position + offset
+            link.pose, link.offset, link.inertia = (
+                Pose(rotation, place),
+                offset,
+                turned_inertia(rotation, link.own_inertia),
+            )
+            for dof in link.dofs:
+                dof.rooted_axis = motion_at(dof.axis, -place)
         total = 0.0
         for link in reversed(system.links):
-            for column in link.dofs:
-                needed = link.inertia * column.axis
-                total += power(column.axis, needed)
-                ancestor = link
-                while ancestor is not system.world:
-                    for row in ancestor.dofs:
-                        entry = power(row.axis, needed)
-                        matrix[row.index * size + column.index] = entry
-                        matrix[column.index * size + row.index] = entry
-                    needed = wrench_from(needed, ancestor.offset)
-                    ancestor = ancestor.parent
-                matrix[column.index * (size + 1)] += column.rotor_inertia
+            inertia = link.inertia
+            for dof in link.dofs:
+                needed, j = inertia * dof.axis, dof.index
+                matrix[j * (size + 1)] = entry = power(dof.axis, needed) + dof.rotor_inertia
+                needed, total, i = wrench_from(needed, link.pose.position), total + entry, dof.before
+                while i >= 0:
+                    matrix[i * size + j] = matrix[j * size + i] = power(dofs[i].rooted_axis, needed)
+                    i = dofs[i].before
             if link.parent is not system.world:
-                link.parent.inertia += inertia_from(link.inertia, link.offset)
+                link.parent.inertia += inertia_from(inertia, link.offset)
         if not accept(query, state, total):
             return

@@ -18,8 +18,8 @@ from ..algebra.spatial import (
     newton_euler,
     turned_inertia,
 )
-from ..algebra.vectors import ZERO, Vec3, cross
-from ..language import Scalar, Table, kernel, stage
+from ..algebra.vectors import ZERO, Mat3, Vec3, cross
+from ..language import Scalar, Table, inlined, kernel, stage
 from .system import FREE, HELICAL, PLANAR, PRISMATIC, SPHERICAL, Link, System
 
 
@@ -49,45 +49,52 @@ def turns_freely(link: Link) -> bool:
     return link.joint >= SPHERICAL
 
 
+@inlined
+def place_link(link: Link) -> tuple[Mat3, Vec3]:
+    """Its rotation and its offset from its parent. It sets the axes of its freedoms."""
+    parent, q, dofs, joint = link.parent, link.q, link.dofs, link.joint
+    base = parent.pose.rotation * link.placement.rotation
+    offset = parent.pose.rotation * link.placement.position
+
+    if joint <= HELICAL:
+        rotation = turned_about_z(base, q[0])
+        lead = base.z * link.pitch
+        offset += lead * q[0]
+        dofs[0].axis = Motion(base.z, lead)
+    elif joint == PRISMATIC:
+        rotation = base
+        offset += base.z * q[0]
+        dofs[0].axis = Motion(ZERO, base.z)
+    elif joint == PLANAR:
+        rotation = turned_about_z(base, q[2])
+        offset += base.x * q[0] + base.y * q[1]
+        dofs[0].axis, dofs[1].axis, dofs[2].axis = (
+            Motion(ZERO, base.x),
+            Motion(ZERO, base.y),
+            Motion(base.z, ZERO),
+        )
+    else:
+        first = len(dofs) - 3
+        rotation = base * rotation_of(quaternion_at(q, first))
+        dofs[first].axis = Motion(rotation.x, ZERO)
+        dofs[first + 1].axis = Motion(rotation.y, ZERO)
+        dofs[first + 2].axis = Motion(rotation.z, ZERO)
+        if joint == FREE:
+            offset += base * vector_at(q, 0)
+            dofs[0].axis, dofs[1].axis, dofs[2].axis = (
+                Motion(ZERO, base.x),
+                Motion(ZERO, base.y),
+                Motion(ZERO, base.z),
+            )
+    return rotation, offset
+
+
 @stage
 def move_links(system: System) -> None:
     system.world.drift = Motion(ZERO, -system.gravity)
     for link in system.links:
-        parent, q, dofs, joint = link.parent, link.q, link.dofs, link.joint
-        base = parent.pose.rotation * link.placement.rotation
-        offset = parent.pose.rotation * link.placement.position
-
-        if joint <= HELICAL:
-            rotation = turned_about_z(base, q[0])
-            lead = base.z * link.pitch
-            offset += lead * q[0]
-            dofs[0].axis = Motion(base.z, lead)
-        elif joint == PRISMATIC:
-            rotation = base
-            offset += base.z * q[0]
-            dofs[0].axis = Motion(ZERO, base.z)
-        elif joint == PLANAR:
-            rotation = turned_about_z(base, q[2])
-            offset += base.x * q[0] + base.y * q[1]
-            dofs[0].axis, dofs[1].axis, dofs[2].axis = (
-                Motion(ZERO, base.x),
-                Motion(ZERO, base.y),
-                Motion(base.z, ZERO),
-            )
-        else:
-            first = len(dofs) - 3
-            rotation = base * rotation_of(quaternion_at(q, first))
-            dofs[first].axis = Motion(rotation.x, ZERO)
-            dofs[first + 1].axis = Motion(rotation.y, ZERO)
-            dofs[first + 2].axis = Motion(rotation.z, ZERO)
-            if joint == FREE:
-                offset += base * vector_at(q, 0)
-                dofs[0].axis, dofs[1].axis, dofs[2].axis = (
-                    Motion(ZERO, base.x),
-                    Motion(ZERO, base.y),
-                    Motion(ZERO, base.z),
-                )
-
+        parent, dofs = link.parent, link.dofs
+        rotation, offset = place_link(link)
         spin = parent.velocity.angular
         relative = STILL
         drift = acceleration_at(parent.drift, spin, offset)

@@ -19,6 +19,7 @@ class Dof(Record):
     """One freedom of a joint."""
 
     index: int  # in its system
+    before: int  # the next on the way to the root, or -1
     least_pivot: float  # an inertia at or below this is round-off, and counts as none
     rotor_inertia: Scalar
 
@@ -30,6 +31,7 @@ class Dof(Record):
     acceleration: Scalar
 
     axis: Motion  # the link's motion at unit speed
+    rooted_axis: Motion  # the same about its tree's root, for the mass matrix
     pivot: Scalar  # the inertia felt along the axis
     mobility: Scalar  # its inverse, and zero if driven
     share: Wrench  # the wrench that the axis needs, per unit of pivot

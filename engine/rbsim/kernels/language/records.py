@@ -22,7 +22,7 @@ Item = TypeVar("Item")
 Row = TypeVar("Row", bound="Record")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ScalarKind:
     """What a Scalar is in one run: a number followed by that many derivatives, or several numbers side by side."""
 
@@ -30,7 +30,7 @@ class ScalarKind:
     tangents: int
     width: int = 1
 
-    @property
+    @functools.cached_property
     def words(self) -> int:
         return self.width + self.tangents
 
@@ -48,6 +48,10 @@ class Form(enum.Enum):
     RECORD = enum.auto()
     TABLE = enum.auto()
     STAGE = enum.auto()
+
+
+# Looking a member up in its Enum is slow.
+_INT, _BOOL, _FLOAT, _SCALARS, _RECORD, _TABLE, _STAGE = Form
 
 
 class Field(NamedTuple):
@@ -90,6 +94,18 @@ def stride(hint: Any, scalar: ScalarKind) -> int:
     )
 
 
+_FORMS: dict[tuple[int, int], tuple[Field, int, dict[str, Field]]] = {}
+
+
+def _form_of(hint: Any, scalar: ScalarKind) -> tuple[Field, int, dict[str, Field]]:
+    """An item's field, its stride, and a record's own fields. By identity, since hashing a hint is slow."""
+    key = id(hint), id(scalar)
+    if key not in _FORMS:
+        field = field_of(hint, scalar)._replace(hint=hint)
+        _FORMS[key] = field, stride(hint, scalar), layout(hint, scalar) if field.form is _RECORD else {}
+    return _FORMS[key]
+
+
 @functools.cache
 def _scalar_places(hint: Any, scalar: ScalarKind) -> NDArray[np.int64]:
     item = field_of(hint, scalar)
@@ -99,42 +115,46 @@ def _scalar_places(hint: Any, scalar: ScalarKind) -> NDArray[np.int64]:
 
 
 class _Block:
-    """One stretch of words, which keeps alive whatever they point to."""
+    """One stretch of words, which keeps alive whatever they point to. Packing a large scene is mostly spent here."""
+
+    __slots__ = ("address", "floats", "ints", "memory", "targets")
 
     def __init__(self, memory: Memory, floats: NDArray[np.float64]) -> None:
         self.memory = memory
         self.floats = floats
         self.ints = floats.view(np.int64)
-        self.address = floats.ctypes.data
+        self.address: int = floats.ctypes.data
         self.targets: dict[int, Any] = {}
 
     def read(self, field: Field, at: int) -> Any:
-        if field.form is Form.INT:
+        form = field.form
+        if form is _INT:
             return self.ints.item(at)
-        if field.form is Form.BOOL:
+        if form is _BOOL:
             return bool(self.ints[at])
-        if field.form is Form.FLOAT:
+        if form is _FLOAT:
             return self.floats[at]
-        if field.form is Form.SCALARS:
+        if form is _SCALARS:
             return from_leaves(
                 field.hint, iter(self.floats[at : at + field.words : self.memory.scalar.words])
             )
-        return self.targets.get(at, () if field.form is Form.TABLE else None)
+        return self.targets.get(at, () if form is _TABLE else None)
 
     def write(self, field: Field, at: int, item: Any) -> None:
-        if field.form is Form.INT or field.form is Form.BOOL:
+        form = field.form
+        if form is _INT or form is _BOOL:
             self.ints[at] = item
-        elif field.form is Form.FLOAT:
+        elif form is _FLOAT or (form is _SCALARS and field.words == 1):
             self.floats[at] = item
-        elif field.form is Form.SCALARS:
+        elif form is _SCALARS:
             scalar, numbers = self.memory.scalar, leaves(item)
             for lane in range(scalar.width):
                 self.floats[at + lane : at + field.words : scalar.words] = numbers
         else:
             self.targets[at] = item
-            self.ints[at] = self.memory.locate(item) if field.form is Form.STAGE else item.address
-            if field.form is Form.TABLE:
-                self.ints[at + 1] = len(item)
+            self.ints[at] = self.memory.locate(item) if form is _STAGE else item._block.address + 8 * item._at
+            if form is _TABLE:
+                self.ints[at + 1] = item._length
 
 
 class Record:
@@ -144,9 +164,9 @@ class Record:
     _at: int
     _fields: dict[str, Field]
 
-    def __init__(self, block: _Block, at: int) -> None:
-        cls: type = type(self)
-        vars(self).update(_block=block, _at=at, _fields=layout(cls, block.memory.scalar))
+    def __init__(self, block: _Block, at: int, fields: dict[str, Field]) -> None:
+        own = self.__dict__
+        own["_block"], own["_at"], own["_fields"] = block, at, fields
 
     @property
     def address(self) -> int:
@@ -175,10 +195,11 @@ class Record:
 class Table(Generic[Item]):
     """A row of like items. Kernels index it, iterate over it (also `reversed`), and take a `part` of it."""
 
+    __slots__ = ("_at", "_block", "_field", "_fields", "_hint", "_length", "_stride")
+
     def __init__(self, hint: Any, block: _Block, at: int, length: int) -> None:
         self._hint, self._block, self._at, self._length = hint, block, at, length
-        self._field = field_of(hint, block.memory.scalar)
-        self._stride = stride(hint, block.memory.scalar)
+        self._field, self._stride, self._fields = _form_of(hint, block.memory.scalar)
 
     @property
     def address(self) -> int:
@@ -211,9 +232,7 @@ class Table(Generic[Item]):
     def __getitem__(self, index: int) -> Item:
         at = self._place(index)
         return (
-            self._hint(self._block, at)
-            if self._field.form is Form.RECORD
-            else self._block.read(self._field, at)
+            self._hint(self._block, at, self._fields) if self._fields else self._block.read(self._field, at)
         )
 
     def __setitem__(self, index: int, item: Item) -> None:
@@ -252,7 +271,9 @@ class Memory:
         self.tables: list[Table[Any]] | None = None  # if it is a list, each new table is added
 
     def table(self, hint: Any, length: int) -> Table[Any]:
-        table: Table[Any] = Table(hint, _Block(self, np.zeros(length * stride(hint, self.scalar))), 0, length)
+        table: Table[Any] = Table(
+            hint, _Block(self, np.zeros(length * _form_of(hint, self.scalar)[1])), 0, length
+        )
         if self.tables is not None:
             self.tables.append(table)
         return table
@@ -266,12 +287,20 @@ class Memory:
             fill(record, **fields)
         return table
 
+    @functools.cached_property
+    def _no_tasks(self) -> Table[Task]:
+        return self.table(Task, 0)
+
     def tasks(self, tasks: list[tuple[Stage, Record]]) -> Table[Task]:
+        if not tasks:
+            return self._no_tasks
         return self.rows(Task, [{"stage": stage, "record": record} for stage, record in tasks])
 
     def shared(self, hint: Any, numbers: NDArray[np.float64]) -> Table[Any]:
         """A table of numbers in the memory of a contiguous array."""
-        return Table(hint, _Block(self, numbers.reshape(-1)), 0, numbers.size // stride(hint, self.scalar))
+        return Table(
+            hint, _Block(self, numbers.reshape(-1)), 0, numbers.size // _form_of(hint, self.scalar)[1]
+        )
 
     def integers(self, numbers: ArrayLike) -> Table[int]:
         return self.shared(int, np.array(numbers, dtype=np.int64).view(np.float64))
@@ -291,6 +320,8 @@ class Memory:
 
 
 def fill(record: Row, /, **fields: Any) -> Row:
+    write, at, known = record._block.write, record._at, record._fields
     for name, item in fields.items():
-        setattr(record, name, item)
+        field = known[name]
+        write(field, at + field.offset, item)
     return record

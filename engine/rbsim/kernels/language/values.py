@@ -5,7 +5,8 @@ from __future__ import annotations
 import dataclasses
 import functools
 import math
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any, TypeAlias, TypeVar, dataclass_transform, get_type_hints
 
 from .functions import FORMULAS, formula
@@ -38,11 +39,20 @@ def leaf_count(cls: Any) -> int:
     return sum(map(leaf_count, members(cls).values())) if cls in VALUE_CLASSES else 1
 
 
-def leaves(item: Any) -> list[Any]:
+def _leaf_paths(cls: type) -> Iterator[str]:
+    for name, member in members(cls).items():
+        yield from (f"{name}.{path}" for path in _leaf_paths(member)) if member in VALUE_CLASSES else [name]
+
+
+@functools.cache
+def _leaf_reader(cls: type) -> Callable[[Any], Any]:
+    return operator.attrgetter(*_leaf_paths(cls)) if cls in VALUE_CLASSES else lambda item: (item,)
+
+
+def leaves(item: Any) -> tuple[Any, ...]:
     """The scalars of a value, depth first."""
-    if type(item) not in VALUE_CLASSES:
-        return [item]
-    return [leaf for member in vars(item).values() for leaf in leaves(member)]
+    cls: type = type(item)
+    return _leaf_reader(cls)(item)
 
 
 def from_leaves(cls: Any, scalars: Iterator[Any]) -> Any:
