@@ -18,6 +18,7 @@ import rbsim
 MUJOCO_INTEGRATORS = ("EULER", "IMPLICITFAST", "IMPLICIT", "RK4")
 # In seconds: a finer step is not tried once a run takes this long.
 LONGEST_RUN = 0.7
+LEVELS = (1e-3, 1e-6, 1e-9)
 
 
 def _in_mujoco(spec: rbsim.Spec) -> tuple[mujoco.MjModel, np.ndarray]:
@@ -52,7 +53,10 @@ def _mujoco_run(case: Case, model: mujoco.MjModel, data: mujoco.MjData, speeds: 
 
 def _point(case: Case, run: Callable[[], np.ndarray]) -> tuple[float, float]:
     """Seconds, and the error in metres."""
-    error = float(np.linalg.norm(run() - case.answer))
+    try:
+        error = float(np.linalg.norm(run() - case.answer))
+    except rbsim.SimulationError:
+        return math.inf, math.inf
     return best_times(run, rounds=2)[0], error if math.isfinite(error) else math.inf
 
 
@@ -67,18 +71,19 @@ def _mujoco_points(case: Case, integrator: str) -> list[tuple[float, float]]:
 
 
 def equal_error() -> None:
-    """The error is that of one point at the end. The two are compared at the least that MuJoCo reaches here."""
+    """The error is that of one point at the end. Each side has its quickest setting that is within a level."""
     mujoco.set_mju_user_warning(lambda _: None)
     found = {}
     for case in CASES:
         theirs = {f"MuJoCo {name.lower()}": _mujoco_points(case, name) for name in MUJOCO_INTEGRATORS}
         ours = [_point(case, partial(case.end, tolerance=10.0**-digits)) for digits in range(3, 14)]
-        found[case.title] = {"rbsim": ours, **theirs}
+        fixed = [_point(case, partial(case.end, integrator="rk4", step=0.004 / 2**k)) for k in range(5)]
+        found[case.title] = {"rbsim": ours, "rbsim rk4": fixed, **theirs}
         points = [point for line in theirs.values() for point in line]
-        for level in (1e-3, max(min(error for _, error in points), 1e-9)):
+        for level in LEVELS:
             times = [
                 min((seconds for seconds, error in line if error <= level), default=math.inf)
-                for line in (ours, points)
+                for line in (ours + fixed, points)
             ]
             report(f"{case.title}, to {level:.0e} m", times[0], "MuJoCo", times[1], 10)
     Path(RESULTS, "engines.json").write_text(json.dumps(found), encoding="utf-8")

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import runpy
-from pathlib import Path
-
 import bpy
+from piles import loaded_extension
 from timing import best_times
 
 import rbsim
@@ -15,18 +13,14 @@ TARGET_SECONDS = 1.0
 
 
 def main() -> None:
-    extension = runpy.run_path(str(Path(__file__).parents[1] / "tests/blender/checkout.py"))["extension"]
-    extension.register()
     times = {}
-    try:
+    with loaded_extension():
         for name in rbsim.presets.ALL:
             bpy.ops.wm.read_homefile(use_empty=True)
             bpy.ops.rbsim.add_preset(preset=name.upper())
             bpy.context.scene.frame_end = FRAMES
             bpy.ops.rbsim.bake()
             [times[name]] = best_times(bpy.ops.rbsim.bake, rounds=3)
-    finally:
-        extension.unregister()
     for name, seconds in times.items():
         verdict = "" if seconds < TARGET_SECONDS else f"  MISSES {TARGET_SECONDS:g} s"
         print(f"Bake {name}, {FRAMES} frames".ljust(40) + f"{seconds:6.3f} s{verdict}")

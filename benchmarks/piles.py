@@ -6,7 +6,10 @@ import itertools
 import runpy
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 
 import bpy
 from timing import best_times
@@ -15,7 +18,7 @@ import rbsim
 
 TESTS = Path(__file__).parents[1] / "tests"
 SECONDS, FPS, EDGE = 4, 24, 0.2
-MOST_AGAINST_BLENDER, MOST_FOR_TEN_TIMES = 2, 15
+MOST_AGAINST_BLENDER, MOST_FOR_TEN_TIMES = 1, 15
 
 
 def pile_of(count: int, side: int) -> rbsim.Spec:
@@ -54,13 +57,27 @@ def check_fallen(boxes: list[bpy.types.Object], solver: str) -> None:
         raise SystemExit(f"The boxes of {solver} are not in a pile on the floor, so its time does not count.")
 
 
+def select(objects: list[bpy.types.Object]) -> None:
+    for obj in bpy.context.scene.objects:
+        obj.select_set(obj in objects)
+    bpy.context.view_layer.objects.active = objects[0]
+
+
+@contextmanager
+def loaded_extension() -> Iterator[ModuleType]:
+    extension = runpy.run_path(str(TESTS / "blender/checkout.py"))["extension"]
+    extension.register()
+    try:
+        yield extension
+    finally:
+        extension.unregister()
+
+
 def time_blender(spec: rbsim.Spec) -> float:
     floor, boxes = build(spec)
     scene = bpy.context.scene
     for kind, objects in (("PASSIVE", [floor]), ("ACTIVE", boxes)):
-        for obj in scene.objects:
-            obj.select_set(obj in objects)
-        bpy.context.view_layer.objects.active = objects[0]
+        select(objects)
         bpy.ops.rigidbody.objects_add(type=kind)
 
     def play() -> None:
@@ -95,11 +112,9 @@ def show(work: str, seconds: float, against: str = "", theirs: float = 0.0, most
 
 def main() -> None:
     sys.path.append(str(TESTS / "engine"))
-    extension = runpy.run_path(str(TESTS / "blender/checkout.py"))["extension"]
     small, large = pile_of(200, side=5), pile_of(2000, side=16)
     rbsim.compiler.precompile(small.compile())
-    extension.register()
-    try:
+    with loaded_extension():
         # They take turns, so that a busy moment hits them alike.
         rounds = [(time_blender(small), time_simulation(small), time_bake(small)) for _ in range(3)]
         blender, simulation, bake = map(min, zip(*rounds, strict=True))
@@ -111,8 +126,6 @@ def main() -> None:
             ("whole bake", time_bake, bake),
         ):
             show(f"2000 boxes, rbsim's {work}", measure(large), "that of 200", base, MOST_FOR_TEN_TIMES)
-    finally:
-        extension.unregister()
 
 
 if __name__ == "__main__":

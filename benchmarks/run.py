@@ -8,6 +8,7 @@ from accuracy import equal_error
 from flight import flight
 from standing import standing
 from start_up import start_up
+from swing_up import swing_up
 from trees import batches, one_after_another, one_call, rk4_steps, scaling
 
 import rbsim
@@ -23,6 +24,7 @@ BENCHMARKS = {
         standing,
         scaling,
         flight,
+        swing_up,
         start_up,
     )
 }

@@ -44,6 +44,8 @@ def standing() -> None:
     for name, target in zip(legs, targets, strict=True):
         spec.add_motor(name, mode="position", target=target, stiffness=STIFFNESS, damping=DAMPING)
     spec.add_body("floor", joint=rbsim.Fixed(), position=(0, 0, -HEIGHT), shapes=[rbsim.Plane()], friction=2)
+    # A force that is still to come keeps it from going to sleep.
+    spec.add_force(legs[0], (0, 0, 1), start=2 * SECONDS)
     model, data = spec.compile(), mujoco.MjData(theirs)
     q = np.r_[model.start_q[:7], targets]
 

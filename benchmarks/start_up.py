@@ -10,12 +10,21 @@ from functools import partial
 
 from timing import best_times
 
-FIRST_RESULT = "import rbsim; rbsim.simulate(rbsim.presets.gyroscope().compile())"
+FIRST_RESULT = "import rbsim; rbsim.simulate(rbsim.presets.{}().compile(), 1)"
+# The most seconds from an empty cache, and from a warm one.
+TARGETS = {"gyroscope": (25, 1.5), "box_stack": (75, 1.5)}
 
 
 def start_up() -> None:
-    with tempfile.TemporaryDirectory() as cache:
-        environment = {**os.environ, "RBSIM_CACHE_DIR": cache}
-        process = partial(subprocess.run, [sys.executable, "-c", FIRST_RESULT], env=environment, check=True)
-        (cold,), (warm,) = best_times(process, rounds=1), best_times(process, rounds=3)
-    print(f"{'New process to a gyroscope run':<34}empty cache {cold:.1f} s, warm cache {warm:.2f} s")
+    for preset, targets in TARGETS.items():
+        with tempfile.TemporaryDirectory() as cache:
+            command, environment = (
+                [sys.executable, "-c", FIRST_RESULT.format(preset)],
+                {**os.environ, "RBSIM_CACHE_DIR": cache},
+            )
+            process = partial(subprocess.run, command, env=environment, check=True)
+            (cold,), (warm,) = best_times(process, rounds=1), best_times(process, rounds=3)
+        verdict = (
+            "" if cold < targets[0] and warm < targets[1] else f"  MISSES {targets[0]} s or {targets[1]} s"
+        )
+        print(f"{f'New process to {preset}':<34}empty cache {cold:.1f} s, warm cache {warm:.2f} s{verdict}")

@@ -111,24 +111,24 @@ def add_keys(
     interpolation: str = "BEZIER",
 ) -> None:
     """Keys whose handles have these slopes, which makes the curve a cubic Hermite spline."""
-    curve.keyframe_points.clear()
     keys, count = curve.keyframe_points, len(frames)
+    keys.clear()
     keys.add(count)
-    points = np.column_stack([frames, values])
-    before, after = (np.column_stack([np.ones(count), slopes]) for slopes in (arriving, leaving))
-    thirds = np.diff(frames, prepend=frames[0] - 1, append=frames[-1] + 1)[:, None] / 3
-    for name, code in (
-        ("interpolation", _KEY_FIELDS["interpolation"].enum_items[interpolation].value),
-        ("handle_left_type", _FREE_HANDLE),
-        ("handle_right_type", _FREE_HANDLE),
+    if interpolation != "BEZIER":
+        code = _KEY_FIELDS["interpolation"].enum_items[interpolation].value
+        keys.foreach_set("interpolation", np.full(count, code, dtype=np.int32))
+    free = np.full(count, _FREE_HANDLE, dtype=np.int32)
+    keys.foreach_set("handle_left_type", free)
+    keys.foreach_set("handle_right_type", free)
+    thirds, places = np.full(count + 1, 1 / 3), np.empty((count, 2), dtype=np.float32)
+    thirds[1:-1] = (frames[1:] - frames[:-1]) / 3
+    for name, reach, slopes in (
+        ("co", 0.0, 0.0),
+        ("handle_left", -thirds[:-1], arriving),
+        ("handle_right", thirds[1:], leaving),
     ):
-        keys.foreach_set(name, np.full(count, code, dtype=np.int32))
-    for name, places in (
-        ("co", points),
-        ("handle_left", points - before * thirds[:-1]),
-        ("handle_right", points + after * thirds[1:]),
-    ):
-        keys.foreach_set(name, places.astype(np.float32).ravel())
+        places[:, 0], places[:, 1] = frames + reach, values + slopes * reach
+        keys.foreach_set(name, places.ravel())
     curve.update()
 
 

@@ -53,7 +53,7 @@ class Track:
         # Whole turns between keys can put the middle right by chance, but not its slope as well.
         slope = 1.5 * (values[1:] - values[:-1]) - (slopes[:-1] + slopes[1:]) / 4
         misses = [middle - self.values[half::stride], (slope - self.slopes[half::stride] * span) / 4]
-        worst = np.linalg.norm(misses, axis=2).max(axis=0) / self.tolerance
+        worst = np.sqrt(np.maximum(*(np.einsum("ij,ij->i", miss, miss) for miss in misses))) / self.tolerance
         return np.asarray(worst.reshape(-1, per_frame // stride))
 
     def keyed_samples(self, per_frame: int) -> NDArray[np.intp]:
@@ -146,7 +146,7 @@ def _motion(
         mount, mount_scale = np.eye(4), 1.0
     assert pose.scale is not None
     scale = pose.scale / mount_scale
-    keeps_scale = np.allclose(scale, pose.channels.scale, rtol=matrices.ROUND_OFF, atol=0)
+    keeps_scale = (np.abs(scale - pose.channels.scale) <= matrices.ROUND_OFF * np.abs(scale)).all()
 
     position, velocity, orientation, spin = states
     into_channels = np.linalg.inv(mount[:3, :3]).T
@@ -156,7 +156,8 @@ def _motion(
         velocity / (units.metres * units.fps) @ into_channels,
         TOLERANCE * size / units.metres / abs(mount_scale),
     )
-    orientation = Rotation.from_matrix(mount[:3, :3].T / mount_scale) @ orientation
+    if parent is not None or not np.array_equal(mount[:3, :3], np.eye(3)):
+        orientation = Rotation.from_matrix(mount[:3, :3].T / mount_scale) @ orientation
     mode: RotationMode
     if hinge is None:
         mode, delta, rotation = "QUATERNION", np.zeros(3), _quaternions(orientation, spin / units.fps)
@@ -197,7 +198,7 @@ def _hinge_axis(joint: rbsim.Joint) -> Array | None:
 
 def _quaternions(orientation: Rotation, spin: Array) -> Track:
     raw = orientation.as_quaternion()
-    flips = np.where((raw[1:] * raw[:-1]).sum(axis=1) < 0, -1.0, 1.0)
-    unbroken = raw * np.cumprod(np.insert(flips, 0, 1.0))[:, None]
+    flips = np.where(np.einsum("ij,ij->i", raw[1:], raw[:-1]) < 0, -1.0, 1.0)
+    unbroken = raw * np.cumprod(np.concatenate([[1.0], flips]))[:, None]
     slopes = quaternion_rate(unbroken, spin, frame="body")
     return Track("rotation_quaternion", unbroken, slopes, TOLERANCE / 2)

@@ -25,7 +25,10 @@ def _never_branches(group: Group) -> bool:
         or (isinstance(part, Motor) and part.max_speed == math.inf)
         for part in group.parts
     ) and not any(
-        getattr(joint, "friction", 0) or any(map(math.isfinite, limits_of(joint))) for joint in joints
+        getattr(joint, "friction", 0)
+        or getattr(joint, "cone", None)
+        or any(map(math.isfinite, limits_of(joint)))
+        for joint in joints
     )
 
 

@@ -21,7 +21,7 @@ def test_block_just_under_the_friction_angle_sticks(floor):
 
 def test_block_sticks_without_the_help_of_sleep():
     spec, _ = on_slope(math.degrees(math.atan(0.5)) - 1, BLOCK, 0.05)
-    spec.add_force("body", (0, 0, -1e-3))
+    spec.add_force("body", (0, 0, -1e-3), end=20)
     path = rbsim.simulate(spec.compile(), 10).position("body")
     assert np.linalg.norm(path - path[0], axis=1).max() < 1e-6
 

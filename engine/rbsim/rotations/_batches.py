@@ -22,6 +22,8 @@ def batch(what: str, given: ArrayLike, *shape: int) -> Array:
 
 
 def common_shape(**batch_shapes: tuple[int, ...]) -> tuple[int, ...]:
+    if len(shapes := set(batch_shapes.values()) - {()}) < 2:
+        return shapes.pop() if shapes else ()
     try:
         return np.broadcast_shapes(*batch_shapes.values())
     except ValueError:
@@ -30,14 +32,14 @@ def common_shape(**batch_shapes: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def refuse(bad: ArrayLike, what: str, problem: str) -> None:
-    if np.any(bad):
+    if np.asarray(bad).any():
         index = np.argwhere(bad)[0].tolist() if np.ndim(bad) else ""
         raise ModelError(f"{what}{index} {problem}")
 
 
 def length(vectors: Array) -> Array:
     """Keeps the last axis, so that the result scales the vectors."""
-    return np.asarray(np.linalg.norm(vectors, axis=-1, keepdims=True))
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
 
 
 def non_zero(what: str, given: ArrayLike, size: int) -> Array:
@@ -50,9 +52,12 @@ def rotation_matrices(what: str, given: ArrayLike) -> Array:
     """The nearest rotations to matrices that are rotations but for rounding."""
     matrix = batch(what, given, 3, 3)
     excess = np.swapaxes(matrix, -1, -2) @ matrix - np.eye(3)
-    scaled = np.abs(excess).max(axis=(-1, -2)) > ROUNDING
+    worst = np.abs(excess).max(axis=(-1, -2))
+    scaled = worst > ROUNDING
     refuse(scaled, what, "is not a rotation: its columns must be unit and at right angles. Remove any scale.")
     refuse(np.linalg.det(matrix) < 0, what, "is a mirror, not a rotation. Negate one column.")
-    for _ in range(3):  # Newton's method for the polar factor squares the error each time.
+    for _ in range(
+        3 if (worst > 1e-15).any() else 0
+    ):  # Newton's method for the polar factor squares the error each time.
         matrix = matrix @ (3 * np.eye(3) - np.swapaxes(matrix, -1, -2) @ matrix) / 2
     return matrix

@@ -28,9 +28,16 @@ class Rotation:
         self._quaternion: Array = checked / length(checked)
 
     @classmethod
+    def _of(cls, quaternion: Array) -> Rotation:
+        """From what needs no checks."""
+        rotation = cls.__new__(cls)
+        rotation._quaternion = quaternion / length(quaternion)
+        return rotation
+
+    @classmethod
     def from_matrix(cls, matrix: ArrayLike) -> Rotation:
         """From (..., 3, 3), whose columns are the body's axes. A scale, shear or mirror is refused."""
-        return cls(quaternions.from_matrix(rotation_matrices("matrix", matrix)))
+        return cls._of(quaternions.from_matrix(rotation_matrices("matrix", matrix)))
 
     @classmethod
     def from_axis_angle(cls, axis: ArrayLike, angle: ArrayLike) -> Rotation:
@@ -78,7 +85,7 @@ class Rotation:
         return EulerSequence.named(sequence, intrinsic).from_quaternion(self._quaternion)
 
     def inverse(self) -> Rotation:
-        return Rotation(quaternions.conjugate(self._quaternion))
+        return Rotation._of(quaternions.conjugate(self._quaternion))
 
     def apply(self, vector: ArrayLike) -> Array:
         """Turn vectors (..., 3)."""
@@ -93,7 +100,7 @@ class Rotation:
                 f"@ joins two Rotations, not a {type(other).__name__}. To turn a vector, use apply()."
             )
         common_shape(left=self.shape, right=other.shape)
-        return Rotation(quaternions.multiply(self._quaternion, other._quaternion))
+        return Rotation._of(quaternions.multiply(self._quaternion, other._quaternion))
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -18,6 +18,9 @@ ROOT = Path(__file__).parents[3]
         "docs/flight.md",
         "docs/contact.md",
         "docs/robots.md",
+        "docs/derivatives.md",
+        "docs/optimize.md",
+        "docs/batches.md",
     ],
 )
 def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):

@@ -189,7 +189,10 @@ def add_row(world: World, mover: Mover, row: Row, is_equality: bool) -> None:
     if row.kind == JOINTS:
         here = there = NO_WRENCH
     add_columns(solver, first, mover, row.body.link, Wrenches(here, NO_WRENCH, NO_WRENCH), row.factor)
-    add_columns(solver, first, mover, row.other.link, Wrenches(there, NO_WRENCH, NO_WRENCH), row.other_factor)
+    if row.kind != JOINTS or is_equality:
+        add_columns(
+            solver, first, mover, row.other.link, Wrenches(there, NO_WRENCH, NO_WRENCH), row.other_factor
+        )
     block = close_block(solver, first, ROW)
     block.row, block.gap, block.impulse = row, row.error, Vec3(row.last_force * kick, 0.0, 0.0)
     if is_equality:

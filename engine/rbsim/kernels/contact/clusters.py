@@ -155,7 +155,9 @@ def doze(world: World) -> None:
             speed = max(speed, real(norm(velocity_at(collider, collider.pose.position).linear)))
         for link in mover.stepper.system.links:
             speed = max(speed, real(norm(link.velocity.linear) + norm(link.velocity.angular) * mover.size))
-        mover.calm = mover.calm + world.end - world.time if mover.may_sleep and speed < still else 0.0
+        island = mover.alone[0]
+        is_steady = mover.may_sleep and island.breaks[island.next_break] == math.inf
+        mover.calm = mover.calm + world.end - world.time if is_steady and speed < still else 0.0
         is_ready &= mover.calm > 2 * TICKS_PER_FALL * max(world.natural_tick, mover.longest_step)
     if not is_ready:
         return

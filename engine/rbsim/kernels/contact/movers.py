@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 
 from ..algebra.rotations import exp, normalized
-from ..algebra.spatial import Motion
+from ..algebra.spatial import STILL, Motion
 from ..algebra.vectors import ZERO, Mat3, Sym3, Vec3, cross, dot, norm, solve
 from ..collision.colliders import Collider
 from ..constraints.rows import Row, measure
@@ -22,6 +22,8 @@ from ..stepping.advance import Island
 SMOOTH, ENGAGED, ASLEEP, GROUND = range(4)
 # In radians: the largest turn in one piece of a coast.
 LARGEST_TURN = 0.5
+# Turns so slight that the midpoint rule is as good as a higher order, and that speeds do not change at all.
+SLIGHT_TURN, NO_TURN = 2e-3, 1e-6
 
 
 class Mover(Record):
@@ -98,15 +100,18 @@ def sense(mover: Mover) -> None:
         mover.agility = _inverse_root(inertia)
         return
 
-    copy(stepper.y0, stepper.y)
-    visit_coasting(mover)
+    turns = fastest_spin(mover) * mover.longest_step > NO_TURN
+    if turns:
+        copy(stepper.y0, stepper.y)
+        visit_coasting(mover)
     for link in system.links:
-        link.coasting = link.drift + link.response
+        link.coasting = link.drift + link.response if turns else STILL
     for dof in system.dofs:
-        mover.pull[dof.index] = -dof.acceleration
+        mover.pull[dof.index] = -dof.acceleration if turns else 0.0
     for row in mover.rows:
-        measure(row)
-        row.coasting = row.acceleration
+        if turns:
+            measure(row)
+        row.coasting = row.acceleration if turns else 0.0
     system.kick_span = mover.longest_step
     revisit(stepper)
     system.kick_span = 0.0
@@ -139,14 +144,18 @@ def coast_lone_body(stepper: Stepper, duration: Scalar) -> None:
 
 
 @kernel
-def coast_links(mover: Mover, duration: Scalar) -> None:
-    """By the classic Runge-Kutta step."""
+def coast_links(mover: Mover, duration: Scalar, turn: float) -> None:
+    """By the classic Runge-Kutta step, or by less where that is as good."""
     stepper, total = mover.stepper, mover.total
     copy(stepper.y0, stepper.y)
     copy(stepper.y0, total)
-    for index in range(4):
+    stages = 4 if turn > SLIGHT_TURN else 2 if turn > NO_TURN else 0
+    for at in range(0 if stages else len(total) // 2):
+        total[at] = total[len(total) // 2 + at] * duration
+    for index in range(stages):
         visit_coasting(mover)
-        weight, node = duration / (6 if index % 3 == 0 else 3), duration * (1.0 if index == 2 else 0.5)
+        weight = duration * (index if stages == 2 else 1 / 6 if index % 3 == 0 else 1 / 3)
+        node = duration * (1.0 if index == 2 else 0.5)
         for at in range(len(total)):
             total[at] += stepper.slope[at] * weight
             stepper.y[at] = stepper.y0[at] + stepper.slope[at] * node
@@ -180,4 +189,4 @@ def coast(mover: Mover) -> None:
         if mover.is_lone:
             coast_lone_body(mover.stepper, duration / pieces)
         else:
-            coast_links(mover, duration / pieces)
+            coast_links(mover, duration / pieces, turn)

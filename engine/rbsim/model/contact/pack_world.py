@@ -34,8 +34,10 @@ from ...kernels.dynamics.reactions import clear_applied
 from ...kernels.language import Scalar, Stage, Table, fill, part
 from ...kernels.stepping.advance import PAUSED, Island, Run, advance
 from ...spec.bodies import blaming
-from ...spec.forces import Drag, Spring
-from ...spec.machines import Coupling, Loop
+from ...spec.flight import AnyRotor
+from ...spec.forces import Drag, Force, Spring
+from ...spec.machines import Animation, AttitudeController, Coupling, Feedback, Loop, Motor
+from ...spec.parts import Part
 from ..frames import Frame
 from ..pack_island import PackedIsland, Phase, Runner, Setup
 from ..pack_system import pose
@@ -48,8 +50,8 @@ from .queries import new_query
 
 # Weaker gravity does not make the ticks longer.
 _EARTH = 9.81
-# In seconds: the longest step of anything with joints or parts.
-_MECHANISM_STEP = 2e-3
+# In seconds: the longest step of anything with joints or parts, and of what a controller steers.
+_MECHANISM_STEP, _STEERED_STEP = 4e-3, 2e-3
 
 
 _HELD: tuple[Stage, ...] = (
@@ -116,7 +118,8 @@ class PackedWorld:
         depths: dict[Node | None, int] = {None: 0}
         for node in group.carriers:
             depths[node] = depths[node.support] + node.joint.nv
-        steady = (Spring, Loop, Coupling) if self._setup.spec.wind.gusts else (Spring, Loop, Coupling, Drag)
+        is_plain = group.is_lone_body and not group.parts
+        is_steered = bool(group.of(Feedback) or group.of(AttitudeController) or group.of(AnyRotor))
         fill(
             mover,
             index=len(self.islands),
@@ -124,10 +127,12 @@ class PackedWorld:
             stepper=island.stepper,
             constraints=island.constraints or self._no_constraints,
             is_lone=group.is_lone_body,
-            may_sleep=self._gravity > 0 and all(isinstance(part, steady) for part in group.parts),
+            may_sleep=self._gravity > 0 and all(map(self._is_steady, group.parts)),
             depth=max(depths.values()),
             size=size,
-            longest_step=longest if group.is_lone_body and not group.parts else min(longest, _MECHANISM_STEP),
+            longest_step=min(
+                longest, _STEERED_STEP if is_steered else math.inf if is_plain else _MECHANISM_STEP
+            ),
         )
         # One table for all, since there may be thousands of movers.
         scratch = memory.table(Scalar, 5 * nv)
@@ -145,6 +150,14 @@ class PackedWorld:
         island.bear_forces()
         island.add(Phase.FORCE, replay_contacts, mover)
         self.islands.append(island)
+
+    def _is_steady(self, law: Part) -> bool:
+        """Whether, after its last break, it pushes a body that stands still in the same way for ever."""
+        if isinstance(law, Motor):
+            return law.mode != "speed" and not self._setup.settings.controller
+        if isinstance(law, Drag):
+            return not self._setup.spec.wind.gusts
+        return isinstance(law, Spring | Force | Loop | Coupling | Animation)
 
     def seal(self, fixed: PackedIsland | None, run: Run) -> None:
         memory, world, geometries = self._memory, self.record, Geometries(self._memory)
