@@ -6,7 +6,7 @@ import numpy as np
 from scenes import unit
 
 import rbsim
-from rbsim.kernels.collision.colliders import Collider
+from rbsim.kernels.collision.colliders import HULL, Collider
 from rbsim.kernels.collision.narrow import collide
 from rbsim.kernels.compiler.loading import bind, new_memory
 from rbsim.kernels.dynamics.system import Link
@@ -57,4 +57,7 @@ class NarrowPhase:
         self._collide()
         spots = [query.spots[index] for index in range(query.count)]
         normal = np.array(leaves(query.normal)) * (1 if a is colliders[0] else -1)
-        return query.gap, normal, np.array([leaves(s.point) for s in spots]), np.array([s.gap for s in spots])
+        # A flat hull is given a skin, which is no part of the shape.
+        skin = sum(collider.geometry.radius for collider in colliders if collider.kind == HULL)
+        gaps = skin + np.array([spot.gap for spot in spots])
+        return skin + query.gap, normal, np.array([leaves(s.point) for s in spots]), gaps

@@ -1,4 +1,4 @@
-"""Run the benchmarks: the engine beside its peers, then bakes and piles in Blender."""
+"""Run the benchmarks: the engine beside its peers, then those in Blender."""
 
 from __future__ import annotations
 
@@ -8,8 +8,14 @@ from .blenders import run_with_bpy
 from .commands import DevError, UnavailableError, say
 from .environments import PEERS, default_bpy
 
-PARTS = ("engine", "bake", "piles", "viewport")
-_ON_BPY = {"bake": "Bakes", "piles": "Piles beside Blender's own solver", "viewport": "Panels and live mode"}
+_IN_BLENDER = {
+    "bake": "Bakes",
+    "piles": "Piles beside Blender's own solver",
+    "keys": "Writing keys",
+    "viewport": "Panels and live mode",
+    "bullet": "The accuracy of Blender's own solver",
+}
+PARTS = ("engine", *_IN_BLENDER)
 
 
 def bench(parts: Sequence[str], engine_arguments: Sequence[str]) -> None:
@@ -18,7 +24,7 @@ def bench(parts: Sequence[str], engine_arguments: Sequence[str]) -> None:
         say("The engine beside its peers")
         if PEERS.run_on_checkout(["benchmarks/run.py", *engine_arguments]):
             failed.append("benchmarks/run.py")
-    for part, title in _ON_BPY.items():
+    for part, title in _IN_BLENDER.items():
         if part not in parts:
             continue
         version, script = default_bpy(), f"benchmarks/{part}.py"
@@ -27,5 +33,7 @@ def bench(parts: Sequence[str], engine_arguments: Sequence[str]) -> None:
         say(f"{title}, on bpy {version}")
         if run_with_bpy(version, [script]):
             failed.append(script)
+    if {"engine", "bullet"} & set(parts) and PEERS.run_on_checkout(["benchmarks/plot.py"]):
+        failed.append("benchmarks/plot.py")
     if failed:
         raise DevError(f"Failed: {', '.join(failed)}.")

@@ -13,12 +13,10 @@ from numba.core.imputils import lower_constant
 from numba.core.typeconv import Conversion
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
 from numba.extending import (
-    intrinsic,
     lower_builtin,
     lower_cast,
     lower_getattr_generic,
     models,
-    overload,
     register_model,
     typeof_impl,
 )
@@ -217,16 +215,17 @@ def _widen(
     return _packed(context, builder, target, _symbols(context, builder, source, item))
 
 
-@overload(bool)
-def _first_lane_holds(mask: types.Type) -> Any:
-    return (lambda mask: _first_bit(mask)) if isinstance(mask, MaskType) else None
+@infer_global(bool)
+class MaskTruth(AbstractTemplate):  # type: ignore[misc]
+    def generic(self, arguments: Sequence[types.Type], keywords: Any) -> Any:
+        return types.boolean(*arguments) if isinstance(arguments[0], MaskType) else None
 
 
-@intrinsic
-def _first_bit(typing: Any, mask: types.Type) -> Any:
-    return types.boolean(mask), lambda _, builder, __, bits: builder.extract_element(
-        bits[0], cgutils.int32_t(0)
-    )
+@lower_builtin(bool, MaskType)
+def _first_lane(
+    context: Any, builder: ir.IRBuilder, signature: Any, arguments: Sequence[ir.Value]
+) -> ir.Value:
+    return builder.extract_element(arguments[0], cgutils.int32_t(0))
 
 
 @lower_constant(ValueType)
