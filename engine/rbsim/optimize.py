@@ -83,7 +83,13 @@ class Problem:
             raise ModelError(
                 f"{self.intervals} intervals of this model need over {MOST_BYTES >> 30} GB. Use fewer."
             )
-        self._aims = Aims(_all_goals(model, goal_q, goal_v, goals), model._tree, self.duration)
+        goals = _all_goals(model, goal_q, goal_v, goals)
+        # With only a throw to choose, what happens after the last goal is of no account.
+        last = max(float(np.max(self.duration if goal.time is None else goal.time)) for goal in goals)
+        settings = replace(
+            settings, duration=self.duration if count or not last else min(last, self.duration)
+        )
+        self._aims = Aims(goals, model._tree, settings.duration)
 
         self._least, self._most = control_limits(model)
         if limits is not None:

@@ -123,7 +123,7 @@ def basket_shot(
     ball = spec.add_body(
         "Ball",
         position=(-x, 0, 1.2),
-        joint=Free((0.8 * distance, 0, 0)),
+        joint=Free((0.4 * distance, 0, 0)),
         shapes=[Sphere(0.07, color=RED), stripe],
         mass=0.3,
     )

@@ -127,7 +127,8 @@ def slots_of(world: World) -> Table[int]:
 def sweeps_for(world: World) -> int:
     """The cluster at work gets its share of the tick's budget."""
     share = max(SWEEP_BUDGET * world.pair_count // max(world.awake_pairs, world.pair_count, 1), LEAST_SHARE)
-    return max(share // max(world.solver.count, 1), LEAST_SWEEPS)
+    # What starts at rest has no forces yet to start from.
+    return max(share // max(world.solver.count, 1), LEAST_SWEEPS) * (10 if world.time < 4 * world.tick else 1)
 
 
 @kernel
