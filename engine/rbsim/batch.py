@@ -132,12 +132,12 @@ def _on_executor(executor: Executor, jobs: Sequence[_Job], retries: bool) -> lis
                 futures[-1].set_exception(error)
         outcomes: list[Outcome] = []
         for job, future in zip(jobs, futures, strict=True):
-            if (error := future.exception()) is None:
+            if (failure := future.exception()) is None:
                 outcomes += future.result()
             elif retries:
                 outcomes += _on_executor(executor, job.split(PACK.width), retries=False)
             else:
-                outcomes += [SimulationError(f"Its worker failed: {error!r:.300}")] * len(job)
+                outcomes += [SimulationError(f"Its worker failed: {failure!r:.300}")] * len(job)
         return outcomes
     finally:
         for future in futures:

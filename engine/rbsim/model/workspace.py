@@ -53,8 +53,8 @@ class Workspace:
     def quick(self, stage: Stage) -> Callable[[Any, Any, Any], Array | None]:
         """A call for one state with next to no overhead. It gives None for input or an answer that needs a look."""
         query, (own_q, own_v, own_given, answer) = self._own_query, self._own
-        run, status = bind(stage, query, brief=True), memoryview(query.lanes("status").view(np.int64).ravel())
-        to_q, to_v, to_given, copy = memoryview(own_q), memoryview(own_v), memoryview(own_given), answer.copy
+        run, status = bind(stage, query, brief=True), query.lanes("status").view(np.int64).ravel().data
+        to_q, to_v, to_given, copy = own_q.data, own_v.data, own_given.data, answer.copy
 
         def call(q: Any, v: Any, given: Any) -> Array | None:
             try:

@@ -16,7 +16,7 @@ from .approach import approach_at, pressing_at, slip_rate
 from .blocks import read_answer
 from .events import log_blow
 from .solver import POINT, ROW, Block, rate_of
-from .world import FEW, SLOP, World, members_of, mover_of, size_of, slots_of, sweeps_for
+from .world import FEW, SLOP, World, aim_solver, members_of, mover_of, size_of, slots_of
 
 # Blocks times rounds, for one impact.
 ROUND_BUDGET, LEAST_ROUNDS, MOST_ROUNDS = 20_000, 4, 400
@@ -133,8 +133,7 @@ def strike(world: World) -> None:
     call(world.stages.build_blocks, world)
     world.at_impact = False
     blocks = part(solver.blocks, 0, solver.count)
-    solver.most_sweeps = sweeps_for(world)
-    solver.tolerance, solver.noise = 1e-11 if len(world.movers) <= FEW else 1e-6, 0.0
+    aim_solver(world, 1e-6)
     for number in range(min(max(ROUND_BUDGET // max(len(blocks), 1), LEAST_ROUNDS), MOST_ROUNDS)):
         if not choose_round(world, blocks, number == 0):
             break

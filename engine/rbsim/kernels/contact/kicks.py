@@ -15,7 +15,7 @@ from ..language import Table, call, kernel, larger, part, real, smaller, stage
 from .blocks import kick_of, read_answer
 from .events import log_blow
 from .solver import POINT, ROW, TWIST, Block, rate_of
-from .world import FEW, SLOP, World, members_of, mover_of, size_of, sweeps_for
+from .world import SLOP, World, aim_solver, members_of, mover_of, size_of
 
 # Of an overlap, and at most of the smaller body's size: what is taken out in one tick.
 EASING, FASTEST_EASING = 0.5, 0.01
@@ -98,11 +98,7 @@ def kick(world: World) -> None:
     solver = world.solver
     call(world.stages.build_blocks, world)
     blocks = part(solver.blocks, 0, solver.count)
-    solver.most_sweeps = sweeps_for(world)
-    solver.tolerance, solver.noise = 1e-4, 1e-9 * world.unit_speed
-    if len(world.movers) <= FEW:
-        # What is left over would be noise to anyone who takes differences of runs.
-        solver.tolerance, solver.noise = 0.0, 1e-12 * world.unit_speed
+    aim_solver(world, 1e-4)
     call(world.stages.solve_blocks, solver)
     world.is_converged = solver.sweeps < solver.most_sweeps
     world.budget -= len(blocks) * (2 + solver.sweeps // 4)
@@ -122,7 +118,7 @@ def kick(world: World) -> None:
 
     world.eases = world.step > 0 and aim_easing(world, blocks)
     if world.eases:
-        solver.most_sweeps, solver.tolerance, solver.noise = solver.most_sweeps // 3, 1e-2, 0.0
+        solver.most_sweeps, solver.tolerance, solver.noise = min(solver.most_sweeps // 3, 200), 1e-2, 0.0
         call(world.stages.solve_blocks, solver)
         for index in members_of(world):
             read_answer(world, world.movers[index], world.movers[index].shift, 0.0)

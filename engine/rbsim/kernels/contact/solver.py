@@ -31,6 +31,7 @@ from ..language import (
 POINT, TWIST, ROW = range(3)
 # Of the largest rate: changes below this are noise.
 ROUND_OFF = 1e-14
+PATIENCE = 40
 
 
 class Entry(Record):
@@ -74,7 +75,6 @@ class Solver(Record):
     tolerance: float  # of the first sweep's change in rates
     noise: float  # a change in rates that is good enough in any case
     good_enough: float  # and one that is, if the solve has stalled
-    patience: int  # the sweeps after which it counts as that
     sweeps: int  # that it took
 
 
@@ -175,7 +175,7 @@ def solve_blocks(solver: Solver) -> None:
         if not rates > enough or count == solver.most_sweeps:
             return
         best = min(best, rates)
-        if count % solver.patience == 0:
+        if count % PATIENCE == 0:
             # Friction can leave it circling. If that is near the answer, more sweeps gain nothing.
             if best > 0.25 * earlier_best and best < solver.good_enough**2:
                 return

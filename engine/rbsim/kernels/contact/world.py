@@ -23,6 +23,8 @@ TICKS_PER_FALL = 32
 SLOP = 2e-5
 # A cluster of up to this many movers stops at the very time of each impact.
 FEW = 16
+# In blocks.
+SIMPLE = 12
 # Blocks times sweeps: for one solve of all clusters, and for that of any one.
 SWEEP_BUDGET, LEAST_SHARE, LEAST_SWEEPS = 20_000, 1500, 12
 
@@ -62,6 +64,7 @@ class World(Record):
     query: Query
     solver: Solver
     breaks: Table[float]  # of all the movers
+    is_fussy: bool  # a tolerance was asked for, or derivatives
     natural_tick: float  # what the sizes and gravity ask for
     tick: float  # or the run's largest step
     gravity: float  # its strength
@@ -124,11 +127,27 @@ def slots_of(world: World) -> Table[int]:
 
 
 @kernel
-def sweeps_for(world: World) -> int:
-    """The cluster at work gets its share of the tick's budget."""
+def aim_solver(world: World, tolerance: float) -> None:
+    """The cluster at work gets its share of the tick's sweeps. A simple one is solved to the last digits."""
+    solver = world.solver
     share = max(SWEEP_BUDGET * world.pair_count // max(world.awake_pairs, world.pair_count, 1), LEAST_SHARE)
+    solver.tolerance, solver.noise, solver.good_enough = (
+        tolerance,
+        1e-8 * world.unit_speed,
+        1e-4 * world.unit_speed,
+    )
+    if len(world.movers) <= FEW and (solver.count <= SIMPLE or world.is_fussy):
+        # What is left over would be noise to anyone who takes differences of runs.
+        share, solver.tolerance, solver.noise, solver.good_enough = (
+            2 * share,
+            0.0,
+            1e-12 * world.unit_speed,
+            0.0,
+        )
     # What starts at rest has no forces yet to start from.
-    return max(share // max(world.solver.count, 1), LEAST_SWEEPS) * (10 if world.time < 4 * world.tick else 1)
+    solver.most_sweeps = max(share // max(solver.count, 1), LEAST_SWEEPS) * (
+        10 if world.time < 4 * world.tick else 1
+    )
 
 
 @kernel

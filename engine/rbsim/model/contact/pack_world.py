@@ -27,7 +27,7 @@ from ...kernels.contact.movers import GROUND, Mover, coast, sense
 from ...kernels.contact.samples import record_samples, replay_contacts
 from ...kernels.contact.survey import survey
 from ...kernels.contact.ticks import advance_world
-from ...kernels.contact.world import FEW, TICKS_PER_FALL, Event, Stages, World
+from ...kernels.contact.world import TICKS_PER_FALL, Event, Stages, World
 from ...kernels.dynamics.aba import accelerate_links
 from ...kernels.dynamics.kinematics import move_links
 from ...kernels.dynamics.reactions import clear_applied
@@ -101,6 +101,7 @@ class PackedWorld:
             query=new_query(self._memory),
             movers=self._memory.table(Mover, len(plan.movers)),
             ground=self._memory.record(Mover, index=len(plan.movers), state=GROUND),
+            is_fussy=setup.settings.tolerance is not None or bool(self._memory.scalar.tangents),
             natural_tick=natural_tick,
             tick=min(natural_tick, setup.settings.step),
             gravity=self._gravity,
@@ -188,8 +189,6 @@ class PackedWorld:
         freedoms = sum(len(island.dof_nodes) for island in self.islands)
         world.solver = memory.record(
             solver.Solver,
-            patience=400 if len(self.islands) <= FEW else 40,
-            good_enough=1e-4 * world.unit_speed,
             entry_at=memory.table(int, freedoms),
             **{name: memory.table(Scalar, freedoms) for name in ("x", "before", "direction")},
         )

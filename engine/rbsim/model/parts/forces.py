@@ -24,11 +24,13 @@ from ...kernels.language import Memory
 from ...kernels.language.values import leaves
 from ...spec.checks import IDENTITY, Vector
 from ...spec.forces import Drag, Force, Spring, Wind
-from ...spec.joints import Spherical
+from ...spec.joints import Prismatic, Spherical
 from ..pack_island import PackedIsland, Phase
 from ..pack_system import vec3
+from ..tree import Node
 
 _GUSTS_PER_AXIS = 8
+_QUICKEST_RINGING = 1000.0
 
 
 def _point(island: PackedIsland, part: Force | Drag) -> Vec3:
@@ -63,6 +65,17 @@ def pack_forces(island: PackedIsland) -> None:
         island.add_rows(Phase.FORCE, apply_forces, (AppliedForces, AppliedForce), rows)
 
 
+def _resolve_ringing(island: PackedIsland, node: Node) -> None:
+    """In contact a spring is stable at any step, but one that rings dies down too slowly unless steps follow it."""
+    joint = vars(node.joint)
+    mobility = _mobility(island, node.name, node.mass.center_of_mass)[
+        0 if isinstance(node.joint, Prismatic) else 1
+    ]
+    rate = math.sqrt(joint["stiffness"] * mobility)
+    if joint["damping"] * mobility < rate / 2:
+        island.limit_kick(min(rate, _QUICKEST_RINGING))
+
+
 def pack_joint_springs(island: PackedIsland) -> None:
     rows, balls = [], []
     for node in island.carriers:
@@ -73,6 +86,7 @@ def pack_joint_springs(island: PackedIsland) -> None:
                 balls.append({**row, "rest": island.curve(joint["rest"] or IDENTITY)})
             else:
                 rows.append({**row, "rest": joint["start"] if joint["rest"] is None else joint["rest"]})
+                _resolve_ringing(island, node)
     if rows:
         island.add_rows(Phase.FORCE, apply_joint_springs, (JointSprings, JointSpring), rows)
     if balls:
