@@ -5,6 +5,7 @@ blender -b --python examples/render_gallery.py -- docs
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 import sys
 import tempfile
@@ -39,7 +40,8 @@ def picture_of(name: str, folder: Path) -> np.ndarray:
     bpy.ops.rbsim.bake()
     moving = [obj for obj in scene.objects if obj.rbsim.enabled and obj.rbsim.joint != "FIXED"]
     scene.rbsim.overlay.angular_momentum, scene.rbsim.overlay.paths = len(moving) == 1, len(moving) < 6
-    if scene.rbsim.overlay.paths:
+    # It refuses where there is nothing to show.
+    with contextlib.suppress(RuntimeError):
         bpy.ops.rbsim.make_illustrations()
     scene.frame_set(round(MOMENT * scene.frame_end))
     render.engine, render.filepath = "BLENDER_WORKBENCH", str(folder / f"{name}.png")

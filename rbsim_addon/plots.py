@@ -38,6 +38,8 @@ def add_plot(context: bpy.types.Context, kind: str) -> bpy.types.Object:
         empty[label] = float(values[0])
         curve = curves.new_curve(empty, f'["{bpy.utils.escape_identifier(label)}"]', 0)
         snapshots.key_linearly(curve, run.frames, values)
+        # The keys of a curve that can be edited would hide it.
+        curve.lock = True
     return empty
 
 
