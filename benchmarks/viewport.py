@@ -18,6 +18,8 @@ from draw_sidebar import draw_sidebar
 from scenery import add_box, make_body
 
 BODIES, SELECTED, FRAMES = 1000, 200, 48
+# They are printed at the end, clear of Blender's complaints that it has no icons.
+RESULTS: list[str] = []
 
 
 def time_redraws() -> None:
@@ -38,7 +40,9 @@ def time_redraws() -> None:
         f"Lines of the overlays, {SELECTED} selected": lambda: lines.current(context.scene),
         "Read them again after an edit": lambda: lines.refresh(context),
     }.items():
-        print(f"{title}, {BODIES} bodies".ljust(60) + f"{1000 * best_times(work, rounds=3)[0]:7.1f} ms")
+        RESULTS.append(
+            f"{title}, {BODIES} bodies".ljust(60) + f"{1000 * best_times(work, rounds=3)[0]:7.1f} ms"
+        )
 
 
 def time_live(name: str) -> None:
@@ -54,9 +58,10 @@ def time_live(name: str) -> None:
             running.is_edited = is_dragged
             running.tick(bpy.context, frame)
         paces.append(FRAMES * frame / (time.perf_counter() - began))
-    print(
-        f"Live {name}".ljust(28) + "{:5.1f} times real time; {:4.1f} while dragging".format(*paces),
-        running.problem,
+    RESULTS.append(
+        f"Live {name}".ljust(28)
+        + "{:5.1f} times real time; {:4.1f} while dragging".format(*paces)
+        + f" {running.problem}"
     )
     bpy.ops.rbsim.live_discard()
 
@@ -66,6 +71,6 @@ if __name__ == "__main__":
     for preset in rbsim.presets.ALL:
         time_live(preset)
     time_redraws()
+    print("\n".join(RESULTS), flush=True)
     # With the panels' menus left open, an ordinary exit can hang.
-    sys.stdout.flush()
     os._exit(0)

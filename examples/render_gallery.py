@@ -1,4 +1,4 @@
-"""Bake and render every preset, and write the gallery's picture and page.
+"""Solve or bake, and render every preset, and write the gallery's picture and page.
 
 blender -b --python examples/render_gallery.py -- docs
 """
@@ -37,7 +37,10 @@ def picture_of(name: str, folder: Path) -> np.ndarray:
     scene, render = bpy.context.scene, bpy.context.scene.render
     render.resolution_x, render.resolution_y, render.resolution_percentage = WIDTH, HEIGHT, 100
     bpy.ops.rbsim.add_preset(preset=name.upper(), aim_camera=True)
-    bpy.ops.rbsim.bake()
+    if rbsim.presets.ALL[name]().goals:
+        bpy.ops.rbsim.solve()
+    else:
+        bpy.ops.rbsim.bake()
     moving = [obj for obj in scene.objects if obj.rbsim.enabled and obj.rbsim.joint != "FIXED"]
     scene.rbsim.overlay.angular_momentum, scene.rbsim.overlay.paths = len(moving) == 1, len(moving) < 6
     # It refuses where there is nothing to show.
@@ -46,6 +49,7 @@ def picture_of(name: str, folder: Path) -> np.ndarray:
     scene.frame_set(round(MOMENT * scene.frame_end))
     render.engine, render.filepath = "BLENDER_WORKBENCH", str(folder / f"{name}.png")
     scene.display.shading.show_shadows, scene.view_settings.view_transform = True, "Standard"
+    scene.view_settings.exposure, render.stamp_background = 0.8, (0, 0, 0, 0.8)
     for field in render.bl_rna.properties:
         if field.identifier.startswith("use_stamp"):
             setattr(render, field.identifier, field.identifier in ("use_stamp", "use_stamp_note"))

@@ -22,6 +22,8 @@ _OUTLINE = ((0.0, 0.0), (0.018, 0.0), (0.018, 0.8), (0.06, 0.8), (0.0, 1.0))
 _SIDES = 16
 # Of its body's size.
 _TRAIL_RADIUS = 0.02
+# In Blender lengths.
+_MERGED = 1e-4
 
 
 def add_illustrations(context: bpy.types.Context) -> int:
@@ -85,14 +87,20 @@ def _key_arrow(arrow: bpy.types.Object, frames: Array, tails: Array, vectors: Ar
 
 def _trail(name: str, frames: Array, path: Array, radius: float) -> bpy.types.Object:
     """It grows as its body goes."""
+    # Blender merges points that lie together, which would put the tip out of step after a pause.
+    points, reached = [path[0]], []
+    for place in path:
+        if np.linalg.norm(place - points[-1]) > max(0.1 * radius, _MERGED):
+            points.append(place)
+        reached.append(len(points) - 1)
     tube: Any = bpy.data.curves.new(name, "CURVE")
     tube.dimensions, tube.bevel_depth, tube.bevel_resolution = "3D", radius, 2
     spline = tube.splines.new("POLY")
-    spline.points.add(len(path) - 1)
-    spline.points.foreach_set("co", np.insert(path, 3, 1, axis=1).ravel())
+    spline.points.add(len(points) - 1)
+    spline.points.foreach_set("co", np.insert(np.array(points), 3, 1, axis=1).ravel())
     tube.materials.append(_material("paths"))
     curves.assign(tube, bpy.data.actions.new(name))
     snapshots.key_linearly(
-        curves.new_curve(tube, "bevel_factor_end", 0), frames, np.linspace(0, 1, len(frames))
+        curves.new_curve(tube, "bevel_factor_end", 0), frames, np.divide(reached, reached[-1] or 1)
     )
     return bpy.data.objects.new(name, tube)

@@ -36,7 +36,8 @@ class RBSIM_PG_session(bpy.types.PropertyGroup):
 
     @property
     def bake_is_outdated(self) -> bool:
-        return freshness.last_seen_outdated()
+        # Live mode displaces the objects.
+        return self.live is None and freshness.last_seen_outdated()
 
     @property
     def problems(self) -> list[checkup.Problem] | None:

@@ -155,6 +155,15 @@ def test_arrows_and_trails_that_render_match_the_overlay_and_replace_the_last_on
     )
 
 
+def test_a_trail_keeps_step_with_a_body_that_later_rests(scene):
+    make_body(add_box(), joint="PRISMATIC", lower_limit=-1)
+    bake()
+    bpy.ops.rbsim.make_illustrations()
+    scene.frame_set(7)
+    tube = bpy.data.objects["Box Trail"].evaluated_get(bpy.context.evaluated_depsgraph_get()).to_mesh()
+    assert min(vertex.co.z for vertex in tube.vertices) == pytest.approx(-9.81 / 32, abs=1e-4)
+
+
 def plotted(kind, frame):
     bpy.ops.rbsim.show_curves(kind=kind)
     (empty,) = bpy.context.selected_objects
@@ -184,3 +193,12 @@ def test_what_has_nothing_to_show_is_refused(scene):
     scene.rbsim.result.recording = scene.rbsim.result.recording[:400]
     with pytest.raises(RuntimeError, match="Press Bake"):
         bpy.ops.rbsim.show_curves(kind="ENERGY")
+
+
+def test_looking_at_a_bake_does_not_put_it_out_of_date(scene):
+    add_tumbler()
+    bake()
+    drawn()
+    bpy.ops.rbsim.make_illustrations()
+    bpy.ops.rbsim.show_curves(kind="ENERGY")
+    assert not module("rbsim_addon.freshness").is_outdated(scene)
