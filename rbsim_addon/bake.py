@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import math
 import time
 from dataclasses import replace
@@ -32,6 +33,8 @@ MOST_SPARE_POSES = 1_000_000
 SPARE_POSES_PER_SECOND = 100_000
 # The share of a run that is cheap to throw away.
 EARLY = 0.15
+# In bodies times frames.
+LARGE = 100_000
 
 
 class Bake(SceneRun):
@@ -80,7 +83,13 @@ class Bake(SceneRun):
     def write(self, context: bpy.types.Context) -> None:
         scene, units = self.rig.scene, self.rig.units
         _unbake(scene)
-        for name, (exact, rate) in self._motions.items():
+        count = len(self._motions) - len(self.rig.rotors)
+        # A large run takes as much memory as its keys, so each part goes as soon as it can.
+        self._simulation = None
+        if self._bodies_times_frames > LARGE:
+            gc.collect()
+        for name in list(self._motions):
+            exact, rate = self._motions.pop(name)
             body = self.rig.spec.bodies.get(name)
             motion = thinning.loosened(exact, extents.size(body), scene.rbsim) if body else exact
             if name in self._bones:
@@ -95,7 +104,7 @@ class Bake(SceneRun):
         for name, found in self._outputs.items():
             outputs.write(self._measured[name], found, units.first_frame)
         file_format.stamp(scene)
-        result, count = scene.rbsim.result, len(self._motions) - len(self.rig.rotors)
+        result = scene.rbsim.result
         recording.store(scene, self._recording)
         result.is_baked, result.has_contact, result.impacts = True, self._has_contact, self._impacts
         bodies = f"{count} {'body' if count == 1 else 'bodies'}"

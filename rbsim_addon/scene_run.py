@@ -15,7 +15,7 @@ from .read_scene import read_scene
 from .units import Units, typed
 
 # Samples times bodies; each takes about 400 bytes until the keys are written.
-MOST_POSES = 5_000_000
+MOST_POSES = 6_000_000
 
 
 class SceneRun:
