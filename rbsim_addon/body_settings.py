@@ -11,6 +11,7 @@ import numpy as np
 
 import rbsim
 
+from . import notes
 from .units import Array, Units, typed, typed_vector
 
 GROUPS = 32
@@ -69,6 +70,15 @@ def write_joint(obj: bpy.types.Object, joint: rbsim.Joint, units: Units) -> None
     for name in _RATINGS:
         if math.isfinite(rating := getattr(joint, name, math.inf)):
             setattr(settings.motor, name, rating)
+    if isinstance(joint, rbsim.Spherical):
+        if joint.rest is not None:
+            notes.warn(obj, "has a ball joint whose rest the panels cannot hold. It rests in the start pose.")
+        if np.any(joint.neutral[1:]):
+            notes.warn(
+                obj,
+                "has a ball joint whose neutral pose the panels cannot hold. "
+                "Its cone and twist count from the start pose.",
+            )
 
 
 def read_matter(obj: bpy.types.Object | bpy.types.PoseBone, units: Units) -> dict[str, Any]:

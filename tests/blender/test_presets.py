@@ -189,6 +189,15 @@ def test_every_field_of_a_spec_survives(scene, tmp_path, unit_scale):
     assert_survives_saving(spec, tmp_path)
 
 
+@pytest.mark.parametrize("field", ["rest", "neutral"])
+def test_a_ball_joints_pose_that_objects_cannot_hold_is_named(field):
+    spec, joint = rbsim.Spec(), rbsim.Spherical(stiffness=1, cone=2, **{field: (0.8, 0.6, 0, 0)})
+    spec.add_body("Head", joint=joint, shapes=[rbsim.Sphere(0.1)])
+    with pytest.warns(rbsim.ModelWarning, match=f"'Head' has a ball joint whose {field}") as caught:
+        module("rbsim_addon.build_scene").add_spec(bpy.context, spec)
+    assert [warning.message.body for warning in caught] == ["Head"]
+
+
 @pytest.mark.parametrize("name", rbsim.presets.ALL)
 def test_a_preset_survives_saving_unbaked_and_baked(scene, name, tmp_path):
     if name in MACHINES:
