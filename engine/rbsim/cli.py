@@ -64,7 +64,11 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--step", type=float, metavar="SECONDS", help="the fixed step, or the largest adaptive one"
     )
-    run.add_argument("--tolerance", type=float, help="the error allowed in an adaptive step (default: 1e-12)")
+    run.add_argument(
+        "--tolerance",
+        type=float,
+        help="the error allowed in an adaptive step (default: 1e-12; 1e-6 under a flight controller)",
+    )
     run.add_argument(
         "--conserve", action="store_true", help="keep the momentum of floating bodies to round-off"
     )
