@@ -17,18 +17,18 @@ from .reporting import Outcome, attempt, is_idle
 CHUNK_SECONDS = 0.05
 NAVIGATION = ("MOUSEMOVE", "MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF")
 # The operator that is running, if any.
-_active: list[Running] = []
+active: list[Any] = []
 _HISTORY = (bpy.app.handlers.undo_pre, bpy.app.handlers.redo_pre)
 
 
 def abandon() -> None:
     """Blender does not cancel a running operator whose class is taken away."""
-    for operator in _active[:]:
+    for operator in active[:]:
         operator.cancel(bpy.context)
 
 
 def _note_undo(*_: object) -> None:
-    for operator in _active:
+    for operator in active:
         operator._objects_read = None
 
 
@@ -64,7 +64,7 @@ class Running(bpy.types.Operator):
             RBSIM_PG_session.progress = 0.0
             self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
             context.window_manager.modal_handler_add(self)
-            _active.append(self)
+            active.append(self)
             for handlers in _HISTORY:
                 handlers.append(_note_undo)
         return outcome
@@ -87,9 +87,9 @@ class Running(bpy.types.Operator):
         return outcome
 
     def cancel(self, context: bpy.types.Context) -> None:
-        if not _active:
+        if not active:
             return
-        _active.clear()
+        active.clear()
         for handlers in _HISTORY:
             if _note_undo in handlers:
                 handlers.remove(_note_undo)

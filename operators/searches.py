@@ -14,6 +14,7 @@ from ..rbsim_addon.properties.session import RBSIM_PG_session
 from ..rbsim_addon.redraw import redraw_sidebars
 from ..rbsim_addon.searching import Job, background
 from ..rbsim_addon.solving import Solve
+from . import running
 from .reporting import Outcome, attempt, is_idle
 
 WATCH_SECONDS = 0.1
@@ -44,6 +45,7 @@ class _Searching(bpy.types.Operator):
             RBSIM_PG_session.progress, self._restarts, self._scene = 0.0, 0, context.scene.session_uid
             self._timer = context.window_manager.event_timer_add(WATCH_SECONDS, window=context.window)
             context.window_manager.modal_handler_add(self)
+            running.active.append(self)
             return {"RUNNING_MODAL"}
 
         return attempt(self, context, begin)
@@ -63,6 +65,9 @@ class _Searching(bpy.types.Operator):
         return outcome
 
     def cancel(self, context: bpy.types.Context) -> None:
+        if not running.active:
+            return
+        running.active.clear()
         background.stop()
         RBSIM_PG_session.progress = None
         context.window_manager.event_timer_remove(self._timer)

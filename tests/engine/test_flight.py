@@ -20,6 +20,7 @@ from aircraft import (
 from scenes import turn_between
 
 import rbsim
+from rbsim.presets.flying import add_multicopter
 
 COURSE = rbsim.presets.quadcopter().flight_controllers[0].waypoints
 ROTORS = [{}, {"inertia": ROTOR_INERTIA}, {"inertia": ROTOR_INERTIA, "lag": 0.05}]
@@ -227,3 +228,17 @@ def test_presets_pass_their_waypoints_on_time(name):
     spec = rbsim.presets.ALL[name]()
     run = rbsim.simulate(spec.compile(), fps=1000)
     assert misses(run, spec.flight_controllers[0].waypoints, spec.name).max() < 0.05
+
+
+@pytest.mark.parametrize("roughness", ["shake", "corner"])
+def test_it_follows_a_rough_target_closely(roughness):
+    times = np.arange(145) / 24
+    places = np.c_[np.sin(times) ** 2, 0 * times, 1 + 0 * times]
+    target = rbsim.Track(times, places + np.random.default_rng(0).normal(size=places.shape) * 1e-3)
+    if roughness == "corner":
+        target = rbsim.Track([0, 1, 3, 5], [(0, 0, 1), (0, 0, 1), (2, 0, 1), (2, 2, 1)], "linear")
+    spec = rbsim.Spec()
+    spec.add_flight_controller(add_multicopter(spec, "craft", 4, 0.5, (0, 0, 1), (0, 0, 1)), target=target)
+    run = rbsim.simulate(spec.compile(), 5.5)
+    misses = np.linalg.norm(run.position("craft") - target.at(run.time), axis=1)
+    assert misses.max() < {"shake": 0.03, "corner": 0.08}[roughness]

@@ -16,11 +16,13 @@ from ...kernels.language import Scalar, fill
 from ...spec.checks import Array
 from ...spec.flight import FlightController, Mixer
 from ...spec.forces import Drag
+from ...spec.tracks import Track
 from ..airframe import Airframe
 from ..curves import Pieces, pieces_of
 from ..frames import Frame
 from ..pack_island import PackedIsland, Phase
 from ..pack_system import pose, sym3, vec3
+from ..smoothing import flyable
 from ..waypoints import course_through
 from .constraints import new_problem
 
@@ -116,7 +118,7 @@ def _pack_pilot(island: PackedIsland, controller: FlightController, craft: Airfr
 
     family = [child for child in island.carriers if node in child.lineage()]
     drags = [drag for drag in island.group.of(Drag) if island.setup.tree.nodes[drag.body].carrier in family]
-    path, bearing = _course(island, controller, craft, sideways)
+    path, bearing = _course(island, controller, craft, sideways, pole)
     observers = [memory.record(flight.Observer, gain=gain) for gain in (0.5 * pole, 2 * pole)]
     for observer in observers:
         for axis in "xyz":
@@ -164,7 +166,7 @@ def _pack_pilot(island: PackedIsland, controller: FlightController, craft: Airfr
 
 
 def _course(
-    island: PackedIsland, controller: FlightController, craft: Airframe, most_acceleration: float
+    island: PackedIsland, controller: FlightController, craft: Airframe, most_acceleration: float, pole: float
 ) -> tuple[Pieces, Pieces]:
     """The path of the craft's origin, and its heading or attitude."""
     node, settings = craft.node, island.setup.settings
@@ -184,8 +186,11 @@ def _course(
         height = pieces_of(start.position[2] if controller.height is None else controller.height)
         path = Pieces(height.knots, height.coefficients * np.array([0.0, 0.0, 1.0])[:, None])
         return path, pieces_of(start.quaternion if controller.attitude is None else controller.attitude)
+    target = start.position if controller.target is None else controller.target
+    if isinstance(target, Track):
+        target = flyable(target, 1 / pole, most_jerk=pole * craft.weight / craft.mass)
     return (
-        pieces_of(start.position if controller.target is None else controller.target),
+        pieces_of(target),
         pieces_of(heading if controller.heading is None else controller.heading),
     )
 
