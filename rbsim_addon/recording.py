@@ -114,6 +114,7 @@ class Recorder:
             if left < 0 or not simulation.advance(left, len(self.contacts) * per_frame + 1):
                 return False
             self.contacts.append(simulation.contact_points())
+        self._watched = None
         return True
 
     def mass_and_size(self, body: str) -> tuple[float, float]:

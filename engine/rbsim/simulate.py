@@ -120,7 +120,7 @@ class Simulation:
         ]
         self._behind, self._is_slow = self._shares, False
         self._failure: SimulationError | None = None
-        self._recorded = self._ticks = 0
+        self._recorded = self._ticks = self._ahead = 0
         self._wants_controls = False
         if self._settings.controller:
             self._run.horizon, self._run.waits = 0.0, True
@@ -177,9 +177,15 @@ class Simulation:
             self._ask_controller()
         stop = len(self._times) if run.waits else min(self._recorded + _SAMPLES_PER_TURN, samples)
         smooth, world = self._packed.smooth, self._packed.world
-        if self._behind and not self._advance_shares(stop):
+        ahead = stop
+        if world:
+            # The ticks run past their last sample. If the others are always further, sums are made in one order.
+            ahead = int(self._times.searchsorted(self._times[stop - 1] + 3 * world.record.tick, side="right"))
+        if ahead > self._ahead:
+            self._ahead, self._behind = ahead, self._shares
+        if self._behind and not self._advance_shares(ahead):
             return
-        recorded = smooth[0].record.sample if smooth else stop
+        recorded = min(smooth[0].record.sample, stop) if smooth else stop
         if world:
             fill(world.record.run, horizon=run.horizon, waits=run.waits)
             fill(world.record, stop_sample=stop, budget=_BUDGET)

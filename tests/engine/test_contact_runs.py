@@ -140,11 +140,15 @@ def test_slow_ball_is_not_put_to_sleep():
 
 
 def test_chunks_and_sampling_change_no_bit():
-    model = pile(side=3, layers=3, restitution=0.3).compile()
+    spec = pile(side=3, layers=3, restitution=0.3)
+    spec.add_body("ghost", "floor", joint=rbsim.Revolute((0, 1, 0)), mass=1, center_of_mass=(1, 0, 0))
+    model = spec.compile()
     whole, simulation = rbsim.simulate(model, 2, fps=64), rbsim.Simulation(model, 2, fps=64)
-    while not simulation.advance(0):
+    for samples in range(1, 130, 3):
+        simulation.advance(0, samples)
         so_far = simulation.trajectory()
         assert np.array_equal(so_far.energy, whole.energy[: len(so_far.time)])
+    simulation.advance(math.inf)
     assert np.array_equal(list(simulation.trajectory().columns().values()), list(whole.columns().values()))
     assert simulation.trajectory().contacts == whole.contacts
     assert np.array_equal(rbsim.simulate(model, 2, fps=4).q, whole.q[::16])
