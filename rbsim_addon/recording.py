@@ -94,6 +94,8 @@ class Recorder:
             self._carriers[name] = carrier = name if body.joint.nq else self._carriers[body.parent]
             if carrier in rig.objects or carrier in rig.bones:
                 self._welded.setdefault(carrier, []).append(name)
+        # Where only rotors move, what holds them gives the scale.
+        self._welded = self._welded or {rotor.body: [rotor.body] for rotor in self._rotors}
         self._sizes = {
             name: max(extents.size(rig.spec.bodies[member]) for member in members)
             for name, members in self._welded.items()

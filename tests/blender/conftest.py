@@ -1,5 +1,6 @@
 """Every test gets an empty scene, in real bpy, with the checkout registered as an add-on."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -23,3 +24,14 @@ def scene(registered):
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.context.scene.frame_end = 25
     return bpy.context.scene
+
+
+def pytest_sessionfinish(session):
+    session.config.add_cleanup(lambda: _leave(session.exitstatus))
+
+
+def _leave(status):
+    """After a render, bpy 4.5 hangs at exit if anything still refers to it, as a failed test's traceback does."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)

@@ -42,7 +42,7 @@ def test_refusal(spoil, message):
 
 
 def test_a_bake_too_large_for_memory_is_refused(scene):
-    for _ in range(3):
+    for _ in range(4):
         add_tumbler()
     scene.frame_end = 1_000_000
     with pytest.raises(RuntimeError, match="Shorten the frame range"):
