@@ -113,7 +113,12 @@ def test_a_keyed_release_becomes_a_hand_over():
     box = rigid(add_box())
     for frame, box.rigid_body.kinematic in ((1, True), (6, False)):
         box.rigid_body.keyframe_insert("kinematic", frame=frame)
-    assert_moves_alike(box, 0.02)
+    assert bpy.ops.rbsim.convert_rigid_bodies() == {"FINISHED"}
+    bake()
+    # Blender's own is no reference here: its threads let go after frame 5 as a rule, and now and then after 6.
+    frames = np.arange(1, 19)
+    fall = -9.81 / 2 * (np.maximum(frames - 5, 0) / 24) ** 2
+    assert [world_at(box, frame)[2, 3] for frame in frames] == pytest.approx(fall, abs=1e-5)
 
 
 def test_the_selection_becomes_bodies_and_takes_the_active_ones_settings():
