@@ -31,7 +31,7 @@ class Motion:
     angular: Vec3
     linear: Vec3
 
-    def __add__(self, other: Motion) -> Motion:
+    def __add__(self, other: Motion | Turning) -> Motion:
         return Motion(self.angular + other.angular, self.linear + other.linear)
 
     def __sub__(self, other: Motion) -> Motion:
@@ -39,6 +39,17 @@ class Motion:
 
     def __mul__(self, factor: Scalar) -> Motion:
         return Motion(self.angular * factor, self.linear * factor)
+
+
+@value
+class Turning:
+    """A motion about the reference point. Formulas take it for a Motion, and drop the work on its zeros."""
+
+    angular: Vec3
+    linear = ZERO
+
+    def __mul__(self, factor: Scalar) -> Turning:
+        return Turning(self.angular * factor)
 
 
 @value
@@ -63,7 +74,7 @@ NO_WRENCH = Wrench(ZERO, ZERO)
 
 
 @formula
-def power(motion: Motion, wrench: Wrench) -> Scalar:
+def power(motion: Motion | Turning, wrench: Wrench) -> Scalar:
     return dot(motion.angular, wrench.torque) + dot(motion.linear, wrench.force)
 
 
@@ -136,7 +147,7 @@ class Articulated:
             self.angular + other.angular, self.coupling + other.coupling, self.linear + other.linear
         )
 
-    def __mul__(self, motion: Motion) -> Wrench:
+    def __mul__(self, motion: Motion | Turning) -> Wrench:
         return Wrench(
             self.angular * motion.angular + self.coupling * motion.linear,
             transpose(self.coupling) * motion.angular + self.linear * motion.linear,

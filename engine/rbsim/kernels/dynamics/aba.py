@@ -9,10 +9,28 @@ from __future__ import annotations
 
 import math
 
-from ..algebra.spatial import Motion, articulated_from, minus_outer, motion_at, power, wrench_from
+from ..algebra.spatial import Articulated, Motion, Turning, Wrench, articulated_from, minus_outer, motion_at, power, wrench_from
 from ..algebra.vectors import dot, solve
-from ..language import kernel, magnitude, stage, where
-from .system import System
+from ..language import inlined, kernel, magnitude, stage, where
+from .system import REVOLUTE, Dof, Link, System
+
+
+@inlined
+def let_loose(
+    dof: Dof, axis: Motion | Turning, inertia: Articulated, demand: Wrench
+) -> tuple[Articulated, Wrench]:
+    needed = inertia * axis
+    pivot = power(axis, needed) + (dof.rotor_inertia + dof.padding)
+    mobility = where(dof.driven, 0.0, 1 / pivot)
+    share, acceleration = needed * mobility, (dof.effort - power(axis, demand)) * mobility
+    dof.pivot, dof.mobility, dof.share, dof.acceleration = pivot, mobility, share, acceleration
+    return minus_outer(inertia, needed, share), demand + needed * acceleration
+
+
+@inlined
+def pass_inwards(link: Link, inertia: Articulated, demand: Wrench) -> None:
+    link.parent.articulated += articulated_from(inertia, link.offset)
+    link.parent.demand += wrench_from(demand, link.offset)
 
 
 @stage
@@ -20,17 +38,13 @@ def accelerate_links(system: System) -> None:
     """Follows `move_links`, and uses up the demands that it left."""
     for link in reversed(system.links):
         inertia, demand = link.articulated, link.demand
-        for dof in reversed(link.dofs):
-            needed = inertia * dof.axis
-            pivot = power(dof.axis, needed) + dof.rotor_inertia + dof.padding
-            mobility = where(dof.driven, 0.0, 1 / pivot)
-            share, acceleration = needed * mobility, (dof.effort - power(dof.axis, demand)) * mobility
-            inertia = minus_outer(inertia, needed, share)
-            demand += needed * acceleration
-            dof.pivot, dof.mobility, dof.share, dof.acceleration = pivot, mobility, share, acceleration
+        if link.joint == REVOLUTE:
+            inertia, demand = let_loose(link.dofs[0], Turning(link.dofs[0].axis.angular), inertia, demand)
+        else:
+            for dof in reversed(link.dofs):
+                inertia, demand = let_loose(dof, dof.axis, inertia, demand)
         if link.parent is not system.world:
-            link.parent.articulated += articulated_from(inertia, link.offset)
-            link.parent.demand += wrench_from(demand, link.offset)
+            pass_inwards(link, inertia, demand)
 
     for link in system.links:
         response = motion_at(link.parent.response, link.offset)

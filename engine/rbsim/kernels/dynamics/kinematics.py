@@ -12,6 +12,7 @@ from ..algebra.rotations import Pose, Quat, rotation_of, turned_about_z
 from ..algebra.spatial import (
     STILL,
     Motion,
+    Turning,
     acceleration_at,
     articulated,
     motion_at,
@@ -19,8 +20,8 @@ from ..algebra.spatial import (
     turned_inertia,
 )
 from ..algebra.vectors import ZERO, Mat3, Vec3, cross
-from ..language import Scalar, Table, inlined, kernel, stage
-from .system import FREE, HELICAL, PLANAR, PRISMATIC, SPHERICAL, Link, System
+from ..language import Scalar, Table, formula, inlined, kernel, stage
+from .system import FREE, HELICAL, PLANAR, PRISMATIC, REVOLUTE, SPHERICAL, Link, System
 
 
 @kernel
@@ -58,8 +59,10 @@ def place_link(link: Link) -> tuple[Mat3, Vec3]:
 
     if joint <= HELICAL:
         rotation = turned_about_z(base, q[0])
-        lead = base.z * link.pitch
-        offset += lead * q[0]
+        lead = ZERO
+        if joint == HELICAL:
+            lead = base.z * link.pitch
+            offset += lead * q[0]
         dofs[0].axis = Motion(base.z, lead)
     elif joint == PRISMATIC:
         rotation = base
@@ -89,20 +92,29 @@ def place_link(link: Link) -> tuple[Mat3, Vec3]:
     return rotation, offset
 
 
+@formula
+def with_joint(velocity: Motion, drift: Motion, rate: Motion | Turning, gain: Motion | Turning) -> tuple[Motion, Motion]:
+    """A link's velocity and drift, from those of its parent at its origin and those of its joint."""
+    spin = velocity.angular
+    return velocity + rate, drift + gain + Motion(cross(spin, rate.angular), 2 * cross(spin, rate.linear))
+
+
 @stage
 def move_links(system: System) -> None:
     system.world.drift = Motion(ZERO, -system.gravity)
     for link in system.links:
         parent, dofs = link.parent, link.dofs
         rotation, offset = place_link(link)
-        spin = parent.velocity.angular
-        relative = STILL
-        drift = acceleration_at(parent.drift, spin, offset)
-        for dof in dofs:
-            relative += dof.axis * dof.speed
-            drift += dof.axis * dof.given_acceleration
-        drift += Motion(cross(spin, relative.angular), 2 * cross(spin, relative.linear))
-        velocity = motion_at(parent.velocity, offset) + relative
+        velocity = motion_at(parent.velocity, offset)
+        drift = acceleration_at(parent.drift, velocity.angular, offset)
+        if link.joint == REVOLUTE:
+            dof, axis = dofs[0], Turning(rotation.z)
+            velocity, drift = with_joint(velocity, drift, axis * dof.speed, axis * dof.given_acceleration)
+        else:
+            rate = gain = STILL
+            for dof in dofs:
+                rate, gain = rate + dof.axis * dof.speed, gain + dof.axis * dof.given_acceleration
+            velocity, drift = with_joint(velocity, drift, rate, gain)
         inertia = turned_inertia(rotation, link.own_inertia)
 
         link.pose = Pose(rotation, parent.pose.position + offset)
