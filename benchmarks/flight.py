@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 
 import numpy as np
 from rotorpy.controllers.quadrotor_control import SE3Control
+from rotorpy.environments import Environment
 from rotorpy.trajectories.circular_traj import ThreeDCircularTraj
 from rotorpy.vehicles.hummingbird_params import quad_params as CRAFT
 from rotorpy.vehicles.multirotor import Multirotor
@@ -43,13 +45,23 @@ def _model() -> rbsim.Model:
     return spec.compile()
 
 
-def _in_rotorpy() -> np.ndarray:
-    """Its bare loop, without its sensors and estimator."""
+def _rotorpy_parts() -> tuple[Multirotor, SE3Control, ThreeDCircularTraj]:
     still = np.zeros(3)
     state = {"x": np.array([1.0, 0, 0]), "v": np.array([0, TURN_RATE, 0]), "q": np.array([0, 0, 0, 1.0])}
     state |= {"w": still, "wind": still, "rotor_speeds": np.full(4, HOVER)}
-    vehicle, controller = Multirotor(CRAFT, state), SE3Control(CRAFT)
-    path, places = ThreeDCircularTraj(radius=np.array([1, 1, 0])), [state["x"]]
+    return Multirotor(CRAFT, state), SE3Control(CRAFT), ThreeDCircularTraj(radius=np.array([1, 1, 0]))
+
+
+def _rotorpy_run() -> np.ndarray:
+    """As its users call it. It then also simulates an IMU and motion capture."""
+    return Environment(*_rotorpy_parts(), sim_rate=RATE).run(DURATION)["state"]["x"][: len(TIMES)]
+
+
+def _rotorpy_loop() -> np.ndarray:
+    """Just its vehicle and its controller."""
+    vehicle, controller, path = _rotorpy_parts()
+    state = vehicle.initial_state
+    places = [state["x"]]
     for time in TIMES[:-1]:
         state = vehicle.step(state, controller.update(time, state, path.update(time)), 1 / RATE)
         places.append(state["x"])
@@ -59,15 +71,18 @@ def _in_rotorpy() -> np.ndarray:
 def flight() -> None:
     """rbsim's time is that of the whole call to simulate. The error is that after the first lap."""
     model, flown = _model(), {}
+    rivals = {
+        "rbsim": lambda: rbsim.simulate(model, DURATION, fps=RATE).position("craft"),
+        "Environment.run": _rotorpy_run,
+        "its bare loop": _rotorpy_loop,
+    }
 
-    def ours() -> None:
-        flown["rbsim"] = rbsim.simulate(model, DURATION, fps=RATE).position("craft")
+    def fly(name: str) -> None:
+        flown[name] = rivals[name]()
 
-    def theirs() -> None:
-        flown["RotorPy"] = _in_rotorpy()
-
-    our_time, their_time = best_times(ours, theirs, rounds=4)
-    report("Flight, per simulated second", our_time / DURATION, "RotorPy", their_time / DURATION, 200)
+    ours, *theirs = np.divide(best_times(*(partial(fly, name) for name in rivals), rounds=5), DURATION)
+    for name, seconds in zip(list(rivals)[1:], theirs, strict=True):
+        report(f"Flight, 1 s, {name}", ours, "RotorPy", seconds, 200)
     for name, places in flown.items():
         misses = np.linalg.norm(places - _circle(TIMES), axis=1)[TIMES > 5]
         print(f"  {name} keeps within {1000 * np.sqrt(np.mean(misses**2)):.3g} mm RMS of the circle")

@@ -31,8 +31,8 @@ from .trajectory import NAME_LISTS, Drift, Trajectory
 
 # Links times evaluations in one compiled call: a few milliseconds.
 _BUDGET = 30_000
-# Islands take turns at this many samples, so that progress means simulated time.
-_SAMPLES_PER_TURN = 32
+# Islands take turns at this many samples, so that progress means simulated time. Quick turns grow.
+_SAMPLES_PER_TURN, _MOST_SAMPLES_PER_TURN = 32, 256
 # In seconds: a turn that is longer than this is worth sharing among threads.
 _WORTH_THREADS = 1e-3
 
@@ -165,17 +165,21 @@ class Simulation:
         if self._failure:
             raise self._failure
         deadline, samples = clock.perf_counter() + seconds, stop or len(self._times)
+        turn = _SAMPLES_PER_TURN
         while self._recorded < samples:
-            self._take_turn(samples)
-            if clock.perf_counter() >= deadline:
+            began = clock.perf_counter()
+            self._take_turn(min(self._recorded + turn, samples))
+            if (now := clock.perf_counter()) >= deadline:
                 break
+            if now - began < _WORTH_THREADS and not self._packed.world:
+                turn = min(2 * turn, _MOST_SAMPLES_PER_TURN)
         return self._recorded >= samples
 
-    def _take_turn(self, samples: int) -> None:
+    def _take_turn(self, stop: int) -> None:
         run = self._run
         if self._wants_controls:
             self._ask_controller()
-        stop = len(self._times) if run.waits else min(self._recorded + _SAMPLES_PER_TURN, samples)
+        stop = len(self._times) if run.waits else stop
         smooth, world = self._packed.smooth, self._packed.world
         ahead = stop
         if world:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, overload
 
-from ..language import Scalar, atan2, formula, larger, sqrt, value, where
+from ..language import Scalar, atan2, formula, larger, seldom, sqrt, value, where
 from .trigonometry import sin_cos, sinc_cos_of_square
 from .vectors import Mat3, Vec3, cross, dot
 
@@ -39,6 +39,12 @@ def normalized(q: Quat) -> Quat:
 
 
 @formula
+def renormalized(q: Quat) -> Quat:
+    """Of one that is only off by round-off: a step of Newton's method, with no root or division."""
+    return _scaled(q, 1.5 - 0.5 * overlap(q, q))
+
+
+@formula
 def rotation_of(q: Quat) -> Mat3:
     """The rotation that any non-zero quaternion stands for."""
     w, x, y, z = q.w, q.vector.x, q.vector.y, q.vector.z
@@ -66,12 +72,24 @@ def quaternion_of(r: Mat3, near: Quat) -> Quat:
     return _scaled(q, where(overlap(q, near) < 0, -1.0, 1.0))
 
 
+@value
+class _HalfAngle:
+    """sin(h) / h and cos(h)."""
+
+    sinc: Scalar
+    cosine: Scalar
+
+
 def _half_angle(square: Scalar) -> tuple[Scalar, Scalar]:
-    """sin(h) / h and cos(h), for h half of the angle whose square is given."""
-    half = sqrt(larger(square, 4.0)) * 0.5
-    sine, cosine = sin_cos(half)
-    near_sinc, near_cosine = sinc_cos_of_square(square * 0.25)
-    return where(square < 4, near_sinc, sine / half), where(square < 4, near_cosine, cosine)
+    """Of the angle whose square is given."""
+
+    def of_large() -> _HalfAngle:
+        half = sqrt(square) * 0.5
+        sine, cosine = sin_cos(half)
+        return _HalfAngle(sine / half, cosine)
+
+    found = seldom(square >= 4, of_large, _HalfAngle(*sinc_cos_of_square(square * 0.25)))
+    return found.sinc, found.cosine
 
 
 @formula

@@ -6,7 +6,7 @@ Running a formula on them expands it in place. Python floats stay constants, so 
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -58,6 +58,25 @@ class Condition:
             return Number(builder, number)
         zero = known.type(None)
         return Number(builder, number, builder.select(self.bit, a.tangent or zero, b.tangent or zero))
+
+    def skipping(self, compute: Callable[[], Sequence[Number]], usual: Sequence[Any]) -> list[Number]:
+        """What `compute` gives if any lane is true, and else the usual numbers."""
+        builder, before = self.builder, self.builder.block
+        with builder.if_then(functools.reduce(builder.or_, _lanes_of(builder, self.bit)), likely=False):
+            computed, inside = compute(), builder.block
+
+        def joined(rare: ir.Value, common: ir.Value | None) -> ir.Value:
+            with builder.goto_block(before):
+                common = spread_to(builder, common or rare.type(None), rare.type)
+            either = builder.phi(rare.type)
+            either.add_incoming(rare, inside)
+            either.add_incoming(common, before)
+            return either
+
+        return [
+            Number(builder, joined(a.number, b.number), a.tangent and joined(a.tangent, b.tangent))
+            for a, b in zip(computed, (Number.of(builder, item) for item in usual), strict=True)
+        ]
 
 
 def _comparison(sign: str) -> Callable[[Number, Any], Condition]:

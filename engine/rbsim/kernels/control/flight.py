@@ -22,6 +22,7 @@ from ..language import (
     kernel,
     larger,
     real,
+    seldom,
     smaller,
     sqrt,
     stage,
@@ -115,7 +116,7 @@ def expect(observer: Observer, known: Vec3) -> None:
 
 @formula
 def at_most(vector: Vec3, size: Scalar) -> Vec3:
-    return where(dot(vector, vector) > size * size, vector * (size / norm(vector)), vector)
+    return seldom(dot(vector, vector) > size * size, lambda: vector * (size / norm(vector)), vector)
 
 
 @formula

@@ -9,7 +9,17 @@ from __future__ import annotations
 
 import math
 
-from ..algebra.spatial import Articulated, Motion, Turning, Wrench, articulated_from, minus_outer, motion_at, power, wrench_from
+from ..algebra.spatial import (
+    Articulated,
+    Motion,
+    Turning,
+    Wrench,
+    articulated_from,
+    minus_outer,
+    motion_at,
+    power,
+    wrench_from,
+)
 from ..algebra.vectors import dot, solve
 from ..language import inlined, kernel, magnitude, stage, where
 from .system import REVOLUTE, Dof, Link, System

@@ -93,7 +93,9 @@ def place_link(link: Link) -> tuple[Mat3, Vec3]:
 
 
 @formula
-def with_joint(velocity: Motion, drift: Motion, rate: Motion | Turning, gain: Motion | Turning) -> tuple[Motion, Motion]:
+def with_joint(
+    velocity: Motion, drift: Motion, rate: Motion | Turning, gain: Motion | Turning
+) -> tuple[Motion, Motion]:
     """A link's velocity and drift, from those of its parent at its origin and those of its joint."""
     spin = velocity.angular
     return velocity + rate, drift + gain + Motion(cross(spin, rate.angular), 2 * cross(spin, rate.linear))

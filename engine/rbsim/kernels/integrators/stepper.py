@@ -7,7 +7,7 @@ and quaternions stay on the sphere.
 
 from __future__ import annotations
 
-from ..algebra.rotations import exp, normalized, turn_rate
+from ..algebra.rotations import exp, renormalized, turn_rate
 from ..dynamics.kinematics import put_quaternion, put_vector, quaternion_at, turns_freely, vector_at
 from ..dynamics.system import System
 from ..language import Record, Scalar, Stage, Table, Task, call, kernel, part, run_all, stage
@@ -61,7 +61,7 @@ def displace(system: System, q0: Table[Scalar], d: Table[Scalar], q: Table[Scala
             q[at] = q0[at] + d[column]
             at, column = at + 1, column + 1
         if turns_freely(link):
-            put_quaternion(q, at, normalized(quaternion_at(q0, at) * exp(vector_at(d, column))))
+            put_quaternion(q, at, renormalized(quaternion_at(q0, at) * exp(vector_at(d, column))))
             at, column = at + 4, column + 3
 
 

@@ -20,9 +20,10 @@ SLOPE_LEEWAY = 100.0
 def weigh(stepper: Stepper, weights: Table[float], row: int, total: Table[Scalar]) -> None:
     """total = h sum(weights[row] k)."""
     width, h = len(stepper.method.nodes), stepper.size
+    first = h * weights[row * width]
     for index in range(len(total)):
-        total[index] = 0.0
-    for column in range(width):
+        total[index] = first * stepper.slopes[index]
+    for column in range(1, width):
         weight = h * weights[row * width + column]
         if weight != 0:
             slope = part(stepper.slopes, column * len(total), len(total))

@@ -114,6 +114,15 @@ def where(condition: bool, if_true: Item, if_false: Item) -> Item:
     return from_leaves(type(if_true), map(symbol.select, leaves(if_true), leaves(if_false)))
 
 
+def seldom(condition: bool, if_true: Callable[[], Item], if_false: Item) -> Item:
+    """In a formula: a `where` whose first side is costly and rarely chosen, and is only computed then."""
+    symbol = _traced(condition)
+    if symbol is None:
+        return if_true() if condition else if_false
+    chosen = symbol.skipping(lambda: leaves(where(condition, if_true(), if_false)), leaves(if_false))
+    return from_leaves(type(if_false), iter(chosen))
+
+
 @formula
 def smaller(a: Scalar, b: Scalar) -> Scalar:
     return where(b < a, b, a)
