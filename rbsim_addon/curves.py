@@ -6,6 +6,7 @@ from typing import Any, cast
 
 import bpy
 import numpy as np
+from numpy.typing import NDArray
 
 from .units import Array
 
@@ -90,18 +91,6 @@ def new_curve(obj: bpy.types.Object, path: str, index: int, group: str = "") -> 
     return curve
 
 
-def add_baked(
-    obj: bpy.types.Object,
-    path: str,
-    index: int,
-    frames: Array,
-    values: Array,
-    slopes: Array,
-    interpolation: str = "BEZIER",
-) -> None:
-    add_keys(new_curve(obj, path, index, BAKE_GROUP), frames, values, slopes, slopes, interpolation)
-
-
 def add_keys(
     curve: bpy.types.FCurve,
     frames: Array,
@@ -111,7 +100,21 @@ def add_keys(
     interpolation: str = "BEZIER",
 ) -> None:
     """Keys whose handles have these slopes, which makes the curve a cubic Hermite spline."""
-    keys, count = curve.keyframe_points, len(frames)
+    put_keys(curve, key_points(frames, values, arriving, leaving), interpolation)
+
+
+def key_points(frames: Array, values: Array, arriving: Array, leaving: Array) -> NDArray[np.float32]:
+    """(..., 3, keys, 2): keys, left handles and right handles. Leading axes of `values` are for several curves."""
+    thirds = np.full(len(frames) + 1, 1 / 3)
+    thirds[1:-1] = (frames[1:] - frames[:-1]) / 3
+    points = np.empty((*np.shape(values)[:-1], 3, len(frames), 2), dtype=np.float32)
+    for row, (reach, slopes) in enumerate(((0.0, 0.0), (-thirds[:-1], arriving), (thirds[1:], leaving))):
+        points[..., row, :, 0], points[..., row, :, 1] = frames + reach, values + slopes * reach
+    return points
+
+
+def put_keys(curve: bpy.types.FCurve, points: NDArray[np.float32], interpolation: str = "BEZIER") -> None:
+    keys, count = curve.keyframe_points, points.shape[1]
     keys.clear()
     keys.add(count)
     if interpolation != "BEZIER":
@@ -120,14 +123,7 @@ def add_keys(
     free = np.full(count, _FREE_HANDLE, dtype=np.int32)
     keys.foreach_set("handle_left_type", free)
     keys.foreach_set("handle_right_type", free)
-    thirds, places = np.full(count + 1, 1 / 3), np.empty((count, 2), dtype=np.float32)
-    thirds[1:-1] = (frames[1:] - frames[:-1]) / 3
-    for name, reach, slopes in (
-        ("co", 0.0, 0.0),
-        ("handle_left", -thirds[:-1], arriving),
-        ("handle_right", thirds[1:], leaving),
-    ):
-        places[:, 0], places[:, 1] = frames + reach, values + slopes * reach
+    for name, places in zip(("co", "handle_left", "handle_right"), points, strict=True):
         keys.foreach_set(name, places.ravel())
     curve.update()
 

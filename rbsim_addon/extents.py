@@ -21,6 +21,7 @@ FLIGHT_SLACK = 0.08
 # In metres: how far a small craft climbs before a flip.
 LEAP = 1.2
 MOST_PLACES = 1000
+_CORNER_SIGNS = 2.0 * np.array(list(np.ndindex(2, 2, 2))) - 1
 
 AnyRotor = rbsim.Rotor | rbsim.HelicopterRotor
 
@@ -31,12 +32,13 @@ def rotors_of(spec: rbsim.Spec) -> list[AnyRotor]:
 
 def corners(body: rbsim.Body | AnyRotor) -> Array:
     """Points in the frame of a body or rotor, whose hull holds its shapes and its origin."""
-    signs = 2 * np.array(list(np.ndindex(2, 2, 2))) - 1
     points = [np.zeros((1, 3))]
     for shape in body.shapes:
         middle, half = _bounds(shape)
-        rotation = Rotation(shape.orientation).as_matrix()
-        points.append((middle + signs * half) @ rotation.T + shape.position)
+        box = middle + _CORNER_SIGNS * half
+        points.append(
+            (Rotation(shape.orientation).apply(box) if any(shape.orientation[1:]) else box) + shape.position
+        )
     return np.concatenate(points)
 
 

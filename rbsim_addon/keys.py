@@ -45,10 +45,11 @@ def write_tracks(
     for track in motion.tracks:
         setattr(owner, track.path, track.values[0])
         samples = kept_samples(track, per_frame)
-        frames = first_frame + samples / per_frame
-        columns = zip(track.values[samples].T, track.slopes[samples].T, strict=True)
-        for index, (values, slopes) in enumerate(columns):
-            is_still = max(np.ptp(values), np.abs(slopes).max()) < STILL * track.tolerance
-            keyed = slice(1 if is_still else None)
-            curves.add_baked(obj, prefix + track.path, index, frames[keyed], values[keyed], slopes[keyed])
+        values, slopes = (rows.T.take(samples, axis=1) for rows in (track.values, track.slopes))
+        is_still = np.maximum(np.ptp(values, axis=1), np.abs(slopes).max(axis=1)) < STILL * track.tolerance
+        for index, points in enumerate(
+            curves.key_points(first_frame + samples / per_frame, values, slopes, slopes)
+        ):
+            curve = curves.new_curve(obj, prefix + track.path, index, curves.BAKE_GROUP)
+            curves.put_keys(curve, points[:, : 1 if is_still[index] else None])
     obj.update_tag(refresh={"OBJECT", "TIME"})

@@ -35,7 +35,8 @@ def write(obj: bpy.types.Object, found: dict[str, Array], first_frame: int) -> N
     for quantity, rows in found.items():
         frames, flat = first_frame + np.arange(len(rows), dtype=float), np.zeros(len(rows))
         for index, values in enumerate(rows.T):
-            curves.add_baked(obj, f"rbsim.output.{quantity}", index, frames, values, flat, "LINEAR")
+            curve = curves.new_curve(obj, f"rbsim.output.{quantity}", index, curves.BAKE_GROUP)
+            curves.add_keys(curve, frames, values, flat, flat, "LINEAR")
         if quantity in _FLAGS:
             setattr(obj.rbsim.output, _FLAGS[quantity], True)
     obj.update_tag(refresh={"OBJECT", "TIME"})

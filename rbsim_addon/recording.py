@@ -181,7 +181,8 @@ class Recorder:
         places = origins + np.einsum("fbij,bj->fbi", turns, [matter.center_of_mass for matter in found])
         centers = np.add.reduceat(places * masses, firsts, axis=1) / np.add.reduceat(masses, firsts)
         arms = places - np.repeat(centers, counts, axis=1)
-        own = (turns @ inertias @ turns.swapaxes(2, 3) @ rates[..., None])[..., 0]
+        body_rates = np.einsum("fbji,fbj->fbi", turns, rates)
+        own = np.einsum("fbij,fbj->fbi", turns, np.einsum("bij,fbj->fbi", inertias, body_rates))
         spins = np.add.reduceat(own + masses * np.cross(arms, np.cross(rates, arms)), firsts, axis=1)
         return centers, spins, float(inertias.max())
 

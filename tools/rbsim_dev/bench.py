@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 
 from .blenders import run_with_bpy
@@ -19,6 +20,8 @@ PARTS = ("engine", *_IN_BLENDER)
 
 
 def bench(parts: Sequence[str], engine_arguments: Sequence[str]) -> None:
+    # Times are those of one core, and NumPy's idle threads would count in them.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     failed = []
     if "engine" in parts:
         say("The engine beside its peers")

@@ -21,6 +21,7 @@ def _product(left: Array, right: Array) -> Array:
 
 # These maps are linear, or linear in pairs of parts. As one product with a table they cost a tenth as much.
 _UNITS, _SIGNS = np.eye(4), np.array([1.0, -1, -1, -1])
+_FIRST_OF_PAIR, _SECOND_OF_PAIR = np.repeat(_UNITS, 4, axis=1), np.tile(_UNITS, 4)
 _PRODUCTS = _product(_UNITS[:, None], _UNITS).reshape(16, 4)
 _SKEWS = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)
 _MATRICES = np.stack(
@@ -30,8 +31,7 @@ _OUTER = (_MATRICES + _MATRICES.reshape(4, 4, 9).swapaxes(0, 1).reshape(16, 9)).
 
 
 def _pairs(left: Array, right: Array) -> Array:
-    products = left[..., :, None] * right[..., None, :]
-    return products.reshape(*products.shape[:-2], 16)
+    return np.asarray((left @ _FIRST_OF_PAIR) * (right @ _SECOND_OF_PAIR))
 
 
 def multiply(left: Array, right: Array) -> Array:

@@ -111,6 +111,13 @@ def array(what: str, given: ArrayLike) -> Array:
 
 
 def vector(what: str, given: ArrayLike, length: int = 3) -> tuple[float, ...]:
+    # Most have been checked before, and NumPy would take ten times as long.
+    if (
+        isinstance(given, tuple)
+        and len(given) == length
+        and all(type(part) is float and abs(part) <= LARGEST_NUMBER for part in given)
+    ):
+        return tuple(given)
     checked = array(what, given)
     if checked.shape != (length,):
         raise ModelError(f"{what} must be {length} numbers, not {given!r:.80}.")
