@@ -149,3 +149,13 @@ def test_islands_on_threads_give_the_same_bits():
     assert np.array_equal(*(list(run.columns().values()) for run in runs))
     borne = sum(runs[1].joint_force(f"top{index}") for index in range(40))
     assert runs[1].joint_force("beam") == pytest.approx(np.add(borne, (0, 0, 9.81)))
+
+
+def test_a_pack_may_mix_small_turns_with_those_of_several_radians_a_step():
+    spec, spins = rbsim.Spec(gravity=(0, 0, 0)), np.array([1.0, 30, 5, 45])
+    spec.add_body("ball", joint=rbsim.Spherical(), shapes=[rbsim.Sphere(0.1)])
+    batch = rbsim.simulate_batch(
+        spec.compile(), 1, fps=1, integrator="rk4", step=0.1, v=spins[:, None] * (0, 0, 1)
+    )
+    halves = np.c_[np.cos(spins / 2), np.zeros((4, 2)), np.sin(spins / 2)]
+    assert np.abs((batch.q[:, -1] * halves).sum(axis=1)) == pytest.approx(1, abs=1e-13)

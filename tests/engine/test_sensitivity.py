@@ -254,3 +254,12 @@ def test_throw_that_bounces_slides_and_rolls_or_sticks(shape):
 def test_bad_parameters_are_named(name, message):
     with pytest.raises(rbsim.ModelError, match=message):
         rbsim.sensitivity(slider(1).compile(), 1, parameters=[name])
+
+
+def test_a_slope_holds_through_turns_of_several_radians_a_step():
+    spec = rbsim.Spec(gravity=(0, 0, 0))
+    spec.add_body("ball", joint=rbsim.Free(angular_velocity=(0, 0, 30)), shapes=[rbsim.Sphere(0.1)])
+    slopes = rbsim.sensitivity(
+        spec.compile(), 1, parameters=[("ball", "angular_velocity")], fps=1, integrator="rk4", step=0.1
+    )
+    assert slopes.orientation("ball")[-1, :, 2] == pytest.approx((0, 0, 1), abs=1e-12)
