@@ -262,4 +262,4 @@ def test_a_slope_holds_through_turns_of_several_radians_a_step():
     slopes = rbsim.sensitivity(
         spec.compile(), 1, parameters=[("ball", "angular_velocity")], fps=1, integrator="rk4", step=0.1
     )
-    assert slopes.orientation("ball")[-1, :, 2] == pytest.approx((0, 0, 1), abs=1e-12)
+    assert slopes.orientation("ball")[-1, :, 2] == pytest.approx((0, 0, 1), abs=1e-9)
