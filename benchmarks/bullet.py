@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import json
 import math
+import os
+import subprocess
+import sys
 import time
 
 import bpy
@@ -86,6 +89,10 @@ def _point(case: Case, substeps: int) -> tuple[float, float]:
 
 
 if __name__ == "__main__":
+    if hasattr(os, "sched_getaffinity") and len(cores := os.sched_getaffinity(0)) > 1:
+        # On several cores Blender often lets go of a keyed body a frame late, and without its speed.
+        os.sched_setaffinity(0, {min(cores)})
+        sys.exit(subprocess.call([sys.executable, __file__]))
     found = {case.title: {"Blender": [_point(case, substeps) for substeps in SUBSTEPS]} for case in CASES}
     (RESULTS / "blender.json").write_text(json.dumps(found), encoding="utf-8")
     for title, lines in found.items():

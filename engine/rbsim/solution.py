@@ -53,9 +53,8 @@ class Solution:
 
     def __repr__(self) -> str:
         verdict = "converged" if self.converged else "not converged"
-        return (
-            f"<Solution: {verdict} after {len(self.costs)} steps, cost {self.cost:.6g}, miss {self.miss:.2g}>"
-        )
+        steps = f" after {len(self.costs)} steps" if len(self.costs) > 1 else ""
+        return f"<Solution: {verdict}{steps}, cost {self.cost:.6g}, miss {self.miss:.2g}>"
 
     @cached_property
     def _states(self) -> tuple[Array, Array, Array]:
