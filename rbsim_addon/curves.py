@@ -108,7 +108,8 @@ def key_points(frames: Array, values: Array, arriving: Array, leaving: Array) ->
     thirds = np.full(len(frames) + 1, 1 / 3)
     thirds[1:-1] = (frames[1:] - frames[:-1]) / 3
     points = np.empty((*np.shape(values)[:-1], 3, len(frames), 2), dtype=np.float32)
-    for row, (reach, slopes) in enumerate(((0.0, 0.0), (-thirds[:-1], arriving), (thirds[1:], leaving))):
+    points[..., 0, :, 0], points[..., 0, :, 1] = frames, values
+    for row, reach, slopes in ((1, -thirds[:-1], arriving), (2, thirds[1:], leaving)):
         points[..., row, :, 0], points[..., row, :, 1] = frames + reach, values + slopes * reach
     return points
 
