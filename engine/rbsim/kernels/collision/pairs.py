@@ -16,6 +16,7 @@ class Point(Record):
     gap: Scalar
     force: Vec3  # on a
     approach: float  # the speed at which it closes
+    closes: bool  # fast enough for an impact, now or later
     strikes: bool  # it is about to be dealt with as an impact
 
 

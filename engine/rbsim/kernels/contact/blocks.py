@@ -136,7 +136,9 @@ def takes_part(world: World, pair: Pair, point: Point) -> bool:
     if world.step > 0 or (point.strikes and world.at_impact):
         return True
     reach = 2 * SLOP * size_of(pair) + (world.unit_speed * world.grace if world.at_impact else 0.0)
-    return not point.strikes and (point.gap < reach or dot(point.force, pair.normal) > 0)
+    touches = point.gap < reach or dot(point.force, pair.normal) > 0
+    # A kick would take the speed that its impact is to give back.
+    return touches and (world.at_impact or not point.closes)
 
 
 @kernel
@@ -158,9 +160,8 @@ def add_pair(world: World, pair: Pair) -> None:
         if step > 0:
             slip += slip_rate(pair, place, a.link.coasting, b.link.coasting) * (0.5 * step)
             # A very short step must not let go of what rests.
-            allowed = larger(point.gap, 0.0) / (
-                larger(step, 0.5 * world.usual_step) if block.impulse.x > 0 else step
-            )
+            rests = block.impulse.x > 0 and not point.closes
+            allowed = larger(point.gap, 0.0) / (larger(step, 0.5 * world.usual_step) if rests else step)
             slip, block.gap = slip + pair.normal * allowed, point.gap - allowed * step
         block.offset = inward * slip
 

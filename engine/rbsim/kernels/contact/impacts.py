@@ -24,6 +24,8 @@ ROUND_BUDGET, LEAST_ROUNDS, MOST_ROUNDS = 20_000, 4, 400
 FAST = 0.25
 # Of the slop: the gap at which an impact is taken in a small scene.
 EXACTLY = 1e-4
+# In steps: a bounce against anything but gravity is followed if it takes this long to its top.
+SHORTEST_FLIGHT = 0.05
 
 
 @kernel
@@ -48,11 +50,16 @@ def time_to_strike(world: World, pair: Pair, point: Point, owed: Scalar) -> Scal
     coasted = dot(pair.normal, slip_rate(pair, place, pair.a.link.coasting, pair.b.link.coasting)) * owed
     point.approach += real(coasted)
     pushed, rests = larger(pressing_at(pair, place), 0.0), dot(point.force, pair.normal) > 0
-    if point.approach <= max(pair.least_bounce, (real(pushed) + world.gravity * rests) * world.tick):
-        return math.inf
     acceleration, gap = pushed + world.gravity, larger(point.gap, 0.0)
+    arrival, flight = point.approach, world.tick
+    if world.is_exact and not rests and restitution_of(pair) > 0 and pushed * world.tick > pair.least_bounce:
+        # A spin swings a corner in, and back after its bounce, within one step.
+        arrival, flight = math.sqrt(arrival**2 + 2 * real(pushed * gap)), SHORTEST_FLIGHT * world.usual_step
+    if arrival <= max(pair.least_bounce, (real(pushed) + world.gravity * rests) * flight):
+        return math.inf
     speed = approach + larger(coasted, 0.0) + acceleration * owed
-    return 2 * gap / (speed + sqrt(speed * speed + 2 * acceleration * gap))
+    root = sqrt(speed * speed + 2 * acceleration * gap)
+    return 2 * gap / (speed + root) if speed > 0 else (root - speed) / acceleration
 
 
 @kernel
@@ -69,7 +76,8 @@ def next_impact(world: World, has_struck: bool) -> tuple[bool, Scalar]:
         for point in points_in(world.pool, pair):
             wait = time_to_strike(world, pair, point, owed)
             soon = wait <= world.grace and point.gap < FAST * size_of(pair)
-            point.strikes = wait < math.inf and (soon or point.gap < slop)
+            point.closes = wait < math.inf
+            point.strikes = point.closes and point.approach > 0 and (soon or point.gap < slop)
             if point.strikes and (has_struck or not world.is_exact or point.gap < exactly * slop):
                 is_due = not has_struck
             else:

@@ -57,9 +57,9 @@ def keep_forces(world: World, blocks: Table[Block]) -> None:
             bear(pair, ZERO, Wrench(pair.twist, ZERO))
             continue
         point, place = block.point, pair.a.pose.position + block.point.offset
-        if block.impulse.x > 0:
-            if point.approach > pair.least_bounce:
-                log_blow(world, pair, place, impulse)
+        if block.impulse.x > 0 and point.approach > pair.least_bounce:
+            log_blow(world, pair, place, impulse)
+        if block.impulse.x > 0 and not (point.closes and world.is_exact):
             point.force += (impulse - point.force * kick) * weight
             bear(pair, place, Wrench(ZERO, point.force))
         elif kick > BRIEF * world.usual_step:
