@@ -131,11 +131,17 @@ def kicked(world: World, collider: Collider, point: Vec3) -> Motion:
 
 
 @kernel
+def impact_reach(world: World, pair: Pair) -> float:
+    """The gap across which an impact is passed on."""
+    return 2 * SLOP * size_of(pair) + world.unit_speed * world.grace
+
+
+@kernel
 def takes_part(world: World, pair: Pair, point: Point) -> bool:
     """A step takes all points. Without one, only those count that touch."""
     if world.step > 0 or (point.strikes and world.at_impact):
         return True
-    reach = 2 * SLOP * size_of(pair) + (world.unit_speed * world.grace if world.at_impact else 0.0)
+    reach = impact_reach(world, pair) if world.at_impact else 2 * SLOP * size_of(pair)
     touches = point.gap < reach or dot(point.force, pair.normal) > 0
     # A kick would take the speed that its impact is to give back.
     return touches and (world.at_impact or not point.closes)

@@ -13,7 +13,7 @@ from ..collision.colliders import frame_around
 from ..collision.pairs import Pair, Point, points_in
 from ..language import Scalar, Table, call, kernel, larger, part, real, smaller, sqrt, stage
 from .approach import approach_at, pressing_at, slip_rate
-from .blocks import read_answer
+from .blocks import impact_reach, read_answer
 from .events import log_blow
 from .solver import POINT, ROW, Block, rate_of
 from .world import FEW, SLOP, World, aim_solver, members_of, mover_of, size_of, slots_of
@@ -78,6 +78,9 @@ def next_impact(world: World, has_struck: bool) -> tuple[bool, Scalar]:
             soon = wait <= world.grace and point.gap < FAST * size_of(pair)
             point.closes = wait < math.inf
             point.strikes = point.closes and point.approach > 0 and (soon or point.gap < slop)
+            if has_struck and restitution_of(pair) > 0 and point.gap > impact_reach(world, pair):
+                # Too far off to have been part of the impact that sent it on its way.
+                point.strikes = False
             if point.strikes and (has_struck or not world.is_exact or point.gap < exactly * slop):
                 is_due = not has_struck
             else:
