@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -17,6 +17,7 @@ from .dynamics import Model
 from .errors import ModelError, ModelWarning, SimulationError
 from .inverse.actuators import control_limits, resting_controls
 from .inverse.aims import Aims
+from .inverse.draft import advice, draft_of
 from .inverse.ilqr import Iterate, Search
 from .inverse.shooter import Linearized, Shooter
 from .inverse.task import Plan, Task
@@ -107,11 +108,19 @@ class Problem:
         self._settings = replace(settings, controls=self._rest, times=self._aims.times)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: item for name, item in vars(self).items() if name not in ("_task", "_last")}
+        return {name: item for name, item in vars(self).items() if name not in ("_task", "_draft", "_last")}
 
     @cached_property
     def _task(self) -> Task:
-        shooter = Shooter(self.model, self._settings, self._aims, (self._least, self._most))
+        return self._task_on(self.model)
+
+    @cached_property
+    def _draft(self) -> Task | None:
+        model = draft_of(self.model)
+        return None if model is None else self._task_on(model)
+
+    def _task_on(self, model: Model) -> Task:
+        shooter = Shooter(model, self._settings, self._aims, (self._least, self._most))
         # Closing its loops may have changed the start.
         q, v, _ = shooter.public_state(shooter.start)
         return Task(
@@ -126,27 +135,30 @@ class Problem:
             "These controls make the run far too slow to optimise. Start from gentler ones."
         )
 
-    def _replay(self, task: Task, throws: Array, controls: Array) -> Array:
-        """The residuals of a plain run at the default settings."""
+    def _replay(self, task: Task, throws: Array, controls: Array) -> Simulation:
+        """A plain run at the default settings."""
         simulation = Simulation._of(
             self.model, replace(self._settings, q=task.q, v=task.start_v(throws), controls=controls)
         )
         simulation._work(math.inf)
-        return self._aims.residuals(simulation._packed.arrays(len(self._aims.times)))
+        return simulation
 
     def _finish(self, task: Task, found: Iterate, costs: Sequence[float]) -> Solution:
-        residuals = self._replay(task, found.plan.throws, found.plan.rollout.controls)
+        replay = self._replay(task, found.plan.throws, found.plan.rollout.controls)
+        residuals = self._aims.residuals(replay._packed.arrays(len(self._aims.times)))
         miss = task.miss(residuals)
         converged = miss <= self._tolerance and (found.is_settled or bool(self._aims.is_hard.any()))
-        doubt = None
+        if task.shooter.model is not self.model:
+            converged &= bool(np.abs(residuals - found.plan.rollout.residuals).max() <= self._tolerance)
+        solution = Solution(task, found, self.duration, costs, miss, converged)
         if miss > self._tolerance:
             body, aim, time = self._aims.worst(residuals)
             message = (
                 f"The goal is out of reach, as far as the search can tell: at best the {aim} of {body!r} misses by "
-                f"{miss:.3g} at {time:.3g} s. Allow more time or effort, or start from other controls."
+                f"{miss:.3g} at {time:.3g} s. {advice(self.model, replay.trajectory(), solution.v)}"
             )
-            doubt = ModelWarning(message, body, time)
-        return Solution(task, found, self.duration, costs, miss, converged, doubt)
+            solution.warning = ModelWarning(message, body, time)
+        return solution
 
     def iterate(
         self,
@@ -157,26 +169,40 @@ class Problem:
         max_iterations: int = 500,
     ) -> Iterator[Solution]:
         """As `solve`, but it yields the attempt after each step. The last is the result, and it gives no warning."""
-        task, most = self._task, checks.count("max_iterations", max_iterations, 10**9)
-        if q is not None or v is not None:
-            start = checked_settings(
-                self.model, self.duration, q=task.q if q is None else q, v=task.v if v is None else v
-            )
-            task = replace(task, q=start.q, v=start.v)
-        controls = self._rest
+        most, controls = checks.count("max_iterations", max_iterations, 10**9), self._rest
         if guess is not None:
             given = checked_settings(self.model, self.duration, controls=guess).controls
             controls = given[(2 * np.arange(self.intervals) + 1) * len(given) // (2 * self.intervals)]
+        costs: list[float] = []
+        results = []
+        if guess is None and most > 1 and self._draft:
+            results = [(yield from self._search(self._from(self._draft, q, v), controls, costs, most // 2))]
+        if not results or not results[0].converged:
+            results.insert(0, (yield from self._search(self._from(self._task, q, v), controls, costs, most)))
+        yield min(results, key=lambda result: (not result.converged, result.miss))
+
+    def _from(self, task: Task, q: ArrayLike | None, v: ArrayLike | None) -> Task:
+        if q is None and v is None:
+            return task
+        start = checked_settings(
+            self.model, self.duration, q=task.q if q is None else q, v=task.v if v is None else v
+        )
+        return replace(task, q=start.q, v=start.v)
+
+    def _search(
+        self, task: Task, controls: Array, costs: list[float], most: int
+    ) -> Generator[Solution, None, Solution]:
+        """Yields each attempt and adds its cost, until there are `most`. Returns the best."""
         plan = self._roll(task, np.zeros(len(self._thrown)), controls)
-        best, costs = Iterate(plan, np.zeros((*controls.shape, task.shooter.size)), False), []
+        best = Iterate(plan, np.zeros((*controls.shape, task.shooter.size)), False)
         aimed = _MARGIN * self._tolerance
-        for found in itertools.islice(Search(task, plan, aimed), most):
+        for found in itertools.islice(Search(task, plan, aimed), most - len(costs)):
             miss = task.miss(found.plan.rollout.residuals)
             if miss <= max(task.miss(best.plan.rollout.residuals), aimed):
                 best = found
             costs.append(task.cost(found.plan))
-            yield Solution(task, found, self.duration, costs, miss, False, None)
-        yield self._finish(task, best, costs)
+            yield Solution(task, found, self.duration, costs, miss, False)
+        return self._finish(task, best, costs)
 
     def solve(
         self,

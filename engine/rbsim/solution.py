@@ -37,11 +37,11 @@ class Solution:
         costs: Sequence[float],
         miss: float,
         converged: bool,
-        warning: ModelWarning | None,
     ) -> None:
         self._shooter, self._found = task.shooter, found
         self.controls, self.start_v = found.plan.rollout.controls, task.start_v(found.plan.throws)
-        self.converged, self.miss, self.warning = converged, miss, warning
+        self.converged, self.miss = converged, miss
+        self.warning: ModelWarning | None = None
         self.cost, self.costs = task.cost(found.plan), tuple(costs)
         self.time = np.linspace(0, duration, len(self.controls) + 1)
 

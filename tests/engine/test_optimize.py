@@ -179,3 +179,32 @@ def test_bad_problems_are_explained(arguments, message):
         rbsim.optimize(pushed_block(), 1, **arguments)
     with pytest.raises(rbsim.ModelError, match="nothing to choose"):
         rbsim.optimize(slider(1).compile(), 1, goal_q=[1])
+
+
+def arm_of_boxes():
+    spec, parent = rbsim.Spec(), None
+    for index, axis in enumerate([(0, 0, 1), (0, 1, 0), (0, 1, 0), (1, 0, 0)]):
+        link = f"link {index}"
+        shape = rbsim.Box((0.4, 0.06, 0.06), position=(0.2, 0, 0))
+        spec.add_body(
+            link, parent=parent, joint=rbsim.Revolute(axis), shapes=[shape], mass=1, position=(0.4, 0, 0)
+        )
+        spec.add_motor(link, max_effort=30)
+        parent = link
+    return spec.compile()
+
+
+def test_goal_beyond_another_link_names_the_two_that_strike():
+    with pytest.warns(rbsim.ModelWarning, match=r"'link \d' strikes 'link \d'"):
+        solution = rbsim.optimize(arm_of_boxes(), 1, goal_q=[0, 2.2, 2.2, 0], intervals=10, max_iterations=20)
+    assert not solution.converged
+
+
+def test_top_speed_holds_although_the_draft_has_none():
+    model = pushed_block(max_effort=20, max_speed=0.7)
+    solution = rbsim.optimize(model, 3, goal_q=[1.5], goal_v=[0], intervals=20)
+    run = replay(model, solution)
+    assert solution.converged and run.q[-1, 0] == pytest.approx(1.5, abs=1e-4)
+    assert run.v.max() < 0.7001
+    with pytest.warns(rbsim.ModelWarning, match="'block' reaches its top speed"):
+        rbsim.optimize(model, 1, goal_q=[1.5], intervals=10)

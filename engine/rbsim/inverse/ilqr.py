@@ -222,5 +222,9 @@ class Search:
                 # A row that is missed by little is not what holds the search back.
                 self._penalties[np.abs(self._misses) > 0.1 * miss] *= _PENALTY_GROWTH
                 growth *= _PENALTY_GROWTH
-            is_stuck = miss > max(0.98 * best_miss, self._tolerance) and growth > 1e3
+            # Where the motion is unstable, the first penalties are far too low to be felt.
+            is_felt = (
+                self._penalties @ self._misses**2 > task.cost(self._plan) or growth >= _MOST_PENALTY_GROWTH
+            )
+            is_stuck = miss > max(0.98 * best_miss, self._tolerance) and growth > 1e3 and is_felt
             last_miss, best_miss, stalled = miss, min(miss, best_miss), stalled + 1 if is_stuck else 0

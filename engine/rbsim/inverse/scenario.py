@@ -78,9 +78,7 @@ class Draft:
         self.change_body(name, joint=replace(self.spec._bodies[name].joint, **fields))
 
     def change_part(self, place: int, **fields: Any) -> None:
-        old = self.spec._parts[place]
-        new = self.spec._parts[place] = replace(old, **fields)
-        self.spec._single = {key: new if part is old else part for key, part in self.spec._single.items()}
+        self.spec._change(self.spec._parts[place], **fields)
         self.is_changed = True
 
 

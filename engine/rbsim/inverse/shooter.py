@@ -106,7 +106,7 @@ class Shooter:
     """x is the tangent of the kernels' state, less what nothing depends on, such as the angles of rotors."""
 
     def __init__(self, model: Model, settings: Settings, aims: Aims, limits: tuple[Array, Array]) -> None:
-        self._model, self._aims, self._limits = model, aims, limits
+        self.model, self._aims, self._limits = model, aims, limits
         self._settings = replace(settings, times=aims.times)
         self._plain = _Range(model, replace(self._settings, tolerance=_TOLERANCE), FLOAT, limits)
         self._islands = self._plain.packed.islands
@@ -144,7 +144,7 @@ class Shooter:
 
     @cached_property
     def _dual(self) -> _Range:
-        return _Range(self._model, replace(self._settings, tolerance=_SLOPE_TOLERANCE), DUAL, self._limits)
+        return _Range(self.model, replace(self._settings, tolerance=_SLOPE_TOLERANCE), DUAL, self._limits)
 
     def start_from(self, q: Array, v: Array) -> Array:
         state, at = self.start.copy(), 0
@@ -156,7 +156,7 @@ class Shooter:
 
     def public_state(self, state: Array) -> tuple[Array, Array, Array]:
         """The user's q and v, and the slope of x in their tangent."""
-        model, at, column = self._model, 0, 0
+        model, at, column = self.model, 0, 0
         q, v, slopes = np.zeros(model.nq), np.zeros(model.nv), np.zeros((self._plain.size, 2 * model.nv))
         for island in self._islands:
             nq, nv = len(island.system.q), len(island.dof_nodes)

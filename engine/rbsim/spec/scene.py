@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from types import MappingProxyType
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -81,6 +82,11 @@ class Scene:
             raise part.error("it already has one.")
         self._add(part)
         self._single[type(part), part.body] = part
+
+    def _change(self, old: Part, **fields: Any) -> None:
+        new = replace(old, **fields)
+        self._parts = [new if part is old else part for part in self._parts]
+        self._single = {key: new if part is old else part for key, part in self._single.items()}
 
     def add_body(
         self,

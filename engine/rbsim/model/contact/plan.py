@@ -47,7 +47,7 @@ class ContactPlan:
             node: shapes
             for node, shapes in self.shapes.items()
             if any(
-                self._can_meet(node, other)
+                self.can_meet(node, other)
                 for group in node.body.collision_groups
                 for other in by_group[group]
             )
@@ -76,7 +76,7 @@ class ContactPlan:
             yield from itertools.product(self._rigid_with(node), self._rigid_with(other))
         yield from ((nodes[body], nodes[other]) for body, other in spec.exclusions)
 
-    def _can_meet(self, node: Node, other: Node) -> bool:
+    def can_meet(self, node: Node, other: Node) -> bool:
         return (
             node.carrier is not other.carrier
             and min(self.yields_from[node], self.yields_from[other]) < math.inf
