@@ -11,6 +11,8 @@ import bpy
 
 from ..rbsim_addon.properties.body import ONE_FREEDOM
 
+MOST_WARNINGS_SHOWN = 5
+
 
 class Sidebar(bpy.types.Panel):
     bl_space_type = "VIEW_3D"

@@ -2,7 +2,7 @@
 
 import bpy
 
-from .layout import Sidebar, paragraph
+from .layout import MOST_WARNINGS_SHOWN, Sidebar, paragraph
 
 
 class RBSIM_PT_live(Sidebar):
@@ -26,5 +26,7 @@ class RBSIM_PT_live(Sidebar):
         )
         if running.problem:
             paragraph(layout.box(), context, running.problem, "ERROR")
+        for warning in running.warnings[-MOST_WARNINGS_SHOWN:]:
+            paragraph(layout, context, warning, "ERROR")
         steering = ", or elsewhere to send the craft there" if running.crafts else ""
         paragraph(layout, context, f"Ctrl-click a body to nudge it{steering}. Esc pauses.")

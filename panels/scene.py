@@ -4,9 +4,7 @@ from typing import Any
 
 import bpy
 
-from .layout import Sidebar, paragraph, readout, titled
-
-MOST_WARNINGS_SHOWN = 5
+from .layout import MOST_WARNINGS_SHOWN, Sidebar, paragraph, readout, titled
 
 
 class RBSIM_PT_scene(Sidebar):

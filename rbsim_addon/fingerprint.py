@@ -3,37 +3,40 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 import bpy
-import numpy as np
 
-from . import curves, hierarchy
-from .backup import PARKED
+from . import hierarchy
 from .bones import skeleton
-from .channels import BONE_PATHS, PATHS, Channels
+from .digests import Reader
+from .read_shapes import SURFACE_TYPES
 from .units import Units
 
-# Settings that a bake does not read.
-_IDLE = {"name", "backup", "output", "result", "format_version", "import_notes", "conversion_notes"}
-_IDLE |= {"overlay", "solve", "goals", "use_throw", "fit"}
-_PLAIN = ("BOOLEAN", "INT", "FLOAT", "ENUM")
-_COSMETIC = ("show_", "is_", "active", "select", "use_pin", "execution_time", "persistent_uid", "error_")
+_BEZIER_POINT = (("co", 3), ("handle_left", 3), ("handle_right", 3), ("radius", 1), ("tilt", 1))
+_NURBS_POINT = (("co", 4), ("radius", 1), ("tilt", 1))
+# Blender changes these by itself.
+_OF_ANY_DATA = {*bpy.types.ID.bl_rna.properties.keys(), "texspace_location", "texspace_size", "eval_time"}
+_OF_ANY_NODE = set(bpy.types.Node.bl_rna.properties.keys()) - {"mute"}
 
 
 def steps(scene: bpy.types.Scene) -> Iterator[str]:
     """An empty string after each object, so that the work can be spread out, and then the digest."""
-    own = _Reader(scene)
+    own = Reader(scene)
     own.add(Units.of(scene), scene.use_gravity, scene.gravity[:])
     own.add_settings(scene.rbsim, "rbsim.")
     waiting = list({obj for obj in scene.objects if _is_simulated(obj)} | own.referred)
     seen, present, digests, of_mesh = set(waiting), set(scene.objects), [own.digest.digest()], cache(_of_mesh)
+    read_shaping = cache(_read_shaping)
     for obj in waiting:
-        reader = _Reader(obj)
+        reader = Reader(obj)
         reader.add_object(obj)
         reader.add(obj in present, of_mesh(obj.data) if obj.type == "MESH" else None)
+        for part in map(read_shaping, _shaping(obj)):
+            reader.add(part.digest.digest())
+            reader.referred |= part.referred
         digests.append(reader.digest.digest())
         waiting += reader.referred - seen
         seen |= reader.referred
@@ -50,105 +53,59 @@ def _is_simulated(obj: bpy.types.Object) -> bool:
 
 
 def _of_mesh(mesh: Any) -> tuple[bytes, int]:
-    places = np.empty(3 * len(mesh.vertices), dtype=np.float32)
-    mesh.vertices.foreach_get("co", places)
-    return hashlib.sha256(places.tobytes()).digest(), len(mesh.polygons)
+    reader = Reader(mesh)
+    reader.add_numbers(mesh.vertices, "co", 3)
+    return reader.digest.digest(), len(mesh.polygons)
 
 
-class _Reader:
-    """Of one object or scene. What is animated counts by its curves, and not by its present value."""
+def _shaping(obj: Any) -> Iterator[Any]:
+    """The data-blocks besides a mesh that give an object its shape."""
+    if obj.type in SURFACE_TYPES and obj.type != "MESH":
+        yield obj.data
+    if keys := getattr(obj.data, "shape_keys", None):
+        yield keys
+    trees = [modifier.node_group for modifier in obj.modifiers if modifier.type == "NODES"]
+    for tree in filter(None, trees):
+        yield tree
+        trees += [
+            node.node_tree for node in tree.nodes if node.type == "GROUP" and node.node_tree not in trees
+        ]
 
-    def __init__(self, owner: Any) -> None:
-        self.digest = hashlib.sha256()
-        self.referred: set[bpy.types.Object] = set()
-        self._animated: set[tuple[str, int]] = set()
-        if isinstance(owner, bpy.types.Object) and owner.animation_data:
-            self._add_animation(owner)
 
-    def add(self, *values: object) -> None:
-        self.digest.update(repr(values).encode())
+def _read_shaping(data: Any) -> Reader:
+    reader = Reader(data)
+    if isinstance(data, bpy.types.NodeTree):
+        _add_nodes(reader, data)
+    elif isinstance(data, bpy.types.Key):
+        for key in data.key_blocks:
+            reader.add_fields(key, f"{key.path_from_id()}.")
+            reader.add_numbers(key.data, "co", 3)
+    else:
+        _add_outline(reader, data)
+    return reader
 
-    def add_object(self, obj: Any) -> None:
-        start = Channels.unbaked(obj)
-        self.add(obj.parent_type, obj.parent_bone, start.rotation_mode, start.parent_inverse.tolist())
-        self._add_value("parent", obj.parent)
-        for path in PATHS:
-            self._add_value(path, start.values[path])
-        self.add_settings(obj.rbsim, "rbsim.")
-        for struct in (*obj.modifiers, *obj.constraints):
-            self._add_fields(struct, f"{struct.path_from_id()}.")
-        for bone in obj.pose.bones if obj.pose else ():
-            prefix, kept = f"{bone.path_from_id()}.", bone.rbsim.backup
-            self.add(
-                bone.parent and bone.parent.name, np.array(bone.bone.matrix_local).tolist(), bone.bone.length
-            )
-            for path in (*BONE_PATHS, "scale"):
-                self._add_value(
-                    prefix + path, getattr(kept if kept.is_baked and path != "scale" else bone, path)
-                )
-            self.add_settings(bone.rbsim, f"{prefix}rbsim.")
-            for constraint in bone.constraints:
-                self._add_fields(constraint, f"{constraint.path_from_id()}.")
 
-    def add_settings(self, group: Any, prefix: str) -> None:
-        """Only what differs from its default counts, so that settings of a later release change nothing."""
-        fields = group.bl_rna.properties
-        for name in sorted(set(group.keys()) - _IDLE):
-            if (field := fields.get(name)) is None:
-                continue
-            value = getattr(group, name)
-            if field.type == "COLLECTION":
-                for index, entry in enumerate(value):
-                    self.add(prefix, name, index)
-                    self.add_settings(entry, f"{prefix}{name}[{index}].")
-            elif isinstance(value, bpy.types.PropertyGroup):
-                self.add_settings(value, f"{prefix}{name}.")
-            elif getattr(field, "is_array", False):
-                if value[:] != field.default_array[:]:
-                    self._add_value(prefix + name, value)
-            elif value != getattr(field, "default", None):
-                self._add_value(prefix + name, value)
+def _add_nodes(reader: Reader, tree: Any) -> None:
+    for node in sorted(tree.nodes, key=lambda node: node.name):
+        reader.add_fields(node, f"{node.path_from_id()}.", _OF_ANY_NODE)
+        for socket in (*node.inputs, *node.outputs):
+            reader.add_socket(socket, "default_value")
+    reader.add(
+        sorted(
+            (link.from_socket.path_from_id(), link.to_socket.path_from_id(), link.is_muted)
+            for link in tree.links
+        )
+    )
 
-    def _add_value(self, path: str, value: Any) -> None:
-        if isinstance(value, bpy.types.Object):
-            self.referred.add(value)
-            self.add(path, value.name_full)
-        elif isinstance(value, set):
-            self.add(path, sorted(value))
-        else:
-            parts = (
-                [value] if value is None or isinstance(value, str | int | float) else np.ravel(value).tolist()
-            )
-            if still := [part for index, part in enumerate(parts) if (path, index) not in self._animated]:
-                self.add(path, still)
 
-    def _add_fields(self, struct: Any, prefix: str = "") -> None:
-        for name, field in struct.bl_rna.properties.items():
-            value = getattr(struct, name)
-            is_input = field.type in _PLAIN and not field.is_readonly and not name.startswith(_COSMETIC)
-            if is_input or name == "show_viewport" or isinstance(value, bpy.types.Object):
-                self._add_value(prefix + name, value)
-
-    def _add_animation(self, obj: Any) -> None:
-        animation = obj.animation_data
-        self._add_curves([curve for curve in curves.curves_of(obj) if curves.is_in_effect(curve)])
-        for driver in self._add_curves(animation.drivers):
-            self.add(driver.driver.expression)
-            targets = [target.id for variable in driver.driver.variables for target in variable.targets]
-            self.referred |= {target for target in targets if isinstance(target, bpy.types.Object)}
-        for strip in (strip for track in animation.nla_tracks if not track.mute for strip in track.strips):
-            self.add(strip.frame_start, strip.frame_end, strip.repeat, strip.mute, strip.blend_type)
-            self._add_curves(curves.all_curves(strip.action) if strip.action else ())
-
-    def _add_curves(self, found: Collection[Any]) -> Collection[Any]:
-        for curve in found:
-            path, keys = curve.data_path.replace(PARKED, ""), curve.keyframe_points
-            self._animated.add((path, curve.array_index))
-            self.add(path, curve.array_index, curve.extrapolation)
-            for name, width in (("co", 2), ("handle_left", 2), ("handle_right", 2), ("interpolation", 1)):
-                numbers = np.empty(width * len(keys), dtype=np.float32 if width == 2 else np.int32)
-                keys.foreach_get(name, numbers)
-                self.digest.update(numbers.tobytes())
-            for modifier in curve.modifiers:
-                self._add_fields(modifier)
-        return found
+def _add_outline(reader: Reader, data: Any) -> None:
+    """Of a curve, a surface, a text or a metaball."""
+    reader.add_fields(data, but=_OF_ANY_DATA)
+    if isinstance(data, bpy.types.TextCurve):
+        reader.add(data.body, data.font and data.font.name_full)
+        return
+    for part in data.elements if isinstance(data, bpy.types.MetaBall) else data.splines:
+        reader.add_fields(part, f"{part.path_from_id()}.")
+        for points, fields in (("bezier_points", _BEZIER_POINT), ("points", _NURBS_POINT)):
+            for name, width in fields if hasattr(part, points) else ():
+                reader.add_numbers(getattr(part, points), name, width)

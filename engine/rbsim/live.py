@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import copy
 import math
+import re
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .dynamics import Model
-from .errors import ModelError
+from .errors import ModelError, ModelWarning
 from .kernels.language import FLOAT
 from .model.frames import Frame
 from .model.settings import Settings
@@ -25,6 +26,7 @@ from .trajectory import NAME_LISTS, Trajectory
 # Samples times bodies that one leg has room for.
 _LEG_POSES = 50_000
 _PUSH_SECONDS = 0.05
+_FIGURE = re.compile(r"\d[\d.e+-]*")
 
 
 class _Handover(NamedTuple):
@@ -87,7 +89,8 @@ class _Leg(Simulation):
 class LiveSimulation:
     """Starts at time 0, and goes as far as it is asked. It takes the solver's options of `simulate`.
 
-    Rotor speeds and what the controllers have learnt carry over a change. Drift is not measured.
+    Rotor speeds and what the controllers have learnt carry over a change. Drift is not measured. Warnings
+    are not raised: the trajectories' `warnings` hold the first of each kind about each body.
     """
 
     def __init__(self, model: Model, *, fps: float = 240.0, **solver: Any) -> None:
@@ -99,6 +102,7 @@ class LiveSimulation:
         self._leg: _Leg | None = None
         self._handover: _Handover | None = None
         self._pieces: list[dict[str, Array]] = []
+        self._warnings: dict[tuple[str | None, str], ModelWarning] = {}
         self._samples = self._leg_start = 0
 
     @property
@@ -211,6 +215,8 @@ class LiveSimulation:
         piece = {name: rows[self._samples - self._leg_start :].copy() for name, rows in arrays.items()}
         piece["contacts"] = impacts[impacts[:, 0] > self.time] if self._samples else impacts
         self._pieces.append(piece)
+        for warning in leg._review():
+            self._warnings.setdefault((warning.body, _FIGURE.sub("", str(warning))), warning)
         self._samples = self._leg_start + stop
         self._handover = _Handover(
             self.time, piece["q"][-1], piece["v"][-1], leg.levels_at(self.time), leg.supported()
@@ -223,7 +229,8 @@ class LiveSimulation:
             raise ModelError("This run has no samples yet. Call advance_to first.")
         unmeasured = dict.fromkeys(("energy", "momentum", "angular_momentum"))
         header = {names: getattr(self._given, names) for names in NAME_LISTS}
-        header |= {"drift": unmeasured, "removed_drift": unmeasured, "warnings": []}
+        header |= {"drift": unmeasured, "removed_drift": unmeasured}
+        header["warnings"] = [[str(each), each.body, each.time] for each in self._warnings.values()]
         return Trajectory._of(
             header, {name: np.concatenate([at[name] for at in pieces]) for name in pieces[0]}
         )

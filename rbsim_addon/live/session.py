@@ -36,6 +36,7 @@ class Session:
     Attributes:
         pace: its speed lately, where 1 is real time.
         problem: why it stands still, until the scene is edited.
+        warnings: about the scene and the run so far.
     """
 
     def __init__(self, context: bpy.types.Context) -> None:
@@ -53,6 +54,7 @@ class Session:
         self._fps, self._rate = stage.rig.units.fps, stage.rate
         self._run = rbsim.LiveSimulation(stage.model, fps=self._fps * self._rate, **stage.solver_options)
         self._contacts: list[Array] = []
+        self.warnings: list[str] = []
         self._due, self.pace, self.problem, self._is_prepared = 0.0, 1.0, "", False
         lines.state.recording, lines.state.goals = None, []
 
@@ -186,6 +188,8 @@ class Session:
     def _show(self) -> None:
         sample, recorder = self._run.latest(), self._stage.recorder
         self._stage.show(sample, self._stage.rig.units.first_frame + self.frames)
+        of_run = [notes.explain(warning, self._stage.rig.units) for warning in sample.warnings]
+        self.warnings = self._stage.warnings + of_run
         recorder.contacts, earlier = self._contacts[-1:], lines.state.recording
         latest = recorder.record(sample, 1)
         lines.state.recording = latest.after(earlier, TRAIL_FRAMES) if earlier else latest

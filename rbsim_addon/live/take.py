@@ -22,6 +22,7 @@ class Take(Bake):
         self._rate, self._recorder.contacts = rate, contacts
         with notes.collecting(self.warnings, self.rig.units):
             self._take(run)
+        self.warnings += [notes.explain(warning, self.rig.units) for warning in run.warnings]
 
     def _rate_within(self, poses: float) -> int:
         return self._given_rate

@@ -6,7 +6,7 @@ import pytest
 from armatures import add_humanoid, bone_at
 from checkout import module
 from numpy.testing import assert_allclose
-from scenery import add, add_box, add_tumbler, bake, key, make_body, snapshot, world_at
+from scenery import add, add_box, add_tumbler, bake, key, make_body, snapshot, warnings_shown, world_at
 
 session = module("rbsim_addon.live.session")
 
@@ -144,3 +144,13 @@ def test_a_file_saved_or_autosaved_while_live_opens_as_before(scene, tmp_path):
         bpy.ops.wm.open_mainfile(filepath=str(tmp_path / f"{name}.blend"))
         assert session.current() is None and len(bpy.app.handlers.depsgraph_update_post) == handlers
         assert everything() == before
+
+
+def test_a_warning_shows_once_and_stays_with_the_take():
+    bpy.ops.rbsim.add_preset(preset="REACTION_WHEELS", reaction_wheels_max_speed=10)
+    bpy.data.objects["Satellite"].rbsim.forces.add().torque = (0, 0, 0.1)
+    go_live(4)
+    bpy.data.objects["Satellite"].rbsim.forces[0].torque.z = 0.11
+    assert sum("'Wheel Z' saturated" in warning for warning in run_for(1).warnings) == 1
+    bpy.ops.rbsim.live_keep()
+    assert warnings_shown().count("'Wheel Z' saturated") == 1

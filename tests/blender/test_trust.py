@@ -1,5 +1,7 @@
 """Check Scene, the out-of-date notice, slow motion and thinned keys."""
 
+import contextlib
+
 import bpy
 import numpy as np
 import pytest
@@ -93,6 +95,90 @@ def test_each_kind_of_change_puts_the_bake_out_of_date(scene):
         assert not freshness.is_outdated(scene), name
     bpy.data.objects.remove(objects["Arm"])
     assert freshness.is_outdated(scene)
+
+
+def add_node_shape():
+    """A body that is a cube in a group within a group. Returns its modifier and the cube's node."""
+    inner, outer = (bpy.data.node_groups.new(name, "GeometryNodeTree") for name in ("Inner", "Outer"))
+    cube, group = inner.nodes.new("GeometryNodeMeshCube"), outer.nodes.new("GeometryNodeGroup")
+    for tree, source in ((inner, cube), (outer, group)):
+        tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
+        group.node_tree = inner
+        tree.links.new(source.outputs[0], tree.nodes.new("NodeGroupOutput").inputs[0])
+    outer.interface.new_socket("Size", socket_type="NodeSocketFloat")
+    modifier = make_body(add_box("Nodes", location=(0, 9, 0))).modifiers.new("Nodes", "NODES")
+    modifier.node_group = outer
+    return modifier, cube
+
+
+def test_shapes_that_are_not_plain_meshes_put_the_bake_out_of_date(scene, tmp_path):
+    scene.frame_end, data = 5, {}
+    for place, (name, adder) in enumerate(
+        {
+            "curve": bpy.ops.curve.primitive_bezier_circle_add,
+            "surface": bpy.ops.surface.primitive_nurbs_surface_sphere_add,
+            "text": bpy.ops.object.text_add,
+            "blob": bpy.ops.object.metaball_add,
+        }.items()
+    ):
+        adder(location=(5 * place, 5, 0))
+        data[name] = make_body(bpy.context.object, collides=False).data
+    data["curve"].bevel_depth = data["text"].extrude = 0.1
+    box = make_body(add_box())
+    _, keyed, still = (box.shape_key_add() for _ in range(3))
+    for frame, keyed.value in ((1, 0), (5, 1)):
+        keyed.keyframe_insert("value", frame=frame)
+    modifier, cube = add_node_shape()
+    bake()
+    scene.frame_set(3)
+    cube.location.x = 99
+    for owner, name, value in (
+        (data["curve"], "bevel_depth", 0.2),
+        (data["curve"].splines[0].bezier_points[0], "radius", 3),
+        (data["surface"].splines[0].points[0].co, "x", 3),
+        (data["text"], "body", "Other"),
+        (data["blob"].elements[0], "radius", 3),
+        (still, "value", 0.5),
+        (keyed.data[0].co, "x", 3),
+        (cube.inputs["Vertices X"], "default_value", 5),
+        (cube.id_data.links[0], "is_muted", True),
+    ):
+        assert not freshness.is_outdated(scene), name
+        before = getattr(owner, name)
+        setattr(owner, name, value)
+        assert freshness.is_outdated(scene), name
+        setattr(owner, name, before)
+    if hasattr(modifier, "properties"):
+        modifier.properties.inputs.Socket_1.value = 2
+    else:
+        modifier["Socket_1"] = 2.0
+    assert freshness.is_outdated(scene)
+    bake()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    assert not freshness.is_outdated(bpy.context.scene)
+
+
+def test_every_kind_of_node_and_socket_can_be_read(scene):
+    modifier, _ = add_node_shape()
+    tree = modifier.node_group
+    # Such a tree may give no faces at all.
+    modifier.id_data.rbsim.joint = "FIXED"
+    for kind in dir(bpy.types):
+        # Blender refuses those that belong in other trees.
+        with contextlib.suppress(RuntimeError, TypeError):
+            if "NodeSocket" in kind:
+                tree.interface.new_socket(kind, socket_type=kind)
+            elif "Node" in kind:
+                tree.nodes.new(kind)
+    make_body(add_box("No Tree")).modifiers.new("Nodes", "NODES")
+    bpy.ops.curve.primitive_bezier_circle_add()
+    mixed = make_body(bpy.context.object, collides=False, mass=1, inertia=(1, 1, 1))
+    mixed.data.splines.new("NURBS").points.add(3)
+    mixed.shape_key_add()
+    bake()
+    scene.frame_set(9)
+    assert len(tree.nodes) > 200 and not freshness.is_outdated(scene)
 
 
 def test_the_panel_learns_of_a_change_from_a_timer(scene, monkeypatch):

@@ -80,3 +80,11 @@ def test_a_brick_rests_on_its_four_corners():
         assert simulation.advance(100, samples)
         corners = sorted(simulation.contact_points().round(3).tolist())
         assert corners == [[x, y, 0] for x in (-0.2, 0.2) for y in (-0.1, 0.1)]
+
+
+def test_a_craft_that_is_sent_elsewhere_is_not_said_to_stray():
+    live = rbsim.LiveSimulation(rbsim.presets.quadcopter().compile(), fps=24)
+    live.advance_to(1)
+    live.fly_to("Quadcopter", (3, -3, 2))
+    live.advance_to(1.1)
+    assert live.latest().warnings == ()

@@ -147,6 +147,7 @@ def _pack_pilot(island: PackedIsland, controller: FlightController, craft: Airfr
         forces=observers[0],
         torques=observers[1],
         allowed_miss=max(craft.size, _LEAST_ALLOWED_MISS),
+        head_start=math.inf,  # for a live run that is taken up after time zero
     )
     island.add(Phase.CONTROL, flight.steer_craft, pilot)
     island.add(Phase.CONTROL, mixer.mix, pilot.mixing)
