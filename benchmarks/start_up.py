@@ -20,7 +20,8 @@ def start_up() -> None:
         with tempfile.TemporaryDirectory() as cache:
             command, environment = (
                 [sys.executable, "-c", FIRST_RESULT.format(preset)],
-                {**os.environ, "RBSIM_CACHE_DIR": cache},
+                # A warm start has Python's bytecode too, as an installed package does.
+                {**os.environ, "RBSIM_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""},
             )
             process = partial(subprocess.run, command, env=environment, check=True)
             (cold,), (warm,) = best_times(process, rounds=1), best_times(process, rounds=3)
