@@ -79,6 +79,7 @@ class Reader:
     def add_value(self, path: str, value: Any) -> None:
         if isinstance(value, bpy.types.Object):
             self.referred.add(value)
+        if isinstance(value, bpy.types.ID):
             self.add(path, value.name_full)
         elif isinstance(value, set):
             self.add(path, sorted(value))
@@ -106,11 +107,7 @@ class Reader:
 
     def add_socket(self, socket: Any, name: str) -> None:
         if hasattr(socket, name):
-            self._add_input(socket.path_from_id(name), getattr(socket, name))
-
-    def _add_input(self, path: str, value: Any) -> None:
-        is_other_data = isinstance(value, bpy.types.ID) and not isinstance(value, bpy.types.Object)
-        self.add_value(path, value.name_full if is_other_data else value)
+            self.add_value(socket.path_from_id(name), getattr(socket, name))
 
     def _add_node_inputs(self, modifier: Any) -> None:
         """Older versions of Blender keep them as custom properties."""
@@ -122,7 +119,7 @@ class Reader:
             for name, value in sorted(modifier.items()):
                 # A saved False comes back as 0.
                 plain = int(value) if isinstance(value, bool) else value
-                self._add_input(f'{modifier.path_from_id()}["{name}"]', plain)
+                self.add_value(f'{modifier.path_from_id()}["{name}"]', plain)
 
     def _add_animation(self, obj: Any) -> None:
         animation = obj.animation_data

@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import math
 import re
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +17,6 @@ from .model.settings import Settings
 from .simulate import Simulation, checked_settings
 from .spec import checks
 from .spec.checks import Array, Vector
-from .spec.flight import FlightController
 from .spec.forces import Force
 from .spec.scene import known
 from .trajectory import NAME_LISTS, Trajectory
@@ -115,12 +113,8 @@ class LiveSimulation:
         """What runs from now on, with the pushes and goals."""
         if self._model is None:
             spec = copy.copy(self._given._spec)
-            spec._parts = [
-                replace(part, **self._goals.get(part.body, {}))
-                if isinstance(part, FlightController)
-                else part
-                for part in spec._parts
-            ]
+            for controller in spec.flight_controllers:
+                spec._change(controller, **self._goals.get(controller.body, {}))
             self._pushes = [push for push in self._pushes if push.end > self.time]
             spec._parts += self._pushes
             self._model = Model._variant(spec)

@@ -29,13 +29,13 @@ def _governed(model: Model) -> list[Motor]:
 
 def draft_of(model: Model) -> Model | None:
     """None if it would be the same."""
-    plan, spec = model._plan, copy.copy(model._spec)
+    plan, spec, governed = model._plan, copy.copy(model._spec), _governed(model)
     for node, other in itertools.combinations(plan.shapes, 2):
         if plan.can_meet(node, other) and are_one_mechanism(node, other):
             spec.exclude_collision(node.name, other.name)
-    for motor in _governed(model):
+    for motor in governed:
         spec._change(motor, max_speed=math.inf)
-    return Model._variant(spec) if _governed(model) or spec.exclusions != model._spec.exclusions else None
+    return Model._variant(spec) if governed or spec.exclusions != model._spec.exclusions else None
 
 
 def advice(model: Model, run: Trajectory, planned_v: Array) -> str:
