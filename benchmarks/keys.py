@@ -40,7 +40,7 @@ def tumbling_boxes(count: int, frames: int) -> list[bpy.types.Object]:
 def writing(extension: ModuleType) -> None:
     """Blender's time is that of the operator with its simulation cached. rbsim's runs from the finished run."""
     boxes = tumbling_boxes(*WRITTEN)
-    bake_type, best = importlib.import_module(f"{extension.__name__}.rbsim_addon.bake").Bake, np.inf
+    bake_type, best = importlib.import_module(f"{extension.__name__}.rbsim_addon.baking.bake").Bake, np.inf
 
     class Timed(bake_type):
         def _take(self, run: object) -> bool:

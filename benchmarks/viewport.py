@@ -34,7 +34,7 @@ def time_redraws() -> None:
     lines.refresh(context)
     for title, work in {
         "Draw every panel": lambda: draw_sidebar(boxes[0]),
-        "Measure the active body after an edit": lambda: module("rbsim_addon.readout").measure(
+        "Measure the active body after an edit": lambda: module("rbsim_addon.status.readout").measure(
             context, boxes[0]
         ),
         f"Lines of the overlays, {SELECTED} selected": lambda: lines.current(context.scene),

@@ -3,8 +3,8 @@
 import bpy
 from bpy.props import BoolProperty, EnumProperty
 
-from ..rbsim_addon import presets
-from ..rbsim_addon.units import typed
+from ..rbsim_addon.authoring import presets
+from ..rbsim_addon.blender.units import typed
 from .reporting import Outcome, attempt, is_idle
 
 _ITEMS = presets.menu_items()

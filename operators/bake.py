@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bpy
 
-from ..rbsim_addon import bake
+from ..rbsim_addon.baking import bake
 from .reporting import Outcome, attempt, is_idle
 from .running import Running
 

@@ -5,7 +5,7 @@ from bpy.props import IntProperty
 
 import rbsim
 
-from ..rbsim_addon import checkup
+from ..rbsim_addon.status import check_scene
 from .reporting import Editing
 
 
@@ -17,14 +17,14 @@ class RBSIM_OT_check_scene(Editing):
     may_pose = True
 
     def work(self, context: bpy.types.Context) -> None:
-        checkup.check(context)
+        check_scene.check(context)
 
 
 class _OfProblem:
     index: IntProperty(name="Problem", description="Its place in the list", min=0)
 
-    def problem(self, context: bpy.types.Context) -> checkup.Problem:
-        problems: list[checkup.Problem] = context.window_manager.rbsim.problems or []
+    def problem(self, context: bpy.types.Context) -> check_scene.Problem:
+        problems: list[check_scene.Problem] = context.window_manager.rbsim.problems or []
         index = int(self.index)
         if index >= len(problems):
             raise rbsim.ModelError("That problem is not in the list. Check the scene again.")
@@ -40,7 +40,7 @@ class RBSIM_OT_select_problem(_OfProblem, Editing):
     may_pose = True
 
     def work(self, context: bpy.types.Context) -> None:
-        checkup.select(context, self.problem(context))
+        check_scene.select(context, self.problem(context))
 
 
 class RBSIM_OT_fix_problem(_OfProblem, Editing):
@@ -52,4 +52,4 @@ class RBSIM_OT_fix_problem(_OfProblem, Editing):
     may_pose = True
 
     def work(self, context: bpy.types.Context) -> None:
-        checkup.mend(context, self.problem(context))
+        check_scene.mend(context, self.problem(context))

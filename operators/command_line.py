@@ -11,12 +11,13 @@ import bpy
 import rbsim
 import rbsim.compiler
 
-from ..rbsim_addon import notes, presets, rendering
-from ..rbsim_addon.bake import Bake
-from ..rbsim_addon.scene_run import SceneRun
-from ..rbsim_addon.search_process import search
-from ..rbsim_addon.solving import Solve
-from ..rbsim_addon.units import Units
+from ..rbsim_addon.authoring import presets
+from ..rbsim_addon.baking.bake import Bake
+from ..rbsim_addon.baking.scene_run import SceneRun
+from ..rbsim_addon.blender import messages, rendering
+from ..rbsim_addon.blender.units import Units
+from ..rbsim_addon.inverse.solve import Solve
+from ..rbsim_addon.inverse.worker import search
 
 # Enough for a preset under its own lights; Blender's 4096 takes minutes a frame.
 PRESET_SAMPLES = 64
@@ -35,7 +36,9 @@ def main(arguments: list[str]) -> int:
             _export(bpy.context, options)
         _put_out(bpy.context.scene, options)
     except (ValueError, RuntimeError, OSError) as error:
-        print(f"rbsim: error: {notes.explain(error, Units.of(bpy.context.scene)).strip()}", file=sys.stderr)
+        print(
+            f"rbsim: error: {messages.explain(error, Units.of(bpy.context.scene)).strip()}", file=sys.stderr
+        )
         return 1
     return 0
 
@@ -113,7 +116,7 @@ def _prepare(context: bpy.types.Context, options: argparse.Namespace) -> None:
             scene.view_settings.exposure = 1.0
     if options.preset:
         warnings: list[str] = []
-        with notes.collecting(warnings, Units.of(scene)):
+        with messages.collecting(warnings, Units.of(scene)):
             presets.add_preset(context, options.preset, options.set)
         _print_warnings(warnings)
     if options.conserve:

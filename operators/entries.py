@@ -3,8 +3,10 @@
 import bpy
 from bpy.props import EnumProperty, IntProperty
 
-from ..rbsim_addon import goals, lists, targets
-from ..rbsim_addon.hierarchy import body_of
+from ..rbsim_addon.blender import list_entries
+from ..rbsim_addon.features import goals
+from ..rbsim_addon.rig import targets
+from ..rbsim_addon.scene.hierarchy import body_of
 from .reporting import Outcome
 
 # Each identifier is a list of `object.rbsim`, in capitals.
@@ -70,7 +72,7 @@ class RBSIM_OT_remove_entry(_OnActiveBody):
                 {"ERROR"}, f"{body.name!r} has no entry {self.index} in its {name}; they count from 0."
             )
             return {"CANCELLED"}
-        lists.remove_entry(body, name, self.index)
+        list_entries.remove_entry(body, name, self.index)
         return {"FINISHED"}
 
 

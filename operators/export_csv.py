@@ -6,7 +6,7 @@ from bpy_extras.io_utils import ExportHelper
 
 import rbsim
 
-from ..rbsim_addon.scene_run import SceneRun
+from ..rbsim_addon.baking.scene_run import SceneRun
 from .reporting import Outcome
 from .running import Running
 

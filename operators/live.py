@@ -5,8 +5,8 @@ from __future__ import annotations
 import bpy
 from bpy_extras import view3d_utils
 
-from ..rbsim_addon import hierarchy
 from ..rbsim_addon.live import session
+from ..rbsim_addon.scene import hierarchy
 from .reporting import Outcome, attempt, is_idle
 
 

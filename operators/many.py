@@ -3,8 +3,8 @@
 import bpy
 from bpy.props import EnumProperty
 
-from ..rbsim_addon import many
-from ..rbsim_addon.convert.scene import convert
+from ..rbsim_addon.authoring import bulk_edit
+from ..rbsim_addon.authoring.convert_scene import convert
 from ..rbsim_addon.properties.body import JOINTS
 from .reporting import Editing
 
@@ -35,7 +35,7 @@ class RBSIM_OT_make_bodies(Editing):
             for obj in context.selected_objects
             if self.joint == "NONE" or obj.type not in ("CAMERA", "LIGHT")
         ]
-        many.make_bodies(objects, None if self.joint == "NONE" else self.joint)
+        bulk_edit.make_bodies(objects, None if self.joint == "NONE" else self.joint)
 
 
 class RBSIM_OT_copy_settings(Editing):
@@ -58,7 +58,7 @@ class RBSIM_OT_copy_settings(Editing):
         bone = context.active_pose_bone if context.mode == "POSE" else None
         source = bone or context.object
         selected = context.selected_pose_bones if bone else context.selected_objects
-        many.copy_settings(source, [other for other in selected if other != source], self.kinds)
+        bulk_edit.copy_settings(source, [other for other in selected if other != source], self.kinds)
 
 
 class RBSIM_OT_convert_rigid_bodies(Editing):

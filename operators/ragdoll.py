@@ -3,7 +3,7 @@
 import bpy
 from bpy.props import BoolProperty, FloatProperty
 
-from ..rbsim_addon.bones.ragdoll import make_ragdoll
+from ..rbsim_addon.authoring.ragdoll import make_ragdoll
 from .reporting import Editing
 
 

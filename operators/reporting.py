@@ -7,8 +7,9 @@ from typing import Literal
 
 import bpy
 
-from ..rbsim_addon import file_format, notes
-from ..rbsim_addon.units import Units
+from ..rbsim_addon.blender import messages
+from ..rbsim_addon.blender.units import Units
+from ..rbsim_addon.scene import file_format
 
 Outcome = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]
 
@@ -20,10 +21,10 @@ def attempt(
     warnings: list[str] = []
     units, failure = Units.of(context.scene), None
     try:
-        with notes.collecting(warnings, units):
+        with messages.collecting(warnings, units):
             outcome = work(warnings)
-    except notes.FAILURES as error:
-        outcome, failure = {"CANCELLED"}, notes.explain(error, units)
+    except messages.FAILURES as error:
+        outcome, failure = {"CANCELLED"}, messages.explain(error, units)
     for warning in warnings:
         operator.report({"WARNING"}, warning)
     if failure:

@@ -3,7 +3,7 @@
 import bpy
 from bpy.props import EnumProperty
 
-from ..rbsim_addon.rotor_sizing import make_rotors
+from ..rbsim_addon.authoring.rotor_sizing import make_rotors
 from .reporting import Outcome, attempt, is_idle
 
 _CRAFTS = [

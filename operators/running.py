@@ -9,9 +9,9 @@ import bpy
 import rbsim.compiler
 
 from ..rbsim_addon import compiling
-from ..rbsim_addon.properties.session import RBSIM_PG_session
-from ..rbsim_addon.redraw import redraw_sidebars
-from ..rbsim_addon.scene_run import SceneRun
+from ..rbsim_addon.baking.scene_run import SceneRun
+from ..rbsim_addon.blender.redraw import redraw_sidebars
+from ..rbsim_addon.status.session import RBSIM_PG_session
 from .reporting import Outcome, attempt, is_idle
 
 CHUNK_SECONDS = 0.05

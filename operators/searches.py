@@ -8,12 +8,12 @@ import bpy
 
 import rbsim
 
-from ..rbsim_addon import search_process
-from ..rbsim_addon.identifying import Fit
-from ..rbsim_addon.properties.session import RBSIM_PG_session
-from ..rbsim_addon.redraw import redraw_sidebars
-from ..rbsim_addon.searching import Job, background
-from ..rbsim_addon.solving import Solve
+from ..rbsim_addon.blender.redraw import redraw_sidebars
+from ..rbsim_addon.inverse import worker
+from ..rbsim_addon.inverse.fit import Fit
+from ..rbsim_addon.inverse.job import Job, background
+from ..rbsim_addon.inverse.solve import Solve
+from ..rbsim_addon.status.session import RBSIM_PG_session
 from . import running
 from .reporting import Outcome, attempt, is_idle
 
@@ -32,7 +32,7 @@ class _Searching(bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> Outcome:
         def work(warnings: list[str]) -> Outcome:
             job = self.job_kind(context)
-            return self._end(context, job, search_process.search(job.order, lambda *_: None), warnings)
+            return self._end(context, job, worker.search(job.order, lambda *_: None), warnings)
 
         return attempt(self, context, work)
 

@@ -3,7 +3,7 @@
 import bpy
 from bpy.props import EnumProperty
 
-from ..rbsim_addon import illustrations, plots
+from ..rbsim_addon.overlays import arrows_and_trails, graph_curves
 from .reporting import Outcome, attempt, is_idle
 
 # The share of the viewport that a new Graph Editor takes.
@@ -24,11 +24,11 @@ class RBSIM_OT_show_curves(_OfBake):
 
     bl_idname = "rbsim.show_curves"
     bl_label = "Show Curves"
-    kind: EnumProperty(name="Curves", items=plots.KINDS)
+    kind: EnumProperty(name="Curves", items=graph_curves.KINDS)
 
     def execute(self, context: bpy.types.Context) -> Outcome:
         def work(_: list[str]) -> Outcome:
-            empty = plots.add_plot(context, self.kind)
+            empty = graph_curves.add_plot(context, self.kind)
             context.view_layer.update()
             for obj in context.view_layer.objects:
                 obj.select_set(obj == empty)
@@ -47,7 +47,7 @@ class RBSIM_OT_make_illustrations(_OfBake):
 
     def execute(self, context: bpy.types.Context) -> Outcome:
         def work(_: list[str]) -> Outcome:
-            self.report({"INFO"}, f"Arrows and trails made: {illustrations.add_illustrations(context)}")
+            self.report({"INFO"}, f"Arrows and trails made: {arrows_and_trails.add_illustrations(context)}")
             return {"FINISHED"}
 
         return attempt(self, context, work)

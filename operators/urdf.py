@@ -4,7 +4,8 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, poll_file_object_drop
 
-from ..rbsim_addon import posing, robots
+from ..rbsim_addon.authoring import urdf
+from ..rbsim_addon.scene import posing
 from .reporting import Outcome, attempt, is_idle
 
 
@@ -51,7 +52,7 @@ class RBSIM_OT_import_urdf(bpy.types.Operator):
             options = {name: getattr(self, name) for name in ("floating", "repair", "mimic", "meshes")}
             options["motors"] = "position" if self.motors else None
             options["search"] = [bpy.path.abspath(self.search)] if self.search else []
-            spec = robots.import_robot(context, bpy.path.abspath(self.filepath), warnings, **options)
+            spec = urdf.import_robot(context, bpy.path.abspath(self.filepath), warnings, **options)
             if warnings:
                 warnings.append(
                     f"Imported {spec.name}. See Import Notes ({len(warnings)}) in the sidebar's rbsim tab."
@@ -91,7 +92,7 @@ class RBSIM_OT_export_urdf(ExportHelper, bpy.types.Operator):
 
     def execute(self, context: bpy.types.Context) -> Outcome:
         def work(_: list[str]) -> Outcome:
-            robots.export_robot(context, path := bpy.path.abspath(self.filepath), self.active_only)
+            urdf.export_robot(context, path := bpy.path.abspath(self.filepath), self.active_only)
             self.report({"INFO"}, f"Wrote {path}")
             return {"FINISHED"}
 

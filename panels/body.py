@@ -4,8 +4,8 @@ from typing import Any
 
 import bpy
 
-from ..rbsim_addon.bones.skeleton import carrier_of
-from ..rbsim_addon.hierarchy import rotor_of
+from ..rbsim_addon.scene.hierarchy import rotor_of
+from ..rbsim_addon.scene.skeleton import carrier_of
 from .layout import OfBody, Sidebar, body_of, has_faces, paragraph, readout, titled
 
 

@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..rbsim_addon.hierarchy import rotor_of
+from ..rbsim_addon.scene.hierarchy import rotor_of
 from .layout import OfBody, body_of, entries, has_faces, paragraph, titled
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import bpy
 
-from ..rbsim_addon.hierarchy import rotor_of
 from ..rbsim_addon.properties.flight import UNCONTROLLED
+from ..rbsim_addon.scene.hierarchy import rotor_of
 from .layout import OfBody, Sidebar, body_of, entries, keyed, paragraph, readout, rpm, switched
 
 

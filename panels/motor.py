@@ -2,9 +2,9 @@
 
 import bpy
 
-from ..rbsim_addon.posing import coordinate_name
 from ..rbsim_addon.properties.body import ONE_FREEDOM
 from ..rbsim_addon.properties.motor import target_name
+from ..rbsim_addon.scene.posing import coordinate_name
 from .layout import JointUnits, OfBody, body_of, entries, keyed, paragraph, readout, rpm, switched
 
 

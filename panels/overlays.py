@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..rbsim_addon.plots import KINDS
+from ..rbsim_addon.overlays.graph_curves import KINDS
 from ..rbsim_addon.properties.overlay import OF_MATTER, OF_RUN
 from .layout import Sidebar, paragraph
 

@@ -2,8 +2,8 @@
 
 import bpy
 
-from ..rbsim_addon import posing
-from ..rbsim_addon.hierarchy import lineage
+from ..rbsim_addon.scene import posing
+from ..rbsim_addon.scene.hierarchy import lineage
 from .layout import Sidebar, keyed, paragraph
 
 

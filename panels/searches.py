@@ -4,10 +4,10 @@ from typing import Any
 
 import bpy
 
-from ..rbsim_addon.identifying import Fit, offered
+from ..rbsim_addon.inverse.fit import Fit, offered
+from ..rbsim_addon.inverse.job import Job, background
+from ..rbsim_addon.inverse.solve import Solve
 from ..rbsim_addon.properties.body import ONE_FREEDOM
-from ..rbsim_addon.searching import Job, background
-from ..rbsim_addon.solving import Solve
 from .layout import OfBody, Sidebar, body_of, entries, paragraph, switched, titled
 
 

@@ -19,7 +19,7 @@ import bpy
 import rbsim
 import rbsim.compiler
 
-from .redraw import redraw_sidebars
+from .blender.redraw import redraw_sidebars
 
 CACHE_VARIABLE = "RBSIM_CACHE_DIR"
 WATCH_SECONDS = 0.25

@@ -5,7 +5,9 @@ from typing import Any
 import bpy
 from bpy.props import PointerProperty
 
-from . import checkup, compiling, file_format, freshness, posing, readout
+from . import compiling
+from .baking import freshness
+from .inverse.job import background
 from .live import session, stash
 from .overlays import drawing, lines
 from .properties import searches
@@ -25,8 +27,9 @@ from .properties.motor import (
 )
 from .properties.overlay import RBSIM_PG_overlay
 from .properties.scene import RBSIM_PG_result, RBSIM_PG_scene, RBSIM_PG_warning
-from .properties.session import RBSIM_PG_session
-from .searching import background
+from .scene import file_format, posing
+from .status import check_scene, readout
+from .status.session import RBSIM_PG_session
 
 _CLASSES = (
     RBSIM_PG_force,
@@ -70,7 +73,7 @@ _HANDLERS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.undo_post, freshness.mark_changed),
     (bpy.app.handlers.redo_post, freshness.mark_changed),
     (bpy.app.handlers.load_post, freshness.mark_changed),
-    (bpy.app.handlers.load_post, checkup.forget),
+    (bpy.app.handlers.load_post, check_scene.forget),
     (bpy.app.handlers.load_post, readout.mark_stale),
     (bpy.app.handlers.depsgraph_update_post, lines.mark_stale),
     *(

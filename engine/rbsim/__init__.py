@@ -2,21 +2,23 @@
 
 from . import compiler, presets, rotations, spatial
 from ._version import __version__
-from .batch import Batch, simulate_batch
-from .convexity import collision_edges, is_convex
-from .dynamics import Model
 from .errors import ModelError, ModelWarning, SimulationError
-from .identify import Identification, identify
-from .joint_log import JointLog, load_joint_log
-from .live import LiveSimulation
+from .formats.urdf import load_urdf, save_urdf
+from .geometry.convexity import collision_edges, is_convex
+from .inverse.control.problem import Problem, optimize
+from .inverse.control.solution import Solution
+from .inverse.identification.fit import Identification, identify
+from .inverse.identification.joint_log import JointLog, load_joint_log
+from .inverse.sensitivity import Sensitivity, sensitivity
 from .model.airframe import Hover, hover
 from .model.mass import MassProperties, mass_properties
+from .model.model import Model
 from .model.settings import INTEGRATORS
 from .model.threads import set_threads
-from .optimize import Problem, optimize
-from .sensitivity import Sensitivity, sensitivity
-from .simulate import Simulation, simulate
-from .solution import Solution
+from .run.batch import Batch, simulate_batch
+from .run.live import LiveSimulation
+from .run.simulation import Simulation, simulate
+from .run.trajectory import Contact, Drift, Trajectory, load_trajectory
 from .spec.bodies import Body
 from .spec.flight import FlightController, HelicopterRotor, Mixer, Rotor
 from .spec.forces import Drag, Force, Spring, Wind
@@ -26,8 +28,6 @@ from .spec.machines import Animation, AttitudeController, Coupling, Distance, Fe
 from .spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
 from .spec.spec import Spec
 from .spec.tracks import Track
-from .trajectory import Contact, Drift, Trajectory, load_trajectory
-from .urdf import load_urdf, save_urdf
 
 __all__ = [
     "INTEGRATORS",

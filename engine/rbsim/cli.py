@@ -15,12 +15,12 @@ from typing import Any
 from . import compiler, presets
 from ._version import __version__
 from .errors import ModelError, SimulationError
+from .formats.urdf import load_urdf
+from .formats.urdf.summary import summary
 from .model.settings import INTEGRATORS
-from .simulate import simulate
+from .run.simulation import simulate
+from .run.trajectory import Trajectory
 from .spec.spec import Spec
-from .trajectory import Trajectory
-from .urdf import load_urdf
-from .urdf.summary import summary
 
 # A URDF file names no duration.
 ROBOT_DURATION = 5.0

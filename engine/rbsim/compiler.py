@@ -7,11 +7,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from .dynamics import Model
+from .geometry.convex_parts import Surface
 from .kernels.compiler import cache, loading
 from .kernels.language.functions import STAGES, Stage
-from .model.contact.convex_parts import Surface
 from .model.contact.pack_world import CONTACT_STAGES
+from .model.model import Model
 from .model.pack_run import rehearse
 from .presets import pendulum
 from .spec.bodies import blaming

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from .run.trajectory import Trajectory
 from .spec.checks import Array
-from .trajectory import Trajectory
 
 _MOST_LINES = 10
 

@@ -8,8 +8,8 @@ import numpy as np
 
 import rbsim
 
-from ..rig import Rig
-from ..units import typed, typed_vector
+from ..blender.units import typed, typed_vector
+from ..rig.rig import Rig
 
 _COEFFICIENTS = ("linear", "quadratic", "angular")
 _LARGEST_SEED = 2**31 - 1

@@ -11,10 +11,11 @@ import numpy as np
 
 import rbsim
 
-from .. import joint_poses, notes, sampling, track_keys
-from ..carriers import refuse_jumps
-from ..rig import BuiltRig, ReadRig
-from ..units import Array, typed
+from ..blender import messages, sampling, track_keys
+from ..blender.units import Array, typed
+from ..rig.animated_parents import refuse_jumps
+from ..rig.rig import BuiltRig, ReadRig
+from ..scene import joint_coordinates
 
 # How far keys may take a body off its joint, in metres or radians.
 MOST_SLACK = 1e-3
@@ -49,8 +50,8 @@ def follow_keys(
         until = until if handover > last + 1 else float(rig.units.time_at(last))
     motion = motion_over((first, last))
     refuse_jumps(obj, motion, rig.units)
-    rows = joint_poses.coordinates(body, motion.rows, int(np.abs(motion.times).argmin()))
-    _check_on_joint(rig, obj, motion, joint_poses.poses(body, rows))
+    rows = joint_coordinates.coordinates(body, motion.rows, int(np.abs(motion.times).argmin()))
+    _check_on_joint(rig, obj, motion, joint_coordinates.poses(body, rows))
     rig.spec.add_animation(name, rbsim.Track(motion.times, rows), until=until)
 
 
@@ -62,7 +63,7 @@ def _check_on_joint(
         [np.linalg.norm(keyed.rows[:, 3:] - side * allowed[:, 3:], axis=1) for side in (1, -1)], axis=0
     )
     if (off := np.flatnonzero(np.maximum(shift, 2 * turn) > MOST_SLACK)).size:
-        raise notes.refusal(
+        raise messages.refusal(
             obj,
             f"is animated in a way that its joint does not allow, from frame "
             f"{rig.units.frame_at(keyed.times[off[0]]):.0f}. Check the joint's axis and anchor, or make it Free.",
@@ -89,7 +90,7 @@ def _motion(rig: BuiltRig, body: rbsim.Body, track: rbsim.Track) -> rbsim.Track:
         return track
     keyed = [rig.units.frame_at(time) for time in track.times]
     return sampling.track_of(
-        lambda frames: joint_poses.poses(body, track.at(rig.units.time_at(frames))),
+        lambda frames: joint_coordinates.poses(body, track.at(rig.units.time_at(frames))),
         rig.units,
         (keyed[0], max(keyed[-1], keyed[0] + 1)),
         keyed,

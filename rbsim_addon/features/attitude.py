@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import bpy
 
-from .. import extents, hierarchy, references, targets
-from ..rig import BuiltRig, ReadRig
-from ..units import typed
+from ..blender.units import typed
+from ..rig import references, targets
+from ..rig.rig import BuiltRig, ReadRig
+from ..scene import extents, hierarchy
 
 
 def read(rig: ReadRig) -> None:

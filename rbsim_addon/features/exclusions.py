@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from .. import hierarchy, notes, references
-from ..rig import BuiltRig, ReadRig
+from ..blender import messages
+from ..rig import references
+from ..rig.rig import BuiltRig, ReadRig
+from ..scene import hierarchy
 
 
 def read(rig: ReadRig) -> None:
@@ -11,7 +13,7 @@ def read(rig: ReadRig) -> None:
         for stored in obj.rbsim.exclusions:
             other = hierarchy.body_of(references.present(rig, obj, stored.other, "an exclusion of"))
             if other == obj:
-                raise notes.refusal(obj, "has an exclusion of itself. Choose another body.")
+                raise messages.refusal(obj, "has an exclusion of itself. Choose another body.")
             # What is no body is passed through anyway.
             if other is not None:
                 rig.spec.exclude_collision(name, other.name_full)

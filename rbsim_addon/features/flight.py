@@ -10,10 +10,12 @@ import numpy as np
 
 import rbsim
 
-from .. import curve_paths, extents, notes, targets, track_keys
-from ..headings import Compass
-from ..rig import BuiltRig, ReadRig
-from ..units import typed
+from ..blender import messages, track_keys
+from ..blender.units import typed
+from ..rig import curve_paths, targets
+from ..rig.headings import Compass
+from ..rig.rig import BuiltRig, ReadRig
+from ..scene import extents
 
 _PLACE, _HEIGHT, _TURN = slice(0, 3), 2, slice(3, 7)
 Orders = dict[str, Any]
@@ -64,11 +66,11 @@ def _read_curve(rig: ReadRig, craft: bpy.types.Object) -> Orders:
     stored, units = craft.rbsim.flight, rig.units
     curve = targets.checked(rig, craft, stored.curve, "a flight along")
     if curve.type != "CURVE":
-        raise notes.refusal(craft, f"flies along {curve.name!r}, which is no curve. Choose a curve.")
+        raise messages.refusal(craft, f"flies along {curve.name!r}, which is no curve. Choose a curve.")
     first = typed(stored.departure) if stored.use_departure else units.first_frame
     last = typed(stored.arrival) if stored.use_arrival else units.last_frame
     if last < first + 1:
-        raise notes.refusal(
+        raise messages.refusal(
             craft, f"leaves at frame {first:g} and arrives at frame {last:g}. Make it arrive later."
         )
     path = curve_paths.timed_path(rig, curve, float(units.time_at(first)), float(units.time_at(last)))
@@ -97,14 +99,14 @@ def _read_waypoints(rig: ReadRig, craft: bpy.types.Object) -> Orders:
 
 def _check_frames(rig: ReadRig, craft: bpy.types.Object, frames: list[float]) -> None:
     if not frames:
-        raise notes.refusal(craft, "has no waypoints. Add some, or choose another flight mode.")
+        raise messages.refusal(craft, "has no waypoints. Add some, or choose another flight mode.")
     if frames[0] < rig.units.first_frame:
-        raise notes.refusal(
+        raise messages.refusal(
             craft, f"has a waypoint at frame {frames[0]:g}, before the scene starts. Give it a later frame."
         )
     for earlier, later in itertools.pairwise(frames):
         if later - earlier < 0.01:
-            raise notes.refusal(craft, f"has two waypoints at frame {later:g}. Give each its own frame.")
+            raise messages.refusal(craft, f"has two waypoints at frame {later:g}. Give each its own frame.")
 
 
 _READERS = {

@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from ..rig import Rig
-from ..units import typed, typed_vector
+from ..blender.units import typed, typed_vector
+from ..rig.rig import Rig
 
 
 def read(rig: Rig) -> None:

@@ -8,9 +8,9 @@ import numpy as np
 
 import rbsim
 
-from .. import hierarchy
-from ..rig import ReadRig, Rig
-from ..units import Array, typed_vector
+from ..blender.units import Array, typed_vector
+from ..rig.rig import ReadRig, Rig
+from ..scene import hierarchy
 
 
 def read(rig: ReadRig) -> None:

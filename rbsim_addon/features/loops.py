@@ -9,9 +9,9 @@ import numpy as np
 
 import rbsim
 
-from .. import references
-from ..rig import BuiltRig, ReadRig
-from ..units import typed, typed_vector
+from ..blender.units import typed, typed_vector
+from ..rig import references
+from ..rig.rig import BuiltRig, ReadRig
 
 
 def read(rig: ReadRig) -> None:

@@ -7,11 +7,12 @@ from typing import Any
 
 import bpy
 
-from .. import references, track_keys
-from ..posing import coordinate_name
+from ..blender import track_keys
+from ..blender.units import typed
 from ..properties.motor import target_name
-from ..rig import ReadRig, Rig
-from ..units import typed
+from ..rig import references
+from ..rig.rig import ReadRig, Rig
+from ..scene.posing import coordinate_name
 
 _LIMITS = ("max_effort", "max_speed")
 _GAINS = ("stiffness", "damping")

@@ -9,10 +9,12 @@ from typing import Any
 import rbsim
 from rbsim.rotations import Rotation
 
-from .. import axes, build_objects, extents, hierarchy, matrices, notes, track_keys
-from ..read_shapes import shapes_in
-from ..rig import BuiltRig, ReadRig
-from ..units import typed
+from ..blender import matrices, messages, track_keys
+from ..blender.units import typed
+from ..rig import axes, build_objects
+from ..rig.rig import BuiltRig, ReadRig
+from ..scene import extents, hierarchy
+from ..shapes.read_shapes import shapes_in
 
 _PROPELLER = ("thrust_coefficient", "torque_coefficient", "min_speed", "inertia")
 _HELICOPTER = ("radius", "solidity", "max_cyclic", "hub_stiffness", "air_density")
@@ -105,4 +107,4 @@ def write(rig: BuiltRig) -> None:
             track_keys.set_number(stored, "collective", rotor.target or 0.0, rig.units)
             track_keys.set_number(stored, "cyclic", rotor.cyclic, rig.units)
         if craft_of(spec, rotor.body) in flown and any(rotor.targets):
-            notes.warn(obj, "has controls of its own, which count only in the flight mode Rotor Speeds.")
+            messages.warn(obj, "has controls of its own, which count only in the flight mode Rotor Speeds.")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import references
-from ..rig import BuiltRig, ReadRig
-from ..units import typed, typed_vector
+from ..blender.units import typed, typed_vector
+from ..rig import references
+from ..rig.rig import BuiltRig, ReadRig
 
 
 def read(rig: ReadRig) -> None:

@@ -13,13 +13,15 @@ import rbsim
 import rbsim.compiler
 from rbsim.rotations import Rotation
 
-from .. import colliders, compiling, hierarchy, notes
-from ..bones import skeleton
+from .. import compiling
+from ..blender import messages
+from ..blender.redraw import redraw_views
+from ..blender.units import Array
 from ..overlays import lines
-from ..redraw import redraw_views
-from ..units import Array
+from ..scene import hierarchy, skeleton
+from ..shapes import colliders
 from . import stash
-from .stage import Stage
+from .scene_view import Stage
 from .take import Take
 
 TICK_SECONDS = 0.01
@@ -83,15 +85,15 @@ class Session:
         context.view_layer.update()
         units, before, was_edited = self._stage.rig.units, len(self._contacts), self.is_edited
         try:
-            with notes.collecting([], units):
+            with messages.collecting([], units):
                 if was_edited:
                     self._read(context)
                 if not (self.problem or self.is_paused) and self._prepare():
                     self._advance(elapsed, seconds)
                 if self._contacts and not self.problem and (was_edited or len(self._contacts) != before):
                     self._show()
-        except notes.FAILURES as error:
-            self.problem = notes.explain(error, units)
+        except messages.FAILURES as error:
+            self.problem = messages.explain(error, units)
             redraw_views()
         context.view_layer.update()
         self.is_edited = False
@@ -131,7 +133,7 @@ class Session:
             if not self._run.fits(Stage(context).model):
                 raise rbsim.ModelError("The bodies are no longer those of the take, so it cannot be kept.")
             take = Take(context, self._run.trajectory(), self._rate, self._contacts)
-        except notes.FAILURES:
+        except messages.FAILURES:
             scene.frame_end = last_frame
             raise
         take.write(context)
@@ -188,7 +190,7 @@ class Session:
     def _show(self) -> None:
         sample, recorder = self._run.latest(), self._stage.recorder
         self._stage.show(sample, self._stage.rig.units.first_frame + self.frames)
-        of_run = [notes.explain(warning, self._stage.rig.units) for warning in sample.warnings]
+        of_run = [messages.explain(warning, self._stage.rig.units) for warning in sample.warnings]
         self.warnings = self._stage.warnings + of_run
         recorder.contacts, earlier = self._contacts[-1:], lines.state.recording
         latest = recorder.record(sample, 1)

@@ -9,8 +9,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from .. import posing
-from ..channels import PATHS
+from ..blender.transform_channels import PATHS
+from ..scene import posing
 
 # The notes of a body, of an object that a controller follows, and of the scene.
 BODY, TARGET, FRAME = "_rbsim_live_body", "_rbsim_live_target", "_rbsim_live_frame"

@@ -6,9 +6,9 @@ import bpy
 
 import rbsim
 
-from .. import notes
-from ..bake import Bake
-from ..units import Array
+from ..baking.bake import Bake
+from ..blender import messages
+from ..blender.units import Array
 
 
 class Take(Bake):
@@ -20,9 +20,9 @@ class Take(Bake):
         self._given_rate = rate
         super().__init__(context)
         self._rate, self._recorder.contacts = rate, contacts
-        with notes.collecting(self.warnings, self.rig.units):
+        with messages.collecting(self.warnings, self.rig.units):
             self._take(run)
-        self.warnings += [notes.explain(warning, self.rig.units) for warning in run.warnings]
+        self.warnings += [messages.explain(warning, self.rig.units) for warning in run.warnings]
 
     def _rate_within(self, poses: float) -> int:
         return self._given_rate

@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 import rbsim
 from rbsim.rotations import Rotation
 
-from ..axes import frame_along
-from ..matrices import transform
-from ..units import Array
+from ..blender.matrices import transform
+from ..blender.units import Array
+from ..rig.axes import frame_along
 
 NOTHING = np.zeros((0, 2, 3))
 SEGMENTS = 32

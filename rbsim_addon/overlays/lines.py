@@ -9,12 +9,12 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .. import recording
-from ..recording import Recording
-from ..redraw import redraw_views
-from ..units import Array
+from ..baking import recording
+from ..baking.recording import Recording
+from ..blender.redraw import redraw_views
+from ..blender.units import Array
 from . import figures
-from .sketch import Sketch, sketch_scene
+from .fixed_figures import Sketch, sketch_scene
 
 
 @dataclass

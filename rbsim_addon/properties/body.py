@@ -14,8 +14,8 @@ from bpy.props import (
     StringProperty,
 )
 
-from .. import posing
-from ..body_settings import GROUPS
+from ..scene import posing
+from ..scene.body_settings import GROUPS
 from .air import RBSIM_PG_drag
 from .backup import RBSIM_PG_backup
 from .fields import as_angle, flag, number, point, switching_on, vector

@@ -56,10 +56,3 @@ def switching_on(switch: str) -> Callable[[bpy.types.PropertyGroup, bpy.types.Co
         setattr(settings, switch, True)
 
     return update
-
-
-def reset(settings: bpy.types.PropertyGroup) -> None:
-    """Field by field: unsetting the whole group would free it under a script that still holds it."""
-    for name in list(settings.bl_rna.properties.keys()):
-        if name != "rna_type":
-            settings.property_unset(name)

@@ -3,7 +3,7 @@
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
 
-from ..posing import coordinate_name, on_new_target
+from ..scene.posing import coordinate_name, on_new_target
 from .fields import flag, keyable, number, pointer, switching_on
 
 MODES = [

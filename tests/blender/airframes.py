@@ -35,7 +35,7 @@ def add_quad(mode="HOLD", **options):
 
 def hovering(craft):
     bpy.context.view_layer.update()
-    found = module("rbsim_addon.hovering").measure(bpy.context, craft)
+    found = module("rbsim_addon.status.hover_readout").measure(bpy.context, craft)
     return dict(found.figures), found.note
 
 

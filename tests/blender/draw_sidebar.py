@@ -30,7 +30,7 @@ def draw_sidebar(obj):
 
 def refresh_readouts():
     """No timer runs without a window."""
-    while module("rbsim_addon.readout")._refresh():
+    while module("rbsim_addon.status.readout")._refresh():
         pass
 
 

@@ -116,7 +116,7 @@ def make():
                 settings.update(stored_settings(bone.rbsim, f"{bone.path_from_id()}.rbsim"))
     bpy.data.texts.new("Settings").write(json.dumps(listing, indent=0))
     FOLDER.mkdir(exist_ok=True)
-    path = FOLDER / f"format-{module('rbsim_addon.file_format').VERSION}.blend"
+    path = FOLDER / f"format-{module('rbsim_addon.scene.file_format').VERSION}.blend"
     # A .blend remembers where it was saved.
     with tempfile.TemporaryDirectory() as folder:
         bpy.ops.wm.save_as_mainfile(filepath=str(Path(folder) / path.name), compress=True)

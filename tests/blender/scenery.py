@@ -8,7 +8,7 @@ from mathutils import Vector
 import rbsim
 from rbsim.rotations import Rotation
 
-curves = module("rbsim_addon.curves")
+curves = module("rbsim_addon.blender.fcurves")
 CUBE = np.array(list(np.ndindex(2, 2, 2))) - 0.5
 CUBE_FACES = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
 
@@ -51,7 +51,7 @@ def add_tumbler(name="Tumbler", **attributes):
 
 
 def read_spec():
-    return module("rbsim_addon.read_scene").read_scene(bpy.context).spec
+    return module("rbsim_addon.translate.read_scene").read_scene(bpy.context).spec
 
 
 def mass_of(obj):
@@ -105,7 +105,7 @@ def bake_and_compare(*objects, per_frame=1, tolerance=1e-4):
 
 def snapshot(obj):
     """All that a bake might disturb, as plain values."""
-    channels = module("rbsim_addon.channels").PATHS
+    channels = module("rbsim_addon.blender.transform_channels").PATHS
     action = curves.action_of(obj)
     return {
         "channels": {path: tuple(getattr(obj, path)) for path in channels},

@@ -12,7 +12,7 @@ from scenery import CUBE, CUBE_FACES, add_box, add_mesh, add_primitive, bake, ma
 import rbsim
 from rbsim.rotations import Rotation
 
-readout = module("rbsim_addon.readout")
+readout = module("rbsim_addon.status.readout")
 TURN = (0.3, -0.7, 1.1)
 
 
@@ -27,7 +27,7 @@ def collider_of(body):
 
 
 def add_capsule():
-    return add_mesh("Pill", *module("rbsim_addon.build_shapes")._geometry(rbsim.Capsule(0.3, 1)))
+    return add_mesh("Pill", *module("rbsim_addon.shapes.build_shapes")._geometry(rbsim.Capsule(0.3, 1)))
 
 
 @pytest.mark.parametrize("is_applied", [False, True])

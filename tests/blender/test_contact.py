@@ -67,7 +67,7 @@ def test_blenders_sphere_and_cylinder_roll_as_round_things(scene, primitive, opt
     roller = add_primitive(
         primitive, radius=0.1, location=(0, 0, 0.1), rotation=(math.pi / 2, 0, 0), **options
     )
-    mass = module("rbsim_addon.readout").measure(bpy.context, make_body(roller))
+    mass = module("rbsim_addon.status.readout").measure(bpy.context, make_body(roller))
     bake()
     # That about its own axis is the odd one out.
     moment = max(mass.principal_moments, key=lambda one: abs(one - np.median(mass.principal_moments)))

@@ -80,7 +80,7 @@ def test_a_fit_in_the_background_finds_a_throw_on_a_plane():
     puck = make_body(add_box("Puck"), joint="PLANAR")
     key_frames(puck, "location", np.outer(TIME, (2, -1, 0)))
     tick(puck, "use_position", "velocity")
-    background, kind = module("rbsim_addon.searching").background, module("rbsim_addon.identifying").Fit
+    background, kind = module("rbsim_addon.inverse.job").background, module("rbsim_addon.inverse.fit").Fit
     try:
         background.start(kind(bpy.context))
         while (answer := background.answer()) is None:

@@ -246,7 +246,7 @@ def test_an_animation_of_a_spec_becomes_keys_that_bake_to_its_motion(joint, rows
     shape = rbsim.Box((0.3, 0.2, 0.1), position=(0.1, 0, 0))
     spec.add_body("Arm", joint=joint, shapes=[shape], position=(1, 2, 3), orientation=turn)
     spec.add_animation("Arm", rbsim.Track([0, 0.5, 1], rows), until=0.75)
-    module("rbsim_addon.build_scene").add_spec(bpy.context, spec)
+    module("rbsim_addon.translate.build_scene").add_spec(bpy.context, spec)
     bake()
     run = rbsim.simulate(spec.compile(), 1, fps=24)
     for sample in (0, 7, 18, 24):

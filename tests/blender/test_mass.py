@@ -190,7 +190,7 @@ def test_a_squashed_primitive_counts_as_its_mesh_and_says_so():
 
 
 def test_the_panel_readout_has_the_mass_properties_or_the_trouble():
-    measure = module("rbsim_addon.readout").measure
+    measure = module("rbsim_addon.status.readout").measure
     found = measure(bpy.context, make_body(add_box(center=(1, 0, 0))))
     assert (found.mass, *found.center_of_mass) == pytest.approx((6, 1, 0, 0), abs=1e-5)
     assert found.principal_moments == pytest.approx(BRICK_INERTIA.diagonal(), rel=1e-5)

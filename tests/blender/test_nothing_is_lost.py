@@ -148,7 +148,7 @@ def test_a_cancelled_bake_changes_nothing(scene):
     bake()
     before = snapshot(body)
     scene.rbsim.integrator, scene.rbsim.step = "RK4", 1e-7
-    job = module("rbsim_addon.bake").Bake(bpy.context)
+    job = module("rbsim_addon.baking.bake").Bake(bpy.context)
     assert not job.advance(0.01)
     assert job.progress < 1
     assert snapshot(body) == before

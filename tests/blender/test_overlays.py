@@ -12,7 +12,7 @@ from scenery import add, add_box, add_primitive, add_tumbler, bake, make_body, w
 
 import rbsim
 
-lines, curves = module("rbsim_addon.overlays.lines"), module("rbsim_addon.curves")
+lines, curves = module("rbsim_addon.overlays.lines"), module("rbsim_addon.blender.fcurves")
 SWITCHES = ("centers", "principal_axes", "colliders", "angular_momentum", "contacts")
 
 
@@ -201,4 +201,4 @@ def test_looking_at_a_bake_does_not_put_it_out_of_date(scene):
     drawn()
     bpy.ops.rbsim.make_illustrations()
     bpy.ops.rbsim.show_curves(kind="ENERGY")
-    assert not module("rbsim_addon.freshness").is_outdated(scene)
+    assert not module("rbsim_addon.baking.freshness").is_outdated(scene)

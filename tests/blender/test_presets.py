@@ -48,7 +48,7 @@ PARTS += ("rotors", "helicopter_rotors", "mixers", "flight_controllers")
 
 
 def read_duration():
-    return module("rbsim_addon.units").Units.of(bpy.context.scene).duration
+    return module("rbsim_addon.blender.units").Units.of(bpy.context.scene).duration
 
 
 def assert_alike(found, wanted, where=""):
@@ -185,7 +185,7 @@ def add_every_field_of_flight(spec, shapes, track):
 def test_every_field_of_a_spec_survives(scene, tmp_path, unit_scale):
     scene.unit_settings.scale_length = unit_scale
     spec = spec_with_every_field()
-    module("rbsim_addon.build_scene").add_spec(bpy.context, spec)
+    module("rbsim_addon.translate.build_scene").add_spec(bpy.context, spec)
     assert_survives_saving(spec, tmp_path)
 
 
@@ -194,7 +194,7 @@ def test_a_ball_joints_pose_that_objects_cannot_hold_is_named(field):
     spec, joint = rbsim.Spec(), rbsim.Spherical(stiffness=1, cone=2, **{field: (0.8, 0.6, 0, 0)})
     spec.add_body("Head", joint=joint, shapes=[rbsim.Sphere(0.1)])
     with pytest.warns(rbsim.ModelWarning, match=f"'Head' has a ball joint whose {field}") as caught:
-        module("rbsim_addon.build_scene").add_spec(bpy.context, spec)
+        module("rbsim_addon.translate.build_scene").add_spec(bpy.context, spec)
     assert [warning.message.body for warning in caught] == ["Head"]
 
 

@@ -37,7 +37,7 @@ def test_blades_and_what_is_on_them_have_no_mass():
     craft.rbsim.use_mass = False
     add_box("Spinner", parent=rotors[0])
     assert mass_of(craft).mass == pytest.approx(1000 * 0.3 * 0.3 * 0.06)
-    assert module("rbsim_addon.readout").measure(bpy.context, craft).mass == pytest.approx(
+    assert module("rbsim_addon.status.readout").measure(bpy.context, craft).mass == pytest.approx(
         1000 * 0.3 * 0.3 * 0.06
     )
     assert [len(rotor.shapes) for rotor in read_spec().rotors] == [2, 1, 1, 1]

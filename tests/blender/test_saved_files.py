@@ -10,7 +10,7 @@ from checkout import module
 from every_setting import FOLDER, plain
 from scenery import add_tumbler, bake, snapshot, world_at
 
-VERSION = module("rbsim_addon.file_format").VERSION
+VERSION = module("rbsim_addon.scene.file_format").VERSION
 each_format = pytest.mark.parametrize("version", range(1, VERSION + 1))
 
 
@@ -39,7 +39,7 @@ def test_every_stored_setting_reads_back(version):
 @each_format
 def test_a_stored_scene_bakes_as_it_did(version):
     scene = open_format(version)
-    assert not module("rbsim_addon.freshness").is_outdated(scene)
+    assert not module("rbsim_addon.baking.freshness").is_outdated(scene)
     stored = poses(scene)
     bpy.ops.rbsim.clear_bake()
     assert sum(np.abs(pose - stored[name]).max() > 0.01 for name, pose in poses(scene).items()) > 30

@@ -13,7 +13,7 @@ from scenery import add, add_box, bake, corners_at, curves, make_body, snapshot,
 import rbsim
 
 PRESETS = [name for name, preset in rbsim.presets.ALL.items() if preset().goals]
-Solve, background = module("rbsim_addon.solving").Solve, module("rbsim_addon.searching").background
+Solve, background = module("rbsim_addon.inverse.solve").Solve, module("rbsim_addon.inverse.job").background
 
 
 def solve():

@@ -11,7 +11,7 @@ from scenery import CUBE, add, add_box, add_mesh, add_tumbler, bake, curves, key
 
 from rbsim.rotations import Rotation
 
-freshness = module("rbsim_addon.freshness")
+freshness = module("rbsim_addon.baking.freshness")
 
 
 def problems():

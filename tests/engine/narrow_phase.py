@@ -6,6 +6,7 @@ import numpy as np
 from scenes import unit
 
 import rbsim
+from rbsim.geometry.frames import Frame
 from rbsim.kernels.collision.colliders import HULL, Collider
 from rbsim.kernels.collision.narrow import collide
 from rbsim.kernels.compiler.loading import bind, new_memory
@@ -14,7 +15,6 @@ from rbsim.kernels.language import fill
 from rbsim.kernels.language.values import leaves
 from rbsim.model.contact.geometries import Geometries
 from rbsim.model.contact.queries import new_query
-from rbsim.model.frames import Frame
 from rbsim.model.pack_system import pose
 
 SLOP = 2e-5

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import ModelError
+from ..geometry.frames import Frame, turn_z_onto
 from ..kernels.forces.rotors import Blades, disc_wrench, thrust_at
 from ..kernels.language.values import leaves
 from ..spec.checks import Array
@@ -22,7 +23,6 @@ from ..spec.flight import AnyRotor, HelicopterRotor, Rotor
 from ..spec.joints import Free
 from ..spec.machines import Animation, Motor
 from ..spec.spec import Spec
-from .frames import Frame, turn_z_onto
 from .pack_system import pose
 from .tree import Tree
 

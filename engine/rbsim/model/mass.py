@@ -10,11 +10,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..errors import ModelError, ModelWarning
+from ..geometry.frames import Frame, parallel_axis
+from ..geometry.mesh_mass import Solid, mesh_solid
 from ..spec.bodies import DEFAULT_DENSITY, Body
 from ..spec.checks import Array
 from ..spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
-from .frames import Frame, parallel_axis
-from .mesh_mass import Solid, mesh_solid
 
 # For each kilogram. Less than this is the round-off that CAD programs leave on a point mass.
 POINT_INERTIA = 1e-14

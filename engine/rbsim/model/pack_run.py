@@ -23,7 +23,7 @@ from .contact.plan import ContactPlan
 from .islands import Group
 from .pack_island import PackedIsland, Setup
 from .parts import PACKERS
-from .parts.books import Books
+from .parts.conservation import Books
 from .settings import Settings, check_settings
 from .tree import Tree
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..geometry.frames import Frame, parallel_axis
 from ..kernels.algebra.rotations import Pose, Quat
 from ..kernels.algebra.spatial import Inertia
 from ..kernels.algebra.vectors import Mat3, Sym3, Vec3
@@ -14,7 +15,6 @@ from ..kernels.dynamics import system as records
 from ..kernels.language import Memory, Scalar, fill, part
 from ..spec.checks import ORIGIN, Array, Vector
 from ..spec.joints import Free, Helical, Planar, Prismatic, Revolute, Spherical
-from .frames import Frame, parallel_axis
 from .tree import Node, joint_base, link_frame, shifted_state
 
 # Each joint's code, and how many of its first freedoms are slides.

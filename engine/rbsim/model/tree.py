@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..errors import ModelError
+from ..geometry.frames import Frame, turn_about, turn_z_onto
+from ..geometry.mesh_mass import Solid
 from ..spec.bodies import Body, blaming
 from ..spec.checks import ORIGIN, Array, quaternion
 from ..spec.flight import AnyRotor
@@ -17,9 +19,7 @@ from ..spec.machines import Actuator, Animation
 from ..spec.scene import known
 from ..spec.spec import Spec
 from .curves import pieces_of
-from .frames import Frame, turn_about, turn_z_onto
 from .mass import MassProperties, weigh
-from .mesh_mass import Solid
 
 _SUFFIXES: dict[type[Joint], tuple[tuple[str, ...], tuple[str, ...]]] = {
     Fixed: ((), ()),

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from ..model.frames import turn_about
+from ..geometry.frames import turn_about
 from ..spec.joints import Prismatic, Revolute
 from ..spec.shapes import Box, Cylinder, Sphere
 from ..spec.spec import Spec

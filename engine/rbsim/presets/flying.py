@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from ..model.frames import Frame, turn_about
+from ..geometry.frames import Frame, turn_about
 from ..spec.checks import Vector
 from ..spec.joints import Spherical
 from ..spec.shapes import Box, Capsule, Cylinder, Shape, Sphere

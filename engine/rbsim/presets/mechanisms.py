@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from ..errors import ModelError
-from ..model.frames import turn_about
+from ..geometry.frames import turn_about
 from ..spec.checks import Vector
 from ..spec.joints import Fixed, Prismatic, Revolute
 from ..spec.shapes import Box, Shape, Sphere

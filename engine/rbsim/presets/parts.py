@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..model.frames import Frame, turn_z_onto
+from ..geometry.frames import Frame, turn_z_onto
 from ..spec.checks import ORIGIN, Vector
 from ..spec.joints import Fixed
 from ..spec.shapes import Box, Cylinder, Mesh, Plane, Shape, Sphere

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from ..errors import ModelError
-from ..model.frames import turn_about
+from ..geometry.frames import turn_about
 from ..model.mass import mass_properties
 from ..spec.bodies import Body
 from ..spec.joints import Free, Revolute, Spherical

@@ -3,7 +3,7 @@
 import math
 from typing import Annotated
 
-from ..model.frames import turn_about
+from ..geometry.frames import turn_about
 from ..spec.joints import Fixed, Revolute
 from ..spec.shapes import Box
 from ..spec.spec import Spec

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..spec import checks
 from ..spec.checks import Array
-from . import _quaternions as quaternions
+from . import quaternions
 
 SEQUENCES = tuple(a + b + c for a in "xyz" for b in "xyz" for c in "xyz" if a != b != c)
 # Nearer to gimbal lock than this, the split between the outer angles is only rounding.

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from ..errors import ModelError
 from ..spec import checks
 from ..spec.checks import Array
-from . import _quaternions as quaternions
+from . import quaternions
 from ._batches import batch, common_shape, length, non_zero, refuse, rotation_matrices
 from ._euler import EulerSequence
 from ._rotation import Rotation

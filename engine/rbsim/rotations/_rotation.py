@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..spec.checks import IDENTITY, Array
-from . import _quaternions as quaternions
+from . import quaternions
 from ._batches import batch, common_shape, length, non_zero, rotation_matrices
 from ._euler import EulerSequence
 

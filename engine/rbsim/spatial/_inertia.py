@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import ModelError
-from ..model.frames import parallel_axis
-from ..rotations._quaternions import skew
+from ..geometry.frames import parallel_axis
+from ..rotations.quaternions import skew
 from ..spec import checks
 from ..spec.checks import ORIGIN, Array
 from ._arguments import require, shaped, symmetric, symmetric_part

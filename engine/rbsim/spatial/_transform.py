@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import ModelError
 from ..rotations import Rotation
-from ..rotations._quaternions import left_jacobian, skew
+from ..rotations.quaternions import left_jacobian, skew
 from ..spec.checks import IDENTITY, ORIGIN, Array
 from ._arguments import require, shaped, symmetric_part
 from ._inertia import ArticulatedInertia, RigidInertia

@@ -10,7 +10,7 @@ from .add_machines import MachineParts
 from .goals import GoalParts
 
 if TYPE_CHECKING:
-    from ..dynamics import Model
+    from ..model.model import Model
 
 
 class Spec(ForceParts, MachineParts, FlightParts, GoalParts):
@@ -26,7 +26,7 @@ class Spec(ForceParts, MachineParts, FlightParts, GoalParts):
     def compile(self) -> Model:
         """Check the whole description and freeze it. Later edits of the Spec leave the Model as it is."""
         # The one call upwards, made late, so that describing a scene depends on nothing else.
-        from ..dynamics import Model
+        from ..model.model import Model
 
         return Model(self)
 

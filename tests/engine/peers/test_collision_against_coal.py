@@ -11,7 +11,7 @@ from scenes import matrix_of, unit
 from scipy.spatial import ConvexHull
 
 import rbsim
-from rbsim.model.contact.hulls import MOST_CORNERS, convex_hull
+from rbsim.geometry.hulls import MOST_CORNERS, convex_hull
 
 QUARTER_TURNS = [q for q in itertools.product((-1, 0, 1), repeat=4) if np.count_nonzero(q) in (1, 2, 4)]
 PAIRS = list(itertools.combinations_with_replacement(KINDS, 2))[:-1]

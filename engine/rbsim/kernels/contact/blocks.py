@@ -16,7 +16,7 @@ from ..constraints.solver import spread
 from ..dynamics.system import Link
 from ..language import Scalar, Table, formula, kernel, larger, part, real, sqrt, stage, value, where
 from .approach import slip_rate
-from .movers import GROUND, Mover
+from .islands import GROUND, Mover
 from .solver import POINT, ROW, TWIST, Block, Solver
 from .world import SLOP, World, members_of, mover_of, size_of, slots_of
 

@@ -14,7 +14,7 @@ from ..stepping.advance import DIVERGED, PAUSED, STALLED, TORN
 from ..stepping.ledger import mechanical_energy
 from .approach import find_points, range_of
 from .impacts import next_impact
-from .movers import ASLEEP, SMOOTH, Mover
+from .islands import ASLEEP, SMOOTH, Mover
 from .samples import record_until
 from .world import FEW, TICKS_PER_FALL, World, members_of, slots_of
 

@@ -18,7 +18,7 @@ from ..integrators.stepper import copy, visit
 from ..integrators.steps import TIME_FUZZ
 from ..language import Scalar, Table, call, kernel, part, run_all, stage
 from ..stepping.ledger import mechanical_energy
-from .movers import ENGAGED, Mover
+from .islands import ENGAGED, Mover
 from .world import World
 
 

@@ -10,9 +10,9 @@ from ..integrators.steps import TIME_FUZZ
 from ..language import call, kernel, part, run_all, stage
 from ..stepping.advance import ARRIVED, NEEDS_ROOM, PAUSED
 from ..stepping.ledger import mechanical_energy
-from .movers import ASLEEP, ENGAGED, SMOOTH, Mover
+from .islands import ASLEEP, ENGAGED, SMOOTH, Mover
+from .pair_updates import run_smooth
 from .samples import record_forces, record_until
-from .survey import run_smooth
 from .world import World, members_of, mover_of
 
 

@@ -14,7 +14,7 @@ from ..collision.query import Query
 from ..dynamics.system import Body
 from ..language import Record, Scalar, Stage, Table, kernel, part
 from ..stepping.advance import Run
-from .movers import Mover
+from .islands import Mover
 from .solver import Solver
 
 # A tick is the time in which a body of the usual size falls 1 / (2 * 32^2) of that size.

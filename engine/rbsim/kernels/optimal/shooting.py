@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from ..algebra.rotations import conjugate, log
 from ..algebra.vectors import ZERO
-from ..contact.movers import SMOOTH
+from ..contact.islands import SMOOTH
 from ..contact.world import World
 from ..dynamics.kinematics import put_vector, quaternion_at, turns_freely
 from ..integrators.stepper import Stepper, displace

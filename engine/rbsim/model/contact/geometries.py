@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...geometry.convex_parts import Surface
+from ...geometry.hulls import Hull
+from ...geometry.mesh_mass import Indices
 from ...kernels.collision import colliders as records
 from ...kernels.collision.meshes import LEAF_TRIANGLES
 from ...kernels.language import Memory, fill
 from ...spec.checks import ORIGIN, Array, Vector
 from ...spec.shapes import Box, Capsule, Cylinder, Mesh, Shape, Sphere
-from ..mesh_mass import Indices
 from ..pack_system import vec3
-from .convex_parts import Surface
-from .hulls import Hull
 
 # Of its reach: half the thickness of a flat hull, which must have one to be on one side of a mesh.
 _SHEET = 1e-4

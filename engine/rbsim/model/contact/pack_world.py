@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ...errors import ModelWarning, SimulationError
+from ...geometry.frames import Frame
 from ...kernels.algebra.spatial import Motion
 from ...kernels.algebra.vectors import ZERO
 from ...kernels.collision.broad import Bounds, Interval, Sweep, list_pairs
@@ -22,10 +23,10 @@ from ...kernels.contact import solver
 from ...kernels.contact.blocks import build_blocks
 from ...kernels.contact.clusters import step_cluster
 from ...kernels.contact.impacts import strike
+from ...kernels.contact.islands import GROUND, Mover, coast, sense
 from ...kernels.contact.kicks import kick
-from ...kernels.contact.movers import GROUND, Mover, coast, sense
+from ...kernels.contact.pair_updates import survey
 from ...kernels.contact.samples import record_samples, replay_contacts
-from ...kernels.contact.survey import survey
 from ...kernels.contact.ticks import advance_world
 from ...kernels.contact.world import TICKS_PER_FALL, Event, Stages, World
 from ...kernels.dynamics.aba import accelerate_links
@@ -38,7 +39,6 @@ from ...spec.flight import AnyRotor
 from ...spec.forces import Drag, Force, Spring
 from ...spec.machines import Animation, AttitudeController, Coupling, Feedback, Loop, Motor
 from ...spec.parts import Part
-from ..frames import Frame
 from ..pack_island import PackedIsland, Phase, Runner, Setup
 from ..pack_system import pose
 from ..settings import MOST_BYTES

@@ -10,15 +10,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...errors import ModelError
+from ...geometry.convex_parts import Surface
+from ...geometry.frames import Frame
 from ...spec.bodies import blaming
 from ...spec.checks import Array
 from ...spec.joints import Free
 from ...spec.shapes import Mesh, Plane, Shape
 from ...spec.spec import Spec
-from ..frames import Frame
 from ..islands import Group
 from ..tree import Node, Tree
-from .convex_parts import Surface
 from .geometries import core_of
 
 

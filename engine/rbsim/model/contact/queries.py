@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from ...geometry.hulls import MOST_CORNERS
 from ...kernels.algebra.vectors import Vec3
 from ...kernels.collision.epa import MOST_FACETS, MOST_VERTICES, expand
 from ...kernels.collision.gjk import separate
 from ...kernels.collision.manifold import MOST_FACE_CORNERS, clip
 from ...kernels.collision.query import Facet, Query, Spot, Vertex
 from ...kernels.language import Memory
-from .hulls import MOST_CORNERS
 
 
 def new_query(memory: Memory) -> Query:

@@ -6,10 +6,10 @@ import math
 
 import numpy as np
 
+from ...geometry.frames import parallel_axis
 from ...kernels.control.attitude import Wheel, WheelControl, steer_with_wheels
 from ...spec.joints import Free, Revolute, Spherical
 from ...spec.machines import AttitudeController, Motor
-from ..frames import parallel_axis
 from ..pack_island import PackedIsland, Phase
 from ..pack_system import sym3, vec3
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from ...geometry.frames import Frame, turn_z_onto
 from ...kernels.algebra.rotations import Quat
 from ...kernels.constraints.rows import ANGLE, CONE, DISTANCE, JOINTS, POINT, TWIST
 from ...spec.checks import ORIGIN, Z_AXIS
 from ...spec.joints import Fixed, Free, Planar, Prismatic, Revolute, Spherical, limits_of
 from ...spec.machines import Coupling, Distance, Loop
-from ..frames import Frame, turn_z_onto
 from ..pack_island import PackedIsland
 from ..pack_system import vec3
 from ..tree import Node, link_frame

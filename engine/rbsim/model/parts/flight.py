@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...errors import ModelWarning
+from ...geometry.frames import Frame
 from ...kernels.algebra.spatial import Motion, Wrench
 from ...kernels.algebra.vectors import Vec3
 from ...kernels.constraints.bounded import solve_bounded
@@ -19,7 +20,6 @@ from ...spec.forces import Drag
 from ...spec.tracks import Track
 from ..airframe import Airframe
 from ..curves import Pieces, pieces_of
-from ..frames import Frame
 from ..pack_island import PackedIsland, Phase
 from ..pack_system import pose, sym3, vec3
 from ..smoothing import flyable

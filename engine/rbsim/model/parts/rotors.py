@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...geometry.frames import Frame, turn_z_onto
 from ...kernels.forces.rotors import Disc, Discs, Servo, record_rotors, run_helicopter_rotors, run_rotors
 from ...kernels.integrators.stepper import keep_states
 from ...kernels.language import fill
 from ...spec.flight import AnyRotor, HelicopterRotor, Rotor
 from ..airframe import blades_of
-from ..frames import Frame, turn_z_onto
 from ..pack_island import PackedIsland, Phase
 from ..pack_system import pose, vec3
 

@@ -1,0 +1,1 @@
+"""Files in and out: URDF, meshes and saved runs."""

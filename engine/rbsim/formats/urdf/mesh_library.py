@@ -1,0 +1,66 @@
+"""The meshes of one robot: each file is read once, and the missing ones are reported together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ...errors import ModelError, ModelWarning
+from ..mesh_files import Piece, UnreadableMeshError, joined, read_mesh
+from ..mesh_paths import candidates, first_file
+from .values import EXPAND_XACRO, Notes, is_unexpanded
+
+MOST_TRIANGLES_IN_A_ROBOT = 20_000_000
+
+
+class MeshLibrary:
+    def __init__(self, folder: Path, search: Sequence[Path]) -> None:
+        self._folder, self._search, self._triangles = folder, search, 0
+        self._named: dict[str, Path | None] = {}
+        self._files: dict[Path, list[Piece]] = {}
+        # By the folders that were searched: the names, each with a link that uses it.
+        self._missing: dict[tuple[Path, ...], dict[str, str | None]] = {}
+
+    def pieces(self, name: str, notes: Notes, by_color: bool) -> list[Piece]:
+        """One for each colour, or one for the whole file. None if it cannot be had."""
+        if name not in self._named:
+            self._named[name] = self._find(name, notes)
+        if (path := self._named[name]) is None:
+            return []
+        if path not in self._files:
+            try:
+                self._files[path] = read_mesh(path)
+            except UnreadableMeshError as error:
+                notes.add(f"has the mesh {str(path)!r}, which is left out: {error}")
+                self._files[path] = []
+        pieces = self._files[path]
+        self._triangles += sum(len(piece.triangles) for piece in pieces)
+        if self._triangles > MOST_TRIANGLES_IN_A_ROBOT:
+            limit = f"{MOST_TRIANGLES_IN_A_ROBOT:,} triangles"
+            raise ModelError(f"with {name!r} the robot is past the limit of {limit}. Use simpler meshes.")
+        return pieces if by_color or not pieces else [joined(pieces, None)]
+
+    def _find(self, name: str, notes: Notes) -> Path | None:
+        places = candidates(name, self._folder, self._search)
+        if not name:
+            notes.add("has a <mesh> with no filename, which is left out.")
+        elif not places:
+            notes.add(f"has the mesh {name!r:.200}, which is never fetched. Download it, and give its path.")
+        elif found := first_file(places):
+            return found.resolve()
+        elif is_unexpanded(name):
+            notes.add(f"has the mesh {name!r:.200}, which is xacro and is left out. {EXPAND_XACRO}")
+        else:
+            self._missing.setdefault(tuple(place.parent for place in places), {})[name] = notes.body
+        return None
+
+    def missing(self) -> Iterator[ModelWarning]:
+        for folders, users in self._missing.items():
+            (first, link), *others = users.items()
+            beside = ", ".join(repr(name.rpartition("/")[2]) for name, _ in others)
+            message = (
+                f"The mesh {first!r} of link {link!r} was not found{f', nor beside it {beside}' if others else ''}. "
+                "The dynamics do not need it; to see it, give the folder of its package as a search folder. "
+                f"Looked in: {', '.join(map(str, folders))}"
+            )
+            yield ModelWarning(message, link)

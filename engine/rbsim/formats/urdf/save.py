@@ -1,0 +1,162 @@
+"""From a Spec to a URDF file and its meshes."""
+
+from __future__ import annotations
+
+import os
+import warnings
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from ...errors import ModelError, ModelWarning
+from ...model.tree import Tree
+from ...spec.bodies import Body
+from ...spec.checks import IDENTITY, ORIGIN
+from ...spec.joints import Fixed, Free
+from ...spec.machines import Coupling, Motor
+from ...spec.parts import Part
+from ...spec.scene import known
+from ...spec.spec import Spec
+from ..run_files import replacing
+from .names import Names, writable
+from .read_joints import Mimic
+from .values import Notes
+from .write_joints import steps_of
+from .write_links import LinkWriter, file_name_part
+
+# Other tools take a link of this name for the world itself.
+WORLD = "world"
+# MuJoCo may drop the folders from meshes' paths, and refuses point masses and massless links that move.
+_FOR_MUJOCO = {"strippath": "false", "boundmass": "1e-12", "boundinertia": "1e-14"}
+
+
+def save_urdf(spec: Spec, path: str | os.PathLike[str], *, root: str | None = None) -> None:
+    """Write a robot, with its meshes as OBJ files in a folder `<name>_meshes` beside it.
+
+    What URDF cannot say is written as an equivalent, or named in a ModelWarning.
+
+    Args:
+        root: write only this body and those under it. If it is Fixed or Free, it becomes the root link.
+    """
+    file = Path(path)
+    if not file.parent.is_dir():
+        raise ModelError(f"The folder {str(file.parent)!r} does not exist. Create it first.")
+    parts = spec._of(Part)
+    if root is not None:
+        spec = _branch(spec, known(root, spec.bodies, "root"))
+    found = list(_left_out(spec, parts))
+    robot = Element("robot", name=writable(spec.name))
+    writer = LinkWriter(robot, _mesh_folder(file))
+    _write_tree(spec, robot, writer, found)
+    SubElement(SubElement(robot, "mujoco"), "compiler", _FOR_MUJOCO)
+    ElementTree.indent(robot)
+    for text, name in writer.meshes.items():
+        (file.parent / name).parent.mkdir(exist_ok=True)
+        with replacing(file.parent / name) as draft:
+            draft.write_text(text, encoding="ascii")
+    with replacing(file) as draft:
+        draft.write_bytes(ElementTree.tostring(robot, "utf-8", xml_declaration=True) + b"\n")
+    for doubt in found:
+        warnings.warn(doubt, stacklevel=2)
+
+
+def _branch(spec: Spec, root: str) -> Spec:
+    branch, top = Spec(name=spec.name), spec.bodies[root]
+    # A URDF leaves it to its user where the robot stands, and whether it floats.
+    if isinstance(top.joint, Fixed | Free):
+        top = replace(top, joint=Fixed(), position=ORIGIN, orientation=IDENTITY)
+    branch.add_body(**vars(replace(top, parent=None)))
+    for body in spec.bodies.values():
+        if body.parent in branch.bodies:
+            branch.add_body(**vars(body))
+    for part in (*spec.motors, *spec.couplings):
+        if all(name in branch.bodies for name in part.bodies):
+            branch._add(part)
+    return branch
+
+
+def _mesh_folder(file: Path) -> str:
+    """A plain name that every reader resolves, and that no other URDF in the folder shares."""
+    plain = file_name_part(file.stem)
+    return (
+        f"{plain}_meshes"
+        if plain == file.stem
+        else f"{plain}_{zlib.crc32(os.fsencode(file.stem)):08x}_meshes"
+    )
+
+
+def _write_tree(spec: Spec, robot: Element, writer: LinkWriter, found: list[ModelWarning]) -> None:
+    tree, root = Tree(spec), _root_of(spec)
+    link_names, joint_names = Names(*([] if root and root.name == WORLD else [WORLD])), Names()
+    links = {name: link_names.take(name) for name in spec.bodies}
+    # A joint that has a coordinate has the first claim to its name.
+    jointed = sorted(
+        (body for body in spec.bodies.values() if body is not root), key=lambda body: not body.joint.nv
+    )
+    joints = {body.name: joint_names.take(body.joint.name or body.name) for body in jointed}
+    motors, mimics = {motor.body: motor for motor in spec.motors}, _mimics(spec, joints, found)
+    if root is None:
+        SubElement(robot, "link", name=WORLD)
+    for name, body in spec.bodies.items():
+        notes = Notes(found, f"Body {name!r}", name)
+        if links[name] != name:
+            notes.add(f"is written as the link {links[name]!r}, since its own name is taken or padded.")
+        writer.write(tree.nodes[name], links[name], notes)
+        if body is root:
+            continue
+        parent = links[body.parent] if body.parent else links[root.name] if root else WORLD
+        steps = steps_of(body, joints[name], motors.get(name), mimics.get(name), notes)
+        for step in steps:
+            joint = joint_names.take(joints[name] + step.suffix) if step.suffix else joints[name]
+            link = links[name] if step is steps[-1] else link_names.take(f"{joint}_link")
+            if step is not steps[-1]:
+                SubElement(robot, "link", name=link)
+            step.write(robot, joint, parent, link)
+            parent = link
+
+
+def _root_of(spec: Spec) -> Body | None:
+    """The body that can stand for the world, since it is fixed at its origin."""
+    tops = [body for body in spec.bodies.values() if body.parent is None]
+    for body in tops:
+        is_at_origin = (body.position, body.orientation) == (ORIGIN, IDENTITY)
+        if is_at_origin and isinstance(body.joint, Fixed) and (len(tops) == 1 or body.name == WORLD):
+            return body
+    return None
+
+
+def _mimics(spec: Spec, joints: Mapping[str, str], found: list[ModelWarning]) -> dict[str, Mimic]:
+    """By body. A joint can mimic only one other, so a second coupling is turned round."""
+    mimics: dict[str, Mimic] = {}
+    leaders: dict[str, str] = {}
+
+    def head(name: str) -> str:
+        while name in leaders:
+            name = leaders[name]
+        return name
+
+    for coupling in spec.couplings:
+        body, other, ratio = coupling.body, coupling.other, coupling.ratio
+        if body in leaders and ratio:
+            body, other, ratio = other, body, 1 / ratio
+        if body in leaders or head(other) == body:
+            message = f"{coupling.title} is left out: in URDF a joint mimics one other, and not in a cycle."
+            found.append(ModelWarning(message, coupling.body))
+            continue
+        start, other_start = (vars(spec.bodies[name].joint)["start"] for name in (body, other))
+        leaders[body], mimics[body] = other, Mimic(joints[other], ratio, start - ratio * other_start)
+    return mimics
+
+
+def _left_out(spec: Spec, parts: Sequence[Part]) -> Iterator[ModelWarning]:
+    for part in parts:
+        inside = [name in spec.bodies for name in part.bodies]
+        if any(inside) and not (all(inside) and isinstance(part, Motor | Coupling)):
+            yield ModelWarning(f"{part.title} is left out, since URDF cannot say it.", part.body)
+    if driven := [motor.body for motor in spec.motors if motor.mode != "effort" or motor.target is not None]:
+        names = ", ".join(map(repr, driven))
+        message = f"Of the motors on {names}, URDF keeps the limits, but not the modes, targets or gains."
+        yield ModelWarning(message, driven[0])

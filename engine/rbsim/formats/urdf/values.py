@@ -1,0 +1,101 @@
+"""Names, numbers and poses, as URDF spells them in attributes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, SubElement
+
+import numpy as np
+
+from ...errors import ModelError, ModelWarning
+from ...geometry.frames import Frame
+from ...rotations import Rotation
+from ...spec.checks import LARGEST_NUMBER, ORIGIN
+
+# URDF must give limits, and has no word for none. This is the number that Gazebo uses.
+UNLIMITED = 1e16
+# Our own element, for what URDF lacks. Other readers pass over it.
+EXTRA = "rbsim"
+MOMENTS = {"ixx": (0, 0), "ixy": (0, 1), "ixz": (0, 2), "iyy": (1, 1), "iyz": (1, 2), "izz": (2, 2)}
+EXPAND_XACRO = "Expand it first: pip install xacro, then xacro robot.urdf.xacro > robot.urdf"
+
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+
+
+class Notes(NamedTuple):
+    """Gathers the warnings about one link or joint. They are given only once the whole file has worked."""
+
+    found: list[ModelWarning]
+    title: str
+    body: str | None = None
+
+    def add(self, message: str) -> None:
+        self.found.append(ModelWarning(f"{self.title} {message}", self.body))
+
+    def repaired(self, message: str) -> None:
+        self.found.append(ModelWarning(f"Repaired: {self.title} {message}", self.body))
+
+
+def is_unexpanded(words: str) -> bool:
+    return "${" in words or "$(" in words
+
+
+def child(parent: Element, tag: str) -> Element:
+    """An element that is left out is like one with no attributes."""
+    found = parent.find(tag)
+    return Element(tag) if found is None else found
+
+
+def label(element: Element, key: str = "name") -> str:
+    return element.get(key, "").strip()
+
+
+def text(element: Element, key: str) -> str:
+    """An attribute that is needed."""
+    words = label(element, key)
+    if not words:
+        raise ModelError(f"a <{element.tag}> with a {key} is missing. Add it.")
+    if is_unexpanded(words):
+        raise ModelError(f"<{element.tag}> has {key}={words!r:.80}, which is xacro. {EXPAND_XACRO}")
+    return words
+
+
+def numbers(element: Element, key: str, *counts: int) -> tuple[float, ...]:
+    words = text(element, key).split()
+    if len(words) in counts and all(map(_NUMBER.fullmatch, words)):
+        found = tuple(map(float, words))
+        if max(map(abs, found)) <= LARGEST_NUMBER:
+            return found
+    wanted = "one finite number" if counts[0] == 1 else f"{counts[0]} finite numbers between spaces"
+    raise ModelError(
+        f"<{element.tag}> has {key}={element.get(key)!r:.80}. "
+        f"Give {wanted}, below {LARGEST_NUMBER:g} in size and with a point for decimals."
+    )
+
+
+def number(element: Element, key: str, default: float = 0.0) -> float:
+    return numbers(element, key, 1)[0] if label(element, key) else default
+
+
+def vector(element: Element, key: str, default: tuple[float, ...] = ORIGIN) -> tuple[float, ...]:
+    return numbers(element, key, 3) if label(element, key) else default
+
+
+def read_origin(parent: Element) -> Frame:
+    origin = child(parent, "origin")
+    angles, position = vector(origin, "rpy"), vector(origin, "xyz")
+    if not any(angles):
+        return Frame.of(position=position)
+    return Frame.of(Rotation.from_euler(angles, "xyz", intrinsic=False).as_quaternion(), position)
+
+
+def spelled(given: float | Iterable[float]) -> str:
+    """With the fewest digits that read back exactly."""
+    return " ".join(repr(float(part) + 0.0).removesuffix(".0") for part in np.atleast_1d(np.array(given)))
+
+
+def write_origin(parent: Element, frame: Frame) -> None:
+    angles = Rotation(frame.quaternion).as_euler("xyz", intrinsic=False)
+    SubElement(parent, "origin", xyz=spelled(frame.position), rpy=spelled(angles))

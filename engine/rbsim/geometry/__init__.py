@@ -1,0 +1,1 @@
+"""Frames, and the mass, hulls and convex parts of meshes."""

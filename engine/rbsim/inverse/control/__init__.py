@@ -1,0 +1,1 @@
+"""Optimal control: the controls and throws that reach a goal."""

@@ -1,0 +1,53 @@
+"""A draft of a model, without what leads a search astray.
+
+A search starts from a limp arm, whose links strike each other and whose joints pass their top speeds, where a motor's
+control has no slope. An answer that keeps clear of both holds for the model itself.
+"""
+
+from __future__ import annotations
+
+import copy
+import itertools
+import math
+
+import numpy as np
+
+from ...model.contact.plan import are_one_mechanism
+from ...model.model import Model
+from ...run.trajectory import Trajectory
+from ...spec.checks import Array
+from ...spec.machines import Motor
+
+_NEAR_TOP_SPEED = 0.9
+_CALM = "a wish for low speeds in every interval, such as Goal(body, v=0, time=[...], weight=100)"
+
+
+def _governed(model: Model) -> list[Motor]:
+    motors = model._spec._of(Motor)
+    return [motor for motor in motors if motor.mode == "effort" and motor.max_speed < math.inf]
+
+
+def draft_of(model: Model) -> Model | None:
+    """None if it would be the same."""
+    plan, spec, governed = model._plan, copy.copy(model._spec), _governed(model)
+    for node, other in itertools.combinations(plan.shapes, 2):
+        if plan.can_meet(node, other) and are_one_mechanism(node, other):
+            spec.exclude_collision(node.name, other.name)
+    for motor in governed:
+        spec._change(motor, max_speed=math.inf)
+    return Model._variant(spec) if governed or spec.exclusions != model._spec.exclusions else None
+
+
+def advice(model: Model, run: Trajectory, planned_v: Array) -> str:
+    """For a search that has missed its goal, from its best attempt and the replay of that."""
+    nodes = model._tree.nodes
+    for hit in run.contacts:
+        if are_one_mechanism(nodes[hit.body], nodes[hit.other]):
+            return (
+                f"On the way {hit.body!r} strikes {hit.other!r}, at {hit.time:.3g} s. Add goals that lead them past "
+                f"each other, or {_CALM}."
+            )
+    for motor in _governed(model):
+        if np.abs(planned_v[:, model.v_slice(motor.body)]).max() > _NEAR_TOP_SPEED * motor.max_speed:
+            return f"On the way {motor.body!r} reaches its top speed. Allow more time, or add {_CALM}."
+    return "Allow more time or effort, or start from other controls."

@@ -1,0 +1,58 @@
+"""An optimal control problem in numbers: what may be chosen, and what each choice costs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...spec.checks import Array
+from .goal_residuals import Aims
+from .rollouts import Rollout, Shooter
+
+
+class Plan(NamedTuple):
+    """Changes of the start speeds that may be chosen, and the run that follows."""
+
+    throws: Array
+    rollout: Rollout
+
+
+@dataclass
+class Task:
+    shooter: Shooter
+    aims: Aims
+    q: Array
+    v: Array
+    thrown: list[int]  # the freedoms whose start speeds may be chosen
+    least: Array
+    most: Array
+    rest: Array  # (intervals, controls)
+    weights: Array  # of each control's squared effort, over one interval
+
+    def __post_init__(self) -> None:
+        # The slope of the first x in the throws.
+        slopes = self.shooter.public_state(self.shooter.start_from(self.q, self.v))[2]
+        self.throwing = slopes[:, len(self.v) + np.array(self.thrown, dtype=int)]
+
+    def start_v(self, throws: Array) -> Array:
+        v = self.v.copy()
+        v[self.thrown] += throws
+        return v
+
+    def roll(
+        self, throws: Array, controls: Array, gains: Array | None = None, about: Array | None = None
+    ) -> Plan | None:
+        rollout = self.shooter.roll(
+            self.shooter.start_from(self.q, self.start_v(throws)), controls, gains, about
+        )
+        return None if rollout is None else Plan(throws, rollout)
+
+    def cost(self, plan: Plan) -> float:
+        """Without the goals that must be met."""
+        effort = ((plan.rollout.controls - self.rest) ** 2 @ self.weights).sum()
+        return float(effort + plan.throws @ plan.throws + self.aims.weights @ plan.rollout.residuals**2) / 2
+
+    def miss(self, residuals: Array) -> float:
+        return float(np.abs(residuals[self.aims.is_hard]).max(initial=0))

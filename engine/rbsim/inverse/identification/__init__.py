@@ -1,0 +1,1 @@
+"""Identification: the numbers that explain a recorded motion."""

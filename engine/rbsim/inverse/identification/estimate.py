@@ -1,0 +1,172 @@
+"""A whole fit: its stages, the noise of each record, and what the data leaves open."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...errors import ModelError, SimulationError
+from ...spec.checks import Array
+from .least_squares import SIGNIFICANT, Descent
+
+# A parameter takes part in an open direction if it has this share of it, squared.
+_INVOLVED = 1e-3
+# A miss above this share of the motion, if it is no mere noise, means that the model does not explain it.
+_POOR = 0.1
+_MOST_RESTARTS = 3
+_PROBES = (0.01, 0.1, 0.3, 0.6, 0.9, 3.0, 10.0)
+
+
+class Estimate(NamedTuple):
+    deviations: Array
+    undetermined: list[list[int]]
+    is_settled: bool
+
+
+def estimate(descent: Descent) -> Estimate:
+    _begin(descent)
+    _best_of_starts(descent)
+    is_settled = descent.settle()
+    if _leaves_plateau(descent):
+        _grow(descent)
+        is_settled = descent.settle()
+    for _ in range(2 if len(descent.evidence.series) > 1 else 0):
+        noise = noise_of(descent)
+        descent.weights = 1 / np.maximum(noise, 1e-3 * noise.max() + 1e-12)[descent.evidence.owners]
+        is_settled = descent.settle()
+    deviations, open_rows = _doubts(descent)
+    groups = _groups(open_rows.T @ open_rows)
+    if groups:
+        _return_to_guess(descent, open_rows)
+        deviations[np.concatenate(groups)] = math.inf
+    return Estimate(deviations, groups, is_settled)
+
+
+def noise_of(descent: Descent, table: Array | None = None) -> Array:
+    """For each record, the root mean square of its misses, or of another table."""
+    seen, owners = descent.evidence.seen, descent.evidence.owners
+    squares = np.where(seen, descent.table if table is None else table, 0) ** 2
+    return np.sqrt(np.bincount(owners, squares.sum(axis=0)) / np.bincount(owners, seen.sum(axis=0)).clip(1))
+
+
+def poor_records(descent: Descent) -> list[bool]:
+    """Noise changes from sample to sample; the miss of a wrong model does not."""
+    evidence, noise = descent.evidence, noise_of(descent)
+    table = np.where(evidence.seen, descent.table, np.nan)
+    jitter = np.zeros(table.shape)
+    for column, is_seen in enumerate(evidence.seen.T):
+        jitter[is_seen, column] = np.diff(table[is_seen, column], prepend=table[is_seen, column][:1])
+    spreads = noise_of(descent, np.broadcast_to(evidence.spreads, table.shape))
+    kinds = np.array([kind for kind, _ in evidence.series])
+    # A record that hardly moves is judged by the liveliest of its kind.
+    largest = np.array([spreads[kinds == kind].max() for kind in kinds])
+    return list((noise > _POOR * largest + 1e-5) & (noise > noise_of(descent, jitter)))
+
+
+def _begin(descent: Descent) -> None:
+    """A mass or an inertia of zero may not run at all, and is then started at a typical size."""
+    unknowns = descent.unknowns
+    try:
+        descent.evidence.misses(descent.values, descent.rows)
+    except (ModelError, SimulationError):
+        is_zero = (descent.values == 0) & (unknowns.least == 0)
+        if not is_zero.any():
+            raise
+        descent.values = unknowns.start(np.where(is_zero, unknowns.scales(descent.values), descent.values))
+        descent.evidence.misses(descent.values, descent.rows)
+
+
+def _grow(descent: Descent) -> None:
+    start = descent.values
+    for rows in descent.evidence.horizons:
+        descent.rows = rows
+        # What suited a shorter stretch may not even run for this one.
+        if not descent.accepts(descent.values, math.inf):
+            descent.values, descent.table = start, descent.evidence.misses(start, rows)
+        descent.settle(is_rough=True)
+
+
+def _best_of_starts(descent: Descent) -> None:
+    """A fit that explains little may be in a false minimum, so it is tried from the most promising other guesses."""
+    start = descent.values
+    _grow(descent)
+    if not any(poor_records(descent)):
+        return
+    best, others = copy.copy(descent), []
+    descent.rows = descent.evidence.horizons[len(descent.evidence.horizons) // 4]
+    for index, factor in itertools.product(np.flatnonzero(start * (descent.unknowns.least == 0)), (0.1, 10)):
+        other = np.minimum(
+            np.where(np.arange(len(start)) == index, factor * start, start), descent.unknowns.most
+        )
+        if descent.accepts(other, math.inf):
+            others.append((descent.cost, other))
+    for _, descent.values in sorted(others, key=lambda pair: pair[0])[:_MOST_RESTARTS]:
+        with contextlib.suppress(ModelError, SimulationError):
+            _grow(descent)
+            if descent.cost < best.cost:
+                best = copy.copy(descent)
+        if not any(poor_records(best)):
+            break
+    vars(descent).update(vars(best))
+
+
+def _leaves_plateau(descent: Descent) -> bool:
+    """A parameter may have no slope here, yet matter elsewhere: the friction of a box that never slips."""
+    found, unknowns, has_moved = descent.directions(), descent.unknowns, False
+    is_flat = (found.rows[~found.is_real] ** 2).sum(axis=0) > 0.99
+    for index in np.flatnonzero(is_flat & (unknowns.least == 0)):
+        scale = min(unknowns.scales(descent.values)[index], unknowns.most[index])
+        for share in _PROBES:
+            trial = descent.values.copy()
+            trial[index] = (
+                share * unknowns.most[index] if share < 1 == unknowns.most[index] else share * scale
+            )
+            ceiling = min(descent.cost - SIGNIFICANT**2 * descent.variance, 0.99 * descent.cost - 1e-16)
+            has_moved |= bool(trial[index] <= unknowns.most[index]) and descent.accepts(trial, ceiling)
+    return has_moved
+
+
+def _doubts(descent: Descent) -> tuple[Array, Array]:
+    """The standard deviations, and the directions in which the data knows no better than the guess."""
+    found, scales = descent.directions(), descent.unknowns.scales(descent.values)
+    spreads = math.sqrt(descent.variance) / np.maximum(found.strengths, 1e-300)
+    moved = np.abs(found.rows @ ((descent.values - descent.unknowns.guess) / scales))
+    is_open = ~found.is_real | ((spreads > 1) & (moved < SIGNIFICANT * spreads))
+    deviations = scales * np.linalg.norm(found.rows.T * np.where(found.is_real, spreads, 0), axis=1)
+    return deviations, found.rows[is_open]
+
+
+def _groups(projector: Array) -> list[list[int]]:
+    """Parameters that can change together, or alone, without changing the fit."""
+    groups: list[set[int]] = []
+    involved = np.flatnonzero(projector.diagonal() > _INVOLVED)
+    for index in involved:
+        tied = set(involved[np.abs(projector[index, involved]) > 10 * _INVOLVED].tolist()) | {int(index)}
+        joined = tied.union(*(group for group in groups if group & tied))
+        groups = [*(group for group in groups if not group & tied), joined]
+    return sorted(map(sorted, groups))
+
+
+def _return_to_guess(descent: Descent, open_rows: Array) -> None:
+    """Undo what the search did in the open directions, unless that spoils the fit."""
+    unknowns, before = descent.unknowns, (descent.values, descent.table)
+    ceiling = descent.cost + SIGNIFICANT**2 * len(open_rows) * descent.variance + 1e-16
+    scales, strongest = unknowns.scales(descent.values), descent.directions().strengths[0]
+    is_alone = (open_rows**2).sum(axis=0) > 1 - _INVOLVED
+    wish = descent.values - scales * (open_rows.T @ open_rows @ ((descent.values - unknowns.guess) / scales))
+    wish = unknowns.nearest(np.where(is_alone, unknowns.guess, wish), np.diag(scales), 0 * wish)
+    if not descent.accepts(wish, math.inf) or is_alone.all():
+        if descent.cost > ceiling:
+            descent.values, descent.table = before
+        return
+    descent.anchors = strongest * open_rows / scales
+    descent.settle()
+    descent.anchors = descent.anchors[:0]
+    descent.accepts(np.where(is_alone, unknowns.guess, descent.values), ceiling)
+    if descent.cost > ceiling:
+        descent.values, descent.table = before

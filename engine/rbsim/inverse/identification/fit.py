@@ -1,0 +1,203 @@
+"""Finding the masses, frictions and other numbers that explain a recorded motion."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...errors import ModelError, ModelWarning
+from ...model.model import Model
+from ...model.settings import MOST_BYTES
+from ...run.parameters import Name, Scenario
+from ...run.simulation import checked_settings
+from ...spec import checks
+from ...spec.checks import Array
+from ...spec.spec import Spec
+from .bounds import Unknowns
+from .effort_residuals import Balance
+from .estimate import Estimate, estimate, noise_of, poor_records
+from .least_squares import Descent
+from .observations import Evidence, Records, checked_joints, checked_records, checked_time, unwrapped
+from .pose_residuals import Replay
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Identification:
+    """What `identify` finds. Print it for a table.
+
+    Attributes:
+        parameters: their names in the order asked, with vectors spelled out entry by entry.
+        values, deviations: of each, its best value and the standard deviation of that; infinite if undetermined.
+        undetermined: groups of names. The data fixes at most a combination of those in a group, and nothing about
+            one that stands alone. What it leaves open stays as in the first guess.
+        residual: the root mean square of all misses, in the data's units.
+        residuals: the same for each record, by ("position", body), ("orientation", body), ("joint", name) or
+            ("effort", name).
+        converged: whether the search came to rest on values that explain the data.
+        warnings: those that it gave.
+        spec, start_q, start_v: the scene with these values, and its start state.
+    """
+
+    parameters: tuple[Name, ...]
+    values: Array
+    deviations: Array
+    undetermined: tuple[tuple[Name, ...], ...]
+    residual: float
+    residuals: dict[tuple[str, str], float]
+    converged: bool
+    warnings: tuple[ModelWarning, ...]
+    spec: Spec
+    start_q: Array
+    start_v: Array
+
+    def __repr__(self) -> str:
+        return f"<Identification: {'' if self.converged else 'not '}converged, residual {self.residual:.3g}>"
+
+    def __str__(self) -> str:
+        width = max(len(_label(name)) for name in self.parameters)
+        lines = [
+            f"{_label(name):{width}}  {value:<12.6g} "
+            + (f"+- {doubt:.2g}" if doubt < np.inf else "undetermined")
+            for name, value, doubt in zip(self.parameters, self.values, self.deviations, strict=True)
+        ]
+        return "\n".join([repr(self), *lines])
+
+
+def identify(
+    model: Model,
+    time: ArrayLike,
+    *,
+    parameters: Sequence[Name],
+    positions: Records | None = None,
+    orientations: Records | None = None,
+    joints: Records | None = None,
+    efforts: Records | None = None,
+    controls: ArrayLike | None = None,
+    q: ArrayLike | None = None,
+    v: ArrayLike | None = None,
+    start: float | None = None,
+    max_iterations: int = 300,
+    progress: Callable[[float, float], Any] | None = None,
+) -> Identification:
+    """Fit some of a model's numbers to a record, starting from those that it has. NaN marks a missing sample.
+
+    Args:
+        time: (samples,), in seconds. It must rise, but need not be even.
+        parameters: pairs such as ("ball", "restitution"), as for `sensitivity`.
+        positions, orientations: by body, (samples, 3) of its origin and (samples, 4) quaternions, in the world.
+        joints: by joint, (samples,) of its coordinate.
+        efforts: by joint, (samples,) of what its motor gave. With these the inverse dynamics is fitted, not a run.
+        controls: a row for each sample, held until the next; or a table that is spread evenly, as in `simulate`.
+        q, v: the start state, in place of the Spec's.
+        start: the time at which the model is in that state. By default zero; but the first sample's if that is
+            negative, or further from zero than the record is long.
+        progress: called at each step with the share of the record in use, and the residual. Raise in it to cancel.
+    """
+    times = checked_time(time)
+    if start is None:
+        start = 0.0 if 0 <= times[0] <= times[-1] - times[0] else times[0]
+    if checks.number("start", start) > times[0]:
+        raise ModelError(
+            f"start is {start:g} s, after the first sample at {times[0]:g} s. Drop the earlier samples."
+        )
+    times, count = times - start, len(times)
+    if callable(controls):
+        raise ModelError("A Python function has no derivative. Give the controls as a table.")
+    settings = checked_settings(model, times[-1], q=q, v=v, controls=controls)
+    if len(settings.controls) == count:
+        settings = replace(settings, controls=_spread(settings.controls, times))
+    scenario = Scenario(model, settings, parameters, q is not None, v is not None)
+    if 8 * 13 * count * len(model.body_names) * len(scenario.values) > MOST_BYTES / 2 and not efforts:
+        raise ModelError(
+            f"{count:,} samples of this model need over {MOST_BYTES >> 30} GB. Use every tenth, say."
+        )
+    angles = {
+        name: unwrapped(model, name, record)
+        for name, record in checked_joints("joints", joints, model, count).items()
+    }
+    records = {
+        (kind, name): record
+        for kind, given, width in (("position", positions, 3), ("orientation", orientations, 4))
+        for name, record in checked_records(f"{kind}s", given, model.body_names, (count, width)).items()
+    }
+    evidence: Evidence
+    if logged := checked_joints("efforts", efforts, model, count):
+        if records or any(given is not None for given in (controls, q, v)):
+            raise ModelError(
+                "efforts go with joints alone. Leave out positions, orientations, controls, q and v."
+            )
+        evidence = Balance(scenario, times, angles, logged)
+    elif records or angles:
+        evidence = Replay(
+            scenario, times, records | {("joint", name): record for name, record in angles.items()}
+        )
+    else:
+        raise ModelError("There is nothing to fit to. Give positions, orientations or joints.")
+    if (usable := evidence.seen.sum()) <= len(scenario.values):
+        raise ModelError(
+            f"The record gives {usable} usable numbers, too few for {len(scenario.values)} parameters. Record more."
+        )
+    steps = checks.count("max_iterations", max_iterations, 10**9)
+    descent = Descent(evidence, Unknowns(scenario), steps, progress or (lambda *_: None))
+    found = _conclude(scenario, descent, estimate(descent))
+    for warning in found.warnings:
+        warnings.warn(warning, stacklevel=2)
+    return found
+
+
+def _spread(rows: Array, times: Array) -> Array:
+    """A row for each sample, as rows that are each held equally long."""
+    spans = np.diff(times)
+    is_even = np.ptp(spans) < 1e-6 * spans[0] and abs(times[0] / spans[0] - round(times[0] / spans[0])) < 1e-6
+    count = round(times[-1] / spans.mean()) * (1 if is_even else 8)
+    middles = (np.arange(count) + 0.5) * times[-1] / count
+    return rows[(np.searchsorted(times, middles) - 1).clip(0)]
+
+
+def _label(name: Name) -> str:
+    return " ".join(map(str, name))
+
+
+def _conclude(scenario: Scenario, descent: Descent, found: Estimate) -> Identification:
+    names, evidence = tuple(parameter.name for parameter in scenario.parameters), descent.evidence
+    groups = tuple(tuple(names[index] for index in group) for group in found.undetermined)
+    doubts, noise = [], noise_of(descent)
+    if not found.is_settled:
+        doubts.append(
+            ModelWarning("The fit ran out of steps. Raise max_iterations, or start from a better guess.")
+        )
+    for (kind, name), miss, is_poor in zip(evidence.series, noise, poor_records(descent), strict=True):
+        if is_poor and not doubts:
+            message = (
+                f"The best fit still misses the {kind} of {name!r} by {miss:.3g}, which is not noise. Check the start "
+                "state and the units, fit more parameters, or start from a better guess."
+            )
+            doubts.append(ModelWarning(message, name))
+    converged = not doubts
+    for group in groups:
+        listed = ", ".join(f"the {name[1]} of {name[0]!r}" for name in group)
+        message = (
+            f"The data cannot determine {listed}, so it keeps its first guess."
+            if len(group) == 1
+            else f"The data fixes only a combination of {listed}; the rest is the first guess. Measure one of them."
+        )
+        doubts.append(ModelWarning(message, group[0][0]))
+    model, settings = scenario.at(descent.values, zero=0.0)
+    return Identification(
+        names,
+        descent.values,
+        found.deviations,
+        groups,
+        descent.residual,
+        dict(zip(evidence.series, noise.tolist(), strict=True)),
+        converged,
+        tuple(doubts),
+        model.spec,
+        settings.q,
+        settings.v,
+    )

@@ -1,0 +1,236 @@
+"""The compiled model, and the dynamics of single states."""
+
+from __future__ import annotations
+
+import copy
+import math
+import threading
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import ModelError, ModelWarning
+from ..kernels.dynamics import bodies, crba, derivatives, queries, rnea
+from ..kernels.language import PACK, Stage
+from ..spec import checks
+from ..spec.checks import ORIGIN, Array, Vector
+from ..spec.spec import Spec
+from .contact.plan import ContactPlan
+from .islands import find_groups
+from .mass import MassProperties
+from .pack_run import rehearse
+from .threads import side_by_side, thread_count
+from .tree import Tree
+from .workspace import Workspace
+
+# A batch with this many states goes in packs, and one with this many freedoms in all is worth a thread.
+_LEAST_PACKED, _PIECE = 64, 20_000
+
+
+class _Workspaces(threading.local):
+    """Each thread makes its own, when it first needs them."""
+
+    plain: Workspace
+    packs: Workspace
+    forward: Callable[[Any, Any, Any], Array | None]
+    inverse: Callable[[Any, Any, Any], Array | None]
+
+    def __init__(self, tree: Tree, gravity: Vector) -> None:
+        self._makers: dict[str, Callable[[], Any]] = {
+            "plain": lambda: Workspace(tree, gravity),
+            "packs": lambda: Workspace(tree, gravity, PACK),
+            "forward": lambda: self.plain.quick(queries.forward_dynamics),
+            "inverse": lambda: self.plain.quick(rnea.inverse_dynamics),
+        }
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._makers:
+            raise AttributeError(name)
+        return vars(self).setdefault(name, self._makers[name]())
+
+
+class Model:
+    """A Spec, checked and frozen by `Spec.compile`. Threads may share one, and it can be pickled.
+
+    Its functions are the bare `M(q) a + c(q, v) = tau`, with gravity and rotor inertia but no other force
+    or constraint. Each takes one state,
+    or a batch of them along a leading axis.
+
+    Attributes:
+        nq, nv: the lengths of q and of v.
+        body_names: in the order added.
+        q_names, dof_names: a name for each entry of q, and of v.
+        control_names: a name for each control, in the order that the actuators were added.
+        rotor_names: in the order added.
+        start_q, start_v: the state that the Spec describes.
+    """
+
+    def __init__(self, spec: Spec) -> None:
+        self._build(spec)
+        for doubt in rehearse(self._spec, self._tree, [group for group in self._groups if group.parts])[1]:
+            warnings.warn(doubt, stacklevel=3)
+
+    @classmethod
+    def _variant(cls, spec: Spec) -> Model:
+        """Of a Spec that differs only in its numbers from one that has been checked."""
+        model = cls.__new__(cls)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ModelWarning)
+            model._build(spec)
+        return model
+
+    def _build(self, spec: Spec) -> None:
+        self._spec = copy.copy(spec)
+        self._spec.gravity = checks.vector("gravity", spec.gravity)
+        self._tree = tree = Tree(self._spec)
+        self._groups = find_groups(self._spec, tree)
+        self._plan = ContactPlan(self._spec, tree, self._groups)
+        self._local = _Workspaces(tree, self._spec.gravity)
+        self.control_names, self.rotor_names = tree.control_names, tuple(tree.rotor_columns)
+        self.nq, self.nv = tree.nq, tree.nv
+        self.body_names = tuple(tree.nodes)
+        self.q_names, self.dof_names = tree.q_names, tree.dof_names
+        self.start_q, self.start_v = tree.start_q, tree.start_v
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self._spec,)
+
+    def __repr__(self) -> str:
+        return f"<Model {self._spec.name!r}: {len(self.body_names)} bodies, nq={self.nq}, nv={self.nv}>"
+
+    @property
+    def spec(self) -> Spec:
+        """A copy of what was compiled."""
+        return copy.copy(self._spec)
+
+    def q_slice(self, body: str) -> slice:
+        """Where a body's joint stands in q."""
+        return self._tree.node(body).q
+
+    def v_slice(self, body: str) -> slice:
+        """Where a body's joint stands in v."""
+        return self._tree.node(body).v
+
+    def mass_properties(self, body: str) -> MassProperties:
+        return copy.deepcopy(self._tree.node(body).mass)
+
+    def forward_dynamics(self, q: ArrayLike, v: ArrayLike, tau: ArrayLike, method: str = "aba") -> Array:
+        """The acceleration `a`, by the articulated-body algorithm or, with "crba", through the mass matrix."""
+        if method == "aba":
+            if (answer := self._local.forward(q, v, tau)) is not None:
+                return answer
+            return self._ask(queries.forward_dynamics, (self.nv,), q=q, v=v, tau=tau)
+        checks.choice("method", method, ("aba", "crba"))
+        # Only for its clear refusal of a singular mass matrix, which a solver would answer with noise.
+        shape = self.forward_dynamics(q, v, tau).shape
+        free = np.asarray(tau) - self.inverse_dynamics(q, v, np.zeros(shape))
+        return np.linalg.solve(self.mass_matrix(q), free[..., None])[..., 0]
+
+    def inverse_dynamics(self, q: ArrayLike, v: ArrayLike, a: ArrayLike) -> Array:
+        """The efforts `tau`, by the recursive Newton-Euler algorithm."""
+        if (answer := self._local.inverse(q, v, a)) is not None:
+            return answer
+        return self._ask(rnea.inverse_dynamics, (self.nv,), q=q, v=v, a=a)
+
+    def mass_matrix(self, q: ArrayLike) -> Array:
+        """M, by the composite-rigid-body algorithm."""
+        return self._ask(crba.mass_matrix, (self.nv, self.nv), q=q)
+
+    def forward_dynamics_derivatives(
+        self, q: ArrayLike, v: ArrayLike, tau: ArrayLike
+    ) -> tuple[Array, Array, Array]:
+        """(da_dq, da_dv, da_dtau), each (nv, nv): `da_dq[i, j]` is the slope of `a[i]` along freedom j.
+
+        Slopes in q are in the tangent space, so a quaternion counts as three turns about the body's own axes.
+        """
+        nv, width = self.nv, self._local.plain.slope_width
+        rows = self._ask(derivatives.forward_dynamics_slopes, (nv, width), q=q, v=v, tau=tau)
+        return rows[..., :nv], rows[..., nv : 2 * nv], rows[..., 2 * nv : 3 * nv]
+
+    def inverse_dynamics_derivatives(
+        self, q: ArrayLike, v: ArrayLike, a: ArrayLike
+    ) -> tuple[Array, Array, Array]:
+        """(dtau_dq, dtau_dv, dtau_da), as above. The last is the mass matrix."""
+        rows = self._ask(derivatives.inverse_dynamics_slopes, (self.nv, 2 * self.nv), q=q, v=v, a=a)
+        by_q = rows[..., : self.nv]
+        return by_q, rows[..., self.nv :], np.broadcast_to(self.mass_matrix(q), by_q.shape).copy()
+
+    def mass_matrix_derivatives(self, q: ArrayLike) -> Array:
+        """(nv, nv, nv): entry [i, j, k] is the slope of `M[i, j]` along freedom k."""
+        states, nv = _states("q", q, self.nq), self.nv
+        if states.ndim > 1:
+            return np.reshape(
+                [self.mass_matrix_derivatives(state) for state in states], (len(states), nv, nv, nv)
+            )
+        # Column j of M is what a unit acceleration of freedom j adds to the efforts at rest.
+        rows = self._ask(
+            derivatives.inverse_dynamics_slopes, (nv, 2 * nv), q=states, v=np.zeros(nv), a=np.eye(nv + 1, nv)
+        )
+        return rows[:-1, :, :nv] - rows[-1, :, :nv]
+
+    def forward_kinematics(self, q: ArrayLike) -> tuple[Array, Array]:
+        """The world positions (bodies, 3) and quaternions (bodies, 4) of all bodies. Signs of quaternions vary."""
+        rows = self._ask(bodies.forward_kinematics, (len(self.body_names), bodies.BODY_COLUMNS), q=q)
+        return rows[..., bodies.POSITION : bodies.ORIENTATION], rows[
+            ..., bodies.ORIENTATION : bodies.VELOCITY
+        ]
+
+    def jacobian(self, q: ArrayLike, body: str, point: Vector = ORIGIN) -> Array:
+        """The (6, nv) map from v to a body's angular velocity and the velocity of its `point`, in world axes."""
+        self._local.plain.aim(self._tree.node(body), checks.vector("point", point))
+        return np.swapaxes(self._ask(bodies.jacobian, (self.nv, 6), q=q), -1, -2)
+
+    def _ask(self, stage: Stage, shape: tuple[int, ...], **given: ArrayLike) -> Array:
+        inputs = [_states(name, rows, self.nq if name == "q" else self.nv) for name, rows in given.items()]
+        batches = {rows.shape[:-1] for rows in inputs} - {()}
+        if len(batches) > 1:
+            sizes = " and ".join(str(size) for (size,) in sorted(batches))
+            raise ModelError(f"{', '.join(given)} must be batches of one length, not of {sizes}.")
+        batch = batches.pop() if batches else ()
+        answer = np.zeros(batch + shape)
+        if batch and len(inputs) == 3 and len(shape) == 1 and self._ask_in_packs(stage, inputs, answer):
+            return answer
+        query = self._local.plain.run(stage, batch, inputs, answer)
+        if query.status != queries.ANSWERED or (len(inputs) == 1 and not np.isfinite(answer).all()):
+            raise self._refusal(query, dict(zip(given, inputs, strict=True)), bool(batch))
+        return answer
+
+    def _ask_in_packs(self, stage: Stage, inputs: list[Array], answer: Array) -> bool:
+        """False if there are too few states to be worth it, or one is refused."""
+        if len(answer) < _LEAST_PACKED or not self.nv:
+            return False
+        whole = [np.broadcast_to(rows, (len(answer), rows.shape[-1])) for rows in inputs]
+        pieces = min(math.ceil(answer.size / _PIECE), 4 * thread_count() if thread_count() > 1 else 1)
+        spans = [
+            slice(len(answer) * piece // pieces, len(answer) * (piece + 1) // pieces)
+            for piece in range(pieces)
+        ]
+        return all(
+            side_by_side(
+                lambda span: self._local.packs.run_in_packs(
+                    stage, [rows[span] for rows in whole], answer[span]
+                ),
+                spans,
+            )
+        )
+
+    def _refusal(self, query: queries.Query, inputs: dict[str, Array], is_batch: bool) -> ModelError:
+        for name, rows in inputs.items():
+            checks.array(name, rows)
+        for q in np.atleast_2d(inputs["q"]):
+            self._tree.checked_q(q)
+        where = f" in state {query.failed_state}" if is_batch else ""
+        if query.status != queries.MASSLESS:
+            return ModelError(f"The answer overflows{where}. Check the sizes of the inputs.")
+        node = self._tree.dof_nodes[query.failed_dof]
+        return ModelError(node.lack_of_inertia(where), node.name)
+
+
+def _states(name: str, given: ArrayLike, width: int) -> Array:
+    rows = given if isinstance(given, np.ndarray) and given.dtype == np.float64 else checks.array(name, given)
+    if rows.ndim not in (1, 2) or rows.shape[-1] != width:
+        raise ModelError(f"{name} must have shape ({width},) or (states, {width}), not {rows.shape}.")
+    return rows

@@ -1,0 +1,1 @@
+"""Running a model through time: once, live or in batches."""

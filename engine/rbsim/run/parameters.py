@@ -1,0 +1,276 @@
+"""A scene with its start and its controls, and the numbers in it that a run can be differentiated by."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..errors import ModelError
+from ..geometry.frames import Frame, turn_about
+from ..model.model import Model
+from ..model.settings import Settings
+from ..spec import checks
+from ..spec.checks import Array
+from ..spec.flight import Rotor
+from ..spec.forces import Drag, Spring
+from ..spec.parts import Part
+from ..spec.scene import known
+from ..spec.spec import Spec
+
+# It stands for zero where zero would leave a law out of the model, and its slope with it.
+TINY = 1e-300
+MOMENTS = {"xx": (0, 0), "yy": (1, 1), "zz": (2, 2), "xy": (0, 1), "xz": (0, 2), "yz": (1, 2)}
+_SURFACE = ("friction", "restitution", "rolling_friction", "spinning_friction")
+_OF_JOINT = {
+    "damping": "damping",
+    "stiffness": "stiffness",
+    "joint_friction": "friction",
+    "rotor_inertia": "rotor_inertia",
+}
+_OF_ROTOR = {
+    "thrust_coefficient": "thrust_coefficient",
+    "torque_coefficient": "torque_coefficient",
+    "lag": "lag",
+}
+_VECTORS = {
+    "center_of_mass": "xyz",
+    "inertia": MOMENTS,
+    "position": "xyz",
+    "velocity": "xyz",
+    "angular_velocity": "xyz",
+}
+KINDS = (
+    "mass",
+    *_VECTORS,
+    "speed",
+    *_SURFACE,
+    *_OF_JOINT,
+    "drag",
+    "quadratic_drag",
+    *_OF_ROTOR,
+    "q",
+    "v",
+    "control",
+)
+
+Name = tuple[Any, ...]
+
+
+@dataclass
+class Draft:
+    """A scenario while it is being changed."""
+
+    spec: Spec
+    controls: Array
+    q_shift: Array  # in the tangent space
+    v_shift: Array
+    is_changed: bool = False  # its Spec
+
+    def change_body(self, name: str, **fields: Any) -> None:
+        self.spec._bodies[name], self.is_changed = replace(self.spec._bodies[name], **fields), True
+
+    def change_joint(self, name: str, **fields: Any) -> None:
+        self.change_body(name, joint=replace(self.spec._bodies[name].joint, **fields))
+
+    def change_part(self, place: int, **fields: Any) -> None:
+        self.spec._change(self.spec._parts[place], **fields)
+        self.is_changed = True
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One number. `scale` is a typical size of it."""
+
+    name: Name
+    value: float
+    scale: float
+    put: Callable[[Draft, float], None]
+    least: float = -math.inf
+    most: float = math.inf
+
+
+class Scenario:
+    """`gives_q` and `gives_v` say whether the settings' start state replaces the Spec's."""
+
+    def __init__(
+        self, model: Model, settings: Settings, names: Sequence[Name], gives_q: bool, gives_v: bool
+    ) -> None:
+        self.model, self.settings, self._gives = model, settings, (gives_q, gives_v)
+        if isinstance(names, str) or not len(names):
+            raise ModelError("parameters must list at least one, such as [('ball', 'mass')].")
+        self.parameters = [parameter for name in names for parameter in self._find(name)]
+        seen: set[Name] = set()
+        for parameter in self.parameters:
+            if parameter.name in seen:
+                raise ModelError(f"The parameter {parameter.name!r} is listed twice. List it once.")
+            seen.add(parameter.name)
+        self.values = np.array([parameter.value for parameter in self.parameters])
+
+    def at(self, values: Array, zero: float = TINY) -> tuple[Model, Settings]:
+        nv = self.model.nv
+        draft = Draft(copy.copy(self.model._spec), self.settings.controls.copy(), np.zeros(nv), np.zeros(nv))
+        for parameter, value in zip(self.parameters, values.tolist(), strict=True):
+            parameter.put(draft, value or (zero if parameter.least == 0 else 0.0))
+        model = Model._variant(draft.spec) if draft.is_changed else self.model
+        q = (self.settings.q if self._gives[0] else model.start_q).copy()
+        v = (self.settings.v if self._gives[1] else model.start_v) + draft.v_shift
+        for node in model._tree.carriers if draft.q_shift.any() else ():
+            own, shift = q[node.q], draft.q_shift[node.v]
+            plain = len(shift) - 3 * (len(own) > len(shift))
+            own[:plain] += shift[:plain]
+            if angle := float(np.linalg.norm(shift[plain:])):
+                own[plain:] = (
+                    Frame.of(own[plain:]).then(Frame.of(turn_about(shift[plain:] / angle, angle))).quaternion
+                )
+        return model, replace(self.settings, q=q, v=v, controls=draft.controls)
+
+    def _find(self, name: Name) -> Iterator[Parameter]:
+        if not isinstance(name, tuple | list) or not 2 <= len(name) <= 3 or not isinstance(name[1], str):
+            raise ModelError(f"A parameter is a pair such as ('ball', 'mass'), not {name!r:.80}.")
+        owner, (kind, _, part) = name[0], name[1].partition(".")
+        asker = f"Parameter {tuple(name)!r}"
+        checks.choice(f"{asker}: its kind", kind, KINDS)
+        if part:
+            checks.choice(f"{asker}: its component", part, _VECTORS.get(kind, ()))
+        if len(name) > 2 and kind != "control":
+            raise ModelError(f"{asker}: only a control takes a row.")
+        if kind == "control":
+            yield from self._controls(
+                known(owner, self.model.control_names, asker, "control"), name[2:], asker
+            )
+        elif kind in ("q", "v"):
+            yield self._start(known(owner, self.model.dof_names, asker, "freedom"), kind)
+        elif kind in _OF_ROTOR:
+            known(owner, self.model.rotor_names, asker, "rotor")
+            yield self._of_part((owner, kind), Rotor, lambda rotor: rotor.name == owner, kind, asker)
+        elif kind in _VECTORS:
+            known(owner, self.model.body_names, asker)
+            yield from (
+                self._component(owner, kind, each, asker) for each in ([part] if part else _VECTORS[kind])
+            )
+        else:
+            yield self._of_body(known(owner, self.model.body_names, asker), kind, asker)
+
+    def _controls(self, control: str, rows: Sequence[Any], asker: str) -> Iterator[Parameter]:
+        table, column = self.settings.controls, self.model.control_names.index(control)
+        if not len(table):
+            raise ModelError(f"{asker}: there is no table of controls. Pass one as controls.")
+
+        def of_row(row: int) -> Parameter:
+            def put(draft: Draft, value: float) -> None:
+                draft.controls[row, column] = value
+
+            return Parameter(
+                (control, "control", row), table[row, column], np.abs(table[:, column]).max() or 1.0, put
+            )
+
+        chosen = [checks.count(f"{asker}: its row", row, len(table) - 1, 0) for row in rows]
+        yield from map(of_row, chosen or range(len(table)))
+
+    def _start(self, dof: str, kind: str) -> Parameter:
+        """A turn of a quaternion counts from zero."""
+        index, q_names = self.model.dof_names.index(dof), self.model.q_names
+        start = (
+            self.settings.v[index]
+            if kind == "v"
+            else self.settings.q[q_names.index(dof)]
+            if dof in q_names
+            else 0.0
+        )
+
+        def put(draft: Draft, value: float) -> None:
+            (draft.v_shift if kind == "v" else draft.q_shift)[index] = value - start
+
+        return Parameter((dof, kind), float(start), 1.0, put)
+
+    def _of_part(
+        self, name: Name, kind: type[Part], fits: Callable[[Any], bool], field: str, asker: str
+    ) -> Parameter:
+        parts = self.model._spec._parts
+        places = [place for place, part in enumerate(parts) if isinstance(part, kind) and fits(part)]
+        if len(places) != 1:
+            raise ModelError(
+                f"{asker} needs exactly one {kind.__name__} there, and there are {len(places)}.", name[0]
+            )
+        values = np.atleast_1d(getattr(parts[places[0]], field))
+        if np.ptp(values):
+            raise ModelError(f"{asker}: it differs from axis to axis. Give one number for all.", name[0])
+        value = float(values[0])
+        return Parameter(
+            name, value, value or 1e-3, lambda draft, new: draft.change_part(places[0], **{field: new}), 0
+        )
+
+    def _of_body(self, name: str, kind: str, asker: str) -> Parameter:
+        spec, mass = self.model._spec, self.model._tree.nodes[name].mass.mass
+        body = spec.bodies[name]
+        if kind == "mass":
+            return Parameter(
+                (name, kind),
+                mass,
+                mass or 1.0,
+                lambda draft, new: draft.change_body(name, mass=new, density=None),
+                0,
+            )
+        if kind in _SURFACE:
+            value, most = getattr(body, kind), 1.0 if kind == "restitution" else math.inf
+            scale = value or (1e-3 if "_" in kind else 0.5)
+            return Parameter(
+                (name, kind), value, scale, lambda draft, new: draft.change_body(name, **{kind: new}), 0, most
+            )
+        if kind.endswith("drag"):
+            return self._of_part(
+                (name, kind),
+                Drag,
+                lambda drag: drag.body == name,
+                "linear" if kind == "drag" else "quadratic",
+                asker,
+            )
+        field = _OF_JOINT.get(kind, kind)
+        value = getattr(body.joint, field, None)
+        if (
+            not value
+            and kind in ("stiffness", "damping")
+            and any(name in spring.bodies for spring in spec.springs)
+        ):
+            return self._of_part((name, kind), Spring, lambda spring: name in spring.bodies, kind, asker)
+        if value is None:
+            raise ModelError(f"{asker}: a {type(body.joint).__name__} joint has no {field}.", name)
+        least = -math.inf if kind == "speed" else 0.0
+        return Parameter(
+            (name, kind),
+            value,
+            abs(value) or 1.0,
+            lambda draft, new: draft.change_joint(name, **{field: new}),
+            least,
+        )
+
+    def _component(self, name: str, kind: str, part: str, asker: str) -> Parameter:
+        node = self.model._tree.nodes[name]
+        on_joint, at = kind.endswith("velocity"), MOMENTS[part] if kind == "inertia" else ("xyz".index(part),)
+        whole = getattr(
+            node.joint if on_joint else node.body if kind == "position" else node.mass, kind, None
+        )
+        if whole is None:
+            raise ModelError(f"{asker}: a {type(node.joint).__name__} joint has no {kind}.", name)
+
+        def put(draft: Draft, value: float) -> None:
+            body = draft.spec.bodies[name]
+            given = getattr(body.joint if on_joint else body, kind)
+            numbers = np.array(whole if given is None else given, dtype=float)
+            numbers[at] = numbers[at[::-1]] = value
+            (draft.change_joint if on_joint else draft.change_body)(name, **{kind: numbers})
+
+        moment = float(np.trace(node.mass.inertia)) / 3
+        scales = {
+            "inertia": moment,
+            "center_of_mass": math.sqrt(moment / node.mass.mass) if node.mass.mass else 0,
+        }
+        least = 0.0 if kind == "inertia" and at[0] == at[-1] else -math.inf
+        return Parameter(
+            (name, f"{kind}.{part}"), float(np.asarray(whole)[at]), scales.get(kind) or 1.0, put, least
+        )

@@ -1,0 +1,284 @@
+"""The result of a run."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..errors import ModelWarning, SimulationError
+from ..formats import run_files
+from ..kernels.dynamics import bodies
+from ..kernels.forces import rotors
+from ..kernels.stepping import ledger
+from ..model.contact.findings import EVENT_COLUMNS
+from ..model.pack_run import sample_shapes
+from ..spec import checks
+from ..spec.checks import Array, Vector
+from ..spec.scene import known
+
+NAME_LISTS = ("body_names", "q_names", "dof_names", "control_names", "rotor_names")
+
+
+@dataclass(frozen=True)
+class Drift:
+    """The largest relative error in what the scene should conserve; None where nothing in it does.
+
+    Attributes:
+        energy: after allowing for the work that forces have done. Time spent in contact does not count.
+        momentum: of bodies that float and never touch, after allowing for gravity.
+        angular_momentum: of bodies that float, about their centre of mass; of bodies on one ball joint, about
+            the vertical through it.
+    """
+
+    energy: float | None
+    momentum: float | None
+    angular_momentum: float | None
+
+
+@dataclass(frozen=True)
+class Contact:
+    """One impact.
+
+    Attributes:
+        time: in seconds.
+        body, other: the two bodies; `body` was added later.
+        point: where they met, in the world.
+        impulse: in N s, what `body` got from `other`, friction included.
+    """
+
+    time: float
+    body: str
+    other: str
+    point: Vector
+    impulse: Vector
+
+
+class Trajectory:
+    """Samples of a run, as read-only arrays with time along the first axis. Vectors are in world axes.
+
+    Made by `simulate` and by `load_trajectory`.
+
+    Attributes:
+        time: (samples,), in seconds.
+        q, v: the coordinates and their rates. Hinge angles are not wrapped.
+        controls: (samples, controls), with what controllers added, and before the actuators' limits.
+        efforts: (samples, controls), what the actuators made of them: a motor's N m or N, a rotor's thrust.
+        body_names, q_names, dof_names, control_names, rotor_names: as in the Model.
+        drift: how well energy and momentum were kept.
+        removed_drift: what the `conserve` option took out.
+        warnings: those that the run gave.
+    """
+
+    time: Array
+    q: Array
+    v: Array
+    controls: Array
+    efforts: Array
+    body_names: tuple[str, ...]
+    q_names: tuple[str, ...]
+    dof_names: tuple[str, ...]
+    control_names: tuple[str, ...]
+    rotor_names: tuple[str, ...]
+    drift: Drift
+    removed_drift: Drift
+    warnings: tuple[ModelWarning, ...]
+    _header: Mapping[str, Any]
+    _arrays: dict[str, Array]
+    _rows: dict[str, int]
+
+    @classmethod
+    def _of(cls, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> Trajectory:
+        self = cls()
+        self._header, self._arrays = header, {name: numbers.view() for name, numbers in arrays.items()}
+        for numbers in self._arrays.values():
+            numbers.flags.writeable = False
+        vars(self).update({name: self._arrays[name] for name in ("time", "q", "v", "controls", "efforts")})
+        vars(self).update({names: tuple(header[names]) for names in NAME_LISTS})
+        self.drift, self.removed_drift = Drift(**header["drift"]), Drift(**header["removed_drift"])
+        self.warnings = tuple(ModelWarning(*warning) for warning in header["warnings"])
+        self._rows = {name: row for row, name in enumerate(self.body_names)}
+        return self
+
+    def __repr__(self) -> str:
+        return f"<Trajectory: {len(self.time)} samples of {len(self.body_names)} bodies>"
+
+    def _body(self, body: str, first: int, count: int = 3, array: str = "bodies") -> Array:
+        return self._arrays[array][
+            :, self._rows[known(body, self._rows, "Trajectory")], first : first + count
+        ]
+
+    def _arm(self, body: str, point: Vector) -> Array:
+        local, quaternions = np.array(checks.vector("point", point)), self.orientation(body)
+        twice = 2 * np.cross(quaternions[:, 1:], local)
+        arm: Array = local + quaternions[:, :1] * twice + np.cross(quaternions[:, 1:], twice)
+        return arm
+
+    def position(self, body: str, point: Vector | None = None) -> Array:
+        """(samples, 3) in m: of the body's origin, or of a `point` given in its frame."""
+        origin = self._body(body, bodies.POSITION)
+        return origin if point is None else origin + self._arm(body, point)
+
+    def orientation(self, body: str) -> Array:
+        """(samples, 4): quaternions w, x, y, z from body to world, each on the same side as the one before."""
+        return self._body(body, bodies.ORIENTATION, 4)
+
+    def velocity(self, body: str, point: Vector | None = None) -> Array:
+        """(samples, 3) in m/s: of the body's origin, or of a `point` given in its frame."""
+        origin = self._body(body, bodies.VELOCITY)
+        return (
+            origin
+            if point is None
+            else origin + np.cross(self.angular_velocity(body), self._arm(body, point))
+        )
+
+    def angular_velocity(self, body: str) -> Array:
+        """(samples, 3) in rad/s."""
+        return self._body(body, bodies.ANGULAR_VELOCITY)
+
+    def joint_force(self, body: str) -> Array:
+        """(samples, 3) in N: all that a body gets from its parent through its joint, a weld included.
+
+        That takes in the joint's motor, spring, friction and limits, but not the blow of an impact.
+        """
+        return self._body(body, 3, array="reactions")
+
+    def joint_torque(self, body: str) -> Array:
+        """(samples, 3) in N m: the torque that goes with `joint_force`, about the joint's anchor."""
+        return self._body(body, 0, array="reactions")
+
+    def contact_force(self, body: str) -> Array:
+        """(samples, 3) in N: the sum of what touches a body. The blows of impacts are in `contacts`."""
+        return self._body(body, 0, array="contact_forces")
+
+    @cached_property
+    def contacts(self) -> tuple[Contact, ...]:
+        """Every impact, in order of time."""
+        names = self.body_names
+        return tuple(
+            Contact(time, names[int(body)], names[int(other)], tuple(rest[:3]), tuple(rest[3:]))
+            for time, body, other, *rest in self._arrays["contacts"].tolist()
+        )
+
+    def effort(self, control: str) -> Array:
+        """(samples,): one column of `efforts`. A motor's control is named after its body."""
+        name = known(control, self.control_names, "Trajectory", "control")
+        return self.efforts[:, self.control_names.index(name)]
+
+    def _rotor(self, rotor: str, column: int) -> Array:
+        name = known(rotor, self.rotor_names, "Trajectory", "rotor")
+        return self._arrays["rotors"][:, self.rotor_names.index(name), column]
+
+    def rotor_speed(self, rotor: str) -> Array:
+        """(samples,) in rad/s, whichever way it spins."""
+        return self._rotor(rotor, rotors.SPEED)
+
+    def rotor_angle(self, rotor: str) -> Array:
+        """(samples,) in radians: how far it has turned on its body, anticlockwise about its axis."""
+        return self._rotor(rotor, rotors.ANGLE)
+
+    def thrust(self, rotor: str) -> Array:
+        """(samples,) in N."""
+        return self._rotor(rotor, rotors.THRUST)
+
+    @property
+    def kinetic_energy(self) -> Array:
+        """(samples,) in J."""
+        return self._arrays["totals"][:, ledger.KINETIC]
+
+    @property
+    def potential_energy(self) -> Array:
+        """(samples,) in J, of springs and of the bodies that can move. Gravity's is zero at the world's origin."""
+        return self._arrays["totals"][:, ledger.POTENTIAL]
+
+    @property
+    def energy(self) -> Array:
+        """(samples,) in J: kinetic plus potential."""
+        return self.kinetic_energy + self.potential_energy
+
+    @property
+    def work(self) -> Array:
+        """(samples,) in J: what forces without a potential have put in since the start."""
+        return self._arrays["totals"][:, ledger.WORK]
+
+    @property
+    def momentum(self) -> Array:
+        """(samples, 3) in kg m/s."""
+        return self._arrays["totals"][:, ledger.MOMENTUM : ledger.MOMENTUM + 3]
+
+    @property
+    def angular_momentum(self) -> Array:
+        """(samples, 3) in kg m^2/s, about the world's origin."""
+        return self._arrays["totals"][:, ledger.ANGULAR_MOMENTUM : ledger.ANGULAR_MOMENTUM + 3]
+
+    def columns(self) -> dict[str, Array]:
+        """Every quantity as a named (samples,) column, as in the CSV file. `pandas.DataFrame` takes it."""
+        columns = {"time": self.time, "energy": self.energy}
+
+        def add(prefix: str, labels: Sequence[str], rows: Array) -> None:
+            columns.update({f"{prefix}{label}": column for label, column in zip(labels, rows.T, strict=True)})
+
+        add("", ("kinetic_energy", "potential_energy", "work"), self._arrays["totals"][:, : ledger.MOMENTUM])
+        add("momentum.", "xyz", self.momentum)
+        add("angular_momentum.", "xyz", self.angular_momentum)
+        # Users' names never start a header, so a spreadsheet cannot take one for a formula.
+        add("q:", self.q_names, self.q)
+        add("v:", self.dof_names, self.v)
+        add("control:", self.control_names, self.controls)
+        add("effort:", self.control_names, self.efforts)
+        for rotor, rows in zip(self.rotor_names, self._arrays["rotors"].swapaxes(0, 1), strict=True):
+            add(f"rotor:{rotor}.", ("speed", "angle", "thrust"), rows)
+        for body in self.body_names:
+            add(f"position:{body}.", "xyz", self.position(body))
+            add(f"orientation:{body}.", "wxyz", self.orientation(body))
+            add(f"velocity:{body}.", "xyz", self.velocity(body))
+            add(f"angular_velocity:{body}.", "xyz", self.angular_velocity(body))
+            add(f"joint_force:{body}.", "xyz", self.joint_force(body))
+            add(f"joint_torque:{body}.", "xyz", self.joint_torque(body))
+            add(f"contact_force:{body}.", "xyz", self.contact_force(body))
+        return columns
+
+    def save_csv(self, path: str | os.PathLike[str]) -> None:
+        """Write `columns` with a header, in UTF-8 and with every digit."""
+        run_files.write_csv(path, self.columns())
+
+    def save_contacts_csv(self, path: str | os.PathLike[str]) -> None:
+        """Write `contacts`, a row each. A name that a spreadsheet would take for a formula gets a ' before it."""
+        header = [
+            "time",
+            "body",
+            "other",
+            *(f"{vector}.{axis}" for vector in ("point", "impulse") for axis in "xyz"),
+        ]
+        text = {name: run_files.as_text(name) for name in self.body_names}
+        rows = (
+            [hit.time, text[hit.body], text[hit.other], *hit.point, *hit.impulse] for hit in self.contacts
+        )
+        run_files.write_rows(path, header, rows)
+
+    def save_npz(self, path: str | os.PathLike[str]) -> None:
+        """Write the whole run, for `load_trajectory` or `numpy.load`."""
+        run_files.write_npz(path, self._header, self._arrays)
+
+
+def load_trajectory(path: str | os.PathLike[str]) -> Trajectory:
+    """Read a file that `Trajectory.save_npz` wrote."""
+    header, arrays = run_files.read_npz(path)
+    try:
+        shapes = {"time": (), **sample_shapes(*(len(header[names]) for names in NAME_LISTS))}
+        contacts = arrays["contacts"]
+        if (
+            all(arrays[name].shape == (len(arrays["time"]), *shape) for name, shape in shapes.items())
+            and contacts.shape[1:] == (EVENT_COLUMNS,)
+            and np.isin(contacts[:, 1:3], np.arange(len(header["body_names"]))).all()
+        ):
+            return Trajectory._of(header, arrays)
+    except (KeyError, TypeError):
+        pass
+    raise SimulationError(
+        f"{os.fspath(path)!r} is damaged: its arrays and names do not match. Save the run again."
+    )

@@ -1,0 +1,1 @@
+"""Commands that set a scene up: presets, robots, ragdolls and conversions."""

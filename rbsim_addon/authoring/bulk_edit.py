@@ -1,0 +1,76 @@
+"""Setting up many objects at once."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import bpy
+
+import rbsim
+
+from ..blender import fcurves, messages
+from ..scene import keyability
+
+Owner = bpy.types.Object | bpy.types.PoseBone
+
+_SETTINGS = {
+    "MASS": "use_gravity use_shape shape density mass center_of_mass inertia inertia_products radius",
+    "JOINT": "joint axis anchor pitch lower_limit upper_limit cone twist joint_damping joint_friction joint_stiffness "
+    "rest rotor_inertia animation handover handover_frame reactions strength",
+    "START": "speed velocity angular_velocity",
+    "COLLISION": "collides collision friction restitution rolling_friction spinning_friction "
+    "collision_groups exclusions",
+    "FORCES": "forces springs drags",
+    "MOTOR": "motor",
+}
+
+
+def make_bodies(objects: Collection[bpy.types.Object], joint: str | None) -> None:
+    """With no joint, they stop being bodies and keep their settings."""
+    _check(objects)
+    for obj in objects:
+        obj.rbsim.enabled = joint is not None
+        obj.rbsim.joint = joint or obj.rbsim.joint
+        obj.update_tag()
+
+
+def copy_settings(source: Owner, targets: Collection[Owner], kinds: Iterable[str]) -> None:
+    """The targets become bodies. Keys on the settings are not copied."""
+    if not source.rbsim.enabled:
+        raise messages.refusal(source, "is not a body. Select the body to copy from last.")
+    _check(targets)
+    names = {name for kind in kinds for name in _SETTINGS[kind].split()}
+    names = (names | {f"use_{name}" for name in names}) & set(source.rbsim.bl_rna.properties.keys())
+    for target in targets:
+        target.rbsim.enabled = True
+        _copy(source.rbsim, target.rbsim, names)
+        target.id_data.update_tag()
+
+
+def _check(objects: Collection[Owner]) -> None:
+    if not objects:
+        raise rbsim.ModelError("There is nothing to set up. Select the objects first.")
+    for obj in objects:
+        keyability.check_editable(fcurves.animated_by(obj))
+
+
+def _copy(source: Any, target: Any, names: Iterable[str] | None = None) -> None:
+    fields, stored = source.bl_rna.properties, set(source.keys())
+    if names is None:
+        names = {name for name in (*stored, *target.keys()) if name in fields}
+        names |= {f"use_{name}" for name in names if f"use_{name}" in fields}
+    # Setting a value ticks its switch, so the switches go last.
+    for name in sorted(names, key=lambda name: name.startswith("use_")):
+        value = getattr(source, name)
+        if fields[name].type == "COLLECTION":
+            getattr(target, name).clear()
+            for entry in value:
+                if getattr(entry, "other", None) != target.id_data:
+                    _copy(entry, getattr(target, name).add())
+        elif isinstance(value, bpy.types.PropertyGroup):
+            _copy(value, getattr(target, name))
+        elif name in stored:
+            setattr(target, name, value)
+        else:
+            target.property_unset(name)

@@ -1,0 +1,1 @@
+"""Running the scene, and keying the result."""

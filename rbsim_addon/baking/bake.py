@@ -1,0 +1,226 @@
+"""A bake: read the scene, run it in chunks, and only then write the keys."""
+
+from __future__ import annotations
+
+import gc
+import math
+import time
+from dataclasses import replace
+
+import bpy
+
+import rbsim
+
+from ..blender import messages
+from ..blender.reset import reset
+from ..blender.units import Array
+from ..properties.scene import NOT_CONSERVED
+from ..scene import backup, extents, file_format, keyability
+from ..translate.read_scene import at_frame
+from . import fingerprint, outputs, recording, thinning, write_bone_keys
+from .channel_motion import Motion, motion_of, spin_of
+from .scene_run import MOST_POSES, SceneRun
+from .touching import has_loose_colliders, touching_bodies
+from .write_keys import write_motion
+
+# Samples to a frame. At most every second one becomes a key, and the others check the curve between.
+FIRST_RATE = 4
+# Blender merges keys that are under a hundredth of a frame apart.
+HIGHEST_RATE = 128
+# Samples times bodies that are spent on the corners of impacts.
+MOST_IMPACT_POSES = 150_000
+# How many poses may be taken just in case: in all, and for each second that the run itself takes.
+MOST_SPARE_POSES = 1_000_000
+SPARE_POSES_PER_SECOND = 100_000
+# The share of a run that is cheap to throw away.
+EARLY = 0.15
+# In bodies times frames.
+LARGE = 100_000
+
+
+class Bake(SceneRun):
+    """Call `advance` until it returns True, then `write`. Until then the scene is untouched.
+
+    Its progress starts again when fast motion turns out to need more samples.
+    """
+
+    def __init__(self, context: bpy.types.Context) -> None:
+        self._began = time.perf_counter()
+        super().__init__(context)
+        # Now, since the scene can be edited while it runs; and at the start, since targets pose unbaked bodies.
+        with at_frame(context.scene, context.scene.frame_start):
+            self._fingerprint = fingerprint.of(context.scene)
+        self._measured = {name: obj for name, obj in self.rig.objects.items() if outputs.are_wanted(obj)}
+        self._measured |= self.rig.rotors
+        for obj in (*_baked(self.rig.scene), *self._measured.values()):
+            keyability.check_editable(obj)
+        self._poses = {name: self.rig.poses[obj] for name, obj in (self.rig.objects | self._moving).items()}
+        self._poses |= self.rig.carriers.poses
+        self._holders = {rotor.name: rotor.body for rotor in extents.rotors_of(self.rig.spec)}
+        # Impacts would only have the run repeated for more samples.
+        self._expects_impacts = has_loose_colliders(self.rig.spec)
+        self._rate = self._impact_rate if self._expects_impacts else self._first_rate
+        self._spent, self._recorder = 0.0, recording.Recorder(self.rig, self.model)
+        # Each with its number of samples to a frame.
+        self._motions: dict[str, tuple[Motion, int]] = {}
+        self._outputs: dict[str, dict[str, Array]] = {}
+        self._drifts: dict[str, float | None] = {}
+        self._impacts, self._has_contact = 0, False
+
+    def advance(self, seconds: float) -> bool:
+        with messages.collecting(self.warnings, self.rig.units):
+            if self._simulation is None:
+                self._simulation, self._spent = self._start(self._rate), 0.0
+            began = time.perf_counter()
+            is_done = self._recorder.advance(self._simulation, self._rate, seconds)
+            self._spent += time.perf_counter() - began
+            if is_done:
+                return self._take(self._simulation.trajectory())
+            # Samples are cheap beside a slow run, so take plenty now rather than repeat it for more.
+            if not self._expects_impacts and 0 < self.progress < EARLY and self._spare_rate > self._rate:
+                self._rate, self._simulation = self._spare_rate, None
+            return False
+
+    def write(self, context: bpy.types.Context) -> None:
+        scene, units = self.rig.scene, self.rig.units
+        _unbake(scene)
+        count = len(self._motions) - len(self.rig.rotors)
+        # A large run takes as much memory as its keys, so each part goes as soon as it can.
+        self._simulation = None
+        if self._bodies_times_frames > LARGE:
+            gc.collect()
+        for name in list(self._motions):
+            exact, rate = self._motions.pop(name)
+            body = self.rig.spec.bodies.get(name)
+            motion = thinning.loosened(exact, extents.size(body), scene.rbsim) if body else exact
+            if name in self._bones:
+                write_bone_keys.write_motion(
+                    self._bones[name], self._poses[name].channels, motion, units.first_frame, rate
+                )
+                continue
+            write_motion(self._moving[name], self._poses[name].channels, motion, units.first_frame, rate)
+            # The start pose is back as it was read, so its joint value must be too: a target may have posed it since.
+            if body and body.joint.nq == 1:
+                self._moving[name].rbsim.start = vars(body.joint)["start"]
+        for name, found in self._outputs.items():
+            outputs.write(self._measured[name], found, units.first_frame)
+        file_format.stamp(scene)
+        result = scene.rbsim.result
+        recording.store(scene, self._recording)
+        result.is_baked, result.has_contact, result.impacts = True, self._has_contact, self._impacts
+        bodies = f"{count} {'body' if count == 1 else 'bodies'}"
+        if rotors := len(self.rig.rotors):
+            bodies += f" and {rotors} {'rotor' if rotors == 1 else 'rotors'}"
+        seconds = time.perf_counter() - self._began
+        result.summary = f"{bodies}, frames {units.first_frame} to {units.last_frame}, in {seconds:.2f} s"
+        for quantity, drift in self._drifts.items():
+            setattr(result, f"{quantity}_drift", NOT_CONSERVED if drift is None else drift)
+        for text in self.warnings:
+            result.warnings.add().text = text
+        result.fingerprint = self._fingerprint
+        _show(context)
+
+    def _rate_within(self, poses: float) -> int:
+        """A power of two, so that each body can key every second, fourth, ... sample as it needs."""
+        room = int(poses) // self._bodies_times_frames
+        return min(HIGHEST_RATE, 1 << room.bit_length() >> 1)
+
+    @property
+    def _highest_rate(self) -> int:
+        return self._rate_within(MOST_POSES)
+
+    @property
+    def _first_rate(self) -> int:
+        return min(FIRST_RATE, self._highest_rate)
+
+    @property
+    def _impact_rate(self) -> int:
+        return max(self._rate_within(MOST_IMPACT_POSES), self._first_rate)
+
+    @property
+    def _spare_rate(self) -> int:
+        """The keys are the same at any rate that is high enough, so this may depend on the clock."""
+        return self._rate_within(min(SPARE_POSES_PER_SECOND * self._spent / self.progress, MOST_SPARE_POSES))
+
+    def _motion(self, run: rbsim.Trajectory, name: str) -> Motion:
+        pose, units = self._poses[name], self.rig.units
+        if name in self.rig.rotors:
+            return spin_of(run, self.rig.rotors[name], pose, self._poses[self._holders[name]], units)
+        body = self.rig.spec.bodies[name]
+        parent = self._poses[body.parent] if body.parent else None
+        motion = motion_of(run, self.model, body, pose, parent, units)
+        if name in self._bones and abs(motion.delta_euler).max() > 1e-6:
+            # A bone has no delta rotation to hold the rest of a hinge's turn.
+            return motion_of(run, self.model, replace(body, joint=rbsim.Free()), pose, parent, units)
+        return motion
+
+    def _take(self, run: rbsim.Trajectory) -> bool:
+        """Keep a finished run, or start another if its samples are too far apart for some body."""
+        wanted: dict[str, int] = {}
+        touching = touching_bodies(self.rig.spec, run)
+        for name in (*self._moving, *self._bones):
+            motion = self._motion(run, name)
+            if name in touching and self._impact_rate < HIGHEST_RATE:
+                # No rate is enough for the corner of an impact, so only a fast spin may ask for more.
+                wanted[name] = max(self._impact_rate, motion.rate_for_spin())
+                rate = min(wanted[name], self._rate)
+                self._motions[name] = motion.thinned(self._rate // rate), rate
+                continue
+            self._motions[name] = motion, self._rate
+            stray = max(float(track.stray(self._rate, 2).max(initial=0)) for track in motion.tracks)
+            # A cubic's error falls with the fourth power of the spacing.
+            wanted[name] = self._rate << math.ceil(math.log2(max(stray, 1)) / 4)
+        if max(wanted.values()) > self._rate and self._rate < self._highest_rate:
+            self._rate = min(max(*wanted.values(), self._spare_rate), self._highest_rate)
+            self._simulation, self._motions = None, {}
+            return False
+        for name in (name for name, rate in wanted.items() if rate > self._rate):
+            motion = self._motions[name][0]
+            if name in touching:
+                is_rough = motion.rate_for_spin() > self._rate
+            else:
+                is_rough = any(track.stays_rough(self._rate) for track in motion.tracks)
+            if is_rough:
+                messages.warn(
+                    self._bones.get(name) or self._moving[name],
+                    f"moves too fast or too roughly for {self._rate // 2} keys a frame: it is right at each key, "
+                    "but not quite between them. Raise the frame rate.",
+                )
+        self._impacts, self._recording = len(run.contacts), self._recorder.record(run, self._rate)
+        self._has_contact = bool(touching)
+        self._outputs = {
+            name: outputs.read(run, name, obj, self._rate) for name, obj in self._measured.items()
+        }
+        self._drifts = vars(run.drift) | {
+            f"removed_{quantity}": getattr(run.removed_drift, quantity)
+            if self.rig.scene.rbsim.conserve
+            else None
+            for quantity in ("momentum", "angular_momentum")
+        }
+        if self._has_contact and not run.drift.energy:
+            # Only time out of contact counts, and there was none.
+            self._drifts["energy"] = None
+        return True
+
+
+def clear(context: bpy.types.Context) -> None:
+    """Put every baked object of the scene back as it was."""
+    file_format.check(context.scene)
+    for obj in _baked(context.scene):
+        keyability.check_editable(obj)
+    _unbake(context.scene)
+    _show(context)
+
+
+def _baked(scene: bpy.types.Scene) -> list[bpy.types.Object]:
+    return [obj for obj in scene.objects if obj.rbsim.backup.has_curves]
+
+
+def _unbake(scene: bpy.types.Scene) -> None:
+    for obj in _baked(scene):
+        backup.restore(obj)
+    reset(scene.rbsim.result)
+
+
+def _show(context: bpy.types.Context) -> None:
+    context.scene.frame_set(context.scene.frame_current, subframe=context.scene.frame_subframe)

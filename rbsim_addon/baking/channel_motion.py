@@ -1,0 +1,206 @@
+"""From a Trajectory to the values of an object's channels, and how closely they must be keyed."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+import rbsim
+from rbsim.rotations import Rotation, quaternion_rate
+
+from ..blender import matrices
+from ..blender.transform_channels import euler_places
+from ..blender.units import Array, Units
+from ..rig import axes
+from ..scene import extents
+from ..scene.unbaked_poses import Pose
+
+# The most that a curve may stray between its keys: in radians, and as a share of the body's size.
+TOLERANCE = 1e-3
+# Blades turn many times in a frame, and carry nothing.
+BLADE_TOLERANCE = 1e-2
+# A share of a frame.
+BRIEF = 0.1
+RotationMode = Literal["QUATERNION", "XYZ", "YZX", "ZXY"]
+EULER_ORDERS: tuple[RotationMode, ...] = ("XYZ", "YZX", "ZXY")
+
+
+@dataclass(frozen=True)
+class Track:
+    """A property and its slopes per frame, at every sample or only the first. A column is an F-curve."""
+
+    path: str
+    values: Array
+    slopes: Array
+    tolerance: float
+    leeway: float = 0.0  # how far it may stray if its keys are thinned
+
+    def stray(self, per_frame: int, stride: int) -> Array:
+        """By frame, how many tolerances a cubic through every `stride`th sample is from those halfway."""
+        return np.asarray(self._strays(per_frame, stride).max(axis=1))
+
+    def stays_rough(self, per_frame: int) -> bool:
+        """Whether even the closest keys miss for long. No keys are close enough for the instant of an impact."""
+        return bool(((self._strays(per_frame, 2) > 1).mean(axis=1) > BRIEF).any())
+
+    def _strays(self, per_frame: int, stride: int) -> Array:
+        span, half = stride / per_frame, stride // 2
+        values, slopes = self.values[::stride], self.slopes[::stride] * span
+        middle = (values[:-1] + values[1:]) / 2 + (slopes[:-1] - slopes[1:]) / 8
+        # Whole turns between keys can put the middle right by chance, but not its slope as well.
+        slope = 1.5 * (values[1:] - values[:-1]) - (slopes[:-1] + slopes[1:]) / 4
+        misses = [middle - self.values[half::stride], (slope - self.slopes[half::stride] * span) / 4]
+        worst = np.sqrt(np.maximum(*(np.einsum("ij,ij->i", miss, miss) for miss in misses))) / self.tolerance
+        return np.asarray(worst.reshape(-1, per_frame // stride))
+
+    def keyed_samples(self, per_frame: int) -> NDArray[np.intp]:
+        """Every frame, and as few samples in each as keep within the tolerance."""
+        frames = (len(self.values) - 1) // per_frame
+        keyed, is_rough = np.ones((frames, per_frame), dtype=bool), np.ones(frames, dtype=bool)
+        keyed[:, 1:], stride = False, per_frame
+        while stride > 2 and is_rough.any():
+            is_rough &= self.stray(per_frame, stride) > 1
+            stride //= 2
+            keyed[is_rough, ::stride] = True
+        return np.flatnonzero(np.append(keyed, True))
+
+
+@dataclass(frozen=True)
+class Motion:
+    """All that a bake writes to one object. `scale` and `parent_inverse` are None where they can stay."""
+
+    rotation_mode: RotationMode
+    delta_euler: Array
+    scale: Array | None
+    parent_inverse: Array | None
+    tracks: tuple[Track, Track]
+
+    def rate_for_spin(self) -> int:
+        """The samples to a frame, a power of two, at which every second one can key its fastest spin."""
+        turn = self.tracks[1]
+        if turn.path != "rotation_quaternion":
+            return 1
+        # A cubic through the ends of an arc of x radians misses its middle by x^4 / 384.
+        keys = np.linalg.norm(turn.slopes, axis=1).max() / (384 * turn.tolerance) ** 0.25
+        return 2 << math.ceil(math.log2(max(keys, 1)))
+
+    def thinned(self, stride: int) -> Motion:
+        """With every `stride`th sample."""
+        location, turn = (
+            replace(track, values=track.values[::stride], slopes=track.slopes[::stride])
+            for track in self.tracks
+        )
+        return replace(self, tracks=(location, turn))
+
+
+class _States(NamedTuple):
+    """In the parent's frame, but for the relative spin, which is in the object's own axes."""
+
+    position: Array
+    velocity: Array
+    orientation: Rotation
+    spin: Array
+
+
+def motion_of(
+    run: rbsim.Trajectory, model: rbsim.Model, body: rbsim.Body, pose: Pose, parent: Pose | None, units: Units
+) -> Motion:
+    axis, joint, spin = _hinge_axis(body.joint), body.joint, None
+    if axis is not None:
+        angles, rates = run.q[:, model.q_slice(body.name)], run.v[:, model.v_slice(body.name)]
+        spin = Track("rotation_euler", angles * axis, rates * axis / units.fps, TOLERANCE), axis
+    # On a hinge through its origin, only the angle changes.
+    stays = axis is not None and isinstance(joint, rbsim.Revolute) and not np.cross(axis, joint.anchor).any()
+    states = _in_parent(run, body, slice(1 if stays else None))
+    return _motion(states, spin, extents.size(body), pose, parent, units)
+
+
+def spin_of(run: rbsim.Trajectory, rotor: bpy.types.Object, pose: Pose, body: Pose, units: Units) -> Motion:
+    """Of a rotor's object, on the body that holds it."""
+    settings, name = rotor.rbsim.rotor, rotor.name_full
+    axis, sense = axes.DIRECTIONS[settings.axis], 1 if settings.spin == "ANTICLOCKWISE" else -1
+    angles, rates = run.rotor_angle(name)[:, None], sense * run.rotor_speed(name)[:, None] / units.fps
+    place, still = np.linalg.inv(body.rigid)[None] @ pose.rigid, np.zeros((1, 3))
+    states = _States(place[:, :3, 3] * units.metres, still, Rotation.from_matrix(place[:, :3, :3]), still)
+    spin = Track("rotation_euler", angles * axis, rates * axis, BLADE_TOLERANCE), axis
+    return _motion(states, spin, extents.DEFAULT_REACH, pose, body, units)
+
+
+def _motion(
+    states: _States,
+    hinge: tuple[Track, Array] | None,
+    size: float,
+    pose: Pose,
+    parent: Pose | None,
+    units: Units,
+) -> Motion:
+    """`hinge` has the angles and the axis, if it turns only about one of the object's own axes."""
+    mount = pose.mount if parent is None else np.linalg.inv(parent.rigid) @ pose.mount
+    mount_scale, parent_inverse = matrices.even_scale(mount[:3, :3]), None
+    if mount_scale is None:
+        # A turn under an uneven scale is a shear, which no keys can hold: cancel the scale instead.
+        parent_inverse = pose.channels.parent_inverse @ np.linalg.inv(mount)
+        mount, mount_scale = np.eye(4), 1.0
+    assert pose.scale is not None
+    scale = pose.scale / mount_scale
+    keeps_scale = (np.abs(scale - pose.channels.scale) <= matrices.ROUND_OFF * np.abs(scale)).all()
+
+    position, velocity, orientation, spin = states
+    into_channels = np.linalg.inv(mount[:3, :3]).T
+    location = Track(
+        "location",
+        (position / units.metres - mount[:3, 3]) @ into_channels,
+        velocity / (units.metres * units.fps) @ into_channels,
+        TOLERANCE * size / units.metres / abs(mount_scale),
+    )
+    if parent is not None or not np.array_equal(mount[:3, :3], np.eye(3)):
+        orientation = Rotation.from_matrix(mount[:3, :3].T / mount_scale) @ orientation
+    mode: RotationMode
+    if hinge is None:
+        mode, delta, rotation = "QUATERNION", np.zeros(3), _quaternions(orientation, spin / units.fps)
+    else:
+        # The unwrapped angle on the first Euler axis is exact at any speed; the delta holds the rest.
+        rotation, axis = hinge
+        index = int(np.abs(axis).argmax())
+        at_zero = orientation[0] @ Rotation.from_rotation_vector(-rotation.values[0])
+        mode, delta = EULER_ORDERS[index], np.zeros(3)
+        delta[euler_places(mode)] = at_zero.as_euler(mode, intrinsic=False)
+    return Motion(mode, delta, None if keeps_scale else scale, parent_inverse, (location, rotation))
+
+
+def _in_parent(run: rbsim.Trajectory, body: rbsim.Body, samples: slice) -> _States:
+    def state(name: str) -> tuple[Array, Array, Rotation, Array]:
+        turn, spin = Rotation(run.orientation(name)[samples]), run.angular_velocity(name)[samples]
+        return run.position(name)[samples], run.velocity(name)[samples], turn, spin
+
+    position, velocity, orientation, spin = state(body.name)
+    if body.parent is None:
+        return _States(position, velocity, orientation, orientation.inverse().apply(spin))
+    origin, carried_velocity, axes, carried_spin = state(body.parent)
+    offset, into_parent = position - origin, axes.inverse()
+    return _States(
+        into_parent.apply(offset),
+        into_parent.apply(velocity - carried_velocity - np.cross(carried_spin, offset)),
+        into_parent @ orientation,
+        orientation.inverse().apply(spin - carried_spin),
+    )
+
+
+def _hinge_axis(joint: rbsim.Joint) -> Array | None:
+    """The axis of a hinge or screw that turns about one of the object's own."""
+    if isinstance(joint, rbsim.Revolute | rbsim.Helical) and np.sort(np.abs(joint.axis))[1] < 1e-7:
+        return np.round(joint.axis)
+    return None
+
+
+def _quaternions(orientation: Rotation, spin: Array) -> Track:
+    raw = orientation.as_quaternion()
+    flips = np.where(np.einsum("ij,ij->i", raw[1:], raw[:-1]) < 0, -1.0, 1.0)
+    unbroken = raw * np.cumprod(np.concatenate([[1.0], flips]))[:, None]
+    slopes = quaternion_rate(unbroken, spin, frame="body")
+    return Track("rotation_quaternion", unbroken, slopes, TOLERANCE / 2)

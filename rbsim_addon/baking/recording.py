@@ -1,0 +1,227 @@
+"""What a bake keeps besides its keys, for the overlays and the curves. It is stored in the scene."""
+
+from __future__ import annotations
+
+import base64
+import functools
+import io
+import math
+import time
+import zipfile
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+import rbsim
+from rbsim.rotations import Rotation
+
+from ..blender.units import Array
+from ..rig.rig import ReadRig
+from ..scene import extents
+
+# Past these, frames or points are left out evenly.
+MOST_POSES = MOST_POINTS = 100_000
+# In rad/s. Slower spins are not blown up to a full arrow.
+SLOWEST_SPIN = 0.1
+_BY_FRAME = ("frames", "centers", "spins", "hubs", "thrusts", "totals", "joint_rows")
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Places are in the world and in Blender lengths; all else is in SI units. Frames are the first axis.
+
+    Attributes:
+        bodies, rotors, joints: names. A body stands for all that is welded to it.
+        centers, spins: each body's centre of mass, and its angular momentum about that.
+        hubs, thrusts: each rotor's place and force.
+        totals: kinetic and potential energy, work, momentum and angular momentum.
+        joint_rows: the value or speed that each of `joints` names.
+        contacts: rows of a frame and a point.
+        sizes: of the bodies.
+        least_spin: the least angular momentum that gets an arrow of full length.
+        thrust_lengths: for each rotor, the length of the arrow of one newton.
+    """
+
+    frames: Array
+    bodies: Any
+    centers: Array
+    spins: Array
+    rotors: Any
+    hubs: Array
+    thrusts: Array
+    totals: Array
+    joints: Any
+    joint_rows: Array
+    contacts: Array
+    sizes: Array
+    least_spin: Array
+    thrust_lengths: Array
+
+    @functools.cached_property
+    def spin_arrows(self) -> Array:
+        """To one scale, at which the longest is as long as the largest body is wide."""
+        full = max(float(np.linalg.norm(self.spins, axis=2).max()), float(self.least_spin), 1e-30)
+        return np.asarray(self.spins * (2 * self.sizes.max() / full))
+
+    @functools.cached_property
+    def thrust_arrows(self) -> Array:
+        return np.asarray(self.thrusts * self.thrust_lengths[:, None])
+
+    def at(self, rows: Array, frame: float) -> Array:
+        """One of its arrays at any frame."""
+        place = float(np.interp(frame, self.frames, np.arange(len(self.frames))))
+        early, late = rows[math.floor(place)], rows[math.ceil(place)]
+        return np.asarray(early + (late - early) * (place % 1))
+
+    def contacts_at(self, frame: float) -> Array:
+        return np.asarray(
+            self.contacts[self.contacts[:, 0] == round(np.clip(frame, *self.frames[[0, -1]])), 1:]
+        )
+
+    def after(self, earlier: Recording, most_frames: int) -> Recording:
+        joined = {name: np.concatenate([vars(earlier)[name], vars(self)[name]]) for name in _BY_FRAME}
+        return replace(self, **{name: rows[-most_frames:] for name, rows in joined.items()})
+
+
+class Recorder:
+    def __init__(self, rig: ReadRig, model: rbsim.Model) -> None:
+        self._rig, self._model, self._rotors = rig, model, extents.rotors_of(rig.spec)
+        self._welded: dict[str, list[str]] = {}
+        self._carriers: dict[str | None, str | None] = {None: None}
+        for name, body in rig.spec.bodies.items():
+            self._carriers[name] = carrier = name if body.joint.nq else self._carriers[body.parent]
+            if carrier in rig.objects or carrier in rig.bones:
+                self._welded.setdefault(carrier, []).append(name)
+        # Where only rotors move, what holds them gives the scale.
+        self._welded = self._welded or {rotor.body: [rotor.body] for rotor in self._rotors}
+        self._sizes = {
+            name: max(extents.size(rig.spec.bodies[member]) for member in members)
+            for name, members in self._welded.items()
+        }
+        self._can_touch = sum(bool(body.collides and body.shapes) for body in rig.spec.bodies.values()) > 1
+        self._watched: rbsim.Simulation | None = None
+        self.contacts: list[Array] = []
+
+    def advance(self, simulation: rbsim.Simulation, per_frame: int, seconds: float) -> bool:
+        """As `Simulation.advance`, but it notes the contact points of each frame."""
+        if not self._can_touch:
+            return simulation.advance(seconds)
+        if simulation is not self._watched:
+            self._watched, self.contacts = simulation, []
+        deadline = time.perf_counter() + seconds
+        while len(self.contacts) <= self._rig.units.intervals:
+            left = deadline - time.perf_counter()
+            if left < 0 or not simulation.advance(left, len(self.contacts) * per_frame + 1):
+                return False
+            self.contacts.append(simulation.contact_points())
+        self._watched = None
+        return True
+
+    def mass_and_size(self, body: str) -> tuple[float, float]:
+        """Of all that moves as one with it, in kg and m."""
+        carrier = self._carriers[body]
+        members = self._welded.get(carrier, [body])
+        mass = sum(self._model.mass_properties(member).mass for member in members)
+        return mass, self._sizes.get(carrier, extents.DEFAULT_REACH)
+
+    def record(self, run: rbsim.Trajectory, per_frame: int) -> Recording:
+        """`contacts` must hold the points of the same frames, or be empty."""
+        units, every_frame = self._rig.units, np.arange(0, len(run.time), per_frame)
+        count = min(len(every_frame), max(MOST_POSES // len(self._welded), 2))
+        kept = every_frame[np.linspace(0, len(every_frame) - 1, count).round().astype(int)]
+        frames = np.round(units.first_frame + run.time * units.fps)
+        centers, spins, moments = self._bodies(run, kept)
+        hubs, thrusts = np.zeros((2, count, len(self._rotors), 3))
+        for column, rotor in enumerate(self._rotors):
+            hubs[:, column] = run.position(rotor.body, rotor.position)[kept]
+            axes = Rotation(run.orientation(rotor.body)[kept]).apply(rotor.axis)
+            thrusts[:, column] = axes * run.thrust(rotor.name)[kept, None]
+        # A craft's weight gets an arrow as long as the craft is wide.
+        crafts = [self.mass_and_size(rotor.body) for rotor in self._rotors]
+        joints = self._joints(run)
+        totals = run.kinetic_energy, run.potential_energy, run.work, run.momentum, run.angular_momentum
+        stride = 1 + sum(map(len, self.contacts)) // MOST_POINTS
+        contacts = [
+            np.insert(points[::stride] / units.metres, 0, frame, axis=1)
+            for frame, points in zip(frames[every_frame], self.contacts, strict=False)
+            if len(points)
+        ]
+        return Recording(
+            frames=frames[kept],
+            bodies=np.array(list(self._welded)),
+            centers=centers / units.metres,
+            spins=spins,
+            rotors=np.array([rotor.name for rotor in self._rotors], dtype=str),
+            hubs=hubs / units.metres,
+            thrusts=thrusts,
+            totals=np.column_stack([rows[kept] for rows in totals]),
+            joints=np.array(list(joints), dtype=str),
+            joint_rows=np.reshape([rows[kept] for rows in joints.values()], (-1, count)).T,
+            contacts=np.concatenate([np.zeros((0, 4)), *contacts]),
+            sizes=np.array(list(self._sizes.values())) / units.metres,
+            least_spin=np.array(SLOWEST_SPIN * moments),
+            thrust_lengths=np.array([2 * size / (9.81 * mass or 1) for mass, size in crafts]) / units.metres,
+        )
+
+    def _bodies(self, run: rbsim.Trajectory, kept: Any) -> tuple[Array, Array, float]:
+        """Centres, angular momenta about them, and the largest moment of inertia."""
+        names = [member for members in self._welded.values() for member in members]
+        counts = [len(members) for members in self._welded.values()]
+        firsts, found = np.cumsum([0, *counts[:-1]]), [self._model.mass_properties(name) for name in names]
+        # What is massless still has a place.
+        masses = np.array([matter.mass or 1e-30 for matter in found])[:, None]
+        inertias = np.array([matter.inertia for matter in found])
+        origins, quaternions, rates = (
+            np.stack([quantity(name)[kept] for name in names], axis=1)
+            for quantity in (run.position, run.orientation, run.angular_velocity)
+        )
+        turns = Rotation(quaternions.reshape(-1, 4)).as_matrix().reshape(len(kept), -1, 3, 3)
+        places = origins + np.einsum("fbij,bj->fbi", turns, [matter.center_of_mass for matter in found])
+        centers = np.add.reduceat(places * masses, firsts, axis=1) / np.add.reduceat(masses, firsts)
+        arms = places - np.repeat(centers, counts, axis=1)
+        body_rates = np.einsum("fbji,fbj->fbi", turns, rates)
+        own = np.einsum("fbij,fbj->fbi", turns, np.einsum("bij,fbj->fbi", inertias, body_rates))
+        spins = np.add.reduceat(own + masses * np.cross(arms, np.cross(rates, arms)), firsts, axis=1)
+        return centers, spins, float(inertias.max())
+
+    def _joints(self, run: rbsim.Trajectory) -> dict[str, Array]:
+        found: dict[str, Array] = {}
+        model = self._model
+        for name in self._welded:
+            if not isinstance(self._rig.spec.bodies[name].joint, rbsim.Free):
+                q, v = model.q_slice(name), model.v_slice(name)
+                found |= dict(zip(model.q_names[q], run.q[:, q].T, strict=True))
+                found |= {
+                    f"{dof} speed": rows for dof, rows in zip(model.dof_names[v], run.v[:, v].T, strict=True)
+                }
+        return found
+
+
+def store(scene: bpy.types.Scene, recording: Recording) -> None:
+    packed, arrays = io.BytesIO(), {field.name: vars(recording)[field.name] for field in fields(recording)}
+    np.savez(
+        packed, **{name: it.astype(np.float32) if it.dtype == float else it for name, it in arrays.items()}
+    )
+    scene.rbsim.result.recording = base64.b64encode(packed.getvalue()).decode()
+
+
+def load(scene: bpy.types.Scene) -> Recording | None:
+    """None if there is none that can be read."""
+    return _unpacked(scene.rbsim.result.recording)
+
+
+def required(scene: bpy.types.Scene) -> Recording:
+    if (found := load(scene)) is None:
+        raise rbsim.ModelError("The scene holds no bake to show. Press Bake first.")
+    return found
+
+
+@functools.lru_cache(maxsize=1)
+def _unpacked(text: str) -> Recording | None:
+    try:
+        with np.load(io.BytesIO(base64.b64decode(text))) as arrays:
+            return Recording(**{field.name: arrays[field.name] for field in fields(Recording)})
+    except (ValueError, KeyError, EOFError, OSError, zipfile.BadZipFile):
+        return None

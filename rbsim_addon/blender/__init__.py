@@ -1,0 +1,1 @@
+"""Blender's own data and quirks: units, curves, channels and messages."""

@@ -1,0 +1,24 @@
+"""Removing an entry from one of a body's lists. Curves find an entry by its place, so they must move too."""
+
+from __future__ import annotations
+
+import re
+
+import bpy
+
+from . import fcurves
+
+
+def remove_entry(obj: bpy.types.Object, name: str, index: int) -> None:
+    getattr(obj.rbsim, name).remove(index)
+    entry = re.compile(rf"rbsim\.{name}\[(\d+)\](.*)")
+    if any(entry.fullmatch(curve.data_path) for curve in fcurves.curves_of(obj)):
+        fcurves.unshare(obj)
+    animation = obj.animation_data
+    for found in filter(None, (fcurves.collection_of(obj), animation and animation.drivers)):
+        matches = [(curve, match) for curve in found if (match := entry.fullmatch(curve.data_path))]
+        for curve, match in matches:
+            if (place := int(match[1])) == index:
+                found.remove(curve)
+            elif place > index:
+                curve.data_path = f"rbsim.{name}[{place - 1}]{match[2]}"

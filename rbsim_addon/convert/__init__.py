@@ -1,1 +1,0 @@
-"""From Blender's own rigid bodies and constraints to rbsim's."""

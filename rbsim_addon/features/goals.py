@@ -1,0 +1,131 @@
+"""Goals and throws, between objects and a Spec. Only Solve reads them, so a broken goal never stops a bake."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+import rbsim
+
+from ..blender import messages
+from ..blender.units import Units, typed, typed_vector
+from ..rig import references, targets
+from ..rig.rig import BuiltRig, ReadRig
+from ..scene import extents, hierarchy
+from ..scene.unbaked_poses import Poses
+
+_STILL = (0.0, 0.0, 0.0)
+
+
+def read(rig: ReadRig) -> None:
+    for name, obj in rig.objects.items():
+        if obj.rbsim.use_throw and hierarchy.moves(obj):
+            rig.spec.add_throw(name)
+        for stored in obj.rbsim.goals:
+            frame, units = typed(stored.frame), rig.units
+            if not units.first_frame < frame <= units.last_frame:
+                raise messages.refusal(
+                    obj,
+                    f"has a goal at frame {frame:g}. Put it after frame {units.first_frame} and no later than "
+                    f"{units.last_frame}, or lengthen the frame range.",
+                )
+            time = float(units.time_at(frame))
+            rig.spec.add_goal(
+                name,
+                time=time,
+                point=typed_vector(stored.point) * units.metres if stored.use_point else _STILL,
+                weight=typed(stored.weight) if stored.use_weight else None,
+                **_aims(rig, obj, stored, time),
+            )
+
+
+def _aims(rig: ReadRig, obj: bpy.types.Object, stored: Any, time: float) -> dict[str, Any]:
+    aims: dict[str, Any] = {}
+    if stored.use_position or stored.use_orientation:
+        pose = rig.timeline.motion(targets.checked(rig, obj, stored.target, "a goal marked by")).at(time)[0]
+        if stored.use_position:
+            aims["position"] = np.where(stored.axes[:], pose[:3], np.nan).tolist()
+        if stored.use_orientation:
+            aims["orientation"] = pose[3:]
+    if stored.use_joint_value:
+        references.need_one_freedom(obj, "a goal for its joint value")
+        aims["q"] = typed(stored.joint_value)
+    if not (aims or stored.use_rest):
+        raise messages.refusal(
+            obj, "has a goal that asks for nothing. Tick Position or another box, or remove it."
+        )
+    return aims | (_at_rest(aims) if stored.use_rest else {})
+
+
+def _at_rest(aims: dict[str, Any]) -> dict[str, Any]:
+    """The speeds that go with these aims, at zero."""
+    if not aims:
+        return {"velocity": _STILL, "angular_velocity": _STILL}
+    return {
+        rate: tuple(0.0 if np.isfinite(entry) else None for entry in np.array(aims[aim], float).ravel()[:3])
+        for aim, rate in (("position", "velocity"), ("orientation", "angular_velocity"), ("q", "v"))
+        if aim in aims
+    }
+
+
+def write(rig: BuiltRig) -> None:
+    for name in rig.spec.throws:
+        rig.objects[name].rbsim.use_throw = True
+    if rig.spec.goals:
+        bpy.context.view_layer.update()
+    for goal in rig.spec.goals:
+        end = rig.spec.duration or rig.units.duration
+        for time in np.atleast_1d(end if goal.time is None else goal.time).tolist():
+            _write_goal(rig, goal, time)
+
+
+def _write_goal(rig: BuiltRig, goal: rbsim.Goal, time: float) -> None:
+    obj, body, fields = rig.objects[goal.body], rig.spec.bodies[goal.body], vars(goal)
+    aims = {aim: fields[aim] for aim in ("position", "orientation", "q") if fields[aim] is not None}
+    rates = {rate: fields[rate] for rate in ("velocity", "angular_velocity", "v") if fields[rate] is not None}
+    if (rates and rates != _at_rest(aims)) or ("q" in aims and body.joint.nq != 1):
+        messages.warn(
+            obj, "has a goal that the panels cannot show, such as a speed other than rest. It is left out."
+        )
+        return
+    stored = obj.rbsim.goals.add()
+    stored.frame, stored.use_rest = rig.units.frame_at(time), bool(rates)
+    stored.use_position, stored.use_orientation = "position" in aims, "orientation" in aims
+    if "q" in aims:
+        (stored.joint_value,) = aims["q"]
+    if goal.weight is not None:
+        stored.weight = goal.weight
+    if any(goal.point):
+        stored.point = np.divide(goal.point, rig.units.metres)
+    if stored.use_position or stored.use_orientation:
+        size = extents.size(body) / rig.units.metres
+        mark = stored.target = targets.add_empty(f"{obj.name} Goal", obj, rig.collection, size)
+        for axis, entry in enumerate(aims.get("position", ())):
+            stored.axes[axis] = entry is not None
+            if entry is not None:
+                mark.location[axis] = entry / rig.units.metres + rig.origin[axis]
+        if stored.use_orientation:
+            targets.turn(mark, goal.orientation, rig.units)
+
+
+def add_goal(context: bpy.types.Context, body: bpy.types.Object) -> None:
+    """At the current frame, or if that is taken two seconds on, marked by a wire ghost of the body."""
+    scene, goals = context.scene, body.rbsim.goals
+    taken = max((goal.frame for goal in goals), default=scene.frame_start)
+    later = min(taken + round(2 * Units.of(scene).fps), scene.frame_end)
+    ghost = targets.add_empty(f"{body.name} Goal", body, context.collection, body.empty_display_size)
+    poses = Poses(context.evaluated_depsgraph_get())
+    for part in (body, *body.children_recursive):
+        if part.type == "MESH" and hierarchy.body_of(part) == body:
+            wire = bpy.data.objects.new(f"{part.name} Ghost", part.data)
+            context.collection.objects.link(wire)
+            wire.parent, wire.display_type, wire.hide_render, wire.hide_select = ghost, "WIRE", True, True
+            wire.matrix_parent_inverse = Matrix(
+                (np.linalg.inv(poses[body].rigid) @ poses[part].world).tolist()
+            )
+    goal = goals.add()
+    goal.target, goal.use_rest = ghost, not body.rbsim.use_throw
+    goal.frame = scene.frame_current if scene.frame_current > taken else later

@@ -1,0 +1,185 @@
+"""Fit: from keyframed or tracked objects to the masses, frictions and start speeds that explain them."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import bpy
+import numpy as np
+
+import rbsim
+
+from ..blender import fcurves, messages
+from ..blender.transform_channels import PATHS
+from ..blender.units import Array
+from ..properties.body import ONE_FREEDOM
+from ..rig import references, targets
+from ..scene import body_settings, hierarchy, keyability
+from .job import Job
+
+_SURFACE = ("friction", "restitution", "rolling_friction", "spinning_friction")
+_DRAG = {"drag": "linear", "quadratic_drag": "quadratic"}
+
+
+def offered(body: bpy.types.Object) -> list[str]:
+    """The fields of `rbsim.fit` that mean something for this body."""
+    settings = body.rbsim
+    if settings.joint in ONE_FREEDOM:
+        of_joint = ["joint_friction", "speed"]
+    else:
+        of_joint = {"FIXED": [], "SPHERICAL": ["angular_velocity"]}.get(
+            settings.joint, ["velocity", "angular_velocity"]
+        )
+    return [
+        "mass",
+        "center_of_mass",
+        "inertia",
+        *(_SURFACE if settings.collides else ()),
+        *(
+            ("damping", "stiffness")
+            if settings.springs or settings.joint in (*ONE_FREEDOM, "SPHERICAL")
+            else ()
+        ),
+        *(_DRAG if settings.drags else ()),
+        *of_joint,
+    ]
+
+
+class Fit(Job):
+    def __init__(self, context: bpy.types.Context) -> None:
+        super().__init__(context)
+        rig, records = self.rig, {}
+        self._wanted = [
+            (name, kind)
+            for name, obj in rig.objects.items()
+            for kind in offered(obj)
+            if getattr(obj.rbsim.fit, kind)
+        ]
+        frames = np.arange(rig.units.first_frame, rig.units.last_frame + 1.0)
+        for name, obj in rig.objects.items():
+            if obj.rbsim.fit.use_position or obj.rbsim.fit.use_orientation:
+                records[name] = self._observed(obj, frames)
+        if not records:
+            raise rbsim.ModelError(
+                "Nothing is observed. Under Fit, tick the Position or Orientation of a body."
+            )
+        if not self._wanted:
+            raise rbsim.ModelError(
+                "There is nothing to find. Under Fit, tick Mass or another value of a body."
+            )
+        for name, kind in self._wanted:
+            keyability.check_editable(obj := rig.objects[name])
+            if kind == "mass" and any(rig.spec.gravity) and not obj.rbsim.use_gravity:
+                raise messages.refusal(
+                    obj, "is spared the scene's gravity. To fit its mass, turn the scene's off."
+                )
+        count = max(np.flatnonzero(~np.isnan(rows[:, 0])).max() for rows in records.values()) + 1
+        self.order = {
+            "model": self.model,
+            "time": rig.units.time_at(frames[:count]),
+            "parameters": [
+                (name, f"{kind}{part}") for name, kind in self._wanted for part in self._parts(name, kind)
+            ],
+            **{
+                f"{what}s": {
+                    name: rows[:count, columns]
+                    for name, rows in records.items()
+                    if getattr(rig.objects[name].rbsim.fit, f"use_{what}")
+                }
+                for what, columns in (("position", slice(3)), ("orientation", slice(3, 7)))
+            },
+        }
+
+    def _observed(self, obj: bpy.types.Object, frames: Array) -> Array:
+        """A pose for each frame; NaN before the first key and after the last."""
+        rig, source = self.rig, obj.rbsim.fit.source or obj
+        if not hierarchy.carries_bodies(obj) and not any(map(hierarchy.moves, hierarchy.lineage(obj))):
+            raise messages.refusal(obj, "is observed, but not simulated. Make it neither Fixed nor Animated.")
+        if source != obj and not hierarchy.moves(
+            references.present(rig, obj, source, "as its observed object")
+        ):
+            targets.checked(rig, obj, source, "as its observed object")
+        motion = rig.timeline.motion(source)
+        rows, (first, last) = motion.at(rig.units.time_at(frames)), _keyed_range(source)
+        rows[(frames < first) | (frames > last)] = np.nan
+        if len(motion.times) == 1 or np.isfinite(rows[:, 0]).sum() < 2:
+            raise messages.refusal(
+                source, "does not move in the frame range. Keyframe it, or choose a tracked object under Fit."
+            )
+        return rows
+
+    def _parts(self, name: str, kind: str) -> list[str]:
+        """A body on a plane can start to move only within it."""
+        joint = self.rig.spec.bodies[name].joint
+        if not (isinstance(joint, rbsim.Planar) and kind.endswith("velocity")):
+            return [""]
+        turn = rbsim.rotations.Rotation(self.rig.spec.bodies[name].orientation)
+        normal = np.abs(turn.apply(joint.axis) if kind == "velocity" else joint.axis)
+        if np.sort(normal)[1] > 1e-6:
+            raise messages.refusal(
+                self.rig.objects[name], "slides on a skew plane, so its start cannot be fitted."
+            )
+        return [
+            f".{axis}"
+            for axis, along in zip("xyz", normal, strict=True)
+            if (along < 0.5) == (kind == "velocity")
+        ]
+
+    def write(self, context: bpy.types.Context, answer: rbsim.Identification) -> str:
+        values = dict(zip(answer.parameters, answer.values.tolist(), strict=True))
+        # What the data says nothing about stays as it is: a mass that comes from the density, say.
+        unknown = {group[0] for group in answer.undetermined if len(group) == 1}
+        found = {(name, kind.partition(".")[0]) for name, kind in values.keys() - unknown}
+        for name, kind in (pair for pair in self._wanted if pair in found):
+            self._put(answer.spec, name, kind, values.get((name, kind)))
+        summary = f"{'Fitted' if answer.converged else 'Not fitted'}: residual {answer.residual:.2g}"
+        lines, result = [summary], context.scene.rbsim.fit.result
+        for ((name, kind), value), doubt in zip(values.items(), answer.deviations, strict=True):
+            field, _, part = kind.partition(".")
+            label = f"{self.rig.objects[name].rbsim.fit.bl_rna.properties[field].name} {part.upper()}".strip()
+            lines.append(
+                f"{name}, {label}: {value:.4g} " + (f"± {doubt:.2g}" if doubt < math.inf else "(open)")
+            )
+        result.converged, result.miss = answer.converged, answer.residual
+        self.keep(result, lines, answer.warnings)
+        return summary
+
+    def _put(self, spec: rbsim.Spec, name: str, kind: str, value: float | None) -> None:
+        body, settings = spec.bodies[name], self.rig.objects[name].rbsim
+        if kind in _DRAG:
+            (drag,) = settings.drags
+            setattr(drag, *((f"{_DRAG[kind]}_axes", [value] * 3) if drag.use_axes else (_DRAG[kind], value)))
+        elif kind in ("damping", "stiffness"):
+            springs = [spring for obj in self.rig.objects.values() for spring in obj.rbsim.springs]
+            for stored, spring in zip(springs, spec.springs, strict=True):
+                setattr(stored, kind, getattr(spring, kind))
+            if hasattr(body.joint, kind):
+                setattr(settings, f"joint_{kind}", getattr(body.joint, kind))
+        elif kind == "center_of_mass":
+            settings.center_of_mass = np.divide(vars(body)[kind], self.rig.units.metres)
+        elif kind == "inertia":
+            body_settings.write_inertia(settings, np.array(body.inertia))
+        else:
+            setattr(settings, kind, getattr(body.joint, kind) if value is None else value)
+
+
+def _keyed_range(obj: bpy.types.Object) -> tuple[float, float]:
+    """Where plain keys are all that move it, their first and last frame."""
+    keyed: list[Any] = []
+    for link in hierarchy.lineage(obj):
+        animation = link.animation_data
+        if (
+            link.constraints
+            or link.type == "ARMATURE"
+            or (animation and (animation.drivers or animation.nla_tracks))
+        ):
+            return -math.inf, math.inf
+        keyed += [
+            curve
+            for curve in fcurves.curves_of(link)
+            if curve.data_path.rpartition(".")[2] in PATHS and not (fcurves.is_baked(curve) or curve.is_empty)
+        ]
+    if not keyed or any(curve.modifiers for curve in keyed):
+        return -math.inf, math.inf
+    return min(curve.range()[0] for curve in keyed), max(curve.range()[1] for curve in keyed)

@@ -1,0 +1,74 @@
+"""One reading of the scene, and showing a sample of its run on the objects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+import rbsim
+from rbsim.rotations import Rotation
+
+from ..baking.recording import Recorder
+from ..baking.scene_run import MOST_POSES, SceneRun
+from ..blender import matrices
+from ..blender.units import Array
+from ..rig import axes
+from ..scene import extents
+from . import stash
+
+# The samples to a frame, and the most bodies that get so many.
+RATES = ((8, 50), (2, MOST_POSES))
+
+
+class Stage(SceneRun):
+    def __init__(self, context: bpy.types.Context) -> None:
+        super().__init__(context)
+        rig, count = self.rig, len(self.rig.spec.bodies) + len(self.rig.rotors)
+        self.recorder = Recorder(rig, self.model)
+        self.rate = next(rate for rate, most in RATES if count <= most)
+        self.most_frames = MOST_POSES // (count * self.rate)
+        starts = {name: rig.poses[obj] for name, obj in rig.objects.items()} | rig.carriers.poses
+        self._from_start = np.linalg.inv([starts[name].rigid for name in rig.spec.bodies])
+        self._holders = {name: body.parent for name, body in rig.spec.bodies.items()}
+        self._holders |= {rotor.name: rotor.body for rotor in extents.rotors_of(rig.spec)}
+        for target in self._targets():
+            stash.note(target, stash.TARGET)
+
+    def show(self, sample: rbsim.Trajectory, frame: int) -> None:
+        """What is keyed goes to that frame, and stays where the run leaves it at the end of the range."""
+        for owner in (*self._moving.values(), *self._bones.values()):
+            stash.note(owner, stash.BODY)
+        self.rig.scene.frame_set(min(frame, self.rig.units.last_frame))
+        moves = self._moves(sample)
+        for name, obj in self._moving.items():
+            pose, carried = self.rig.poses[obj], moves[self._holders[name]]
+            if name in self.rig.rotors:
+                axis = axes.DIRECTIONS[obj.rbsim.rotor.axis]
+                spin = Rotation.from_axis_angle(axis, sample.rotor_angle(name)[0]).as_matrix()
+                move = carried @ pose.rigid @ matrices.transform(spin, (0, 0, 0)) @ np.linalg.inv(pose.rigid)
+            else:
+                move = moves[name]
+            # Cancelling the parent leaves no shear for the channels to hold, whatever its scale.
+            if obj.parent:
+                inverse = pose.channels.parent_inverse @ np.linalg.inv(carried @ pose.mount)
+                obj.matrix_parent_inverse = Matrix(inverse.tolist())
+            obj.matrix_basis = Matrix((move @ pose.world).tolist())
+        for name, bone in self._bones.items():
+            pose = self.rig.carriers.poses[name]
+            basis = np.linalg.solve(moves[self._holders[name]] @ pose.mount, moves[name] @ pose.world)
+            bone.matrix_basis = Matrix(basis.tolist())
+
+    def _moves(self, sample: rbsim.Trajectory) -> dict[str | None, Array]:
+        """The matrix that takes each body from its start to the sample."""
+        names, now = sample.body_names, np.tile(np.eye(4), (len(sample.body_names), 1, 1))
+        now[:, :3, :3] = Rotation([sample.orientation(name)[0] for name in names]).as_matrix()
+        now[:, :3, 3] = np.divide([sample.position(name)[0] for name in names], self.rig.units.metres)
+        return {None: np.eye(4), **dict(zip(names, now @ self._from_start, strict=True))}
+
+    def _targets(self) -> Iterator[bpy.types.Object]:
+        for obj in self.rig.objects.values():
+            entries = (obj.rbsim.flight, obj.rbsim.attitude, *obj.rbsim.waypoints)
+            yield from (it.target for it in entries if it.target and it.target.name_full not in self._moving)

@@ -1,0 +1,194 @@
+"""The figures that are fixed to objects. They are made once, in each object's own space, and hold at any frame."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+import rbsim
+
+from ..blender import messages
+from ..blender.units import Array, Units, typed_vector
+from ..properties.overlay import OF_MATTER
+from ..rig.rig import ReadRig
+from ..scene import body_settings, extents, hierarchy, skeleton
+from ..scene.unbaked_poses import Pose, Poses
+from ..shapes import colliders
+from ..translate.read_scene import read_still
+from . import figures
+
+# In a larger scene only the selected bodies are drawn, and at most this many.
+MOST_BODIES = 200
+AXES = ("least_axis", "middle_axis", "greatest_axis")
+
+# An object's name and library, and a bone's name or none: undo leaves no reference valid. None is the world.
+Address = tuple[str, str | None, str] | None
+
+
+class Link(NamedTuple):
+    """A coil of that radius between two points, or with no radius a rod."""
+
+    near: tuple[Address, Array]
+    far: tuple[Address, Array]
+    radius: float
+
+
+@dataclass
+class Sketch:
+    """`names` are those of the bodies and rotors that are drawn, or None for all."""
+
+    fixed: dict[str, list[tuple[Address, Array]]] = field(default_factory=lambda: defaultdict(list))
+    links: list[Link] = field(default_factory=list)
+    names: set[str] | None = None
+    note: str = ""
+
+    def lines(self) -> dict[str, Array]:
+        """By style, in the world, as the objects stand now."""
+        found = {
+            style: figures.joined(_in_world(*figure) for figure in drawn)
+            for style, drawn in self.fixed.items()
+        }
+        links = [found.get("links", figures.NOTHING)]
+        for near, far, radius in self.links:
+            if len(ends := np.concatenate([_in_world(*near), _in_world(*far)])) == 2:
+                links.append(figures.coil(ends[0], ends[1], radius) if radius else ends)
+        return found | {"links": figures.joined(links)}
+
+
+def _in_world(address: Address, points: Array) -> Array:
+    if address is None:
+        return points
+    obj: Any = bpy.data.objects.get(address[:2])
+    bone = obj.pose.bones.get(address[2]) if obj and obj.pose else None
+    if obj is None or (address[2] and bone is None):
+        return points[:0]
+    return figures.placed(points, np.array(obj.matrix_world @ bone.matrix if bone else obj.matrix_world))
+
+
+def sketch_scene(context: bpy.types.Context) -> Sketch:
+    settings, parts = context.scene.rbsim.overlay, hierarchy.parts_by_body(context.scene.objects)
+    bones = [bone for obj in context.scene.objects for bone in skeleton.bodies_in(obj)]
+    sketch, bodies, is_large = Sketch(), list(parts), len(parts) + len(bones) > MOST_BODIES
+    if settings.only_selected or is_large:
+        selected = set(context.view_layer.objects.selected)
+        bodies = [body for body in bodies if selected.intersection(parts[body])][:MOST_BODIES]
+        bones = [bone for bone in bones if bone.id_data in selected][: MOST_BODIES - len(bodies)]
+        sketch.names = {part.name_full for body in bodies for part in parts[body]}
+        sketch.names.update(map(skeleton.name_of, bones))
+        if is_large:
+            sketch.note = f"In so large a scene only selected bodies are drawn, up to {MOST_BODIES}."
+    artist, wants_matter = _Artist(context, sketch, parts), any(getattr(settings, name) for name in OF_MATTER)
+    try:
+        # A bake gives the warnings.
+        with messages.collecting([], artist.units):
+            for body in bodies:
+                artist.draw_settings(body)
+            # Only these need the meshes to be read.
+            owners = [*(bodies if wants_matter else ()), *(bones if wants_matter or settings.joints else ())]
+            if owners:
+                artist.draw_read(read_still(context, _needed_for(owners, context.scene)), owners)
+    except rbsim.ModelError as error:
+        sketch.note = str(error)
+    return sketch
+
+
+def _needed_for(owners: list[Any], scene: bpy.types.Scene) -> set[bpy.types.Object]:
+    """Their objects, those above them, and the parts of all these."""
+    needed = {link for owner in owners for link in hierarchy.lineage(owner.id_data)}
+    return {
+        obj
+        for obj in scene.objects
+        if obj in needed
+        or hierarchy.body_of(obj) in needed
+        or getattr(skeleton.carrier_of(obj), "id_data", None) in needed
+    }
+
+
+class _Artist:
+    """It draws in metres, in the rigid frame that an object or bone starts with."""
+
+    def __init__(self, context: bpy.types.Context, sketch: Sketch, parts: dict[Any, list[Any]]) -> None:
+        self._sketch, self._parts, self._settings = sketch, parts, context.scene.rbsim.overlay
+        self._poses, self.units = Poses(context.evaluated_depsgraph_get()), Units.of(context.scene)
+        self._bone_poses: dict[bpy.types.PoseBone, Pose] = {}
+
+    def draw_settings(self, body: bpy.types.Object) -> None:
+        reach = self._reach(body)
+        if self._settings.joints and body.rbsim.joint not in ("FREE", "FIXED"):
+            self._joint(body, body_settings.read_joint(body, self.units), reach, body.parent)
+        if not self._settings.links:
+            return
+        for spring in body.rbsim.springs:
+            self._link(spring, spring.point, spring.other_point, 0.12 * reach)
+        for loop in body.rbsim.loops:
+            anchor = typed_vector(loop.anchor) * self.units.metres
+            self._add("links", body, figures.diamond(0.15 * reach) + anchor)
+            if loop.joint == "DISTANCE" or loop.use_other_anchor:
+                self._link(loop, loop.anchor, loop.other_anchor, 0.0)
+
+    def draw_read(self, rig: ReadRig, owners: list[Any]) -> None:
+        self._bone_poses = {bone: rig.carriers.poses[name] for name, bone in rig.bones.items()}
+        for owner in owners:
+            if owner not in self._bone_poses:
+                body = rig.spec.bodies[owner.name_full]
+                self._matter(owner, body, self._reach(owner), colliders.can_be_pushed(owner))
+                continue
+            body = rig.spec.bodies[skeleton.name_of(owner)]
+            reach = extents.size(body) * self._settings.size
+            if self._settings.joints:
+                self._joint(owner, body.joint, reach, skeleton.body_of(owner.parent) or owner.id_data)
+            self._matter(owner, body, reach, any(map(hierarchy.moves, skeleton.lineage(owner))))
+
+    def _joint(self, owner: Any, joint: rbsim.Joint, reach: float, parent: Any) -> None:
+        own, limits = figures.joint(joint, 0.6 * reach)
+        self._add("joints", owner, own)
+        if len(limits):
+            self._sketch.fixed["limits"].append(self._pin(owner, limits, parent))
+
+    def _matter(self, owner: Any, body: rbsim.Body, reach: float, can_move: bool) -> None:
+        settings = self._settings
+        for shape in body.shapes if settings.colliders and body.collides else ():
+            if isinstance(shape, rbsim.Mesh) and shape.collision == "auto" and not can_move:
+                shape = replace(shape, collision="triangles")
+            if not shape.decorative:
+                self._add("colliders", owner, figures.outline(shape, reach / settings.size))
+        if not (can_move and (settings.centers or settings.principal_axes)):
+            return
+        matter = rbsim.mass_properties(body)
+        if settings.centers and matter.mass:
+            mark = [figures.ball(0.07 * reach), figures.crosses(np.zeros((1, 3)), 0.14 * reach)]
+            self._add("centers", owner, figures.joined(mark) + matter.center_of_mass)
+        if settings.principal_axes and matter.inertia.any():
+            for style, axis in zip(AXES, matter.principal_axes.T, strict=True):
+                self._add(style, owner, reach * np.array([[-axis, axis]]) + matter.center_of_mass)
+
+    def _reach(self, body: bpy.types.Object) -> float:
+        """Half the diagonal of its largest part, times the overlay's size."""
+        reach = max(part.dimensions.length for part in self._parts[body]) / 2 or body.empty_display_size
+        return float(reach * self.units.metres * self._settings.size)
+
+    def _link(self, stored: Any, near: Any, far: Any, radius: float) -> None:
+        if stored.other or not stored.use_other:
+            ends = [
+                self._pin(obj, typed_vector(point)[None] * self.units.metres, obj)
+                for obj, point in ((stored.id_data, near), (stored.other, far))
+            ]
+            self._sketch.links.append(Link(ends[0], ends[1], radius / self.units.metres))
+
+    def _add(self, style: str, owner: Any, figure: Array) -> None:
+        self._sketch.fixed[style].append(self._pin(owner, figure, owner))
+
+    def _pin(self, owner: Any, points: Array, holder: Any) -> tuple[Address, Array]:
+        """Points in the frame of one object or bone, as fixed to another. Either is None for the world."""
+        matrix, address = np.eye(4) if owner is None else self._pose(owner).rigid, None
+        if holder is not None:
+            matrix, obj = np.linalg.pinv(self._pose(holder).world) @ matrix, holder.id_data
+            address = obj.name, obj.library and obj.library.filepath, "" if holder == obj else holder.name
+        return address, figures.placed(points / self.units.metres, matrix)
+
+    def _pose(self, owner: Any) -> Pose:
+        return self._bone_poses.get(owner) or self._poses[owner]

@@ -1,0 +1,1 @@
+"""What ties a Spec to the objects and bones that show it."""

@@ -1,0 +1,99 @@
+"""Animated objects that are not bodies, but carry one or hold a spring. Each gets a massless stand-in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+import rbsim
+
+from ..blender import messages
+from ..blender.units import Array, Units
+from ..scene import hierarchy
+from ..scene.timeline import Place, Timeline, can_move
+from ..scene.unbaked_poses import Pose, Poses, has_socket
+
+
+class Holder(NamedTuple):
+    """A body of the Spec, and where to find its pose at any frame. Both are None for the world."""
+
+    name: str | None
+    place: Place | None
+
+
+class Carriers:
+    """Finds what holds an object, and adds a stand-in to the Spec where that is animated.
+
+    Attributes:
+        poses: the start pose of each stand-in, and of each bone, by its name in the Spec.
+        on_bone: finds the body that an object is parented to, if that is a bone.
+    """
+
+    def __init__(self, spec: rbsim.Spec, units: Units, timeline: Timeline, start: Poses) -> None:
+        self._spec, self._units, self._timeline, self._start = spec, units, timeline, start
+        self._known: dict[object, Holder] = {}
+        self.poses: dict[str, Pose] = {}
+        self.on_bone: Callable[[bpy.types.Object], Holder | None] = lambda _: None
+
+    def of_mount(self, obj: bpy.types.Object) -> Holder:
+        """What the object hangs from."""
+        if obj.parent is None or not has_socket(obj):
+            return self.of_object(obj.parent)
+        if holder := self.on_bone(obj):
+            return holder
+        socket = (obj.parent, obj.parent_type, obj.parent_bone, *obj.parent_vertices)
+        if socket not in self._known:
+            name = f"{obj.parent.name_full} ({obj.parent_bone or obj.parent_type.lower()})"
+            self._known[socket] = self._follow(name, obj, lambda poses: poses.socket(obj), obj.parent)
+        return self._known[socket]
+
+    def of_object(self, obj: bpy.types.Object | None) -> Holder:
+        """What the object moves with: itself if it is a body."""
+        while obj is not None and not (obj.rbsim.enabled or can_move(obj) or has_socket(obj)):
+            obj = obj.parent
+        if obj is None or obj.rbsim.enabled:
+            return _body(obj)
+        if not can_move(obj) and (holder := self.on_bone(obj)):
+            return holder
+        if obj not in self._known:
+            self._known[obj] = self._follow(obj.name_full, obj, lambda poses: poses[obj], obj)
+        return self._known[obj]
+
+    def frame_in(self, holder: Holder, pose: Pose) -> Array:
+        """The rigid matrix of a start pose in the holder's frame, in metres."""
+        place = (
+            pose.rigid
+            if holder.place is None
+            else np.linalg.inv(holder.place(self._start).rigid) @ pose.rigid
+        )
+        place[:3, 3] *= self._units.metres
+        return place
+
+    def _follow(self, name: str, obj: bpy.types.Object, place: Place, culprit: bpy.types.Object) -> Holder:
+        base = _body(hierarchy.body_of(obj.parent))
+        track = self._timeline.motion(obj, place, base.place)
+        if len(track.times) == 1:
+            return base
+        refuse_jumps(culprit, track, self._units)
+        while name in self._spec.bodies or (name != obj.name_full and name in bpy.data.objects):
+            name += "'"
+        self._spec.add_body(name, base.name, position=track.rows[0, :3], orientation=track.rows[0, 3:])
+        self._spec.add_animation(name, track)
+        self.poses[name] = place(self._start)
+        return Holder(name, place)
+
+
+def refuse_jumps(obj: bpy.types.Object | bpy.types.PoseBone, track: rbsim.Track, units: Units) -> None:
+    if track.jumps.size:
+        raise messages.refusal(
+            obj,
+            f"jumps at frame {units.frame_at(track.jumps[0]):.6g}, which would take an endless force. "
+            "Give it time to move, with Bezier or Linear keys.",
+        )
+
+
+def _body(obj: bpy.types.Object | None) -> Holder:
+    return Holder(None, None) if obj is None else Holder(obj.name_full, lambda poses: poses[obj])

@@ -1,0 +1,1 @@
+"""The user's objects and bones as they stand without their bake."""

@@ -1,0 +1,173 @@
+"""Posing a mechanism by its joint values. An object and the value that its joint reads move together."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+import rbsim
+from rbsim.rotations import Rotation
+
+from ..blender import matrices, messages
+from ..blender.transform_channels import Channels, euler_places
+from ..blender.units import Array, Units, typed
+from . import body_settings, hierarchy, joint_coordinates
+from .timeline import can_move
+from .unbaked_poses import Pose, Poses
+
+ONE_FREEDOM = ("REVOLUTE", "PRISMATIC", "HELICAL")
+
+Gears = dict[bpy.types.Object, list[tuple[bpy.types.Object, float]]]
+
+
+def mechanism(obj: bpy.types.Object | None) -> list[bpy.types.Object]:
+    """The bodies of the tree that the object is in, the topmost first."""
+    above = [link for link in hierarchy.lineage(obj) if link.rbsim.enabled]
+    below = [child for child in above[-1].children_recursive if child.rbsim.enabled] if above else []
+    return [*above[-1:], *sorted(below, key=hierarchy.rank)]
+
+
+def can_pose(body: bpy.types.Object) -> bool:
+    """Keys, drivers and constraints on its transform would put it back, and leave its joint value wrong."""
+    is_local = not (body.library or body.override_library)
+    return bool(body.rbsim.enabled and body.rbsim.joint in ONE_FREEDOM and is_local and not can_move(body))
+
+
+def follows_target(body: bpy.types.Object) -> bool:
+    motor = body.rbsim.motor
+    return bool(motor.use_pose and motor.enabled and motor.mode == "POSITION")
+
+
+def coordinate_name(body: bpy.types.Object) -> str:
+    """Of the property that holds a value of this body's joint."""
+    return "travel" if body.rbsim.joint == "PRISMATIC" else "angle"
+
+
+def slide(body: bpy.types.Object, value: float) -> None:
+    """What a joint's slider does. It stops at the limits, and a motor that poses the joint gets the same value."""
+    context = bpy.context
+    _pose(context.scene, context.view_layer.depsgraph, {body: value})
+    motor, name = body.rbsim.motor, coordinate_name(body)
+    if follows_target(body) and can_pose(body) and getattr(motor, name) != body.rbsim.start:
+        setattr(motor, name, body.rbsim.start)
+
+
+def on_new_target(motor: Any, _: bpy.types.Context) -> None:
+    if isinstance(body := motor.id_data, bpy.types.Object) and follows_target(body):
+        slide(body, getattr(motor, coordinate_name(body)))
+
+
+def show_targets(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+    """After a change of frame. A baked body needs only its start pose, and a render must not edit the scene."""
+    if depsgraph.mode != "VIEWPORT":
+        return
+    is_start = scene.frame_current_final == scene.frame_start
+    targets = {
+        obj: getattr(obj.evaluated_get(depsgraph).rbsim.motor, coordinate_name(obj))
+        for obj in scene.objects
+        if follows_target(obj) and (is_start or not obj.rbsim.backup.is_baked)
+    }
+    _pose(scene, depsgraph, targets)
+
+
+def key_targets(bodies: Iterable[bpy.types.Object]) -> None:
+    for body in bodies:
+        body.rbsim.motor.keyframe_insert(coordinate_name(body))
+
+
+def _pose(
+    scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph, values: Mapping[bpy.types.Object, float]
+) -> None:
+    changed = [body for body, value in values.items() if value != body.rbsim.start and math.isfinite(value)]
+    if not changed:
+        return
+    gears = _gears(scene)
+    moves: dict[bpy.types.Object, float] = {}
+    for body in changed:
+        if body not in moves and all(map(can_pose, train := _train(body, gears))):
+            ranges = list(_free_travel(train))
+            lower, upper = max(low for low, _ in ranges), min(high for _, high in ranges)
+            change = min(max(typed(values[body]) - typed(body.rbsim.start), lower), upper)
+            moves |= {member: ratio * change for member, ratio in train.items()}
+    poses, units = Poses(depsgraph), Units.of(scene)
+    # The bake reports what is wrong with a body; a slider has nowhere to.
+    with messages.collecting([], units):
+        for body, change in moves.items():
+            try:
+                _move(body, change, poses[body], units)
+            except rbsim.ModelError:
+                continue
+
+
+def _gears(scene: bpy.types.Scene) -> Gears:
+    gears: Gears = {}
+    for body in scene.objects:
+        for coupling in body.rbsim.couplings if body.rbsim.enabled else ():
+            if coupling.other and (ratio := typed(coupling.ratio)):
+                gears.setdefault(coupling.other, []).append((body, ratio))
+                gears.setdefault(body, []).append((coupling.other, 1 / ratio))
+    return gears
+
+
+def _train(first: bpy.types.Object, gears: Gears) -> dict[bpy.types.Object, float]:
+    """How far each joint that is geared to the first moves, when that moves by one."""
+    train, waiting = {first: 1.0}, [first]
+    for body in waiting:
+        for other, ratio in gears.get(body, ()):
+            if other not in train:
+                train[other] = ratio * train[body]
+                waiting.append(other)
+    return train
+
+
+def _limits(settings: Any) -> tuple[float, float]:
+    return (
+        typed(settings.lower_limit) if settings.use_lower_limit else -math.inf,
+        typed(settings.upper_limit) if settings.use_upper_limit else math.inf,
+    )
+
+
+def _free_travel(train: Mapping[bpy.types.Object, float]) -> Iterator[list[float]]:
+    for body, ratio in train.items():
+        yield sorted((end - typed(body.rbsim.start)) / ratio for end in _limits(body.rbsim))
+
+
+def _move(body: bpy.types.Object, change: float, pose: Pose, units: Units) -> None:
+    lower, upper = _limits(body.rbsim)
+    value = typed(min(max(typed(body.rbsim.start) + change, lower), upper))
+    if pose.scale is None or value == typed(body.rbsim.start):
+        return
+    joint = replace(body_settings.read_joint(body, units), limits=None)  # type: ignore[call-arg]
+    row = joint_coordinates.poses(rbsim.Body(name=body.name, joint=joint), np.array([[value]]))[0]
+    motion = matrices.transform(Rotation(row[3:]).as_matrix(), row[:3] / units.metres)
+    basis = np.linalg.inv(pose.mount) @ pose.rigid @ motion @ np.linalg.inv(pose.rigid) @ pose.world
+    _with_basis(pose.channels, basis).write(body.rbsim.backup if body.rbsim.backup.is_baked else body)
+    body.rbsim.start = value
+
+
+def _with_basis(channels: Channels, basis: Array) -> Channels:
+    """The scale, the deltas and the rotation mode stay as they are."""
+    unturned = {
+        "rotation_euler": (0, 0, 0),
+        "rotation_quaternion": (1, 0, 0, 0),
+        "rotation_axis_angle": (0,) * 4,
+    }
+    delta = replace(channels, values=channels.values | unturned).rotation
+    left, _, right = np.linalg.svd(basis[:3, :3] / channels.scale)
+    turn, mode = Rotation.from_matrix(delta.T @ left @ right), channels.rotation_mode
+    values = {"location": basis[:3, 3] - channels.vector("delta_location")}
+    if mode == "QUATERNION":
+        values["rotation_quaternion"] = turn.as_quaternion()
+    elif mode == "AXIS_ANGLE":
+        axis, angle = turn.as_axis_angle()
+        values["rotation_axis_angle"] = np.r_[angle, axis]
+    else:
+        values["rotation_euler"] = turn.as_euler(mode, intrinsic=False)[np.argsort(euler_places(mode))]
+    return replace(
+        channels, values=channels.values | {path: tuple(row.tolist()) for path, row in values.items()}
+    )

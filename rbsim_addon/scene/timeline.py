@@ -1,0 +1,210 @@
+"""Keyframed properties and moving objects, as engine Tracks.
+
+Plain keys are read from their curves. Drivers, constraints, bones and the NLA need the scene to be stepped
+through its frames, which is slower.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+
+import rbsim
+from rbsim.rotations import Rotation
+
+from ..blender import fcurves, matrices, messages, sampling
+from ..blender.transform_channels import PATHS, Channels
+from ..blender.units import Array, Units, typed_vector
+from . import hierarchy
+from .backup import PARKED
+from .unbaked_poses import Pose, Poses, active_constraints, has_socket
+
+_TRANSFORM_PATHS = {*PATHS, *(PARKED + path for path in PATHS)}
+
+# Picks one pose out of those at some frame.
+Place = Callable[[Poses], Pose]
+
+
+def can_move(obj: bpy.types.Object) -> bool:
+    """Whether anything but a bake may move it on its parent."""
+    return bool(_keyed(obj, _TRANSFORM_PATHS) or _is_steered(obj))
+
+
+class Timeline:
+    """It leaves the scene at its first frame. A frozen one takes everything to stay as it is now."""
+
+    def __init__(self, context: bpy.types.Context, is_frozen: bool = False) -> None:
+        self._is_frozen = is_frozen
+        self._scene, self._depsgraph = context.scene, context.evaluated_depsgraph_get()
+        self._units = Units.of(context.scene)
+        # One frame more, so that the last has its true speed.
+        self.span: tuple[float, float] = (self._units.first_frame, self._units.last_frame + 1)
+
+    def number(self, settings: Any, name: str) -> float | rbsim.Track:
+        """A float property of an object: a Track if it changes."""
+        track = self._property(settings, name)
+        return float(track.rows[0, 0]) if len(track.times) == 1 else track
+
+    def vector(self, settings: Any, name: str) -> tuple[float, ...] | rbsim.Track:
+        """The same for a vector property."""
+        track = self._property(settings, name)
+        return tuple(track.rows[0].tolist()) if len(track.times) == 1 else track
+
+    def _property(self, settings: Any, name: str) -> rbsim.Track:
+        obj, path = settings.id_data, settings.path_from_id(name)
+        keyed, is_mixed, now = _keyed(obj, {path}), _is_mixed(obj, {path}), np.ravel(getattr(settings, name))
+        if self._is_frozen or not (keyed or is_mixed):
+            return rbsim.Track([0], [typed_vector(now)])
+        if is_mixed:
+            self._check_steppable(obj, {path})
+
+        def row_at(frame: float) -> Array:
+            if is_mixed:
+                self.go_to(frame)
+                return np.ravel(obj.evaluated_get(self._depsgraph).path_resolve(path))
+            row = now.copy()
+            for curve in keyed:
+                row[curve.array_index] = curve.evaluate(frame)
+            return row
+
+        def sampler(frames: Array) -> Array:
+            values = np.array([typed_vector(row_at(frame)) for frame in frames])
+            if not (np.abs(values) < 1e30).all():
+                raise messages.refusal(
+                    obj, f"has no finite {path} near frame {frames[0]:.0f}. Mend its curve."
+                )
+            return values
+
+        return self._track(sampler, self.span, keyed)
+
+    def motion(
+        self,
+        obj: bpy.types.Object,
+        place: Place | None = None,
+        base: Place | None = None,
+        span: tuple[float, float] | None = None,
+    ) -> rbsim.Track:
+        """Rows of x, y, z in metres and a quaternion, unbaked. There is one if it stands still.
+
+        Args:
+            place: the pose that is followed, if not that of `obj` itself; it may depend on `obj` and its parents.
+            base: the pose in whose frame the rows are; None is the world.
+            span: the first and last frame; the scene's by default.
+        """
+        lineage = list(hierarchy.lineage(obj))
+        live = [] if self._is_frozen else lineage
+        keyed = {link: _keyed(link, _TRANSFORM_PATHS) if live else [] for link in lineage}
+        steered = [link for link in live if _is_steered(link) or has_socket(link)]
+        for link in steered:
+            self._check_steppable(link, _TRANSFORM_PATHS)
+        still = {link: Channels.unbaked(link) for link in lineage}
+        sizes: list[Array] = []
+
+        def matrix_at(frame: float) -> Array:
+            if steered:
+                self.go_to(frame)
+                poses = Poses(self._depsgraph)
+            else:
+                poses = Poses(self._depsgraph, lambda link: _keyed_channels(still[link], keyed[link], frame))
+            pose = poses[obj] if place is None else place(poses)
+            sizes.append(np.linalg.norm(pose.world[:3, :3], axis=0))
+            return pose.rigid if base is None else np.linalg.inv(base(poses).rigid) @ pose.rigid
+
+        def sampler(frames: Array) -> Array:
+            found = np.array([matrix_at(frame) for frame in frames])
+            turns = Rotation.from_matrix(found[:, :3, :3]).as_quaternion()
+            return np.hstack([found[:, :3, 3] * self._units.metres, turns])
+
+        all_keyed = [curve for found in keyed.values() for curve in found]
+        if not (steered or all_keyed):
+            return rbsim.Track([0], sampler(np.zeros(1)))
+        track = self._track(sampler, span or self.span, all_keyed, turns=True)
+        if (np.ptp(sizes, axis=0) > 10 * matrices.ROUND_OFF * sizes[0]).any() and hierarchy.carries_bodies(
+            obj
+        ):
+            messages.warn(
+                obj,
+                "changes its scale, or hangs from something that does. Only its place and turn are simulated, "
+                "so the bodies under it are not shown where they should be. Keep the scale steady.",
+            )
+        return track
+
+    def _track(
+        self,
+        sampler: sampling.Sampler,
+        span: tuple[float, float],
+        keyed: Iterable[bpy.types.FCurve],
+        turns: bool = False,
+    ) -> rbsim.Track:
+        corners = {key.co[0] for curve in keyed for key in curve.keyframe_points}
+        try:
+            return sampling.track_of(sampler, self._units, span, corners, turns)
+        finally:
+            self.go_to(self._units.first_frame)
+
+    def go_to(self, frame: float) -> None:
+        if not self._is_frozen and self._scene.frame_current + self._scene.frame_subframe != frame:
+            self._scene.frame_set(math.floor(frame), subframe=frame % 1)
+
+    def _check_steppable(self, obj: bpy.types.Object, paths: Collection[str]) -> None:
+        if not obj.evaluated_get(self._depsgraph).is_evaluated and (
+            _is_mixed(obj, paths) or _is_steered(obj)
+        ):
+            messages.warn(
+                obj, "is disabled in the viewport, so its drivers and constraints do not run. Enable it."
+            )
+        for curve in _drivers(obj, paths):
+            if not curve.driver.is_valid:
+                raise messages.refusal(
+                    obj, f"has a driver on {curve.data_path} that fails. Mend or delete it."
+                )
+        for constraint in active_constraints(obj):
+            target = getattr(constraint, "target", None)
+            if any(map(hierarchy.moves, hierarchy.lineage(target))):
+                messages.warn(
+                    obj,
+                    f"follows {target.name!r}, which is simulated, so this bake sees it follow the last "
+                    "one. Parent it instead.",
+                )
+
+
+def _keyed(obj: bpy.types.Object, paths: Collection[str]) -> list[bpy.types.FCurve]:
+    """The user's own curves that are in effect."""
+    return [
+        curve
+        for curve in fcurves.curves_of(obj)
+        if curve.data_path in paths
+        and fcurves.is_in_effect(curve)
+        and (obj.rbsim.backup.is_baked or not curve.data_path.startswith(PARKED))
+    ]
+
+
+def _drivers(obj: bpy.types.Object, paths: Collection[str]) -> list[bpy.types.FCurve]:
+    drivers = obj.animation_data.drivers if obj.animation_data else ()
+    return [curve for curve in drivers if curve.data_path in paths and not curve.mute]
+
+
+def _is_mixed(obj: bpy.types.Object, paths: Collection[str]) -> bool:
+    """Whether more than the action's own curves may set these."""
+    animation = obj.animation_data
+    if animation is None:
+        return False
+    is_blended = animation.action_blend_type != "REPLACE" or animation.action_influence < 1
+    return bool(_drivers(obj, paths) or is_blended or (animation.use_nla and animation.nla_tracks))
+
+
+def _is_steered(obj: bpy.types.Object) -> bool:
+    return bool(active_constraints(obj)) or _is_mixed(obj, _TRANSFORM_PATHS)
+
+
+def _keyed_channels(still: Channels, keyed: list[bpy.types.FCurve], frame: float) -> Channels:
+    values = {path: list(value) for path, value in still.values.items()}
+    for curve in keyed:
+        values[curve.data_path.removeprefix(PARKED)][curve.array_index] = curve.evaluate(frame)
+    return Channels(
+        still.rotation_mode, {path: tuple(row) for path, row in values.items()}, still.parent_inverse
+    )

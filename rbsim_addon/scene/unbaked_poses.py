@@ -1,0 +1,128 @@
+"""Where objects stand without their bake.
+
+World matrices are composed here from the channels, in double precision: Blender's own would unbalance a
+wheel that stands far from the origin, and those of a baked object show the bake.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import bpy
+import numpy as np
+
+from ..blender import matrices, messages
+from ..blender.transform_channels import Channels
+from ..blender.units import Array
+from . import hierarchy
+
+
+@dataclass(frozen=True)
+class Pose:
+    """In Blender lengths. `world` is `mount` times the object's own channels.
+
+    `rotation` holds the object's own axes and `scale` what is left of `world`; that is None if it is flat.
+    """
+
+    channels: Channels
+    mount: Array
+    world: Array
+    rotation: Array
+    scale: Array | None
+
+    @property
+    def rigid(self) -> Array:
+        return matrices.transform(self.rotation, self.world[:3, 3])
+
+
+def active_constraints(obj: bpy.types.Object | bpy.types.PoseBone) -> list[bpy.types.Constraint]:
+    return [constraint for constraint in obj.constraints if constraint.enabled and constraint.influence > 0]
+
+
+def has_socket(obj: bpy.types.Object) -> bool:
+    """Whether it hangs from a bone, a vertex or a path, and not from its parent as a whole."""
+    if obj.parent is None:
+        return False
+    on_path = obj.parent.type == "CURVE" and obj.parent.data.use_path
+    return bool(on_path or obj.parent_type not in ("OBJECT", "ARMATURE", "LATTICE"))
+
+
+class Poses:
+    """The unbaked pose of any object at the frame that `depsgraph` shows, each worked out once."""
+
+    def __init__(
+        self,
+        depsgraph: bpy.types.Depsgraph,
+        channels_of: Callable[[bpy.types.Object], Channels] = Channels.unbaked,
+    ) -> None:
+        self._depsgraph, self._channels_of = depsgraph, channels_of
+        self._known: dict[bpy.types.Object, Pose] = {}
+
+    def __getitem__(self, obj: bpy.types.Object) -> Pose:
+        unknown = itertools.takewhile(lambda link: link not in self._known, hierarchy.lineage(obj))
+        for link in reversed(list(unknown)):
+            self._known[link] = self._place(link)
+        return self._known[obj]
+
+    def solid(self, obj: bpy.types.Object) -> Pose:
+        """Of an object that must not be flat."""
+        if self[obj].scale is None:
+            raise messages.refusal(
+                obj, "is scaled to nothing along an axis. Give it, and its parents, a size."
+            )
+        return self[obj]
+
+    def socket(self, obj: bpy.types.Object) -> Pose:
+        """Of the bone, vertex or path point that it hangs from."""
+        parent = self[obj.parent]
+        world = parent.world @ self._socket(obj)
+        return replace(parent, world=world, rotation=_turn_in(world[:3, :3], parent.rotation))
+
+    def _place(self, obj: bpy.types.Object) -> Pose:
+        channels, parent = self._channels_of(obj), self._known.get(obj.parent)
+        mount = np.eye(4) if parent is None else parent.world @ self._socket(obj) @ channels.parent_inverse
+        world = mount @ channels.basis
+        if active_constraints(obj) and not obj.rbsim.backup.is_baked:
+            world = self._in_parent(obj) if parent is None else parent.world @ self._in_parent(obj)
+        if not np.isfinite(world).all():
+            raise messages.refusal(obj, "has a transform that is not a number. Clear its transform.")
+        expected = channels.rotation
+        if matrices.is_flat(world[:3, :3]):
+            return Pose(channels, mount, world, expected, None)
+        if parent is not None:
+            expected = _turn_in(mount[:3, :3], parent.rotation) @ expected
+        if active_constraints(obj):
+            expected = world[:3, :3] * np.sign(channels.scale)
+        rotation, scale, is_sheared = matrices.split(world[:3, :3], expected)
+        if is_sheared and (hierarchy.moves(obj) or obj.rbsim.rotor.enabled):
+            messages.warn(
+                obj,
+                "is sheared by the uneven scale of a parent. Keys cannot hold a shear, so it is simulated "
+                "and baked without it. Apply the parent's scale.",
+            )
+            world = matrices.transform(rotation * scale, world[:3, 3])
+        return Pose(channels, mount, world, rotation, scale)
+
+    def _socket(self, obj: bpy.types.Object) -> Array:
+        """The bone, vertex or path point that it hangs from, in its parent's frame."""
+        if not has_socket(obj):
+            return np.eye(4)
+        shown = Channels.shown(obj)
+        return self._in_parent(obj) @ np.linalg.pinv(shown.parent_inverse @ shown.basis)
+
+    def _in_parent(self, obj: bpy.types.Object) -> Array:
+        evaluated = obj.evaluated_get(self._depsgraph)
+        world = np.array(evaluated.matrix_world, dtype=float)
+        if evaluated.parent is None:
+            return world
+        return np.asarray(np.linalg.pinv(np.array(evaluated.parent.matrix_world, dtype=float)) @ world)
+
+
+def _turn_in(mount: Array, parent_rotation: Array) -> Array:
+    """The rotation in a scaled mount. A mirror counts as being on the axis that the parent has it on."""
+    if np.linalg.det(mount) < 0:
+        return matrices.split(mount, parent_rotation)[0]
+    left, _, right = np.linalg.svd(mount)
+    return np.asarray(left @ right)

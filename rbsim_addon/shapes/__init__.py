@@ -1,0 +1,1 @@
+"""Between meshes and the engine's shapes."""

@@ -1,0 +1,88 @@
+"""Meshes and materials that show engine shapes. A primitive fills its bounds exactly, and so reads back."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+
+import rbsim
+
+from ..blender.units import Array
+
+SEGMENTS = 48
+PLANE_SIZE = 10.0
+
+Faces = list[list[int]]
+
+
+def mesh_of(shape: rbsim.Shape, name: str, metres: float) -> bpy.types.Mesh:
+    vertices, faces = _geometry(shape)
+    mesh = bpy.data.meshes.new(name)
+    mesh.from_pydata((vertices / metres).tolist(), [], faces)
+    mesh.shade_smooth()
+    mesh.set_sharp_from_angle(angle=math.radians(35))
+    if shape.color is not None:
+        mesh.materials.append(material_of(tuple(shape.color)))
+    return mesh
+
+
+def material_of(color: Sequence[float], roughness: float = 0.35) -> bpy.types.Material:
+    """One material for each colour, as long as the user leaves that colour alone."""
+    name = "rbsim " + "".join(f"{round(255 * part):02X}" for part in color)
+    for material in bpy.data.materials:
+        if material.name.startswith(name) and np.allclose(material.diffuse_color[:], color):
+            return material
+    material = bpy.data.materials.new(name)
+    material.diffuse_color, material.roughness = color, roughness
+    shader = shader_of(material, "BSDF_PRINCIPLED")
+    shader.inputs["Base Color"].default_value = color
+    shader.inputs["Alpha"].default_value = color[3]
+    shader.inputs["Roughness"].default_value = roughness
+    shader.inputs["Specular IOR Level"].default_value = 0.2
+    return material
+
+
+def shader_of(new: bpy.types.Material | bpy.types.World, kind: str) -> Any:
+    if bpy.app.version < (5, 0):
+        new.use_nodes = True
+    return next(node for node in new.node_tree.nodes if node.type == kind)
+
+
+def _geometry(shape: rbsim.Shape) -> tuple[Array, Faces]:
+    if isinstance(shape, rbsim.Mesh):
+        return np.asarray(shape.vertices), np.asarray(shape.triangles).tolist()
+    if isinstance(shape, rbsim.Plane):
+        return np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * PLANE_SIZE / 2, [[0, 1, 2, 3]]
+    if isinstance(shape, rbsim.Box):
+        corners = np.array(list(np.ndindex(2, 2, 2))) - 0.5
+        sides = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
+        return corners * shape.size, sides
+    if isinstance(shape, rbsim.Cylinder):
+        radius, top = shape.radius, shape.length / 2
+        # A slight chamfer catches the light.
+        edge = 0.06 * min(radius, 2 * top)
+        return _lathe([(radius, top - edge), (radius - edge, top), (0.0, top)])
+    assert isinstance(shape, rbsim.Sphere | rbsim.Capsule)
+    middle = shape.length / 2 if isinstance(shape, rbsim.Capsule) else 0.0
+    latitudes = np.linspace(0, math.pi / 2, SEGMENTS // 4 + 1)
+    return _lathe([(shape.radius * math.cos(up), middle + shape.radius * math.sin(up)) for up in latitudes])
+
+
+def _lathe(upper: list[tuple[float, float]]) -> tuple[Array, Faces]:
+    """A solid of revolution, from the (radius, height) outline of its upper half that ends on the axis."""
+    lower = [(radius, -height) for radius, height in reversed(upper) if height]
+    bottom, *rings, top = lower + upper
+    angles = np.arange(SEGMENTS) * math.tau / SEGMENTS
+    vertices = [(r * math.cos(angle), r * math.sin(angle), z) for r, z in rings for angle in angles]
+    poles, last = len(vertices), len(vertices) - SEGMENTS
+    faces = []
+    for here in range(SEGMENTS):
+        beside = (here + 1) % SEGMENTS
+        faces += [[poles, beside, here], [poles + 1, last + here, last + beside]]
+        for ring in range(0, last, SEGMENTS):
+            faces.append([ring + here, ring + beside, ring + SEGMENTS + beside, ring + SEGMENTS + here])
+    return np.array([*vertices, (0, 0, bottom[1]), (0, 0, top[1])]), faces

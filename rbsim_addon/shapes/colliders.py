@@ -1,0 +1,149 @@
+"""What each solid part of a body collides as. That never changes the body's mass."""
+
+from __future__ import annotations
+
+import hashlib
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+import rbsim
+
+from ..blender import matrices, messages
+from ..blender.units import Array, Units
+from ..scene import hierarchy
+from ..scene.skeleton import carrier_of
+from ..scene.skeleton import lineage as bones_above
+from ..scene.timeline import can_move
+from ..scene.unbaked_poses import Poses
+from . import detect_primitives
+from .read_shapes import Surface, moved, placement
+
+MESH_KINDS = ("HULL", "PARTS", "TRIANGLES")
+
+
+def can_be_pushed(obj: bpy.types.Object) -> bool:
+    """Whether it is, or rides on, a body that a bake moves."""
+    return any(map(hierarchy.moves, hierarchy.lineage(obj))) or any(
+        map(hierarchy.moves, bones_above(carrier_of(obj)))
+    )
+
+
+class Colliders:
+    """Chooses for the parts whose `faces` were read. Equal meshes are recognised once."""
+
+    def __init__(self, faces: dict[bpy.types.Object, Surface], poses: Poses, units: Units) -> None:
+        self._faces, self._poses, self._units = faces, poses, units
+        self._recognised: dict[tuple[bytes, bool], rbsim.Shape | None] = {}
+
+    def put_in(
+        self,
+        body: bpy.types.Object,
+        parts: list[bpy.types.Object],
+        shapes: list[rbsim.Shape],
+        matter: dict[str, Any],
+    ) -> dict[str, Any]:
+        """The keywords of `Spec.add_body`, from the shapes of these parts and the body's own `matter`."""
+        # What only follows its keys may be as open as a floor, since no force moves it.
+        matters = can_be_pushed(body) or any(link.rbsim.use_reactions for link in hierarchy.lineage(body))
+        is_puppet = not matters and any(can_move(link) for link in hierarchy.lineage(body))
+        frame = self._poses.solid(body).rigid
+        return self.put_in_frame(body.name_full, frame, parts, shapes, matter, matters, is_puppet)
+
+    def put_in_frame(
+        self,
+        name: str,
+        frame: Array,
+        parts: list[bpy.types.Object],
+        shapes: list[rbsim.Shape],
+        matter: dict[str, Any],
+        matters: bool = True,
+        is_puppet: bool = False,
+    ) -> dict[str, Any]:
+        """The same for a body with this rigid world matrix. `matters` is whether its mass has any effect."""
+        found, has_stand_ins = [], False
+        for part, shape in zip((part for part in parts if part in self._faces), shapes, strict=True):
+            collider = self.of(frame, part, shape) if matter["collides"] and not shape.decorative else shape
+            # A mesh that was recognised as a box is that box.
+            if type(collider) is type(shape) or (
+                isinstance(collider, rbsim.Box) and part.rbsim.collision == "AUTO"
+            ):
+                found.append(collider)
+            else:
+                found += [replace(shape, decorative=True), replace(collider, visible=False)]
+                has_stand_ins = True
+        if has_stand_ins or is_puppet:
+            matter = _with_typed_mass(rbsim.Body(name=name, shapes=shapes, **matter), matter, matters)
+        return {"shapes": found, **matter}
+
+    def of(self, frame: Array, part: bpy.types.Object, shape: rbsim.Shape) -> rbsim.Shape:
+        """In the body's frame. `shape` is the solid that gives the part its mass."""
+        kind = part.rbsim.collision
+        looks: dict[str, Any] = {"name": shape.name, "color": shape.color, "visible": shape.visible}
+        if kind == "TRIANGLES" and can_be_pushed(part):
+            raise messages.refusal(
+                part, "moves, so it cannot collide by its triangles. Set its collision shape to Convex Parts."
+            )
+        if not isinstance(shape, rbsim.Mesh) and kind in ("AUTO", type(shape).__name__.upper()):
+            return shape
+        place, axes = placement(frame, self._poses[part], self._units)
+        mesh = (
+            shape if isinstance(shape, rbsim.Mesh) else rbsim.Mesh(*moved(self._faces[part], place), **looks)
+        )
+        if kind in MESH_KINDS:
+            return replace(mesh, collision=kind.lower())
+        recognised = self._recognise(mesh, axes, may_be_room=not can_be_pushed(part))
+        if recognised and kind in ("AUTO", type(recognised).__name__.upper()):
+            return replace(recognised, **looks)
+        return mesh if kind == "AUTO" else replace(_around(part, np.asarray(mesh.vertices), axes), **looks)
+
+    def _recognise(self, mesh: rbsim.Mesh, axes: Array, may_be_room: bool) -> rbsim.Shape | None:
+        contents = np.asarray(mesh.vertices).tobytes() + np.asarray(mesh.triangles).tobytes()
+        key = hashlib.sha256(contents).digest(), may_be_room
+        if key not in self._recognised:
+            self._recognised[key] = detect_primitives.primitive_in(mesh, axes, may_be_room)
+        return self._recognised[key]
+
+
+def kind_of(part: bpy.types.Object, collider: rbsim.Shape) -> str:
+    """Which of the choices of `object.rbsim.collision` it comes to."""
+    if not isinstance(collider, rbsim.Mesh):
+        return type(collider).__name__.upper()
+    if collider.collision != "auto":
+        return collider.collision.upper()
+    if not can_be_pushed(part):
+        return "TRIANGLES"
+    return "HULL" if rbsim.is_convex(collider) else "PARTS"
+
+
+def _around(part: bpy.types.Object, vertices: Array, axes: Array) -> rbsim.Shape:
+    """The part's chosen primitive, as wide as its bounds along its own axes. A plane lies on top of them."""
+    kind, local = part.rbsim.collision, vertices @ axes
+    size, middle = np.ptp(local, axis=0), (local.min(axis=0) + local.max(axis=0)) / 2
+    pose: dict[str, Any] = {"position": axes @ middle, "orientation": matrices.quaternion_of(axes)}
+    if kind == "PLANE":
+        return rbsim.Plane(position=axes @ middle + axes[:, 2] * size[2] / 2, orientation=pose["orientation"])
+    if size.min() <= matrices.ROUND_OFF * size.max():
+        raise messages.refusal(
+            part, f"is flat, so no {kind.lower()} fits it. Give it a thickness, or another collision shape."
+        )
+    if kind == "BOX":
+        return rbsim.Box(size, **pose)
+    if kind == "SPHERE":
+        return rbsim.Sphere(size.max() / 2, **pose)
+    radius = size[:2].max() / 2
+    if kind == "CYLINDER":
+        return rbsim.Cylinder(radius, size[2], **pose)
+    return rbsim.Capsule(radius, max(size[2] - 2 * radius, 0.0), **pose)
+
+
+def _with_typed_mass(body: rbsim.Body, matter: dict[str, Any], matters: bool) -> dict[str, Any]:
+    with warnings.catch_warnings():
+        if not matters:
+            warnings.simplefilter("ignore", rbsim.ModelWarning)
+        found = rbsim.mass_properties(body)
+    typed = {"mass": found.mass, "center_of_mass": found.center_of_mass, "inertia": found.inertia}
+    return matter | typed | {"density": None}

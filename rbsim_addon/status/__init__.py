@@ -1,0 +1,1 @@
+"""What the panels show of the scene and of work in hand."""

@@ -1,0 +1,130 @@
+"""The faults of one body that Check Scene can mend with a click."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import bpy
+
+from ..blender.list_entries import remove_entry
+from ..blender.transform_channels import PATHS
+from ..properties.body import ONE_FREEDOM
+from ..scene import hierarchy
+from ..scene.bone_keyability import overriding_constraints
+from ..scene.keyability import falls_in_blender
+from ..scene.unbaked_poses import active_constraints
+from ..shapes.colliders import can_be_pushed
+
+# Each list, and the pointer that its entries cannot do without.
+_POINTERS = {
+    "springs": "other",
+    "loops": "other",
+    "couplings": "other",
+    "exclusions": "other",
+    "feedbacks": "source",
+}
+
+
+class Fault(NamedTuple):
+    """`text` follows the owner's name, and `fix` is the label of the button that calls `mend`."""
+
+    text: str
+    fix: str
+    mend: Callable[[], object]
+
+
+def _setting(owner: Any, name: str, value: object) -> Callable[[], None]:
+    return partial(setattr, owner, name, value)
+
+
+def of_bone(bone: bpy.types.PoseBone) -> Iterator[Fault]:
+    if hierarchy.moves(bone):
+        yield from map(_overriding, overriding_constraints(bone))
+        if bone.parent and not bone.bone.use_inherit_rotation:
+            yield Fault(
+                "does not turn with its parent.",
+                "Inherit Rotation",
+                _setting(bone.bone, "use_inherit_rotation", True),
+            )
+        if bone.parent and bone.bone.use_connect and bone.rbsim.joint == "FREE":
+            yield Fault(
+                "is connected, so it cannot be Free.",
+                "Make It a Ball Joint",
+                _setting(bone.rbsim, "joint", "SPHERICAL"),
+            )
+    yield from _of_ball(bone.rbsim)
+
+
+def of_object(obj: bpy.types.Object, present: set[bpy.types.Object]) -> Iterator[Fault]:
+    """`present` holds the objects of the scene."""
+    settings = obj.rbsim
+    if settings.collision == "TRIANGLES" and can_be_pushed(obj):
+        yield Fault(
+            "moves, so it cannot collide by its triangles.",
+            "Use Convex Parts",
+            _setting(settings, "collision", "PARTS"),
+        )
+    if not settings.enabled:
+        return
+    if hierarchy.moves(obj):
+        yield from _of_keying(obj)
+    if not all(obj.scale[:]):
+        scale = [part or 1.0 for part in obj.scale[:]]
+        yield Fault(
+            "is scaled to nothing along an axis.", "Set That Scale to 1", _setting(obj, "scale", scale)
+        )
+    yield from _of_ball(settings)
+    if settings.joint in ONE_FREEDOM:
+        yield from _of_limits(settings)
+    elif settings.motor.enabled:
+        yield Fault(
+            "has a motor, but no Hinge, Slider or Screw.",
+            "Switch the Motor Off",
+            _setting(settings.motor, "enabled", False),
+        )
+    for kind, pointer in _POINTERS.items():
+        for index, entry in enumerate(
+            getattr(settings, kind) if kind != "feedbacks" or settings.motor.enabled else ()
+        ):
+            if getattr(entry, "use_other", True) and getattr(entry, pointer) not in present:
+                title = settings.bl_rna.properties[kind].name
+                text = f"has an entry in its {title} whose object is gone or was never chosen."
+                yield Fault(text, "Remove the Entry", partial(remove_entry, obj, kind, index))
+
+
+def _overriding(constraint: bpy.types.Constraint) -> Fault:
+    text = f"is under the constraint {constraint.name!r}, which would override the bake."
+    return Fault(text, "Disable the Constraint", _setting(constraint, "enabled", False))
+
+
+def _of_keying(obj: bpy.types.Object) -> Iterator[Fault]:
+    yield from map(_overriding, active_constraints(obj))
+    if falls_in_blender(obj):
+        text = "is also one of Blender's own rigid bodies."
+        yield Fault(text, "Make That One Follow", _setting(obj.rigid_body, "kinematic", True))
+    for driver in obj.animation_data.drivers if obj.animation_data else ():
+        if driver.data_path in PATHS and not driver.mute:
+            text = f"has a driver on {driver.data_path}, which would override the bake."
+            yield Fault(text, "Mute the Driver", _setting(driver, "mute", True))
+
+
+def _of_ball(settings: Any) -> Iterator[Fault]:
+    if settings.joint == "SPHERICAL" and settings.use_twist and not settings.use_cone:
+        yield Fault("has a twist limit without a cone.", "Use the Cone", _setting(settings, "use_cone", True))
+
+
+def _of_limits(settings: Any) -> Iterator[Fault]:
+    if not settings.axis.length:
+        yield Fault("has a joint axis of no length.", "Use Z", _setting(settings, "axis", (0, 0, 1)))
+    for end, side in (("lower", 1), ("upper", -1)):
+        if (
+            getattr(settings, f"use_{end}_limit")
+            and side * (settings.start - getattr(settings, f"{end}_limit")) < 0
+        ):
+            yield Fault(
+                f"starts beyond its {end} limit.",
+                "Widen the Limit",
+                _setting(settings, f"{end}_limit", settings.start),
+            )

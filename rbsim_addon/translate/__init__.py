@@ -1,0 +1,1 @@
+"""A whole scene to a Spec, and back."""

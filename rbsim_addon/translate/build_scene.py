@@ -1,0 +1,71 @@
+"""From a Spec to objects: an Empty for each body, with a child mesh for each of its shapes."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+
+import bpy
+import numpy as np
+
+import rbsim
+from rbsim.rotations import Rotation
+
+from .. import features
+from ..blender.units import Units
+from ..features import goals
+from ..rig import build_objects
+from ..rig.rig import BuiltRig, Rig
+from ..scene import body_settings, extents, file_format
+
+FACTORY_RANGE = (1, 250)
+
+
+def add_spec(context: bpy.types.Context, spec: rbsim.Spec, origin: Sequence[float] = (0, 0, 0)) -> BuiltRig:
+    """Build it in a new collection, with the Spec's origin at `origin`, and select it."""
+    scene = context.scene
+    file_format.check(scene)
+    file_format.stamp(scene)
+    orders = itertools.count(max((obj.rbsim.order for obj in scene.objects), default=0) + 1)
+    collection = bpy.data.collections.new(spec.name)
+    scene.collection.children.link(collection)
+    rig = BuiltRig(scene, Units.of(scene), spec, {}, collection, np.array(origin, dtype=float), orders)
+
+    # Bodies come first, so that no shape takes a body's name.
+    for name, body in spec.bodies.items():
+        parent, size = rig.objects[body.parent] if body.parent else None, 0.5 * extents.size(body)
+        obj = build_objects.add_frame(rig, name, parent, body.position, Rotation(body.orientation), size)
+        rig.objects[name] = obj
+        obj.rbsim.enabled = True
+        body_settings.write_joint(obj, body.joint, rig.units)
+        body_settings.write_matter(obj, body, rig.units)
+    for name, body in spec.bodies.items():
+        build_objects.add_shapes(rig, rig.objects[name], body.shapes)
+    for feature in features.ALL:
+        feature.write(rig)
+    goals.write(rig)
+    _lengthen_frame_range(rig)
+    _select(context, collection, next(iter(rig.objects.values()), None))
+    return rig
+
+
+def _lengthen_frame_range(rig: Rig) -> None:
+    """Only a range that the user has left as Blender made it."""
+    scene = rig.scene
+    if (scene.frame_start, scene.frame_end) == FACTORY_RANGE and rig.spec.duration:
+        last = math.ceil(rig.units.frame_at(rig.spec.duration))
+        is_alone = sum(obj.rbsim.enabled for obj in scene.objects) == len(rig.objects)
+        # Past its goals nothing steers a mechanism, so there is nothing to watch.
+        scene.frame_end = last if rig.spec.goals and is_alone else max(scene.frame_end, last)
+
+
+def _select(
+    context: bpy.types.Context, collection: bpy.types.Collection, active: bpy.types.Object | None
+) -> None:
+    context.view_layer.update()
+    for obj in list(context.view_layer.objects.selected):
+        obj.select_set(False)
+    for obj in collection.objects:
+        obj.select_set(True)
+    context.view_layer.objects.active = active
