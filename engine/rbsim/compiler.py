@@ -9,12 +9,12 @@ from pathlib import Path
 
 from .geometry.convex_parts import Surface
 from .kernels.compiler import cache, loading
-from .kernels.language.functions import STAGES, Stage
-from .model.contact.pack_world import CONTACT_STAGES
+from .kernels.language.functions import ROUTINES, Routine
+from .model.contact.pack_world import CONTACT_ROUTINES
 from .model.model import Model
-from .model.pack_run import rehearse
+from .model.pack_run import dry_run
 from .presets import pendulum
-from .spec.bodies import blaming
+from .spec.bodies import naming_body
 
 __all__ = ["cache_folder", "is_ready", "precompile", "set_cache_folder"]
 
@@ -29,21 +29,21 @@ def set_cache_folder(folder: str | os.PathLike[str] | None) -> None:
     cache.choose_folder(None if folder is None else Path(folder))
 
 
-def _stages(model: Model | None) -> list[Stage]:
+def _routines(model: Model | None) -> list[Routine]:
     if model is None:
-        return list(dict.fromkeys([*_stages(pendulum(links=1).compile()), *STAGES]))
-    stages = rehearse(model._spec, model._tree, model._groups)[0]
-    return list(dict.fromkeys([*stages, *(CONTACT_STAGES if model._plan.movers else ())]))
+        return list(dict.fromkeys([*_routines(pendulum(links=1).compile()), *ROUTINES]))
+    routines = dry_run(model._spec, model._tree, model._islands)[0]
+    return list(dict.fromkeys([*routines, *(CONTACT_ROUTINES if model._plan.islands else ())]))
 
 
 def is_ready(model: Model | None = None) -> bool:
     """Whether simulating this model, or with None using any, can start without compiling or cutting up a mesh."""
-    return all(map(loading.is_ready, _stages(model))) and not (model and any(model._plan.to_cut_up()))
+    return all(map(loading.is_ready, _routines(model))) and not (model and any(model._plan.to_cut_up()))
 
 
 def precompile(model: Model | None = None, progress: Callable[[float], object] | None = None) -> None:
     """Do what `is_ready` asks about, the most needed first. `progress` gets the share done."""
-    jobs: list[Callable[[], object]] = [partial(loading.locate, stage) for stage in _stages(model)]
+    jobs: list[Callable[[], object]] = [partial(loading.locate, routine) for routine in _routines(model)]
     jobs += [
         partial(_cut_up, node.name, surface) for node, surface in (model._plan.to_cut_up() if model else ())
     ]
@@ -54,5 +54,5 @@ def precompile(model: Model | None = None, progress: Callable[[float], object] |
 
 
 def _cut_up(body: str, surface: Surface) -> object:
-    with blaming(body):
+    with naming_body(body):
         return surface.parts

@@ -24,7 +24,9 @@ TOWARDS_SUN = Vector((-0.45, -0.6, 1.0)).normalized()
 FILL = 0.92
 
 
-def set_stage(context: bpy.types.Context, rig: BuiltRig, origin: Sequence[float], aim_camera: bool) -> None:
+def add_camera_and_lights(
+    context: bpy.types.Context, rig: BuiltRig, origin: Sequence[float], aim_camera: bool
+) -> None:
     """Add what is missing. The user's own camera moves only if `aim_camera` says so."""
     scene = rig.scene
     centers, radii = (part / rig.units.metres for part in extents.swept_balls(rig.spec))

@@ -12,7 +12,7 @@ from bpy.props import FloatProperty, IntProperty
 import rbsim
 
 from ..translate.build_scene import add_spec
-from .camera_and_lights import set_stage
+from .camera_and_lights import add_camera_and_lights
 
 
 def add_preset(
@@ -20,7 +20,9 @@ def add_preset(
 ) -> None:
     """Build it at the 3D cursor."""
     origin = context.scene.cursor.location.to_tuple()
-    set_stage(context, add_spec(context, rbsim.presets.ALL[name](**given), origin), origin, aim_camera)
+    add_camera_and_lights(
+        context, add_spec(context, rbsim.presets.ALL[name](**given), origin), origin, aim_camera
+    )
 
 
 def menu_items() -> list[tuple[str, str, str]]:

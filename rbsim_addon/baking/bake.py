@@ -55,7 +55,7 @@ class Bake(SceneRun):
         for obj in (*_baked(self.rig.scene), *self._measured.values()):
             keyability.check_editable(obj)
         self._poses = {name: self.rig.poses[obj] for name, obj in (self.rig.objects | self._moving).items()}
-        self._poses |= self.rig.carriers.poses
+        self._poses |= self.rig.parents.poses
         self._holders = {rotor.name: rotor.body for rotor in extents.rotors_of(self.rig.spec)}
         # Impacts would only have the run repeated for more samples.
         self._expects_impacts = has_loose_colliders(self.rig.spec)

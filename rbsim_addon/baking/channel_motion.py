@@ -31,7 +31,7 @@ EULER_ORDERS: tuple[RotationMode, ...] = ("XYZ", "YZX", "ZXY")
 
 
 @dataclass(frozen=True)
-class Track:
+class ChannelCurve:
     """A property and its slopes per frame, at every sample or only the first. A column is an F-curve."""
 
     path: str
@@ -78,7 +78,7 @@ class Motion:
     delta_euler: Array
     scale: Array | None
     parent_inverse: Array | None
-    tracks: tuple[Track, Track]
+    tracks: tuple[ChannelCurve, ChannelCurve]
 
     def rate_for_spin(self) -> int:
         """The samples to a frame, a power of two, at which every second one can key its fastest spin."""
@@ -113,7 +113,7 @@ def motion_of(
     axis, joint, spin = _hinge_axis(body.joint), body.joint, None
     if axis is not None:
         angles, rates = run.q[:, model.q_slice(body.name)], run.v[:, model.v_slice(body.name)]
-        spin = Track("rotation_euler", angles * axis, rates * axis / units.fps, TOLERANCE), axis
+        spin = ChannelCurve("rotation_euler", angles * axis, rates * axis / units.fps, TOLERANCE), axis
     # On a hinge through its origin, only the angle changes.
     stays = axis is not None and isinstance(joint, rbsim.Revolute) and not np.cross(axis, joint.anchor).any()
     states = _in_parent(run, body, slice(1 if stays else None))
@@ -127,13 +127,13 @@ def spin_of(run: rbsim.Trajectory, rotor: bpy.types.Object, pose: Pose, body: Po
     angles, rates = run.rotor_angle(name)[:, None], sense * run.rotor_speed(name)[:, None] / units.fps
     place, still = np.linalg.inv(body.rigid)[None] @ pose.rigid, np.zeros((1, 3))
     states = _States(place[:, :3, 3] * units.metres, still, Rotation.from_matrix(place[:, :3, :3]), still)
-    spin = Track("rotation_euler", angles * axis, rates * axis, BLADE_TOLERANCE), axis
+    spin = ChannelCurve("rotation_euler", angles * axis, rates * axis, BLADE_TOLERANCE), axis
     return _motion(states, spin, extents.DEFAULT_REACH, pose, body, units)
 
 
 def _motion(
     states: _States,
-    hinge: tuple[Track, Array] | None,
+    hinge: tuple[ChannelCurve, Array] | None,
     size: float,
     pose: Pose,
     parent: Pose | None,
@@ -152,7 +152,7 @@ def _motion(
 
     position, velocity, orientation, spin = states
     into_channels = np.linalg.inv(mount[:3, :3]).T
-    location = Track(
+    location = ChannelCurve(
         "location",
         (position / units.metres - mount[:3, 3]) @ into_channels,
         velocity / (units.metres * units.fps) @ into_channels,
@@ -198,9 +198,9 @@ def _hinge_axis(joint: rbsim.Joint) -> Array | None:
     return None
 
 
-def _quaternions(orientation: Rotation, spin: Array) -> Track:
+def _quaternions(orientation: Rotation, spin: Array) -> ChannelCurve:
     raw = orientation.as_quaternion()
     flips = np.where(np.einsum("ij,ij->i", raw[1:], raw[:-1]) < 0, -1.0, 1.0)
     unbroken = raw * np.cumprod(np.concatenate([[1.0], flips]))[:, None]
     slopes = quaternion_rate(unbroken, spin, frame="body")
-    return Track("rotation_quaternion", unbroken, slopes, TOLERANCE / 2)
+    return ChannelCurve("rotation_quaternion", unbroken, slopes, TOLERANCE / 2)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .channel_motion import TOLERANCE, Motion, Track
+from .channel_motion import TOLERANCE, ChannelCurve, Motion
 
 
 def loosened(motion: Motion, size: float, settings: Any) -> Motion:
@@ -25,7 +25,7 @@ def loosened(motion: Motion, size: float, settings: Any) -> Motion:
     )
 
 
-def kept_samples(track: Track, per_frame: int) -> NDArray[np.intp]:
+def kept_samples(track: ChannelCurve, per_frame: int) -> NDArray[np.intp]:
     """Of its usual keys, those that the curve needs to stay within its leeway at every sample.
 
     A stretch that strays is split at the key nearest to its middle, which spaces keys evenly on smooth motion.

@@ -27,7 +27,7 @@ def read(rig: ReadRig) -> None:
 
 
 def _motion_over(rig: ReadRig, obj: bpy.types.Object, span: tuple[float, float]) -> rbsim.Track:
-    return rig.timeline.motion(obj, base=rig.carriers.of_mount(obj).place, span=span)
+    return rig.timeline.motion(obj, base=rig.parents.of_mount(obj).place, span=span)
 
 
 def follow_keys(

@@ -25,9 +25,9 @@ def read(rig: ReadRig) -> None:
     for part in sorted(rig.faces, key=hierarchy.rank) if rig.rotors else ():
         blades[hierarchy.rotor_of(part)].append(part)
     for name, obj in rig.rotors.items():
-        stored, pose, holder = obj.rbsim.rotor, rig.poses.solid(obj), rig.carriers.of_mount(obj)
+        stored, pose, holder = obj.rbsim.rotor, rig.poses.solid(obj), rig.parents.of_mount(obj)
         assert holder.name is not None
-        place = rig.carriers.frame_in(holder, pose)
+        place = rig.parents.frame_in(holder, pose)
         axis = place[:3, :3] @ axes.DIRECTIONS[stored.axis]
         # Straight down, round-off would choose the rotor's x and y.
         axis[abs(axis) < 1e-6] = 0

@@ -135,11 +135,12 @@ class Fit(Job):
             self._put(answer.spec, name, kind, values.get((name, kind)))
         summary = f"{'Fitted' if answer.converged else 'Not fitted'}: residual {answer.residual:.2g}"
         lines, result = [summary], context.scene.rbsim.fit.result
-        for ((name, kind), value), doubt in zip(values.items(), answer.deviations, strict=True):
+        for ((name, kind), value), deviation in zip(values.items(), answer.deviations, strict=True):
             field, _, part = kind.partition(".")
             label = f"{self.rig.objects[name].rbsim.fit.bl_rna.properties[field].name} {part.upper()}".strip()
             lines.append(
-                f"{name}, {label}: {value:.4g} " + (f"± {doubt:.2g}" if doubt < math.inf else "(open)")
+                f"{name}, {label}: {value:.4g} "
+                + (f"± {deviation:.2g}" if deviation < math.inf else "(open)")
             )
         result.converged, result.miss = answer.converged, answer.residual
         self.keep(result, lines, answer.warnings)

@@ -38,9 +38,9 @@ class Job(ABC):
     def write(self, context: bpy.types.Context, answer: Any) -> str:
         """Put the answer in the scene, and sum it up."""
 
-    def keep(self, result: Any, lines: Iterable[str], doubts: Iterable[rbsim.ModelWarning]) -> None:
+    def keep(self, result: Any, lines: Iterable[str], found_warnings: Iterable[rbsim.ModelWarning]) -> None:
         """For the panel to show."""
-        warned = [messages.explain(doubt, self.rig.units) for doubt in doubts]
+        warned = [messages.explain(warning, self.rig.units) for warning in found_warnings]
         self.warnings += warned
         result.lines.clear()
         for text in (*lines, *warned):

@@ -23,14 +23,14 @@ from . import stash
 RATES = ((8, 50), (2, MOST_POSES))
 
 
-class Stage(SceneRun):
+class SceneView(SceneRun):
     def __init__(self, context: bpy.types.Context) -> None:
         super().__init__(context)
         rig, count = self.rig, len(self.rig.spec.bodies) + len(self.rig.rotors)
         self.recorder = Recorder(rig, self.model)
         self.rate = next(rate for rate, most in RATES if count <= most)
         self.most_frames = MOST_POSES // (count * self.rate)
-        starts = {name: rig.poses[obj] for name, obj in rig.objects.items()} | rig.carriers.poses
+        starts = {name: rig.poses[obj] for name, obj in rig.objects.items()} | rig.parents.poses
         self._from_start = np.linalg.inv([starts[name].rigid for name in rig.spec.bodies])
         self._holders = {name: body.parent for name, body in rig.spec.bodies.items()}
         self._holders |= {rotor.name: rotor.body for rotor in extents.rotors_of(rig.spec)}
@@ -57,7 +57,7 @@ class Stage(SceneRun):
                 obj.matrix_parent_inverse = Matrix(inverse.tolist())
             obj.matrix_basis = Matrix((move @ pose.world).tolist())
         for name, bone in self._bones.items():
-            pose = self.rig.carriers.poses[name]
+            pose = self.rig.parents.poses[name]
             basis = np.linalg.solve(moves[self._holders[name]] @ pose.mount, moves[name] @ pose.world)
             bone.matrix_basis = Matrix(basis.tolist())
 

@@ -21,7 +21,7 @@ from ..overlays import lines
 from ..scene import hierarchy, skeleton
 from ..shapes import colliders
 from . import stash
-from .scene_view import Stage
+from .scene_view import SceneView
 from .take import Take
 
 TICK_SECONDS = 0.01
@@ -42,7 +42,7 @@ class Session:
     """
 
     def __init__(self, context: bpy.types.Context) -> None:
-        self._scene, self._stage = context.scene, Stage(context)
+        self._scene, self._view = context.scene, SceneView(context)
         self._scene[stash.FRAME] = self._scene.frame_current
         self.is_paused = self.is_edited = False
         self._ticked_at = time.perf_counter()
@@ -52,9 +52,9 @@ class Session:
         self.restart()
 
     def restart(self) -> None:
-        stage = self._stage
-        self._fps, self._rate = stage.rig.units.fps, stage.rate
-        self._run = rbsim.LiveSimulation(stage.model, fps=self._fps * self._rate, **stage.solver_options)
+        view = self._view
+        self._fps, self._rate = view.rig.units.fps, view.rate
+        self._run = rbsim.LiveSimulation(view.model, fps=self._fps * self._rate, **view.solver_options)
         self._contacts: list[Array] = []
         self.warnings: list[str] = []
         self._due, self.pace, self.problem, self._is_prepared = 0.0, 1.0, "", False
@@ -70,7 +70,7 @@ class Session:
 
     @property
     def crafts(self) -> list[str]:
-        return [controller.body for controller in self._stage.rig.spec.flight_controllers]
+        return [controller.body for controller in self._view.rig.spec.flight_controllers]
 
     def is_in(self, scene: bpy.types.Scene) -> bool:
         return scene == self._scene
@@ -83,7 +83,7 @@ class Session:
             return
         # The user's edits must be heard of before those of this tick drown them.
         context.view_layer.update()
-        units, before, was_edited = self._stage.rig.units, len(self._contacts), self.is_edited
+        units, before, was_edited = self._view.rig.units, len(self._contacts), self.is_edited
         try:
             with messages.collecting([], units):
                 if was_edited:
@@ -100,13 +100,13 @@ class Session:
 
     def nudge(self, obj: bpy.types.Object, point: ArrayLike, direction: ArrayLike) -> bool:
         """Push at a point in the world, if the object is on a body that can be pushed."""
-        bone, body, rig = skeleton.carrier_of(obj), hierarchy.body_of(obj), self._stage.rig
+        bone, body, rig = skeleton.carrier_of(obj), hierarchy.body_of(obj), self._view.rig
         name = skeleton.name_of(bone) if bone else body.name_full if colliders.can_be_pushed(obj) else None
         if not self._contacts or name not in rig.spec.bodies:
             return False
         sample = self._run.latest()
-        arm = np.multiply(point, self._stage.rig.units.metres) - sample.position(name)[0]
-        mass, size = self._stage.recorder.mass_and_size(name)
+        arm = np.multiply(point, self._view.rig.units.metres) - sample.position(name)[0]
+        mass, size = self._view.recorder.mass_and_size(name)
         impulse = np.multiply(direction, mass * math.sqrt(2 * 9.81 * NUDGE_FALL * size))
         self._run.push(name, impulse, Rotation(sample.orientation(name)[0]).inverse().apply(arm))
         self._is_prepared = False
@@ -116,7 +116,7 @@ class Session:
         """To where a ray meets the craft's height; in a level view, to where it passes the craft."""
         if not self._contacts:
             return
-        metres, along = self._stage.rig.units.metres, np.asarray(direction)
+        metres, along = self._view.rig.units.metres, np.asarray(direction)
         gap = self._run.latest().position(craft)[0] / metres - origin
         is_steep = abs(along[2]) > 0.15 and gap[2] * along[2] > 0
         goal = origin + along * (gap[2] / along[2] if is_steep else gap @ along)
@@ -130,7 +130,7 @@ class Session:
             raise rbsim.ModelError("The take has no motion yet. Let it run, or discard it.")
         scene.frame_end = scene.frame_start + self.frames
         try:
-            if not self._run.fits(Stage(context).model):
+            if not self._run.fits(SceneView(context).model):
                 raise rbsim.ModelError("The bodies are no longer those of the take, so it cannot be kept.")
             take = Take(context, self._run.trajectory(), self._rate, self._contacts)
         except messages.FAILURES:
@@ -141,14 +141,14 @@ class Session:
 
     def _read(self, context: bpy.types.Context) -> None:
         stash.put_back(self._scene.objects, stash.BODY)
-        orders = self._stage.rig.spec.flight_controllers
-        self.problem, self._is_prepared, self._stage = "", False, Stage(context)
+        orders = self._view.rig.spec.flight_controllers
+        self.problem, self._is_prepared, self._view = "", False, SceneView(context)
         lines.refresh(context)
-        if self._run.fits(self._stage.model) and self._stage.rig.units.fps == self._fps:
-            self._run.change(self._stage.model, **self._stage.solver_options)
+        if self._run.fits(self._view.model) and self._view.rig.units.fps == self._fps:
+            self._run.change(self._view.model, **self._view.solver_options)
         else:
             self.restart()
-        if orders != self._stage.rig.spec.flight_controllers:
+        if orders != self._view.rig.spec.flight_controllers:
             lines.state.goals = []
 
     def _prepare(self) -> bool:
@@ -178,7 +178,7 @@ class Session:
             self._due += seconds * per_second
         deadline = time.perf_counter() + (WORK_SECONDS if seconds is None else math.inf)
         while len(self._contacts) <= self._due + 1e-9 and (left := deadline - time.perf_counter()) > 0:
-            if self.frames >= self._stage.most_frames:
+            if self.frames >= self._view.most_frames:
                 raise rbsim.ModelError("The take is as long as a bake can be. Keep it, or restart.")
             if self._run.advance_to(len(self._contacts) / self._fps, left):
                 self._contacts.append(self._run.contact_points())
@@ -188,10 +188,10 @@ class Session:
         )
 
     def _show(self) -> None:
-        sample, recorder = self._run.latest(), self._stage.recorder
-        self._stage.show(sample, self._stage.rig.units.first_frame + self.frames)
-        of_run = [messages.explain(warning, self._stage.rig.units) for warning in sample.warnings]
-        self.warnings = self._stage.warnings + of_run
+        sample, recorder = self._run.latest(), self._view.recorder
+        self._view.show(sample, self._view.rig.units.first_frame + self.frames)
+        of_run = [messages.explain(warning, self._view.rig.units) for warning in sample.warnings]
+        self.warnings = self._view.warnings + of_run
         recorder.contacts, earlier = self._contacts[-1:], lines.state.recording
         latest = recorder.record(sample, 1)
         lines.state.recording = latest.after(earlier, TRAIL_FRAMES) if earlier else latest

@@ -16,7 +16,7 @@ from ..blender.units import Array
 from ..shapes.build_shapes import material_of
 from . import generated_objects
 from .drawing import STYLES
-from .fixed_figures import sketch_scene
+from .fixed_figures import fixed_figures_of
 from .lines import chosen
 
 # The radius and height of each ring of an arrow of length 1.
@@ -31,7 +31,7 @@ _MERGED = 1e-4
 def add_illustrations(context: bpy.types.Context) -> int:
     """Make those that the overlays show, in place of the last ones, and say how many."""
     run, settings = recording.required(context.scene), context.scene.rbsim.overlay
-    names, made = sketch_scene(context).names, []
+    names, made = fixed_figures_of(context).names, []
     for column in chosen(run.bodies, names) if settings.paths else ():
         path, radius = run.centers[:, column], _TRAIL_RADIUS * run.sizes[column] * settings.size
         if np.ptp(path, axis=0).max() > radius:

@@ -38,10 +38,10 @@ class Link(NamedTuple):
 
 
 @dataclass
-class Sketch:
+class FixedFigures:
     """`names` are those of the bodies and rotors that are drawn, or None for all."""
 
-    fixed: dict[str, list[tuple[Address, Array]]] = field(default_factory=lambda: defaultdict(list))
+    by_style: dict[str, list[tuple[Address, Array]]] = field(default_factory=lambda: defaultdict(list))
     links: list[Link] = field(default_factory=list)
     names: set[str] | None = None
     note: str = ""
@@ -50,7 +50,7 @@ class Sketch:
         """By style, in the world, as the objects stand now."""
         found = {
             style: figures.joined(_in_world(*figure) for figure in drawn)
-            for style, drawn in self.fixed.items()
+            for style, drawn in self.by_style.items()
         }
         links = [found.get("links", figures.NOTHING)]
         for near, far, radius in self.links:
@@ -69,31 +69,34 @@ def _in_world(address: Address, points: Array) -> Array:
     return figures.placed(points, np.array(obj.matrix_world @ bone.matrix if bone else obj.matrix_world))
 
 
-def sketch_scene(context: bpy.types.Context) -> Sketch:
+def fixed_figures_of(context: bpy.types.Context) -> FixedFigures:
     settings, parts = context.scene.rbsim.overlay, hierarchy.parts_by_body(context.scene.objects)
     bones = [bone for obj in context.scene.objects for bone in skeleton.bodies_in(obj)]
-    sketch, bodies, is_large = Sketch(), list(parts), len(parts) + len(bones) > MOST_BODIES
+    drawing, bodies, is_large = FixedFigures(), list(parts), len(parts) + len(bones) > MOST_BODIES
     if settings.only_selected or is_large:
         selected = set(context.view_layer.objects.selected)
         bodies = [body for body in bodies if selected.intersection(parts[body])][:MOST_BODIES]
         bones = [bone for bone in bones if bone.id_data in selected][: MOST_BODIES - len(bodies)]
-        sketch.names = {part.name_full for body in bodies for part in parts[body]}
-        sketch.names.update(map(skeleton.name_of, bones))
+        drawing.names = {part.name_full for body in bodies for part in parts[body]}
+        drawing.names.update(map(skeleton.name_of, bones))
         if is_large:
-            sketch.note = f"In so large a scene only selected bodies are drawn, up to {MOST_BODIES}."
-    artist, wants_matter = _Artist(context, sketch, parts), any(getattr(settings, name) for name in OF_MATTER)
+            drawing.note = f"In so large a scene only selected bodies are drawn, up to {MOST_BODIES}."
+    builder, wants_matter = (
+        _FigureBuilder(context, drawing, parts),
+        any(getattr(settings, name) for name in OF_MATTER),
+    )
     try:
         # A bake gives the warnings.
-        with messages.collecting([], artist.units):
+        with messages.collecting([], builder.units):
             for body in bodies:
-                artist.draw_settings(body)
+                builder.draw_settings(body)
             # Only these need the meshes to be read.
             owners = [*(bodies if wants_matter else ()), *(bones if wants_matter or settings.joints else ())]
             if owners:
-                artist.draw_read(read_still(context, _needed_for(owners, context.scene)), owners)
+                builder.draw_read(read_still(context, _needed_for(owners, context.scene)), owners)
     except rbsim.ModelError as error:
-        sketch.note = str(error)
-    return sketch
+        drawing.note = str(error)
+    return drawing
 
 
 def _needed_for(owners: list[Any], scene: bpy.types.Scene) -> set[bpy.types.Object]:
@@ -108,11 +111,13 @@ def _needed_for(owners: list[Any], scene: bpy.types.Scene) -> set[bpy.types.Obje
     }
 
 
-class _Artist:
+class _FigureBuilder:
     """It draws in metres, in the rigid frame that an object or bone starts with."""
 
-    def __init__(self, context: bpy.types.Context, sketch: Sketch, parts: dict[Any, list[Any]]) -> None:
-        self._sketch, self._parts, self._settings = sketch, parts, context.scene.rbsim.overlay
+    def __init__(
+        self, context: bpy.types.Context, drawing: FixedFigures, parts: dict[Any, list[Any]]
+    ) -> None:
+        self._drawing, self._parts, self._settings = drawing, parts, context.scene.rbsim.overlay
         self._poses, self.units = Poses(context.evaluated_depsgraph_get()), Units.of(context.scene)
         self._bone_poses: dict[bpy.types.PoseBone, Pose] = {}
 
@@ -131,7 +136,7 @@ class _Artist:
                 self._link(loop, loop.anchor, loop.other_anchor, 0.0)
 
     def draw_read(self, rig: ReadRig, owners: list[Any]) -> None:
-        self._bone_poses = {bone: rig.carriers.poses[name] for name, bone in rig.bones.items()}
+        self._bone_poses = {bone: rig.parents.poses[name] for name, bone in rig.bones.items()}
         for owner in owners:
             if owner not in self._bone_poses:
                 body = rig.spec.bodies[owner.name_full]
@@ -147,7 +152,7 @@ class _Artist:
         own, limits = figures.joint(joint, 0.6 * reach)
         self._add("joints", owner, own)
         if len(limits):
-            self._sketch.fixed["limits"].append(self._pin(owner, limits, parent))
+            self._drawing.by_style["limits"].append(self._pin(owner, limits, parent))
 
     def _matter(self, owner: Any, body: rbsim.Body, reach: float, can_move: bool) -> None:
         settings = self._settings
@@ -177,10 +182,10 @@ class _Artist:
                 self._pin(obj, typed_vector(point)[None] * self.units.metres, obj)
                 for obj, point in ((stored.id_data, near), (stored.other, far))
             ]
-            self._sketch.links.append(Link(ends[0], ends[1], radius / self.units.metres))
+            self._drawing.links.append(Link(ends[0], ends[1], radius / self.units.metres))
 
     def _add(self, style: str, owner: Any, figure: Array) -> None:
-        self._sketch.fixed[style].append(self._pin(owner, figure, owner))
+        self._drawing.by_style[style].append(self._pin(owner, figure, owner))
 
     def _pin(self, owner: Any, points: Array, holder: Any) -> tuple[Address, Array]:
         """Points in the frame of one object or bone, as fixed to another. Either is None for the world."""

@@ -14,12 +14,12 @@ from ..baking.recording import Recording
 from ..blender.redraw import redraw_views
 from ..blender.units import Array
 from . import figures
-from .fixed_figures import Sketch, sketch_scene
+from .fixed_figures import FixedFigures, fixed_figures_of
 
 
 @dataclass
 class _State:
-    sketch: Sketch = field(default_factory=Sketch)
+    fixed: FixedFigures = field(default_factory=FixedFigures)
     recording: Recording | None = None
     goals: list[Array] = field(default_factory=list)
     # Live mode moves the objects, so it says when they can be read, and it brings its own recording.
@@ -36,10 +36,10 @@ def current(scene: bpy.types.Scene) -> dict[str, Array]:
     """By style. Asking for them is what keeps them up to date."""
     if state.is_stale and not state.is_live and not bpy.app.timers.is_registered(_refresh_when_quiet):
         bpy.app.timers.register(_refresh_when_quiet)
-    found = state.sketch.lines()
+    found = state.fixed.lines()
     if run := state.recording:
         frame = run.frames[-1] if state.is_live else scene.frame_current_final
-        found |= of_run(run, frame, scene.rbsim.overlay, state.sketch.names)
+        found |= of_run(run, frame, scene.rbsim.overlay, state.fixed.names)
         reach = 0.3 * run.sizes.max() * scene.rbsim.overlay.size
         found["goals"] = figures.joined(figures.diamond(reach) + goal for goal in state.goals)
     return {style: lines for style, lines in found.items() if len(lines)}
@@ -70,7 +70,7 @@ def of_run(run: Recording, frame: float, settings: Any, names: set[str] | None) 
 def refresh(context: bpy.types.Context) -> None:
     began = time.monotonic()
     state.is_stale = False
-    state.sketch = sketch_scene(context) if context.scene.rbsim.overlay.enabled else Sketch()
+    state.fixed = fixed_figures_of(context) if context.scene.rbsim.overlay.enabled else FixedFigures()
     if not state.is_live:
         state.recording, state.goals = recording.load(context.scene), []
     state.cost = time.monotonic() - began

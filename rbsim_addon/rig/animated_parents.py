@@ -24,7 +24,7 @@ class Holder(NamedTuple):
     place: Place | None
 
 
-class Carriers:
+class AnimatedParents:
     """Finds what holds an object, and adds a stand-in to the Spec where that is animated.
 
     Attributes:

@@ -52,8 +52,8 @@ def read_far_end(rig: ReadRig, stored: Any, point: Any, role: str) -> tuple[str 
     other = present(rig, stored.id_data, stored.other, role)
     if other.rbsim.enabled:
         return other.name_full, local
-    holder = rig.carriers.of_object(other)
-    place = rig.carriers.frame_in(holder, rig.poses[other])
+    holder = rig.parents.of_object(other)
+    place = rig.parents.frame_in(holder, rig.poses[other])
     return holder.name, place[:3, :3] @ local + place[:3, 3]
 
 

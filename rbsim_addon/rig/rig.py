@@ -13,7 +13,7 @@ from ..blender.units import Array, Units
 from ..scene.timeline import Timeline
 from ..scene.unbaked_poses import Poses
 from ..shapes.read_shapes import Surface
-from .animated_parents import Carriers
+from .animated_parents import AnimatedParents
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class ReadRig(Rig):
 
     poses: Poses
     timeline: Timeline
-    carriers: Carriers
+    parents: AnimatedParents
     rotors: dict[str, bpy.types.Object]
     faces: dict[bpy.types.Object, Surface]
     bones: dict[str, bpy.types.PoseBone] = field(default_factory=dict)

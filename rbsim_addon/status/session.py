@@ -22,7 +22,7 @@ class RBSIM_PG_session(bpy.types.PropertyGroup):
 
     @property
     def overlay_note(self) -> str:
-        return lines.state.sketch.note
+        return lines.state.fixed.note
 
     @property
     def is_compiling(self) -> bool:

@@ -94,7 +94,7 @@ class Armatures:
         self._exclude_overlaps({bone: pose for bone, pose in poses.items() if not self._has_meshes(bone)})
 
     def _holder(self, name: str) -> Holder:
-        return Holder(name, lambda _: self._rig.carriers.poses[name])
+        return Holder(name, lambda _: self._rig.parents.poses[name])
 
     def _frame_of(self, holder: Holder) -> Array:
         return np.eye(4) if holder.place is None else holder.place(self._rig.poses).rigid
@@ -102,9 +102,9 @@ class Armatures:
     def _mount(self, bone: bpy.types.PoseBone, skeleton: Skeleton) -> Holder:
         """Its parent if that is a body. A parent that is only animated gets a massless stand-in."""
         rig, above = self._rig, body_of(bone.parent)
-        if bone.parent and name_of(bone.parent) in rig.carriers.poses:
+        if bone.parent and name_of(bone.parent) in rig.parents.poses:
             return self._holder(name_of(bone.parent))
-        base = self._holder(name_of(above)) if above else rig.carriers.of_object(fcurves.animated_by(bone))
+        base = self._holder(name_of(above)) if above else rig.parents.of_object(fcurves.animated_by(bone))
         if bone.parent is None:
             return base
         track = skeleton.motion(bone.parent, above, self._frame_of(base), rig.timeline.span)
@@ -114,7 +114,7 @@ class Armatures:
         name = name_of(bone.parent)
         rig.spec.add_body(name, base.name, position=track.rows[0, :3], orientation=track.rows[0, 3:])
         rig.spec.add_animation(name, track)
-        rig.carriers.poses[name] = skeleton.start(bone.parent)
+        rig.parents.poses[name] = skeleton.start(bone.parent)
         return self._holder(name)
 
     def _add_bone(
@@ -122,7 +122,7 @@ class Armatures:
     ) -> None:
         rig, name, pose, settings = self._rig, name_of(bone), skeleton.start(bone), bone.rbsim
         holder = self._mount(bone, skeleton)
-        place = rig.carriers.frame_in(holder, pose)
+        place = rig.parents.frame_in(holder, pose)
         motion_over = partial(skeleton.motion, bone, bone.parent, self._frame_of(holder))
         try:
             joint = body_settings.read_joint(bone, rig.units, **_from_rest(bone, pose, rig.units.metres))
@@ -149,7 +149,7 @@ class Armatures:
                     rig.spec.add_motor, mode="position", target=target, stiffness=stiffness, damping=damping
                 )
         rig.spec.add_body(name, holder.name, joint=joint, **placed, **matter)
-        rig.bones[name], rig.carriers.poses[name] = bone, pose
+        rig.bones[name], rig.parents.poses[name] = bone, pose
         if pull:
             pull(name)
         follow_keys(rig, name, bone, motion_over)

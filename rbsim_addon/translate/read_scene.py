@@ -13,7 +13,7 @@ import rbsim
 from .. import features
 from ..blender import matrices, messages
 from ..blender.units import Units
-from ..rig.animated_parents import Carriers
+from ..rig.animated_parents import AnimatedParents
 from ..rig.rig import ReadRig
 from ..scene import body_settings, file_format, hierarchy
 from ..scene.timeline import Timeline, can_move
@@ -55,28 +55,28 @@ def _read(
     parts = hierarchy.parts_by_body(objects.difference(*on_bones.values()))
     _refuse_dangling(parts, objects)
     rotors = _rotors(objects, parts)
-    parents = {hierarchy.body_of(body.parent) for body in parts}
+    carrying = {hierarchy.body_of(body.parent) for body in parts}
     spec = rbsim.Spec(name=scene.name, duration=units.duration or None)
     depsgraph = context.evaluated_depsgraph_get()
     poses = Poses(depsgraph)
-    carriers = Carriers(spec, units, timeline, poses)
+    parents = AnimatedParents(spec, units, timeline, poses)
     every_part = [part for found in (*parts.values(), *on_bones.values()) for part in found]
     faces = surfaces(depsgraph, [part for part in every_part if decorations or _is_solid(part)])
     colliders = Colliders(faces, poses, units)
     bodies = {body.name_full: body for body in parts}
-    rig = ReadRig(scene, units, spec, bodies, poses, timeline, carriers, rotors, faces)
+    rig = ReadRig(scene, units, spec, bodies, poses, timeline, parents, rotors, faces)
     armatures = Armatures(rig, depsgraph, on_bones, colliders)
-    carriers.on_bone = armatures.holder_under
+    parents.on_bone = armatures.holder_under
     for body, own_parts in parts.items():
-        holder = carriers.of_mount(body)
-        place = carriers.frame_in(holder, poses[body])
+        holder = parents.of_mount(body)
+        place = parents.frame_in(holder, poses[body])
         joint, matter = body_settings.read_joint(body, units), body_settings.read_matter(body, units)
         if not joint.nq and can_move(body) and len(timeline.motion(body, base=holder.place).times) > 1:
             # No bake holds a Fixed body, so it goes where its keys take it.
             joint = rbsim.Free()
         hull = [part for part in own_parts if hierarchy.rotor_of(part) is None]
         shapes = shapes_in(poses.solid(body).rigid, hull, faces, poses, units)
-        if hierarchy.moves(body) and body not in parents and all(shape.decorative for shape in shapes):
+        if hierarchy.moves(body) and body not in carrying and all(shape.decorative for shape in shapes):
             matter |= point_masses.inertia_for(body, joint, matter)
         spec.add_body(
             body.name_full,

@@ -22,7 +22,7 @@ def drawn(frame=1):
         setattr(scene.rbsim.overlay, name, True)
     scene.frame_set(int(frame), subframe=frame % 1)
     lines.refresh(bpy.context)
-    assert not lines.state.sketch.note
+    assert not lines.state.fixed.note
     return lines.current(scene)
 
 
@@ -123,7 +123,7 @@ def test_a_large_scene_draws_only_what_is_selected(scene):
     boxes[7].select_set(True)
     lines.refresh(bpy.context)
     assert_allclose(middle(lines.current(scene)["joints"]), (7, 0, 0), atol=1e-3)
-    assert "only selected" in lines.state.sketch.note
+    assert "only selected" in lines.state.fixed.note
 
 
 @pytest.mark.parametrize("preset", rbsim.presets.ALL)

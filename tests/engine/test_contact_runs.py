@@ -82,12 +82,12 @@ def test_bad_settings_name_the_body(body, message):
 
 
 def test_scene_in_which_nothing_can_collide_needs_no_contact_code():
-    def stages(spec):
-        return {stage.__module__.split(".")[2] for stage in rbsim.compiler._stages(spec.compile())}
+    def routines(spec):
+        return {routine.__module__.split(".")[2] for routine in rbsim.compiler._routines(spec.compile())}
 
-    assert {"contact", "collision"} <= stages(dropped())
+    assert {"contact", "collision"} <= routines(dropped())
     for spec in dropped(collision_groups=[1]), rbsim.presets.t_handle(), rbsim.presets.gyroscope():
-        assert not {"contact", "collision"} & stages(spec)
+        assert not {"contact", "collision"} & routines(spec)
 
 
 @pytest.mark.parametrize("offset", [0, 0.05])

@@ -14,8 +14,8 @@ from rbsim.model.workspace import Workspace
 from rbsim.rotations import Rotation
 
 
-def along_a_tangent(model, stage, shape, inputs, tangents):
-    """The slope of one of the dynamics' stages by dual numbers. A quaternion q moves by q (0, turn) / 2."""
+def along_a_tangent(model, routine, shape, inputs, tangents):
+    """The slope of one of the dynamics' routines by dual numbers. A quaternion q moves by q (0, turn) / 2."""
     rates = [np.zeros(model.nq), *tangents[1:]]
     for name in model.body_names:
         q, own, rate = (
@@ -31,7 +31,7 @@ def along_a_tangent(model, stage, shape, inputs, tangents):
         for numbers, rate in zip(inputs, rates, strict=True)
     ]
     answer = np.zeros((*shape, DUAL.words))
-    Workspace(model._tree, model.spec.gravity, DUAL).run(stage, (), duals, answer)
+    Workspace(model._tree, model.spec.gravity, DUAL).run(routine, (), duals, answer)
     return answer[..., 1]
 
 
@@ -39,13 +39,13 @@ def along_a_tangent(model, stage, shape, inputs, tangents):
 def test_analytic_derivatives_equal_those_by_dual_numbers(seed):
     model, rng = random_forest(seed).compile(), np.random.default_rng(seed)
     state, tangents, nv = random_state(model, rng), rng.normal(size=(3, model.nv)), model.nv
-    for analytic, stage in (
+    for analytic, routine in (
         (model.forward_dynamics_derivatives, queries.forward_dynamics),
         (model.inverse_dynamics_derivatives, rnea.inverse_dynamics),
     ):
         found = sum(slopes @ tangent for slopes, tangent in zip(analytic(*state), tangents, strict=True))
         assert found == pytest.approx(
-            along_a_tangent(model, stage, (nv,), state, tangents), abs=1e-11 * np.abs(found).max()
+            along_a_tangent(model, routine, (nv,), state, tangents), abs=1e-11 * np.abs(found).max()
         )
     by_duals = along_a_tangent(model, crba.mass_matrix, (nv, nv), state[:1], tangents[:1])
     assert model.mass_matrix_derivatives(state[0]) @ tangents[0] == pytest.approx(by_duals, abs=1e-11)

@@ -224,7 +224,7 @@ class Airframe:
                 f"{self.least_thrust:.4g} N. Lower their least speed."
             )
 
-    def agility(self) -> tuple[float, float]:
+    def angular_authority(self) -> tuple[float, float]:
         """The angular accelerations that it can make in a hover: of tilt, in the worst direction, and of yaw."""
         ways = [(math.cos(angle), math.sin(angle), 0.0) for angle in np.arange(8) * math.tau / 8]
         # Tilt may take what it needs from yaw, so only the torque across the thrust counts.

@@ -1,4 +1,4 @@
-"""Groups of bodies that act on one another, and so are integrated together."""
+"""Islands: sets of bodies that act on one another, and so are integrated together."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ Kind = TypeVar("Kind")
 
 
 @dataclass(eq=False)
-class Group:
+class Island:
     """The bodies of one island and the parts that act on them, in the model's order."""
 
     nodes: list[Node] = field(default_factory=list)
@@ -76,8 +76,8 @@ class Group:
         )
 
 
-def find_groups(spec: Spec, tree: Tree) -> list[Group]:
-    """One group for each set of moving bodies that joints and parts connect, and one for all that is fixed."""
+def find_islands(spec: Spec, tree: Tree) -> list[Island]:
+    """One island for each set of moving bodies that joints and parts connect, and one for all that is fixed."""
     leaders: dict[Node | None, Node | None] = {None: None}
 
     def leader(carrier: Node | None) -> Node | None:
@@ -95,9 +95,9 @@ def find_groups(spec: Spec, tree: Tree) -> list[Group]:
         for carrier in carriers[1:]:
             leaders[leader(carrier)] = leader(carriers[0])
 
-    groups: dict[Node | None, Group] = {}
+    islands: dict[Node | None, Island] = {}
     for node in tree.nodes.values():
-        groups.setdefault(leader(node.carrier), Group()).nodes.append(node)
+        islands.setdefault(leader(node.carrier), Island()).nodes.append(node)
     for part, carriers in zip(spec._parts, moved, strict=True):
-        groups[leader(carriers[0] if carriers else None)].parts.append(part)
-    return list(groups.values())
+        islands[leader(carriers[0] if carriers else None)].parts.append(part)
+    return list(islands.values())

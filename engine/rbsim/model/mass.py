@@ -48,10 +48,10 @@ class MassProperties:
 
 def mass_properties(body: Body) -> MassProperties:
     """The mass properties of one of `Spec.bodies`. Warns where a mesh is not a closed solid."""
-    return weigh(body, matters=True)
+    return body_mass(body, matters=True)
 
 
-def weigh(body: Body, matters: bool) -> MassProperties:
+def body_mass(body: Body, matters: bool) -> MassProperties:
     """The mass of a body that is fixed to the world does not matter, so a floor need not be closed."""
     all_typed = not (body.mass is None or body.center_of_mass is None or body.inertia is None)
     solids = [
@@ -87,8 +87,8 @@ def _check_physical(body: str, inertia: Array, mass: float) -> None:
     # Published robots have products of inertia that make a principal moment negative, so that only warns.
     if (least := inertia.diagonal().min()) < -1e-6 * np.abs(inertia).max() - POINT_INERTIA * mass:
         raise ModelError(f"Body {body!r} has a negative moment, {least:.4g}. Check its inertia.", body)
-    if doubt := impossible_inertia(body, inertia):
-        warnings.warn(doubt, stacklevel=2)
+    if warning := impossible_inertia(body, inertia):
+        warnings.warn(warning, stacklevel=2)
 
 
 def _mesh_solid(mesh: Mesh) -> tuple[Solid, str | None]:

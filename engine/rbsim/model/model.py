@@ -14,15 +14,15 @@ from numpy.typing import ArrayLike
 
 from ..errors import ModelError, ModelWarning
 from ..kernels.dynamics import bodies, crba, derivatives, queries, rnea
-from ..kernels.language import PACK, Stage
+from ..kernels.language import PACK, Routine
 from ..spec import checks
 from ..spec.checks import ORIGIN, Array, Vector
 from ..spec.spec import Spec
 from .contact.plan import ContactPlan
-from .islands import find_groups
+from .islands import find_islands
 from .mass import MassProperties
-from .pack_run import rehearse
-from .threads import side_by_side, thread_count
+from .pack_run import dry_run
+from .threads import parallel_map, thread_count
 from .tree import Tree
 from .workspace import Workspace
 
@@ -70,8 +70,10 @@ class Model:
 
     def __init__(self, spec: Spec) -> None:
         self._build(spec)
-        for doubt in rehearse(self._spec, self._tree, [group for group in self._groups if group.parts])[1]:
-            warnings.warn(doubt, stacklevel=3)
+        for warning in dry_run(self._spec, self._tree, [island for island in self._islands if island.parts])[
+            1
+        ]:
+            warnings.warn(warning, stacklevel=3)
 
     @classmethod
     def _variant(cls, spec: Spec) -> Model:
@@ -86,8 +88,8 @@ class Model:
         self._spec = copy.copy(spec)
         self._spec.gravity = checks.vector("gravity", spec.gravity)
         self._tree = tree = Tree(self._spec)
-        self._groups = find_groups(self._spec, tree)
-        self._plan = ContactPlan(self._spec, tree, self._groups)
+        self._islands = find_islands(self._spec, tree)
+        self._plan = ContactPlan(self._spec, tree, self._islands)
         self._local = _Workspaces(tree, self._spec.gravity)
         self.control_names, self.rotor_names = tree.control_names, tuple(tree.rotor_columns)
         self.nq, self.nv = tree.nq, tree.nv
@@ -183,7 +185,7 @@ class Model:
         self._local.plain.aim(self._tree.node(body), checks.vector("point", point))
         return np.swapaxes(self._ask(bodies.jacobian, (self.nv, 6), q=q), -1, -2)
 
-    def _ask(self, stage: Stage, shape: tuple[int, ...], **given: ArrayLike) -> Array:
+    def _ask(self, routine: Routine, shape: tuple[int, ...], **given: ArrayLike) -> Array:
         inputs = [_states(name, rows, self.nq if name == "q" else self.nv) for name, rows in given.items()]
         batches = {rows.shape[:-1] for rows in inputs} - {()}
         if len(batches) > 1:
@@ -191,14 +193,14 @@ class Model:
             raise ModelError(f"{', '.join(given)} must be batches of one length, not of {sizes}.")
         batch = batches.pop() if batches else ()
         answer = np.zeros(batch + shape)
-        if batch and len(inputs) == 3 and len(shape) == 1 and self._ask_in_packs(stage, inputs, answer):
+        if batch and len(inputs) == 3 and len(shape) == 1 and self._ask_in_packs(routine, inputs, answer):
             return answer
-        query = self._local.plain.run(stage, batch, inputs, answer)
+        query = self._local.plain.run(routine, batch, inputs, answer)
         if query.status != queries.ANSWERED or (len(inputs) == 1 and not np.isfinite(answer).all()):
             raise self._refusal(query, dict(zip(given, inputs, strict=True)), bool(batch))
         return answer
 
-    def _ask_in_packs(self, stage: Stage, inputs: list[Array], answer: Array) -> bool:
+    def _ask_in_packs(self, routine: Routine, inputs: list[Array], answer: Array) -> bool:
         """False if there are too few states to be worth it, or one is refused."""
         if len(answer) < _LEAST_PACKED or not self.nv:
             return False
@@ -209,9 +211,9 @@ class Model:
             for piece in range(pieces)
         ]
         return all(
-            side_by_side(
+            parallel_map(
                 lambda span: self._local.packs.run_in_packs(
-                    stage, [rows[span] for rows in whole], answer[span]
+                    routine, [rows[span] for rows in whole], answer[span]
                 ),
                 spans,
             )

@@ -1,4 +1,4 @@
-"""Packing a group of bodies for a run. The modules in `parts` add what acts on them."""
+"""Packing an island for a run. The modules in `parts` add what acts on them."""
 
 from __future__ import annotations
 
@@ -22,22 +22,22 @@ from ..kernels.dynamics.system import Body, State
 from ..kernels.forces.rotors import Servo
 from ..kernels.integrators.methods import Method
 from ..kernels.integrators.stepper import Stepper, evaluate
-from ..kernels.language import Memory, Record, Scalar, Stage, Table, Task, fill
-from ..kernels.stepping.advance import Island
+from ..kernels.language import Memory, Record, Routine, Scalar, Table, Task, fill
+from ..kernels.stepping.advance import SmoothIsland
 from ..kernels.stepping.recording import Output, Recording, record_reactions, record_state
 from ..spec.checks import Array, Vector
 from ..spec.parts import Part
 from ..spec.spec import Spec
 from ..spec.tracks import Track
 from .curves import Pieces, pieces_of
-from .islands import Group
+from .islands import Island
 from .pack_system import PackedSystem
 from .settings import DEFAULT_TOLERANCE, Settings
 from .tree import Tree
 
 _FIRST_STEP = 1e-4
 
-Runner = Callable[[Stage, Record], None]
+Runner = Callable[[Routine, Record], None]
 
 
 class Phase(enum.Enum):
@@ -77,21 +77,21 @@ class Setup(NamedTuple):
 class PackedIsland(PackedSystem):
     """Parts add their tasks, breaks and states to it, and then it is sealed."""
 
-    def __init__(self, setup: Setup, group: Group, record: Island) -> None:
-        touched = [setup.tree.nodes[name] for part in group.parts for name in part.bodies]
-        super().__init__(setup.memory, group.nodes, setup.spec.gravity, centered=True, touched=touched)
-        self.setup, self.group, self.record = setup, group, record
+    def __init__(self, setup: Setup, island: Island, record: SmoothIsland) -> None:
+        touched = [setup.tree.nodes[name] for part in island.parts for name in part.bodies]
+        super().__init__(setup.memory, island.nodes, setup.spec.gravity, centered=True, touched=touched)
+        self.setup, self.island, self.record = setup, island, record
         self.breaks = {math.inf}
         self.controls: dict[int, Table[Control]] = {}  # by the id of their actuator
         self.servos: dict[str, Table[Servo]] = {}  # by the name of their rotor
         self.constraints: Constraints | None = None
         self.rows: Table[Row] | None = None  # all of theirs
         self.longest_kick = math.inf  # the longest step in contact for which its parts are stable
-        self.doubts: list[ModelWarning] = []  # about the description
+        self.found_warnings: list[ModelWarning] = []  # about the description
         self.starters: list[Callable[[Runner], None]] = []  # they run kernels before the first step
         self.reviewers: list[Callable[[], Iterable[ModelWarning]]] = []  # they look back on the run
         self.explainers: list[Callable[[], SimulationError | None]] = []  # they may know why it failed
-        self._tasks: dict[Phase, list[tuple[Stage, Record]]] = defaultdict(list)
+        self._tasks: dict[Phase, list[tuple[Routine, Record]]] = defaultdict(list)
         self._states: list[tuple[Record, str, float]] = []
 
         q, self.start_v = self.own_state(setup.settings.q, setup.settings.v)
@@ -106,11 +106,11 @@ class PackedIsland(PackedSystem):
             q0=self.memory.numbers(Scalar, q),
         )
         recording = self.memory.record(Recording, system=self.system, output=setup.output)
-        if group.parts:
-            self.bear_forces()
+        if island.parts:
+            self.accept_forces()
         self.add(Phase.MOVE, move_links, self.system)
         self.add(
-            Phase.ACCELERATE, accelerate_lone_body if group.is_lone_body else accelerate_links, self.system
+            Phase.ACCELERATE, accelerate_lone_body if island.is_lone_body else accelerate_links, self.system
         )
         self.add(Phase.RECORD, record_state, recording)
         self.add(Phase.RECORD, find_reactions, self.system)
@@ -122,13 +122,13 @@ class PackedIsland(PackedSystem):
                 self.memory.record(Recording, system=self.system, output=setup.probe),
             )
 
-    def add(self, phase: Phase, stage: Stage, record: Record, first: bool = False) -> None:
+    def add(self, phase: Phase, routine: Routine, record: Record, first: bool = False) -> None:
         tasks = self._tasks[phase]
-        tasks.insert(0 if first else len(tasks), (stage, record))
+        tasks.insert(0 if first else len(tasks), (routine, record))
 
-    def bear_forces(self) -> None:
+    def accept_forces(self) -> None:
         """Make ready for laws that push its bodies."""
-        if not any(stage is clear_applied for stage, _ in self._tasks[Phase.PREPARE]):
+        if not any(routine is clear_applied for routine, _ in self._tasks[Phase.PREPARE]):
             self.add(Phase.PREPARE, clear_applied, self.system)
 
     def limit_kick(self, rate: float) -> None:
@@ -138,16 +138,16 @@ class PackedIsland(PackedSystem):
     def add_rows(
         self,
         phase: Phase,
-        stage: Stage,
+        routine: Routine,
         kinds: tuple[type[Any], type[Any]],
         rows: list[dict[str, Any]],
         **more: Any,
     ) -> Any:
-        """Add a stage whose record holds the system and a table of rows, and return that record."""
+        """Add a routine whose record holds the system and a table of rows, and return that record."""
         record = self.memory.record(
             kinds[0], system=self.system, rows=self.memory.rows(kinds[1], rows), **more
         )
-        self.add(phase, stage, record)
+        self.add(phase, routine, record)
         return record
 
     def add_state(self, owner: Record, field: str, level: float = 0.0) -> None:
@@ -214,8 +214,8 @@ class PackedIsland(PackedSystem):
             recorders=tasks(Phase.POLISH, Phase.RECORD),
             probes=tasks(Phase.PROBE),
         )
-        for stage, _ in self._tasks.get(Phase.START, ()):
-            memory.locate(stage)
+        for routine, _ in self._tasks.get(Phase.START, ()):
+            memory.locate(routine)
 
     def run_start_tasks(self, run: Runner) -> None:
         for task in self._tasks[Phase.START]:

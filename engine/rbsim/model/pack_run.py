@@ -11,8 +11,8 @@ from ..errors import ModelWarning
 from ..kernels.dynamics.bodies import BODY_COLUMNS
 from ..kernels.forces.rotors import ROTOR_COLUMNS
 from ..kernels.integrators.methods import new_method
-from ..kernels.language import FLOAT, Memory, Scalar, Stage, Table, fill, part
-from ..kernels.stepping.advance import Island, Run, advance, restart
+from ..kernels.language import FLOAT, Memory, Routine, Scalar, Table, fill, part
+from ..kernels.stepping.advance import Run, SmoothIsland, advance, restart
 from ..kernels.stepping.ledger import TOTAL_COLUMNS
 from ..kernels.stepping.recording import Output
 from ..spec.checks import Array
@@ -20,14 +20,14 @@ from ..spec.spec import Spec
 from .contact.findings import EVENT_COLUMNS, events_of
 from .contact.pack_world import PackedWorld
 from .contact.plan import ContactPlan
-from .islands import Group
+from .islands import Island
 from .pack_island import PackedIsland, Setup
 from .parts import PACKERS
-from .parts.conservation import Books
+from .parts.conservation import ConservationLedger
 from .settings import Settings, check_settings
 from .tree import Tree
 
-_MOST_SHARES = 16
+_MOST_CHUNKS = 16
 
 
 def sample_shapes(bodies: int, nq: int, nv: int, controls: int, rotors: int) -> dict[str, tuple[int, ...]]:
@@ -45,13 +45,13 @@ def sample_shapes(bodies: int, nq: int, nv: int, controls: int, rotors: int) -> 
     }
 
 
-def _shares(groups: Sequence[Group], first: int) -> list[range]:
+def _chunks(islands: Sequence[Island], first: int) -> list[range]:
     """Runs of islands with about as many links each. They depend on the model alone, so that results do."""
-    links = np.cumsum([0] + [len(group.carriers) for group in groups[first:]])
-    owners = np.minimum(links[:-1] * _MOST_SHARES // max(links[-1], 1), _MOST_SHARES - 1)
+    links = np.cumsum([0] + [len(island.carriers) for island in islands[first:]])
+    owners = np.minimum(links[:-1] * _MOST_CHUNKS // max(links[-1], 1), _MOST_CHUNKS - 1)
     owners = np.minimum(owners, owners[np.diff(links) > 0].max(initial=0))
     starts = (first + np.unique(owners, return_index=True)[1]).tolist()
-    return [range(start, stop) for start, stop in zip(starts, [*starts[1:], len(groups)], strict=False)]
+    return [range(start, stop) for start, stop in zip(starts, [*starts[1:], len(islands)], strict=False)]
 
 
 class PackedRun:
@@ -60,7 +60,7 @@ class PackedRun:
         memory: Memory,
         spec: Spec,
         tree: Tree,
-        groups: Sequence[Group],
+        islands: Sequence[Island],
         settings: Settings,
         plan: ContactPlan | None = None,
     ) -> None:
@@ -74,26 +74,26 @@ class PackedRun:
         method = new_method(memory, settings.method)
         setup = Setup(memory, spec, tree, settings, method, self.controls, self.output, self.probe)
 
-        movers = plan.movers if plan else []
-        self.world = PackedWorld(setup, plan) if plan and movers else None
-        groups = [*dict.fromkeys([*movers, *groups])]
-        self.records = records = memory.table(Island, len(groups))
-        spans = _shares(groups, len(movers))
-        self._outputs = [self.output, *(self._share_of_output() for _ in spans[1:])]
-        setups = [setup] * len(movers)
+        colliding = plan.islands if plan else []
+        self.world = PackedWorld(setup, plan) if plan and colliding else None
+        islands = [*dict.fromkeys([*colliding, *islands])]
+        self.records = records = memory.table(SmoothIsland, len(islands))
+        spans = _chunks(islands, len(colliding))
+        self._outputs = [self.output, *(self._chunk_output() for _ in spans[1:])]
+        setups = [setup] * len(colliding)
         for span, output in zip(spans, self._outputs, strict=False):
             setups += [setup._replace(output=output)] * len(span)
-        self.islands = [PackedIsland(*each) for each in zip(setups, groups, records, strict=True)]
+        self.islands = [PackedIsland(*each) for each in zip(setups, islands, records, strict=True)]
         self._supports, self._summed = self._number_supports(), 0
-        self.books: list[Books] = []
-        for index, island in enumerate(self.islands):
+        self.ledgers: list[ConservationLedger] = []
+        for index, packed in enumerate(self.islands):
             for pack in PACKERS:
-                pack(island)
-            if island.carriers:
-                self.books.append(Books(island))
-            if self.world and index < len(movers):
-                self.world.add(island, part(records, index, 1))
-            island.seal()
+                pack(packed)
+            if packed.carriers:
+                self.ledgers.append(ConservationLedger(packed))
+            if self.world and index < len(colliding):
+                self.world.add(packed, part(records, index, 1))
+            packed.seal()
         shared = {
             "restart": restart,
             "times": memory.numbers(float, self.times),
@@ -103,9 +103,9 @@ class PackedRun:
             "until": math.inf,
         }
         # The islands that cannot collide.
-        self.smooth = self.islands[len(movers) :]
-        self.record = memory.record(Run, islands=part(records, len(movers), len(self.smooth)), **shared)
-        self.shares = [
+        self.smooth = self.islands[len(colliding) :]
+        self.record = memory.record(Run, islands=part(records, len(colliding), len(self.smooth)), **shared)
+        self.chunks = [
             (
                 memory.record(Run, islands=part(records, span.start, len(span)), **shared),
                 self.islands[span.start : span.stop],
@@ -114,7 +114,7 @@ class PackedRun:
         ]
         memory.locate(advance)
         if self.world:
-            fixed = next((island for island in self.smooth if not island.carriers), None)
+            fixed = next((packed for packed in self.smooth if not packed.carriers), None)
             self.world.seal(fixed, memory.record(Run, stop_sample=len(self.times), **shared))
 
     def _new_output(self, samples: int) -> Output:
@@ -130,7 +130,7 @@ class PackedRun:
         }
         return memory.record(Output, nq=tree.nq, nv=tree.nv, **counts, **tables)
 
-    def _share_of_output(self) -> Output:
+    def _chunk_output(self) -> Output:
         memory = Memory(self._memory.scalar, self._memory.locate)
         same = [*self.shapes, "nq", "nv", "body_count", "control_count", "rotor_count"]
         twin = memory.record(Output, **{name: getattr(self.output, name) for name in same})
@@ -139,8 +139,8 @@ class PackedRun:
     def _number_supports(self) -> list[int]:
         """The fixed bodies that islands bear on."""
         columns: dict[int, int] = {}
-        for island in self.islands:
-            for body in island.system.supports:
+        for packed in self.islands:
+            for body in packed.system.supports:
                 body.support_column = columns.setdefault(body.index, len(columns))
         memory = Memory(self._memory.scalar, self._memory.locate)
         for output in self._outputs:
@@ -148,7 +148,7 @@ class PackedRun:
             fill(output, support_count=len(columns), support_loads=loads)
         return list(columns)
 
-    def _sum_shares(self, samples: int) -> None:
+    def _sum_chunks(self, samples: int) -> None:
         def rows(table: Table[Scalar], *shape: int) -> Array:
             return table.lanes.reshape(len(self.times), *shape, self._memory.scalar.words)[
                 self._summed : samples
@@ -163,7 +163,7 @@ class PackedRun:
 
     def arrays(self, samples: int, lane: int = 0) -> dict[str, Array]:
         """Views of the first samples, which all islands must have recorded."""
-        self._sum_shares(samples)
+        self._sum_chunks(samples)
         arrays = {"time": self.times[:samples]}
         for name, shape in self.shapes.items():
             arrays[name] = (
@@ -175,9 +175,9 @@ class PackedRun:
         return arrays
 
 
-def rehearse(spec: Spec, tree: Tree, groups: Sequence[Group]) -> tuple[list[Stage], list[ModelWarning]]:
-    """Pack without compiling, to learn which stages a run needs and what is wrong with its parts."""
-    stages: dict[Stage, int] = {}
-    memory = Memory(FLOAT, lambda stage: stages.setdefault(stage, 0))
-    packed = PackedRun(memory, spec, tree, groups, check_settings(tree, duration=0.0, conserve=True))
-    return list(stages), [doubt for island in packed.islands for doubt in island.doubts]
+def dry_run(spec: Spec, tree: Tree, islands: Sequence[Island]) -> tuple[list[Routine], list[ModelWarning]]:
+    """Pack without compiling, to learn which routines a run needs and what is wrong with its parts."""
+    routines: dict[Routine, int] = {}
+    memory = Memory(FLOAT, lambda routine: routines.setdefault(routine, 0))
+    run = PackedRun(memory, spec, tree, islands, check_settings(tree, duration=0.0, conserve=True))
+    return list(routines), [warning for packed in run.islands for warning in packed.found_warnings]

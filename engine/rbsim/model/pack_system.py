@@ -92,7 +92,7 @@ class PackedSystem:
 
     def _add_links(self, centered: bool) -> None:
         system, q_at, v_at = self.system, 0, 0
-        heft = {}
+        nearby_inertia = {}
         for node, link in zip(self.carriers, system.links, strict=True):
             joint, frame = node.joint, link_frame(node, centered)
             in_link = self._in_link[node] = frame.inverse()
@@ -114,17 +114,21 @@ class PackedSystem:
             )
             link.dofs[0].rotor_inertia = getattr(joint, "rotor_inertia", 0.0)
             turning = inertia.rotational.xx + inertia.rotational.yy + inertia.rotational.zz
-            heft[node] = (inertia.mass, turning, float(placement.position @ placement.position))
+            nearby_inertia[node] = (inertia.mass, turning, float(placement.position @ placement.position))
             q_at, v_at = q_at + joint.nq, v_at + joint.nv
-        self._number_dofs(heft)
+        self._number_dofs(nearby_inertia)
 
-    def _number_dofs(self, heft: dict[Node, tuple[float, float, float]]) -> None:
+    def _number_dofs(self, nearby_inertia: dict[Node, tuple[float, float, float]]) -> None:
         """Least pivots come from a link's inertia with that of the first links with mass beyond it."""
-        beyond = {node: np.zeros(2) for node in (None, *heft)}
+        beyond = {node: np.zeros(2) for node in (None, *nearby_inertia)}
         first_dofs = dict(
-            zip(heft, itertools.accumulate((node.joint.nv for node in heft), initial=0), strict=False)
+            zip(
+                nearby_inertia,
+                itertools.accumulate((node.joint.nv for node in nearby_inertia), initial=0),
+                strict=False,
+            )
         )
-        for node, (mass, turning, reach_squared) in reversed(heft.items()):
+        for node, (mass, turning, reach_squared) in reversed(nearby_inertia.items()):
             nearby = beyond[node] + (mass, turning)
             passed = (mass, turning) if mass else nearby
             beyond[node.support] += (passed[0], passed[1] + passed[0] * reach_squared)

@@ -34,7 +34,7 @@ def thread_count() -> int:
     )
 
 
-def side_by_side(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def parallel_map(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """The calling thread works too, and all stop soon after one raises."""
     helpers = min(thread_count(), len(items)) - 1
     if helpers < 1:

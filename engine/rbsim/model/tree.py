@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import ModelError
 from ..geometry.frames import Frame, turn_about, turn_z_onto
 from ..geometry.mesh_mass import Solid
-from ..spec.bodies import Body, blaming
+from ..spec.bodies import Body, naming_body
 from ..spec.checks import ORIGIN, Array, quaternion
 from ..spec.flight import AnyRotor
 from ..spec.joints import Fixed, Free, Helical, Joint, OneFreedomJoint, Planar, Prismatic, Revolute, Spherical
@@ -19,7 +19,7 @@ from ..spec.machines import Actuator, Animation
 from ..spec.scene import known
 from ..spec.spec import Spec
 from .curves import pieces_of
-from .mass import MassProperties, weigh
+from .mass import MassProperties, body_mass
 
 _SUFFIXES: dict[type[Joint], tuple[tuple[str, ...], tuple[str, ...]]] = {
     Fixed: ((), ()),
@@ -128,7 +128,7 @@ class Tree:
             body,
             index=len(self.nodes),
             parent=parent,
-            mass=weigh(body, matters=bool(body.joint.nv or (parent and parent.carrier))),
+            mass=body_mass(body, matters=bool(body.joint.nv or (parent and parent.carrier))),
             q=slice(self.nq, self.nq + body.joint.nq),
             v=slice(self.nv, self.nv + body.joint.nv),
             start_pose=parent.start_pose.then(local) if parent else local,
@@ -158,7 +158,7 @@ class Tree:
         q = q.copy()
         for node in self.carriers:
             if isinstance(node.joint, Spherical | Free):
-                with blaming(node.name):
+                with naming_body(node.name):
                     q[node.q][-4:] = quaternion("its quaternion in q", q[node.q][-4:])
         return q
 

@@ -15,7 +15,7 @@ from ..kernels.dynamics import bodies, derivatives, queries
 from ..kernels.dynamics.aba import accelerate_links
 from ..kernels.dynamics.kinematics import move_links
 from ..kernels.dynamics.packing import PackedQuery, answer_in_packs
-from ..kernels.language import FLOAT, PACK, Record, Scalar, ScalarKind, Stage, fill
+from ..kernels.language import FLOAT, PACK, Record, Routine, Scalar, ScalarKind, fill
 from ..spec.checks import Array, Vector
 from .pack_system import PackedSystem, vec3
 from .tree import Node, Tree
@@ -31,7 +31,7 @@ class Workspace:
             queries.Query, system=self._packed.system, move=move_links, accelerate=accelerate_links
         )
         self._point_query = self._memory.record(bodies.PointQuery, query=self._query)
-        self._calls: dict[Stage, Callable[[], None]] = {}
+        self._calls: dict[Routine, Callable[[], None]] = {}
         # Of a row of the slopes of forward dynamics, which are found in whole packs.
         self.slope_width = -(-3 * tree.nv // PACK.width) * PACK.width
 
@@ -50,10 +50,10 @@ class Workspace:
         shared = {name: getattr(self._query, name) for name in ("system", "move", "accelerate")}
         return self._memory.record(queries.Query, states=1, **shared, **tables)
 
-    def quick(self, stage: Stage) -> Callable[[Any, Any, Any], Array | None]:
+    def quick(self, routine: Routine) -> Callable[[Any, Any, Any], Array | None]:
         """A call for one state with next to no overhead. It gives None for input or an answer that needs a look."""
         query, (own_q, own_v, own_given, answer) = self._own_query, self._own
-        run, status = bind(stage, query, brief=True), query.lanes("status").view(np.int64).ravel().data
+        run, status = bind(routine, query, brief=True), query.lanes("status").view(np.int64).ravel().data
         to_q, to_v, to_given, copy = own_q.data, own_v.data, own_given.data, answer.copy
 
         def call(q: Any, v: Any, given: Any) -> Array | None:
@@ -67,7 +67,7 @@ class Workspace:
 
         return call
 
-    def run_in_packs(self, stage: Stage, inputs: list[Array], answer: Array) -> bool:
+    def run_in_packs(self, routine: Routine, inputs: list[Array], answer: Array) -> bool:
         """For a workspace of packs. False if some state was refused."""
         memory = self._memory
         tables = {
@@ -79,7 +79,7 @@ class Workspace:
             for name, numbers in zip(_TABLES, self._own, strict=True)
         }
         request = memory.record(
-            PackedQuery, query=self._own_query, answer_one=stage, states=len(answer), **tables, **lanes
+            PackedQuery, query=self._own_query, answer_one=routine, states=len(answer), **tables, **lanes
         )
         bind(answer_in_packs, request, memory.scalar)()
         return request.query.status == queries.ANSWERED
@@ -131,18 +131,20 @@ class Workspace:
         request.solve = packs.tasks([(derivatives.apply_inverse_mass, columns)])
         return request, columns
 
-    def _record_for(self, stage: Stage) -> Record:
-        if stage is derivatives.forward_dynamics_slopes:
+    def _record_for(self, routine: Routine) -> Record:
+        if routine is derivatives.forward_dynamics_slopes:
             return self._forward_slopes[0]
-        if stage is derivatives.inverse_dynamics_slopes:
+        if routine is derivatives.inverse_dynamics_slopes:
             self._inverse_slopes = self._slope_query(2 * self._tree.nv)
             return self._inverse_slopes
-        return self._point_query if stage is bodies.jacobian else self._query
+        return self._point_query if routine is bodies.jacobian else self._query
 
-    def run(self, stage: Stage, batch: tuple[int, ...], inputs: list[Array], answer: Array) -> queries.Query:
+    def run(
+        self, routine: Routine, batch: tuple[int, ...], inputs: list[Array], answer: Array
+    ) -> queries.Query:
         query, memory = self._query, self._memory
-        if stage not in self._calls:
-            self._calls[stage] = bind(stage, self._record_for(stage), memory.scalar)
+        if routine not in self._calls:
+            self._calls[routine] = bind(routine, self._record_for(routine), memory.scalar)
         for field, rows in zip(("q", "v", "given"), inputs, strict=False):
             whole = rows if rows.shape[:-1] == batch else np.broadcast_to(rows, batch + rows.shape)
             setattr(query, field, memory.shared(Scalar, np.ascontiguousarray(whole)))
@@ -152,7 +154,7 @@ class Workspace:
             answer=memory.shared(Scalar, answer),
             status=queries.ANSWERED,
         )
-        if stage is derivatives.forward_dynamics_slopes:
+        if routine is derivatives.forward_dynamics_slopes:
             self._forward_slopes[1].answers = query.answer
-        self._calls[stage]()
+        self._calls[routine]()
         return query

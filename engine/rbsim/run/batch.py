@@ -17,7 +17,7 @@ from ..errors import ModelError, ModelWarning, SimulationError
 from ..kernels.language import PACK
 from ..model.model import Model
 from ..model.settings import MOST_BYTES, Settings
-from ..model.threads import side_by_side
+from ..model.threads import parallel_map
 from ..spec import checks
 from ..spec.checks import Array
 from .lockstep import run_in_lockstep
@@ -113,7 +113,7 @@ class _Job:
         return [self._alone(index) for index in range(len(self))]
 
     def __call__(self) -> list[Outcome]:
-        return [run for runs in side_by_side(_Job._together, self.split(PACK.width)) for run in runs]
+        return [run for runs in parallel_map(_Job._together, self.split(PACK.width)) for run in runs]
 
 
 def _run_job(job: _Job) -> list[Outcome]:

@@ -59,7 +59,7 @@ class _Leg(Simulation):
             own_q, island.start_v = island.own_state(q, v)
             island.stepper.q0.lanes[:, 0], island.speeds[:] = own_q, island.start_v
             island.stepper.start = island.record.window_start = time
-            island.system.is_supported = bool(supported & {node.name for node in island.group.nodes[:1]})
+            island.system.is_supported = bool(supported & {node.name for node in island.island.nodes[:1]})
         # Tuning a motor sets a state, and settling a loop reads them.
         self._put(levels)
         super()._start_islands()
@@ -67,17 +67,17 @@ class _Leg(Simulation):
 
     def _put(self, levels: dict[str, Array]) -> None:
         for island in self._packed.islands:
-            known_levels = levels.get(island.group.nodes[0].name, ()) if len(island.system.states) else ()
+            known_levels = levels.get(island.island.nodes[0].name, ()) if len(island.system.states) else ()
             if len(known_levels) == len(island.system.states):
                 island.stepper.y0.lanes[2 * len(island.dof_nodes) : -1, 0] = known_levels
 
     def supported(self) -> set[str]:
-        return {island.group.nodes[0].name for island in self._packed.islands if island.system.is_supported}
+        return {island.island.nodes[0].name for island in self._packed.islands if island.system.is_supported}
 
     def levels_at(self, time: float) -> dict[str, Array]:
         """At the last sample. An island in contact is up to a tick past it."""
         return {
-            island.group.nodes[0].name: states.column("level")
+            island.island.nodes[0].name: states.column("level")
             + states.column("rate") * (time - island.system.time)
             for island in self._packed.islands
             if len(states := island.system.states)

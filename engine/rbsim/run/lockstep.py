@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 
 from ..kernels.language import FLOAT, PACK
-from ..model.islands import Group
+from ..model.islands import Island
 from ..model.model import Model
 from ..model.settings import Settings
 from ..spec.flight import Rotor
@@ -17,13 +17,13 @@ from .simulation import Simulation
 from .trajectory import Trajectory
 
 
-def _never_branches(group: Group) -> bool:
+def _never_branches(island: Island) -> bool:
     """Whether its laws take one path whatever the state, as the lanes of a pack must."""
-    joints = [node.joint for node in group.carriers]
+    joints = [node.joint for node in island.carriers]
     return all(
         isinstance(part, Force | Drag | Spring | Feedback | Rotor)
         or (isinstance(part, Motor) and part.max_speed == math.inf)
-        for part in group.parts
+        for part in island.parts
     ) and not any(
         getattr(joint, "friction", 0)
         or getattr(joint, "cone", None)
@@ -37,12 +37,12 @@ def run_in_lockstep(cases: Sequence[tuple[Model, Settings]]) -> list[Trajectory]
     model, settings = cases[0]
     if (
         settings.conserve
-        or model._plan.movers
-        or not all(all(map(_never_branches, each._groups)) for each, _ in cases)
+        or model._plan.islands
+        or not all(all(map(_never_branches, each._islands)) for each, _ in cases)
     ):
         return None
     together = Simulation._of(model, settings, PACK, watched=True, starts=False)
-    packed, forms = together._packed, [group.is_lone_body for group in model._groups]
+    packed, forms = together._packed, [island.is_lone_body for island in model._islands]
     is_tuned = any(island.starters for island in packed.islands)
     for lane, (own_model, own) in enumerate(cases):
         if own_model is model and not is_tuned:
@@ -53,7 +53,7 @@ def run_in_lockstep(cases: Sequence[tuple[Model, Settings]]) -> list[Trajectory]
             continue
         tables = Simulation._of(own_model, own, FLOAT, watched=True)._tables
         if [*map(len, tables)] != [*map(len, together._tables)] or forms != [
-            group.is_lone_body for group in own_model._groups
+            island.is_lone_body for island in own_model._islands
         ]:
             return None
         for source, target in zip(tables, together._tables, strict=True):

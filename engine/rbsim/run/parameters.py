@@ -62,7 +62,7 @@ Name = tuple[Any, ...]
 
 
 @dataclass
-class Draft:
+class Variation:
     """A scenario while it is being changed."""
 
     spec: Spec
@@ -89,7 +89,7 @@ class Parameter:
     name: Name
     value: float
     scale: float
-    put: Callable[[Draft, float], None]
+    put: Callable[[Variation, float], None]
     least: float = -math.inf
     most: float = math.inf
 
@@ -113,21 +113,23 @@ class Scenario:
 
     def at(self, values: Array, zero: float = TINY) -> tuple[Model, Settings]:
         nv = self.model.nv
-        draft = Draft(copy.copy(self.model._spec), self.settings.controls.copy(), np.zeros(nv), np.zeros(nv))
+        variation = Variation(
+            copy.copy(self.model._spec), self.settings.controls.copy(), np.zeros(nv), np.zeros(nv)
+        )
         for parameter, value in zip(self.parameters, values.tolist(), strict=True):
-            parameter.put(draft, value or (zero if parameter.least == 0 else 0.0))
-        model = Model._variant(draft.spec) if draft.is_changed else self.model
+            parameter.put(variation, value or (zero if parameter.least == 0 else 0.0))
+        model = Model._variant(variation.spec) if variation.is_changed else self.model
         q = (self.settings.q if self._gives[0] else model.start_q).copy()
-        v = (self.settings.v if self._gives[1] else model.start_v) + draft.v_shift
-        for node in model._tree.carriers if draft.q_shift.any() else ():
-            own, shift = q[node.q], draft.q_shift[node.v]
+        v = (self.settings.v if self._gives[1] else model.start_v) + variation.v_shift
+        for node in model._tree.carriers if variation.q_shift.any() else ():
+            own, shift = q[node.q], variation.q_shift[node.v]
             plain = len(shift) - 3 * (len(own) > len(shift))
             own[:plain] += shift[:plain]
             if angle := float(np.linalg.norm(shift[plain:])):
                 own[plain:] = (
                     Frame.of(own[plain:]).then(Frame.of(turn_about(shift[plain:] / angle, angle))).quaternion
                 )
-        return model, replace(self.settings, q=q, v=v, controls=draft.controls)
+        return model, replace(self.settings, q=q, v=v, controls=variation.controls)
 
     def _find(self, name: Name) -> Iterator[Parameter]:
         if not isinstance(name, tuple | list) or not 2 <= len(name) <= 3 or not isinstance(name[1], str):
@@ -162,8 +164,8 @@ class Scenario:
             raise ModelError(f"{asker}: there is no table of controls. Pass one as controls.")
 
         def of_row(row: int) -> Parameter:
-            def put(draft: Draft, value: float) -> None:
-                draft.controls[row, column] = value
+            def put(variation: Variation, value: float) -> None:
+                variation.controls[row, column] = value
 
             return Parameter(
                 (control, "control", row), table[row, column], np.abs(table[:, column]).max() or 1.0, put
@@ -183,8 +185,8 @@ class Scenario:
             else 0.0
         )
 
-        def put(draft: Draft, value: float) -> None:
-            (draft.v_shift if kind == "v" else draft.q_shift)[index] = value - start
+        def put(variation: Variation, value: float) -> None:
+            (variation.v_shift if kind == "v" else variation.q_shift)[index] = value - start
 
         return Parameter((dof, kind), float(start), 1.0, put)
 
@@ -202,7 +204,11 @@ class Scenario:
             raise ModelError(f"{asker}: it differs from axis to axis. Give one number for all.", name[0])
         value = float(values[0])
         return Parameter(
-            name, value, value or 1e-3, lambda draft, new: draft.change_part(places[0], **{field: new}), 0
+            name,
+            value,
+            value or 1e-3,
+            lambda variation, new: variation.change_part(places[0], **{field: new}),
+            0,
         )
 
     def _of_body(self, name: str, kind: str, asker: str) -> Parameter:
@@ -213,14 +219,19 @@ class Scenario:
                 (name, kind),
                 mass,
                 mass or 1.0,
-                lambda draft, new: draft.change_body(name, mass=new, density=None),
+                lambda variation, new: variation.change_body(name, mass=new, density=None),
                 0,
             )
         if kind in _SURFACE:
             value, most = getattr(body, kind), 1.0 if kind == "restitution" else math.inf
             scale = value or (1e-3 if "_" in kind else 0.5)
             return Parameter(
-                (name, kind), value, scale, lambda draft, new: draft.change_body(name, **{kind: new}), 0, most
+                (name, kind),
+                value,
+                scale,
+                lambda variation, new: variation.change_body(name, **{kind: new}),
+                0,
+                most,
             )
         if kind.endswith("drag"):
             return self._of_part(
@@ -245,7 +256,7 @@ class Scenario:
             (name, kind),
             value,
             abs(value) or 1.0,
-            lambda draft, new: draft.change_joint(name, **{field: new}),
+            lambda variation, new: variation.change_joint(name, **{field: new}),
             least,
         )
 
@@ -258,12 +269,12 @@ class Scenario:
         if whole is None:
             raise ModelError(f"{asker}: a {type(node.joint).__name__} joint has no {kind}.", name)
 
-        def put(draft: Draft, value: float) -> None:
-            body = draft.spec.bodies[name]
+        def put(variation: Variation, value: float) -> None:
+            body = variation.spec.bodies[name]
             given = getattr(body.joint if on_joint else body, kind)
             numbers = np.array(whole if given is None else given, dtype=float)
             numbers[at] = numbers[at[::-1]] = value
-            (draft.change_joint if on_joint else draft.change_body)(name, **{kind: numbers})
+            (variation.change_joint if on_joint else variation.change_body)(name, **{kind: numbers})
 
         moment = float(np.trace(node.mass.inertia)) / 3
         scales = {

@@ -17,14 +17,14 @@ from numpy.typing import ArrayLike
 from ..errors import ModelError, ModelWarning, SimulationError
 from ..kernels.compiler.loading import bind, new_memory
 from ..kernels.contact.ticks import advance_world
-from ..kernels.language import FLOAT, Record, ScalarKind, Stage, fill
+from ..kernels.language import FLOAT, Record, Routine, ScalarKind, fill
 from ..kernels.stepping import advance as stepping
 from ..model.contact.findings import points_of
 from ..model.model import Model
 from ..model.pack_island import PackedIsland
 from ..model.pack_run import PackedRun
 from ..model.settings import Controller, Settings, check_settings
-from ..model.threads import side_by_side
+from ..model.threads import parallel_map
 from ..spec import checks
 from ..spec.checks import Array
 from .trajectory import NAME_LISTS, Drift, Trajectory
@@ -37,7 +37,7 @@ _SAMPLES_PER_TURN, _MOST_SAMPLES_PER_TURN = 32, 256
 _WORTH_THREADS = 1e-3
 
 
-class _Share(NamedTuple):
+class _Chunk(NamedTuple):
     run: stepping.Run
     islands: list[PackedIsland]
     advance: Callable[[], None]
@@ -109,16 +109,16 @@ class Simulation:
         self._model, self._settings, self._scalar, memory = model, settings, scalar, new_memory(scalar)
         memory.tables = [] if watched else None
         with _no_garbage_collection():
-            self._packed = PackedRun(memory, model._spec, model._tree, model._groups, settings, model._plan)
+            self._packed = PackedRun(memory, model._spec, model._tree, model._islands, settings, model._plan)
         self._tables, memory.tables = (
             [table for table in memory.tables or () if len(table.scalar_places)],
             None,
         )
         self._run, self._times = self._packed.record, self._packed.times
-        self._shares = [
-            _Share(*share, bind(stepping.advance, share[0], scalar)) for share in self._packed.shares
+        self._chunks = [
+            _Chunk(*chunk, bind(stepping.advance, chunk[0], scalar)) for chunk in self._packed.chunks
         ]
-        self._behind, self._is_slow = self._shares, False
+        self._behind, self._is_slow = self._chunks, False
         self._failure: SimulationError | None = None
         self._recorded = self._ticks = self._ahead = 0
         self._wants_controls = False
@@ -136,8 +136,8 @@ class Simulation:
                 start(self._call)
             island.record.slope_known = False
 
-    def _call(self, stage: Stage, record: Record) -> None:
-        bind(stage, record, self._scalar)()
+    def _call(self, routine: Routine, record: Record) -> None:
+        bind(routine, record, self._scalar)()
 
     @property
     def progress(self) -> float:
@@ -186,8 +186,8 @@ class Simulation:
             # The ticks run past their last sample. If the others are always further, sums are made in one order.
             ahead = int(self._times.searchsorted(self._times[stop - 1] + 3 * world.record.tick, side="right"))
         if ahead > self._ahead:
-            self._ahead, self._behind = ahead, self._shares
-        if self._behind and not self._advance_shares(ahead):
+            self._ahead, self._behind = ahead, self._chunks
+        if self._behind and not self._advance_chunks(ahead):
             return
         recorded = min(smooth[0].record.sample, stop) if smooth else stop
         if world:
@@ -200,23 +200,23 @@ class Simulation:
             if not self._has_arrived(world.record.status, world.islands[world.record.culprit]):
                 return
             recorded = min(recorded, world.record.recorded)
-        self._wants_controls, self._recorded, self._behind = run.waits, recorded, self._shares
+        self._wants_controls, self._recorded, self._behind = run.waits, recorded, self._chunks
 
-    def _advance_shares(self, stop: int) -> bool:
+    def _advance_chunks(self, stop: int) -> bool:
         """Whether all the islands that cannot collide have arrived."""
-        shares, run, began = self._behind, self._run, clock.perf_counter()
-        for share in shares:
-            fill(share.run, horizon=run.horizon, waits=run.waits, stop_sample=stop, budget=_BUDGET)
+        chunks, run, began = self._behind, self._run, clock.perf_counter()
+        for chunk in chunks:
+            fill(chunk.run, horizon=run.horizon, waits=run.waits, stop_sample=stop, budget=_BUDGET)
         if self._is_slow:
-            side_by_side(lambda share: share.advance(), shares)
+            parallel_map(lambda chunk: chunk.advance(), chunks)
         else:
-            for share in shares:
-                share.advance()
+            for chunk in chunks:
+                chunk.advance()
         self._is_slow = clock.perf_counter() - began > _WORTH_THREADS
         self._behind = [
-            share
-            for share in shares
-            if not self._has_arrived(share.run.status, share.islands[share.run.island])
+            chunk
+            for chunk in chunks
+            if not self._has_arrived(chunk.run.status, chunk.islands[chunk.run.island])
         ]
         return not self._behind
 
@@ -266,7 +266,7 @@ class Simulation:
             warning for island in self._packed.islands for review in island.reviewers for warning in review()
         ]
         found += self._packed.world.review() if self._packed.world else ()
-        if self._settings.conserve and not any(books.conservation for books in self._packed.books):
+        if self._settings.conserve and not any(ledger.conservation for ledger in self._packed.ledgers):
             message = (
                 "Conserving momentum had no effect: no body floats free of all outside forces but gravity."
             )
@@ -288,7 +288,7 @@ class Simulation:
 
     def _drift(self, removed: bool, lane: int) -> dict[str, float | None]:
         def worst(quantity: str) -> float | None:
-            drifts = (books.drift(quantity, removed, lane) for books in self._packed.books)
+            drifts = (ledger.drift(quantity, removed, lane) for ledger in self._packed.ledgers)
             return max((drift for drift in drifts if drift is not None), default=None)
 
         return {quantity.name: worst(quantity.name) for quantity in fields(Drift)}

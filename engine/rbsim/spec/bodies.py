@@ -20,7 +20,7 @@ COLLISION_GROUPS = 32
 
 
 @contextmanager
-def blaming(body: str, what: str = "Body") -> Iterator[None]:
+def naming_body(body: str, what: str = "Body") -> Iterator[None]:
     """Put a body's name on any ModelError raised inside."""
     try:
         yield
@@ -50,7 +50,7 @@ class Body:
     collision_groups: Collection[int] = (0,)
 
     def __post_init__(self) -> None:
-        with blaming(checks.name("A body's name", self.name)):
+        with naming_body(checks.name("A body's name", self.name)):
             if self.parent is not None:
                 checks.name("parent (a body's name, or None for the world)", self.parent)
             if not isinstance(self.joint, Joint) or type(self.joint) is Joint:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import ModelError
 from . import checks
-from .bodies import blaming
+from .bodies import naming_body
 from .checks import ORIGIN, Vector, optional, store
 from .scene import Scene, known
 
@@ -54,7 +54,7 @@ class Goal:
     weight: float | None = None
 
     def __post_init__(self) -> None:
-        with blaming(checks.name("A goal's body", self.body), "Goal of"):
+        with naming_body(checks.name("A goal's body", self.body), "Goal of"):
             checks.apply(
                 self,
                 orientation=optional(checks.quaternion),

@@ -118,7 +118,7 @@ def overlays_draw_and_curves_open():
     overlay.centers = overlay.principal_axes = overlay.colliders = overlay.angular_momentum = True
     # Only drawing asks for them.
     yield from until(
-        lambda: "colliders" in sys.modules[f"{ADDON}.rbsim_addon.overlays.lines"].state.sketch.fixed
+        lambda: "colliders" in sys.modules[f"{ADDON}.rbsim_addon.overlays.lines"].state.fixed.by_style
     )
     press(bpy.ops.rbsim.show_curves, kind="ENERGY")
     yield from until(lambda: any(area.ui_type == "FCURVES" for area in window().screen.areas))

@@ -15,7 +15,7 @@ import numpy as np
 from ...errors import ModelError, ModelWarning
 from ...model.mass import impossible_inertia
 from ...spec import checks
-from ...spec.bodies import Body, blaming
+from ...spec.bodies import Body, naming_body
 from ...spec.joints import Fixed, Free
 from ...spec.spec import Spec
 from ..xml_text import MOST_BYTES, plain_xml, read_bytes
@@ -78,8 +78,10 @@ def load_urdf(
             bodies[0] = replace(bodies[0], joint=Free())
         for body in repaired(bodies, found) if repair else bodies:
             spec.add_body(**vars(body))
-            if body.inertia is not None and (doubt := impossible_inertia(body.name, np.array(body.inertia))):
-                found.append(doubt)
+            if body.inertia is not None and (
+                warning := impossible_inertia(body.name, np.array(body.inertia))
+            ):
+                found.append(warning)
     except ModelError as error:
         raise ModelError(f"{file.name}: {error}", error.body) from None
     links = {mount.name: mount.link for mount in mounts}
@@ -88,8 +90,8 @@ def load_urdf(
             spec.add_coupling(mount.link, links[mount.mimic.leader], ratio=mount.mimic.ratio)
         elif motors and mount.joint.nq == 1:
             spec.add_motor(mount.link, mode=motors)
-    for doubt in found:
-        warnings.warn(doubt, stacklevel=2)
+    for warning in found:
+        warnings.warn(warning, stacklevel=2)
     return spec
 
 
@@ -119,7 +121,7 @@ def _read_tree(
     xacro = sorted({element.tag for element in robot.iter() if element.tag.startswith("xacro:")})
     links, mounts = dict(_named(robot, "link")), []
     for name, element in _named(robot, "joint"):
-        with blaming(name, "Joint"):
+        with naming_body(name, "Joint"):
             mounts.append(read_mount(element, name, Notes(found, f"Joint {name!r}"), mimic, repair))
     try:
         root, mounts = _depth_first(links, mounts)

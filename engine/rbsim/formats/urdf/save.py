@@ -59,8 +59,8 @@ def save_urdf(spec: Spec, path: str | os.PathLike[str], *, root: str | None = No
             draft.write_text(text, encoding="ascii")
     with replacing(file) as draft:
         draft.write_bytes(ElementTree.tostring(robot, "utf-8", xml_declaration=True) + b"\n")
-    for doubt in found:
-        warnings.warn(doubt, stacklevel=2)
+    for warning in found:
+        warnings.warn(warning, stacklevel=2)
 
 
 def _branch(spec: Spec, root: str) -> Spec:

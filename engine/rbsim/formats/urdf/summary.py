@@ -30,7 +30,7 @@ def summary(path: Path, **options: Any) -> Iterator[str]:
         f"Link {name!r} moves, but has no mass. Give it an <inertial>, or use --repair."
         for name in lacking_mass(bodies)
     ]
-    problems += dict.fromkeys(str(doubt.message) for doubt in caught)
+    problems += dict.fromkeys(str(warning.message) for warning in caught)
 
     freedoms, mass = sum(body.joint.nv for body in bodies), sum(body.mass or 0 for body in bodies)
     coupled = f" ({len(spec.couplings)} mimic)" if spec.couplings else ""

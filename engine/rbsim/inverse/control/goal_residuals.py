@@ -10,7 +10,7 @@ from ...errors import ModelError
 from ...kernels.dynamics import bodies
 from ...model.tree import Node, Tree
 from ...spec import checks
-from ...spec.bodies import blaming
+from ...spec.bodies import naming_body
 from ...spec.checks import Array
 from ...spec.goals import AIMS, Goal
 
@@ -73,7 +73,7 @@ class _Aim:
         return misses[..., self.given]
 
 
-class Aims:
+class GoalResiduals:
     """
     Attributes:
         times: at which a run must be sampled.
@@ -82,21 +82,28 @@ class Aims:
     """
 
     def __init__(self, goals: Sequence[Goal], tree: Tree, duration: float) -> None:
-        self._aims = []
+        self._goal_residuals = []
         for goal in goals:
             node = tree.node(goal.body, "Goal")
-            with blaming(goal.body, "Goal of"):
-                self._aims += [
+            with naming_body(goal.body, "Goal of"):
+                self._goal_residuals += [
                     _Aim(goal, kind, node, duration) for kind in AIMS if getattr(goal, kind) is not None
                 ]
         self.times = np.unique(
-            np.minimum(np.concatenate([[0, duration], *(aim.times for aim in self._aims)]), duration)
+            np.minimum(
+                np.concatenate([[0, duration], *(aim.times for aim in self._goal_residuals)]), duration
+            )
         )
-        self._samples = [np.searchsorted(self.times, np.minimum(aim.times, duration)) for aim in self._aims]
+        self._samples = [
+            np.searchsorted(self.times, np.minimum(aim.times, duration)) for aim in self._goal_residuals
+        ]
         self.samples = np.concatenate(
-            [np.repeat(at, len(aim.given)) for aim, at in zip(self._aims, self._samples, strict=True)]
+            [
+                np.repeat(at, len(aim.given))
+                for aim, at in zip(self._goal_residuals, self._samples, strict=True)
+            ]
         )
-        self._owners = [aim for aim in self._aims for _ in range(len(aim.times) * len(aim.given))]
+        self._owners = [aim for aim in self._goal_residuals for _ in range(len(aim.times) * len(aim.given))]
         self.weights = np.array([aim.goal.weight or 0.0 for aim in self._owners])
         self.is_hard = self.weights == 0
         self.turning_samples = np.unique(
@@ -106,7 +113,7 @@ class Aims:
     def _residuals(self, arrays: Mapping[str, Array]) -> Array:
         found = [
             aim.residuals({name: rows[samples] for name, rows in arrays.items()}).swapaxes(1, 2)
-            for aim, samples in zip(self._aims, self._samples, strict=True)
+            for aim, samples in zip(self._goal_residuals, self._samples, strict=True)
         ]
         return np.concatenate([rows.reshape(-1, rows.shape[-1]) for rows in found])
 

@@ -1,6 +1,6 @@
 """Box-limited iLQR, inside an augmented Lagrangian that drives the misses of hard goals to zero.
 
-The start speeds that may be chosen are the controls of a stage of their own, before the first interval.
+The start speeds that may be chosen are the controls of a step of their own, before the first interval.
 """
 
 from __future__ import annotations
@@ -42,15 +42,15 @@ class Iterate(NamedTuple):
 class _Backward:
     def __init__(self, task: Task) -> None:
         memory, self._task = new_memory(), task
-        (intervals, self._count), self._size = task.rest.shape, task.shooter.size
+        (intervals, self._count), self._size = task.rest.shape, task.rollouts.size
         self._width = count = max(self._count, len(task.thrown))
-        stages, width = intervals + 1, self._size + 1
+        steps, width = intervals + 1, self._size + 1
         size = count + width
         shapes = {
-            "costs": (stages, size, size),
-            "maps": (stages, width, size),
-            **dict.fromkeys(("least", "most", "damping"), (stages, count)),
-            "gains": (stages, count, width),
+            "costs": (steps, size, size),
+            "maps": (steps, width, size),
+            **dict.fromkeys(("least", "most", "damping"), (steps, count)),
+            "gains": (steps, count, width),
             "value": (width, width),
             "closed": (size, width),
             **dict.fromkeys(("quality", "product"), (size, size)),
@@ -59,11 +59,11 @@ class _Backward:
         self._arrays["closed"][count:] = np.eye(width)
         self._arrays["maps"][:, -1, -1] = 1
         self._arrays["maps"][0, :-1, : len(task.thrown)] = task.throwing
-        self._weights = np.ones((stages, count))
+        self._weights = np.ones((steps, count))
         self._weights[1:, : self._count] = task.weights
         self._record = memory.record(
             Riccati,
-            stages=stages,
+            steps=steps,
             controls=count,
             width=width,
             problem=fill(new_problem(memory, count), size=count),
@@ -90,7 +90,7 @@ class _Backward:
         costs[0, :thrown, -1], costs[1:, :count, -1] = plan.throws, (controls - task.rest) * task.weights
         terms = rows[:, :, None] * (weights[:, None] * rows)[:, None]
         terms[:, :, -1] = forces[:, None] * rows
-        np.add.at(costs, 1 + task.shooter.interval_of, terms)
+        np.add.at(costs, 1 + task.rollouts.interval_of, terms)
         costs[:, -1] = costs[:, :, -1]
         arrays["least"][0, :thrown], arrays["most"][0, :thrown] = -math.inf, math.inf
         arrays["least"][1:, :count], arrays["most"][1:, :count] = task.least - controls, task.most - controls
@@ -111,8 +111,8 @@ class Search:
     def __init__(self, task: Task, plan: Plan, tolerance: float) -> None:
         self._task, self._plan, self._tolerance = task, plan, tolerance
         self._backward, self._damping = _Backward(task), 0.0
-        self._multipliers, self._penalties = np.zeros((2, len(task.aims.is_hard)))
-        self._gains = np.zeros((*task.rest.shape, task.shooter.size))
+        self._multipliers, self._penalties = np.zeros((2, len(task.goal_residuals.is_hard)))
+        self._gains = np.zeros((*task.rest.shape, task.rollouts.size))
 
     @property
     def _misses(self) -> Array:
@@ -128,7 +128,7 @@ class Search:
         """How much of the squared miss in some rows a unit of cost can take away, at first."""
         task, misses = self._task, self._plan.rollout.residuals * rows
         direction = misses if np.abs(misses).max() > 1e-9 else 1.0 * rows
-        by_state, by_controls = task.shooter.pull_back(
+        by_state, by_controls = task.rollouts.pull_back(
             linear, direction[None] / (np.linalg.norm(direction) or 1)
         )
         return float((by_controls**2 / task.weights).sum() + ((by_state @ task.throwing) ** 2).sum())
@@ -142,7 +142,7 @@ class Search:
         """False if no step was worth taking, or none helps."""
         task, plan, merit = self._task, self._plan, self._merit(self._plan)
         weights, pressure = (
-            self._penalties + task.aims.weights,
+            self._penalties + task.goal_residuals.weights,
             0.5 * float(self._penalties @ self._misses**2),
         )
         forces, scale = self._multipliers + weights * plan.rollout.residuals, task.cost(plan) + pressure
@@ -159,7 +159,7 @@ class Search:
                 for share in _SHARES:
                     controls = plan.rollout.controls + share * change
                     tried = task.roll(plan.throws + share * throws, controls, gains, plan.rollout.states)
-                    if not tried or task.shooter.largest_turn(plan.rollout, tried.rollout) > _LARGEST_TURN:
+                    if not tried or task.rollouts.largest_turn(plan.rollout, tried.rollout) > _LARGEST_TURN:
                         continue
                     if merit - self._merit(tried) > 0.1 * share * promise > 0:
                         if share >= 0.5:
@@ -177,11 +177,13 @@ class Search:
     def _lead_in(self) -> Iterator[Iterate]:
         """Take on a row of orientations one by one, since each is only known up to whole turns."""
         task = self._task
-        for sample in task.aims.turning_samples[:-1][:: 1 + len(task.aims.turning_samples) // _MOST_LEAD_INS]:
+        for sample in task.goal_residuals.turning_samples[:-1][
+            :: 1 + len(task.goal_residuals.turning_samples) // _MOST_LEAD_INS
+        ]:
             for _ in range(_LEAD_IN_STEPS):
-                if (linear := task.shooter.linearize(self._plan.rollout)) is None:
+                if (linear := task.rollouts.linearize(self._plan.rollout)) is None:
                     return
-                self._take_on(linear, task.aims.is_hard & (task.aims.samples <= sample))
+                self._take_on(linear, task.goal_residuals.is_hard & (task.goal_residuals.samples <= sample))
                 self._step(linear, _ROUGH)
                 yield Iterate(self._plan, self._gains, False)
                 if task.miss(self._misses) < _LED_IN:
@@ -191,11 +193,11 @@ class Search:
     def __iter__(self) -> Iterator[Iterate]:
         """Each step's result. It ends when it has settled, or when the goal has stopped coming nearer."""
         yield from self._lead_in()
-        task, linear = self._task, self._task.shooter.linearize(self._plan.rollout)
+        task, linear = self._task, self._task.rollouts.linearize(self._plan.rollout)
         if linear is None:
             return
-        self._take_on(linear, task.aims.is_hard)
-        first_reach, growth, stalled = self._reach(linear, task.aims.is_hard), 1.0, 0
+        self._take_on(linear, task.goal_residuals.is_hard)
+        first_reach, growth, stalled = self._reach(linear, task.goal_residuals.is_hard), 1.0, 0
         last_miss, best_miss = task.miss(self._misses), math.inf
         nearest = self._plan, linear, last_miss
         while stalled < _STALLED_ROUNDS:
@@ -204,7 +206,7 @@ class Search:
                 has_moved = self._step(linear, (_FINE if is_near else _ROUGH) / 10**stalled)
                 if not has_moved:
                     break
-                if (linear := task.shooter.linearize(self._plan.rollout)) is None:
+                if (linear := task.rollouts.linearize(self._plan.rollout)) is None:
                     return
                 yield Iterate(self._plan, self._gains, False)
             miss = task.miss(self._misses)
@@ -215,7 +217,7 @@ class Search:
             self._multipliers += self._penalties * self._misses
             if miss < nearest[2]:
                 nearest = self._plan, linear, miss
-            elif self._reach(linear, task.aims.is_hard) < _NO_REACH * first_reach:
+            elif self._reach(linear, task.goal_residuals.is_hard) < _NO_REACH * first_reach:
                 # Saving effort has led to where nothing helps, as when a push is too weak to beat friction.
                 self._plan, linear, _ = nearest
             if miss > max(0.1 * last_miss, self._tolerance) and growth < _MOST_PENALTY_GROWTH:

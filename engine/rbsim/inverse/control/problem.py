@@ -23,10 +23,10 @@ from ...spec.goals import Goal, partly_given
 from ...spec.joints import Free, Planar
 from ...spec.scene import known
 from .control_ranges import control_limits, resting_controls
-from .goal_residuals import Aims
+from .goal_residuals import GoalResiduals
 from .ilqr import Iterate, Search
-from .relaxed_model import advice, draft_of
-from .rollouts import Linearized, Shooter
+from .relaxed_model import advice, relaxed_model
+from .rollouts import Linearized, Rollouts
 from .solution import Solution
 from .task import Plan, Task
 
@@ -90,7 +90,7 @@ class Problem:
         settings = replace(
             settings, duration=self.duration if count or not last else min(last, self.duration)
         )
-        self._aims = Aims(goals, model._tree, settings.duration)
+        self._goal_residuals = GoalResiduals(goals, model._tree, settings.duration)
 
         self._least, self._most = control_limits(model)
         if limits is not None:
@@ -105,26 +105,34 @@ class Problem:
             raise ModelError("effort must be above zero. Make it small for a control that is nearly free.")
         middles = (np.arange(self.intervals) + 0.5) * self.duration / self.intervals
         self._rest = np.clip(resting_controls(model, middles), self._least, self._most)
-        self._settings = replace(settings, controls=self._rest, times=self._aims.times)
+        self._settings = replace(settings, controls=self._rest, times=self._goal_residuals.times)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: item for name, item in vars(self).items() if name not in ("_task", "_draft", "_last")}
+        return {name: item for name, item in vars(self).items() if name not in ("_task", "_relaxed", "_last")}
 
     @cached_property
     def _task(self) -> Task:
         return self._task_on(self.model)
 
     @cached_property
-    def _draft(self) -> Task | None:
-        model = draft_of(self.model)
+    def _relaxed(self) -> Task | None:
+        model = relaxed_model(self.model)
         return None if model is None else self._task_on(model)
 
     def _task_on(self, model: Model) -> Task:
-        shooter = Shooter(model, self._settings, self._aims, (self._least, self._most))
+        rollouts = Rollouts(model, self._settings, self._goal_residuals, (self._least, self._most))
         # Closing its loops may have changed the start.
-        q, v, _ = shooter.public_state(shooter.start)
+        q, v, _ = rollouts.public_state(rollouts.start)
         return Task(
-            shooter, self._aims, q, v, self._thrown, self._least, self._most, self._rest, self._weights
+            rollouts,
+            self._goal_residuals,
+            q,
+            v,
+            self._thrown,
+            self._least,
+            self._most,
+            self._rest,
+            self._weights,
         )
 
     def _roll(self, task: Task, throws: Array, controls: Array) -> Plan:
@@ -145,14 +153,14 @@ class Problem:
 
     def _finish(self, task: Task, found: Iterate, costs: Sequence[float]) -> Solution:
         replay = self._replay(task, found.plan.throws, found.plan.rollout.controls)
-        residuals = self._aims.residuals(replay._packed.arrays(len(self._aims.times)))
+        residuals = self._goal_residuals.residuals(replay._packed.arrays(len(self._goal_residuals.times)))
         miss = task.miss(residuals)
-        converged = miss <= self._tolerance and (found.is_settled or bool(self._aims.is_hard.any()))
-        if task.shooter.model is not self.model:
+        converged = miss <= self._tolerance and (found.is_settled or bool(self._goal_residuals.is_hard.any()))
+        if task.rollouts.model is not self.model:
             converged &= bool(np.abs(residuals - found.plan.rollout.residuals).max() <= self._tolerance)
         solution = Solution(task, found, self.duration, costs, miss, converged)
         if miss > self._tolerance:
-            body, aim, time = self._aims.worst(residuals)
+            body, aim, time = self._goal_residuals.worst(residuals)
             message = (
                 f"The goal is out of reach, as far as the search can tell: at best the {aim} of {body!r} misses by "
                 f"{miss:.3g} at {time:.3g} s. {advice(self.model, replay.trajectory(), solution.v)}"
@@ -175,8 +183,8 @@ class Problem:
             controls = given[(2 * np.arange(self.intervals) + 1) * len(given) // (2 * self.intervals)]
         costs: list[float] = []
         results = []
-        if guess is None and most > 1 and self._draft:
-            results = [(yield from self._search(self._from(self._draft, q, v), controls, costs, most // 2))]
+        if guess is None and most > 1 and self._relaxed:
+            results = [(yield from self._search(self._from(self._relaxed, q, v), controls, costs, most // 2))]
         if not results or not results[0].converged:
             results.insert(0, (yield from self._search(self._from(self._task, q, v), controls, costs, most)))
         yield min(results, key=lambda result: (not result.converged, result.miss))
@@ -194,7 +202,7 @@ class Problem:
     ) -> Generator[Solution, None, Solution]:
         """Yields each attempt and adds its cost, until there are `most`. Returns the best."""
         plan = self._roll(task, np.zeros(len(self._thrown)), controls)
-        best = Iterate(plan, np.zeros((*controls.shape, task.shooter.size)), False)
+        best = Iterate(plan, np.zeros((*controls.shape, task.rollouts.size)), False)
         aimed = _MARGIN * self._tolerance
         for found in itertools.islice(Search(task, plan, aimed), most - len(costs)):
             miss = task.miss(found.plan.rollout.residuals)
@@ -255,11 +263,11 @@ class Problem:
 
     def _slopes(self, x: ArrayLike, mixtures: Callable[[Array], Array]) -> Array:
         task, plan = self._task, self._at(x)
-        linear = self._last[2] or task.shooter.linearize(plan.rollout)
+        linear = self._last[2] or task.rollouts.linearize(plan.rollout)
         if linear is None:
             raise SimulationError("The run has no derivative at these controls. Start from others.")
         self._last = self._last[0], plan, linear
-        by_state, by_controls = task.shooter.pull_back(linear, mixtures(plan.rollout.residuals))
+        by_state, by_controls = task.rollouts.pull_back(linear, mixtures(plan.rollout.residuals))
         return np.hstack([by_state @ task.throwing, by_controls.reshape(len(by_state), self._rest.size)])
 
     def cost(self, x: ArrayLike) -> float:
@@ -267,7 +275,7 @@ class Problem:
         return self._task.cost(self._at(x))
 
     def cost_gradient(self, x: ArrayLike) -> Array:
-        plan, wishes = self._at(x), self._aims.weights
+        plan, wishes = self._at(x), self._goal_residuals.weights
         direct = np.r_[plan.throws, ((plan.rollout.controls - self._rest) * self._weights).ravel()]
         return (
             direct + self._slopes(x, lambda residuals: (wishes * residuals)[None])[0]
@@ -277,16 +285,16 @@ class Problem:
 
     def misses(self, x: ArrayLike) -> Array:
         """Of the goals that must be met: all zero at a solution."""
-        return self._at(x).rollout.residuals[self._aims.is_hard]
+        return self._at(x).rollout.residuals[self._goal_residuals.is_hard]
 
     def misses_jacobian(self, x: ArrayLike) -> Array:
-        return self._slopes(x, lambda residuals: np.eye(len(residuals))[self._aims.is_hard])
+        return self._slopes(x, lambda residuals: np.eye(len(residuals))[self._goal_residuals.is_hard])
 
     def solution(self, x: ArrayLike) -> Solution:
         """Another solver's answer. It has no feedback gains."""
         plan, task = self._at(x), self._task
         return self._finish(
-            task, Iterate(plan, np.zeros((*self._rest.shape, task.shooter.size)), True), [task.cost(plan)]
+            task, Iterate(plan, np.zeros((*self._rest.shape, task.rollouts.size)), True), [task.cost(plan)]
         )
 
     def for_scipy(self) -> dict[str, Any]:
@@ -305,7 +313,7 @@ class Problem:
 
     def get_nec(self) -> int:
         """For pygmo: the number of misses."""
-        return int(self._aims.is_hard.sum())
+        return int(self._goal_residuals.is_hard.sum())
 
     def fitness(self, x: ArrayLike) -> Array:
         """For pygmo: the cost, and then the misses."""

@@ -1,4 +1,4 @@
-"""A draft of a model, without what leads a search astray.
+"""A relaxed copy of a model, without what leads a search astray.
 
 A search starts from a limp arm, whose links strike each other and whose joints pass their top speeds, where a motor's
 control has no slope. An answer that keeps clear of both holds for the model itself.
@@ -27,7 +27,7 @@ def _governed(model: Model) -> list[Motor]:
     return [motor for motor in motors if motor.mode == "effort" and motor.max_speed < math.inf]
 
 
-def draft_of(model: Model) -> Model | None:
+def relaxed_model(model: Model) -> Model | None:
     """None if it would be the same."""
     plan, spec, governed = model._plan, copy.copy(model._spec), _governed(model)
     for node, other in itertools.combinations(plan.shapes, 2):

@@ -23,7 +23,7 @@ from ...rotations.quaternions import skew
 from ...run.simulation import Simulation
 from ...spec.checks import Array
 from ...spec.joints import Free
-from .goal_residuals import Aims
+from .goal_residuals import GoalResiduals
 
 # Of the steps: for the motion, and for its slopes, which only guide the search.
 _TOLERANCE, _SLOPE_TOLERANCE = 1e-10, 1e-8
@@ -48,7 +48,7 @@ def _state_width(island: PackedIsland) -> int:
     return len(island.system.q) + island.state_count - len(island.dof_nodes) - 1
 
 
-class _Range:
+class _PackedCopy:
     """One packed copy of the model."""
 
     def __init__(
@@ -89,7 +89,7 @@ class _Range:
             for name in ("q", "v", "bodies")
         }
 
-    def fire(self) -> bool:
+    def shoot(self) -> bool:
         budget = max(_PATIENCE * self._dearest, _LEAST_BUDGET) if self._dearest else 1 << 60
         while True:
             self.shots.budget = budget
@@ -102,20 +102,24 @@ class _Range:
         return self.shots.status == ARRIVED
 
 
-class Shooter:
+class Rollouts:
     """x is the tangent of the kernels' state, less what nothing depends on, such as the angles of rotors."""
 
-    def __init__(self, model: Model, settings: Settings, aims: Aims, limits: tuple[Array, Array]) -> None:
-        self.model, self._aims, self._limits = model, aims, limits
-        self._settings = replace(settings, times=aims.times)
-        self._plain = _Range(model, replace(self._settings, tolerance=_TOLERANCE), FLOAT, limits)
+    def __init__(
+        self, model: Model, settings: Settings, goal_residuals: GoalResiduals, limits: tuple[Array, Array]
+    ) -> None:
+        self.model, self._goal_residuals, self._limits = model, goal_residuals, limits
+        self._settings = replace(settings, times=goal_residuals.times)
+        self._plain = _PackedCopy(model, replace(self._settings, tolerance=_TOLERANCE), FLOAT, limits)
         self._islands = self._plain.packed.islands
         self._kept = np.flatnonzero(
             [name != "angle" for island in self._islands for name in island.tangent_names]
         )
         self.size, (self.intervals, self._count) = len(self._kept), settings.controls.shape
         knots = settings.duration / self.intervals * np.arange(1, self.intervals)
-        self.interval_of = np.searchsorted(knots, aims.times * (1 + 1e-14), side="right")[aims.samples]
+        self.interval_of = np.searchsorted(knots, goal_residuals.times * (1 + 1e-14), side="right")[
+            goal_residuals.samples
+        ]
         self.start = np.concatenate(
             [
                 np.r_[island.stepper.q0.lanes[:, 0], island.stepper.y0.lanes[len(island.dof_nodes) : -1, 0]]
@@ -143,8 +147,10 @@ class Shooter:
         return 2 * math.acos(max(cosines.min(initial=1), -1))
 
     @cached_property
-    def _dual(self) -> _Range:
-        return _Range(self.model, replace(self._settings, tolerance=_SLOPE_TOLERANCE), DUAL, self._limits)
+    def _dual(self) -> _PackedCopy:
+        return _PackedCopy(
+            self.model, replace(self._settings, tolerance=_SLOPE_TOLERANCE), DUAL, self._limits
+        )
 
     def start_from(self, q: Array, v: Array) -> Array:
         state, at = self.start.copy(), 0
@@ -189,11 +195,11 @@ class Shooter:
         policy[..., -1], policy[..., self._kept] = controls, 0 if gains is None else gains
         states = shots.states.lanes.reshape(-1, plain.width)
         states[0], shots.reference.lanes.reshape(states.shape)[:] = start, start if about is None else about
-        if not plain.fire():
+        if not plain.shoot():
             return None
         arrays = {name: lanes[..., 0] for name, lanes in plain.lanes.items()}
         applied = shots.controls.lanes.reshape(controls.shape).copy()
-        return Rollout(states.copy(), applied, self._aims.residuals(arrays))
+        return Rollout(states.copy(), applied, self._goal_residuals.residuals(arrays))
 
     def linearize(self, rollout: Rollout) -> Linearized | None:
         dual, count, total = self._dual, self._count, self._count + self.size
@@ -204,10 +210,10 @@ class Shooter:
         for first in range(0, total, DUAL.tangents):
             seeds = np.eye(total, DUAL.tangents, -first)
             controls[..., 1:], nudge[self._kept, 1:] = seeds[:count], seeds[count:]
-            if not dual.fire():
+            if not dual.shoot():
                 return None
             ends.append(shots.gaps.lanes.reshape(self.intervals, -1, DUAL.words)[:, self._kept, 1:])
-            slopes.append(self._aims.slopes(dual.lanes))
+            slopes.append(self._goal_residuals.slopes(dual.lanes))
         found = Linearized(*(np.concatenate(parts, axis=-1)[..., :total] for parts in (ends, slopes)))
         return found if np.isfinite(found.ends).all() and np.isfinite(found.residuals).all() else None
 

@@ -38,7 +38,7 @@ class Solution:
         miss: float,
         converged: bool,
     ) -> None:
-        self._shooter, self._found = task.shooter, found
+        self._rollouts, self._found = task.rollouts, found
         self.controls, self.start_v = found.plan.rollout.controls, task.start_v(found.plan.throws)
         self.converged, self.miss = converged, miss
         self.warning: ModelWarning | None = None
@@ -59,7 +59,7 @@ class Solution:
     @cached_property
     def _states(self) -> tuple[Array, Array, Array]:
         q, v, slopes = map(
-            np.array, zip(*map(self._shooter.public_state, self._found.plan.rollout.states), strict=True)
+            np.array, zip(*map(self._rollouts.public_state, self._found.plan.rollout.states), strict=True)
         )
         return q, v, self._found.gains @ slopes[:-1]
 

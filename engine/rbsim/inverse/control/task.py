@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...spec.checks import Array
-from .goal_residuals import Aims
-from .rollouts import Rollout, Shooter
+from .goal_residuals import GoalResiduals
+from .rollouts import Rollout, Rollouts
 
 
 class Plan(NamedTuple):
@@ -21,8 +21,8 @@ class Plan(NamedTuple):
 
 @dataclass
 class Task:
-    shooter: Shooter
-    aims: Aims
+    rollouts: Rollouts
+    goal_residuals: GoalResiduals
     q: Array
     v: Array
     thrown: list[int]  # the freedoms whose start speeds may be chosen
@@ -33,7 +33,7 @@ class Task:
 
     def __post_init__(self) -> None:
         # The slope of the first x in the throws.
-        slopes = self.shooter.public_state(self.shooter.start_from(self.q, self.v))[2]
+        slopes = self.rollouts.public_state(self.rollouts.start_from(self.q, self.v))[2]
         self.throwing = slopes[:, len(self.v) + np.array(self.thrown, dtype=int)]
 
     def start_v(self, throws: Array) -> Array:
@@ -44,15 +44,20 @@ class Task:
     def roll(
         self, throws: Array, controls: Array, gains: Array | None = None, about: Array | None = None
     ) -> Plan | None:
-        rollout = self.shooter.roll(
-            self.shooter.start_from(self.q, self.start_v(throws)), controls, gains, about
+        rollout = self.rollouts.roll(
+            self.rollouts.start_from(self.q, self.start_v(throws)), controls, gains, about
         )
         return None if rollout is None else Plan(throws, rollout)
 
     def cost(self, plan: Plan) -> float:
         """Without the goals that must be met."""
         effort = ((plan.rollout.controls - self.rest) ** 2 @ self.weights).sum()
-        return float(effort + plan.throws @ plan.throws + self.aims.weights @ plan.rollout.residuals**2) / 2
+        return (
+            float(
+                effort + plan.throws @ plan.throws + self.goal_residuals.weights @ plan.rollout.residuals**2
+            )
+            / 2
+        )
 
     def miss(self, residuals: Array) -> float:
-        return float(np.abs(residuals[self.aims.is_hard]).max(initial=0))
+        return float(np.abs(residuals[self.goal_residuals.is_hard]).max(initial=0))

@@ -14,7 +14,7 @@ _SLACK = 1e-10
 _THINNEST = 1e-5
 
 
-class Unknowns:
+class ParameterBounds:
     def __init__(self, scenario: Scenario) -> None:
         self.guess, parameters = scenario.values, scenario.parameters
         self._scales, self.least, self.most = np.array(

@@ -18,7 +18,7 @@ from ...errors import ModelError
 from ...run.parameters import Scenario
 from ...spec.checks import Array
 from ...spec.machines import Feedback, Motor
-from .observations import Evidence
+from .observations import Observations
 
 FEWEST_SAMPLES = 100
 KINDS = ("mass", "center_of_mass", "inertia", "damping", "stiffness", "joint_friction", "rotor_inertia")
@@ -29,7 +29,7 @@ _SECOND = np.array([2, -27, 270, -490, 270, -27, 2]) / 180
 _STEP = 0.01
 
 
-class Balance(Evidence):
+class EffortResiduals(Observations):
     def __init__(
         self, scenario: Scenario, times: Array, joints: dict[str, Array], efforts: dict[str, Array]
     ) -> None:

@@ -1,4 +1,4 @@
-"""A whole fit: its stages, the noise of each record, and what the data leaves open."""
+"""A whole fit: its rounds, the noise of each record, and what the data leaves open."""
 
 from __future__ import annotations
 
@@ -35,9 +35,9 @@ def estimate(descent: Descent) -> Estimate:
     if _leaves_plateau(descent):
         _grow(descent)
         is_settled = descent.settle()
-    for _ in range(2 if len(descent.evidence.series) > 1 else 0):
+    for _ in range(2 if len(descent.observations.series) > 1 else 0):
         noise = noise_of(descent)
-        descent.weights = 1 / np.maximum(noise, 1e-3 * noise.max() + 1e-12)[descent.evidence.owners]
+        descent.weights = 1 / np.maximum(noise, 1e-3 * noise.max() + 1e-12)[descent.observations.owners]
         is_settled = descent.settle()
     deviations, open_rows = _doubts(descent)
     groups = _groups(open_rows.T @ open_rows)
@@ -49,20 +49,20 @@ def estimate(descent: Descent) -> Estimate:
 
 def noise_of(descent: Descent, table: Array | None = None) -> Array:
     """For each record, the root mean square of its misses, or of another table."""
-    seen, owners = descent.evidence.seen, descent.evidence.owners
+    seen, owners = descent.observations.seen, descent.observations.owners
     squares = np.where(seen, descent.table if table is None else table, 0) ** 2
     return np.sqrt(np.bincount(owners, squares.sum(axis=0)) / np.bincount(owners, seen.sum(axis=0)).clip(1))
 
 
 def poor_records(descent: Descent) -> list[bool]:
     """Noise changes from sample to sample; the miss of a wrong model does not."""
-    evidence, noise = descent.evidence, noise_of(descent)
-    table = np.where(evidence.seen, descent.table, np.nan)
+    observations, noise = descent.observations, noise_of(descent)
+    table = np.where(observations.seen, descent.table, np.nan)
     jitter = np.zeros(table.shape)
-    for column, is_seen in enumerate(evidence.seen.T):
+    for column, is_seen in enumerate(observations.seen.T):
         jitter[is_seen, column] = np.diff(table[is_seen, column], prepend=table[is_seen, column][:1])
-    spreads = noise_of(descent, np.broadcast_to(evidence.spreads, table.shape))
-    kinds = np.array([kind for kind, _ in evidence.series])
+    spreads = noise_of(descent, np.broadcast_to(observations.spreads, table.shape))
+    kinds = np.array([kind for kind, _ in observations.series])
     # A record that hardly moves is judged by the liveliest of its kind.
     largest = np.array([spreads[kinds == kind].max() for kind in kinds])
     return list((noise > _POOR * largest + 1e-5) & (noise > noise_of(descent, jitter)))
@@ -72,22 +72,22 @@ def _begin(descent: Descent) -> None:
     """A mass or an inertia of zero may not run at all, and is then started at a typical size."""
     unknowns = descent.unknowns
     try:
-        descent.evidence.misses(descent.values, descent.rows)
+        descent.observations.misses(descent.values, descent.rows)
     except (ModelError, SimulationError):
         is_zero = (descent.values == 0) & (unknowns.least == 0)
         if not is_zero.any():
             raise
         descent.values = unknowns.start(np.where(is_zero, unknowns.scales(descent.values), descent.values))
-        descent.evidence.misses(descent.values, descent.rows)
+        descent.observations.misses(descent.values, descent.rows)
 
 
 def _grow(descent: Descent) -> None:
     start = descent.values
-    for rows in descent.evidence.horizons:
+    for rows in descent.observations.horizons:
         descent.rows = rows
         # What suited a shorter stretch may not even run for this one.
         if not descent.accepts(descent.values, math.inf):
-            descent.values, descent.table = start, descent.evidence.misses(start, rows)
+            descent.values, descent.table = start, descent.observations.misses(start, rows)
         descent.settle(is_rough=True)
 
 
@@ -98,7 +98,7 @@ def _best_of_starts(descent: Descent) -> None:
     if not any(poor_records(descent)):
         return
     best, others = copy.copy(descent), []
-    descent.rows = descent.evidence.horizons[len(descent.evidence.horizons) // 4]
+    descent.rows = descent.observations.horizons[len(descent.observations.horizons) // 4]
     for index, factor in itertools.product(np.flatnonzero(start * (descent.unknowns.least == 0)), (0.1, 10)):
         other = np.minimum(
             np.where(np.arange(len(start)) == index, factor * start, start), descent.unknowns.most

@@ -18,12 +18,12 @@ from ...run.simulation import checked_settings
 from ...spec import checks
 from ...spec.checks import Array
 from ...spec.spec import Spec
-from .bounds import Unknowns
-from .effort_residuals import Balance
+from .bounds import ParameterBounds
+from .effort_residuals import EffortResiduals
 from .estimate import Estimate, estimate, noise_of, poor_records
 from .least_squares import Descent
-from .observations import Evidence, Records, checked_joints, checked_records, checked_time, unwrapped
-from .pose_residuals import Replay
+from .observations import Observations, Records, checked_joints, checked_records, checked_time, unwrapped
+from .pose_residuals import PoseResiduals
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,8 +62,8 @@ class Identification:
         width = max(len(_label(name)) for name in self.parameters)
         lines = [
             f"{_label(name):{width}}  {value:<12.6g} "
-            + (f"+- {doubt:.2g}" if doubt < np.inf else "undetermined")
-            for name, value, doubt in zip(self.parameters, self.values, self.deviations, strict=True)
+            + (f"+- {deviation:.2g}" if deviation < np.inf else "undetermined")
+            for name, value, deviation in zip(self.parameters, self.values, self.deviations, strict=True)
         ]
         return "\n".join([repr(self), *lines])
 
@@ -125,25 +125,25 @@ def identify(
         for kind, given, width in (("position", positions, 3), ("orientation", orientations, 4))
         for name, record in checked_records(f"{kind}s", given, model.body_names, (count, width)).items()
     }
-    evidence: Evidence
+    observations: Observations
     if logged := checked_joints("efforts", efforts, model, count):
         if records or any(given is not None for given in (controls, q, v)):
             raise ModelError(
                 "efforts go with joints alone. Leave out positions, orientations, controls, q and v."
             )
-        evidence = Balance(scenario, times, angles, logged)
+        observations = EffortResiduals(scenario, times, angles, logged)
     elif records or angles:
-        evidence = Replay(
+        observations = PoseResiduals(
             scenario, times, records | {("joint", name): record for name, record in angles.items()}
         )
     else:
         raise ModelError("There is nothing to fit to. Give positions, orientations or joints.")
-    if (usable := evidence.seen.sum()) <= len(scenario.values):
+    if (usable := observations.seen.sum()) <= len(scenario.values):
         raise ModelError(
             f"The record gives {usable} usable numbers, too few for {len(scenario.values)} parameters. Record more."
         )
     steps = checks.count("max_iterations", max_iterations, 10**9)
-    descent = Descent(evidence, Unknowns(scenario), steps, progress or (lambda *_: None))
+    descent = Descent(observations, ParameterBounds(scenario), steps, progress or (lambda *_: None))
     found = _conclude(scenario, descent, estimate(descent))
     for warning in found.warnings:
         warnings.warn(warning, stacklevel=2)
@@ -164,21 +164,21 @@ def _label(name: Name) -> str:
 
 
 def _conclude(scenario: Scenario, descent: Descent, found: Estimate) -> Identification:
-    names, evidence = tuple(parameter.name for parameter in scenario.parameters), descent.evidence
+    names, observations = tuple(parameter.name for parameter in scenario.parameters), descent.observations
     groups = tuple(tuple(names[index] for index in group) for group in found.undetermined)
-    doubts, noise = [], noise_of(descent)
+    found_warnings, noise = [], noise_of(descent)
     if not found.is_settled:
-        doubts.append(
+        found_warnings.append(
             ModelWarning("The fit ran out of steps. Raise max_iterations, or start from a better guess.")
         )
-    for (kind, name), miss, is_poor in zip(evidence.series, noise, poor_records(descent), strict=True):
-        if is_poor and not doubts:
+    for (kind, name), miss, is_poor in zip(observations.series, noise, poor_records(descent), strict=True):
+        if is_poor and not found_warnings:
             message = (
                 f"The best fit still misses the {kind} of {name!r} by {miss:.3g}, which is not noise. Check the start "
                 "state and the units, fit more parameters, or start from a better guess."
             )
-            doubts.append(ModelWarning(message, name))
-    converged = not doubts
+            found_warnings.append(ModelWarning(message, name))
+    converged = not found_warnings
     for group in groups:
         listed = ", ".join(f"the {name[1]} of {name[0]!r}" for name in group)
         message = (
@@ -186,7 +186,7 @@ def _conclude(scenario: Scenario, descent: Descent, found: Estimate) -> Identifi
             if len(group) == 1
             else f"The data fixes only a combination of {listed}; the rest is the first guess. Measure one of them."
         )
-        doubts.append(ModelWarning(message, group[0][0]))
+        found_warnings.append(ModelWarning(message, group[0][0]))
     model, settings = scenario.at(descent.values, zero=0.0)
     return Identification(
         names,
@@ -194,9 +194,9 @@ def _conclude(scenario: Scenario, descent: Descent, found: Estimate) -> Identifi
         found.deviations,
         groups,
         descent.residual,
-        dict(zip(evidence.series, noise.tolist(), strict=True)),
+        dict(zip(observations.series, noise.tolist(), strict=True)),
         converged,
-        tuple(doubts),
+        tuple(found_warnings),
         model.spec,
         settings.q,
         settings.v,

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from ...errors import ModelError, SimulationError
 from ...spec.checks import Array
-from .bounds import Unknowns
-from .observations import Evidence
+from .bounds import ParameterBounds
+from .observations import Observations
 
 # In standard deviations.
 SIGNIFICANT = 3.0
@@ -46,15 +46,24 @@ class Descent:
     """
 
     def __init__(
-        self, evidence: Evidence, unknowns: Unknowns, steps: int, report: Callable[[float, float], object]
+        self,
+        observations: Observations,
+        unknowns: ParameterBounds,
+        steps: int,
+        report: Callable[[float, float], object],
     ) -> None:
-        self.evidence, self.unknowns, self.steps_left, self._report = evidence, unknowns, steps, report
-        self.values, self.rows = unknowns.start(unknowns.guess), len(evidence.seen)
-        self.weights, self.anchors = np.ones(len(evidence.owners)), np.zeros((0, len(self.values)))
-        self.table, self.slopes = np.zeros(evidence.seen.shape), np.zeros((0, len(self.values)))
+        self.observations, self.unknowns, self.steps_left, self._report = (
+            observations,
+            unknowns,
+            steps,
+            report,
+        )
+        self.values, self.rows = unknowns.start(unknowns.guess), len(observations.seen)
+        self.weights, self.anchors = np.ones(len(observations.owners)), np.zeros((0, len(self.values)))
+        self.table, self.slopes = np.zeros(observations.seen.shape), np.zeros((0, len(self.values)))
 
     def weighed(self, table: Array, values: Array) -> Array:
-        misses = (table * self.weights)[self.evidence.seen[: len(table)]]
+        misses = (table * self.weights)[self.observations.seen[: len(table)]]
         return np.concatenate([misses, self.anchors @ (values - self.unknowns.guess)])
 
     @property
@@ -64,18 +73,18 @@ class Descent:
     @property
     def variance(self) -> float:
         """Of a weighed miss."""
-        return self.cost / max(self.evidence.seen[: self.rows].sum() - len(self.values), 1)
+        return self.cost / max(self.observations.seen[: self.rows].sum() - len(self.values), 1)
 
     @property
     def residual(self) -> float:
-        return math.sqrt(np.mean(self.table[self.evidence.seen[: self.rows]] ** 2))
+        return math.sqrt(np.mean(self.table[self.observations.seen[: self.rows]] ** 2))
 
     def accepts(self, values: Array, ceiling: float) -> bool:
         """Move there if the model runs, and the cost is below the ceiling."""
         if not self.unknowns.allows(values):
             return False
         try:
-            table = self.evidence.misses(values, self.rows)
+            table = self.observations.misses(values, self.rows)
         except (ModelError, SimulationError):
             return False
         if not np.sum(self.weighed(table, values) ** 2) < ceiling:
@@ -84,12 +93,12 @@ class Descent:
         return True
 
     def directions(self, anchored: bool = True) -> Directions:
-        count, seen = len(self.values), self.evidence.seen[: self.rows]
+        count, seen = len(self.values), self.observations.seen[: self.rows]
         slopes = np.vstack([self.slopes, self.anchors * anchored]) * self.unknowns.scales(self.values)
         misses = self.weighed(self.table, self.values)
         # The padding gives every parameter a direction, however few the misses.
         left, strengths, rows = np.linalg.svd(np.pad(slopes, ((0, count), (0, 0))), full_matrices=False)
-        signal = np.linalg.norm(seen * (np.maximum(self.evidence.spreads, 1e-4) * self.weights))
+        signal = np.linalg.norm(seen * (np.maximum(self.observations.spreads, 1e-4) * self.weights))
         round_off = 1e-7 * np.maximum(signal, np.abs(rows) @ np.linalg.norm(slopes, axis=0))
         return Directions(rows, strengths, misses @ left[: len(misses)], strengths > round_off)
 
@@ -99,11 +108,11 @@ class Descent:
         damping = 0.0
         last_step = max(self.steps_left - _MOST_ROUGH_STEPS, 0) if is_rough else 0
         while True:
-            self._report(rows / len(self.evidence.seen), self.residual)
-            slopes = self.evidence.slopes(self.values, rows) * self.weights[:, None]
+            self._report(rows / len(self.observations.seen), self.residual)
+            slopes = self.observations.slopes(self.values, rows) * self.weights[:, None]
             if not np.isfinite(slopes).all():
                 raise SimulationError("The run has no derivative at these values. Start from others.")
-            self.slopes, cost, variance = slopes[self.evidence.seen[:rows]], self.cost, self.variance
+            self.slopes, cost, variance = slopes[self.observations.seen[:rows]], self.cost, self.variance
             found = self.directions()
             wanted = found.is_real
             if is_rough:

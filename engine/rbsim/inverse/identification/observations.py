@@ -19,7 +19,7 @@ from ...spec.scene import known
 Records = Mapping[str, ArrayLike]
 
 
-class Evidence(ABC):
+class Observations(ABC):
     """A table with a row for each sample, in order of time.
 
     Attributes:
@@ -27,7 +27,7 @@ class Evidence(ABC):
         series: the names of the records. The columns of one share a level of noise.
         owners: for each column, its place in `series`.
         spreads: for each column, how much it varies.
-        horizons: how many rows to fit, stage by stage.
+        horizons: how many rows to fit, round by round.
     """
 
     seen: NDArray[np.bool_]

@@ -15,14 +15,14 @@ from ...run.simulation import Simulation
 from ...run.trajectory import Trajectory
 from ...spec.checks import Array
 from ..sensitivity import Sensitivity
-from .observations import Evidence
+from .observations import Observations
 
 _FEWEST_ROWS = 6
 # A trial may take this many times the work of the first whole run, and a few turns more.
 _PATIENCE, _SPARE_TURNS = 10, 50
 
 
-class Replay(Evidence):
+class PoseResiduals(Observations):
     """`records` are by kind and name, and `times` are on the model's clock."""
 
     def __init__(self, scenario: Scenario, times: Array, records: dict[tuple[str, str], Array]) -> None:
@@ -49,7 +49,7 @@ class Replay(Evidence):
         self.owners = np.repeat(np.arange(len(seen)), [part.shape[1] for part in seen])
         # Chaos and bounces give a long run many false minima. A short one has few, and leads the next to the right one.
         measured = np.flatnonzero(self.seen.any(axis=1)) + 1
-        counts = {math.ceil(len(measured) * 2 ** (-stage / 2)) for stage in (*range(1, 8), *range(8, 40, 2))}
+        counts = {math.ceil(len(measured) * 2 ** (-level / 2)) for level in (*range(1, 8), *range(8, 40, 2))}
         self.horizons = [int(measured[count - 1]) for count in sorted(counts) if count >= _FEWEST_ROWS]
         self.horizons.append(len(times))
 

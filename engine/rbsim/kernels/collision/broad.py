@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ..algebra.vectors import ZERO, Vec3, dot, transpose
-from ..language import Record, Table, formula, kernel, larger, real, stage
+from ..language import Record, Table, formula, kernel, larger, real, routine
 from .colliders import PLANE, TRIANGLES, Collider, extents
 from .meshes import boxes_meet, next_leaf, triangle_meets, triangles_of
-from .pairs import Pool, enlist
+from .pairs import Pool, list_pair
 
 # Another axis must be this much better to be worth a new sort.
 STUBBORNNESS = 1.5
@@ -101,7 +101,7 @@ def consider(sweep: Sweep, a: Collider, b: Collider) -> None:
     ):
         return
     if b.kind < TRIANGLES:
-        enlist(sweep.pool, a, b, 0)
+        list_pair(sweep.pool, a, b, 0)
         return
     inverse, apart = transpose(b.pose.rotation), a.pose.position - b.pose.position
     leeway = sweep.bounds[a.index].leeway + sweep.bounds[b.index].leeway
@@ -110,18 +110,18 @@ def consider(sweep: Sweep, a: Collider, b: Collider) -> None:
     if b.kind == PLANE:
         # A plane that turns moves ever faster further out.
         if low.z <= 0 or len(b.link.dofs):
-            enlist(sweep.pool, a, b, 0)
+            list_pair(sweep.pool, a, b, 0)
         return
     leaf = next_leaf(b.geometry, 0, low, high)
     while leaf:
         first, stop = triangles_of(b.geometry, leaf)
         for triangle in range(first, stop):
             if triangle_meets(b.geometry, triangle, low, high):
-                enlist(sweep.pool, a, b, triangle)
+                list_pair(sweep.pool, a, b, triangle)
         leaf = next_leaf(b.geometry, leaf, low, high)
 
 
-@stage
+@routine
 def list_pairs(sweep: Sweep) -> None:
     intervals, pool, turned = sweep.intervals, sweep.pool, choose_axis(sweep)
     for interval in intervals:

@@ -43,7 +43,7 @@ class Collider(Record):
     index: int
     kind: int
     geometry: Geometry
-    mover: int
+    island: int
     body: Body
     link: Link
     mount: Pose  # in the link

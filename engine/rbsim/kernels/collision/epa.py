@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ..algebra.vectors import Vec3, cross, dot, norm
-from ..language import kernel, real, stage
+from ..language import kernel, real, routine
 from .colliders import frame_around
 from .gjk import keep, nearest_on_triangle, points_of, sources_of
 from .query import Query, answer, extreme
@@ -87,7 +87,7 @@ def take_in(query: Query, count: int, point: Vec3) -> int:
     return count + edges
 
 
-@stage
+@routine
 def expand(query: Query) -> None:
     if not fill_out(query):
         return

@@ -6,7 +6,7 @@ A simplex in a - b is moved towards the origin until no point of the difference 
 from __future__ import annotations
 
 from ..algebra.vectors import Mat3, Vec3, cross, dot, norm
-from ..language import Scalar, Table, call, clamp, formula, kernel, real, stage, where
+from ..language import Scalar, Table, call, clamp, formula, kernel, real, routine, where
 from .query import Query, Vertex, answer, extreme, radii
 
 MOST_STEPS = 100
@@ -93,7 +93,7 @@ def shrink(query: Query) -> tuple[Vec3, Vec3]:
     return nearest, sources * weights
 
 
-@stage
+@routine
 def separate(query: Query) -> None:
     """Find the normal, the gap and the witness. The normal that it is given is a first guess."""
     vertices, far = query.vertices, query.range + real(radii(query))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ..algebra.vectors import Mat3, Vec3, cross, dot, norm, transpose
-from ..language import Scalar, Table, clamp, formula, kernel, larger, real, stage, where
+from ..language import Scalar, Table, clamp, formula, kernel, larger, real, routine, where
 from .colliders import (
     BOX,
     CYLINDER,
@@ -168,7 +168,7 @@ def thin_out(query: Query) -> None:
     query.count = kept
 
 
-@stage
+@routine
 def clip(query: Query) -> None:
     """Find the spots within range along the query's normal, the deepest first. There may be none."""
     a, b, normal = query.a, query.b, query.normal

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..algebra.vectors import ZERO, Mat3, Vec3, cross, dot, norm
-from ..language import call, kernel, real, stage
+from ..language import call, kernel, real, routine
 from .colliders import BOX, CAPSULE, HULL, PLANE, SPHERE, TRIANGLES, corner, hub_of, support, velocity_at
 from .manifold import MOST_POINTS, feature
 from .meshes import is_inner_edge
@@ -119,7 +119,7 @@ def has_crossed(query: Query) -> bool:
     )
 
 
-@stage
+@routine
 def collide(query: Query) -> None:
     query.count = 0
     has_spots = measure(query)

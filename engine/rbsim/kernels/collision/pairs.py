@@ -17,7 +17,7 @@ class Point(Record):
     force: Vec3  # on a
     approach: float  # the speed at which it closes
     closes: bool  # fast enough for an impact, now or later
-    strikes: bool  # it is about to be dealt with as an impact
+    in_impact: bool  # it is about to be dealt with as an impact
 
 
 class Pair(Record):
@@ -36,7 +36,7 @@ class Pair(Record):
     count: int
     twist: Vec3  # the torque of rolling and spinning friction
 
-    live: bool  # it may touch in this tick
+    may_touch: bool  # in this tick
     next_in_cluster: int
     in_round: bool
     least_bounce: float  # a slower approach is no impact
@@ -67,7 +67,7 @@ def chain_of(pool: Pool, a: Collider, b: Collider, triangle: int) -> int:
 
 
 @kernel
-def enlist(pool: Pool, a: Collider, b: Collider, triangle: int) -> None:
+def list_pair(pool: Pool, a: Collider, b: Collider, triangle: int) -> None:
     chain = chain_of(pool, a, b, triangle)
     slot = pool.chains[chain]
     while slot and not (
@@ -84,7 +84,7 @@ def enlist(pool: Pool, a: Collider, b: Collider, triangle: int) -> None:
             return
         pair = pool.pairs[slot]
         pair.a, pair.b, pair.triangle, pair.slot, pair.next = a, b, triangle, slot, pool.chains[chain]
-        pair.count, pair.twist, pair.live, pair.measured, pair.event = 0, ZERO, False, -1, 0
+        pair.count, pair.twist, pair.may_touch, pair.measured, pair.event = 0, ZERO, False, -1, 0
         pool.chains[chain] = slot
     pool.pairs[slot].seen, pool.listed[pool.count] = pool.sweep, slot
     pool.count += 1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..algebra.vectors import Mat3, Vec3, dot
-from ..language import Record, Scalar, Stage, Table, kernel
+from ..language import Record, Routine, Scalar, Table, kernel
 from .colliders import Collider, support
 
 
@@ -44,9 +44,9 @@ class Query(Record):
     spots: Table[Spot]
     count: int
 
-    separate: Stage
-    expand: Stage
-    clip: Stage
+    separate: Routine
+    expand: Routine
+    clip: Routine
     vertices: Table[Vertex]
     vertex_count: int
     facets: Table[Facet]

@@ -1,4 +1,4 @@
-"""Compiling a stage with Numba, and loading the result."""
+"""Compiling a routine with Numba, and loading the result."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
-from ..language.functions import FORMULAS, INLINED, KERNELS, Stage
+from ..language.functions import FORMULAS, INLINED, KERNELS, Routine
 from ..language.records import ScalarKind
 from .record_types import RecordType
 from .value_types import register_formula
@@ -34,19 +34,19 @@ def _register_new_functions() -> None:
     _registered.update(FORMULAS, KERNELS)
 
 
-def compile_stage(stage: Stage, scalar: ScalarKind) -> tuple[int, bytes]:
-    """The address of the stage's machine code, and that code in a form that `load_stage` takes."""
-    (parameter,) = inspect.signature(stage, eval_str=True).parameters.values()
+def compile_routine(routine: Routine, scalar: ScalarKind) -> tuple[int, bytes]:
+    """The address of the routine's machine code, and that code in a form that `load_routine` takes."""
+    (parameter,) = inspect.signature(routine, eval_str=True).parameters.values()
     with global_compiler_lock:
         _register_new_functions()
-        compiled = numba.cfunc(numba.void(RecordType(parameter.annotation, scalar)), **OPTIONS)(stage)
+        compiled = numba.cfunc(numba.void(RecordType(parameter.annotation, scalar)), **OPTIONS)(routine)
         _alive.append(compiled)
         return compiled.address, pickle.dumps(
             (compiled.native_name, compiled._library.serialize_using_object_code())
         )
 
 
-def load_stage(code: bytes) -> int:
+def load_routine(code: bytes) -> int:
     name, serialized = pickle.loads(code)
     with global_compiler_lock:
         library = cpu_target.target_context.codegen().unserialize_library(serialized)

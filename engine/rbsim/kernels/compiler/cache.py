@@ -1,4 +1,4 @@
-"""Compiled stages on disk, and other results that are slow to find.
+"""Compiled routines on disk, and other results that are slow to find.
 
 A folder's name is a hash of all that the code depends on, so a stale answer cannot be loaded. Each file starts
 with its own checksum and appears by renaming, so a damaged file is a miss and writers need no lock.

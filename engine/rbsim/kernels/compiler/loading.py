@@ -1,4 +1,4 @@
-"""From a stage to its machine code: from this process, from the cache, or by compiling it."""
+"""From a routine to its machine code: from this process, from the cache, or by compiling it."""
 
 from __future__ import annotations
 
@@ -8,38 +8,38 @@ import threading
 import warnings
 from collections.abc import Callable
 
-from ..language import FLOAT, Memory, Record, ScalarKind, Stage
+from ..language import FLOAT, Memory, Record, Routine, ScalarKind
 from . import cache
 
 # Calls through this prototype release the GIL.
 _PROTOTYPE = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 _BRIEF_PROTOTYPE = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)
-_addresses: dict[tuple[Stage, ScalarKind], int] = {}
+_addresses: dict[tuple[Routine, ScalarKind], int] = {}
 _lock = threading.Lock()
 
 
-def _name(stage: Stage, scalar: ScalarKind) -> str:
-    return f"{stage.__module__.rpartition('.')[2]}-{stage.__name__}-{scalar.name}"
+def _name(routine: Routine, scalar: ScalarKind) -> str:
+    return f"{routine.__module__.rpartition('.')[2]}-{routine.__name__}-{scalar.name}"
 
 
-def is_ready(stage: Stage, scalar: ScalarKind = FLOAT) -> bool:
-    return (stage, scalar) in _addresses or cache.read(_name(stage, scalar)) is not None
+def is_ready(routine: Routine, scalar: ScalarKind = FLOAT) -> bool:
+    return (routine, scalar) in _addresses or cache.read(_name(routine, scalar)) is not None
 
 
-def locate(stage: Stage, scalar: ScalarKind = FLOAT) -> int:
+def locate(routine: Routine, scalar: ScalarKind = FLOAT) -> int:
     with _lock:
-        if (stage, scalar) not in _addresses:
-            _addresses[stage, scalar] = _load_or_compile(stage, scalar)
-        return _addresses[stage, scalar]
+        if (routine, scalar) not in _addresses:
+            _addresses[routine, scalar] = _load_or_compile(routine, scalar)
+        return _addresses[routine, scalar]
 
 
-def _load_or_compile(stage: Stage, scalar: ScalarKind) -> int:
+def _load_or_compile(routine: Routine, scalar: ScalarKind) -> int:
     from . import backend
 
-    name = _name(stage, scalar)
+    name = _name(routine, scalar)
     if (code := cache.read(name)) is not None:
-        return backend.load_stage(code)
-    address, code = backend.compile_stage(stage, scalar)
+        return backend.load_routine(code)
+    address, code = backend.compile_routine(routine, scalar)
     try:
         cache.write(name, code)
     except OSError as error:
@@ -53,12 +53,14 @@ def _load_or_compile(stage: Stage, scalar: ScalarKind) -> int:
 
 
 def new_memory(scalar: ScalarKind = FLOAT) -> Memory:
-    """Memory in which storing a stage compiles it."""
+    """Memory in which storing a routine compiles it."""
     return Memory(scalar, functools.partial(locate, scalar=scalar))
 
 
-def bind(stage: Stage, record: Record, scalar: ScalarKind = FLOAT, brief: bool = False) -> Callable[[], None]:
-    """A call of the stage on one record, which the caller must keep alive. A brief one keeps the GIL."""
+def bind(
+    routine: Routine, record: Record, scalar: ScalarKind = FLOAT, brief: bool = False
+) -> Callable[[], None]:
+    """A call of the routine on one record, which the caller must keep alive. A brief one keeps the GIL."""
     return functools.partial(
-        (_BRIEF_PROTOTYPE if brief else _PROTOTYPE)(locate(stage, scalar)), ctypes.c_void_p(record.address)
+        (_BRIEF_PROTOTYPE if brief else _PROTOTYPE)(locate(routine, scalar)), ctypes.c_void_p(record.address)
     )

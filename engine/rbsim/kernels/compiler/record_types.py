@@ -1,4 +1,4 @@
-"""Records, tables and stages, as Numba sees them. A record is a bare pointer to its words."""
+"""Records, tables and routines, as Numba sees them. A record is a bare pointer to its words."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class RecordType(types.Type):  # type: ignore[misc]
 
 class StageType(types.Type):  # type: ignore[misc]
     def __init__(self) -> None:
-        super().__init__("Stage")
+        super().__init__("Routine")
 
 
 class TableType(types.IterableType):  # type: ignore[misc]
@@ -63,7 +63,7 @@ def _field_type(field: Field, scalar: ScalarKind) -> types.Type:
         Form.INT: types.int64,
         Form.BOOL: types.boolean,
         Form.FLOAT: types.float64,
-        Form.STAGE: StageType(),
+        Form.ROUTINE: StageType(),
     }
     made = {Form.SCALARS: value_type, Form.RECORD: RecordType, Form.TABLE: TableType}
     return plain[field.form] if field.form in plain else made[field.form](field.hint, scalar)

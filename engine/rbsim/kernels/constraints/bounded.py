@@ -5,7 +5,7 @@ It ends with the exact answer, which error control needs; an iteration that only
 
 from __future__ import annotations
 
-from ..language import Record, Scalar, Table, clamp, kernel, real, sqrt, stage
+from ..language import Record, Scalar, Table, clamp, kernel, real, routine, sqrt
 
 # Added to the diagonal of the factor alone, which makes redundant rows harmless and leaves the answer as it is.
 RIDGE = 1e-10
@@ -92,7 +92,7 @@ def most_held_back(problem: BoundedProblem) -> int:
     return best
 
 
-@stage
+@routine
 def solve_bounded(problem: BoundedProblem) -> None:
     count = 0
     for row in range(problem.size):

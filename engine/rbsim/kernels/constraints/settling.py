@@ -13,7 +13,7 @@ from ..algebra.vectors import Vec3, dot
 from ..dynamics.kinematics import quaternion_at, vector_at
 from ..integrators.stepper import Stepper, displace, revisit
 from ..integrators.steps import interpolated
-from ..language import Record, Scalar, Stage, Table, call, kernel, real, slope_size, stage
+from ..language import Record, Routine, Scalar, Table, call, kernel, real, routine, slope_size
 from .rows import JOINTS, Row, ball_limit, measure
 from .solver import Constraints
 
@@ -29,7 +29,7 @@ LOOKS_PER_STEP = 8
 
 class Settling(Record):
     constraints: Constraints
-    choose: Stage
+    choose: Routine
 
 
 @kernel
@@ -132,7 +132,7 @@ def slide_in_time(stepper: Stepper, delay: Scalar) -> None:
     revisit(stepper)
 
 
-@stage
+@routine
 def settle_constraints(settling: Settling) -> None:
     constraints = settling.constraints
     delay = lateness(constraints) if constraints.switched else 0.0
@@ -199,7 +199,7 @@ def first_below_zero(constraints: Constraints, row: Row, early: float, late: flo
     return late
 
 
-@stage
+@routine
 def find_switch(constraints: Constraints) -> None:
     """Lower the stepper's `kept_share` to the first switch. Needs the step's dense output."""
     stepper = constraints.stepper

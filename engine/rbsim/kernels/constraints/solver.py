@@ -11,7 +11,7 @@ from __future__ import annotations
 from ..algebra.spatial import NO_WRENCH, Wrench, motion_at, power, wrench_from
 from ..dynamics.system import Link, System
 from ..integrators.stepper import Stepper
-from ..language import Record, Scalar, Stage, Table, call, kernel, real, sqrt, stage
+from ..language import Record, Routine, Scalar, Table, call, kernel, real, routine, sqrt
 from .bounded import BoundedProblem
 from .rows import CONE, JOINTS, Row, measure
 
@@ -25,8 +25,8 @@ class Constraints(Record):
     bounded: Table[Row]
     dof_units: Table[float]  # a typical move of each freedom
     problem: BoundedProblem
-    solve_bounded: Stage
-    solve: Stage
+    solve_bounded: Routine
+    solve: Routine
 
     # The independent equalities, best first. They are kept through a step, since off the constraint, where a
     # step's stages lie, redundant rows only look independent.
@@ -101,7 +101,7 @@ def normalize(row: Row) -> None:
         row.vector[index] *= scale
 
 
-@stage
+@routine
 def choose_rows(constraints: Constraints) -> None:
     """Gram-Schmidt with pivoting, on the geometry alone, so that masses have no say in what is redundant."""
     rows = constraints.equalities
@@ -173,7 +173,7 @@ def spread(system: System, change: Table[Scalar]) -> None:
         link.correction = motion
 
 
-@stage
+@routine
 def solve_rows(constraints: Constraints) -> None:
     """Cancel the residuals of the active rows. Leaves their multipliers, and the `change`."""
     system, change, rows = constraints.stepper.system, constraints.change, constraints.equalities
@@ -199,7 +199,7 @@ def solve_rows(constraints: Constraints) -> None:
     spread(system, change)
 
 
-@stage
+@routine
 def apply_sliding_friction(constraints: Constraints) -> None:
     for row in constraints.bounded:
         if row.sliding != 0:
@@ -222,7 +222,7 @@ def note_force(row: Row) -> None:
         row.other.applied += row.other_wrench * row.multiplier
 
 
-@stage
+@routine
 def constrain(constraints: Constraints) -> None:
     """Follows `accelerate_links`."""
     system, busy = constraints.stepper.system, False
@@ -253,7 +253,7 @@ def constrain(constraints: Constraints) -> None:
             row.body.link.dofs[0].acceleration = 0.0
 
 
-@stage
+@routine
 def measure_constrained_inertias(constraints: Constraints) -> None:
     """Raise each `driven_inertia` to what the freedom feels through the equalities. Follows `constrain`."""
     system, vector = constraints.stepper.system, constraints.change

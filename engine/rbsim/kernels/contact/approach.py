@@ -7,7 +7,7 @@ from ..algebra.vectors import ZERO, Vec3, cross, dot, norm
 from ..collision.colliders import CYLINDER, TRIANGLES, Collider, hub_of, tumble, velocity_at
 from ..collision.pairs import Pair, renew_points
 from ..language import Scalar, call, formula, kernel, larger, real, sqrt, where
-from .world import SLOP, World, mover_of, size_of
+from .world import SLOP, World, island_of, size_of
 
 # Bounds on motion allow this much more than they foresee.
 CAUTION = 1.2
@@ -98,8 +98,10 @@ def felt_acceleration(collider: Collider) -> float:
 def range_of(world: World, pair: Pair, span: float) -> float:
     """The largest gap that could close in a span."""
     acceleration = world.gravity + real(larger(felt_acceleration(pair.a), felt_acceleration(pair.b)))
-    boost = mover_of(world, pair.a).boost + mover_of(world, pair.b).boost
-    return CAUTION * travel_of(pair, span)[0] + acceleration * span * span + NEAR * size_of(pair) + boost
+    impact_margin = island_of(world, pair.a).impact_margin + island_of(world, pair.b).impact_margin
+    return (
+        CAUTION * travel_of(pair, span)[0] + acceleration * span * span + NEAR * size_of(pair) + impact_margin
+    )
 
 
 @kernel
@@ -108,6 +110,6 @@ def find_points(world: World, pair: Pair, span: float, reach: float) -> None:
     query.a, query.b, query.triangle_index, query.sweep = pair.a, pair.b, pair.triangle, ZERO
     query.range, query.slop, query.span = reach, SLOP * size_of(pair), span
     query.last_normal = pair.normal if pair.count else ZERO
-    call(world.stages.collide, query)
+    call(world.routines.collide, query)
     renew_points(world.pool, pair, query)
     pair.range, pair.span, pair.measured = reach, span, world.ticks

@@ -14,13 +14,13 @@ from ..collision.pairs import Pair, Point, points_in
 from ..constraints.rows import JOINTS, Row
 from ..constraints.solver import spread
 from ..dynamics.system import Link
-from ..language import Scalar, Table, formula, kernel, larger, part, real, sqrt, stage, value, where
+from ..language import Scalar, Table, formula, kernel, larger, part, real, routine, sqrt, value, where
 from .approach import slip_rate
-from .islands import GROUND, Mover
+from .islands import GROUND, ContactIsland
 from .solver import POINT, ROW, TWIST, Block, Solver
-from .world import SLOP, World, members_of, mover_of, size_of, slots_of
+from .world import SLOP, World, island_of, members_of, size_of, slots_of
 
-# A limit further off than this, in radians or in sizes of its mover, is left out unless its joint hurries there.
+# A limit further off than this, in radians or in sizes of its island, is left out unless its joint hurries there.
 NEAR_LIMIT = 0.05
 # A normal with less than this share of a block's mobility is one along which nothing can move.
 IMMOVABLE = 1e-8
@@ -61,30 +61,30 @@ def _shifted(loads: Wrenches, offset: Vec3) -> Wrenches:
 
 
 @formula
-def _lone_columns(loads: Wrenches, agility: Mat3, mass: Scalar) -> tuple[Mat3, Mat3]:
+def _lone_columns(loads: Wrenches, inverse_inertia_root: Mat3, mass: Scalar) -> tuple[Mat3, Mat3]:
     forces = transpose(Mat3(*(load.force / sqrt(mass) for load in (loads.x, loads.y, loads.z))))
-    return forces, transpose(Mat3(loads.x.torque, loads.y.torque, loads.z.torque)) * agility
+    return forces, transpose(Mat3(loads.x.torque, loads.y.torque, loads.z.torque)) * inverse_inertia_root
 
 
 @kernel
 def add_columns(
-    solver: Solver, first: int, mover: Mover, link: Link, loads: Wrenches, effort: Scalar
+    solver: Solver, first: int, island: ContactIsland, link: Link, loads: Wrenches, effort: Scalar
 ) -> None:
     """One side of the block whose entries start at `first`."""
-    if mover.state == GROUND:
+    if island.state == GROUND:
         return
-    if mover.is_lone:
+    if island.is_lone:
         entries = part(solver.entries, solver.entry_count, 6)
-        linear, angular = _lone_columns(loads, mover.agility, link.inertia.mass)
+        linear, angular = _lone_columns(loads, island.inverse_inertia_root, link.inertia.mass)
         entries[0].column, entries[1].column, entries[2].column = linear.x, linear.y, linear.z
         entries[3].column, entries[4].column, entries[5].column = angular.x, angular.y, angular.z
         for place in range(6):
-            entries[place].at = mover.first + place
+            entries[place].at = island.first + place
         solver.entry_count += 6
         return
-    while link is not mover.stepper.system.world:
+    while link is not island.stepper.system.world:
         for dof in reversed(link.dofs):
-            felt, at = _felt(dof.axis, loads) + Vec3(effort, 0.0, 0.0), mover.first + dof.index
+            felt, at = _felt(dof.axis, loads) + Vec3(effort, 0.0, 0.0), island.first + dof.index
             loads, place = _less(loads, dof.share, felt), solver.entry_at[at]
             if dof.driven:
                 continue
@@ -119,14 +119,14 @@ def close_block(solver: Solver, first: int, kind: int) -> Block:
 
 
 @kernel
-def kick_of(world: World, mover: Mover) -> Scalar:
-    return mover.owed + 0.5 * world.step
+def kick_of(world: World, island: ContactIsland) -> Scalar:
+    return island.pending_kick + 0.5 * world.step
 
 
 @kernel
 def kicked(world: World, collider: Collider, point: Vec3) -> Motion:
     link = collider.link
-    velocity = link.velocity + link.pull * kick_of(world, mover_of(world, collider))
+    velocity = link.velocity + link.pull * kick_of(world, island_of(world, collider))
     return motion_at(velocity, point - link.pose.position)
 
 
@@ -139,7 +139,7 @@ def impact_reach(world: World, pair: Pair) -> float:
 @kernel
 def takes_part(world: World, pair: Pair, point: Point) -> bool:
     """A step takes all points. Without one, only those count that touch."""
-    if world.step > 0 or (point.strikes and world.at_impact):
+    if world.step > 0 or (point.in_impact and world.at_impact):
         return True
     reach = impact_reach(world, pair) if world.at_impact else 2 * SLOP * size_of(pair)
     touches = point.gap < reach or dot(point.force, pair.normal) > 0
@@ -150,7 +150,7 @@ def takes_part(world: World, pair: Pair, point: Point) -> bool:
 @kernel
 def add_pair(world: World, pair: Pair) -> None:
     a, b, solver, step = pair.a, pair.b, world.solver, world.step
-    mine, theirs, frame = mover_of(world, a), mover_of(world, b), frame_around(pair.normal)
+    mine, theirs, frame = island_of(world, a), island_of(world, b), frame_around(pair.normal)
     inward, first_block = transpose(frame), solver.count
     kick = larger(kick_of(world, mine), kick_of(world, theirs))
     for point in points_in(world.pool, pair):
@@ -185,20 +185,20 @@ def add_pair(world: World, pair: Pair) -> None:
 
 
 @kernel
-def add_row(world: World, mover: Mover, row: Row, is_equality: bool) -> None:
-    solver, step, kick = world.solver, world.step, kick_of(world, mover)
+def add_row(world: World, island: ContactIsland, row: Row, is_equality: bool) -> None:
+    solver, step, kick = world.solver, world.step, kick_of(world, island)
     rate = row.rate + (row.acceleration - row.coasting) * kick + row.coasting * (0.5 * step)
-    is_limit, unit = not is_equality and row.friction <= 0, min(mover.size, 1.0)
+    is_limit, unit = not is_equality and row.friction <= 0, min(island.size, 1.0)
     reach = NEAR_LIMIT * unit + 2 * step * abs(real(rate)) if step > 0 else SLOP * unit
     if is_limit and row.error > reach and row.last_force <= 0:
         return
     first, here, there = solver.entry_count, row.wrench, row.other_wrench
     if row.kind == JOINTS:
         here = there = NO_WRENCH
-    add_columns(solver, first, mover, row.body.link, Wrenches(here, NO_WRENCH, NO_WRENCH), row.factor)
+    add_columns(solver, first, island, row.body.link, Wrenches(here, NO_WRENCH, NO_WRENCH), row.factor)
     if row.kind != JOINTS or is_equality:
         add_columns(
-            solver, first, mover, row.other.link, Wrenches(there, NO_WRENCH, NO_WRENCH), row.other_factor
+            solver, first, island, row.other.link, Wrenches(there, NO_WRENCH, NO_WRENCH), row.other_factor
         )
     block = close_block(solver, first, ROW)
     block.row, block.gap, block.impulse = row, row.error, Vec3(row.last_force * kick, 0.0, 0.0)
@@ -211,27 +211,27 @@ def add_row(world: World, mover: Mover, row: Row, is_equality: bool) -> None:
     block.offset = Vec3(rate, 0.0, 0.0)
 
 
-@stage
+@routine
 def build_blocks(world: World) -> None:
     solver = world.solver
     solver.count = solver.entry_count = solver.size = 0
     for index in members_of(world):
-        mover = world.movers[index]
-        mover.first, solver.size = solver.size, solver.size + len(mover.change)
-        for place in range(len(mover.rows)):
-            add_row(world, mover, mover.rows[place], place < len(mover.constraints.equalities))
+        island = world.islands[index]
+        island.first, solver.size = solver.size, solver.size + len(island.change)
+        for place in range(len(island.rows)):
+            add_row(world, island, island.rows[place], place < len(island.constraints.equalities))
     for slot in slots_of(world):
         add_pair(world, world.pool.pairs[slot])
 
 
 @kernel
-def read_answer(world: World, mover: Mover, change: Table[Scalar], kick: Scalar) -> None:
-    """The change in each of a mover's freedoms that the solver's x stands for, with a kick of its forces."""
-    system, x = mover.stepper.system, part(world.solver.x, mover.first, len(change))
-    if mover.is_lone:
+def read_answer(world: World, island: ContactIsland, change: Table[Scalar], kick: Scalar) -> None:
+    """The change in each of an island's freedoms that the solver's x stands for, with a kick of its forces."""
+    system, x = island.stepper.system, part(world.solver.x, island.first, len(change))
+    if island.is_lone:
         link = system.links[0]
         linear = Vec3(x[0], x[1], x[2]) / sqrt(link.inertia.mass)
-        motion = Motion(mover.agility * Vec3(x[3], x[4], x[5]), linear) + link.pull * kick
+        motion = Motion(island.inverse_inertia_root * Vec3(x[3], x[4], x[5]), linear) + link.pull * kick
         for dof in link.dofs:
             change[dof.index] = dot(dof.axis.angular, motion.angular) + dot(dof.axis.linear, motion.linear)
         return
@@ -239,4 +239,4 @@ def read_answer(world: World, mover: Mover, change: Table[Scalar], kick: Scalar)
         change[index] = x[index]
     spread(system, change)
     for index in range(len(change)):
-        change[index] += mover.pull[index] * kick
+        change[index] += island.pull[index] * kick

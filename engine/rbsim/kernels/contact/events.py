@@ -12,7 +12,7 @@ SAME_EVENT = 1.5
 
 
 @kernel
-def log_blow(world: World, pair: Pair, point: Vec3, impulse: Vec3) -> None:
+def log_impact(world: World, pair: Pair, point: Vec3, impulse: Vec3) -> None:
     """A pair starts at most one event in a tick, and there is room for that."""
     if not pair.event or world.now - world.events[pair.event - 1].time > SAME_EVENT * world.tick:
         pair.event = world.event_count = world.event_count + 1

@@ -11,12 +11,12 @@ import math
 from ..algebra.vectors import ZERO, dot
 from ..collision.colliders import frame_around
 from ..collision.pairs import Pair, Point, points_in
-from ..language import Scalar, Table, call, kernel, larger, part, real, smaller, sqrt, stage
+from ..language import Scalar, Table, call, kernel, larger, part, real, routine, smaller, sqrt
 from .approach import approach_at, pressing_at, slip_rate
 from .blocks import impact_reach, read_answer
-from .events import log_blow
+from .events import log_impact
 from .solver import POINT, ROW, Block, rate_of
-from .world import FEW, SLOP, World, aim_solver, members_of, mover_of, size_of, slots_of
+from .world import FEW, SLOP, World, configure_solver, island_of, members_of, size_of, slots_of
 
 # Blocks times rounds, for one impact.
 ROUND_BUDGET, LEAST_ROUNDS, MOST_ROUNDS = 20_000, 4, 400
@@ -39,7 +39,7 @@ def is_fast(world: World, pair: Pair, approach: float) -> bool:
 
 
 @kernel
-def time_to_strike(world: World, pair: Pair, point: Point, owed: Scalar) -> Scalar:
+def time_to_impact(world: World, pair: Pair, point: Point, pending_kick: Scalar) -> Scalar:
     """Infinite if it closes too slowly. Contacts elsewhere may hold one side back, so it errs on the early side."""
     place = pair.a.pose.position + point.offset
     approach = approach_at(pair, place)
@@ -47,7 +47,9 @@ def time_to_strike(world: World, pair: Pair, point: Point, owed: Scalar) -> Scal
     if not (world.member_count <= FEW or restitution_of(pair) > 0 or is_fast(world, pair, point.approach)):
         return math.inf
     # In the middle of the last coast, what rests did not close at all.
-    coasted = dot(pair.normal, slip_rate(pair, place, pair.a.link.coasting, pair.b.link.coasting)) * owed
+    coasted = (
+        dot(pair.normal, slip_rate(pair, place, pair.a.link.coasting, pair.b.link.coasting)) * pending_kick
+    )
     point.approach += real(coasted)
     pushed, rests = larger(pressing_at(pair, place), 0.0), dot(point.force, pair.normal) > 0
     acceleration, gap = pushed + world.gravity, larger(point.gap, 0.0)
@@ -57,32 +59,35 @@ def time_to_strike(world: World, pair: Pair, point: Point, owed: Scalar) -> Scal
         arrival, flight = math.sqrt(arrival**2 + 2 * real(pushed * gap)), SHORTEST_FLIGHT * world.usual_step
     if arrival <= max(pair.least_bounce, (real(pushed) + world.gravity * rests) * flight):
         return math.inf
-    speed = approach + larger(coasted, 0.0) + acceleration * owed
+    speed = approach + larger(coasted, 0.0) + acceleration * pending_kick
     root = sqrt(speed * speed + 2 * acceleration * gap)
     return 2 * gap / (speed + root) if speed > 0 else (root - speed) / acceleration
 
 
 @kernel
-def next_impact(world: World, has_struck: bool) -> tuple[bool, Scalar]:
+def next_impact(world: World, had_impact: bool) -> tuple[bool, Scalar]:
     """Whether an impact is due now, and the least time until another may be. Marks the points that are part of it."""
     is_due, soonest = False, math.inf + world.lateness
-    exactly = EXACTLY if len(world.movers) <= FEW else math.inf
-    falling = world.movers[world.members[0]].stepper.system.gravity
+    exactly = EXACTLY if len(world.islands) <= FEW else math.inf
+    falling = world.islands[world.members[0]].stepper.system.gravity
     for slot in slots_of(world):
         pair = world.pool.pairs[slot]
-        owed, slop = larger(mover_of(world, pair.a).owed, mover_of(world, pair.b).owed), SLOP * size_of(pair)
+        pending_kick, slop = (
+            larger(island_of(world, pair.a).pending_kick, island_of(world, pair.b).pending_kick),
+            SLOP * size_of(pair),
+        )
         pressing = abs(real(dot(pair.normal, falling))) if world.member_count <= FEW else world.gravity
         pair.least_bounce = pressing * world.tick + 3e-5 * world.unit_speed
         for point in points_in(world.pool, pair):
-            wait = time_to_strike(world, pair, point, owed)
+            wait = time_to_impact(world, pair, point, pending_kick)
             soon = wait <= world.grace and point.gap < FAST * size_of(pair)
             point.closes = wait < math.inf
-            point.strikes = point.closes and point.approach > 0 and (soon or point.gap < slop)
-            if has_struck and restitution_of(pair) > 0 and point.gap > impact_reach(world, pair):
+            point.in_impact = point.closes and point.approach > 0 and (soon or point.gap < slop)
+            if had_impact and restitution_of(pair) > 0 and point.gap > impact_reach(world, pair):
                 # Too far off to have been part of the impact that sent it on its way.
-                point.strikes = False
-            if point.strikes and (has_struck or not world.is_exact or point.gap < exactly * slop):
-                is_due = not has_struck
+                point.in_impact = False
+            if point.in_impact and (had_impact or not world.is_exact or point.gap < exactly * slop):
+                is_due = not had_impact
             else:
                 soonest = smaller(soonest, wait)
     return is_due, soonest
@@ -97,7 +102,7 @@ def choose_round(world: World, blocks: Table[Block], first: bool) -> bool:
     for block in blocks:
         if block.kind == POINT and block.normal_mass > 0:
             pair = block.pair
-            closes = block.point.strikes if first else block.offset.x < -pair.least_bounce
+            closes = block.point.in_impact if first else block.offset.x < -pair.least_bounce
             pair.in_round |= closes or restitution_of(pair) <= 0
             busy |= closes and (first or restitution_of(pair) > 0)
     for block in blocks:
@@ -128,7 +133,7 @@ def rebound(world: World, blocks: Table[Block]) -> None:
         for block in blocks:
             if block.kind == POINT:
                 block.least = block.gap * (1 + share * restitution_of(block.pair))
-        call(world.stages.solve_blocks, world.solver)
+        call(world.routines.solve_blocks, world.solver)
         gains = energy_gained(blocks, world.solver.x) > 1e-6 * lost
         if share == 1 and not gains:
             break
@@ -136,19 +141,19 @@ def rebound(world: World, blocks: Table[Block]) -> None:
         share = 0.5 * (low + high) if attempt < 10 else low
 
 
-@stage
-def strike(world: World) -> None:
+@routine
+def resolve_impacts(world: World) -> None:
     """Change the speeds of a cluster, which owes no kick, by the impacts that are marked."""
     solver = world.solver
     world.step, world.at_impact = 0.0, True
-    call(world.stages.build_blocks, world)
+    call(world.routines.build_blocks, world)
     world.at_impact = False
     blocks = part(solver.blocks, 0, solver.count)
-    aim_solver(world, 1e-6)
+    configure_solver(world, 1e-6)
     for number in range(min(max(ROUND_BUDGET // max(len(blocks), 1), LEAST_ROUNDS), MOST_ROUNDS)):
         if not choose_round(world, blocks, number == 0):
             break
-        call(world.stages.solve_blocks, solver)
+        call(world.routines.solve_blocks, solver)
         rebound(world, blocks)
         for block in blocks:
             block.offset = rate_of(block, solver.x)
@@ -156,9 +161,9 @@ def strike(world: World) -> None:
                 pair, block.least = block.pair, 0.0
                 if block.impulse.x > 0:
                     place = pair.a.pose.position + block.point.offset
-                    log_blow(world, pair, place, frame_around(pair.normal) * block.impulse)
+                    log_impact(world, pair, place, frame_around(pair.normal) * block.impulse)
         for index in members_of(world):
-            mover = world.movers[index]
-            read_answer(world, mover, mover.change, 0.0)
-            for place_in_y in range(len(mover.change)):
-                mover.stepper.y0[len(mover.change) + place_in_y] += mover.change[place_in_y]
+            island = world.islands[index]
+            read_answer(world, island, island.change, 0.0)
+            for place_in_y in range(len(island.change)):
+                island.stepper.y0[len(island.change) + place_in_y] += island.change[place_in_y]

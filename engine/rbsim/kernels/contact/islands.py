@@ -1,7 +1,7 @@
-"""A mover is an island that can collide. It keeps its own smooth steps until something comes near.
+"""An island that can collide keeps its own smooth steps until something comes near.
 
 Then it is engaged, and goes by leapfrog: a kick of all the forces, then a coast with none. Between two steps its
-speeds lag its positions by the half kick that is `owed`.
+speeds lag its positions by the half kick that is `pending_kick`.
 """
 
 from __future__ import annotations
@@ -16,8 +16,8 @@ from ..constraints.rows import Row, measure
 from ..constraints.solver import Constraints
 from ..dynamics.kinematics import put_quaternion, put_vector, quaternion_at, vector_at
 from ..integrators.stepper import Stepper, copy, displace, revisit, visit
-from ..language import Record, Scalar, Table, Task, formula, kernel, real, sqrt, stage
-from ..stepping.advance import Island
+from ..language import Record, Scalar, Table, Task, formula, kernel, real, routine, sqrt
+from ..stepping.advance import SmoothIsland
 
 SMOOTH, ENGAGED, ASLEEP, GROUND = range(4)
 # In radians: the largest turn in one piece of a coast.
@@ -26,9 +26,9 @@ LARGEST_TURN = 0.5
 SLIGHT_TURN, NO_TURN = 2e-3, 1e-6
 
 
-class Mover(Record):
+class ContactIsland(Record):
     index: int
-    alone: Table[Island]  # just its own
+    smooth: Table[SmoothIsland]  # just its own
     stepper: Stepper
     constraints: Constraints
     rows: Table[Row]  # the constraints' equalities, and then their bounded rows
@@ -42,22 +42,22 @@ class Mover(Record):
     longest_step: float
 
     state: int
-    owed: Scalar
+    pending_kick: Scalar
     duration: Scalar  # of the coast to come
     balance: Scalar  # its energy less the work done on it
-    calm: float  # for how long it has been nearly still
-    boost: float  # how far a blow may send it within this tick
+    still_time: float  # for how long it has been nearly still
+    impact_margin: float  # how far a blow may send it within this tick
     leader: int
     next_in_cluster: int
     first_pair: int  # of the cluster that it leads
     replaying: bool
 
     first: int  # in the solver's coordinates
-    agility: Mat3  # of a lone body: its spin for each of three coordinates
+    inverse_inertia_root: Mat3  # of a lone body: its spin for each of three coordinates
     pull: Table[Scalar]  # each freedom's acceleration by the forces
     change: Table[Scalar]  # of each speed, in the last kick
     shift: Table[Scalar]  # of each position, out of an overlap
-    jolted: bool  # the last kick was more of a blow than a steady force
+    had_impulsive_kick: bool  # the last kick was more of a blow than a steady force
     saved_q: Table[Scalar]
     saved_y: Table[Scalar]
     total: Table[Scalar]
@@ -76,49 +76,49 @@ def _inverse_root(s: Sym3) -> Mat3:
 
 
 @kernel
-def visit_coasting(mover: Mover) -> None:
+def visit_coasting(island: ContactIsland) -> None:
     """Evaluate the stepper's `y` with no forces, into its spare row of slopes."""
-    stepper, system = mover.stepper, mover.stepper.system
+    stepper, system = island.stepper, island.stepper.system
     laws, gravity = stepper.laws, system.gravity
-    stepper.laws, system.gravity = mover.coasting_laws, ZERO
+    stepper.laws, system.gravity = island.coasting_laws, ZERO
     for dof in system.dofs:
         dof.given_acceleration = 0.0
     visit(stepper, system.time, len(stepper.method.nodes))
     stepper.laws, system.gravity = laws, gravity
 
 
-@stage
-def sense(mover: Mover) -> None:
+@routine
+def evaluate_forces(island: ContactIsland) -> None:
     """Evaluate its state, and split each acceleration into what it has when it coasts and the forces' pull."""
-    stepper, system = mover.stepper, mover.stepper.system
-    if mover.is_lone:
+    stepper, system = island.stepper, island.stepper.system
+    if island.is_lone:
         revisit(stepper)
         link = system.links[0]
         inertia, spin = link.inertia.rotational, link.velocity.angular
         link.coasting = Motion(-solve(inertia, cross(spin, inertia * spin)), ZERO)
         link.pull = link.drift + link.response + Motion(ZERO, system.gravity) - link.coasting
-        mover.agility = _inverse_root(inertia)
+        island.inverse_inertia_root = _inverse_root(inertia)
         return
 
-    turns = fastest_spin(mover) * mover.longest_step > NO_TURN
+    turns = fastest_spin(island) * island.longest_step > NO_TURN
     if turns:
         copy(stepper.y0, stepper.y)
-        visit_coasting(mover)
+        visit_coasting(island)
     for link in system.links:
         link.coasting = link.drift + link.response if turns else STILL
     for dof in system.dofs:
-        mover.pull[dof.index] = -dof.acceleration if turns else 0.0
-    for row in mover.rows:
+        island.pull[dof.index] = -dof.acceleration if turns else 0.0
+    for row in island.rows:
         if turns:
             measure(row)
         row.coasting = row.acceleration if turns else 0.0
-    system.kick_span = mover.longest_step
+    system.kick_span = island.longest_step
     revisit(stepper)
     system.kick_span = 0.0
     for link in system.links:
         link.pull = link.drift + link.response + Motion(ZERO, system.gravity) - link.coasting
     for dof in system.dofs:
-        mover.pull[dof.index] += dof.acceleration
+        island.pull[dof.index] += dof.acceleration
 
 
 @kernel
@@ -144,16 +144,16 @@ def coast_lone_body(stepper: Stepper, duration: Scalar) -> None:
 
 
 @kernel
-def coast_links(mover: Mover, duration: Scalar, turn: float) -> None:
+def coast_links(island: ContactIsland, duration: Scalar, turn: float) -> None:
     """By the classic Runge-Kutta step, or by less where that is as good."""
-    stepper, total = mover.stepper, mover.total
+    stepper, total = island.stepper, island.total
     copy(stepper.y0, stepper.y)
     copy(stepper.y0, total)
     stages = 4 if turn > SLIGHT_TURN else 2 if turn > NO_TURN else 0
     for at in range(0 if stages else len(total) // 2):
         total[at] = total[len(total) // 2 + at] * duration
     for index in range(stages):
-        visit_coasting(mover)
+        visit_coasting(island)
         weight = duration * (index if stages == 2 else 1 / 6 if index % 3 == 0 else 1 / 3)
         node = duration * (1.0 if index == 2 else 0.5)
         for at in range(len(total)):
@@ -165,10 +165,10 @@ def coast_links(mover: Mover, duration: Scalar, turn: float) -> None:
 
 
 @kernel
-def fastest_spin(mover: Mover) -> float:
+def fastest_spin(island: ContactIsland) -> float:
     """A bound on it, from the stepper's speeds."""
-    stepper, system = mover.stepper, mover.stepper.system
-    if mover.is_lone:
+    stepper, system = island.stepper, island.stepper.system
+    if island.is_lone:
         return real(norm(vector_at(stepper.y0, 9)))
     fastest = 0.0
     for link in system.links:
@@ -179,14 +179,14 @@ def fastest_spin(mover: Mover) -> float:
     return fastest
 
 
-@stage
-def coast(mover: Mover) -> None:
-    """Move the stepper's state on by the mover's `duration`, which may be below zero, with no forces."""
-    duration = mover.duration
-    turn = abs(real(duration)) * fastest_spin(mover)
+@routine
+def coast(island: ContactIsland) -> None:
+    """Move the stepper's state on by the island's `duration`, which may be below zero, with no forces."""
+    duration = island.duration
+    turn = abs(real(duration)) * fastest_spin(island)
     pieces = max(math.ceil(turn / LARGEST_TURN), 1) if turn < 1e4 else 1
     for _ in range(pieces):
-        if mover.is_lone:
-            coast_lone_body(mover.stepper, duration / pieces)
+        if island.is_lone:
+            coast_lone_body(island.stepper, duration / pieces)
         else:
-            coast_links(mover, duration / pieces, turn)
+            coast_links(island, duration / pieces, turn)

@@ -7,7 +7,7 @@ from ..collision.colliders import PLANE, Collider, extents, velocity_at
 from ..collision.pairs import Pair, points_in, retire_unlisted
 from ..integrators.stepper import revisit
 from ..integrators.steps import TIME_FUZZ
-from ..language import call, formula, kernel, larger, part, real, run_all, stage
+from ..language import call, formula, kernel, larger, part, real, routine, run_all
 from ..stepping.advance import ARRIVED, PAUSED
 from .approach import (
     CAUTION,
@@ -22,8 +22,8 @@ from .approach import (
 )
 from .clusters import place_colliders
 from .impacts import is_fast, restitution_of
-from .islands import ASLEEP, ENGAGED, SMOOTH, Mover
-from .world import SLOP, World, mover_of, size_of
+from .islands import ASLEEP, ENGAGED, SMOOTH, ContactIsland
+from .world import SLOP, World, island_of, size_of
 
 ENDLESS = 1e300
 # How many bodies a blow is foreseen to pass through within one tick.
@@ -33,33 +33,33 @@ SWERVE = 0.05
 
 
 @kernel
-def run_smooth(world: World, mover: Mover, until: float) -> None:
+def run_smooth(world: World, island: ContactIsland, until: float) -> None:
     """Record its samples up to a time, and leave its system evaluated there."""
     run = world.run
-    run.islands, run.island, run.until, run.budget = mover.alone, 0, until, 1 << 60
-    call(world.stages.advance, run)
+    run.islands, run.island, run.until, run.budget = island.smooth, 0, until, 1 << 60
+    call(world.routines.advance, run)
     world.budget -= (1 << 60) - run.budget
     if run.status != ARRIVED:
-        world.status, world.culprit = run.status, mover.index
+        world.status, world.culprit = run.status, island.index
 
 
 @kernel
-def catch_up(world: World, mover: Mover) -> None:
-    island, stepper, system = mover.alone[0], mover.stepper, mover.stepper.system
-    if world.is_rehearsal:
+def advance_to_tick(world: World, island: ContactIsland) -> None:
+    smooth, stepper, system = island.smooth[0], island.stepper, island.stepper.system
+    if world.is_dry_run:
         revisit(stepper)
-    elif mover.state == SMOOTH:
-        run_smooth(world, mover, world.time)
-    elif mover.state == ENGAGED:
+    elif island.state == SMOOTH:
+        run_smooth(world, island, world.time)
+    elif island.state == ENGAGED:
         stepper.start, system.epoch = world.time, world.time * (1 + TIME_FUZZ)
-        call(world.stages.sense, mover)
-        if island.breaks[island.next_break] <= system.epoch:
-            while island.breaks[island.next_break] <= system.epoch:
-                island.next_break += 1
-            run_all(mover.jumps)
-            call(world.stages.sense, mover)
-        run_all(island.watchers)
-    place_colliders(mover)
+        call(world.routines.evaluate_forces, island)
+        if smooth.breaks[smooth.next_break] <= system.epoch:
+            while smooth.breaks[smooth.next_break] <= system.epoch:
+                smooth.next_break += 1
+            run_all(island.jumps)
+            call(world.routines.evaluate_forces, island)
+        run_all(smooth.watchers)
+    place_colliders(island)
 
 
 @formula
@@ -68,11 +68,11 @@ def _ahead(travel: Vec3) -> Vec3:
 
 
 @kernel
-def bound(world: World, collider: Collider, boost: float, span: float) -> None:
+def bound(world: World, collider: Collider, impact_margin: float, span: float) -> None:
     bounds, geometry, center = world.sweep.bounds[collider.index], collider.geometry, collider.pose.position
     motion, leeway = velocity_at(collider, center), 0.0
     if span > 0:
-        leeway = CAUTION * sweep_of(collider, motion.angular, span)[0] + NEAR * collider.size + boost
+        leeway = CAUTION * sweep_of(collider, motion.angular, span)[0] + NEAR * collider.size + impact_margin
         leeway += (world.gravity + felt_acceleration(collider)) * span * span
     travel, half = (
         motion.linear * (CAUTION * span),
@@ -85,45 +85,47 @@ def bound(world: World, collider: Collider, boost: float, span: float) -> None:
 
 
 @kernel
-def judge(world: World, pair: Pair, span: float) -> bool:
-    """Decide whether it is live. True if it may send a mover further than was foreseen."""
-    mine, theirs = mover_of(world, pair.a), mover_of(world, pair.b)
-    boost = max(mine.boost, theirs.boost)
+def update_may_touch(world: World, pair: Pair, span: float) -> bool:
+    """Decide whether it may touch in this tick. True if it may send an island further than was foreseen."""
+    mine, theirs = island_of(world, pair.a), island_of(world, pair.b)
+    impact_margin = max(mine.impact_margin, theirs.impact_margin)
     unforeseen = world.gravity if mine.state == ENGAGED or theirs.state == ENGAGED else 0.0
     travel, bend = travel_of(pair, span)
-    reach = 4 * SLOP * size_of(pair) + bend + boost + unforeseen * span * span
+    reach = 4 * SLOP * size_of(pair) + bend + impact_margin + unforeseen * span * span
     # The points were chosen for a straight path.
-    swerves = boost + bend > SWERVE * size_of(pair)
-    pair.live, fastest = swerves and pair.gap < boost + CAUTION * travel, 0.0
+    swerves = impact_margin + bend > SWERVE * size_of(pair)
+    pair.may_touch, fastest = swerves and pair.gap < impact_margin + CAUTION * travel, 0.0
     for point in points_in(world.pool, pair):
         place = pair.a.pose.position + point.offset
         approach = real(approach_at(pair, place))
         room = real(point.gap) - reach - CAUTION * span * max(approach, 0.0)
         if room < 0 or dot(point.force, pair.normal) > 0 or room < pressing_at(pair, place) * span * span:
-            pair.live, fastest = True, max(fastest, approach)
-    if not pair.live:
+            pair.may_touch, fastest = True, max(fastest, approach)
+    if not pair.may_touch:
         pair.twist = ZERO
         return False
-    if not (restitution_of(pair) > 0 or is_fast(world, pair, max(fastest, boost / span))):
+    if not (restitution_of(pair) > 0 or is_fast(world, pair, max(fastest, impact_margin / span))):
         return False
     # A blow can turn all of their motion, spin included, into any direction.
     if fastest > world.gravity * world.tick:
-        boost = max(boost, travel * (1 + real(restitution_of(pair))))
+        impact_margin = max(impact_margin, travel * (1 + real(restitution_of(pair))))
     grown = False
-    for mover in (mine, theirs):
-        if mover is not world.ground and boost > CAUTION * mover.boost + 4 * SLOP * size_of(pair):
-            mover.boost, grown = boost, True
+    for island in (mine, theirs):
+        if island is not world.ground and impact_margin > CAUTION * island.impact_margin + 4 * SLOP * size_of(
+            pair
+        ):
+            island.impact_margin, grown = impact_margin, True
     return grown
 
 
-@stage
-def survey(world: World) -> None:
+@routine
+def update_pairs(world: World) -> None:
     """It changes no motion, so it can be done again once the pool has grown."""
     pool, span = world.pool, world.end - world.time
-    for mover in world.movers:
-        mover.boost = 0.0
+    for island in world.islands:
+        island.impact_margin = 0.0
         if world.status == PAUSED:
-            catch_up(world, mover)
+            advance_to_tick(world, island)
     if world.status != PAUSED:
         return
     if not pool.sweep:
@@ -131,21 +133,21 @@ def survey(world: World) -> None:
             bound(world, collider, 0.0, 0.0)
     world.sweep.until = world.end
     for _ in range(MOST_PASSES):
-        for mover in world.movers:
-            for collider in mover.colliders:
-                bound(world, collider, mover.boost, span)
-        call(world.stages.list_pairs, world.sweep)
+        for island in world.islands:
+            for collider in island.colliders:
+                bound(world, collider, island.impact_margin, span)
+        call(world.routines.list_pairs, world.sweep)
         if pool.is_full:
             return
         grown = False
         for slot in part(pool.listed, 0, pool.count):
             pair = pool.pairs[slot]
-            mine, theirs = mover_of(world, pair.a), mover_of(world, pair.b)
-            if min(mine.state, theirs.state) < ASLEEP or mine.boost + theirs.boost > 0:
+            mine, theirs = island_of(world, pair.a), island_of(world, pair.b)
+            if min(mine.state, theirs.state) < ASLEEP or mine.impact_margin + theirs.impact_margin > 0:
                 reach = range_of(world, pair, span)
                 if pair.measured != world.ticks or reach > pair.range:
                     find_points(world, pair, span, reach)
-                grown |= judge(world, pair, span)
+                grown |= update_may_touch(world, pair, span)
         if not grown:
             break
     retire_unlisted(pool)

@@ -22,9 +22,9 @@ from ..language import (
     kernel,
     part,
     real,
+    routine,
     slope_size,
     sqrt,
-    stage,
     where,
 )
 
@@ -156,7 +156,7 @@ def sweep(blocks: Table[Block], x: Table[Scalar], momentum: float) -> tuple[floa
     return energy, rates
 
 
-@stage
+@routine
 def solve_blocks(solver: Solver) -> None:
     blocks, x = part(solver.blocks, 0, solver.count), part(solver.x, 0, solver.size)
     before, direction = solver.before, solver.direction

@@ -1,6 +1,6 @@
 """The state of a run with contact, and its scales.
 
-Time goes in ticks that all movers share. Those that may touch within a tick form a cluster, which crosses it in steps
+Time goes in ticks that all islands share. Those that may touch within a tick form a cluster, which crosses it in steps
 of its own.
 """
 
@@ -12,16 +12,16 @@ from ..collision.colliders import Collider
 from ..collision.pairs import Pair, Pool
 from ..collision.query import Query
 from ..dynamics.system import Body
-from ..language import Record, Scalar, Stage, Table, kernel, part
+from ..language import Record, Routine, Scalar, Table, kernel, part
 from ..stepping.advance import Run
-from .islands import Mover
+from .islands import ContactIsland
 from .solver import Solver
 
 # A tick is the time in which a body of the usual size falls 1 / (2 * 32^2) of that size.
 TICKS_PER_FALL = 32
 # Of the smaller body's size: an overlap that is left alone.
 SLOP = 2e-5
-# A cluster of up to this many movers stops at the very time of each impact.
+# A cluster of up to this many islands stops at the very time of each impact.
 FEW = 16
 # In blocks.
 SIMPLE = 12
@@ -37,40 +37,40 @@ class Event(Record):
     impulse: Vec3
 
 
-class Stages(Record):
-    advance: Stage
-    survey: Stage
-    list_pairs: Stage
-    collide: Stage
-    step_cluster: Stage
-    sense: Stage
-    coast: Stage
-    build_blocks: Stage
-    solve_blocks: Stage
-    kick: Stage
-    strike: Stage
-    record_samples: Stage
+class Routines(Record):
+    advance: Routine
+    update_pairs: Routine
+    list_pairs: Routine
+    collide: Routine
+    step_cluster: Routine
+    evaluate_forces: Routine
+    coast: Routine
+    build_blocks: Routine
+    solve_blocks: Routine
+    kick: Routine
+    resolve_impacts: Routine
+    record_samples: Routine
 
 
 class World(Record):
-    stages: Stages
-    run: Run  # of one smooth mover at a time
-    movers: Table[Mover]
-    ground: Mover  # stands for all that is fixed
+    routines: Routines
+    run: Run  # of one smooth island at a time
+    islands: Table[ContactIsland]
+    ground: ContactIsland  # stands for all that is fixed
     ground_body: Body  # the parent of its roots
     colliders: Table[Collider]
     sweep: Sweep
     pool: Pool
     query: Query
     solver: Solver
-    breaks: Table[float]  # of all the movers
-    is_fussy: bool  # a tolerance was asked for, or derivatives
+    breaks: Table[float]  # of all the islands
+    solves_fully: bool  # a tolerance was asked for, or derivatives
     natural_tick: float  # what the sizes and gravity ask for
     tick: float  # or the run's largest step
     gravity: float  # its strength
     unit_speed: float  # of a body that has fallen half its size
 
-    is_rehearsal: bool  # the survey before the run, which records nothing
+    is_dry_run: bool  # the pair update before the run, which records nothing
     time: float
     end: float  # of the tick
     ticks: int
@@ -80,7 +80,7 @@ class World(Record):
     stop_sample: int
     budget: int
     status: int
-    culprit: int  # a mover
+    culprit: int  # an island
     awake_pairs: int
     needed_blocks: int
     needed_entries: int
@@ -97,7 +97,7 @@ class World(Record):
     member_count: int
     pair_slots: Table[int]
     pair_count: int
-    is_surveyed: bool  # its movers and pairs stand as the tick's survey found them
+    pairs_are_current: bool  # its islands and pairs stand as the tick's pair update found them
     now: float
     lateness: Scalar  # zero, with the derivatives of `now`, which an impact's time gives it
     step: Scalar  # zero for the half kick that brings the speeds up to date
@@ -106,14 +106,14 @@ class World(Record):
     is_exact: bool  # steps end at the very time of an impact, and not just within its grace
     at_impact: bool
     is_converged: bool
-    eases: bool  # the last kick found overlaps
-    mover: Mover  # whose samples are recorded
+    depenetrates: bool  # the last kick found overlaps
+    island: ContactIsland  # whose samples are recorded
     sample_until: float
 
 
 @kernel
-def mover_of(world: World, collider: Collider) -> Mover:
-    return world.movers[collider.mover] if collider.mover < len(world.movers) else world.ground
+def island_of(world: World, collider: Collider) -> ContactIsland:
+    return world.islands[collider.island] if collider.island < len(world.islands) else world.ground
 
 
 @kernel
@@ -127,7 +127,7 @@ def slots_of(world: World) -> Table[int]:
 
 
 @kernel
-def aim_solver(world: World, tolerance: float) -> None:
+def configure_solver(world: World, tolerance: float) -> None:
     """The cluster at work gets its share of the tick's sweeps. A simple one is solved to the last digits."""
     solver = world.solver
     share = max(SWEEP_BUDGET * world.pair_count // max(world.awake_pairs, world.pair_count, 1), LEAST_SHARE)
@@ -136,7 +136,7 @@ def aim_solver(world: World, tolerance: float) -> None:
         1e-8 * world.unit_speed,
         1e-4 * world.unit_speed,
     )
-    if len(world.movers) <= FEW and (solver.count <= SIMPLE or world.is_fussy):
+    if len(world.islands) <= FEW and (solver.count <= SIMPLE or world.solves_fully):
         # What is left over would be noise to anyone who takes differences of runs.
         share, solver.tolerance, solver.noise, solver.good_enough = (
             2 * share,

@@ -12,7 +12,7 @@ from ..algebra.vectors import cross
 from ..dynamics.kinematics import put_quaternion, put_vector, turns_freely, vector_at
 from ..dynamics.system import FREE, Body, System
 from ..integrators.stepper import Stepper, revisit
-from ..language import Record, Scalar, Stage, Table, call, kernel, stage
+from ..language import Record, Routine, Scalar, Table, call, kernel, routine
 from .curves import Curve, number_on, rotation_on
 
 
@@ -26,7 +26,7 @@ class Drive(Record):
 
 class Drives(Record):
     stepper: Stepper
-    accelerate: Stage
+    accelerate: Routine
     rows: Table[Drive]
 
 
@@ -51,7 +51,7 @@ def read_curve(drive: Drive, system: System) -> None:
             put_vector(wanted, nq + nv, vector_at(wanted, nq + nv) + rotation * whirl)
 
 
-@stage
+@routine
 def drive_joints(drives: Drives) -> None:
     system = drives.stepper.system
     for drive in drives.rows:
@@ -64,7 +64,7 @@ def drive_joints(drives: Drives) -> None:
             )
 
 
-@stage
+@routine
 def add_drive_power(drives: Drives) -> None:
     """Follows `find_reactions`."""
     for drive in drives.rows:
@@ -74,7 +74,7 @@ def add_drive_power(drives: Drives) -> None:
                 drives.stepper.system.power += effort * dof.speed
 
 
-@stage
+@routine
 def return_to_curves(drives: Drives) -> None:
     stepper, system = drives.stepper, drives.stepper.system
     for drive in drives.rows:

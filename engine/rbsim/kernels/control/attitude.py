@@ -9,7 +9,7 @@ from __future__ import annotations
 from ..algebra.rotations import Quat, conjugate, log, quaternion_of, rotation_of
 from ..algebra.vectors import ZERO, Sym3, Vec3, cross, dot, norm, transpose
 from ..dynamics.system import Body, Dof, System
-from ..language import Record, Scalar, Table, formula, larger, sqrt, stage
+from ..language import Record, Scalar, Table, formula, larger, routine, sqrt
 from .controls import Control
 from .curves import Curve, rotation_on
 
@@ -45,7 +45,7 @@ def closing_rate(error: Vec3, gain: Scalar, top_rate: Scalar, top_acceleration: 
     return error * (gain / sqrt(1 + braking * norm(error) + cruising * dot(error, error)))
 
 
-@stage
+@routine
 def steer_with_wheels(control: WheelControl) -> None:
     link, mount = control.hub.link, control.hub.frame.rotation
     target, target_spin, target_acceleration = rotation_on(control.target, control.system, 0)

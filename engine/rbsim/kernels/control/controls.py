@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..dynamics.system import Link, System
-from ..language import Record, Scalar, Table, stage
+from ..language import Record, Scalar, Table, routine
 from ..stepping.recording import Output
 from .curves import Curve, number_on
 
@@ -24,7 +24,7 @@ class Controls(Record):
     hold: float  # the time for which each of its rows holds
 
 
-@stage
+@routine
 def set_controls(controls: Controls) -> None:
     system, width = controls.system, controls.output.control_count
     first = min(int(system.epoch / controls.hold) * width, len(controls.table) - width)
@@ -35,7 +35,7 @@ def set_controls(controls: Controls) -> None:
             control.level, control.rate, _ = number_on(control.target, system, 0)
 
 
-@stage
+@routine
 def record_controls(controls: Controls) -> None:
     output = controls.output
     for control in controls.rows:
@@ -56,7 +56,7 @@ class FeedbackTerms(Record):
     rows: Table[FeedbackTerm]
 
 
-@stage
+@routine
 def add_feedback(terms: FeedbackTerms) -> None:
     for term in terms.rows:
         target, rate, _ = number_on(term.target, terms.system, 0)

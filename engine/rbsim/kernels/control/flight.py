@@ -22,10 +22,10 @@ from ..language import (
     kernel,
     larger,
     real,
+    routine,
     seldom,
     smaller,
     sqrt,
-    stage,
     value,
     where,
 )
@@ -168,7 +168,7 @@ def turning_with(
     return Motion(tilting + up * yawing, at_most(tilting_rate, gains.top_acceleration) + up * yaw_curvature)
 
 
-@stage
+@routine
 def steer_craft(pilot: Pilot) -> None:
     system, link = pilot.system, pilot.link
     axes, arm = link.pose.rotation * pilot.mount, link.pose.rotation * pilot.center
@@ -219,7 +219,7 @@ def steer_craft(pilot: Pilot) -> None:
         pilot.mixing.wanted = Wrench(ZERO, Vec3(0.0, 0.0, pilot.envelope.least_lift))
 
 
-@stage
+@routine
 def update_observers(pilot: Pilot) -> None:
     """Follows the rotors."""
     link, wrench = pilot.link, present_wrench(pilot.mixing)
@@ -235,7 +235,7 @@ def update_observers(pilot: Pilot) -> None:
     expect(pilot.torques, wrench.torque - cross(spin, pilot.inertia * spin))
 
 
-@stage
+@routine
 def watch_path(pilot: Pilot) -> None:
     """A miss counts while the target moves. One that stands still is flown to, in whatever time that takes."""
     system = pilot.system

@@ -13,7 +13,7 @@ from ..algebra.vectors import Mat3, Vec3, dot
 from ..constraints.bounded import BoundedProblem
 from ..dynamics.system import System
 from ..forces.rotors import Servo, falling_behind
-from ..language import Record, Scalar, Stage, Table, call, clamp, kernel, sqrt, stage, where
+from ..language import Record, Routine, Scalar, Table, call, clamp, kernel, routine, sqrt, where
 from .controls import Control
 
 
@@ -28,7 +28,7 @@ class Channel(Record):
     # The control that gives an output u is linear u + root sqrt(u).
     linear: Scalar
     root: Scalar
-    haste: Scalar  # a lagging servo is asked for this many times its way to go
+    lag_ratio: Scalar  # a lagging servo is asked for this many times its way to go
     wanted: Scalar
 
 
@@ -36,7 +36,7 @@ class Mixing(Record):
     system: System
     channels: Table[Channel]
     problem: BoundedProblem
-    solve: Stage
+    solve: Routine
     hover: Wrench
     reach: Wrench  # no change from the hover can be larger
     wanted: Wrench
@@ -51,7 +51,7 @@ def present_wrench(mixing: Mixing) -> Wrench:
     return wrench
 
 
-@stage
+@routine
 def mix(mixing: Mixing) -> None:
     channels, problem = mixing.channels, mixing.problem
     change, reach = mixing.wanted - mixing.hover, mixing.reach
@@ -75,8 +75,8 @@ def mix(mixing: Mixing) -> None:
         # Exactly at a limit, since the square root would blow up round-off near zero.
         output = where(moved <= problem.least[index], channel.least, channel.wanted + moved * channel.span)
         level = channel.linear * output + channel.root * sqrt(abs(output)) * where(output < 0, -1.0, 1.0)
-        if channel.haste > 1 and mixing.system.time > 0:
-            level += (channel.haste - 1) * (level - channel.servo.state.level)
+        if channel.lag_ratio > 1 and mixing.system.time > 0:
+            level += (channel.lag_ratio - 1) * (level - channel.servo.state.level)
         if channel.root <= 0:
             level += channel.servo.lag * falling_behind(channel.servo)
         channel.servo.control.level += level
@@ -88,14 +88,14 @@ class DirectInput(Record):
     into_craft: Mat3
 
 
-@stage
+@routine
 def read_direct_input(direct: DirectInput) -> None:
     thrust, x, y, z = direct.controls[0], direct.controls[1], direct.controls[2], direct.controls[3]
     torque = direct.into_craft * Vec3(x.level, y.level, z.level)
     direct.mixing.wanted = Wrench(torque, Vec3(0.0, 0.0, thrust.level))
 
 
-@stage
+@routine
 def report_direct_input(direct: DirectInput) -> None:
     wrench, axes, controls = present_wrench(direct.mixing), direct.into_craft, direct.controls
     controls[0].effort = wrench.force.z

@@ -21,16 +21,16 @@ from ..algebra.spatial import (
     wrench_from,
 )
 from ..algebra.vectors import dot, solve
-from ..language import inlined, kernel, magnitude, stage, where
+from ..language import inlined, kernel, magnitude, routine, where
 from .system import REVOLUTE, Dof, Link, System
 
 
 @inlined
-def let_loose(
+def eliminate_dof(
     dof: Dof, axis: Motion | Turning, inertia: Articulated, demand: Wrench
 ) -> tuple[Articulated, Wrench]:
     needed = inertia * axis
-    pivot = power(axis, needed) + (dof.rotor_inertia + dof.padding)
+    pivot = power(axis, needed) + (dof.rotor_inertia + dof.implicit_inertia)
     mobility = where(dof.driven, 0.0, 1 / pivot)
     share, acceleration = needed * mobility, (dof.effort - power(axis, demand)) * mobility
     dof.pivot, dof.mobility, dof.share, dof.acceleration = pivot, mobility, share, acceleration
@@ -43,16 +43,16 @@ def pass_inwards(link: Link, inertia: Articulated, demand: Wrench) -> None:
     link.parent.demand += wrench_from(demand, link.offset)
 
 
-@stage
+@routine
 def accelerate_links(system: System) -> None:
     """Follows `move_links`, and uses up the demands that it left."""
     for link in reversed(system.links):
         inertia, demand = link.articulated, link.demand
         if link.joint == REVOLUTE:
-            inertia, demand = let_loose(link.dofs[0], Turning(link.dofs[0].axis.angular), inertia, demand)
+            inertia, demand = eliminate_dof(link.dofs[0], Turning(link.dofs[0].axis.angular), inertia, demand)
         else:
             for dof in reversed(link.dofs):
-                inertia, demand = let_loose(dof, dof.axis, inertia, demand)
+                inertia, demand = eliminate_dof(dof, dof.axis, inertia, demand)
         if link.parent is not system.world:
             pass_inwards(link, inertia, demand)
 
@@ -65,7 +65,7 @@ def accelerate_links(system: System) -> None:
         link.response = response
 
 
-@stage
+@routine
 def accelerate_lone_body(system: System) -> None:
     """The same accelerations, for one free link that lies at its centre of mass. It leaves no factorisation."""
     link = system.links[0]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..algebra.rotations import quaternion_of
 from ..algebra.spatial import motion_at
 from ..algebra.vectors import Vec3
-from ..language import Record, Scalar, Table, call, kernel, part, stage
+from ..language import Record, Scalar, Table, call, kernel, part, routine
 from .kinematics import put_quaternion, put_vector
 from .queries import Query, load_positions
 from .system import Body, System
@@ -27,7 +27,7 @@ def write_bodies(system: System, rows: Table[Scalar]) -> None:
         put_vector(rows, at + ANGULAR_VELOCITY, velocity.angular)
 
 
-@stage
+@routine
 def forward_kinematics(query: Query) -> None:
     system = query.system
     width = len(system.bodies) * BODY_COLUMNS
@@ -43,7 +43,7 @@ class PointQuery(Record):
     point: Vec3  # in the body's frame
 
 
-@stage
+@routine
 def jacobian(request: PointQuery) -> None:
     """Each state's answer is the transpose, a row of six per freedom, and must start as zeros."""
     query, system = request.query, request.query.system

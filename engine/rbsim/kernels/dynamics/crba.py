@@ -8,12 +8,12 @@ from __future__ import annotations
 from ..algebra.rotations import Pose
 from ..algebra.spatial import inertia_from, motion_at, power, turned_inertia, wrench_from
 from ..algebra.vectors import ZERO
-from ..language import part, stage
+from ..language import part, routine
 from .kinematics import place_link
 from .queries import Query, accept, load_positions
 
 
-@stage
+@routine
 def mass_matrix(query: Query) -> None:
     """The answer must start as zeros. Axes and poses are left about each tree's root, where entries need no shifts."""
     system = query.system

@@ -27,7 +27,7 @@ from ..algebra.spatial import (
     wrench_from,
 )
 from ..algebra.vectors import ZERO, Mat3, Vec3, cross, dot, full, skew, transpose
-from ..language import Record, Scalar, Table, Task, call, formula, kernel, part, run_all, stage, value
+from ..language import Record, Scalar, Table, Task, call, formula, kernel, part, routine, run_all, value
 from .aba import massless_dof
 from .kinematics import put_vector, turns_freely, vector_at
 from .queries import MASSLESS, Query, accept, load_positions
@@ -175,7 +175,7 @@ def sweep_inwards(request: SlopeQuery, matrix: Table[float], sign: float) -> Non
             slopes.parent.subtree += subtree
 
 
-@stage
+@routine
 def apply_inverse_mass(columns: Columns) -> None:
     parents, width, forces, motions = columns.parents, columns.width, columns.forces, columns.motions
     size = len(parents)
@@ -214,7 +214,7 @@ def load_state(query: Query, state: int) -> Scalar:
     return total
 
 
-@stage
+@routine
 def inverse_dynamics_slopes(request: SlopeQuery) -> None:
     """The answer must start as zeros."""
     query, size = request.query, len(request.dofs) * request.width
@@ -225,7 +225,7 @@ def inverse_dynamics_slopes(request: SlopeQuery) -> None:
         sweep_inwards(request, part(query.answer, state * size, size), 1.0)
 
 
-@stage
+@routine
 def forward_dynamics_slopes(request: SlopeQuery) -> None:
     query, system = request.query, request.query.system
     for state in range(query.states):

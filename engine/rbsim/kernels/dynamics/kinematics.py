@@ -20,7 +20,7 @@ from ..algebra.spatial import (
     turned_inertia,
 )
 from ..algebra.vectors import ZERO, Mat3, Vec3, cross
-from ..language import Scalar, Table, formula, inlined, kernel, stage
+from ..language import Scalar, Table, formula, inlined, kernel, routine
 from .system import FREE, HELICAL, PLANAR, PRISMATIC, REVOLUTE, SPHERICAL, Link, System
 
 
@@ -101,7 +101,7 @@ def with_joint(
     return velocity + rate, drift + gain + Motion(cross(spin, rate.angular), 2 * cross(spin, rate.linear))
 
 
-@stage
+@routine
 def move_links(system: System) -> None:
     system.world.drift = Motion(ZERO, -system.gravity)
     for link in system.links:

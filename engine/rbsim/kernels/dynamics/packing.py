@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..language import PACK, Record, Stage, Table, call, kernel, part, stage
+from ..language import PACK, Record, Routine, Table, call, kernel, part, routine
 from .queries import ANSWERED, Query
 
 WIDTH = PACK.width
@@ -12,7 +12,7 @@ class PackedQuery(Record):
     """`query` is on packs and holds one state. The `lanes` are its four tables, seen as plain numbers."""
 
     query: Query
-    answer_one: Stage
+    answer_one: Routine
     states: int
     q: Table[float]
     v: Table[float]
@@ -32,7 +32,7 @@ def gather(rows: Table[float], state: int, lanes: Table[float], lane: int) -> No
         lanes[index * WIDTH + lane] = row[index]
 
 
-@stage
+@routine
 def answer_in_packs(request: PackedQuery) -> None:
     """The last pack is filled up with the last state."""
     width = len(request.answer_lanes) // WIDTH

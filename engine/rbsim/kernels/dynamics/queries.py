@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from ..language import Record, Scalar, Stage, Table, call, kernel, magnitude, part, stage
+from ..language import Record, Routine, Scalar, Table, call, kernel, magnitude, part, routine
 from .aba import massless_dof
 from .system import System
 
@@ -15,8 +15,8 @@ class Query(Record):
     """The system holds the whole model in the user's order and coordinates. Tables have a row per state."""
 
     system: System
-    move: Stage
-    accelerate: Stage
+    move: Routine
+    accelerate: Routine
     states: int
     q: Table[Scalar]
     v: Table[Scalar]
@@ -43,7 +43,7 @@ def accept(query: Query, state: int, total: Scalar) -> bool:
     return query.status == ANSWERED
 
 
-@stage
+@routine
 def forward_dynamics(query: Query) -> None:
     system = query.system
     for state in range(query.states):

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ..algebra.spatial import NO_WRENCH, inertia_from, newton_euler, power, turned_inertia, wrench_from
-from ..language import kernel, stage
+from ..language import kernel, routine
 from .system import Body, System
 
 
-@stage
+@routine
 def clear_applied(system: System) -> None:
     for body in system.bodies:
         body.applied = NO_WRENCH
@@ -21,7 +21,7 @@ def pass_on(body: Body) -> None:
     body.parent.load += body.load if welded else wrench_from(body.load, body.link.offset)
 
 
-@stage
+@routine
 def find_reactions(system: System) -> None:
     """Follows the accelerations."""
     for body in system.bodies:
@@ -36,7 +36,7 @@ def find_reactions(system: System) -> None:
         pass_on(body)
 
 
-@stage
+@routine
 def measure_inertias(system: System) -> None:
     """What each freedom moves when all joints beyond it are locked. Follows `move_links`, and spoils its inertias."""
     for link in reversed(system.links):

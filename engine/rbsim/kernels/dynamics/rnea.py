@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ..algebra.spatial import power, wrench_from
-from ..language import call, stage
+from ..language import call, routine
 from .queries import Query, accept, load_positions
 
 
-@stage
+@routine
 def inverse_dynamics(query: Query) -> None:
     system = query.system
     for state in range(query.states):

@@ -26,7 +26,7 @@ class Dof(Record):
     driven: bool  # it has its given acceleration, whatever the effort
     speed: Scalar
     effort: Scalar
-    padding: Scalar  # the inertia that makes a kick of its springs and dampers implicit
+    implicit_inertia: Scalar  # the inertia that makes a kick of its springs and dampers implicit
     given_acceleration: Scalar  # what inverse dynamics is asked for, or a curve demands; else zero
     acceleration: Scalar
 

@@ -1,1 +1,1 @@
-"""Force laws: each is one stage over a table of rows."""
+"""Force laws: each is one routine over a table of rows."""

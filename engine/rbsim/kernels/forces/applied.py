@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..algebra.spatial import Motion, Wrench, motion_at, power, wrench_from
 from ..algebra.vectors import Vec3
 from ..dynamics.system import Body, System
-from ..language import Record, Table, kernel, stage
+from ..language import Record, Table, kernel, routine
 
 
 @kernel
@@ -37,7 +37,7 @@ class AppliedForces(Record):
     rows: Table[AppliedForce]
 
 
-@stage
+@routine
 def apply_forces(forces: AppliedForces) -> None:
     system = forces.system
     for row in forces.rows:

@@ -6,7 +6,7 @@ from ..algebra.spatial import Wrench, motion_at, power
 from ..algebra.trigonometry import sin_cos
 from ..algebra.vectors import Vec3, norm, transpose
 from ..dynamics.system import Body, System
-from ..language import Record, Table, formula, kernel, stage
+from ..language import Record, Table, formula, kernel, routine
 from .applied import arm_of, push
 
 
@@ -50,7 +50,7 @@ def _against(coefficients: Vec3, velocity: Vec3) -> Vec3:
     return -Vec3(coefficients.x * velocity.x, coefficients.y * velocity.y, coefficients.z * velocity.z)
 
 
-@stage
+@routine
 def apply_drag(drags: BodyDrags) -> None:
     wind = wind_at(drags.air, drags.system.time)
     for row in drags.rows:

@@ -7,7 +7,7 @@ from ..algebra.vectors import Vec3, dot
 from ..control.curves import Curve, rotation_on
 from ..dynamics.kinematics import quaternion_at
 from ..dynamics.system import Link, System
-from ..language import Record, Scalar, Table, formula, stage
+from ..language import Record, Scalar, Table, formula, routine
 
 
 class JointSpring(Record):
@@ -35,24 +35,24 @@ class BallSprings(Record):
 
 
 @formula
-def padding(span: float, stiffness: Scalar, damping: Scalar) -> Scalar:
+def implicit_inertia(span: float, stiffness: Scalar, damping: Scalar) -> Scalar:
     """The extra inertia with which a kick of that span is stable, however stiff the spring and the damper."""
     return span * (damping + 0.5 * span * stiffness)
 
 
-@stage
+@routine
 def apply_joint_springs(springs: JointSprings) -> None:
     system = springs.system
     for row in springs.rows:
         dof, stretch = row.link.dofs[0], row.link.q[0] - row.rest
         dof.effort -= row.stiffness * stretch
         dof.effort -= row.damping * dof.speed
-        dof.padding += padding(system.kick_span, row.stiffness, row.damping)
+        dof.implicit_inertia += implicit_inertia(system.kick_span, row.stiffness, row.damping)
         system.stored_energy += 0.5 * row.stiffness * stretch * stretch
         system.power -= row.damping * dof.speed * dof.speed
 
 
-@stage
+@routine
 def apply_ball_springs(springs: BallSprings) -> None:
     """The damper acts on the spin relative to the rest pose, and moving that pose does work on the spring."""
     system = springs.system
@@ -67,6 +67,6 @@ def apply_ball_springs(springs: BallSprings) -> None:
         dofs[1].effort += torque.y
         dofs[2].effort += torque.z
         for dof in dofs:
-            dof.padding += padding(system.kick_span, row.stiffness, row.damping)
+            dof.implicit_inertia += implicit_inertia(system.kick_span, row.stiffness, row.damping)
         system.stored_energy += 0.5 * row.stiffness * dot(turn, turn)
         system.power += dot(drag, spin) - row.stiffness * dot(turn, rest_spin)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ..control.controls import Control
 from ..dynamics.system import Link, State, System
-from ..language import Record, Scalar, Table, clamp, kernel, larger, real, smaller, sqrt, stage
-from .joint_springs import padding
+from ..language import Record, Scalar, Table, clamp, kernel, larger, real, routine, smaller, sqrt
+from .joint_springs import implicit_inertia
 
 EFFORT, SPEED, POSITION = range(3)
 # A motor counts as having reached its top speed at this share of it.
@@ -36,15 +36,15 @@ class JointMotors(Record):
 
 
 @kernel
-def padding_of(motor: JointMotor, span: float, asked: Scalar, governed: Scalar) -> Scalar:
+def motor_implicit_inertia(motor: JointMotor, span: float, asked: Scalar, governed: Scalar) -> Scalar:
     """At its limit a motor is a steady force, and its gains count for less the further past that they ask."""
-    extra = padding(span, motor.stiffness, motor.damping) * (0.0 if motor.mode == EFFORT else 1.0)
+    extra = implicit_inertia(span, motor.stiffness, motor.damping) * (0.0 if motor.mode == EFFORT else 1.0)
     if governed != asked:
-        extra = padding(span, 0.0, motor.governor)
+        extra = implicit_inertia(span, 0.0, motor.governor)
     return extra * (motor.max_effort / abs(governed)) if abs(governed) > motor.max_effort else extra
 
 
-@stage
+@routine
 def run_motors(motors: JointMotors) -> None:
     for motor in motors.rows:
         dof, wanted = motor.link.dofs[0], motor.control.level
@@ -67,7 +67,7 @@ def run_motors(motors: JointMotors) -> None:
             )
         governed, effort = effort, clamp(effort, -motor.max_effort, motor.max_effort)
         if motors.system.kick_span > 0:
-            dof.padding += padding_of(motor, motors.system.kick_span, asked, governed)
+            dof.implicit_inertia += motor_implicit_inertia(motor, motors.system.kick_span, asked, governed)
         if motor.mode == SPEED:
             motor.wound.rate = motor.stiffness * (wanted - dof.speed) + motor.unwinding * (effort - asked)
         if motor.observing > 0:
@@ -77,7 +77,7 @@ def run_motors(motors: JointMotors) -> None:
         motors.system.power += effort * dof.speed
 
 
-@stage
+@routine
 def watch_motors(motors: JointMotors) -> None:
     for motor in motors.rows:
         if abs(real(motor.link.dofs[0].speed)) >= NEARLY * real(motor.max_speed):

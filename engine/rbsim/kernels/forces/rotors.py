@@ -13,7 +13,7 @@ from ..algebra.spatial import Wrench, power
 from ..algebra.vectors import Mat3, Vec3, cross, dot, norm
 from ..control.controls import Control
 from ..dynamics.system import Body, Link, State, System
-from ..language import Record, Scalar, Table, clamp, formula, kernel, sqrt, stage, value, where
+from ..language import Record, Scalar, Table, clamp, formula, kernel, routine, sqrt, value, where
 from ..stepping.recording import Output
 from .applied import arm_of, push
 
@@ -90,7 +90,7 @@ def deliver(system: System, disc: Disc, thrust: Scalar, wrench: Wrench) -> None:
     system.power += power(push(disc.body, arm_of(disc.body, disc.point), wrench), wrench)
 
 
-@stage
+@routine
 def run_rotors(discs: Discs) -> None:
     for disc in discs.rows:
         speed, rate = follow(disc.servos[0], discs.system.time)
@@ -118,7 +118,7 @@ def disc_wrench(blades: Blades, axes: Mat3, spin: float, thrust: Scalar, x: Scal
     return Wrench(torque, (axes.z + lean) * (thrust / norm(axes.z + lean)))
 
 
-@stage
+@routine
 def run_helicopter_rotors(discs: Discs) -> None:
     system = discs.system
     for disc in discs.rows:
@@ -138,7 +138,7 @@ def run_helicopter_rotors(discs: Discs) -> None:
         deliver(system, disc, thrust, disc_wrench(disc.blades, axes, disc.spin, thrust, x, y))
 
 
-@stage
+@routine
 def record_rotors(discs: Discs) -> None:
     output = discs.output
     for disc in discs.rows:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..algebra.spatial import Wrench, motion_at
 from ..algebra.vectors import ZERO, Vec3, dot, norm
 from ..dynamics.system import Body, System
-from ..language import Record, Scalar, Table, larger, stage
+from ..language import Record, Scalar, Table, larger, routine
 from .applied import arm_of, push
 
 
@@ -24,7 +24,7 @@ class PointSprings(Record):
     rows: Table[PointSpring]
 
 
-@stage
+@routine
 def apply_springs(springs: PointSprings) -> None:
     for row in springs.rows:
         here, there = row.body.link, row.other.link

@@ -10,14 +10,14 @@ from __future__ import annotations
 from ..algebra.rotations import exp, renormalized, turn_rate
 from ..dynamics.kinematics import put_quaternion, put_vector, quaternion_at, turns_freely, vector_at
 from ..dynamics.system import System
-from ..language import Record, Scalar, Stage, Table, Task, call, kernel, part, run_all, stage
+from ..language import Record, Routine, Scalar, Table, Task, call, kernel, part, routine, run_all
 from .methods import Method
 
 
 class Stepper(Record):
     system: System
     laws: Table[Task]  # in order, they take the system from its state to its accelerations
-    evaluate: Stage
+    evaluate: Routine
     method: Method
     tolerance: float
     largest_step: float  # the only step, for a method without an error estimate
@@ -65,14 +65,14 @@ def displace(system: System, q0: Table[Scalar], d: Table[Scalar], q: Table[Scala
             at, column = at + 4, column + 3
 
 
-@stage
+@routine
 def evaluate(stepper: Stepper) -> None:
     """Put the system in the state `y` at its present time, and find the slope there."""
     system, y, slope = stepper.system, stepper.y, stepper.slope
     nv = len(system.dofs)
     displace(system, stepper.q0, y, system.q)
     for dof in system.dofs:
-        dof.speed, dof.effort, dof.padding = y[nv + dof.index], 0.0, 0.0
+        dof.speed, dof.effort, dof.implicit_inertia = y[nv + dof.index], 0.0, 0.0
     for index in range(len(system.states)):
         system.states[index].level = y[2 * nv + index]
     system.power = system.stored_energy = 0.0
@@ -105,7 +105,7 @@ def revisit(stepper: Stepper) -> None:
     visit(stepper, stepper.start, 0)
 
 
-@stage
+@routine
 def keep_states(stepper: Stepper) -> None:
     """Take over the levels that laws have set, as some do at the start of a run."""
     states, first = stepper.system.states, 2 * len(stepper.system.dofs)

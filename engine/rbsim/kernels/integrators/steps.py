@@ -17,7 +17,7 @@ SLOPE_LEEWAY = 100.0
 
 
 @kernel
-def weigh(stepper: Stepper, weights: Table[float], row: int, total: Table[Scalar]) -> None:
+def body_mass(stepper: Stepper, weights: Table[float], row: int, total: Table[Scalar]) -> None:
     """total = h sum(weights[row] k)."""
     width, h = len(stepper.method.nodes), stepper.size
     first = h * weights[row * width]
@@ -32,10 +32,10 @@ def weigh(stepper: Stepper, weights: Table[float], row: int, total: Table[Scalar
 
 
 @kernel
-def run_stages(stepper: Stepper, first: int, stop: int) -> None:
+def run_routines(stepper: Stepper, first: int, stop: int) -> None:
     method, y, y0, nv = stepper.method, stepper.y, stepper.y0, len(stepper.system.dofs)
     for row in range(first, stop):
-        weigh(stepper, method.weights, row, y)
+        body_mass(stepper, method.weights, row, y)
         for index in range(nv, len(y)):
             y[index] += y0[index]
         if method.semi_implicit:
@@ -49,7 +49,7 @@ def run_stages(stepper: Stepper, first: int, stop: int) -> None:
 @kernel
 def error_squared(stepper: Stepper, row: int) -> float:
     """The sum of squares of one of the method's error estimates, each entry over its tolerance."""
-    weigh(stepper, stepper.method.errors, row, stepper.y)
+    body_mass(stepper, stepper.method.errors, row, stepper.y)
     total = largest = 0.0
     # The last entry, the work, is only bookkeeping.
     for index in range(len(stepper.y) - 1):
@@ -98,7 +98,7 @@ def take_step(stepper: Stepper, limit: float) -> bool:
         cut_short = end * (1 + TIME_FUZZ) >= limit
         stepper.end = limit if cut_short else end
         stepper.size = stepper.end - start
-        run_stages(stepper, 1, method.end + 1)
+        run_routines(stepper, 1, method.end + 1)
         copy(stepper.y, stepper.y1)
         if not adaptive:
             return is_sound(stepper)
@@ -121,9 +121,9 @@ def take_step(stepper: Stepper, limit: float) -> bool:
 def prepare_dense_output(stepper: Stepper) -> None:
     if not stepper.dense_ready:
         method, size = stepper.method, len(stepper.y)
-        run_stages(stepper, method.end + 1, len(method.nodes))
+        run_routines(stepper, method.end + 1, len(method.nodes))
         for row in range(method.dense_rows):
-            weigh(stepper, method.dense, row, part(stepper.dense, row * size, size))
+            body_mass(stepper, method.dense, row, part(stepper.dense, row * size, size))
         stepper.dense_ready = True
 
 

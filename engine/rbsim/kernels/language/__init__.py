@@ -3,7 +3,7 @@
 Everything here is plain Python, and kernels run uncompiled too, which helps in debugging.
 """
 
-from .functions import Stage, call, formula, inlined, kernel, stage
+from .functions import Routine, call, formula, inlined, kernel, routine
 from .records import DUAL, FLOAT, PACK, Memory, Record, ScalarKind, Table, Task, fill, part, run_all
 from .values import (
     Scalar,
@@ -27,9 +27,9 @@ __all__ = [
     "PACK",
     "Memory",
     "Record",
+    "Routine",
     "Scalar",
     "ScalarKind",
-    "Stage",
     "Table",
     "Task",
     "atan2",
@@ -44,12 +44,12 @@ __all__ = [
     "magnitude",
     "part",
     "real",
+    "routine",
     "run_all",
     "seldom",
     "slope_size",
     "smaller",
     "sqrt",
-    "stage",
     "value",
     "where",
 ]

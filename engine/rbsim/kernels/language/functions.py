@@ -6,12 +6,12 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Stage: TypeAlias = Callable[[Any], None]
+Routine: TypeAlias = Callable[[Any], None]
 
 FORMULAS: list[Callable[..., Any]] = []
 KERNELS: list[Callable[..., Any]] = []
 INLINED: set[Callable[..., Any]] = set()
-STAGES: list[Stage] = []
+ROUTINES: list[Routine] = []
 
 
 def formula(function: Function) -> Function:
@@ -24,7 +24,7 @@ def formula(function: Function) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Loops and branches over records, compiled into each stage that calls it."""
+    """Loops and branches over records, compiled into each routine that calls it."""
     KERNELS.append(function)
     return function
 
@@ -35,15 +35,15 @@ def inlined(function: Function) -> Function:
     return kernel(function)
 
 
-def stage(function: Function) -> Function:
+def routine(function: Function) -> Function:
     """A function of one record, compiled and cached alone, and called through a pointer.
 
-    A scene thus compiles only the stages that it uses, and none of them twice.
+    A scene thus compiles only the routines that it uses, and none of them twice.
     """
-    STAGES.append(function)
+    ROUTINES.append(function)
     return function
 
 
-def call(target: Stage, record: Any) -> None:
-    """Run a stage that is held in a record or a table."""
+def call(target: Routine, record: Any) -> None:
+    """Run a routine that is held in a record or a table."""
     target(record)

@@ -1,7 +1,7 @@
 """Mutable records and tables, in memory that Python and compiled code both see.
 
 Every field is a whole number of 8-byte words: an int, a bool, a float, a Scalar, a value, a pointer to a
-record or a stage, or a table (pointer and length). New memory is all zeros. Compiled code checks no bounds.
+record or a routine, or a table (pointer and length). New memory is all zeros. Compiled code checks no bounds.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from typing import Any, Generic, NamedTuple, TypeVar, get_args, get_origin
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .functions import Stage, call, kernel
+from .functions import Routine, call, kernel
 from .values import VALUE_CLASSES, Scalar, from_leaves, leaf_count, leaves, members
 
 Item = TypeVar("Item")
@@ -47,11 +47,11 @@ class Form(enum.Enum):
     SCALARS = enum.auto()
     RECORD = enum.auto()
     TABLE = enum.auto()
-    STAGE = enum.auto()
+    ROUTINE = enum.auto()
 
 
 # Looking a member up in its Enum is slow.
-_INT, _BOOL, _FLOAT, _SCALARS, _RECORD, _TABLE, _STAGE = Form
+_INT, _BOOL, _FLOAT, _SCALARS, _RECORD, _TABLE, _ROUTINE = Form
 
 
 class Field(NamedTuple):
@@ -67,7 +67,7 @@ def field_of(hint: Any, scalar: ScalarKind) -> Field:
         return Field(hint, Form.SCALARS, 0, leaf_count(hint) * scalar.words)
     if get_origin(hint) is Table:
         return Field(get_args(hint)[0], Form.TABLE, 0, 2)
-    plain = {int: Form.INT, bool: Form.BOOL, float: Form.FLOAT, Stage: Form.STAGE}
+    plain = {int: Form.INT, bool: Form.BOOL, float: Form.FLOAT, Routine: Form.ROUTINE}
     if hint not in plain and not issubclass(hint, Record):
         raise TypeError(f"A record cannot hold {hint!r}")
     return Field(hint, plain.get(hint, Form.RECORD), 0, 1)
@@ -152,7 +152,9 @@ class _Block:
                 self.floats[at + lane : at + field.words : scalar.words] = numbers
         else:
             self.targets[at] = item
-            self.ints[at] = self.memory.locate(item) if form is _STAGE else item._block.address + 8 * item._at
+            self.ints[at] = (
+                self.memory.locate(item) if form is _ROUTINE else item._block.address + 8 * item._at
+            )
             if form is _TABLE:
                 self.ints[at + 1] = item._length
 
@@ -250,22 +252,22 @@ def part(table: Table[Item], start: int, length: int) -> Table[Item]:
 
 
 class Task(Record):
-    """A stage with the record to run it on."""
+    """A routine with the record to run it on."""
 
-    stage: Stage
+    routine: Routine
     record: Record
 
 
 @kernel
 def run_all(tasks: Table[Task]) -> None:
     for task in tasks:
-        call(task.stage, task.record)
+        call(task.routine, task.record)
 
 
 class Memory:
-    """Makes the records and tables of one run. `locate` gives the address of a stage's machine code."""
+    """Makes the records and tables of one run. `locate` gives the address of a routine's machine code."""
 
-    def __init__(self, scalar: ScalarKind, locate: Callable[[Stage], int]) -> None:
+    def __init__(self, scalar: ScalarKind, locate: Callable[[Routine], int]) -> None:
         self.scalar = scalar
         self.locate = locate
         self.tables: list[Table[Any]] | None = None  # if it is a list, each new table is added
@@ -291,10 +293,10 @@ class Memory:
     def _no_tasks(self) -> Table[Task]:
         return self.table(Task, 0)
 
-    def tasks(self, tasks: list[tuple[Stage, Record]]) -> Table[Task]:
+    def tasks(self, tasks: list[tuple[Routine, Record]]) -> Table[Task]:
         if not tasks:
             return self._no_tasks
-        return self.rows(Task, [{"stage": stage, "record": record} for stage, record in tasks])
+        return self.rows(Task, [{"routine": routine, "record": record} for routine, record in tasks])
 
     def shared(self, hint: Any, numbers: NDArray[np.float64]) -> Table[Any]:
         """A table of numbers in the memory of a contiguous array."""

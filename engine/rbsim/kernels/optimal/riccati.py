@@ -1,17 +1,17 @@
 """The backward pass of box-limited iLQR (Tassa, Mansard and Todorov).
 
-With z = (u, x, 1), a stage costs z' H z / 2 and leads to (x, 1) = F z. If the rest costs V from there, the stage has
+With z = (u, x, 1), a step costs z' H z / 2 and leads to (x, 1) = F z. If the rest costs V from there, the step has
 Q = H + F' V F. Its best u = G (x, 1) is found within the limits, and controls that are at one get no feedback.
 """
 
 from __future__ import annotations
 
 from ..constraints.bounded import BoundedProblem, factorize
-from ..language import Record, Stage, Table, call, kernel, part, stage
+from ..language import Record, Routine, Table, call, kernel, part, routine
 
 
 class Riccati(Record):
-    stages: int
+    steps: int
     controls: int
     width: int  # of (x, 1)
     costs: Table[float]
@@ -26,7 +26,7 @@ class Riccati(Record):
     product: Table[float]
     closed: Table[float]  # z from (x, 1)
     problem: BoundedProblem
-    solve: Stage
+    solve: Routine
 
 
 @kernel
@@ -87,14 +87,14 @@ def choose_gains(riccati: Riccati, first: int, gains: Table[float]) -> None:
             gains[problem.free[i] * width + j] = step[i]
 
 
-@stage
+@routine
 def sweep_back(riccati: Riccati) -> None:
     """Leaves the gains, and in the last entry of `value` twice the change in cost that they promise."""
     count, width, value, quality = riccati.controls, riccati.width, riccati.value, riccati.quality
     size = count + width
     for at in range(len(value)):
         value[at] = 0.0
-    for index in range(riccati.stages - 1, -1, -1):
+    for index in range(riccati.steps - 1, -1, -1):
         for at in range(len(quality)):
             quality[at] = riccati.costs[index * len(quality) + at]
         add_transformed(

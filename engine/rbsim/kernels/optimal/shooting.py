@@ -12,14 +12,14 @@ from ..contact.islands import SMOOTH
 from ..contact.world import World
 from ..dynamics.kinematics import put_vector, quaternion_at, turns_freely
 from ..integrators.stepper import Stepper, displace
-from ..language import Record, Scalar, Stage, Table, Task, call, clamp, kernel, part, real, run_all, stage
-from ..stepping.advance import ARRIVED, PAUSED, Island, Run
+from ..language import Record, Routine, Scalar, Table, Task, call, clamp, kernel, part, real, routine, run_all
+from ..stepping.advance import ARRIVED, PAUSED, Run, SmoothIsland
 
 
 class Shots(Record):
-    islands: Table[Island]
+    islands: Table[SmoothIsland]
     run: Run  # of those that cannot collide
-    advance: Stage
+    advance: Routine
     contact: Table[Task]
     intervals: int
     hold: float
@@ -44,7 +44,7 @@ class Shots(Record):
 class ContactShots(Record):
     shots: Shots
     world: World
-    advance: Stage
+    advance: Routine
 
 
 @kernel
@@ -118,7 +118,7 @@ def steer(shots: Shots) -> None:
         shots.controls[at] = clamp(level, shots.least[control], shots.most[control])
 
 
-@stage
+@routine
 def shoot(shots: Shots) -> None:
     run = shots.run
     for interval in range(shots.intervals):
@@ -143,12 +143,12 @@ def shoot(shots: Shots) -> None:
             measure_gap(shots, end, part(shots.gaps, interval * len(shots.gap), len(shots.gap)))
 
 
-@stage
+@routine
 def shoot_contact(request: ContactShots) -> None:
     """Every interval starts with no memory of contact, so that its state is all that it depends on."""
     shots, world = request.shots, request.world
-    for mover in world.movers:
-        mover.state, mover.owed, mover.stepper.system.is_engaged = SMOOTH, 0.0, False
+    for island in world.islands:
+        island.state, island.pending_kick, island.stepper.system.is_engaged = SMOOTH, 0.0, False
     for pair in part(world.pool.pairs, 1, world.pool.used):
         pair.count, pair.twist, pair.event = 0, ZERO, 0
     if not shots.interval:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from ..dynamics.aba import massless_dof
 from ..integrators.stepper import Stepper, copy, revisit, visit
 from ..integrators.steps import TIME_FUZZ, finish_step, interpolated, prepare_dense_output, take_step
-from ..language import Record, Stage, Table, Task, call, kernel, run_all, stage
+from ..language import Record, Routine, Table, Task, call, kernel, routine, run_all
 from .ledger import kinetic_energy
 from .recording import Output
 
@@ -19,7 +19,7 @@ ARRIVED, PAUSED, MASSLESS, DIVERGED, STALLED, TORN, NEEDS_ROOM = range(7)
 PACE_WINDOW = 20_000
 
 
-class Island(Record):
+class SmoothIsland(Record):
     stepper: Stepper
     output: Output
     breaks: Table[float]  # times at which a law jumps, in order; no step straddles one
@@ -40,8 +40,8 @@ class Island(Record):
 
 
 class Run(Record):
-    islands: Table[Island]
-    restart: Stage
+    islands: Table[SmoothIsland]
+    restart: Routine
     times: Table[float]
     output: Output
     slowest_pace: float
@@ -56,8 +56,8 @@ class Run(Record):
     status: int
 
 
-@stage
-def restart(island: Island) -> None:
+@routine
+def restart(island: SmoothIsland) -> None:
     """Settle the state between two steps, and find the first slope anew."""
     stepper, system = island.stepper, island.stepper.system
     system.epoch = stepper.start * (1 + TIME_FUZZ)
@@ -78,13 +78,13 @@ def restart(island: Island) -> None:
 
 
 @kernel
-def known_until(island: Island) -> float:
+def known_until(island: SmoothIsland) -> float:
     stepper = island.stepper
     return stepper.end * (1 - TIME_FUZZ) if island.in_step else stepper.start * (1 + TIME_FUZZ)
 
 
 @kernel
-def visit_time(island: Island, time: float) -> None:
+def visit_time(island: SmoothIsland, time: float) -> None:
     """Evaluate the state at the step's start, or within it."""
     stepper = island.stepper
     if island.in_step:
@@ -97,7 +97,7 @@ def visit_time(island: Island, time: float) -> None:
 
 
 @kernel
-def record_due_samples(run: Run, island: Island) -> bool:
+def record_due_samples(run: Run, island: SmoothIsland) -> bool:
     """Record the samples at the step's start, or within it. False if the call's last sample came first."""
     until = min(known_until(island), run.until * (1 + TIME_FUZZ))
     while island.sample < run.stop_sample:
@@ -112,7 +112,7 @@ def record_due_samples(run: Run, island: Island) -> bool:
 
 
 @kernel
-def begin_step(run: Run, island: Island) -> None:
+def begin_step(run: Run, island: SmoothIsland) -> None:
     stepper = island.stepper
     if not take_step(stepper, min(run.horizon, island.breaks[island.next_break])):
         island.status = DIVERGED
@@ -130,7 +130,7 @@ def begin_step(run: Run, island: Island) -> None:
 
 
 @kernel
-def end_step(run: Run, island: Island) -> None:
+def end_step(run: Run, island: SmoothIsland) -> None:
     stepper = island.stepper
     finish_step(stepper)
     at_break = stepper.start * (1 + TIME_FUZZ) >= island.breaks[island.next_break]
@@ -142,7 +142,7 @@ def end_step(run: Run, island: Island) -> None:
         island.window_start = stepper.start
 
 
-@stage
+@routine
 def advance(run: Run) -> None:
     run.status = PAUSED
     while run.island < len(run.islands):

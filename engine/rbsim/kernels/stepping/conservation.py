@@ -10,7 +10,7 @@ from ..algebra.spatial import Wrench, inertia_from
 from ..algebra.vectors import Vec3, cross, norm, solve, transpose
 from ..dynamics.kinematics import put_vector, vector_at
 from ..integrators.stepper import Stepper, displace, revisit, visit
-from ..language import Record, kernel, real, stage
+from ..language import Record, kernel, real, routine
 from .ledger import as_one_body
 
 
@@ -58,7 +58,7 @@ def correct(conservation: Conservation) -> Wrench:
     return excess
 
 
-@stage
+@routine
 def conserve_between_steps(conservation: Conservation) -> None:
     stepper, nv = conservation.stepper, len(conservation.stepper.system.dofs)
     conservation.removed += correct(conservation)
@@ -72,7 +72,7 @@ def conserve_between_steps(conservation: Conservation) -> None:
     revisit(stepper)
 
 
-@stage
+@routine
 def conserve_at_sample(conservation: Conservation) -> None:
     stepper = conservation.stepper
     if not stepper.system.is_engaged:

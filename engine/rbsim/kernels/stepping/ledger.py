@@ -10,7 +10,7 @@ from ..algebra.vectors import ZERO, Sym3, cross, dot, norm, trace
 from ..dynamics.kinematics import put_vector, vector_at
 from ..dynamics.system import System
 from ..integrators.stepper import Stepper
-from ..language import Record, Scalar, kernel, larger, part, sqrt, stage
+from ..language import Record, Scalar, kernel, larger, part, routine, sqrt
 from .recording import Output
 
 KINETIC, POTENTIAL, WORK, MOMENTUM, ANGULAR_MOMENTUM, TOTAL_COLUMNS = 0, 1, 2, 3, 6, 9
@@ -21,7 +21,7 @@ FLOOR = 1e-3
 NO_INERTIA = Inertia(0.0, ZERO, Sym3(0.0, 0.0, 0.0, 0.0, 0.0, 0.0))
 
 
-class Tally(Record):
+class DriftTally(Record):
     """The largest error so far, and the largest size of the quantity."""
 
     error: Scalar
@@ -37,9 +37,9 @@ class Ledger(Record):
     first_energy: Scalar
     first_height_energy: Scalar
     first_momentum: Wrench
-    energy: Tally
-    momentum: Tally
-    angular_momentum: Tally
+    energy: DriftTally
+    momentum: DriftTally
+    angular_momentum: DriftTally
 
 
 @kernel
@@ -72,11 +72,11 @@ def mechanical_energy(system: System) -> Scalar:
 
 
 @kernel
-def note(tally: Tally, error: Scalar, scale: Scalar) -> None:
+def note(tally: DriftTally, error: Scalar, scale: Scalar) -> None:
     tally.error, tally.scale = larger(tally.error, error), larger(tally.scale, scale)
 
 
-@stage
+@routine
 def record_totals(ledger: Ledger) -> None:
     system, output = ledger.stepper.system, ledger.output
     (inertia, momentum), kinetic = as_one_body(system), kinetic_energy(system)

@@ -8,7 +8,7 @@ from ..algebra.vectors import cross
 from ..dynamics.bodies import BODY_COLUMNS, write_bodies
 from ..dynamics.kinematics import put_vector, quaternion_at, vector_at
 from ..dynamics.system import FREE, Body, System
-from ..language import Record, Scalar, Table, kernel, part, stage
+from ..language import Record, Scalar, Table, kernel, part, routine
 
 
 class Output(Record):
@@ -29,7 +29,7 @@ class Output(Record):
     efforts: Table[Scalar]
     rotors: Table[Scalar]
     contact_forces: Table[Scalar]
-    # Islands that run side by side must not add to one number, so each share of them has its own totals and these.
+    # Islands that run side by side must not add to one number, so each chunk of them has its own totals and these.
     support_count: int
     support_loads: Table[Scalar]
 
@@ -39,7 +39,7 @@ class Recording(Record):
     output: Output
 
 
-@stage
+@routine
 def record_state(recording: Recording) -> None:
     system, output = recording.system, recording.output
     for link in system.links:
@@ -64,7 +64,7 @@ def add_load(loads: Table[Scalar], row: int, body: Body) -> None:
     put_vector(loads, 6 * row + 3, vector_at(loads, 6 * row + 3) + load.force)
 
 
-@stage
+@routine
 def record_reactions(recording: Recording) -> None:
     """Follows `find_reactions`."""
     system, output = recording.system, recording.output

@@ -35,7 +35,7 @@ def points_of(world: World) -> Array:
     """(points, 3) in the world: those that bear a force in the present tick."""
     pool, colliders = world.pool, world.colliders
     pairs, slots = pool.pairs, pool.listed.lanes.view(np.int64)[: pool.count, 0]
-    counts = pairs.column("count")[slots] * (pairs.column("live")[slots] != 0)
+    counts = pairs.column("count")[slots] * (pairs.column("may_touch")[slots] != 0)
     pair, place = np.nonzero(np.arange(MOST_POINTS) < counts[:, None])
     points = slots[pair] * MOST_POINTS + place
     owners = (pairs.column("a")[slots[pair]] - colliders.address) // colliders.lanes.strides[0]
@@ -53,7 +53,7 @@ def _floats(column: Array, count: int) -> Array:
 
 
 class Overlaps:
-    """Made when the world has been surveyed at its start."""
+    """Made when the world has had its first pair update."""
 
     def __init__(self, world: World, nodes: Sequence[Node]) -> None:
         self._world, self._nodes = world, nodes

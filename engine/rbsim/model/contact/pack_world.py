@@ -22,19 +22,19 @@ from ...kernels.constraints.solver import Constraints
 from ...kernels.contact import solver
 from ...kernels.contact.blocks import build_blocks
 from ...kernels.contact.clusters import step_cluster
-from ...kernels.contact.impacts import strike
-from ...kernels.contact.islands import GROUND, Mover, coast, sense
+from ...kernels.contact.impacts import resolve_impacts
+from ...kernels.contact.islands import GROUND, ContactIsland, coast, evaluate_forces
 from ...kernels.contact.kicks import kick
-from ...kernels.contact.pair_updates import survey
+from ...kernels.contact.pair_updates import update_pairs
 from ...kernels.contact.samples import record_samples, replay_contacts
 from ...kernels.contact.ticks import advance_world
-from ...kernels.contact.world import TICKS_PER_FALL, Event, Stages, World
+from ...kernels.contact.world import TICKS_PER_FALL, Event, Routines, World
 from ...kernels.dynamics.aba import accelerate_links
 from ...kernels.dynamics.kinematics import move_links
 from ...kernels.dynamics.reactions import clear_applied
-from ...kernels.language import Scalar, Stage, Table, fill, part
-from ...kernels.stepping.advance import PAUSED, Island, Run, advance
-from ...spec.bodies import blaming
+from ...kernels.language import Routine, Scalar, Table, fill, part
+from ...kernels.stepping.advance import PAUSED, Run, SmoothIsland, advance
+from ...spec.bodies import naming_body
 from ...spec.flight import AnyRotor
 from ...spec.forces import Drag, Force, Spring
 from ...spec.machines import Animation, AttitudeController, Coupling, Feedback, Loop, Motor
@@ -54,20 +54,20 @@ _EARTH = 9.81
 _MECHANISM_STEP, _STEERED_STEP = 4e-3, 2e-3
 
 
-_HELD: tuple[Stage, ...] = (
+_HELD: tuple[Routine, ...] = (
     advance,
-    survey,
+    update_pairs,
     list_pairs,
     collide,
     step_cluster,
-    sense,
+    evaluate_forces,
     coast,
     build_blocks,
     kick,
-    strike,
+    resolve_impacts,
 )
 _HELD += solver.solve_blocks, record_samples
-CONTACT_STAGES = (
+CONTACT_ROUTINES = (
     *_HELD,
     separate,
     expand,
@@ -89,7 +89,7 @@ class PackedWorld:
     def __init__(self, setup: Setup, plan: ContactPlan) -> None:
         self._setup, self._plan, self._memory = setup, plan, setup.memory
         self._gravity = float(np.linalg.norm(setup.spec.gravity))
-        self._sizes = {node: plan.size_of(node) for group in plan.movers for node in group.carriers}
+        self._sizes = {node: plan.size_of(node) for island in plan.islands for node in island.carriers}
         sizes = [size for node, size in self._sizes.items() if size and plan.yields_from[node] < math.inf]
         self._usual_size = float(np.median(sizes or [1.0]))
         natural_tick = fall_time(self._usual_size, self._gravity) / TICKS_PER_FALL
@@ -97,60 +97,60 @@ class PackedWorld:
         self._overlaps: Overlaps | None = None
         self.record = self._memory.record(
             World,
-            stages=self._memory.record(Stages, **{stage.__name__: stage for stage in _HELD}),
+            routines=self._memory.record(Routines, **{routine.__name__: routine for routine in _HELD}),
             query=new_query(self._memory),
-            movers=self._memory.table(Mover, len(plan.movers)),
-            ground=self._memory.record(Mover, index=len(plan.movers), state=GROUND),
-            is_fussy=setup.settings.tolerance is not None or bool(self._memory.scalar.tangents),
+            islands=self._memory.table(ContactIsland, len(plan.islands)),
+            ground=self._memory.record(ContactIsland, index=len(plan.islands), state=GROUND),
+            solves_fully=setup.settings.tolerance is not None or bool(self._memory.scalar.tangents),
             natural_tick=natural_tick,
             tick=min(natural_tick, setup.settings.step),
             gravity=self._gravity,
             unit_speed=self._usual_size / fall_time(self._usual_size, self._gravity),
-            members=self._memory.table(int, len(plan.movers)),
+            members=self._memory.table(int, len(plan.islands)),
         )
         self._no_constraints = self._memory.record(Constraints)
 
-    def add(self, island: PackedIsland, alone: Table[Island]) -> None:
-        memory, group, nv = self._memory, island.group, len(island.dof_nodes)
-        mover = self.record.movers[len(self.islands)]
-        size = min(self._sizes[node] or math.inf for node in group.carriers)
+    def add(self, packed: PackedIsland, smooth: Table[SmoothIsland]) -> None:
+        memory, island, nv = self._memory, packed.island, len(packed.dof_nodes)
+        contact = self.record.islands[len(self.islands)]
+        size = min(self._sizes[node] or math.inf for node in island.carriers)
         size = size if size < math.inf else self._usual_size
         longest = min(1.5 * fall_time(size, self._gravity) / TICKS_PER_FALL, self.record.tick)
         depths: dict[Node | None, int] = {None: 0}
-        for node in group.carriers:
+        for node in island.carriers:
             depths[node] = depths[node.support] + node.joint.nv
-        is_plain = group.is_lone_body and not group.parts
-        is_steered = bool(group.of(Feedback) or group.of(AttitudeController) or group.of(AnyRotor))
+        is_plain = island.is_lone_body and not island.parts
+        is_controlled = bool(island.of(Feedback) or island.of(AttitudeController) or island.of(AnyRotor))
         fill(
-            mover,
+            contact,
             index=len(self.islands),
-            alone=alone,
-            stepper=island.stepper,
-            constraints=island.constraints or self._no_constraints,
-            is_lone=group.is_lone_body,
-            may_sleep=self._gravity > 0 and all(map(self._is_steady, group.parts)),
+            smooth=smooth,
+            stepper=packed.stepper,
+            constraints=packed.constraints or self._no_constraints,
+            is_lone=island.is_lone_body,
+            may_sleep=self._gravity > 0 and all(map(self._is_steady, island.parts)),
             depth=max(depths.values()),
             size=size,
             longest_step=min(
-                longest, _STEERED_STEP if is_steered else math.inf if is_plain else _MECHANISM_STEP
+                longest, _STEERED_STEP if is_controlled else math.inf if is_plain else _MECHANISM_STEP
             ),
         )
-        # One table for all, since there may be thousands of movers.
+        # One table for all, since there may be thousands of islands.
         scratch = memory.table(Scalar, 5 * nv)
         for place, name in enumerate(("pull", "change", "shift")):
-            setattr(mover, name, part(scratch, place * nv, nv))
-        fill(mover, total=part(scratch, 3 * nv, 2 * nv), saved_q=memory.table(Scalar, len(island.system.q)))
-        mover.saved_y = memory.table(Scalar, island.state_count)
-        if not group.is_lone_body:
-            mover.coasting_laws = memory.tasks(
-                [(move_links, island.system), (accelerate_links, island.system)]
+            setattr(contact, name, part(scratch, place * nv, nv))
+        fill(contact, total=part(scratch, 3 * nv, 2 * nv), saved_q=memory.table(Scalar, len(packed.system.q)))
+        contact.saved_y = memory.table(Scalar, packed.state_count)
+        if not island.is_lone_body:
+            contact.coasting_laws = memory.tasks(
+                [(move_links, packed.system), (accelerate_links, packed.system)]
             )
-            mover.jumps = island.tasks(Phase.JUMP)
-        if island.rows:
-            mover.rows = island.rows
-        island.bear_forces()
-        island.add(Phase.FORCE, replay_contacts, mover)
-        self.islands.append(island)
+            contact.jumps = packed.tasks(Phase.JUMP)
+        if packed.rows:
+            contact.rows = packed.rows
+        packed.accept_forces()
+        packed.add(Phase.FORCE, replay_contacts, contact)
+        self.islands.append(packed)
 
     def _is_steady(self, law: Part) -> bool:
         """Whether, after its last break, it pushes a body that stands still in the same way for ever."""
@@ -163,12 +163,12 @@ class PackedWorld:
     def seal(self, fixed: PackedIsland | None, run: Run) -> None:
         memory, world, geometries = self._memory, self.record, Geometries(self._memory)
         owners = [*self.islands, *([fixed] if fixed else [])]
-        rows = [list(self._colliders(island, index, geometries)) for index, island in enumerate(owners)]
+        rows = [list(self._colliders(packed, index, geometries)) for index, packed in enumerate(owners)]
         world.colliders = memory.rows(Collider, [row for own in rows for row in own])
         count, first = len(world.colliders), 0
         world.colliders.column("index")[:] = np.arange(count)
-        for mover, own in zip([*world.movers, world.ground], rows, strict=False):
-            mover.colliders, first = part(world.colliders, first, len(own)), first + len(own)
+        for contact, own in zip([*world.islands, world.ground], rows, strict=False):
+            contact.colliders, first = part(world.colliders, first, len(own)), first + len(own)
         if fixed:
             world.ground_body = fixed.bodies[None]
             fixed.system.world.drift = Motion(ZERO, -fixed.system.gravity)
@@ -186,25 +186,25 @@ class PackedWorld:
             pool=pool,
         )
         world.sweep.intervals.column("index")[:] = np.arange(count)
-        freedoms = sum(len(island.dof_nodes) for island in self.islands)
+        freedoms = sum(len(packed.dof_nodes) for packed in self.islands)
         world.solver = memory.record(
             solver.Solver,
             entry_at=memory.table(int, freedoms),
             **{name: memory.table(Scalar, freedoms) for name in ("x", "before", "direction")},
         )
-        breaks = sorted(set().union(*(island.breaks for island in self.islands)))
+        breaks = sorted(set().union(*(packed.breaks for packed in self.islands)))
         fill(world, run=run, breaks=memory.numbers(float, breaks))
         world.events = memory.table(Event, 64)
 
     def _colliders(
-        self, island: PackedIsland, mover: int, geometries: Geometries
+        self, packed: PackedIsland, index: int, geometries: Geometries
     ) -> Iterator[dict[str, object]]:
-        for node in island.group.nodes:
+        for node in packed.island.nodes:
             for shape in self._plan.shapes.get(node, ()):
-                with blaming(node.name):
+                with naming_body(node.name):
                     pieces = geometries.pieces(shape, self._plan.collision_of(node, shape))
                 frame, body = (
-                    island.frame_in_link(node).then(Frame.of(shape.orientation, shape.position)),
+                    packed.frame_in_link(node).then(Frame.of(shape.orientation, shape.position)),
                     node.body,
                 )
                 for piece in pieces:
@@ -212,13 +212,13 @@ class PackedWorld:
                     yield {
                         "kind": piece.kind,
                         "geometry": piece.geometry,
-                        "mover": mover,
-                        "body": island.bodies[node],
-                        "link": island.links[node.carrier],
+                        "island": index,
+                        "body": packed.bodies[node],
+                        "link": packed.links[node.carrier],
                         "mount": mount,
                         **({} if node.carrier else {"pose": mount}),
                         "size": (self._sizes[node.carrier] or self._usual_size) if node.carrier else math.inf,
-                        "groups": sum(1 << group for group in body.collision_groups),
+                        "groups": sum(1 << bit for bit in body.collision_groups),
                         "yields_from": self._plan.yields_from[node],
                         "friction": body.friction,
                         "restitution": body.restitution,
@@ -258,17 +258,17 @@ class PackedWorld:
     def start(self, run: Runner) -> None:
         """Look for bodies that start in one another. Follows the islands' own starters."""
         world, pool = self.record, self.record.pool
-        for mover, island in zip(world.movers, self.islands, strict=True):
-            if island.longest_kick < mover.longest_step:
-                mover.longest_step = island.longest_kick
+        for contact, packed in zip(world.islands, self.islands, strict=True):
+            if packed.longest_kick < contact.longest_step:
+                contact.longest_step = packed.longest_kick
         if not self._setup.settings.duration:
             return
-        fill(world, end=world.time + world.tick, status=PAUSED, is_rehearsal=True)
-        run(survey, world)
+        fill(world, end=world.time + world.tick, status=PAUSED, is_dry_run=True)
+        run(update_pairs, world)
         while pool.is_full:
             self.make_room()
-            run(survey, world)
-        fill(world, is_rehearsal=False, ticks=1)
+            run(update_pairs, world)
+        fill(world, is_dry_run=False, ticks=1)
         self._overlaps = Overlaps(world, list(self._setup.tree.nodes.values()))
         excluded = self._plan.excluded.union(
             self._plan.key(*pair) for pair in self._overlaps.within_mechanisms

@@ -12,20 +12,20 @@ import numpy as np
 from ...errors import ModelError
 from ...geometry.convex_parts import Surface
 from ...geometry.frames import Frame
-from ...spec.bodies import blaming
+from ...spec.bodies import naming_body
 from ...spec.checks import Array
 from ...spec.joints import Free
 from ...spec.shapes import Mesh, Plane, Shape
 from ...spec.spec import Spec
-from ..islands import Group
+from ..islands import Island
 from ..tree import Node, Tree
 from .geometries import core_of
 
 
 class ContactPlan:
-    """`movers` is empty if nothing can collide."""
+    """`islands` is empty if nothing can collide."""
 
-    def __init__(self, spec: Spec, tree: Tree, groups: Sequence[Group]) -> None:
+    def __init__(self, spec: Spec, tree: Tree, islands: Sequence[Island]) -> None:
         self._tree = tree
         self.shapes = {
             node: solid
@@ -52,8 +52,10 @@ class ContactPlan:
                 for other in by_group[group]
             )
         }
-        self.movers = [
-            group for group in groups if group.carriers and any(node in self.shapes for node in group.nodes)
+        self.islands = [
+            island
+            for island in islands
+            if island.carriers and any(node in self.shapes for node in island.nodes)
         ]
         for node, mesh in self._meshes():
             if mesh.collision == "triangles" and self.yields_from[node] < math.inf:
@@ -96,7 +98,7 @@ class ContactPlan:
     def to_cut_up(self) -> Iterator[tuple[Node, Surface]]:
         """The meshes whose convex parts are not yet known."""
         for node, mesh in self._meshes():
-            with blaming(node.name):
+            with naming_body(node.name):
                 if self.collision_of(node, mesh) == "parts" and not Surface.of(mesh).has_parts_at_hand:
                     yield node, Surface.of(mesh)
 

@@ -11,27 +11,27 @@ from ..curves import pieces_of
 from ..pack_island import PackedIsland, Phase
 
 
-def pack_animations(island: PackedIsland) -> None:
-    memory, rows = island.memory, []
-    for animation in island.group.of(Animation):
-        body = island.body(animation.body)
+def pack_animations(packed: PackedIsland) -> None:
+    memory, rows = packed.memory, []
+    for animation in packed.island.of(Animation):
+        body = packed.body(animation.body)
         link, pieces = body.link, pieces_of(animation.track)
         # Knots after the hand-over must not cut the steps of the free motion.
-        island.breaks.update(pieces.knots[pieces.knots < animation.until].tolist(), [animation.until])
+        packed.breaks.update(pieces.knots[pieces.knots < animation.until].tolist(), [animation.until])
         rows.append(
             {
                 "body": body,
                 "curve": pieces.pack(memory),
                 "until": animation.until,
-                "q0": part(island.stepper.q0, link.first_q, len(link.q)),
+                "q0": part(packed.stepper.q0, link.first_q, len(link.q)),
                 "wanted": memory.table(Scalar, len(link.q) + 2 * len(link.dofs)),
             }
         )
     if rows:
         drives = memory.record(
-            Drives, stepper=island.stepper, accelerate=accelerate_links, rows=memory.rows(Drive, rows)
+            Drives, stepper=packed.stepper, accelerate=accelerate_links, rows=memory.rows(Drive, rows)
         )
-        island.add(Phase.PREPARE, drive_joints, drives)
-        island.add(Phase.ACCOUNT, find_reactions, island.system)
-        island.add(Phase.ACCOUNT, add_drive_power, drives)
-        island.add(Phase.JUMP, return_to_curves, drives)
+        packed.add(Phase.PREPARE, drive_joints, drives)
+        packed.add(Phase.ACCOUNT, find_reactions, packed.system)
+        packed.add(Phase.ACCOUNT, add_drive_power, drives)
+        packed.add(Phase.JUMP, return_to_curves, drives)

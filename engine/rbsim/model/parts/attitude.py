@@ -17,13 +17,13 @@ from ..pack_system import sym3, vec3
 _USABLE_SPEED = 0.8
 
 
-def pack_attitude_controllers(island: PackedIsland) -> None:
-    for controller in island.group.of(AttitudeController):
-        _pack(island, controller)
+def pack_attitude_controllers(packed: PackedIsland) -> None:
+    for controller in packed.island.of(AttitudeController):
+        _pack(packed, controller)
 
 
-def _pack(island: PackedIsland, controller: AttitudeController) -> None:
-    tree, by_body = island.setup.tree, {motor.body: motor for motor in island.group.of(Motor)}
+def _pack(packed: PackedIsland, controller: AttitudeController) -> None:
+    tree, by_body = packed.setup.tree, {motor.body: motor for motor in packed.island.of(Motor)}
     hub = tree.nodes[controller.body].carrier
     if hub is None or not isinstance(hub.joint, Free | Spherical):
         raise controller.error("the body cannot turn every way. Give it a Free or a Spherical joint.")
@@ -54,8 +54,8 @@ def _pack(island: PackedIsland, controller: AttitudeController) -> None:
     weakness = (burdens / [motor.max_effort for motor in motors]).max()
     rows = [
         {
-            "control": island.controls_of(motor)[0],
-            "dof": island.body(motor.body).link.dofs[0],
+            "control": packed.controls_of(motor)[0],
+            "dof": packed.body(motor.body).link.dofs[0],
             "axis": vec3(axis),
             "inertia": moment,
             "share": vec3(share),
@@ -63,15 +63,15 @@ def _pack(island: PackedIsland, controller: AttitudeController) -> None:
         }
         for motor, axis, moment, share in zip(motors, axes, moments, shares, strict=True)
     ]
-    record = island.memory.record(
+    record = packed.memory.record(
         WheelControl,
-        system=island.system,
-        hub=island.body(controller.body),
-        target=island.curve(controller.target),
-        wheels=island.memory.rows(Wheel, rows),
+        system=packed.system,
+        hub=packed.body(controller.body),
+        target=packed.curve(controller.target),
+        wheels=packed.memory.rows(Wheel, rows),
         inertia=sym3(inertia),
         gain=1 / controller.response_time,
         top_rate=_USABLE_SPEED / slowness if slowness else math.inf,
         top_acceleration=1 / weakness if weakness else math.inf,
     )
-    island.add(Phase.CONTROL, steer_with_wheels, record)
+    packed.add(Phase.CONTROL, steer_with_wheels, record)

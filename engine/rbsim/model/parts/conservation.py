@@ -5,39 +5,39 @@ from __future__ import annotations
 import numpy as np
 
 from ...kernels.stepping.conservation import Conservation, conserve_at_sample, conserve_between_steps
-from ...kernels.stepping.ledger import Ledger, Tally, record_totals
+from ...kernels.stepping.ledger import DriftTally, Ledger, record_totals
 from ...spec.checks import Array
 from ...spec.joints import Spherical
-from ..islands import Group
+from ..islands import Island
 from ..pack_island import PackedIsland, Phase
 from ..pack_system import sym3
 
 _QUANTITIES = ("energy", "momentum", "angular_momentum")
 
 
-class Books:
-    def __init__(self, island: PackedIsland) -> None:
-        memory, group = island.memory, island.group
-        kept_axes = _kept_axes(group, np.array(island.setup.spec.gravity))
-        self._system = island.system
-        self._tallies = {name: memory.record(Tally) for name in _QUANTITIES}
-        self._kept = dict(zip(_QUANTITIES, (True, group.floats, kept_axes.any()), strict=True))
+class ConservationLedger:
+    def __init__(self, packed: PackedIsland) -> None:
+        memory, island = packed.memory, packed.island
+        kept_axes = _kept_axes(island, np.array(packed.setup.spec.gravity))
+        self._system = packed.system
+        self._tallies = {name: memory.record(DriftTally) for name in _QUANTITIES}
+        self._kept = dict(zip(_QUANTITIES, (True, island.floats, kept_axes.any()), strict=True))
         ledger = memory.record(
             Ledger,
-            stepper=island.stepper,
-            output=island.setup.output,
-            floats=group.floats,
+            stepper=packed.stepper,
+            output=packed.setup.output,
+            floats=island.floats,
             kept_axes=sym3(kept_axes),
             **self._tallies,
         )
-        island.add(Phase.RECORD, record_totals, ledger)
+        packed.add(Phase.RECORD, record_totals, ledger)
 
         self.conservation = None
-        if island.setup.settings.conserve and group.floats:
-            self.conservation = memory.record(Conservation, stepper=island.stepper)
-            island.record.settles_each_step = True
-            island.add(Phase.SETTLE, conserve_between_steps, self.conservation)
-            island.add(Phase.POLISH, conserve_at_sample, self.conservation)
+        if packed.setup.settings.conserve and island.floats:
+            self.conservation = memory.record(Conservation, stepper=packed.stepper)
+            packed.record.settles_each_step = True
+            packed.add(Phase.SETTLE, conserve_between_steps, self.conservation)
+            packed.add(Phase.POLISH, conserve_at_sample, self.conservation)
 
     def drift(self, quantity: str, removed: bool, lane: int) -> float | None:
         """The relative error that is left, or that the conservation option took out."""
@@ -51,14 +51,14 @@ class Books:
         return float(error / scale) if scale else 0.0
 
 
-def _kept_axes(group: Group, gravity: Array) -> Array:
+def _kept_axes(island: Island, gravity: Array) -> Array:
     """The projection onto the directions in which a group's angular momentum is conserved."""
-    if group.floats:
+    if island.floats:
         return np.eye(3)
-    root, *others = group.roots
+    root, *others = island.roots
     if (
         others
-        or not group.is_undisturbed
+        or not island.is_undisturbed
         or not isinstance(root.joint, Spherical)
         or root.has_spring_or_damper
         or root.joint.cone is not None

@@ -32,12 +32,12 @@ _LOCKED: dict[type, tuple[tuple[int, ...], tuple[tuple[int, int], ...]]] = {
 }
 
 
-def island_size(island: PackedIsland) -> float:
+def island_size(packed: PackedIsland) -> float:
     """The span of its joints and loops, by which lengths are compared with angles."""
-    start_pose = island.setup.tree.start_pose
-    points = [node.start_pose.point(link_frame(node, centered=True).position) for node in island.carriers]
+    start_pose = packed.setup.tree.start_pose
+    points = [node.start_pose.point(link_frame(node, centered=True).position) for node in packed.carriers]
     points += [
-        start_pose(loop.body).point(getattr(loop.joint, "anchor", ORIGIN)) for loop in island.group.of(Loop)
+        start_pose(loop.body).point(getattr(loop.joint, "anchor", ORIGIN)) for loop in packed.island.of(Loop)
     ]
     span = float(np.linalg.norm(np.ptp(points, axis=0)))
     return span if span > 1e-7 else 1.0
@@ -48,8 +48,8 @@ def dof_units(node: Node, size: float) -> list[float]:
     return [size] * slides + [1.0] * (node.joint.nv - slides)
 
 
-def loop_rows(island: PackedIsland, loop: Loop, size: float) -> Iterator[Fields]:
-    tree, joint = island.setup.tree, loop.joint
+def loop_rows(packed: PackedIsland, loop: Loop, size: float) -> Iterator[Fields]:
+    tree, joint = packed.setup.tree, loop.joint
     mount = Frame.of(turn_z_onto(getattr(joint, "axis", Z_AXIS)), getattr(joint, "anchor", ORIGIN))
     as_it_starts = tree.start_pose(loop.other).inverse().then(tree.start_pose(loop.body)).then(mount)
     other_mount = as_it_starts
@@ -57,9 +57,9 @@ def loop_rows(island: PackedIsland, loop: Loop, size: float) -> Iterator[Fields]
         other_mount = Frame.of(
             as_it_starts.quaternion, ORIGIN if loop.other_anchor is None else loop.other_anchor
         )
-    here = island.frame_in_link(tree.nodes[loop.body]).then(mount)
-    there = island.frame_in_link(None if loop.other is None else tree.nodes[loop.other]).then(other_mount)
-    ends = {"body": island.body(loop.body), "other": island.body(loop.other)}
+    here = packed.frame_in_link(tree.nodes[loop.body]).then(mount)
+    there = packed.frame_in_link(None if loop.other is None else tree.nodes[loop.other]).then(other_mount)
+    ends = {"body": packed.body(loop.body), "other": packed.body(loop.other)}
     points = {**ends, "point": vec3(here.position), "other_point": vec3(there.position), "unit": size}
 
     if isinstance(joint, Distance):
@@ -82,12 +82,12 @@ def loop_rows(island: PackedIsland, loop: Loop, size: float) -> Iterator[Fields]
         }
 
 
-def coupling_rows(island: PackedIsland, coupling: Coupling, size: float) -> Iterator[Fields]:
-    node, other = (island.setup.tree.nodes[name] for name in coupling.bodies)
+def coupling_rows(packed: PackedIsland, coupling: Coupling, size: float) -> Iterator[Fields]:
+    node, other = (packed.setup.tree.nodes[name] for name in coupling.bodies)
     yield {
         "kind": JOINTS,
-        "body": island.bodies[node],
-        "other": island.bodies[other],
+        "body": packed.bodies[node],
+        "other": packed.bodies[other],
         "factor": 1.0,
         "other_factor": -coupling.ratio,
         "length": vars(node.joint)["start"] - coupling.ratio * vars(other.joint)["start"],
@@ -95,22 +95,22 @@ def coupling_rows(island: PackedIsland, coupling: Coupling, size: float) -> Iter
     }
 
 
-def bounded_rows(island: PackedIsland) -> Iterator[Fields]:
-    for node in island.carriers:
-        on_joint = {"kind": JOINTS, "body": island.bodies[node], "other": island.bodies[node]}
+def bounded_rows(packed: PackedIsland) -> Iterator[Fields]:
+    for node in packed.carriers:
+        on_joint = {"kind": JOINTS, "body": packed.bodies[node], "other": packed.bodies[node]}
         for side, limit in zip((1.0, -1.0), limits_of(node.joint), strict=True):
             if math.isfinite(limit):
                 yield {**on_joint, "factor": side, "length": side * limit}
         if friction := getattr(node.joint, "friction", 0.0):
             yield {**on_joint, "factor": 1.0, "friction": friction}
         if isinstance(node.joint, Spherical):
-            yield from _ball_rows(island, node, node.joint)
+            yield from _ball_rows(packed, node, node.joint)
 
 
-def _ball_rows(island: PackedIsland, node: Node, joint: Spherical) -> Iterator[Fields]:
+def _ball_rows(packed: PackedIsland, node: Node, joint: Spherical) -> Iterator[Fields]:
     if joint.cone is None:
         return
-    body, neutral = island.bodies[node], Quat(joint.neutral[0], vec3(joint.neutral[1:]))
+    body, neutral = packed.bodies[node], Quat(joint.neutral[0], vec3(joint.neutral[1:]))
     on_joint = {"body": body, "other": body.parent, "axis": vec3(joint.axis), "neutral": neutral}
     # So that near the cone, C is the angle that is left.
     gain = 2 / math.sin(joint.cone)

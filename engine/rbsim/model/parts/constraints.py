@@ -23,55 +23,55 @@ from .constraint_rows import Fields, bounded_rows, coupling_rows, dof_units, isl
 MOST_ROWS = 3000
 
 
-def pack_constraints(island: PackedIsland) -> None:
-    bounded, loops, couplings = list(bounded_rows(island)), island.group.of(Loop), island.group.of(Coupling)
+def pack_constraints(packed: PackedIsland) -> None:
+    bounded, loops, couplings = list(bounded_rows(packed)), packed.island.of(Loop), packed.island.of(Coupling)
     if not (bounded or loops or couplings):
         return
-    size = island_size(island)
+    size = island_size(packed)
     owned: list[tuple[Pair, Fields]] = [
-        (loop, row) for loop in loops for row in loop_rows(island, loop, size)
+        (loop, row) for loop in loops for row in loop_rows(packed, loop, size)
     ]
-    owned += [(coupling, row) for coupling in couplings for row in coupling_rows(island, coupling, size)]
+    owned += [(coupling, row) for coupling in couplings for row in coupling_rows(packed, coupling, size)]
     if len(owned) + len(bounded) > MOST_ROWS:
-        name = island.group.nodes[0].name
+        name = packed.island.nodes[0].name
         message = (
             f"The mechanism of {name!r} has over {MOST_ROWS} constraint rows. Use fewer loops and limits."
         )
         raise ModelError(message, name)
 
-    memory, nv = island.memory, len(island.dof_nodes)
+    memory, nv = packed.memory, len(packed.dof_nodes)
     most_rank = min(len(owned), nv)
     for row in [*(row for _, row in owned), *bounded]:
         row.update(vector=memory.table(Scalar, nv), parts=memory.table(Scalar, most_rank))
-    island.rows = memory.rows(Row, [*(row for _, row in owned), *bounded])
-    constraints = island.constraints = memory.record(
+    packed.rows = memory.rows(Row, [*(row for _, row in owned), *bounded])
+    constraints = packed.constraints = memory.record(
         solver.Constraints,
-        stepper=island.stepper,
-        equalities=part(island.rows, 0, len(owned)),
-        bounded=part(island.rows, len(owned), len(bounded)),
-        dof_units=memory.numbers(float, [unit for node in island.carriers for unit in dof_units(node, size)]),
+        stepper=packed.stepper,
+        equalities=part(packed.rows, 0, len(owned)),
+        bounded=part(packed.rows, len(owned), len(bounded)),
+        dof_units=memory.numbers(float, [unit for node in packed.carriers for unit in dof_units(node, size)]),
         problem=new_problem(memory, len(bounded)),
         solve_bounded=solve_bounded,
         solve=solver.solve_rows,
         chosen=memory.table(int, len(owned)),
         change=memory.table(Scalar, nv),
     )
-    island.record.settles_each_step = True
-    island.add(Phase.CONSTRAIN, solver.constrain, constraints)
-    island.add(
+    packed.record.settles_each_step = True
+    packed.add(Phase.CONSTRAIN, solver.constrain, constraints)
+    packed.add(
         Phase.SETTLE,
         settle_constraints,
         memory.record(Settling, constraints=constraints, choose=solver.choose_rows),
     )
     if bounded:
-        island.add(Phase.FORCE, solver.apply_sliding_friction, constraints)
-        island.add(Phase.SWITCH, find_switch, constraints)
+        packed.add(Phase.FORCE, solver.apply_sliding_friction, constraints)
+        packed.add(Phase.SWITCH, find_switch, constraints)
     if owned:
-        island.add(Phase.START, solver.measure_constrained_inertias, constraints)
-        assembly = _Assembly(island, constraints, [owner for owner, _ in owned])
-        island.starters.append(assembly.start)
-        island.reviewers.append(assembly.review)
-        island.explainers.append(assembly.explain)
+        packed.add(Phase.START, solver.measure_constrained_inertias, constraints)
+        assembly = _Assembly(packed, constraints, [owner for owner, _ in owned])
+        packed.starters.append(assembly.start)
+        packed.reviewers.append(assembly.review)
+        packed.explainers.append(assembly.explain)
 
 
 def new_problem(memory: Memory, size: int) -> BoundedProblem:
@@ -84,33 +84,33 @@ def new_problem(memory: Memory, size: int) -> BoundedProblem:
 
 
 class _Assembly:
-    def __init__(self, island: PackedIsland, constraints: solver.Constraints, owners: list[Pair]) -> None:
-        self._island, self._constraints, self._owners = island, constraints, owners
+    def __init__(self, packed: PackedIsland, constraints: solver.Constraints, owners: list[Pair]) -> None:
+        self._island, self._constraints, self._owners = packed, constraints, owners
         self._overruled: str | None = None
 
     def start(self, run: Runner) -> None:
         """Close the loops. Joints that were given a speed keep it, and the others follow them."""
-        island, dofs = self._island, list(self._island.system.dofs)
-        run(restart, island.record)
-        if island.record.status != PAUSED:
+        packed, dofs = self._island, list(self._island.system.dofs)
+        run(restart, packed.record)
+        if packed.record.status != PAUSED:
             return
-        given, animated = island.start_v, np.array([dof.driven for dof in dofs], dtype=bool)
-        moving = {node for node, speed in zip(island.dof_nodes, given, strict=True) if speed}
-        typed = np.array([node in moving for node in island.dof_nodes], dtype=bool)
-        loose = np.array([isinstance(node.joint, Free) for node in island.dof_nodes], dtype=bool)
+        given, animated = packed.start_v, np.array([dof.driven for dof in dofs], dtype=bool)
+        moving = {node for node, speed in zip(packed.dof_nodes, given, strict=True) if speed}
+        typed = np.array([node in moving for node in packed.dof_nodes], dtype=bool)
+        loose = np.array([isinstance(node.joint, Free) for node in packed.dof_nodes], dtype=bool)
         for kept in (typed | loose, typed, animated):
-            island.speeds[:] = given
+            packed.speeds[:] = given
             for dof, is_kept in zip(dofs, kept | animated, strict=True):
                 dof.driven = is_kept
-            run(restart, island.record)
+            run(restart, packed.record)
             if self._constraints.slip <= 1e-5 * np.abs(given).max(initial=0):
                 break
         for dof in dofs:
             dof.driven = False
-        island.stepper.y0.lanes[-1] = 0
-        changes = np.abs(island.speeds - given) * typed
+        packed.stepper.y0.lanes[-1] = 0
+        changes = np.abs(packed.speeds - given) * typed
         if changes.max(initial=0) > 1e-4 * np.abs(given).max(initial=0):
-            self._overruled = island.dof_nodes[changes.argmax()].name
+            self._overruled = packed.dof_nodes[changes.argmax()].name
 
     def review(self) -> Iterator[ModelWarning]:
         if name := self._overruled:

@@ -27,8 +27,8 @@ def default_target(actuator: Actuator, joint: Joint) -> float:
     return 0.0
 
 
-def pack_controls(island: PackedIsland) -> None:
-    setup, actuators = island.setup, island.group.of(Actuator)
+def pack_controls(packed: PackedIsland) -> None:
+    setup, actuators = packed.setup, packed.island.of(Actuator)
     if not actuators:
         return
     table_rows, rows = len(setup.settings.controls), []
@@ -38,12 +38,12 @@ def pack_controls(island: PackedIsland) -> None:
             rows.append(
                 {
                     "column": column,
-                    "target": island.curve(default if table_rows or target is None else target),
+                    "target": packed.curve(default if table_rows or target is None else target),
                 }
             )
     hold = (setup.settings.duration / table_rows if table_rows else 0.0) or math.inf
-    island.breaks.update((hold * np.arange(1, table_rows)).tolist())
-    controls = island.add_rows(
+    packed.breaks.update((hold * np.arange(1, table_rows)).tolist())
+    controls = packed.add_rows(
         Phase.CONTROL,
         set_controls,
         (Controls, Control),
@@ -52,24 +52,24 @@ def pack_controls(island: PackedIsland) -> None:
         table=setup.controls,
         hold=hold,
     )
-    island.add(Phase.RECORD, record_controls, controls)
+    packed.add(Phase.RECORD, record_controls, controls)
     first = 0
     for actuator in actuators:
-        island.controls[id(actuator)] = part(controls.rows, first, len(actuator.targets))
+        packed.controls[id(actuator)] = part(controls.rows, first, len(actuator.targets))
         first += len(actuator.targets)
 
 
-def pack_feedback(island: PackedIsland) -> None:
-    motors = {motor.body: motor for motor in island.group.of(Motor)}
+def pack_feedback(packed: PackedIsland) -> None:
+    motors = {motor.body: motor for motor in packed.island.of(Motor)}
     rows = [
         {
-            "control": island.controls_of(motors[feedback.body])[0],
-            "source": island.body(feedback.source).link,
-            "target": island.curve(feedback.target),
+            "control": packed.controls_of(motors[feedback.body])[0],
+            "source": packed.body(feedback.source).link,
+            "target": packed.curve(feedback.target),
             "position_gain": feedback.position_gain,
             "speed_gain": feedback.speed_gain,
         }
-        for feedback in island.group.of(Feedback)
+        for feedback in packed.island.of(Feedback)
     ]
     if rows:
-        island.add_rows(Phase.CONTROL, add_feedback, (FeedbackTerms, FeedbackTerm), rows)
+        packed.add_rows(Phase.CONTROL, add_feedback, (FeedbackTerms, FeedbackTerm), rows)

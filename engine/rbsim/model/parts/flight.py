@@ -35,36 +35,36 @@ _LEAST_ALLOWED_MISS = 0.1
 _CLOSED_LOOP_TOLERANCE = 1e-6
 
 
-def pack_flight(island: PackedIsland) -> None:
-    spec, memory = island.setup.spec, island.memory
-    for direct in island.group.of(Mixer):
-        craft = _airframe(island, direct.body)
-        controls = island.controls_of(direct)
-        mixing = _mixing(island, craft, math.inf)
+def pack_flight(packed: PackedIsland) -> None:
+    spec, memory = packed.setup.spec, packed.memory
+    for direct in packed.island.of(Mixer):
+        craft = _airframe(packed, direct.body)
+        controls = packed.controls_of(direct)
+        mixing = _mixing(packed, craft, math.inf)
         into_craft = pose(craft.mount.inverse()).rotation
         record = memory.record(mixer.DirectInput, mixing=mixing, controls=controls, into_craft=into_craft)
-        island.add(Phase.CONTROL, mixer.read_direct_input, record)
-        island.add(Phase.CONTROL, mixer.mix, mixing)
-        island.add(Phase.ACCOUNT, mixer.report_direct_input, record)
-    for controller in island.group.of(FlightController):
+        packed.add(Phase.CONTROL, mixer.read_direct_input, record)
+        packed.add(Phase.CONTROL, mixer.mix, mixing)
+        packed.add(Phase.ACCOUNT, mixer.report_direct_input, record)
+    for controller in packed.island.of(FlightController):
         if not spec.gravity[2] < 0:
             raise controller.error("it needs gravity that pulls down z. Turn gravity on, or use a mixer.")
-        craft = _airframe(island, controller.body)
+        craft = _airframe(packed, controller.body)
         craft.check_lift()
-        _pack_pilot(island, controller, craft)
+        _pack_pilot(packed, controller, craft)
 
 
-def _airframe(island: PackedIsland, body: str) -> Airframe:
-    setup = island.setup
-    return island.group.once((Airframe, body), lambda: Airframe(setup.spec, setup.tree, body))
+def _airframe(packed: PackedIsland, body: str) -> Airframe:
+    setup = packed.setup
+    return packed.island.once((Airframe, body), lambda: Airframe(setup.spec, setup.tree, body))
 
 
 def _wrench(four: Array) -> Wrench:
     return Wrench(vec3(four[:3]), Vec3(0.0, 0.0, four[3]))
 
 
-def _mixing(island: PackedIsland, craft: Airframe, longest_lag: float) -> mixer.Mixing:
-    servos = [servo for rotor in craft.rotors for servo in island.servos[rotor.name]]
+def _mixing(packed: PackedIsland, craft: Airframe, longest_lag: float) -> mixer.Mixing:
+    servos = [servo for rotor in craft.rotors for servo in packed.servos[rotor.name]]
     rows = [
         {
             "servo": servo,
@@ -72,7 +72,7 @@ def _mixing(island: PackedIsland, craft: Airframe, longest_lag: float) -> mixer.
             "share": Motion(vec3(share[:3]), Vec3(0.0, 0.0, share[3])),
             "trim": trim,
             "span": span,
-            "haste": output.lag / longest_lag,
+            "lag_ratio": output.lag / longest_lag,
             **{name: getattr(output, name) for name in ("least", "most", "linear", "root")},
         }
         for servo, output, effect, share, trim, span in zip(
@@ -83,13 +83,13 @@ def _mixing(island: PackedIsland, craft: Airframe, longest_lag: float) -> mixer.
     scaled = edges / np.linalg.norm(edges, axis=1, keepdims=True)
     costs = scaled.T @ (_PRIORITIES[:, None] * scaled) + _IDLE_CHANGE * np.eye(len(rows))
     problem = fill(
-        new_problem(island.memory, len(rows)), size=len(rows), matrix=island.memory.numbers(Scalar, costs)
+        new_problem(packed.memory, len(rows)), size=len(rows), matrix=packed.memory.numbers(Scalar, costs)
     )
     unlimited = craft.thrust_to_weight == math.inf
-    return island.memory.record(
+    return packed.memory.record(
         mixer.Mixing,
-        system=island.system,
-        channels=island.memory.rows(mixer.Channel, rows),
+        system=packed.system,
+        channels=packed.memory.rows(mixer.Channel, rows),
         problem=problem,
         solve=solve_bounded,
         hover=_wrench(np.array([0, 0, 0, craft.weight])),
@@ -99,9 +99,9 @@ def _mixing(island: PackedIsland, craft: Airframe, longest_lag: float) -> mixer.
     )
 
 
-def _pack_pilot(island: PackedIsland, controller: FlightController, craft: Airframe) -> None:
-    memory, node, weight = island.memory, craft.node, craft.weight
-    (tilting, yawing), lag = craft.agility(), max(output.lag for output in craft.outputs)
+def _pack_pilot(packed: PackedIsland, controller: FlightController, craft: Airframe) -> None:
+    memory, node, weight = packed.memory, craft.node, craft.weight
+    (tilting, yawing), lag = craft.angular_authority(), max(output.lag for output in craft.outputs)
     pole = min(_QUICKEST, 0.6 * math.sqrt(tilting), 0.45 / lag if lag else math.inf)
     if controller.response_time:
         pole = 4 / controller.response_time
@@ -116,21 +116,21 @@ def _pack_pilot(island: PackedIsland, controller: FlightController, craft: Airfr
     sideways = min(weight * envelope.steepest, math.sqrt(most_thrust**2 - weight**2)) / craft.mass
     braking = min(0.7 * sideways, (envelope.most_lift - weight) / craft.mass, 0.7 * weight / craft.mass)
 
-    family = [child for child in island.carriers if node in child.lineage()]
-    drags = [drag for drag in island.group.of(Drag) if island.setup.tree.nodes[drag.body].carrier in family]
-    path, bearing = _course(island, controller, craft, sideways, pole)
+    family = [child for child in packed.carriers if node in child.lineage()]
+    drags = [drag for drag in packed.island.of(Drag) if packed.setup.tree.nodes[drag.body].carrier in family]
+    path, bearing = _course(packed, controller, craft, sideways, pole)
     observers = [memory.record(flight.Observer, gain=gain) for gain in (0.5 * pole, 2 * pole)]
     for observer in observers:
         for axis in "xyz":
-            island.add_state(observer, axis)
+            packed.add_state(observer, axis)
     pilot = memory.record(
         flight.Pilot,
-        system=island.system,
-        mixing=_mixing(island, craft, hurried_lag),
-        link=island.links[node],
-        carried=memory.rows(flight.Carried, [{"link": island.links[child]} for child in family]),
+        system=packed.system,
+        mixing=_mixing(packed, craft, hurried_lag),
+        link=packed.links[node],
+        carried=memory.rows(flight.Carried, [{"link": packed.links[child]} for child in family]),
         mount=pose(craft.mount).rotation,
-        center=vec3(island.frame_in_link(node).point(craft.center)),
+        center=vec3(packed.frame_in_link(node).point(craft.center)),
         origin=vec3(-craft.center @ craft.mount.rotation),
         mass=craft.mass,
         rigid_mass=craft.rigid_mass,
@@ -138,8 +138,8 @@ def _pack_pilot(island: PackedIsland, controller: FlightController, craft: Airfr
         linear_drag=sum(np.mean(np.asarray(drag.linear)[:2]) for drag in drags),
         quadratic_drag=sum(np.mean(np.asarray(drag.quadratic)[:2]) for drag in drags),
         holds_attitude=controller.holds_attitude,
-        path=island.curve(path),
-        bearing=island.curve(bearing),
+        path=packed.curve(path),
+        bearing=packed.curve(bearing),
         travel=flight.Gains(pole / 4, pole * 2 / 3, math.inf, braking),
         tilt=flight.Gains(1.5 * pole, 4 * pole, 2 * pole, tilting / (1 + 2 * pole * lag)),
         yaw=flight.Gains(yaw_gain, 4 * yaw_gain, pole, yawing),
@@ -149,29 +149,29 @@ def _pack_pilot(island: PackedIsland, controller: FlightController, craft: Airfr
         allowed_miss=max(craft.size, _LEAST_ALLOWED_MISS),
         head_start=math.inf,  # for a live run that is taken up after time zero
     )
-    island.add(Phase.CONTROL, flight.steer_craft, pilot)
-    island.add(Phase.CONTROL, mixer.mix, pilot.mixing)
-    island.add(Phase.ACCOUNT, flight.update_observers, pilot)
-    island.add(Phase.WATCH, flight.watch_path, pilot)
-    island.reviewers.append(lambda: _strayed(node.name, pilot))
-    if island.setup.settings.is_adaptive and island.setup.settings.tolerance is None:
+    packed.add(Phase.CONTROL, flight.steer_craft, pilot)
+    packed.add(Phase.CONTROL, mixer.mix, pilot.mixing)
+    packed.add(Phase.ACCOUNT, flight.update_observers, pilot)
+    packed.add(Phase.WATCH, flight.watch_path, pilot)
+    packed.reviewers.append(lambda: _strayed(node.name, pilot))
+    if packed.setup.settings.is_adaptive and packed.setup.settings.tolerance is None:
         # Longer steps would be unstable, and error control would let a still hover flutter at the tolerance.
         steady = min(
             [1 / pole, *(6 * min(output.lag, hurried_lag) for output in craft.outputs if output.lag)]
         )
         fill(
-            island.stepper,
+            packed.stepper,
             tolerance=_CLOSED_LOOP_TOLERANCE,
-            largest_step=min(island.stepper.largest_step, steady),
+            largest_step=min(packed.stepper.largest_step, steady),
         )
 
 
 def _course(
-    island: PackedIsland, controller: FlightController, craft: Airframe, most_acceleration: float, pole: float
+    packed: PackedIsland, controller: FlightController, craft: Airframe, most_acceleration: float, pole: float
 ) -> tuple[Pieces, Pieces]:
     """The path of the craft's origin, and its heading or attitude."""
-    node, settings = craft.node, island.setup.settings
-    base, q = island.setup.tree.start_pose(node.body.parent), settings.q[node.q]
+    node, settings = craft.node, packed.setup.settings
+    base, q = packed.setup.tree.start_pose(node.body.parent), settings.q[node.q]
     start = base.then(Frame.of(q[3:], q[:3]))
     nose = start.then(craft.mount).rotation[:, 0]
     heading = math.atan2(nose[1], nose[0])

@@ -33,13 +33,13 @@ _GUSTS_PER_AXIS = 8
 _QUICKEST_RINGING = 1000.0
 
 
-def _point(island: PackedIsland, part: Force | Drag) -> Vec3:
-    return vec3(island.setup.tree.nodes[part.body].mass.center_of_mass if part.point is None else part.point)
+def _point(packed: PackedIsland, part: Force | Drag) -> Vec3:
+    return vec3(packed.setup.tree.nodes[part.body].mass.center_of_mass if part.point is None else part.point)
 
 
-def _mobility(island: PackedIsland, body: str | None, point: Vector) -> tuple[float, float]:
+def _mobility(packed: PackedIsland, body: str | None, point: Vector) -> tuple[float, float]:
     """The most acceleration that a newton gives a point of a body, and that a newton metre gives its spin."""
-    node = None if body is None else island.setup.tree.nodes[body]
+    node = None if body is None else packed.setup.tree.nodes[body]
     if node is None or node.carrier is None:
         return 0.0, 0.0
     mass, center, inertia = node.carrier.welded_mass()
@@ -48,13 +48,13 @@ def _mobility(island: PackedIsland, body: str | None, point: Vector) -> tuple[fl
     return (1 / mass if mass else 0.0) + turning * float(arm @ arm), turning
 
 
-def pack_forces(island: PackedIsland) -> None:
-    if forces := island.group.of(Force):
-        island.breaks.update(time for force in forces for time in (force.start, force.end))
+def pack_forces(packed: PackedIsland) -> None:
+    if forces := packed.island.of(Force):
+        packed.breaks.update(time for force in forces for time in (force.start, force.end))
         rows = [
             {
-                "body": island.body(force.body),
-                "point": _point(island, force),
+                "body": packed.body(force.body),
+                "point": _point(packed, force),
                 "wrench": Wrench(vec3(force.torque), vec3(force.force)),
                 "turns_with_body": force.frame == "body",
                 "start": force.start,
@@ -62,50 +62,50 @@ def pack_forces(island: PackedIsland) -> None:
             }
             for force in forces
         ]
-        island.add_rows(Phase.FORCE, apply_forces, (AppliedForces, AppliedForce), rows)
+        packed.add_rows(Phase.FORCE, apply_forces, (AppliedForces, AppliedForce), rows)
 
 
-def _resolve_ringing(island: PackedIsland, node: Node) -> None:
+def _resolve_ringing(packed: PackedIsland, node: Node) -> None:
     """In contact a spring is stable at any step, but one that rings dies down too slowly unless steps follow it."""
     joint = vars(node.joint)
-    mobility = _mobility(island, node.name, node.mass.center_of_mass)[
+    mobility = _mobility(packed, node.name, node.mass.center_of_mass)[
         0 if isinstance(node.joint, Prismatic) else 1
     ]
     rate = math.sqrt(joint["stiffness"] * mobility)
     if joint["damping"] * mobility < rate / 2:
-        island.limit_kick(min(rate, _QUICKEST_RINGING))
+        packed.limit_kick(min(rate, _QUICKEST_RINGING))
 
 
-def pack_joint_springs(island: PackedIsland) -> None:
+def pack_joint_springs(packed: PackedIsland) -> None:
     rows, balls = [], []
-    for node in island.carriers:
+    for node in packed.carriers:
         if node.has_spring_or_damper:
             joint = vars(node.joint)
-            row = {"link": island.links[node], "stiffness": joint["stiffness"], "damping": joint["damping"]}
+            row = {"link": packed.links[node], "stiffness": joint["stiffness"], "damping": joint["damping"]}
             if isinstance(node.joint, Spherical):
-                balls.append({**row, "rest": island.curve(joint["rest"] or IDENTITY)})
+                balls.append({**row, "rest": packed.curve(joint["rest"] or IDENTITY)})
             else:
                 rows.append({**row, "rest": joint["start"] if joint["rest"] is None else joint["rest"]})
-                _resolve_ringing(island, node)
+                _resolve_ringing(packed, node)
     if rows:
-        island.add_rows(Phase.FORCE, apply_joint_springs, (JointSprings, JointSpring), rows)
+        packed.add_rows(Phase.FORCE, apply_joint_springs, (JointSprings, JointSpring), rows)
     if balls:
-        island.add_rows(Phase.FORCE, apply_ball_springs, (BallSprings, BallSpring), balls)
+        packed.add_rows(Phase.FORCE, apply_ball_springs, (BallSprings, BallSpring), balls)
 
 
-def pack_springs(island: PackedIsland) -> None:
-    rows, start_pose = [], island.setup.tree.start_pose
-    for spring in island.group.of(Spring):
+def pack_springs(packed: PackedIsland) -> None:
+    rows, start_pose = [], packed.setup.tree.start_pose
+    for spring in packed.island.of(Spring):
         ends = (spring.body, spring.point), (spring.other, spring.other_point)
-        mobility = sum(_mobility(island, *end)[0] for end in ends)
-        island.limit_kick(max(math.sqrt(spring.stiffness * mobility), spring.damping * mobility))
+        mobility = sum(_mobility(packed, *end)[0] for end in ends)
+        packed.limit_kick(max(math.sqrt(spring.stiffness * mobility), spring.damping * mobility))
         span = start_pose(spring.body).point(spring.point) - start_pose(spring.other).point(
             spring.other_point
         )
         rows.append(
             {
-                "body": island.body(spring.body),
-                "other": island.body(spring.other),
+                "body": packed.body(spring.body),
+                "other": packed.body(spring.other),
                 "point": vec3(spring.point),
                 "other_point": vec3(spring.other_point),
                 "stiffness": spring.stiffness,
@@ -114,7 +114,7 @@ def pack_springs(island: PackedIsland) -> None:
             }
         )
     if rows:
-        island.add_rows(Phase.FORCE, apply_springs, (PointSprings, PointSpring), rows)
+        packed.add_rows(Phase.FORCE, apply_springs, (PointSprings, PointSpring), rows)
 
 
 def pack_air(memory: Memory, wind: Wind) -> Air:
@@ -131,18 +131,18 @@ def pack_air(memory: Memory, wind: Wind) -> Air:
     return memory.record(Air, mean=vec3(wind.velocity), gusts=memory.rows(Gust, gusts))
 
 
-def pack_drags(island: PackedIsland) -> None:
-    if drags := island.group.of(Drag):
+def pack_drags(packed: PackedIsland) -> None:
+    if drags := packed.island.of(Drag):
         for drag in drags:
-            sliding, turning = _mobility(island, drag.body, leaves(_point(island, drag)))
-            island.limit_kick(max(np.max(drag.linear) * sliding, np.max(drag.angular) * turning))
+            sliding, turning = _mobility(packed, drag.body, leaves(_point(packed, drag)))
+            packed.limit_kick(max(np.max(drag.linear) * sliding, np.max(drag.angular) * turning))
         rows = [
             {
-                "body": island.body(drag.body),
-                "point": _point(island, drag),
+                "body": packed.body(drag.body),
+                "point": _point(packed, drag),
                 **{name: vec3(getattr(drag, name)) for name in ("linear", "quadratic", "angular")},
             }
             for drag in drags
         ]
-        air = pack_air(island.memory, island.setup.spec.wind)
-        island.add_rows(Phase.FORCE, apply_drag, (BodyDrags, BodyDrag), rows, air=air)
+        air = pack_air(packed.memory, packed.setup.spec.wind)
+        packed.add_rows(Phase.FORCE, apply_drag, (BodyDrags, BodyDrag), rows, air=air)

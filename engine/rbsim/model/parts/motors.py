@@ -26,14 +26,14 @@ BANDWIDTH = 100.0
 _MODES = {"effort": EFFORT, "speed": SPEED, "position": POSITION}
 
 
-def pack_motors(island: PackedIsland) -> None:
-    motors = island.group.of(Motor)
+def pack_motors(packed: PackedIsland) -> None:
+    motors = packed.island.of(Motor)
     if not motors:
         return
     rows = [
         {
-            "control": island.controls_of(motor)[0],
-            "link": island.body(motor.body).link,
+            "control": packed.controls_of(motor)[0],
+            "link": packed.body(motor.body).link,
             "mode": _MODES[motor.mode],
             "max_effort": motor.max_effort,
             "max_speed": motor.max_speed,
@@ -41,32 +41,32 @@ def pack_motors(island: PackedIsland) -> None:
         }
         for motor in motors
     ]
-    table = island.add_rows(Phase.FORCE, run_motors, (JointMotors, JointMotor), rows)
+    table = packed.add_rows(Phase.FORCE, run_motors, (JointMotors, JointMotor), rows)
     pairs: list[tuple[Motor, JointMotor]] = list(zip(motors, table.rows, strict=True))
     for motor, record in pairs:
         if motor.mode == "speed":
-            island.add_state(record, "wound")
+            packed.add_state(record, "wound")
         if motor.mode != "effort" and motor.max_speed < math.inf:
-            island.add_state(record, "expected")
+            packed.add_state(record, "expected")
 
     def tune(run: Runner) -> None:
-        run(restart, island.record)
-        island.run_start_tasks(run)
+        run(restart, packed.record)
+        packed.run_start_tasks(run)
         for motor, record in pairs:
             _set_gains(motor, record, record.link.dofs[0].driven_inertia)
             if record.observing:
-                island.set_state(record, "expected", record.inertia * record.link.dofs[0].speed)
+                packed.set_state(record, "expected", record.inertia * record.link.dofs[0].speed)
             if motor.mode == "speed":
-                island.limit_kick(record.unwinding)
+                packed.limit_kick(record.unwinding)
 
     if any(motor.mode != "effort" or motor.max_speed < math.inf for motor in motors):
-        island.add(Phase.START, measure_inertias, island.system, first=True)
-        island.starters.append(tune)
+        packed.add(Phase.START, measure_inertias, packed.system, first=True)
+        packed.starters.append(tune)
 
-    wheels = {wheel for controller in island.group.of(AttitudeController) for wheel in controller.wheels}
+    wheels = {wheel for controller in packed.island.of(AttitudeController) for wheel in controller.wheels}
     if wheels:
-        island.add(Phase.WATCH, watch_motors, table)
-        island.reviewers.append(lambda: _saturated([pair for pair in pairs if pair[0].body in wheels]))
+        packed.add(Phase.WATCH, watch_motors, table)
+        packed.reviewers.append(lambda: _saturated([pair for pair in pairs if pair[0].body in wheels]))
 
 
 def _set_gains(motor: Motor, record: JointMotor, inertia: float) -> None:

@@ -14,55 +14,55 @@ from ..pack_island import PackedIsland, Phase
 from ..pack_system import pose, vec3
 
 
-def pack_rotors(island: PackedIsland) -> None:
+def pack_rotors(packed: PackedIsland) -> None:
     fixed_pitch = [
         _row(
-            island,
+            packed,
             rotor,
             [(rotor.min_speed, rotor.max_speed, rotor.lag)],
             thrust_coefficient=rotor.thrust_coefficient,
             torque_coefficient=rotor.torque_coefficient,
             inertia=rotor.inertia,
         )
-        for rotor in island.group.of(Rotor)
+        for rotor in packed.island.of(Rotor)
     ]
     variable_pitch = [
         _row(
-            island,
+            packed,
             rotor,
             [(*rotor.collective_limits, 0.0), *[(-rotor.max_cyclic, rotor.max_cyclic, rotor.lag)] * 2],
             speed=rotor.speed,
             blades=blades_of(rotor),
         )
-        for rotor in island.group.of(HelicopterRotor)
+        for rotor in packed.island.of(HelicopterRotor)
     ]
-    for stage, rows in ((run_rotors, fixed_pitch), (run_helicopter_rotors, variable_pitch)):
+    for routine, rows in ((run_rotors, fixed_pitch), (run_helicopter_rotors, variable_pitch)):
         if rows:
-            discs = island.add_rows(Phase.FORCE, stage, (Discs, Disc), rows, output=island.setup.output)
-            island.add(Phase.RECORD, record_rotors, discs)
+            discs = packed.add_rows(Phase.FORCE, routine, (Discs, Disc), rows, output=packed.setup.output)
+            packed.add(Phase.RECORD, record_rotors, discs)
             for disc in discs.rows:
-                island.add_state(disc, "angle")
+                packed.add_state(disc, "angle")
     if fixed_pitch or variable_pitch:
-        island.add(Phase.SETTLE, keep_states, island.stepper)
+        packed.add(Phase.SETTLE, keep_states, packed.stepper)
 
 
 def _row(
-    island: PackedIsland, rotor: AnyRotor, ranges: list[tuple[float, ...]], **more: Any
+    packed: PackedIsland, rotor: AnyRotor, ranges: list[tuple[float, ...]], **more: Any
 ) -> dict[str, Any]:
-    tree = island.setup.tree
-    servos = island.servos[rotor.name] = island.memory.rows(
+    tree = packed.setup.tree
+    servos = packed.servos[rotor.name] = packed.memory.rows(
         Servo,
         [
             {"control": control, "least": least, "most": most, "lag": lag}
-            for control, (least, most, lag) in zip(island.controls_of(rotor), ranges, strict=False)
+            for control, (least, most, lag) in zip(packed.controls_of(rotor), ranges, strict=False)
         ],
     )
     for servo in servos:
         if servo.lag:
-            island.add_state(servo, "state")
-            island.limit_kick(1 / servo.lag)
-    body = island.body(rotor.body)
-    axes = pose(island.frame_in_link(tree.nodes[rotor.body]).then(Frame.of(turn_z_onto(rotor.axis)))).rotation
+            packed.add_state(servo, "state")
+            packed.limit_kick(1 / servo.lag)
+    body = packed.body(rotor.body)
+    axes = pose(packed.frame_in_link(tree.nodes[rotor.body]).then(Frame.of(turn_z_onto(rotor.axis)))).rotation
     for cyclic, sway in zip(list(servos)[1:], (axes.y, -axes.x), strict=False):
         fill(cyclic, link=body.link, sway=sway)
     return {
