@@ -25,7 +25,7 @@ CACHE_VARIABLE = "RBSIM_CACHE_DIR"
 WATCH_SECONDS = 0.25
 _PRECOMPILE = """
 import pickle, sys, warnings, rbsim
-warnings.filterwarnings("error", "rbsim cannot keep")
+warnings.simplefilter("error", rbsim.compiler.CacheWarning)
 rbsim.compiler.precompile(pickle.load(sys.stdin.buffer))
 """
 

@@ -2,7 +2,7 @@
 
 from . import compiler, presets, rotations, spatial
 from ._version import __version__
-from .errors import ModelError, ModelWarning, SimulationError
+from .errors import ModelError, ModelWarning, SimulationError, WarningCode
 from .formats.urdf import load_urdf, save_urdf
 from .geometry.convexity import collision_edges, is_convex
 from .inverse.control.problem import Problem, optimize
@@ -12,12 +12,13 @@ from .inverse.identification.joint_log import JointLog, load_joint_log
 from .inverse.sensitivity import Sensitivity, sensitivity
 from .model.airframe import Hover, hover
 from .model.mass import MassProperties, mass_properties
-from .model.model import Model
+from .model.model import Model, Spec
 from .model.settings import INTEGRATORS
 from .model.threads import set_threads
 from .run.batch import Batch, simulate_batch
 from .run.live import LiveSimulation
 from .run.simulation import Simulation, simulate
+from .run.state import State
 from .run.trajectory import Contact, Drift, Trajectory, load_trajectory
 from .spec.bodies import Body
 from .spec.flight import FlightController, HelicopterRotor, Mixer, Rotor
@@ -26,7 +27,6 @@ from .spec.goals import Goal
 from .spec.joints import Fixed, Free, Helical, Joint, Planar, Prismatic, Revolute, Spherical
 from .spec.machines import Animation, AttitudeController, Coupling, Distance, Feedback, Loop, Motor
 from .spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
-from .spec.spec import Spec
 from .spec.tracks import Track
 
 __all__ = [
@@ -79,8 +79,10 @@ __all__ = [
     "Sphere",
     "Spherical",
     "Spring",
+    "State",
     "Track",
     "Trajectory",
+    "WarningCode",
     "Wind",
     "__version__",
     "collision_edges",

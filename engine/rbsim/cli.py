@@ -6,43 +6,42 @@ import argparse
 import functools
 import importlib.util
 import sys
-import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from tqdm import tqdm
 
 from . import compiler, presets
 from ._version import __version__
 from .errors import ModelError, SimulationError
 from .formats.urdf import load_urdf
 from .formats.urdf.summary import summary
+from .model.model import Spec
 from .model.settings import INTEGRATORS
 from .run.simulation import simulate
 from .run.trajectory import Trajectory
-from .spec.spec import Spec
 
 # A URDF file names no duration.
 ROBOT_DURATION = 5.0
 
 
-class _ProgressBar:
-    """Shows on standard error, once the work has taken a second."""
-
-    WIDTH = 30
-
-    def __init__(self, label: str) -> None:
-        self._label, self._due, self._shown = label, time.monotonic() + 1, -1
-
-    def __call__(self, share: float) -> None:
-        # A log gets a line per tenth, and a terminal one line that is redrawn.
-        live = sys.stderr.isatty()
-        mark = int(share * (100 if live else 10))
-        if time.monotonic() >= self._due and mark > self._shown:
-            self._shown = mark
-            bar = ("#" * int(share * self.WIDTH)).ljust(self.WIDTH)
-            end = "\r" if live and share < 1 else "\n"
-            print(f"{self._label} [{bar}] {share:4.0%}", end=end, file=sys.stderr, flush=True)
+@contextmanager
+def _progress_bar(label: str) -> Iterator[Callable[[float], object]]:
+    """Yield a function that shows the share done on standard error, once the work has taken a second."""
+    # A log would get a line for every redraw.
+    pause = 0.1 if sys.stderr.isatty() else 5.0
+    with tqdm(
+        desc=label,
+        total=1,
+        delay=1,
+        mininterval=pause,
+        miniters=0,
+        bar_format="{l_bar}{bar}| {remaining} left",
+    ) as bar:
+        yield lambda share: bar.update(share - bar.n)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -169,11 +168,13 @@ def _simulate(options: argparse.Namespace) -> None:
     _check_outputs(options)
     model = spec.compile()
     if not compiler.is_ready(model):
-        compiler.precompile(model, _ProgressBar("Compiling, this once"))
+        with _progress_bar("Compiling, this once") as progress:
+            compiler.precompile(model, progress)
     settings = {
         name: getattr(options, name) for name in ("fps", "integrator", "step", "tolerance", "conserve")
     }
-    run = simulate(model, options.duration, progress=_ProgressBar("Simulating"), **settings)
+    with _progress_bar("Simulating") as progress:
+        run = simulate(model, options.duration, progress=progress, **settings)
     if options.csv:
         run.save_csv(options.csv)
     if options.contacts:
@@ -205,10 +206,10 @@ def _list_presets(_: argparse.Namespace) -> None:
 
 
 def _compile(_: argparse.Namespace) -> None:
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _progress_bar("Compiling") as progress:
         # Filling the cache is this command's whole job, so failing to is an error.
-        warnings.filterwarnings("error", "rbsim cannot keep")
-        compiler.precompile(progress=_ProgressBar("Compiling"))
+        warnings.simplefilter("error", compiler.CacheWarning)
+        compiler.precompile(progress=progress)
     print(f"Compiled code is in {compiler.cache_folder()}")
 
 
@@ -220,7 +221,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: show_once(str(message))
             options.action(options)
-    except (ModelError, SimulationError, OSError, RuntimeWarning) as error:
+    except (ModelError, SimulationError, OSError, compiler.CacheWarning) as error:
         print(f"rbsim: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .geometry.convex_parts import Surface
 from .kernels.compiler import cache, loading
+from .kernels.compiler.cache import CacheWarning
 from .kernels.language.functions import ROUTINES, Routine
 from .model.contact.pack_world import CONTACT_ROUTINES
 from .model.model import Model
@@ -16,7 +17,7 @@ from .model.pack_run import dry_run
 from .presets import pendulum
 from .spec.bodies import naming_body
 
-__all__ = ["cache_folder", "is_ready", "precompile", "set_cache_folder"]
+__all__ = ["CacheWarning", "cache_folder", "is_ready", "precompile", "set_cache_folder"]
 
 
 def cache_folder() -> Path:
@@ -32,20 +33,23 @@ def set_cache_folder(folder: str | os.PathLike[str] | None) -> None:
 def _routines(model: Model | None) -> list[Routine]:
     if model is None:
         return list(dict.fromkeys([*_routines(pendulum(links=1).compile()), *ROUTINES]))
-    routines = dry_run(model._spec, model._tree, model._islands)[0]
-    return list(dict.fromkeys([*routines, *(CONTACT_ROUTINES if model._plan.islands else ())]))
+    routines = dry_run(model.description, model.tree, model.islands)[0]
+    return list(dict.fromkeys([*routines, *(CONTACT_ROUTINES if model.contact_plan.islands else ())]))
 
 
 def is_ready(model: Model | None = None) -> bool:
     """Whether simulating this model, or with None using any, can start without compiling or cutting up a mesh."""
-    return all(map(loading.is_ready, _routines(model))) and not (model and any(model._plan.to_cut_up()))
+    return all(map(loading.is_ready, _routines(model))) and not (
+        model and any(model.contact_plan.to_cut_up())
+    )
 
 
 def precompile(model: Model | None = None, progress: Callable[[float], object] | None = None) -> None:
     """Do what `is_ready` asks about, the most needed first. `progress` gets the share done."""
     jobs: list[Callable[[], object]] = [partial(loading.locate, routine) for routine in _routines(model)]
     jobs += [
-        partial(_cut_up, node.name, surface) for node, surface in (model._plan.to_cut_up() if model else ())
+        partial(_cut_up, node.name, surface)
+        for node, surface in (model.contact_plan.to_cut_up() if model else ())
     ]
     for done, job in enumerate(jobs, start=1):
         job()

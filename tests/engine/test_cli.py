@@ -18,9 +18,9 @@ def test_simulate_writes_what_the_library_gives(tmp_path, capsys):
 
 def test_a_long_run_shows_progress(monkeypatch, capsys):
     ticks = iter(range(10**6))
-    monkeypatch.setattr("rbsim.cli.time.monotonic", lambda: next(ticks))
+    monkeypatch.setattr("tqdm.std.time", lambda: 10 * next(ticks))
     assert main(["simulate", "T-HANDLE"]) == 0
-    assert f"Simulating [{'#' * 30}] 100%" in capsys.readouterr().err
+    assert "Simulating: 100%|" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,7 @@ def test_ready_means_that_nothing_is_left_to_compile(name, monkeypatch):
 def test_the_same_source_runs_uncompiled_within_its_bounds(monkeypatch):
     model = random_forest(0, bodies=7).compile()
     compiled = rbsim.simulate(model, 0.002, fps=1000)
-    module = sys.modules["rbsim.simulate"]
+    module = sys.modules["rbsim.run.runner"]
     monkeypatch.setattr(module, "new_memory", lambda _: Memory(FLOAT, lambda _: 0))
     monkeypatch.setattr(module, "bind", lambda _, run, __: lambda: advance(run))
     assert np.allclose(rbsim.simulate(model, 0.002, fps=1000).q, compiled.q, rtol=0, atol=1e-13)

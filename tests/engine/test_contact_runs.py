@@ -159,6 +159,6 @@ def test_thousands_of_contacts_on_one_body_are_all_kept():
     spec.add_body("slab", position=(0, 0, 0.06), shapes=[rbsim.Box((1, 1, 0.1))], mass=10)
     simulation = rbsim.Simulation(spec.compile(), 0.3, fps=10)
     simulation.advance(math.inf)
-    assert simulation._packed.world.record.pool.count > 2000
+    assert simulation._runner.packed.world.record.pool.count > 2000
     assert simulation.trajectory().position("slab")[-1] == pytest.approx((0, 0, 0.05), abs=1e-4)
     assert fastest(simulation.trajectory()) < 1e-3

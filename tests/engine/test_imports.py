@@ -1,21 +1,48 @@
-"""Imports run one way."""
+"""The shape of the source: imports run one way, and modules keep their private names to themselves."""
 
 import ast
+import graphlib
+import re
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parents[2]
 
+# Lowest first. A layer imports only from those before it.
+ENGINE = "_version errors kernels spec rotations geometry spatial model formats run inverse presets"
+ENGINE += " compiler plots __init__ cli __main__"
+ADDON = "__init__ engine_version blender compiling scene properties shapes rig features translate baking"
+ADDON += " authoring inverse overlays live status registration"
+LAYERS = {"rbsim": ENGINE.split(), "addon.rbsim_addon": ADDON.split()}
+FOLDERS = {"rbsim": "engine/rbsim"} | {f"addon.{name}": name for name in ("rbsim_addon", "operators", "panels")}
+# All that the add-on may take from the engine.
+PUBLIC = ("rbsim.compiler", "rbsim.presets", "rbsim.rotations", "rbsim.spatial")
 
-def imports(folder, package):
-    """Each source file's module name, with each dotted name that it imports."""
-    for path in sorted(folder.rglob("*.py")):
-        module = [*package, *path.relative_to(folder).with_suffix("").parts]
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from ((".".join(module), alias.name) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                base = [*(module[: -node.level] if node.level else []), *filter(None, [node.module])]
-                yield from ((".".join(module), ".".join([*base, alias.name])) for alias in node.names)
+SOURCES = {
+    ".".join([package, *path.relative_to(ROOT / folder).with_suffix("").parts]): path.read_text(encoding="utf-8")
+    for package, folder in FOLDERS.items()
+    for path in sorted((ROOT / folder).rglob("*.py"))
+}
+
+
+def imports_of(module):
+    """The dotted names that it imports, inside functions too."""
+    for node in ast.walk(ast.parse(SOURCES[module])):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = [*(module.split(".")[: -node.level] if node.level else []), *filter(None, [node.module])]
+            yield from (".".join([*base, alias.name]) for alias in node.names)
+
+
+def source_of(name):
+    """The module of ours that a dotted name is, or is in."""
+    parent = name.rpartition(".")[0]
+    return next((it for it in (name, f"{name}.__init__", parent, f"{parent}.__init__") if it in SOURCES), None)
+
+
+IMPORTS = [(module, name) for module in SOURCES for name in imports_of(module)]
 
 
 def within(name, *packages):
@@ -27,29 +54,48 @@ def is_allowed(module, name):
         return within(module, "rbsim.kernels.compiler")
     if within(name, "scipy"):
         return False
-    if within(module, "addon"):
-        if within(name, "rbsim"):
-            return not within(
-                name, "rbsim.kernels", "rbsim.model", "rbsim.spec"
-            ) and "._" not in name.replace(".__", "")
-        if within(module, "addon.rbsim_addon"):
-            return not within(name, "addon.operators", "addon.panels")
-        return not within(name, "addon.operators" if within(module, "addon.panels") else "addon.panels")
     if within(name, "bpy", "mathutils", "bmesh"):
-        return False
-    if not within(name, "rbsim") or (module, name) == ("rbsim.spec.spec", "rbsim.dynamics.Model"):
+        return within(module, "addon")
+    if (target := source_of(name)) is None:
         return True
-    reach = {
-        "rbsim.kernels": ["rbsim.kernels"],
-        "rbsim.spec": ["rbsim.spec", "rbsim.errors"],
-        "rbsim.model": ["rbsim.model", "rbsim.kernels", "rbsim.spec", "rbsim.errors"],
-    }
-    return all(within(name, *allowed) for layer, allowed in reach.items() if within(module, layer))
+    for package, layers in LAYERS.items():
+        if within(module, package) and within(target, package):
+            own, other = (it.removeprefix(f"{package}.").split(".")[0] for it in (module, target))
+            # The kernels know no other layer, and a Spec no kernel.
+            is_apart = own != other and (own == "kernels" or (own, other) == ("spec", "kernels"))
+            return layers.index(other) <= layers.index(own) and not is_apart
+    if within(target, "rbsim"):
+        return target == "rbsim.__init__" or target.removesuffix(".__init__") in PUBLIC
+    return within(target, "addon.rbsim_addon", ".".join(module.split(".")[:2])) and within(module, "addon")
 
 
 def test_imports_run_one_way():
-    found = list(imports(ROOT / "engine" / "rbsim", ["rbsim"]))
-    for layer in ("rbsim_addon", "operators", "panels"):
-        found += imports(ROOT / layer, ["addon", layer])
-    assert ("rbsim.simulate", "rbsim.dynamics.Model") in found
-    assert [pair for pair in found if not is_allowed(*pair)] == []
+    assert ("rbsim.run.simulation", "rbsim.model.model.Model") in IMPORTS
+    assert not is_allowed("addon.rbsim_addon.scene.backup", "addon.rbsim_addon.baking.bake.Bake")
+    assert [pair for pair in IMPORTS if not is_allowed(*pair)] == []
+
+
+def test_no_modules_import_each_other():
+    needs = {module: set(filter(None, map(source_of, imports_of(module)))) for module in SOURCES}
+    assert len(list(graphlib.TopologicalSorter(needs).static_order())) == len(SOURCES)
+
+
+@pytest.mark.parametrize(("folder", "most"), [("engine/rbsim", 10), ("rbsim_addon", 8)])
+def test_few_modules_stand_outside_a_layer(folder, most):
+    assert len(list((ROOT / folder).glob("*.py"))) <= most
+
+
+def private_names_of_others(module):
+    """The private attributes that it uses but does not define, and the private names that it imports."""
+    nodes = list(ast.walk(ast.parse(SOURCES[module])))
+    attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
+    own = {node.attr for node in attributes if re.fullmatch(r"self|cls|super\(\)", ast.unparse(node.value))}
+    own |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+    own |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    imported = {name.rpartition(".")[2] for name in imports_of(module) if "." in name and name not in SOURCES}
+    used = {node.attr for node in attributes} - own | imported
+    return {name for name in used if re.match("_[a-zA-Z]", name)} - {"_replace"}
+
+
+def test_no_module_reaches_into_another():
+    assert {module: found for module in SOURCES if (found := private_names_of_others(module))} == {}

@@ -31,7 +31,7 @@ def along_a_tangent(model, routine, shape, inputs, tangents):
         for numbers, rate in zip(inputs, rates, strict=True)
     ]
     answer = np.zeros((*shape, DUAL.words))
-    Workspace(model._tree, model.spec.gravity, DUAL).run(routine, (), duals, answer)
+    Workspace(model.tree, model.spec.gravity, DUAL).run(routine, (), duals, answer)
     return answer[..., 1]
 
 

@@ -41,14 +41,15 @@ def test_each_zip_holds_the_wheels_of_its_platform(platform, wheel, scratch):
         found |= {(package, tag.interpreter) for tag in tags if tag.interpreter != "py2"}
         if package == "rbsim":
             assert str(version) == stamp
-        elif package in ("numba", "llvmlite", "coacd"):
+        elif package in ("numba", "llvmlite", "manifold3d", "coacd"):
             assert all(tag.platform.startswith(SYSTEMS[system]) for tag in tags)
             assert all(tag.platform.endswith(PROCESSORS[processor]) for tag in tags)
     pythons = ["cp313"] if platform == "windows-arm64" else ["cp311", "cp313"]
     assert found == {
         *((name, "py3") for name in ("rbsim", "trimesh", "pycollada", "python-dateutil", "tzdata")),
+        *((name, "py3") for name in ("beautifulsoup4", "soupsieve", "typing-extensions", "platformdirs")),
         *([] if platform in ("windows-arm64", "macos-x64") else [("coacd", "cp39")]),
-        *((name, python) for name in ("numba", "llvmlite") for python in pythons),
+        *((name, python) for name in ("numba", "llvmlite", "manifold3d") for python in pythons),
     }
 
 

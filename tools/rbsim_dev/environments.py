@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .commands import ROOT, STATE, DevError, UnavailableError, output, say, status
-from .platforms import COACD, MESH_READERS, NUMBA, OLDEST_NUMBA, PLATFORMS, PYTHONS, this_platform
+from .platforms import COACD, EVERYWHERE, NUMBA, OLDEST_NUMBA, PLATFORMS, PLUMBING, PYTHONS, this_platform
 from .pythons import find_python, get_python
 
 CONSTRAINTS = ROOT / "tools" / "constraints.txt"
@@ -91,6 +91,8 @@ def site_packages(python: Path) -> Path:
 
 
 PYTEST = "pytest==9.2.0"
+# Only the command uses it, so the zips leave it out.
+TQDM = "tqdm==4.70.2"
 NUMPY = "numpy==2.4.6"
 MATPLOTLIB = "matplotlib==3.11.2"
 NOT_INTEL_MAC = "sys_platform != 'darwin' or platform_machine == 'arm64'"
@@ -101,7 +103,8 @@ EXTRAS = ("pygmo==2.20.0; sys_platform == 'linux'", "dask==2026.11.0", "distribu
 UV = Environment("uv", ("uv==0.13.15",), pythons=None)
 BUILD = Environment("build", ("hatchling==1.27.0",), pythons=None)
 LINT = Environment(
-    "lint", ("ruff==0.17.8", "mypy==2.5.0", "fake-bpy-module-4.5==20260730", NUMPY, MATPLOTLIB, *NUMBA)
+    "lint",
+    ("ruff==0.17.8", "mypy==2.5.0", "fake-bpy-module-4.5==20260730", NUMPY, MATPLOTLIB, *NUMBA, *PLUMBING),
 )
 # Apart from bpy, which holds numpy below 2 and would get an old Pinocchio.
 PEERS = Environment(
@@ -110,6 +113,7 @@ PEERS = Environment(
         PYTEST,
         NUMPY,
         MATPLOTLIB,
+        TQDM,
         "scipy==1.17.1",
         "pin==4.1.0",
         "mujoco==4.2.0",
@@ -123,7 +127,7 @@ PEERS = Environment(
 # Blender 4.2's numpy, the Intel Macs' Numba, and no SciPy.
 OLDEST = Environment(
     "oldest",
-    (PYTEST, "numpy==1.24.4", *OLDEST_NUMBA, *MESH_READERS, f"{COACD[0]}; {NOT_INTEL_MAC}"),
+    (PYTEST, "numpy==1.24.4", TQDM, *OLDEST_NUMBA, *EVERYWHERE, f"{COACD[0]}; {NOT_INTEL_MAC}"),
     pythons=("3.11",),
     platforms=tuple(name for name in PLATFORMS if name != "windows-arm64"),
 )

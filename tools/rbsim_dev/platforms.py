@@ -13,6 +13,11 @@ NUMBA = ("numba==0.68.1", "llvmlite==0.50.0")
 OLDEST_NUMBA = ("numba==0.62.1", "llvmlite==0.45.1")
 # Pure Python, for mesh files. The last two come with pycollada.
 MESH_READERS = ("trimesh==5.2.5", "pycollada==0.9.3", "python-dateutil==4.0.0", "tzdata==2026.6")
+# Pure Python: for text encodings, with the two that it needs, and for the cache's folder.
+PLUMBING = ("beautifulsoup4==4.15.0", "soupsieve==4.1.6", "typing_extensions==4.16.0", "platformdirs==4.16.0")
+# For convex hulls.
+MANIFOLD = ("manifold3d==4.0.0",)
+EVERYWHERE = MESH_READERS + PLUMBING + MANIFOLD
 # For convex parts. It has no wheels for Intel Macs or for Windows on Arm.
 COACD = ("coacd==1.0.14",)
 
@@ -20,7 +25,7 @@ COACD = ("coacd==1.0.14",)
 class Platform(NamedTuple):
     tag: str
     # Never numpy: Blender has its own.
-    packages: tuple[str, ...] = NUMBA + MESH_READERS + COACD
+    packages: tuple[str, ...] = NUMBA + EVERYWHERE + COACD
     pythons: tuple[str, ...] = PYTHONS
 
 
@@ -28,9 +33,9 @@ PLATFORMS = {
     "linux-x64": Platform("manylinux_2_28_x86_64"),
     "linux-arm64": Platform("manylinux_2_28_aarch64"),
     "windows-x64": Platform("win_amd64"),
-    "windows-arm64": Platform("win_arm64", NUMBA + MESH_READERS, pythons=("3.13",)),
+    "windows-arm64": Platform("win_arm64", NUMBA + EVERYWHERE, pythons=("3.13",)),
     "macos-arm64": Platform("macosx_12_0_arm64"),
-    "macos-x64": Platform("macosx_10_15_x86_64", OLDEST_NUMBA + MESH_READERS),
+    "macos-x64": Platform("macosx_10_15_x86_64", OLDEST_NUMBA + EVERYWHERE),
 }
 
 

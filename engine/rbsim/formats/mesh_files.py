@@ -16,7 +16,8 @@ from ..geometry.mesh_mass import Indices
 from ..spec.checks import LARGEST_NUMBER, Array
 from ..spec.shapes import MOST_TRIANGLES
 from .mesh_paths import is_remote
-from .xml_text import decoded, plain_xml, read_bytes
+from .text import decoded
+from .xml_text import plain_xml, read_bytes
 
 MOST_BYTES = 300_000_000
 MOST_NODES = 100_000

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import re
 from pathlib import Path
 
 from ..errors import ModelError
+from .text import decoded
 
 MOST_BYTES = 20_000_000
 
-_DECLARED_ENCODING = re.compile(rb"<\?xml[^>]*encoding\s*=\s*[\"'](?!utf)([\w-]+)", re.IGNORECASE)
 # ROS takes what strict XML does not: "--" in a comment, and a declaration that does not come first.
 _COMMENT_OR_DECLARATION = re.compile(r"<!--.*?(?:-->|\Z)|<\?xml\s.*?(?:\?>|\Z)", re.DOTALL)
 
@@ -21,19 +20,6 @@ def read_bytes(path: Path, most: int) -> bytes:
     if max(len(data), path.stat().st_size) > most:
         raise ModelError(f"{path.name!r} is past the limit of {most // 10**6} MB. Use a smaller file.")
     return data
-
-
-def decoded(data: bytes) -> str:
-    """Editors change a file's encoding and leave its declaration, so that counts only if Unicode fails."""
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        declared = _DECLARED_ENCODING.search(data[:1000])
-        encoding = declared[1].decode() if declared else "cp1252"
-    try:
-        return data.decode(encoding, "replace")
-    except (LookupError, UnicodeError):
-        raise ModelError(f"its encoding {encoding!r} is unknown. Save it as UTF-8.") from None
 
 
 def plain_xml(data: bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""Convex hulls, by Quickhull on a grid of whole numbers, where no test of a side can go wrong."""
+"""Convex hulls as collision needs them: few corners, and whole faces. Manifold triangulates them."""
 
 from __future__ import annotations
 
@@ -11,8 +11,10 @@ from ..spec.checks import Array
 from .mesh_mass import Indices, doubled_areas
 
 MOST_CORNERS = 1024
-# Three such factors, and a little more, fit in 63 bits.
-_GRID = 2**19
+# Of a hull's extent along each axis: a point that stands out by less is round-off, and no corner.
+_ROUGHNESS = 4e-6
+# Points times faces that are compared at once.
+_MOST_HEIGHTS = 4_000_000
 # Of a hull's size: a corner this near to a face lies in it.
 _FLAT = 1e-5
 
@@ -32,7 +34,7 @@ class Hull(NamedTuple):
 
 
 def convex_hull(points: Array) -> Hull | None:
-    """None if the points lie on a line. Of a hull with too many corners, the most prominent are kept."""
+    """The hull of the points, with its most prominent corners if it has too many. None if they lie on a line."""
     centered = points - points.mean(axis=0)
     flat = _FLAT * float(np.linalg.norm(np.ptp(points, axis=0)))
     seeds = [int(np.einsum("ij,ij->i", centered, centered).argmax())]
@@ -45,45 +47,49 @@ def convex_hull(points: Array) -> Hull | None:
         seeds.append(int(distances.argmax()))
         axes.append(left[seeds[-1]] / distances.max())
         left = left - np.outer(left @ axes[-1], axes[-1])
-    # In these axes even a thin, slanting solid fills the grid.
+    # In these axes even a thin, slanting solid fills the unit cube.
     upright = centered @ np.array([axes[0], axes[1], np.cross(axes[0], axes[1])]).T
-    grid = np.rint((upright - upright.min(axis=0)) / np.ptp(upright, axis=0) * _GRID).astype(np.int64)
-    order, triangles = _quickhull(grid, seeds)
-    used = np.array(order)[np.isin(order, triangles)]
+    cube = (upright - upright.min(axis=0)) / np.ptp(upright, axis=0)
+    order, triangles = _prominent_corners(cube, seeds)
+    used = order[np.isin(order, triangles)]
     renumbered = np.zeros(len(points), dtype=np.int64)
     renumbered[used] = np.arange(len(used))
     return _with_faces(points[used], renumbered[triangles], flat)
 
 
-def _quickhull(grid: Indices, seeds: list[int]) -> tuple[list[int], Indices]:
-    """The corners in the order found, and the triangles."""
-    a, b, c, d = order = list(seeds)
-    if np.cross(grid[b] - grid[a], grid[c] - grid[a]) @ (grid[d] - grid[a]) > 0:
-        b, c = c, b
-    fresh = np.array([(a, b, c), (b, a, d), (c, b, d), (a, c, d)])
-    triangles, normals = np.zeros((0, 3), np.int64), np.zeros((0, 3), np.int64)
-    outside, heights = np.arange(len(grid)), np.zeros(len(grid))
-    owners, stale = np.zeros(len(grid), np.int64), np.ones(len(grid), bool)
+def _triangulated(points: Array, among: Indices) -> Indices:
+    """The triangles of the hull of some of the points."""
+    from manifold3d import Manifold
+
+    mesh = Manifold.hull_points(points[among]).to_mesh64()
+    indices = dict(zip(map(tuple, points[among].tolist()), among.tolist(), strict=True))
+    corners = np.array([indices[tuple(corner)] for corner in mesh.vert_properties.tolist()], dtype=np.int64)
+    return corners[mesh.tri_verts.astype(np.int64)]
+
+
+def _prominent_corners(points: Array, seeds: list[int]) -> tuple[Indices, Indices]:
+    """Grow a hull from its seeds by the points that stand out most. Returns its corners as found, and its triangles.
+
+    Manifold's own hull has no tolerance and no limit on its corners, and simplifying it moves them off the mesh.
+    """
+    order, outside = np.array(seeds), np.unique(_triangulated(points, np.arange(len(points))))
     while True:
-        origins = grid[fresh[:, 0]]
-        facing = np.cross(grid[fresh[:, 1]] - origins, grid[fresh[:, 2]] - origins)
-        above = (grid[outside[stale]] @ facing.T - (origins * facing).sum(axis=1)) / np.linalg.norm(
-            facing, axis=1
+        triangles = _triangulated(points, order)
+        normals = doubled_areas(points[triangles])
+        normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-300)
+        levels = (points[order] @ normals.T).max(axis=0)
+        pieces = np.array_split(outside, 1 + len(outside) * len(normals) // _MOST_HEIGHTS)
+        above = (points[piece] @ normals.T - levels for piece in pieces)
+        faces, heights = map(
+            np.concatenate, zip(*((own.argmax(axis=1), own.max(axis=1)) for own in above), strict=True)
         )
-        owners[stale], heights[stale] = len(triangles) + above.argmax(axis=1), above.max(axis=1)
-        triangles, normals = np.concatenate([triangles, fresh]), np.concatenate([normals, facing])
-        # Less than two steps of the grid is only its own roughness.
-        beyond = heights > 2
-        outside, owners, heights = outside[beyond], owners[beyond], heights[beyond]
-        if not len(outside) or len(order) == MOST_CORNERS:
+        ranked = np.argsort(-heights, kind="stable")[: np.count_nonzero(heights > _ROUGHNESS)]
+        if not len(ranked) or len(order) == MOST_CORNERS:
             return order, triangles
-        order.append(apex := int(outside[heights.argmax()]))
-        seen = ((grid[apex] - grid[triangles[:, 0]]) * normals).sum(axis=1) > 0
-        edges = [(row[at - 1], row[at]) for row in triangles[seen].tolist() for at in range(3)]
-        inner = set(edges)
-        fresh = np.array([(tail, head, apex) for tail, head in edges if (head, tail) not in inner])
-        stale, owners = seen[owners], (np.cumsum(~seen) - 1)[owners]
-        triangles, normals = triangles[~seen], normals[~seen]
+        # The highest over each face, unless others matter much more.
+        apexes = ranked[np.sort(np.unique(faces[ranked], return_index=True)[1])]
+        apexes = apexes[heights[apexes] > 0.5 * heights[apexes[0]]]
+        order, outside = np.r_[order, outside[apexes]][:MOST_CORNERS], outside[ranked]
 
 
 def _with_faces(corners: Array, triangles: Indices, flat: float) -> Hull:

@@ -14,17 +14,13 @@ from typing import Any
 import numpy as np
 
 from ..errors import ModelError
-from ..kernels.language import DUAL, FLOAT, Table
+from ..kernels.language import DUAL
 from ..run.parameters import Scenario
-from ..run.simulation import Simulation
+from ..run.runner import Runner
 from ..spec.checks import Array
 
 # Of a parameter's scale.
 _STEP = 1e-5
-
-
-def _scalars(tables: list[Table[Any]]) -> Array:
-    return np.concatenate([table.lanes[:, table.scalar_places].ravel() for table in tables])
 
 
 def _seed(scenario: Scenario, values: Array, index: int) -> Array:
@@ -38,9 +34,7 @@ def _seed(scenario: Scenario, values: Array, index: int) -> Array:
     packed = []
     for steps in stencil:
         moved = values + steps * step * (np.arange(len(values)) == index)
-        packed.append(
-            _scalars(Simulation._of(*scenario.at(moved), FLOAT, watched=True, starts=False)._tables)
-        )
+        packed.append(Runner(*scenario.at(moved), packs_only=True).scalars().read())
     if len({len(numbers) for numbers in packed}) > 1:
         raise ModelError(
             f"Parameter {parameter.name!r}: a small change of it changes the kind of model. Start off it."
@@ -54,22 +48,16 @@ def _seed(scenario: Scenario, values: Array, index: int) -> Array:
 
 def dual_runs(
     scenario: Scenario, values: Array, progress: Callable[[float], Any] | None
-) -> Iterator[tuple[Simulation, Array]]:
+) -> Iterator[tuple[Runner, Array]]:
     """Finished runs, each with the scales of the few parameters whose slopes it carries."""
     count, (model, settings) = len(values), scenario.at(values)
     for first in range(0, count, DUAL.tangents):
-        simulation = Simulation._of(model, settings, DUAL, watched=True)
-        indices = range(first, min(first + DUAL.tangents, count))
+        runner = Runner(model, settings, DUAL, packs_only=True)
+        indices, scalars = range(first, min(first + DUAL.tangents, count)), runner.scalars()
+        runner.start_contact()
         for lane, index in enumerate(indices, start=1):
-            slopes, at = _seed(scenario, values, index), 0
-            for table in simulation._tables:
-                places = table.scalar_places
-                size = len(table) * len(places)
-                table.lanes[:, places + lane], at = (
-                    slopes[at : at + size].reshape(len(table), len(places)),
-                    at + size,
-                )
-        while not simulation._work(0.1 if progress else math.inf):
+            scalars.write(lane, _seed(scenario, values, index))
+        while not runner.advance(0.1 if progress else math.inf):
             if progress:
-                progress((first + simulation.progress * len(indices)) / count)
-        yield simulation, np.array([scenario.parameters[index].scale for index in indices])
+                progress((first + runner.progress * len(indices)) / count)
+        yield runner, np.array([scenario.parameters[index].scale for index in indices])

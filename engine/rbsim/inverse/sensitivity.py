@@ -17,7 +17,6 @@ from ..rotations.quaternions import conjugate, multiply
 from ..run.parameters import Name, Scenario
 from ..run.simulation import checked_settings
 from ..run.trajectory import Trajectory
-from ..spec import checks
 from ..spec.checks import Array, Vector
 from ..spec.scene import known
 from .dual_runs import dual_runs
@@ -42,15 +41,16 @@ class Sensitivity:
     _bodies: Array
 
     @classmethod
-    def _of(
+    def of(
         cls, scenario: Scenario, values: Array, progress: Callable[[float], Any] | None = None
     ) -> Sensitivity:
+        """Find the slopes of a scenario's run at these values of its parameters."""
         self = cls()
         found: list[dict[str, Array]] = []
-        for simulation, scales in dual_runs(scenario, values, progress):
+        for runner, scales in dual_runs(scenario, values, progress):
             if not found:
-                self.run = simulation.trajectory()
-            packed = simulation._packed
+                self.run = runner.trajectory()
+            packed = runner.packed
             lanes = {name: getattr(packed.output, name).lanes for name in ("q", "v", "bodies")}
             found.append(
                 {
@@ -64,7 +64,7 @@ class Sensitivity:
         q, self.v, self._bodies = (np.concatenate([part[name] for part in found], axis=-1) for name in lanes)
         self.parameters, self.values = tuple(parameter.name for parameter in scenario.parameters), values
         self.q = np.zeros_like(self.v)
-        for node in scenario.model._tree.carriers:
+        for node in scenario.model.tree.carriers:
             own, tangent = q[:, node.q], self.q[:, node.v]
             tangent[:] = own[:, : node.joint.nv]
             if node.joint.nq > node.joint.nv:
@@ -78,11 +78,13 @@ class Sensitivity:
 
     def _body(self, body: str, first: int, count: int = 3) -> Array:
         return self._bodies[
-            :, self.run._rows[known(body, self.run._rows, "Sensitivity")], first : first + count
+            :,
+            self.run.body_names.index(known(body, self.run.body_names, "Sensitivity")),
+            first : first + count,
         ]
 
     def _arm(self, body: str, point: Vector) -> tuple[Array, Array]:
-        arm = self.run._arm(body, checks.vector("point", point))[..., None]
+        arm = self.run.arm(body, point)[..., None]
         return arm, np.cross(self.orientation(body), arm, axis=1)
 
     def position(self, body: str, point: Vector | None = None) -> Array:
@@ -136,7 +138,7 @@ def sensitivity(
         raise SimulationError("A Python function has no derivative. Give the controls as a table.")
     settings = checked_settings(model, duration, fps, integrator, step, tolerance, q, v, controls)
     scenario = Scenario(model, settings, parameters, q is not None, v is not None)
-    found = Sensitivity._of(scenario, scenario.values, progress)
+    found = Sensitivity.of(scenario, scenario.values, progress)
     for warning in found.run.warnings:
         warnings.warn(warning, stacklevel=2)
     return found

@@ -19,10 +19,10 @@ from ..geometry.frames import Frame, turn_z_onto
 from ..kernels.forces.rotors import Blades, disc_wrench, thrust_at
 from ..kernels.language.values import leaves
 from ..spec.checks import Array
+from ..spec.description import Description
 from ..spec.flight import AnyRotor, HelicopterRotor, Rotor
 from ..spec.joints import Free
 from ..spec.machines import Animation, Motor
-from ..spec.spec import Spec
 from .pack_system import pose
 from .tree import Tree
 
@@ -93,11 +93,11 @@ class Airframe:
     `effects` and `shares` map outputs to (roll, pitch, yaw, thrust) in that frame, and back.
     """
 
-    def __init__(self, spec: Spec, tree: Tree, body: str) -> None:
+    def __init__(self, spec: Description, tree: Tree, body: str) -> None:
         self.node = node = tree.node(body, "Craft")
         if not isinstance(node.joint, Free) or node.support:
             raise self._error("must be free to fly. Give it a Free joint, and no parent that moves.")
-        self.rotors = [rotor for rotor in spec._of(AnyRotor) if tree.nodes[rotor.body].carrier is node]
+        self.rotors = [rotor for rotor in spec.parts_of(AnyRotor) if tree.nodes[rotor.body].carrier is node]
         self.outputs = [output for rotor in self.rotors for output in _outputs(rotor)]
         if not 4 <= len(self.outputs) <= MOST_CONTROLS:
             raise self._error(
@@ -108,14 +108,16 @@ class Airframe:
             tree.nodes[rotor.body].in_carrier.then(Frame.of(turn_z_onto(rotor.axis), rotor.position))
             for rotor in self.rotors
         ]
-        held = {part.body for part in (*spec._of(Motor), *spec._of(Animation))}
+        held = {part.body for part in (*spec.parts_of(Motor), *spec.parts_of(Animation))}
         self.mass = tree.mass_beyond(node).volume
         self.rigid_mass, self.center, inertia = tree.mass_beyond(
             node, lambda child: not child.joint.nv or child.name in held
         )
         if not np.linalg.eigvalsh(inertia)[0] > 0:
             raise ModelError(node.lack_of_inertia(""), body)
-        self.weight = self.mass * (math.hypot(*spec.gravity) or STANDARD_GRAVITY)
+        scale = 1 + sum(member.extra_mass for member in tree.family(node)) / self.mass
+        self.gravity = scale * np.array(spec.gravity)
+        self.weight = self.mass * (math.hypot(*spec.gravity) * max(scale, 0.0) or STANDARD_GRAVITY)
         self.size = 2 * max(float(np.linalg.norm(hub.position - self.center)) for hub in self._hubs)
 
         self._least = np.array([output.least for output in self.outputs])
@@ -260,7 +262,7 @@ def _wrenches(rotor: AnyRotor, hub: Frame, outputs: Array) -> Array:
     return np.array([leaves(disc_wrench(blades, axes, rotor.spin, *(*row, 0.0, 0.0)[:3])) for row in outputs])
 
 
-def hover(spec: Spec, body: str) -> Hover:
+def hover(spec: Description, body: str) -> Hover:
     """How the free body of that name hovers on the rotors that are fixed to it. It needs no compile.
 
     Raises a ModelError if they cannot steer it.

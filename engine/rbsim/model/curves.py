@@ -48,4 +48,4 @@ class Pieces(NamedTuple):
 def pieces_of(given: float | Vector | Track) -> Pieces:
     if not isinstance(given, Track):
         return Pieces(np.zeros(0), np.reshape(given, (1, -1, 1)).astype(float))
-    return Pieces.between(np.unique(given.times), given.rows, given._polynomials())
+    return Pieces.between(np.unique(given.times), given.rows, given.polynomials())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,10 +10,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ..spec.checks import Vector
+from ..spec.description import Description
+from ..spec.forces import ScaledGravity
 from ..spec.joints import Free
-from ..spec.machines import Animation, Loop
-from ..spec.parts import Part
-from ..spec.spec import Spec
+from ..spec.machines import Animation
+from ..spec.parts import Field, Part
 from .tree import Node, Tree
 
 Kind = TypeVar("Kind")
@@ -32,6 +35,11 @@ class Island:
             self._made[key] = make()
         return self._made[key]
 
+    @property
+    def name(self) -> str:
+        """That of its first body."""
+        return self.nodes[0].name
+
     def of(self, kind: type[Kind]) -> list[Kind]:
         return [part for part in self.parts if isinstance(part, kind)]
 
@@ -49,7 +57,7 @@ class Island:
         if (
             len(self.carriers) != 1
             or not isinstance(self.carriers[0].joint, Free)
-            or any(isinstance(part, Loop | Animation) for part in self.parts)
+            or any(part.traits.constrains for part in self.parts)
         ):
             return False
         mass, _, inertia = self.carriers[0].welded_mass()
@@ -61,22 +69,33 @@ class Island:
         """Nothing from outside acts on it but gravity and the joints of its roots."""
         names, roots = {node.name for node in self.nodes}, {root.name for root in self.roots}
         return not any(
-            part.is_external
+            part.traits.external
             or not names.issuperset(part.bodies)
             or (isinstance(part, Animation) and part.body in roots)
             for part in self.parts
         )
 
     @cached_property
+    def _gravity_scales(self) -> list[float]:
+        return list({node.body.gravity_scale for node in self.nodes if node.mass.mass} or {1.0})
+
+    def free_fall(self, gravity: Vector) -> Vector:
+        """The acceleration with which it falls if all its bodies have one gravity scale, and else plain gravity."""
+        scale, *others = self._gravity_scales
+        return gravity if others or scale == 1 else scale * np.array(gravity)
+
+    @cached_property
     def floats(self) -> bool:
+        """Whether it is in free fall, and so keeps its momentum and angular momentum but for gravity."""
         return (
             bool(self.roots)
             and self.is_undisturbed
+            and len(self._gravity_scales) == 1
             and all(isinstance(root.joint, Free) for root in self.roots)
         )
 
 
-def find_islands(spec: Spec, tree: Tree) -> list[Island]:
+def find_islands(spec: Description, tree: Tree) -> list[Island]:
     """One island for each set of moving bodies that joints and parts connect, and one for all that is fixed."""
     leaders: dict[Node | None, Node | None] = {None: None}
 
@@ -88,9 +107,8 @@ def find_islands(spec: Spec, tree: Tree) -> list[Island]:
 
     for node in tree.carriers:
         leaders[node] = leaders[node.support] or node
-    moved = [
-        [carrier for name in part.bodies if (carrier := tree.nodes[name].carrier)] for part in spec._parts
-    ]
+    parts = [part for part in spec.parts if not isinstance(part, Field)]
+    moved = [[carrier for name in part.bodies if (carrier := tree.nodes[name].carrier)] for part in parts]
     for carriers in moved:
         for carrier in carriers[1:]:
             leaders[leader(carrier)] = leader(carriers[0])
@@ -98,6 +116,18 @@ def find_islands(spec: Spec, tree: Tree) -> list[Island]:
     islands: dict[Node | None, Island] = {}
     for node in tree.nodes.values():
         islands.setdefault(leader(node.carrier), Island()).nodes.append(node)
-    for part, carriers in zip(spec._parts, moved, strict=True):
+    for part, carriers in zip(parts, moved, strict=True):
         islands[leader(carriers[0] if carriers else None)].parts.append(part)
+    for whole in _fields(spec):
+        by_island: dict[Island, list[str]] = defaultdict(list)
+        for name in whole.bodies:
+            by_island[islands[leader(tree.nodes[name].carrier)]].append(name)
+        for island, names in by_island.items():
+            island.parts.append(whole.on(names))
     return list(islands.values())
+
+
+def _fields(spec: Description) -> list[Field]:
+    """The Spec's own fields, and that of its bodies' gravity scales."""
+    scaled = [name for name, body in spec.bodies.items() if body.gravity_scale != 1 and any(spec.gravity)]
+    return [*spec.parts_of(Field), *([ScaledGravity(body=scaled[0]).on(scaled)] if scaled else [])]

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..errors import ModelError, ModelWarning
+from ..errors import ModelError, ModelWarning, WarningCode
 from ..geometry.frames import Frame, parallel_axis
 from ..geometry.mesh_mass import Solid, mesh_solid
 from ..spec.bodies import DEFAULT_DENSITY, Body
@@ -80,7 +80,7 @@ def impossible_inertia(body: str, inertia: Array) -> ModelWarning | None:
         f"Body {body!r} has principal moments {least:.4g}, {middle:.4g} and {most:.4g}, which no real object has: "
         "the two smaller must add up to the largest or more. They are used as given; check its inertia."
     )
-    return ModelWarning(message, body)
+    return ModelWarning(message, body, code=WarningCode.IMPOSSIBLE_INERTIA)
 
 
 def _check_physical(body: str, inertia: Array, mass: float) -> None:
@@ -105,7 +105,7 @@ def _solid(shape: Shape, body: str, quiet: bool) -> Solid:
             message = (
                 f"{mesh} body {body!r} {fallback}. Close the mesh, or type the mass, centre and inertia."
             )
-            warnings.warn(ModelWarning(message, body), stacklevel=3)
+            warnings.warn(ModelWarning(message, body, code=WarningCode.MESH_NOT_SOLID), stacklevel=3)
         return solid
     if isinstance(shape, Box):
         x, y, z = shape.size

@@ -1,4 +1,4 @@
-"""The compiled model, and the dynamics of single states."""
+"""A Spec, the Model that it compiles to, and the dynamics of single states."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from ..kernels.dynamics import bodies, crba, derivatives, queries, rnea
 from ..kernels.language import PACK, Routine
 from ..spec import checks
 from ..spec.checks import ORIGIN, Array, Vector
-from ..spec.spec import Spec
+from ..spec.description import Description
 from .contact.plan import ContactPlan
 from .islands import find_islands
 from .mass import MassProperties
@@ -35,21 +35,44 @@ class _Workspaces(threading.local):
 
     plain: Workspace
     packs: Workspace
+    extra_weight: Workspace
     forward: Callable[[Any, Any, Any], Array | None]
     inverse: Callable[[Any, Any, Any], Array | None]
 
-    def __init__(self, tree: Tree, gravity: Vector) -> None:
+    def __init__(self, tree: Tree, gravity: Vector, is_scaled: bool) -> None:
         self._makers: dict[str, Callable[[], Any]] = {
             "plain": lambda: Workspace(tree, gravity),
             "packs": lambda: Workspace(tree, gravity, PACK),
             "forward": lambda: self.plain.quick(queries.forward_dynamics),
             "inverse": lambda: self.plain.quick(rnea.inverse_dynamics),
+            "extra_weight": lambda: Workspace.of_extra_weight(tree, gravity),
         }
+        if is_scaled:
+            # The quick calls know nothing of gravity scales, so they decline.
+            self.forward = self.inverse = lambda *_: None
 
     def __getattr__(self, name: str) -> Any:
         if name not in self._makers:
             raise AttributeError(name)
         return vars(self).setdefault(name, self._makers[name]())
+
+
+class Spec(Description):
+    """Bodies, joints and what acts on them as plain checked data, in SI units with Z up.
+
+    Attributes:
+        gravity: in m/s^2, in world axes.
+        wind: what `set_wind` set.
+        name: a title for the scene.
+        duration: how long the scene is worth watching, in seconds; `simulate` uses it when given none.
+    """
+
+    def compile(self) -> Model:
+        """Check the whole description and freeze it. Later edits of the Spec leave the Model as it is."""
+        return Model(self)
+
+    def __repr__(self) -> str:
+        return f"<Spec {self.name!r}: {len(self.bodies)} bodies>"
 
 
 class Model:
@@ -66,17 +89,18 @@ class Model:
         control_names: a name for each control, in the order that the actuators were added.
         rotor_names: in the order added.
         start_q, start_v: the state that the Spec describes.
+        description, tree, islands, contact_plan: what the engine's other modules read. Nothing may change them.
     """
 
     def __init__(self, spec: Spec) -> None:
         self._build(spec)
-        for warning in dry_run(self._spec, self._tree, [island for island in self._islands if island.parts])[
-            1
-        ]:
+        for warning in dry_run(
+            self.description, self.tree, [island for island in self.islands if island.parts]
+        )[1]:
             warnings.warn(warning, stacklevel=3)
 
     @classmethod
-    def _variant(cls, spec: Spec) -> Model:
+    def variant(cls, spec: Spec) -> Model:
         """Of a Spec that differs only in its numbers from one that has been checked."""
         model = cls.__new__(cls)
         with warnings.catch_warnings():
@@ -85,12 +109,13 @@ class Model:
         return model
 
     def _build(self, spec: Spec) -> None:
-        self._spec = copy.copy(spec)
-        self._spec.gravity = checks.vector("gravity", spec.gravity)
-        self._tree = tree = Tree(self._spec)
-        self._islands = find_islands(self._spec, tree)
-        self._plan = ContactPlan(self._spec, tree, self._islands)
-        self._local = _Workspaces(tree, self._spec.gravity)
+        self.description = copy.copy(spec)
+        self.description.gravity = checks.vector("gravity", spec.gravity)
+        self.tree = tree = Tree(self.description)
+        self.islands = find_islands(self.description, tree)
+        self.contact_plan = ContactPlan(self.description, tree, self.islands)
+        self._is_scaled = any(node.extra_mass for node in tree.nodes.values() if node.carrier)
+        self._local = _Workspaces(tree, self.description.gravity, self._is_scaled)
         self.control_names, self.rotor_names = tree.control_names, tuple(tree.rotor_columns)
         self.nq, self.nv = tree.nq, tree.nv
         self.body_names = tuple(tree.nodes)
@@ -98,33 +123,35 @@ class Model:
         self.start_q, self.start_v = tree.start_q, tree.start_v
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self._spec,)
+        return Model, (self.description,)
 
     def __repr__(self) -> str:
-        return f"<Model {self._spec.name!r}: {len(self.body_names)} bodies, nq={self.nq}, nv={self.nv}>"
+        return f"<Model {self.description.name!r}: {len(self.body_names)} bodies, nq={self.nq}, nv={self.nv}>"
 
     @property
     def spec(self) -> Spec:
         """A copy of what was compiled."""
-        return copy.copy(self._spec)
+        return copy.copy(self.description)
 
     def q_slice(self, body: str) -> slice:
         """Where a body's joint stands in q."""
-        return self._tree.node(body).q
+        return self.tree.node(body).q
 
     def v_slice(self, body: str) -> slice:
         """Where a body's joint stands in v."""
-        return self._tree.node(body).v
+        return self.tree.node(body).v
 
     def mass_properties(self, body: str) -> MassProperties:
-        return copy.deepcopy(self._tree.node(body).mass)
+        return copy.deepcopy(self.tree.node(body).mass)
 
     def forward_dynamics(self, q: ArrayLike, v: ArrayLike, tau: ArrayLike, method: str = "aba") -> Array:
         """The acceleration `a`, by the articulated-body algorithm or, with "crba", through the mass matrix."""
         if method == "aba":
             if (answer := self._local.forward(q, v, tau)) is not None:
                 return answer
-            return self._ask(queries.forward_dynamics, (self.nv,), q=q, v=v, tau=tau)
+            return self._ask(
+                queries.forward_dynamics, (self.nv,), q=q, v=v, tau=self._less_extra_weight(q, tau)
+            )
         checks.choice("method", method, ("aba", "crba"))
         # Only for its clear refusal of a singular mass matrix, which a solver would answer with noise.
         shape = self.forward_dynamics(q, v, tau).shape
@@ -135,7 +162,8 @@ class Model:
         """The efforts `tau`, by the recursive Newton-Euler algorithm."""
         if (answer := self._local.inverse(q, v, a)) is not None:
             return answer
-        return self._ask(rnea.inverse_dynamics, (self.nv,), q=q, v=v, a=a)
+        tau = self._ask(rnea.inverse_dynamics, (self.nv,), q=q, v=v, a=a)
+        return tau + self._extra_weight(rnea.inverse_dynamics, q) if self._is_scaled else tau
 
     def mass_matrix(self, q: ArrayLike) -> Array:
         """M, by the composite-rigid-body algorithm."""
@@ -149,7 +177,12 @@ class Model:
         Slopes in q are in the tangent space, so a quaternion counts as three turns about the body's own axes.
         """
         nv, width = self.nv, self._local.plain.slope_width
-        rows = self._ask(derivatives.forward_dynamics_slopes, (nv, width), q=q, v=v, tau=tau)
+        rows = self._ask(
+            derivatives.forward_dynamics_slopes, (nv, width), q=q, v=v, tau=self._less_extra_weight(q, tau)
+        )
+        if self._is_scaled:
+            slopes = self._extra_weight(derivatives.inverse_dynamics_slopes, q, 2 * nv)
+            rows[..., :nv] -= rows[..., 2 * nv : 3 * nv] @ slopes[..., :nv]
         return rows[..., :nv], rows[..., nv : 2 * nv], rows[..., 2 * nv : 3 * nv]
 
     def inverse_dynamics_derivatives(
@@ -158,6 +191,8 @@ class Model:
         """(dtau_dq, dtau_dv, dtau_da), as above. The last is the mass matrix."""
         rows = self._ask(derivatives.inverse_dynamics_slopes, (self.nv, 2 * self.nv), q=q, v=v, a=a)
         by_q = rows[..., : self.nv]
+        if self._is_scaled:
+            by_q += self._extra_weight(derivatives.inverse_dynamics_slopes, q, 2 * self.nv)[..., : self.nv]
         return by_q, rows[..., self.nv :], np.broadcast_to(self.mass_matrix(q), by_q.shape).copy()
 
     def mass_matrix_derivatives(self, q: ArrayLike) -> Array:
@@ -182,16 +217,35 @@ class Model:
 
     def jacobian(self, q: ArrayLike, body: str, point: Vector = ORIGIN) -> Array:
         """The (6, nv) map from v to a body's angular velocity and the velocity of its `point`, in world axes."""
-        self._local.plain.aim(self._tree.node(body), checks.vector("point", point))
+        self._local.plain.aim(self.tree.node(body), checks.vector("point", point))
         return np.swapaxes(self._ask(bodies.jacobian, (self.nv, 6), q=q), -1, -2)
 
-    def _ask(self, routine: Routine, shape: tuple[int, ...], **given: ArrayLike) -> Array:
+    def _extra_weight(self, routine: Routine, q: ArrayLike, *columns: int) -> Array:
+        """The efforts that hold what the bodies' gravity scales add, or their slopes."""
+        states, rest = _states("q", q, self.nq), np.zeros(self.nv)
+        answer = np.zeros((*states.shape[:-1], self.nv, *columns))
+        query = self._local.extra_weight.run(routine, states.shape[:-1], [states, rest, rest], answer)
+        if query.status != queries.ANSWERED:
+            raise self._refusal(query, {"q": states}, states.ndim > 1)
+        return answer
+
+    def _less_extra_weight(self, q: ArrayLike, tau: ArrayLike) -> ArrayLike:
+        if not self._is_scaled:
+            return tau
+        given = self._inputs(q=q, tau=tau)[0][1]
+        return given - self._extra_weight(rnea.inverse_dynamics, q)
+
+    def _inputs(self, **given: ArrayLike) -> tuple[list[Array], tuple[int, ...]]:
+        """Check states or batches of them, and find the shape of their batch."""
         inputs = [_states(name, rows, self.nq if name == "q" else self.nv) for name, rows in given.items()]
         batches = {rows.shape[:-1] for rows in inputs} - {()}
         if len(batches) > 1:
             sizes = " and ".join(str(size) for (size,) in sorted(batches))
             raise ModelError(f"{', '.join(given)} must be batches of one length, not of {sizes}.")
-        batch = batches.pop() if batches else ()
+        return inputs, batches.pop() if batches else ()
+
+    def _ask(self, routine: Routine, shape: tuple[int, ...], **given: ArrayLike) -> Array:
+        inputs, batch = self._inputs(**given)
         answer = np.zeros(batch + shape)
         if batch and len(inputs) == 3 and len(shape) == 1 and self._ask_in_packs(routine, inputs, answer):
             return answer
@@ -223,11 +277,11 @@ class Model:
         for name, rows in inputs.items():
             checks.array(name, rows)
         for q in np.atleast_2d(inputs["q"]):
-            self._tree.checked_q(q)
+            self.tree.checked_q(q)
         where = f" in state {query.failed_state}" if is_batch else ""
         if query.status != queries.MASSLESS:
             return ModelError(f"The answer overflows{where}. Check the sizes of the inputs.")
-        node = self._tree.dof_nodes[query.failed_dof]
+        node = self.tree.dof_nodes[query.failed_dof]
         return ModelError(node.lack_of_inertia(where), node.name)
 
 

@@ -26,18 +26,18 @@ from ..kernels.language import Memory, Record, Routine, Scalar, Table, Task, fil
 from ..kernels.stepping.advance import SmoothIsland
 from ..kernels.stepping.recording import Output, Recording, record_reactions, record_state
 from ..spec.checks import Array, Vector
+from ..spec.description import Description
 from ..spec.parts import Part
-from ..spec.spec import Spec
 from ..spec.tracks import Track
 from .curves import Pieces, pieces_of
 from .islands import Island
-from .pack_system import PackedSystem
+from .pack_system import PackedSystem, vec3
 from .settings import DEFAULT_TOLERANCE, Settings
 from .tree import Tree
 
 _FIRST_STEP = 1e-4
 
-Runner = Callable[[Routine, Record], None]
+RoutineCaller = Callable[[Routine, Record], None]
 
 
 class Phase(enum.Enum):
@@ -65,7 +65,7 @@ class Setup(NamedTuple):
     """What all the islands of a run share."""
 
     memory: Memory
-    spec: Spec
+    spec: Description
     tree: Tree
     settings: Settings
     method: Method
@@ -81,14 +81,15 @@ class PackedIsland(PackedSystem):
         touched = [setup.tree.nodes[name] for part in island.parts for name in part.bodies]
         super().__init__(setup.memory, island.nodes, setup.spec.gravity, centered=True, touched=touched)
         self.setup, self.island, self.record = setup, island, record
-        self.breaks = {math.inf}
+        self.system.free_fall = vec3(island.free_fall(setup.spec.gravity))
+        self.name, self.breaks = island.name, {math.inf}
         self.controls: dict[int, Table[Control]] = {}  # by the id of their actuator
         self.servos: dict[str, Table[Servo]] = {}  # by the name of their rotor
         self.constraints: Constraints | None = None
         self.rows: Table[Row] | None = None  # all of theirs
         self.longest_kick = math.inf  # the longest step in contact for which its parts are stable
         self.found_warnings: list[ModelWarning] = []  # about the description
-        self.starters: list[Callable[[Runner], None]] = []  # they run kernels before the first step
+        self.starters: list[Callable[[RoutineCaller], None]] = []  # they run kernels before the first step
         self.reviewers: list[Callable[[], Iterable[ModelWarning]]] = []  # they look back on the run
         self.explainers: list[Callable[[], SimulationError | None]] = []  # they may know why it failed
         self._tasks: dict[Phase, list[tuple[Routine, Record]]] = defaultdict(list)
@@ -217,7 +218,7 @@ class PackedIsland(PackedSystem):
         for routine, _ in self._tasks.get(Phase.START, ()):
             memory.locate(routine)
 
-    def run_start_tasks(self, run: Runner) -> None:
+    def run_start_tasks(self, run: RoutineCaller) -> None:
         for task in self._tasks[Phase.START]:
             run(*task)
 
@@ -225,6 +226,25 @@ class PackedIsland(PackedSystem):
     def speeds(self) -> Array:
         """A view of the speeds at the step's start."""
         return self.stepper.y0.lanes[len(self.dof_nodes) : 2 * len(self.dof_nodes), 0]
+
+    def put_start(self, q: Array, v: Array, lane: int = 0) -> None:
+        """Start from these coordinates of the whole model, in one lane of a pack."""
+        self.stepper.q0.lanes[:, lane], self.start_v = self.own_state(q, v)
+        self.stepper.y0.lanes[len(self.dof_nodes) : 2 * len(self.dof_nodes), lane] = self.start_v
+
+    @property
+    def has_levels(self) -> bool:
+        return bool(self._states)
+
+    def levels_at(self, time: float) -> Array:
+        """Its states besides q and v, at a time within a tick of its last evaluation."""
+        states = self.system.states
+        return states.column("level") + states.column("rate") * (time - self.system.time)
+
+    def put_levels(self, levels: Array) -> None:
+        """Start its states besides q and v from these, if they are as many."""
+        if len(levels) == len(self._states):
+            self.stepper.y0.lanes[2 * len(self.dof_nodes) : -1, 0] = levels
 
     def culprit(self) -> str:
         """The body whose freedom or state stopped the run."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -11,18 +12,18 @@ from ..errors import ModelWarning
 from ..kernels.dynamics.bodies import BODY_COLUMNS
 from ..kernels.forces.rotors import ROTOR_COLUMNS
 from ..kernels.integrators.methods import new_method
-from ..kernels.language import FLOAT, Memory, Routine, Scalar, Table, fill, part
+from ..kernels.language import FLOAT, Memory, Routine, Scalar, Table, fill, part, tables_under
 from ..kernels.stepping.advance import Run, SmoothIsland, advance, restart
 from ..kernels.stepping.ledger import TOTAL_COLUMNS
 from ..kernels.stepping.recording import Output
 from ..spec.checks import Array
-from ..spec.spec import Spec
+from ..spec.description import Description
 from .contact.findings import EVENT_COLUMNS, events_of
 from .contact.pack_world import PackedWorld
 from .contact.plan import ContactPlan
 from .islands import Island
 from .pack_island import PackedIsland, Setup
-from .parts import PACKERS
+from .parts import pack_parts
 from .parts.conservation import ConservationLedger
 from .settings import Settings, check_settings
 from .tree import Tree
@@ -58,7 +59,7 @@ class PackedRun:
     def __init__(
         self,
         memory: Memory,
-        spec: Spec,
+        spec: Description,
         tree: Tree,
         islands: Sequence[Island],
         settings: Settings,
@@ -87,8 +88,7 @@ class PackedRun:
         self._supports, self._summed = self._number_supports(), 0
         self.ledgers: list[ConservationLedger] = []
         for index, packed in enumerate(self.islands):
-            for pack in PACKERS:
-                pack(packed)
+            pack_parts(packed)
             if packed.carriers:
                 self.ledgers.append(ConservationLedger(packed))
             if self.world and index < len(colliding):
@@ -117,8 +117,55 @@ class PackedRun:
             fixed = next((packed for packed in self.smooth if not packed.carriers), None)
             self.world.seal(fixed, memory.record(Run, stop_sample=len(self.times), **shared))
 
+    def tables(self) -> list[Table[Any]]:
+        """All that was packed, but for the samples."""
+        runs = [self.record, *(run for run, _ in self.chunks)]
+        return tables_under([self.records, *runs, *([self.world.record] if self.world else [])])
+
+    def put_start(self, settings: Settings, lane: int) -> None:
+        """Give one lane of a pack its own start and controls."""
+        self.controls.lanes[:, lane] = settings.controls.ravel()
+        for packed in self.islands:
+            packed.put_start(settings.q, settings.v, lane)
+
+    def start_at(self, time: float, q: Array, v: Array) -> None:
+        """Move the start to a later time and another state. Paths and targets stay those of the first start."""
+        self.times = self.times + time
+        self.record.times.lanes[:, 0], self.record.horizon = self.times, self.times[-1]
+        if self.world:
+            self.world.record.time, self.world.record.run.horizon = time, self.times[-1]
+        for packed in self.islands:
+            packed.put_start(q, v)
+            packed.stepper.start = packed.record.window_start = time
+
+    def state_at(self, sample: int) -> tuple[Array, Array]:
+        """Copies of one sample's q and v."""
+        q, v = (
+            table.lanes[:, 0].reshape(len(self.times), -1)[sample].copy()
+            for table in (self.output.q, self.output.v)
+        )
+        return q, v
+
+    def copy_samples(self) -> tuple[int, list[Array]]:
+        """All that has been written, to rows that are not yet whole too, and the number of rows that are summed."""
+        begun = max(self.records.column("sample").max(), self.world.record.sample if self.world else 0)
+        return self._summed, [rows[:begun].copy() for rows in self._sample_rows()]
+
+    def put_samples(self, summed: int, copies: list[Array]) -> None:
+        """Fill a run that has not begun with what `copy_samples` gave."""
+        self._summed = summed
+        for rows, copied in zip(self._sample_rows(), copies, strict=True):
+            rows[: len(copied)] = copied
+
+    def _sample_rows(self) -> list[Array]:
+        tables = [getattr(self.output, name) for name in self.shapes]
+        tables += [output.totals for output in self._outputs[1:]] + [
+            output.support_loads for output in self._outputs
+        ]
+        return [table.lanes.reshape(len(self.times), table.lanes.size // len(self.times)) for table in tables]
+
     def _new_output(self, samples: int) -> Output:
-        # A memory of its own, which nobody watches.
+        # A memory of its own keeps the samples out of `tables`.
         tree, memory = self._tree, Memory(self._memory.scalar, self._memory.locate)
         tables = {
             name: memory.table(Scalar, samples * math.prod(shape)) for name, shape in self.shapes.items()
@@ -175,7 +222,9 @@ class PackedRun:
         return arrays
 
 
-def dry_run(spec: Spec, tree: Tree, islands: Sequence[Island]) -> tuple[list[Routine], list[ModelWarning]]:
+def dry_run(
+    spec: Description, tree: Tree, islands: Sequence[Island]
+) -> tuple[list[Routine], list[ModelWarning]]:
     """Pack without compiling, to learn which routines a run needs and what is wrong with its parts."""
     routines: dict[Routine, int] = {}
     memory = Memory(FLOAT, lambda routine: routines.setdefault(routine, 0))

@@ -125,7 +125,7 @@ def check_settings(
 
 def _within_limits(tree: Tree, q: Array) -> Array:
     for node in tree.carriers:
-        if isinstance(node.joint, Spherical) and (excess := node.joint._beyond_limits(q[node.q])):
+        if isinstance(node.joint, Spherical) and (excess := node.joint.beyond_limits(q[node.q])):
             raise ModelError(f"q gives {node.name!r} {excess}.", node.name)
         lower, upper = limits_of(node.joint)
         # The slack lets a run go on from where another ended.

@@ -12,12 +12,12 @@ from ..errors import ModelError
 from ..geometry.frames import Frame, turn_about, turn_z_onto
 from ..geometry.mesh_mass import Solid
 from ..spec.bodies import Body, naming_body
-from ..spec.checks import ORIGIN, Array, quaternion
+from ..spec.checks import ORIGIN, Array, Vector, quaternion
+from ..spec.description import Description
 from ..spec.flight import AnyRotor
 from ..spec.joints import Fixed, Free, Helical, Joint, OneFreedomJoint, Planar, Prismatic, Revolute, Spherical
 from ..spec.machines import Actuator, Animation
 from ..spec.scene import known
-from ..spec.spec import Spec
 from .curves import pieces_of
 from .mass import MassProperties, body_mass
 
@@ -65,6 +65,11 @@ class Node:
             node = node.parent
 
     @property
+    def extra_mass(self) -> float:
+        """The mass whose weight its `gravity_scale` adds."""
+        return (self.body.gravity_scale - 1) * self.mass.mass
+
+    @property
     def has_spring_or_damper(self) -> bool:
         return bool(getattr(self.joint, "stiffness", 0) or getattr(self.joint, "damping", 0))
 
@@ -90,7 +95,7 @@ class Node:
 class Tree:
     """The bodies of a Spec, with their place in q and v."""
 
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: Description) -> None:
         if not spec.bodies:
             raise ModelError("The scene has no bodies. Add one with add_body.")
         self.nodes: dict[str, Node] = {}
@@ -104,14 +109,14 @@ class Tree:
         _check_joint_names(self.carriers)
         self.columns: dict[int, range] = {}  # of the controls, by the id of their actuator
         self.control_names: tuple[str, ...] = ()
-        for actuator in spec._of(Actuator):
+        for actuator in spec.parts_of(Actuator):
             first = len(self.control_names)
             self.control_names += actuator.control_names
             self.columns[id(actuator)] = range(first, len(self.control_names))
         if len(set(self.control_names)) < len(self.control_names):
             twice = Counter(self.control_names).most_common(1)[0][0]
             raise ModelError(f"Two controls are named {twice!r}. Rename the rotor, or the motor's body.")
-        self.rotor_columns = {rotor.name: column for column, rotor in enumerate(spec._of(AnyRotor))}
+        self.rotor_columns = {rotor.name: column for column, rotor in enumerate(spec.parts_of(AnyRotor))}
         animated = {
             animation.body: _animated_start(animation, self.nodes[animation.body])
             for animation in spec.animations
@@ -147,11 +152,35 @@ class Tree:
 
     def mass_beyond(self, root: Node, counts: Callable[[Node], bool] = lambda _: True) -> Solid:
         """Mass, centre and central inertia of a body with its descendants as they start, in its frame."""
-        inverse, family = root.start_pose.inverse(), {root: Frame.of()}
+        inverse = root.start_pose.inverse()
+        return _joined(
+            {
+                node: Frame.of() if node is root else inverse.then(node.start_pose)
+                for node in self.family(root, counts)
+            }
+        )
+
+    def family(self, root: Node, counts: Callable[[Node], bool] = lambda _: True) -> list[Node]:
+        """A body and its descendants, as far as they count."""
+        found = {root: None}
         for node in self.nodes.values():
-            if node.parent in family and counts(node):
-                family[node] = inverse.then(node.start_pose)
-        return _joined(family)
+            if node.parent in found and counts(node):
+                found[node] = None
+        return list(found)
+
+    def mobility(self, body: str | None, point: Vector) -> tuple[float, float]:
+        """The most acceleration that a newton gives a point of a body, and that a newton metre gives its spin."""
+        node = None if body is None else self.nodes[body]
+        if node is None or node.carrier is None:
+            return 0.0, 0.0
+        mass, center, inertia = node.carrier.welded_mass()
+        least = np.linalg.eigvalsh(inertia)[0]
+        turning, arm = 1 / least if least > 0 else 0.0, node.in_carrier.point(point) - center
+        return (1 / mass if mass else 0.0) + turning * float(arm @ arm), turning
+
+    def point_or_center(self, body: str, point: Vector | None) -> Vector:
+        """A point in a body's frame, by default its centre of mass."""
+        return self.nodes[body].mass.center_of_mass if point is None else point
 
     def checked_q(self, q: Array) -> Array:
         """A copy with quaternions of unit length."""

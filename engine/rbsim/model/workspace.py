@@ -17,7 +17,7 @@ from ..kernels.dynamics.kinematics import move_links
 from ..kernels.dynamics.packing import PackedQuery, answer_in_packs
 from ..kernels.language import FLOAT, PACK, Record, Routine, Scalar, ScalarKind, fill
 from ..spec.checks import Array, Vector
-from .pack_system import PackedSystem, vec3
+from .pack_system import PackedSystem, inertia_in, vec3
 from .tree import Node, Tree
 
 _TABLES = ("q", "v", "given", "answer")
@@ -34,6 +34,21 @@ class Workspace:
         self._calls: dict[Routine, Callable[[], None]] = {}
         # Of a row of the slopes of forward dynamics, which are found in whole packs.
         self.slope_width = -(-3 * tree.nv // PACK.width) * PACK.width
+
+    @classmethod
+    def of_extra_weight(cls, tree: Tree, gravity: Vector) -> Workspace:
+        """One whose inverse dynamics at rest are the efforts that hold what the bodies' gravity scales add."""
+        workspace = cls(tree, gravity)
+        packed = workspace._packed
+        for carrier in tree.carriers:
+            inertias = [
+                inertia_in(
+                    packed.frame_in_link(node), node.extra_mass, node.mass.center_of_mass, np.zeros((3, 3))
+                )
+                for node in carrier.welded
+            ]
+            packed.links[carrier].own_inertia = sum(inertias[1:], inertias[0])
+        return workspace
 
     @cached_property
     def _own(self) -> list[Array]:

@@ -7,7 +7,7 @@ their options.
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 
-from ..spec.spec import Spec
+from ..model.model import Spec
 from .aiming import basket_shot, box_to_goal, quadcopter_flip, swing_up, wheel_slew
 from .colliding import box_stack, dominoes, newtons_cradle, quadcopter_landing, spinning_top, tippe_top
 from .controlled import cart_pole, reaction_wheels

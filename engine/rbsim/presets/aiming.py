@@ -6,9 +6,9 @@ from typing import Annotated
 import numpy as np
 
 from ..geometry.frames import turn_about
+from ..model.model import Spec
 from ..spec.joints import Fixed, Free, Prismatic
 from ..spec.shapes import Box, Cylinder, Plane, Shape, Sphere
-from ..spec.spec import Spec
 from .controlled import add_cart_and_pole, add_satellite
 from .flying import add_multicopter
 from .parameters import Parameter, checked

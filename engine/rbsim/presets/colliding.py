@@ -6,9 +6,9 @@ from typing import Annotated
 import numpy as np
 
 from ..geometry.frames import Frame, turn_about
+from ..model.model import Spec
 from ..spec.joints import Fixed, Free, Revolute
 from ..spec.shapes import Box, Capsule, Cylinder, Shape, Sphere
-from ..spec.spec import Spec
 from .flying import LEG_HEIGHT, add_multicopter
 from .parameters import Parameter, checked
 from .parts import BLUE, BRASS, RED, SLATE, STEEL, TEAL, WHITE, WOOD, X, Y, Z, add_ground, disc, rod

@@ -6,9 +6,9 @@ from typing import Annotated
 import numpy as np
 
 from ..geometry.frames import turn_about
+from ..model.model import Spec
 from ..spec.joints import Prismatic, Revolute
 from ..spec.shapes import Box, Cylinder, Sphere
-from ..spec.spec import Spec
 from ..spec.tracks import Track
 from .parameters import Parameter, checked
 from .parts import BLUE, BRASS, RED, RPM, STEEL, TEAL, WHITE, X, Y, Z, add_rail, disc, rod

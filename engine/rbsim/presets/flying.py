@@ -6,10 +6,10 @@ from typing import Annotated
 import numpy as np
 
 from ..geometry.frames import Frame, turn_about
+from ..model.model import Spec
 from ..spec.checks import Vector
 from ..spec.joints import Spherical
 from ..spec.shapes import Box, Capsule, Cylinder, Shape, Sphere
-from ..spec.spec import Spec
 from ..spec.tracks import Track
 from .parameters import Parameter, checked
 from .parts import BLUE, BRASS, RED, SLATE, STEEL, TEAL, WHITE, WOOD, X, Y, Z, rod

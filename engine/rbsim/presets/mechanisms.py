@@ -7,10 +7,10 @@ import numpy as np
 
 from ..errors import ModelError
 from ..geometry.frames import turn_about
+from ..model.model import Spec
 from ..spec.checks import Vector
 from ..spec.joints import Fixed, Prismatic, Revolute
 from ..spec.shapes import Box, Shape, Sphere
-from ..spec.spec import Spec
 from ..spec.tracks import Track
 from .parameters import Parameter, checked
 from .parts import BLUE, BRASS, RED, SLATE, STEEL, TEAL, WHITE, WOOD, X, Y, add_rail, bar, gear, rod

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
 from ..errors import ModelError
+from ..model.model import Spec
 from ..spec import checks
-from ..spec.spec import Spec
 
 Preset = TypeVar("Preset", bound=Callable[..., Spec])
 

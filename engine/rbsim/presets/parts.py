@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..geometry.frames import Frame, turn_z_onto
+from ..model.model import Spec
 from ..spec.checks import ORIGIN, Vector
 from ..spec.joints import Fixed
 from ..spec.shapes import Box, Cylinder, Mesh, Plane, Shape, Sphere
-from ..spec.spec import Spec
 
 STEEL = (0.55, 0.57, 0.6)
 SLATE = (0.05, 0.06, 0.08)

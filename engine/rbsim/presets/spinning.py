@@ -8,10 +8,10 @@ import numpy as np
 from ..errors import ModelError
 from ..geometry.frames import turn_about
 from ..model.mass import mass_properties
+from ..model.model import Spec
 from ..spec.bodies import Body
 from ..spec.joints import Free, Revolute, Spherical
 from ..spec.shapes import Sphere
-from ..spec.spec import Spec
 from .parameters import Parameter, checked
 from .parts import BLUE, BRASS, RED, RPM, STEEL, TEAL, WHITE, X, Y, add_stand, disc, rod
 

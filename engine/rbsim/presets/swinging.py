@@ -4,9 +4,9 @@ import math
 from typing import Annotated
 
 from ..geometry.frames import turn_about
+from ..model.model import Spec
 from ..spec.joints import Fixed, Revolute
 from ..spec.shapes import Box
-from ..spec.spec import Spec
 from .parameters import Parameter, checked
 from .parts import BLUE, BRASS, RED, SLATE, STEEL, TEAL, WHITE, Y, rod
 

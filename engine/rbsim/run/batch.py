@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import ModelError, ModelWarning, SimulationError
+from ..errors import ModelError, ModelWarning, SimulationError, WarningCode
 from ..kernels.language import PACK
 from ..model.model import Model
 from ..model.settings import MOST_BYTES, Settings
@@ -22,7 +22,8 @@ from ..spec import checks
 from ..spec.checks import Array
 from .lockstep import run_in_lockstep
 from .parameters import Name, Scenario
-from .simulation import Simulation, checked_settings
+from .runner import Runner
+from .simulation import checked_settings
 from .trajectory import Trajectory
 
 Outcome = Trajectory | SimulationError
@@ -96,13 +97,13 @@ class _Job:
 
     def _alone(self, index: int) -> Outcome:
         try:
-            simulation = Simulation._of(*self._case(index))
-            simulation._work(math.inf)
+            runner = Runner(*self._case(index))
+            runner.advance()
         except ModelError as error:
             return SimulationError(str(error), error.body)
         except SimulationError as error:
             return error
-        return simulation.trajectory()
+        return runner.trajectory()
 
     def _together(self) -> Sequence[Outcome]:
         try:
@@ -206,5 +207,7 @@ def simulate_batch(
         message = (
             f"{len(batch.errors)} of {len(batch)} runs failed; see the batch's errors. Run {index}: {error}"
         )
-        warnings.warn(ModelWarning(message, error.body, error.time), stacklevel=2)
+        warnings.warn(
+            ModelWarning(message, error.body, error.time, code=WarningCode.BATCH_FAILED), stacklevel=2
+        )
     return batch

@@ -12,15 +12,12 @@ import numpy as np
 
 from ..errors import ModelError
 from ..geometry.frames import Frame, turn_about
-from ..model.model import Model
+from ..model.model import Model, Spec
 from ..model.settings import Settings
 from ..spec import checks
 from ..spec.checks import Array
-from ..spec.flight import Rotor
-from ..spec.forces import Drag, Spring
 from ..spec.parts import Part
 from ..spec.scene import known
-from ..spec.spec import Spec
 
 # It stands for zero where zero would leave a law out of the model, and its slope with it.
 TINY = 1e-300
@@ -32,11 +29,6 @@ _OF_JOINT = {
     "joint_friction": "friction",
     "rotor_inertia": "rotor_inertia",
 }
-_OF_ROTOR = {
-    "thrust_coefficient": "thrust_coefficient",
-    "torque_coefficient": "torque_coefficient",
-    "lag": "lag",
-}
 _VECTORS = {
     "center_of_mass": "xyz",
     "inertia": MOMENTS,
@@ -44,19 +36,7 @@ _VECTORS = {
     "velocity": "xyz",
     "angular_velocity": "xyz",
 }
-KINDS = (
-    "mass",
-    *_VECTORS,
-    "speed",
-    *_SURFACE,
-    *_OF_JOINT,
-    "drag",
-    "quadratic_drag",
-    *_OF_ROTOR,
-    "q",
-    "v",
-    "control",
-)
+KINDS = ("mass", *_VECTORS, "speed", *_SURFACE, *_OF_JOINT, "q", "v", "control")
 
 Name = tuple[Any, ...]
 
@@ -72,13 +52,14 @@ class Variation:
     is_changed: bool = False  # its Spec
 
     def change_body(self, name: str, **fields: Any) -> None:
-        self.spec._bodies[name], self.is_changed = replace(self.spec._bodies[name], **fields), True
+        self.spec.replace_body(name, **fields)
+        self.is_changed = True
 
     def change_joint(self, name: str, **fields: Any) -> None:
-        self.change_body(name, joint=replace(self.spec._bodies[name].joint, **fields))
+        self.change_body(name, joint=replace(self.spec.bodies[name].joint, **fields))
 
     def change_part(self, place: int, **fields: Any) -> None:
-        self.spec._change(self.spec._parts[place], **fields)
+        self.spec.replace_part(self.spec.parts[place], **fields)
         self.is_changed = True
 
 
@@ -114,14 +95,14 @@ class Scenario:
     def at(self, values: Array, zero: float = TINY) -> tuple[Model, Settings]:
         nv = self.model.nv
         variation = Variation(
-            copy.copy(self.model._spec), self.settings.controls.copy(), np.zeros(nv), np.zeros(nv)
+            copy.copy(self.model.description), self.settings.controls.copy(), np.zeros(nv), np.zeros(nv)
         )
         for parameter, value in zip(self.parameters, values.tolist(), strict=True):
             parameter.put(variation, value or (zero if parameter.least == 0 else 0.0))
-        model = Model._variant(variation.spec) if variation.is_changed else self.model
+        model = Model.variant(variation.spec) if variation.is_changed else self.model
         q = (self.settings.q if self._gives[0] else model.start_q).copy()
         v = (self.settings.v if self._gives[1] else model.start_v) + variation.v_shift
-        for node in model._tree.carriers if variation.q_shift.any() else ():
+        for node in model.tree.carriers if variation.q_shift.any() else ():
             own, shift = q[node.q], variation.q_shift[node.v]
             plain = len(shift) - 3 * (len(own) > len(shift))
             own[:plain] += shift[:plain]
@@ -136,7 +117,8 @@ class Scenario:
             raise ModelError(f"A parameter is a pair such as ('ball', 'mass'), not {name!r:.80}.")
         owner, (kind, _, part) = name[0], name[1].partition(".")
         asker = f"Parameter {tuple(name)!r}"
-        checks.choice(f"{asker}: its kind", kind, KINDS)
+        of_parts = {name: holder for holder in Part.kinds() for name in holder.parameters}
+        checks.choice(f"{asker}: its kind", kind, dict.fromkeys([*KINDS, *of_parts]))
         if part:
             checks.choice(f"{asker}: its component", part, _VECTORS.get(kind, ()))
         if len(name) > 2 and kind != "control":
@@ -147,9 +129,8 @@ class Scenario:
             )
         elif kind in ("q", "v"):
             yield self._start(known(owner, self.model.dof_names, asker, "freedom"), kind)
-        elif kind in _OF_ROTOR:
-            known(owner, self.model.rotor_names, asker, "rotor")
-            yield self._of_part((owner, kind), Rotor, lambda rotor: rotor.name == owner, kind, asker)
+        elif kind not in KINDS:
+            yield self._of_part(owner, kind, of_parts[kind], asker)
         elif kind in _VECTORS:
             known(owner, self.model.body_names, asker)
             yield from (
@@ -190,29 +171,37 @@ class Scenario:
 
         return Parameter((dof, kind), float(start), 1.0, put)
 
-    def _of_part(
-        self, name: Name, kind: type[Part], fits: Callable[[Any], bool], field: str, asker: str
-    ) -> Parameter:
-        parts = self.model._spec._parts
-        places = [place for place, part in enumerate(parts) if isinstance(part, kind) and fits(part)]
-        if len(places) != 1:
-            raise ModelError(
-                f"{asker} needs exactly one {kind.__name__} there, and there are {len(places)}.", name[0]
-            )
-        values = np.atleast_1d(getattr(parts[places[0]], field))
+    def _places_of(self, owner: str, kind: str) -> list[int]:
+        """Where the parts stand that have this kind of parameter under that name."""
+        return [
+            place
+            for place, part in enumerate(self.model.description.parts)
+            if kind in part.parameters and owner in ((vars(part)["name"],) if part.is_named else part.bodies)
+        ]
+
+    def _of_part(self, owner: str, kind: str, holder: type[Part], asker: str) -> Parameter:
+        parts, title = self.model.description.parts, holder.__name__
+        if holder.is_named:
+            known(owner, [vars(part)["name"] for part in parts if part.is_named], asker, title.lower())
+        else:
+            known(owner, self.model.body_names, asker)
+        if len(places := self._places_of(owner, kind)) != 1:
+            raise ModelError(f"{asker} needs exactly one {title} there, and there are {len(places)}.", owner)
+        (place,), field = places, parts[places[0]].parameters[kind]
+        values = np.atleast_1d(getattr(parts[place], field))
         if np.ptp(values):
-            raise ModelError(f"{asker}: it differs from axis to axis. Give one number for all.", name[0])
+            raise ModelError(f"{asker}: it differs from axis to axis. Give one number for all.", owner)
         value = float(values[0])
         return Parameter(
-            name,
+            (owner, kind),
             value,
             value or 1e-3,
-            lambda variation, new: variation.change_part(places[0], **{field: new}),
+            lambda variation, new: variation.change_part(place, **{field: new}),
             0,
         )
 
     def _of_body(self, name: str, kind: str, asker: str) -> Parameter:
-        spec, mass = self.model._spec, self.model._tree.nodes[name].mass.mass
+        spec, mass = self.model.description, self.model.tree.nodes[name].mass.mass
         body = spec.bodies[name]
         if kind == "mass":
             return Parameter(
@@ -233,22 +222,10 @@ class Scenario:
                 0,
                 most,
             )
-        if kind.endswith("drag"):
-            return self._of_part(
-                (name, kind),
-                Drag,
-                lambda drag: drag.body == name,
-                "linear" if kind == "drag" else "quadratic",
-                asker,
-            )
         field = _OF_JOINT.get(kind, kind)
         value = getattr(body.joint, field, None)
-        if (
-            not value
-            and kind in ("stiffness", "damping")
-            and any(name in spring.bodies for spring in spec.springs)
-        ):
-            return self._of_part((name, kind), Spring, lambda spring: name in spring.bodies, kind, asker)
+        if not value and (places := self._places_of(name, kind)):
+            return self._of_part(name, kind, type(spec.parts[places[0]]), asker)
         if value is None:
             raise ModelError(f"{asker}: a {type(body.joint).__name__} joint has no {field}.", name)
         least = -math.inf if kind == "speed" else 0.0
@@ -261,7 +238,7 @@ class Scenario:
         )
 
     def _component(self, name: str, kind: str, part: str, asker: str) -> Parameter:
-        node = self.model._tree.nodes[name]
+        node = self.model.tree.nodes[name]
         on_joint, at = kind.endswith("velocity"), MOMENTS[part] if kind == "inertia" else ("xyz".index(part),)
         whole = getattr(
             node.joint if on_joint else node.body if kind == "position" else node.mass, kind, None

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import itertools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..errors import ModelWarning, SimulationError
+from ..errors import ModelWarning, SimulationError, WarningCode
 from ..formats import run_files
 from ..kernels.dynamics import bodies
 from ..kernels.forces import rotors
@@ -92,7 +93,10 @@ class Trajectory:
     _rows: dict[str, int]
 
     @classmethod
-    def _of(cls, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> Trajectory:
+    def of(
+        cls, header: Mapping[str, Any], arrays: Mapping[str, Array], warnings: Iterable[ModelWarning]
+    ) -> Trajectory:
+        """Wrap a run's arrays. `header` has the names and the drift, as a saved run does."""
         self = cls()
         self._header, self._arrays = header, {name: numbers.view() for name, numbers in arrays.items()}
         for numbers in self._arrays.values():
@@ -100,7 +104,7 @@ class Trajectory:
         vars(self).update({name: self._arrays[name] for name in ("time", "q", "v", "controls", "efforts")})
         vars(self).update({names: tuple(header[names]) for names in NAME_LISTS})
         self.drift, self.removed_drift = Drift(**header["drift"]), Drift(**header["removed_drift"])
-        self.warnings = tuple(ModelWarning(*warning) for warning in header["warnings"])
+        self.warnings = tuple(warnings)
         self._rows = {name: row for row, name in enumerate(self.body_names)}
         return self
 
@@ -112,7 +116,8 @@ class Trajectory:
             :, self._rows[known(body, self._rows, "Trajectory")], first : first + count
         ]
 
-    def _arm(self, body: str, point: Vector) -> Array:
+    def arm(self, body: str, point: Vector) -> Array:
+        """(samples, 3) in m: from the body's origin to a `point` given in its frame."""
         local, quaternions = np.array(checks.vector("point", point)), self.orientation(body)
         twice = 2 * np.cross(quaternions[:, 1:], local)
         arm: Array = local + quaternions[:, :1] * twice + np.cross(quaternions[:, 1:], twice)
@@ -121,7 +126,7 @@ class Trajectory:
     def position(self, body: str, point: Vector | None = None) -> Array:
         """(samples, 3) in m: of the body's origin, or of a `point` given in its frame."""
         origin = self._body(body, bodies.POSITION)
-        return origin if point is None else origin + self._arm(body, point)
+        return origin if point is None else origin + self.arm(body, point)
 
     def orientation(self, body: str) -> Array:
         """(samples, 4): quaternions w, x, y, z from body to world, each on the same side as the one before."""
@@ -131,9 +136,7 @@ class Trajectory:
         """(samples, 3) in m/s: of the body's origin, or of a `point` given in its frame."""
         origin = self._body(body, bodies.VELOCITY)
         return (
-            origin
-            if point is None
-            else origin + np.cross(self.angular_velocity(body), self._arm(body, point))
+            origin if point is None else origin + np.cross(self.angular_velocity(body), self.arm(body, point))
         )
 
     def angular_velocity(self, body: str) -> Array:
@@ -262,7 +265,11 @@ class Trajectory:
 
     def save_npz(self, path: str | os.PathLike[str]) -> None:
         """Write the whole run, for `load_trajectory` or `numpy.load`."""
-        run_files.write_npz(path, self._header, self._arrays)
+        warned = {
+            "warnings": [[str(warning), warning.body, warning.time] for warning in self.warnings],
+            "warning_codes": [warning.code for warning in self.warnings],
+        }
+        run_files.write_npz(path, {**self._header, **warned}, self._arrays)
 
 
 def load_trajectory(path: str | os.PathLike[str]) -> Trajectory:
@@ -276,8 +283,13 @@ def load_trajectory(path: str | os.PathLike[str]) -> Trajectory:
             and contacts.shape[1:] == (EVENT_COLUMNS,)
             and np.isin(contacts[:, 1:3], np.arange(len(header["body_names"]))).all()
         ):
-            return Trajectory._of(header, arrays)
-    except (KeyError, TypeError):
+            codes = itertools.chain(header.get("warning_codes", ()), itertools.repeat(WarningCode.OTHER))
+            return Trajectory.of(
+                header,
+                arrays,
+                (ModelWarning(text, body, time, next(codes)) for text, body, time in header["warnings"]),
+            )
+    except (KeyError, TypeError, ValueError):
         pass
     raise SimulationError(
         f"{os.fspath(path)!r} is damaged: its arrays and names do not match. Save the run again."

@@ -15,29 +15,29 @@ from .tracks import Track
 class FlightParts(Scene):
     @property
     def rotors(self) -> tuple[Rotor, ...]:
-        return self._of(Rotor)
+        return self.parts_of(Rotor)
 
     @property
     def helicopter_rotors(self) -> tuple[HelicopterRotor, ...]:
-        return self._of(HelicopterRotor)
+        return self.parts_of(HelicopterRotor)
 
     @property
     def mixers(self) -> tuple[Mixer, ...]:
-        return self._of(Mixer)
+        return self.parts_of(Mixer)
 
     @property
     def flight_controllers(self) -> tuple[FlightController, ...]:
-        return self._of(FlightController)
+        return self.parts_of(FlightController)
 
     def _rotor_name(self, body: str, name: str | None) -> str:
         if name is not None:
             return name
-        return f"{body} rotor {1 + sum(rotor.body == body for rotor in self._of(AnyRotor))}"
+        return f"{body} rotor {1 + sum(rotor.body == body for rotor in self.parts_of(AnyRotor))}"
 
     def _add_rotor(self, rotor: AnyRotor) -> str:
         if (AnyRotor, rotor.name) in self._single:
             raise rotor.error("another rotor has that name. Give each its own.")
-        self._add(rotor)
+        self.add_part(rotor)
         self._single[AnyRotor, rotor.name] = rotor
         return rotor.name
 

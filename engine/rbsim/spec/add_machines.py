@@ -17,27 +17,27 @@ from .tracks import Track, with_steady_quaternions
 class MachineParts(Scene):
     @property
     def motors(self) -> tuple[Motor, ...]:
-        return self._of(Motor)
+        return self.parts_of(Motor)
 
     @property
     def loops(self) -> tuple[Loop, ...]:
-        return self._of(Loop)
+        return self.parts_of(Loop)
 
     @property
     def couplings(self) -> tuple[Coupling, ...]:
-        return self._of(Coupling)
+        return self.parts_of(Coupling)
 
     @property
     def animations(self) -> tuple[Animation, ...]:
-        return self._of(Animation)
+        return self.parts_of(Animation)
 
     @property
     def feedbacks(self) -> tuple[Feedback, ...]:
-        return self._of(Feedback)
+        return self.parts_of(Feedback)
 
     @property
     def attitude_controllers(self) -> tuple[AttitudeController, ...]:
-        return self._of(AttitudeController)
+        return self.parts_of(AttitudeController)
 
     def _joint_of(self, body: str, part: Part) -> Joint:
         return self._bodies[known(body, self._bodies, part.title)].joint
@@ -106,7 +106,7 @@ class MachineParts(Scene):
             other_anchor: a point in the frame of `other`. For a `Distance` it is the far end, by default that
                 body's origin. For the others, the mechanism is first moved until the anchor meets it.
         """
-        self._add(Loop(body=body, other=other, joint=joint or Spherical(), other_anchor=other_anchor))
+        self.add_part(Loop(body=body, other=other, joint=joint or Spherical(), other_anchor=other_anchor))
 
     def add_coupling(self, body: str, other: str, *, ratio: float = 1.0) -> None:
         """Gear two joints together: that of `body` moves `ratio` times as far as that of `other`.
@@ -115,7 +115,7 @@ class MachineParts(Scene):
         """
         coupling = Coupling(body=body, other=other, ratio=ratio)
         self._need_one_freedom(coupling, body, other)
-        self._add(coupling)
+        self.add_part(coupling)
 
     def add_animation(self, body: str, track: Track, *, until: float = math.inf) -> None:
         """Move a body's joint along a track, whatever force that takes. Its children swing from it.
@@ -157,7 +157,7 @@ class MachineParts(Scene):
         )
         self._need_motor(feedback, body)
         self._need_one_freedom(feedback, source)
-        self._add(feedback)
+        self.add_part(feedback)
 
     def add_attitude_controller(
         self,

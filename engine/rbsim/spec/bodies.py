@@ -48,6 +48,7 @@ class Body:
     rolling_friction: float = 0.0
     spinning_friction: float = 0.0
     collision_groups: Collection[int] = (0,)
+    gravity_scale: float = 1.0
 
     def __post_init__(self) -> None:
         with naming_body(checks.name("A body's name", self.name)):
@@ -80,6 +81,7 @@ class Body:
                 rolling_friction=checks.non_negative("rolling_friction", self.rolling_friction),
                 spinning_friction=checks.non_negative("spinning_friction", self.spinning_friction),
                 collision_groups=_groups(self.collision_groups),
+                gravity_scale=checks.number("gravity_scale", self.gravity_scale),
             )
 
 

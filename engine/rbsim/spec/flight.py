@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,8 +14,9 @@ from ..errors import ModelError
 from . import checks
 from .bodies import shape_list
 from .checks import ORIGIN, Z_AXIS, Array, Vector, optional
+from .joints import Joint
 from .machines import Actuator, orientation_or_track
-from .parts import Part
+from .parts import Part, Traits
 from .shapes import Shape
 from .tracks import Track, columns_of, number_or_track, vector_or_track
 
@@ -24,6 +26,8 @@ MOST_WAYPOINTS = 10_000
 @dataclass(frozen=True, kw_only=True)
 class AnyRotor(Actuator):
     """What both kinds of rotor have."""
+
+    is_named = True
 
     name: str
     position: Vector = ORIGIN
@@ -48,6 +52,11 @@ class AnyRotor(Actuator):
 class Rotor(AnyRotor):
     """One entry of `Spec.rotors`."""
 
+    traits = Traits(steady=False, branchless=True, external=True, stiff=True)
+    parameters: ClassVar[Mapping[str, str]] = {
+        name: name for name in ("thrust_coefficient", "torque_coefficient", "lag")
+    }
+
     thrust_coefficient: float
     torque_coefficient: float = 0.0
     min_speed: float = 0.0
@@ -67,10 +76,15 @@ class Rotor(AnyRotor):
     def control_names(self) -> tuple[str, ...]:
         return (self.name,)
 
+    def control_ranges(self, joint: Joint) -> Sequence[Sequence[float]]:
+        return [(self.min_speed, self.max_speed)]
+
 
 @dataclass(frozen=True, kw_only=True)
 class HelicopterRotor(AnyRotor):
     """One entry of `Spec.helicopter_rotors`."""
+
+    traits = Traits(steady=False, branchless=False, external=True, stiff=True)
 
     radius: float
     speed: float
@@ -101,10 +115,16 @@ class HelicopterRotor(AnyRotor):
     def targets(self) -> tuple[float | Track | None, ...]:
         return (self.target, *columns_of(self.cyclic))[: len(self.control_names)]
 
+    def control_ranges(self, joint: Joint) -> Sequence[Sequence[float]]:
+        cyclic = [(-self.max_cyclic, self.max_cyclic)] * (len(self.control_names) - 1)
+        return [tuple(self.collective_limits), *cyclic]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Mixer(Actuator):
     """One entry of `Spec.mixers`. Its `target` is the thrust."""
+
+    traits = Traits(steady=False, branchless=False, external=True, stiff=True)
 
     torque: Vector | Track = ORIGIN
 
@@ -139,6 +159,8 @@ def _waypoints(what: str, given: ArrayLike) -> tuple[tuple[float, ...], ...]:
 @dataclass(frozen=True, kw_only=True)
 class FlightController(Part):
     """One entry of `Spec.flight_controllers`."""
+
+    traits = Traits(steady=False, branchless=False, external=True, stiff=True)
 
     waypoints: Sequence[Vector] | Array | None = None
     target: Vector | Track | None = None

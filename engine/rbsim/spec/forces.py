@@ -1,21 +1,26 @@
-"""Passive forces, as entries of a Spec."""
+"""Passive forces: the entries of a Spec, and the methods that add them."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from ..errors import ModelError
 from . import checks
 from .checks import ORIGIN, Vector, optional
-from .parts import Pair, Part
+from .parts import Field, Pair, Part, Traits
+from .scene import Scene
 
 
 @dataclass(frozen=True, kw_only=True)
 class Force(Part):
     """One entry of `Spec.forces`."""
+
+    traits = Traits(steady=True, branchless=True, external=True)
 
     force: Vector = ORIGIN
     torque: Vector = ORIGIN
@@ -36,6 +41,8 @@ class Force(Part):
 class Spring(Pair):
     """One entry of `Spec.springs`."""
 
+    parameters: ClassVar[Mapping[str, str]] = {"stiffness": "stiffness", "damping": "damping"}
+
     point: Vector = ORIGIN
     other_point: Vector = ORIGIN
     stiffness: float = 0.0
@@ -49,6 +56,10 @@ class Spring(Pair):
         )
         checks.apply(self, stiffness=checks.non_negative, damping=checks.non_negative)
 
+    @property
+    def traits(self) -> Traits:
+        return Traits(steady=True, branchless=True, external=self.other is None)
+
 
 def _per_axis(what: str, given: Vector) -> tuple[float, ...]:
     numbers = checks.vector(what, given) if np.ndim(checks.array(what, given)) else (given,) * 3
@@ -59,6 +70,9 @@ def _per_axis(what: str, given: Vector) -> tuple[float, ...]:
 class Drag(Part):
     """One entry of `Spec.drags`. Each coefficient is kept as three, one for each axis."""
 
+    traits = Traits(steady=True, branchless=True, external=True, feels_wind=True)
+    parameters: ClassVar[Mapping[str, str]] = {"drag": "linear", "quadratic_drag": "quadratic"}
+
     linear: float | Vector = 0.0
     quadratic: float | Vector = 0.0
     angular: float | Vector = 0.0
@@ -68,6 +82,20 @@ class Drag(Part):
         checks.apply(
             self, linear=_per_axis, quadratic=_per_axis, angular=_per_axis, point=optional(checks.vector)
         )
+
+    @property
+    def air_resistance(self) -> tuple[float, float]:
+        return float(np.mean(np.asarray(self.linear)[:2])), float(np.mean(np.asarray(self.quadratic)[:2]))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScaledGravity(Field):
+    """The weight that bodies with a `gravity_scale` have beyond the usual. A Model adds it by itself."""
+
+    traits = Traits(steady=True, branchless=True, external=False)
+
+    def _check(self) -> None:
+        """The bodies hold its numbers."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,3 +115,104 @@ class Wind:
             gust_time=checks.positive("gust_time", self.gust_time),
             seed=checks.count("The wind's seed", self.seed, 2**63 - 1, least=0),
         )
+
+
+class ForceParts(Scene):
+    """The methods of a Spec that add passive forces."""
+
+    wind = Wind()
+
+    @property
+    def forces(self) -> tuple[Force, ...]:
+        return self.parts_of(Force)
+
+    @property
+    def springs(self) -> tuple[Spring, ...]:
+        return self.parts_of(Spring)
+
+    @property
+    def drags(self) -> tuple[Drag, ...]:
+        return self.parts_of(Drag)
+
+    def add_force(
+        self,
+        body: str,
+        force: Vector = ORIGIN,
+        torque: Vector = ORIGIN,
+        *,
+        point: Vector | None = None,
+        frame: str = "world",
+        start: float = 0.0,
+        end: float = math.inf,
+    ) -> None:
+        """Push a body with a steady force (N) and torque (N m) from `start` to `end` (s).
+
+        Args:
+            point: where the force acts, in the body's frame; the centre of mass by default.
+            frame: "world" keeps both vectors fixed in space, "body" turns them with the body.
+        """
+        self.add_part(
+            Force(body=body, force=force, torque=torque, point=point, frame=frame, start=start, end=end)
+        )
+
+    def add_spring(
+        self,
+        body: str,
+        other: str | None = None,
+        *,
+        point: Vector = ORIGIN,
+        other_point: Vector = ORIGIN,
+        stiffness: float = 0.0,
+        damping: float = 0.0,
+        length: float | None = None,
+    ) -> None:
+        """Join two points with a spring (N/m) and a damper (N s/m), which act along the line between them.
+
+        Args:
+            other: None is the world.
+            point, other_point: each in the frame of its own body.
+            length: at which it is relaxed; its length in the start pose by default.
+        """
+        self.add_part(
+            Spring(
+                body=body,
+                other=other,
+                point=point,
+                other_point=other_point,
+                stiffness=stiffness,
+                damping=damping,
+                length=length,
+            )
+        )
+
+    def add_drag(
+        self,
+        body: str,
+        *,
+        linear: float | Vector = 0.0,
+        quadratic: float | Vector = 0.0,
+        angular: float | Vector = 0.0,
+        point: Vector | None = None,
+    ) -> None:
+        """Slow a body in the air. Each coefficient is one number, or one for each of the body's axes.
+
+        With u the velocity through the wind and w the spin, the force is `-(linear + quadratic |u|) u` and the
+        torque `-angular w`. For a drag coefficient Cd and an area A, `quadratic` is density Cd A / 2.
+
+        Args:
+            point: where the force acts, in the body's frame; the centre of mass by default.
+        """
+        self.add_part(Drag(body=body, linear=linear, quadratic=quadratic, angular=angular, point=point))
+
+    def set_wind(
+        self, velocity: Vector = ORIGIN, *, gusts: float = 0.0, gust_time: float = 2.0, seed: int = 0
+    ) -> None:
+        """Move the air, everywhere alike. It pushes the bodies that have drag.
+
+        Args:
+            velocity: its mean, in m/s.
+            gusts: the root mean square of a smooth random velocity that is added along each axis, in m/s.
+            gust_time: how long a typical gust lasts, in seconds.
+            seed: the same seed gives the same gusts.
+        """
+        self.wind = Wind(velocity=velocity, gusts=gusts, gust_time=gust_time, seed=seed)

@@ -74,6 +74,9 @@ class Goal:
 
 
 class GoalParts(Scene):
+    _goals: tuple[Goal, ...] = ()
+    _throws: tuple[str, ...] = ()
+
     @property
     def goals(self) -> tuple[Goal, ...]:
         return self._goals

@@ -171,7 +171,7 @@ class Spherical(Joint):
             )
         if max(map(abs, (self.cone or 0.0, *(self.twist or ())))) >= math.pi:
             raise ModelError("Spherical cone and twist must be under half a turn (pi). Narrow them.")
-        if excess := self._beyond_limits(IDENTITY):
+        if excess := self.beyond_limits(IDENTITY):
             raise ModelError(f"Spherical starts with {excess}. Widen that, or change the start pose.")
 
     def swing_and_twist(self, q: Vector) -> tuple[float, float]:
@@ -184,7 +184,7 @@ class Spherical(Joint):
             -along if w < 0 else along, abs(w)
         )
 
-    def _beyond_limits(self, q: Vector) -> str:
+    def beyond_limits(self, q: Vector) -> str:
         """What is outside, if anything. The slack lets a run go on from where another ended."""
         if self.cone is None:
             return ""

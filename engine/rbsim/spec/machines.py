@@ -9,8 +9,8 @@ from dataclasses import dataclass, fields
 from ..errors import ModelError
 from . import checks
 from .checks import IDENTITY, ORIGIN, Vector, optional
-from .joints import Fixed, Joint, Planar, Prismatic, Revolute, Spherical
-from .parts import Pair, Part
+from .joints import Fixed, Joint, Planar, Prismatic, Revolute, Spherical, limits_of
+from .parts import Pair, Part, Traits
 from .tracks import Track, check_width, number_or_track, with_steady_quaternions
 
 
@@ -28,6 +28,14 @@ class Actuator(Part):
     def targets(self) -> tuple[float | Track | None, ...]:
         """One for each control."""
         return (self.target,)
+
+    def default_target(self, joint: Joint) -> float:
+        """The level of a control that has no target. `joint` is that of its body."""
+        return 0.0
+
+    def control_ranges(self, joint: Joint) -> Sequence[Sequence[float]]:
+        """The least and the most of each control that has an effect."""
+        return [(-math.inf, math.inf)] * len(self.control_names)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,8 +57,22 @@ class Motor(Actuator):
             raise ModelError("gains do nothing in effort mode. Set mode to 'speed' or 'position'.")
 
     @property
-    def is_external(self) -> bool:
-        return False
+    def traits(self) -> Traits:
+        return Traits(
+            steady=self.mode != "speed",
+            branchless=self.max_speed == math.inf,
+            external=False,
+            drives_joint=True,
+        )
+
+    def default_target(self, joint: Joint) -> float:
+        return (
+            0.0 if self.mode == "effort" else float(vars(joint)["speed" if self.mode == "speed" else "start"])
+        )
+
+    def control_ranges(self, joint: Joint) -> Sequence[Sequence[float]]:
+        most = self.max_effort if self.mode == "effort" else self.max_speed
+        return [limits_of(joint) if self.mode == "position" else (-most, most)]
 
 
 @dataclass(frozen=True)
@@ -84,10 +106,16 @@ class Loop(Pair):
                     f"a loop's joint takes no {field.name}. Put that on one of the bodies' own joints."
                 )
 
+    @property
+    def traits(self) -> Traits:
+        return Traits(steady=True, branchless=False, external=self.other is None, constrains=True)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Coupling(Pair):
     """One entry of `Spec.couplings`."""
+
+    traits = Traits(steady=True, branchless=False, external=False, constrains=True)
 
     other: str
     ratio: float = 1.0
@@ -102,6 +130,8 @@ class Coupling(Pair):
 class Animation(Part):
     """One entry of `Spec.animations`."""
 
+    traits = Traits(steady=True, branchless=False, external=False, constrains=True)
+
     track: Track
     until: float = math.inf
 
@@ -114,14 +144,12 @@ class Animation(Part):
         if self.track.jumps.size:
             raise ModelError(f"a body cannot jump, as at {self.track.jumps[0]:g} s. Give it time to move.")
 
-    @property
-    def is_external(self) -> bool:
-        return False
-
 
 @dataclass(frozen=True, kw_only=True)
 class Feedback(Part):
     """One entry of `Spec.feedbacks`."""
+
+    traits = Traits(steady=False, branchless=True, external=False, stiff=True, drives_joint=True)
 
     source: str
     position_gain: float = 0.0
@@ -135,10 +163,6 @@ class Feedback(Part):
     def bodies(self) -> tuple[str, ...]:
         return self.body, self.source
 
-    @property
-    def is_external(self) -> bool:
-        return False
-
 
 def orientation_or_track(what: str, given: Vector | Track) -> Vector | Track:
     if isinstance(given, Track):
@@ -149,6 +173,8 @@ def orientation_or_track(what: str, given: Vector | Track) -> Vector | Track:
 @dataclass(frozen=True, kw_only=True)
 class AttitudeController(Part):
     """One entry of `Spec.attitude_controllers`."""
+
+    traits = Traits(steady=False, branchless=False, external=False, stiff=True)
 
     wheels: Sequence[str]
     target: Vector | Track = IDENTITY
@@ -165,7 +191,3 @@ class AttitudeController(Part):
     @property
     def bodies(self) -> tuple[str, ...]:
         return self.body, *self.wheels
-
-    @property
-    def is_external(self) -> bool:
-        return False

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 import difflib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -14,13 +15,9 @@ from ..errors import ModelError
 from . import checks
 from .bodies import Body
 from .checks import IDENTITY, ORIGIN, Vector
-from .forces import Wind
 from .joints import Free, Joint
 from .parts import Part
 from .shapes import Shape
-
-if TYPE_CHECKING:
-    from .goals import Goal
 
 Kind = TypeVar("Kind")
 
@@ -44,12 +41,15 @@ class Scene:
         self.name = checks.name("The scene's name", name)
         self.duration = None if duration is None else checks.positive("duration", duration)
         self._bodies: dict[str, Body] = {}
-        self.wind = Wind()
         self._parts: list[Part] = []
-        self._goals: tuple[Goal, ...] = ()
-        self._throws: tuple[str, ...] = ()
         self._single: dict[tuple[type, str], Part] = {}
         self._exclusions: dict[frozenset[str], tuple[str, str]] = {}
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        # Bodies and parts are frozen, so only what holds them is copied.
+        vars(twin).update({name: copy.copy(held) for name, held in vars(self).items()})
+        return twin
 
     @property
     def bodies(self) -> Mapping[str, Body]:
@@ -68,10 +68,16 @@ class Scene:
             raise ModelError(f"exclude_collision: {body!r} never collides with itself. Choose another.", body)
         self._exclusions.setdefault(frozenset(pair), pair)
 
-    def _of(self, kind: type[Kind]) -> tuple[Kind, ...]:
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        """All that acts on the bodies, in the order added."""
+        return tuple(self._parts)
+
+    def parts_of(self, kind: type[Kind]) -> tuple[Kind, ...]:
         return tuple(part for part in self._parts if isinstance(part, kind))
 
-    def _add(self, part: Part) -> None:
+    def add_part(self, part: Part) -> None:
+        """Add a part as it is. The other `add_` methods also check that it suits its bodies."""
         for name in part.bodies:
             known(name, self._bodies, part.title)
         self._parts.append(part)
@@ -80,13 +86,18 @@ class Scene:
         """Add a part of which a body may have only one."""
         if (type(part), part.body) in self._single:
             raise part.error("it already has one.")
-        self._add(part)
+        self.add_part(part)
         self._single[type(part), part.body] = part
 
-    def _change(self, old: Part, **fields: Any) -> None:
+    def replace_part(self, old: Part, **fields: Any) -> None:
+        """Put a copy with other fields in a part's place."""
         new = replace(old, **fields)
         self._parts = [new if part is old else part for part in self._parts]
         self._single = {key: new if part is old else part for key, part in self._single.items()}
+
+    def replace_body(self, name: str, **fields: Any) -> None:
+        """Put a copy with other fields in a body's place. Its name, parent and kind of joint must stay."""
+        self._bodies[name] = replace(self._bodies[name], **fields)
 
     def add_body(
         self,
@@ -107,6 +118,7 @@ class Scene:
         rolling_friction: float = 0.0,
         spinning_friction: float = 0.0,
         collision_groups: Collection[int] = (0,),
+        gravity_scale: float = 1.0,
     ) -> str:
         """Add a rigid body, and return its name.
 
@@ -125,6 +137,7 @@ class Scene:
             rolling_friction, spinning_friction: in m, the torque against rolling, and against turning on the
                 spot, for each newton of load. A pair has the larger.
             collision_groups: numbers from 0 to 31. Two bodies collide only if they share one.
+            gravity_scale: it weighs this many times what its mass would: 0 is weightless, and below that it rises.
         """
         body = Body(
             name=name,
@@ -143,6 +156,7 @@ class Scene:
             rolling_friction=rolling_friction,
             spinning_friction=spinning_friction,
             collision_groups=collision_groups,
+            gravity_scale=gravity_scale,
         )
         if name in self._bodies:
             raise ModelError(f"There is already a body {name!r}. Give each body its own name.", name)

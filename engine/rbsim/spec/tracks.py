@@ -71,12 +71,12 @@ class Track:
         piece = np.searchsorted(knots, asked, side="right") - 1
         inside = (piece >= 0) & (piece < len(knots) - 1)
         found = self.rows[np.where(piece < 0, 0, -1)] * (derivative == 0)
-        powers = np.polynomial.polynomial.polyder(self._polynomials()[piece[inside]].T, derivative)
+        powers = np.polynomial.polynomial.polyder(self.polynomials()[piece[inside]].T, derivative)
         since = (asked - knots[piece])[inside]
         found[inside] = np.polynomial.polynomial.polyval(since, powers, tensor=False).T
         return found
 
-    def _polynomials(self) -> Array:
+    def polynomials(self) -> Array:
         """(pieces, width, powers) in the time since each piece began, from the constant up."""
         corners = np.flatnonzero(np.diff(self.times) == 0) + 1
         stretches = zip(np.split(self.times, corners), np.split(self.rows, corners), strict=True)

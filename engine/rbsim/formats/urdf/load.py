@@ -12,12 +12,12 @@ from xml.parsers import expat
 
 import numpy as np
 
-from ...errors import ModelError, ModelWarning
+from ...errors import ModelError, ModelWarning, WarningCode
 from ...model.mass import impossible_inertia
+from ...model.model import Spec
 from ...spec import checks
 from ...spec.bodies import Body, naming_body
 from ...spec.joints import Fixed, Free
-from ...spec.spec import Spec
 from ..xml_text import MOST_BYTES, plain_xml, read_bytes
 from .mesh_library import MeshLibrary
 from .read_joints import Mount, choose_starts, read_mount
@@ -98,7 +98,12 @@ def load_urdf(
 def _robot_name(robot: Element, file: Path, found: list[ModelWarning]) -> str:
     if (name := label(robot)) and not is_unexpanded(name):
         return name
-    found.append(ModelWarning(f"The robot has no name, so it is called {file.stem!r}. Give <robot> one."))
+    found.append(
+        ModelWarning(
+            f"The robot has no name, so it is called {file.stem!r}. Give <robot> one.",
+            code=WarningCode.FILE_FLAW,
+        )
+    )
     return file.stem
 
 
@@ -130,7 +135,7 @@ def _read_tree(
         raise ModelError(f"{error}{hint}", error.body) from None
     if xacro:
         message = f"The file has xacro tags ({', '.join(xacro[:5])}), which are passed over. {EXPAND_XACRO}"
-        found.append(ModelWarning(message))
+        found.append(ModelWarning(message, code=WarningCode.FILE_FLAW))
     choose_starts(mounts)
     return root, mounts
 

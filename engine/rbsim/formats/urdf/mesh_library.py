@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ...errors import ModelError, ModelWarning
+from ...errors import ModelError, ModelWarning, WarningCode
 from ..mesh_files import Piece, UnreadableMeshError, joined, read_mesh
 from ..mesh_paths import candidates, first_file
 from .values import EXPAND_XACRO, Notes, is_unexpanded
@@ -63,4 +63,4 @@ class MeshLibrary:
                 "The dynamics do not need it; to see it, give the folder of its package as a search folder. "
                 f"Looked in: {', '.join(map(str, folders))}"
             )
-            yield ModelWarning(message, link)
+            yield ModelWarning(message, link, code=WarningCode.MESH_NOT_FOUND)

@@ -11,7 +11,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from ...errors import ModelError, ModelWarning
+from ...errors import ModelError, ModelWarning, WarningCode
+from ...model.model import Spec
 from ...model.tree import Tree
 from ...spec.bodies import Body
 from ...spec.checks import IDENTITY, ORIGIN
@@ -19,7 +20,6 @@ from ...spec.joints import Fixed, Free
 from ...spec.machines import Coupling, Motor
 from ...spec.parts import Part
 from ...spec.scene import known
-from ...spec.spec import Spec
 from ..run_files import replacing
 from .names import Names, writable
 from .read_joints import Mimic
@@ -44,7 +44,7 @@ def save_urdf(spec: Spec, path: str | os.PathLike[str], *, root: str | None = No
     file = Path(path)
     if not file.parent.is_dir():
         raise ModelError(f"The folder {str(file.parent)!r} does not exist. Create it first.")
-    parts = spec._of(Part)
+    parts = spec.parts
     if root is not None:
         spec = _branch(spec, known(root, spec.bodies, "root"))
     found = list(_left_out(spec, parts))
@@ -74,7 +74,7 @@ def _branch(spec: Spec, root: str) -> Spec:
             branch.add_body(**vars(body))
     for part in (*spec.motors, *spec.couplings):
         if all(name in branch.bodies for name in part.bodies):
-            branch._add(part)
+            branch.add_part(part)
     return branch
 
 
@@ -101,9 +101,11 @@ def _write_tree(spec: Spec, robot: Element, writer: LinkWriter, found: list[Mode
     if root is None:
         SubElement(robot, "link", name=WORLD)
     for name, body in spec.bodies.items():
-        notes = Notes(found, f"Body {name!r}", name)
+        notes = Notes(found, f"Body {name!r}", name, WarningCode.NOT_EXPORTED)
         if links[name] != name:
             notes.add(f"is written as the link {links[name]!r}, since its own name is taken or padded.")
+        if body.gravity_scale != 1:
+            notes.add("has a gravity scale, which URDF cannot say, so that is left out.")
         writer.write(tree.nodes[name], links[name], notes)
         if body is root:
             continue
@@ -144,7 +146,7 @@ def _mimics(spec: Spec, joints: Mapping[str, str], found: list[ModelWarning]) ->
             body, other, ratio = other, body, 1 / ratio
         if body in leaders or head(other) == body:
             message = f"{coupling.title} is left out: in URDF a joint mimics one other, and not in a cycle."
-            found.append(ModelWarning(message, coupling.body))
+            found.append(ModelWarning(message, coupling.body, code=WarningCode.NOT_EXPORTED))
             continue
         start, other_start = (vars(spec.bodies[name].joint)["start"] for name in (body, other))
         leaders[body], mimics[body] = other, Mimic(joints[other], ratio, start - ratio * other_start)
@@ -155,8 +157,12 @@ def _left_out(spec: Spec, parts: Sequence[Part]) -> Iterator[ModelWarning]:
     for part in parts:
         inside = [name in spec.bodies for name in part.bodies]
         if any(inside) and not (all(inside) and isinstance(part, Motor | Coupling)):
-            yield ModelWarning(f"{part.title} is left out, since URDF cannot say it.", part.body)
+            yield ModelWarning(
+                f"{part.title} is left out, since URDF cannot say it.",
+                part.body,
+                code=WarningCode.NOT_EXPORTED,
+            )
     if driven := [motor.body for motor in spec.motors if motor.mode != "effort" or motor.target is not None]:
         names = ", ".join(map(repr, driven))
         message = f"Of the motors on {names}, URDF keeps the limits, but not the modes, targets or gains."
-        yield ModelWarning(message, driven[0])
+        yield ModelWarning(message, driven[0], code=WarningCode.NOT_EXPORTED)

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
-from ...errors import ModelError, ModelWarning
+from ...errors import ModelError, ModelWarning, WarningCode
 from ...geometry.frames import Frame
 from ...rotations import Rotation
 from ...spec.checks import LARGEST_NUMBER, ORIGIN
@@ -30,12 +30,15 @@ class Notes(NamedTuple):
     found: list[ModelWarning]
     title: str
     body: str | None = None
+    code: WarningCode = WarningCode.FILE_FLAW
 
     def add(self, message: str) -> None:
-        self.found.append(ModelWarning(f"{self.title} {message}", self.body))
+        self.found.append(ModelWarning(f"{self.title} {message}", self.body, code=self.code))
 
     def repaired(self, message: str) -> None:
-        self.found.append(ModelWarning(f"Repaired: {self.title} {message}", self.body))
+        self.found.append(
+            ModelWarning(f"Repaired: {self.title} {message}", self.body, code=WarningCode.FILE_REPAIRED)
+        )
 
 
 def is_unexpanded(words: str) -> bool:

@@ -2,61 +2,57 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from ...errors import ModelError
 from ...model.airframe import hover
 from ...model.model import Model
-from ...model.parts.controls import default_target
 from ...spec.checks import Array
-from ...spec.flight import AnyRotor, FlightController, HelicopterRotor, Mixer, Rotor
-from ...spec.joints import limits_of
+from ...spec.flight import AnyRotor, FlightController, Mixer, Rotor
 from ...spec.machines import Actuator, Motor
 from ...spec.tracks import Track
 
 
 def control_limits(model: Model) -> tuple[Array, Array]:
-    ranges: list[tuple[float, ...]] = []
-    for actuator in model._spec._of(Actuator):
-        if isinstance(actuator, Motor):
-            most = actuator.max_effort if actuator.mode == "effort" else actuator.max_speed
-            joint = model._spec.bodies[actuator.body].joint
-            ranges.append(tuple(limits_of(joint)) if actuator.mode == "position" else (-most, most))
-        elif isinstance(actuator, Rotor):
-            ranges.append((actuator.min_speed, actuator.max_speed))
-        elif isinstance(actuator, HelicopterRotor):
-            cyclic = [(-actuator.max_cyclic, actuator.max_cyclic)] * (len(actuator.control_names) - 1)
-            ranges += [tuple(actuator.collective_limits), *cyclic]
-        else:
-            ranges += [(-math.inf, math.inf)] * len(actuator.control_names)
+    """The least and the most of each control that has an effect."""
+    spec = model.description
+    ranges = [
+        ends
+        for actuator in spec.parts_of(Actuator)
+        for ends in actuator.control_ranges(spec.bodies[actuator.body].joint)
+    ]
     least, most = np.reshape(ranges, (-1, 2)).T
     return least.astype(float), most.astype(float)
 
 
-def resting_controls(model: Model, times: Array) -> Array:
-    """(times, controls): no effort, a servo's own target, or for rotors that nothing else steers, a hover."""
-    spec, columns = model._spec, []
-    steered = {part.body for part in spec._parts if isinstance(part, Mixer | FlightController)}
-    for actuator in spec._of(Actuator):
-        carrier = model._tree.nodes[actuator.body].carrier
-        if isinstance(actuator, AnyRotor) and carrier and carrier.name not in steered:
-            columns += [np.full(len(times), level) for level in _hovering(model, carrier.name, actuator)]
-        elif isinstance(actuator, Motor) and actuator.mode != "effort":
-            target = actuator.target
-            level = default_target(actuator, spec.bodies[actuator.body].joint) if target is None else target
+def own_controls(model: Model, times: Array) -> Array:
+    """(times, controls): the actuators' own targets, which a run follows when it is given no controls."""
+    spec, columns = model.description, []
+    for actuator in spec.parts_of(Actuator):
+        for target in actuator.targets:
+            level = actuator.default_target(spec.bodies[actuator.body].joint) if target is None else target
             columns.append(
                 np.ravel(level.at(times)) if isinstance(level, Track) else np.full(len(times), level)
             )
-        else:
-            columns += [np.zeros(len(times))] * len(actuator.control_names)
     return np.reshape(columns, (-1, len(times))).T.astype(float)
+
+
+def resting_controls(model: Model, times: Array) -> Array:
+    """(times, controls): no effort, a servo's own target, or for rotors that nothing else steers, a hover."""
+    spec, rest = model.description, own_controls(model, times)
+    steered = {part.body for part in spec.parts if isinstance(part, Mixer | FlightController)}
+    for actuator in spec.parts_of(Actuator):
+        carrier, columns = model.tree.nodes[actuator.body].carrier, model.tree.columns[id(actuator)]
+        if isinstance(actuator, AnyRotor) and carrier and carrier.name not in steered:
+            rest[:, columns] = _hovering(model, carrier.name, actuator)
+        elif not isinstance(actuator, Motor) or actuator.mode == "effort":
+            rest[:, columns] = 0.0
+    return rest
 
 
 def _hovering(model: Model, craft: str, rotor: AnyRotor) -> list[float]:
     try:
-        levels = hover(model._spec, craft).controls
+        levels = hover(model.description, craft).controls
     except ModelError:
         levels = {}
     # A rotor that stands still has no slope to follow, so one that cannot hover starts at a tenth of its speed.

@@ -131,7 +131,10 @@ class Search:
         by_state, by_controls = task.rollouts.pull_back(
             linear, direction[None] / (np.linalg.norm(direction) or 1)
         )
-        return float((by_controls**2 / task.weights).sum() + ((by_state @ task.throwing) ** 2).sum())
+        return float(
+            (by_controls**2 / task.weights * (task.least < task.most)).sum()
+            + ((by_state @ task.throwing) ** 2).sum()
+        )
 
     def _take_on(self, linear: Linearized, rows: Array) -> None:
         """With a penalty that makes the first step close most of their miss, whatever the units."""

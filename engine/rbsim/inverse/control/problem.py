@@ -13,16 +13,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...errors import ModelError, ModelWarning, SimulationError
+from ...errors import ModelError, ModelWarning, SimulationError, WarningCode
 from ...model.model import Model
 from ...model.settings import MOST_BYTES
-from ...run.simulation import Simulation, checked_settings
+from ...run.runner import Runner
+from ...run.simulation import checked_settings
 from ...spec import checks
 from ...spec.checks import Array
 from ...spec.goals import Goal, partly_given
 from ...spec.joints import Free, Planar
 from ...spec.scene import known
-from .control_ranges import control_limits, resting_controls
+from .control_ranges import control_limits, own_controls, resting_controls
 from .goal_residuals import GoalResiduals
 from .ilqr import Iterate, Search
 from .relaxed_model import advice, relaxed_model
@@ -49,6 +50,7 @@ class Problem:
         throws: bodies, or names from `model.dof_names`, whose start speeds may be chosen too; by default the Spec's
             own. A change costs its square over two.
         effort: the weight of each control, or one for all.
+        hold: names of controls that are not chosen. Each keeps its actuator's own target, at no cost.
         limits: (lower, upper) for the controls, each one number or one per control. The actuators' own always hold.
         q, v: the start state, in place of the Spec's.
         tolerance: the largest miss of a goal, in its own units, that counts as reaching it.
@@ -65,6 +67,7 @@ class Problem:
         intervals: int | None = None,
         throws: Sequence[str] | None = None,
         effort: ArrayLike = 1.0,
+        hold: Sequence[str] = (),
         limits: tuple[ArrayLike, ArrayLike] | None = None,
         q: ArrayLike | None = None,
         v: ArrayLike | None = None,
@@ -73,9 +76,16 @@ class Problem:
         settings = checked_settings(model, duration, q=q, v=v)
         self.model, self.duration = model, checks.positive("duration", settings.duration)
         self._tolerance, count = checks.positive("tolerance", tolerance), len(model.control_names)
-        self._thrown = _thrown_freedoms(model, model._spec.throws if throws is None else throws)
-        if not count and not self._thrown:
-            raise ModelError("There is nothing to choose. Add a motor or a rotor, or a throw.")
+        self._thrown = _thrown_freedoms(model, model.description.throws if throws is None else throws)
+        held = [
+            known(name, model.control_names, "hold", "control")
+            for name in ([hold] if isinstance(hold, str) else hold)
+        ]
+        is_held = np.array([name in held for name in model.control_names], dtype=bool)
+        if is_held.all() and not self._thrown:
+            raise ModelError(
+                "There is nothing to choose. Add a motor or a rotor that is not held, or a throw."
+            )
         default = DEFAULT_INTERVALS if count else 1
         self.intervals = checks.count(
             "intervals", default if intervals is None else intervals, MOST_INTERVALS
@@ -90,21 +100,23 @@ class Problem:
         settings = replace(
             settings, duration=self.duration if count or not last else min(last, self.duration)
         )
-        self._goal_residuals = GoalResiduals(goals, model._tree, settings.duration)
+        self._goal_residuals = GoalResiduals(goals, model.tree, settings.duration)
 
-        self._least, self._most = control_limits(model)
+        least, most = control_limits(model)
         if limits is not None:
             if not isinstance(limits, Sequence | np.ndarray) or len(limits) != 2:
                 raise ModelError("limits must be (lower, upper).")
-            self._least = np.maximum(self._least, _per_control("limits", limits[0], count))
-            self._most = np.minimum(self._most, _per_control("limits", limits[1], count))
-        for name in np.array(model.control_names)[self._least > self._most]:
+            least = np.maximum(least, _per_control("limits", limits[0], count))
+            most = np.minimum(most, _per_control("limits", limits[1], count))
+        for name in np.array(model.control_names)[(least > most) & ~is_held]:
             raise ModelError(f"The limits leave control {str(name)!r} no room. Widen them.")
         self._weights = _per_control("effort", effort, count) * self.duration / self.intervals
         if not ((self._weights > 0) & np.isfinite(self._weights)).all():
             raise ModelError("effort must be above zero. Make it small for a control that is nearly free.")
         middles = (np.arange(self.intervals) + 0.5) * self.duration / self.intervals
-        self._rest = np.clip(resting_controls(model, middles), self._least, self._most)
+        rest = np.clip(resting_controls(model, middles), least, most)
+        self._rest = np.where(is_held, own_controls(model, middles), rest)
+        self._least, self._most = (np.where(is_held, self._rest, ends) for ends in (least, most))
         self._settings = replace(settings, controls=self._rest, times=self._goal_residuals.times)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -143,17 +155,17 @@ class Problem:
             "These controls make the run far too slow to optimise. Start from gentler ones."
         )
 
-    def _replay(self, task: Task, throws: Array, controls: Array) -> Simulation:
+    def _replay(self, task: Task, throws: Array, controls: Array) -> Runner:
         """A plain run at the default settings."""
-        simulation = Simulation._of(
+        runner = Runner(
             self.model, replace(self._settings, q=task.q, v=task.start_v(throws), controls=controls)
         )
-        simulation._work(math.inf)
-        return simulation
+        runner.advance()
+        return runner
 
     def _finish(self, task: Task, found: Iterate, costs: Sequence[float]) -> Solution:
         replay = self._replay(task, found.plan.throws, found.plan.rollout.controls)
-        residuals = self._goal_residuals.residuals(replay._packed.arrays(len(self._goal_residuals.times)))
+        residuals = self._goal_residuals.residuals(replay.packed.arrays(len(self._goal_residuals.times)))
         miss = task.miss(residuals)
         converged = miss <= self._tolerance and (found.is_settled or bool(self._goal_residuals.is_hard.any()))
         if task.rollouts.model is not self.model:
@@ -165,7 +177,7 @@ class Problem:
                 f"The goal is out of reach, as far as the search can tell: at best the {aim} of {body!r} misses by "
                 f"{miss:.3g} at {time:.3g} s. {advice(self.model, replay.trajectory(), solution.v)}"
             )
-            solution.warning = ModelWarning(message, body, time)
+            solution.warning = ModelWarning(message, body, time, code=WarningCode.GOAL_MISSED)
         return solution
 
     def iterate(
@@ -243,9 +255,7 @@ class Problem:
     def get_bounds(self) -> tuple[Array, Array]:
         """The least and the most of each entry of x."""
         endless = np.full(len(self._thrown), math.inf)
-        return np.r_[-endless, np.tile(self._least, self.intervals)], np.r_[
-            endless, np.tile(self._most, self.intervals)
-        ]
+        return np.r_[-endless, self._least.ravel()], np.r_[endless, self._most.ravel()]
 
     def _at(self, x: ArrayLike) -> Plan:
         numbers, thrown = (
@@ -340,7 +350,7 @@ def _thrown_freedoms(model: Model, throws: Sequence[str]) -> list[int]:
         ):
             found.append(model.dof_names.index(name))
             continue
-        node = model._tree.nodes[name]
+        node = model.tree.nodes[name]
         if not node.joint.nv:
             raise ModelError(f"throws: {name!r} is fixed. Give it a joint that moves.", name)
         slides = 3 if isinstance(node.joint, Free) else 2 if isinstance(node.joint, Planar) else node.joint.nv
@@ -356,13 +366,13 @@ def _all_goals(
     found = list(goals)
     for kind, given, length in (("q", goal_q, model.nq), ("v", goal_v, model.nv)):
         entries = (None,) * length if given is None else partly_given(f"goal_{kind}", given, length)
-        for node in model._tree.carriers:
+        for node in model.tree.carriers:
             own: dict[str, Any] = {kind: entries[getattr(node, kind)]}
             if any(entry is not None for entry in own[kind]):
                 found.append(Goal(node.name, **own))
-    if not (found or model._spec.goals):
+    if not (found or model.description.goals):
         raise ModelError("There is no goal. Give goal_q, goal_v or goals.")
-    return found or list(model._spec.goals)
+    return found or list(model.description.goals)
 
 
 def optimize(

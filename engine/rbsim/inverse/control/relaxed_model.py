@@ -23,24 +23,24 @@ _CALM = "a wish for low speeds in every interval, such as Goal(body, v=0, time=[
 
 
 def _governed(model: Model) -> list[Motor]:
-    motors = model._spec._of(Motor)
+    motors = model.description.parts_of(Motor)
     return [motor for motor in motors if motor.mode == "effort" and motor.max_speed < math.inf]
 
 
 def relaxed_model(model: Model) -> Model | None:
     """None if it would be the same."""
-    plan, spec, governed = model._plan, copy.copy(model._spec), _governed(model)
+    plan, spec, governed = model.contact_plan, copy.copy(model.description), _governed(model)
     for node, other in itertools.combinations(plan.shapes, 2):
         if plan.can_meet(node, other) and are_one_mechanism(node, other):
             spec.exclude_collision(node.name, other.name)
     for motor in governed:
-        spec._change(motor, max_speed=math.inf)
-    return Model._variant(spec) if governed or spec.exclusions != model._spec.exclusions else None
+        spec.replace_part(motor, max_speed=math.inf)
+    return Model.variant(spec) if governed or spec.exclusions != model.description.exclusions else None
 
 
 def advice(model: Model, run: Trajectory, planned_v: Array) -> str:
     """For a search that has missed its goal, from its best attempt and the replay of that."""
-    nodes = model._tree.nodes
+    nodes = model.tree.nodes
     for hit in run.contacts:
         if are_one_mechanism(nodes[hit.body], nodes[hit.other]):
             return (

@@ -20,7 +20,7 @@ from ...model.model import Model
 from ...model.pack_island import PackedIsland
 from ...model.settings import Settings
 from ...rotations.quaternions import skew
-from ...run.simulation import Simulation
+from ...run.runner import Runner
 from ...spec.checks import Array
 from ...spec.joints import Free
 from .goal_residuals import GoalResiduals
@@ -54,7 +54,7 @@ class _PackedCopy:
     def __init__(
         self, model: Model, settings: Settings, scalar: ScalarKind, limits: tuple[Array, Array]
     ) -> None:
-        self.packed = packed = Simulation._of(model, settings, scalar)._packed
+        self.packed = packed = Runner(model, settings, scalar).packed
         memory, intervals = packed.islands[0].memory, len(settings.controls)
         self.width = sum(map(_state_width, packed.islands))
         self.size = sum(island.state_count - 1 for island in packed.islands)

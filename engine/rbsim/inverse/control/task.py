@@ -26,9 +26,10 @@ class Task:
     q: Array
     v: Array
     thrown: list[int]  # the freedoms whose start speeds may be chosen
+    # Each (intervals, controls). A control that is held has all three alike.
     least: Array
     most: Array
-    rest: Array  # (intervals, controls)
+    rest: Array
     weights: Array  # of each control's squared effort, over one interval
 
     def __post_init__(self) -> None:

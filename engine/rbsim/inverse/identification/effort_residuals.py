@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 from ...errors import ModelError
 from ...run.parameters import Scenario
 from ...spec.checks import Array
-from ...spec.machines import Feedback, Motor
 from .observations import Observations
 
 FEWEST_SAMPLES = 100
@@ -59,7 +58,7 @@ class EffortResiduals(Observations):
         rubbing = {
             parameter.name[0] for parameter in scenario.parameters if parameter.name[1] == "joint_friction"
         }
-        rubs = [node.name in rubbing or vars(node.joint)["friction"] > 0 for node in model._tree.dof_nodes]
+        rubs = [node.name in rubbing or vars(node.joint)["friction"] > 0 for node in model.tree.dof_nodes]
         is_stuck = self._averaged((is_still & rubs)[:, self._columns]) > 0.25
         self.seen = (self._averaged(is_guessed) == 0) & ~is_stuck
         self.series, self.owners = [("effort", name) for name in efforts], np.arange(len(efforts))
@@ -71,7 +70,7 @@ class EffortResiduals(Observations):
     def misses(self, values: Array, rows: int) -> Array:
         model = self._scenario.at(values)[0]
         needed = model.inverse_dynamics(self._q, self._v, self._a)
-        for index, node in enumerate(model._tree.dof_nodes):
+        for index, node in enumerate(model.tree.dof_nodes):
             joint, q, v = vars(node.joint), self._q[:, index], self._v[:, index]
             rest = joint["start" if joint["rest"] is None else "rest"]
             needed[:, index] += (
@@ -93,13 +92,13 @@ class EffortResiduals(Observations):
 
 def _check(scenario: Scenario, samples: int, joints: dict[str, Array]) -> None:
     model, otherwise = scenario.model, "Fit the motion instead, with controls in place of efforts."
-    for node in model._tree.carriers:
+    for node in model.tree.carriers:
         if node.joint.nv > 1:
             kind = type(node.joint).__name__
             message = f"A fit to efforts needs joints of one freedom, but {node.name!r} has a {kind} joint."
             raise ModelError(f"{message} {otherwise}", node.name)
-    for part in model._spec._parts:
-        if not isinstance(part, Motor | Feedback):
+    for part in model.description.parts:
+        if not part.traits.drives_joint:
             raise part.error(f"a fit to efforts cannot allow for it. {otherwise}")
     for name in (parameter.name for parameter in scenario.parameters):
         if name[1].partition(".")[0] not in KINDS:

@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...errors import ModelError, ModelWarning
-from ...model.model import Model
+from ...errors import ModelError, ModelWarning, WarningCode
+from ...model.model import Model, Spec
 from ...model.settings import MOST_BYTES
 from ...run.parameters import Name, Scenario
 from ...run.simulation import checked_settings
 from ...spec import checks
 from ...spec.checks import Array
-from ...spec.spec import Spec
 from .bounds import ParameterBounds
 from .effort_residuals import EffortResiduals
 from .estimate import Estimate, estimate, noise_of, poor_records
@@ -169,7 +168,10 @@ def _conclude(scenario: Scenario, descent: Descent, found: Estimate) -> Identifi
     found_warnings, noise = [], noise_of(descent)
     if not found.is_settled:
         found_warnings.append(
-            ModelWarning("The fit ran out of steps. Raise max_iterations, or start from a better guess.")
+            ModelWarning(
+                "The fit ran out of steps. Raise max_iterations, or start from a better guess.",
+                code=WarningCode.FIT_UNFINISHED,
+            )
         )
     for (kind, name), miss, is_poor in zip(observations.series, noise, poor_records(descent), strict=True):
         if is_poor and not found_warnings:
@@ -177,7 +179,7 @@ def _conclude(scenario: Scenario, descent: Descent, found: Estimate) -> Identifi
                 f"The best fit still misses the {kind} of {name!r} by {miss:.3g}, which is not noise. Check the start "
                 "state and the units, fit more parameters, or start from a better guess."
             )
-            found_warnings.append(ModelWarning(message, name))
+            found_warnings.append(ModelWarning(message, name, code=WarningCode.FIT_POOR))
     converged = not found_warnings
     for group in groups:
         listed = ", ".join(f"the {name[1]} of {name[0]!r}" for name in group)
@@ -186,7 +188,7 @@ def _conclude(scenario: Scenario, descent: Descent, found: Estimate) -> Identifi
             if len(group) == 1
             else f"The data fixes only a combination of {listed}; the rest is the first guess. Measure one of them."
         )
-        found_warnings.append(ModelWarning(message, group[0][0]))
+        found_warnings.append(ModelWarning(message, group[0][0], code=WarningCode.FIT_UNDETERMINED))
     model, settings = scenario.at(descent.values, zero=0.0)
     return Identification(
         names,

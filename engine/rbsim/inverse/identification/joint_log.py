@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import csv
 import math
 import os
@@ -13,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import ModelError
+from ...formats.text import decoded
 from ...model.model import Model
 from ...spec.checks import Array
 from ...spec.joints import Prismatic
@@ -69,13 +69,7 @@ def load_joint_log(path: str | os.PathLike[str], model: Model) -> JointLog:
 def _lines(path: Path) -> list[str]:
     if path.stat().st_size > MOST_BYTES:
         raise ModelError(f"it is past the limit of {MOST_BYTES >> 20} MB. Cut out one stretch of it.")
-    data = path.read_bytes()
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return data.decode("utf-16" if is_wide else "utf-8-sig").splitlines()
-    except UnicodeDecodeError:
-        # What Excel saves on Windows, where a degree sign is enough to tell.
-        return data.decode("cp1252", errors="replace").splitlines()
+    return decoded(path.read_bytes()).splitlines()
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
@@ -121,7 +115,7 @@ def _column(place: int, title: str, names: dict[str, str]) -> _Column | None:
 
 def _joint_names(model: Model) -> dict[str, str]:
     """Each way to spell a joint, less those that fit two."""
-    dofs = {node: model.dof_names[node.v.start] for node in model._tree.carriers if node.joint.nv == 1}
+    dofs = {node: model.dof_names[node.v.start] for node in model.tree.carriers if node.joint.nv == 1}
     found: dict[str, set[str]] = {}
     for node, dof in dofs.items():
         for name in (dof, node.name):
@@ -164,7 +158,7 @@ def _numbered(columns: list[_Column], model: Model) -> list[_Column]:
 def _factor(column: _Column, model: Model) -> float:
     quantity = "time"
     if column.kind != "time":
-        slides = isinstance(model._tree.dof_nodes[model.dof_names.index(column.owner)].joint, Prismatic)
+        slides = isinstance(model.tree.dof_nodes[model.dof_names.index(column.owner)].joint, Prismatic)
         quantity = (("angle", "length") if column.kind == "position" else ("torque", "force"))[slides]
     if column.unit and column.unit not in _UNITS[quantity]:
         raise ModelError(

@@ -82,7 +82,7 @@ def checked_records(
 
 def checked_joints(what: str, given: Records | None, model: Model, samples: int) -> dict[str, Array]:
     """By the names of the freedoms. A body's name stands for its joint."""
-    names = {node.name: model.dof_names[node.v.start] for node in model._tree.carriers if node.joint.nv == 1}
+    names = {node.name: model.dof_names[node.v.start] for node in model.tree.carriers if node.joint.nv == 1}
     names |= {name: name for name in model.dof_names if name in model.q_names}
     found: dict[str, Array] = {}
     for name, record in checked_records(what, given, names, (samples,)).items():
@@ -94,7 +94,7 @@ def checked_joints(what: str, given: Records | None, model: Model, samples: int)
 def unwrapped(model: Model, dof: str, record: Array) -> Array:
     """A hinge's angles, without the whole turns that a sensor has taken off."""
     is_seen, record = ~np.isnan(record), record.copy()
-    is_hinge = isinstance(model._tree.dof_nodes[model.dof_names.index(dof)].joint, Revolute)
+    is_hinge = isinstance(model.tree.dof_nodes[model.dof_names.index(dof)].joint, Revolute)
     if is_hinge and np.ptp(record[is_seen]) < 1.02 * math.tau:
         record[is_seen] = np.unwrap(record[is_seen])
     return record

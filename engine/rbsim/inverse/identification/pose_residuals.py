@@ -11,7 +11,7 @@ from ...errors import ModelError, SimulationError
 from ...model.settings import Settings
 from ...rotations.quaternions import conjugate, left_jacobian, multiply, to_rotation_vector
 from ...run.parameters import Scenario
-from ...run.simulation import Simulation
+from ...run.runner import Runner
 from ...run.trajectory import Trajectory
 from ...spec.checks import Array
 from ..sensitivity import Sensitivity
@@ -58,15 +58,15 @@ class PoseResiduals(Observations):
 
     def misses(self, values: Array, rows: int) -> Array:
         self._scenario.settings = self._until(rows)
-        simulation, turns = Simulation._of(*self._scenario.at(values)), 1
+        runner, turns = Runner(*self._scenario.at(values)), 1
         share = self._times[self._first + rows - 1] / self._times[-1]
-        while not simulation._work(0):
+        while not runner.advance(0):
             turns += 1
             if turns > self._most_turns * max(share, 0.1):
                 raise SimulationError("The run has become too slow to fit. Start from a better guess.")
         if share == 1 and self._most_turns == math.inf:
             self._most_turns = _PATIENCE * turns + _SPARE_TURNS
-        run = simulation.trajectory()
+        run = runner.trajectory()
         return np.hstack([self._miss(run, *series) for series in self.series])
 
     def _miss(self, run: Trajectory, kind: str, name: str) -> Array:
@@ -78,7 +78,7 @@ class PoseResiduals(Observations):
 
     def slopes(self, values: Array, rows: int) -> Array:
         self._scenario.settings = self._until(rows)
-        found, parts = Sensitivity._of(self._scenario, values), []
+        found, parts = Sensitivity.of(self._scenario, values), []
         for kind, name in self.series:
             if kind == "orientation":
                 turning = left_jacobian(self._miss(found.run, kind, name))

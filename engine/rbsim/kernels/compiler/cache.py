@@ -20,6 +20,10 @@ _CHECKSUM_BYTES = 32
 _chosen_folder: Path | None = None
 
 
+class CacheWarning(RuntimeWarning):
+    """Compiled code cannot be kept, so every start will compile again."""
+
+
 def choose_folder(folder: Path | None) -> None:
     global _chosen_folder
     _chosen_folder = folder
@@ -30,12 +34,9 @@ def folder() -> Path:
         return Path(from_environment)
     if _chosen_folder is not None:
         return _chosen_folder
-    home = Path(os.path.expanduser("~"))
-    if sys.platform == "win32":
-        return Path(os.environ.get("LOCALAPPDATA") or home) / "rbsim" / "cache"
-    if sys.platform == "darwin":
-        return home / "Library" / "Caches" / "rbsim"
-    return Path(os.environ.get("XDG_CACHE_HOME") or home / ".cache") / "rbsim"
+    import platformdirs
+
+    return platformdirs.user_cache_path("rbsim", appauthor=False)
 
 
 @functools.cache

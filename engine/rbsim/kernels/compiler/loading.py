@@ -46,7 +46,7 @@ def _load_or_compile(routine: Routine, scalar: ScalarKind) -> int:
         warnings.warn(
             f"rbsim cannot keep compiled code in {cache.folder()} ({error.strerror}), so every start will compile "
             "again. Set RBSIM_CACHE_DIR to a folder that can be written.",
-            RuntimeWarning,
+            cache.CacheWarning,
             stacklevel=1,
         )
     return address

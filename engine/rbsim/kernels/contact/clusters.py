@@ -133,7 +133,8 @@ def leave_contact(world: World, island: ContactIsland) -> None:
         take_step(world, 0.0)
     call(world.routines.evaluate_forces, island)
     stepper.y0[len(stepper.y0) - 1] = mechanical_energy(stepper.system) - island.balance
-    island.state, stepper.system.is_engaged, smooth.slope_known = SMOOTH, False, False
+    island.state, island.still_time = SMOOTH, 0.0
+    stepper.system.is_engaged = smooth.slope_known = False
     stepper.system.is_supported, stepper.proposal = False, min(stepper.proposal, world.tick)
 
 

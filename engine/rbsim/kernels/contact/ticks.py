@@ -101,7 +101,7 @@ def enter_contact(world: World, island: ContactIsland) -> None:
         stepper.y0[dof.index] = 0.0
     for row in island.rows:
         row.active, row.sliding = False, 0.0
-    stepper.start, island.smooth[0].in_step, island.still_time = world.time, False, 0.0
+    stepper.start, island.smooth[0].in_step = world.time, False
     system.is_engaged, system.engagements = True, system.engagements + 1
     call(world.routines.evaluate_forces, island)
 

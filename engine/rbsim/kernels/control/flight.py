@@ -79,8 +79,9 @@ class Pilot(Record):
     mass: Scalar  # of all that is carried
     rigid_mass: Scalar  # without what swings
     inertia: Sym3
-    linear_drag: Scalar
-    quadratic_drag: Scalar
+    gravity: Vec3  # with the scales of its bodies
+    linear_resistance: Scalar
+    quadratic_resistance: Scalar
 
     holds_attitude: bool
     path: Curve
@@ -151,8 +152,8 @@ def closing(gains: Gains, error: Vec3) -> Vec3:
 
 
 @kernel
-def drag_per_speed(pilot: Pilot, velocity: Vec3) -> Scalar:
-    return pilot.linear_drag + pilot.quadratic_drag * norm(velocity)
+def resistance_per_speed(pilot: Pilot, velocity: Vec3) -> Scalar:
+    return pilot.linear_resistance + pilot.quadratic_resistance * norm(velocity)
 
 
 @formula
@@ -180,8 +181,8 @@ def steer_craft(pilot: Pilot) -> None:
     outside_torque = observe(pilot.torques, pilot.inertia * spin, system.time)
 
     place, pace, acceleration, jerk, snap = vector_on(pilot.path, system, 0)
-    gap, drag = place - link.pose.position - arm, drag_per_speed(pilot, pace)
-    needed = (acceleration - system.gravity) * pilot.mass + pace * drag - outside_force
+    gap, resistance = place - link.pose.position - arm, resistance_per_speed(pilot, pace)
+    needed = (acceleration - pilot.gravity) * pilot.mass + pace * resistance - outside_force
     pull = pilot.rigid_mass * pilot.travel.inner
     if pilot.holds_attitude:
         attitude, body_rate, body_acceleration = rotation_on(pilot.bearing, system, 0)
@@ -196,7 +197,7 @@ def steer_craft(pilot: Pilot) -> None:
     else:
         heading, yaw_rate, yaw_curvature = number_on(pilot.bearing, system, 0)
         possible = within(pilot.envelope, needed)
-        rate, curvature = jerk * pilot.mass + acceleration * drag, snap * pilot.mass + jerk * drag
+        rate, curvature = jerk * pilot.mass + acceleration * resistance, snap * pilot.mass + jerk * resistance
         turning = turning_with(pilot.tilt, possible, rate, curvature, yaw_rate, yaw_curvature)
         # A path that is out of reach says little of how to turn.
         excess = (needed - possible) * (4 / pilot.envelope.most_thrust)
@@ -225,13 +226,13 @@ def update_observers(pilot: Pilot) -> None:
     link, wrench = pilot.link, present_wrench(pilot.mixing)
     axes = link.pose.rotation * pilot.mount
     velocity = motion_at(link.velocity, link.pose.rotation * pilot.center).linear
-    spin, weight = transpose(axes) * link.velocity.angular, pilot.system.gravity * pilot.mass
+    spin, weight = transpose(axes) * link.velocity.angular, pilot.gravity * pilot.mass
     if pilot.system.is_supported:
         # What the ground does says nothing about the air.
         expect(pilot.forces, ZERO)
         expect(pilot.torques, ZERO)
         return
-    expect(pilot.forces, axes.z * wrench.force.z + weight - velocity * drag_per_speed(pilot, velocity))
+    expect(pilot.forces, axes.z * wrench.force.z + weight - velocity * resistance_per_speed(pilot, velocity))
     expect(pilot.torques, wrench.torque - cross(spin, pilot.inertia * spin))
 
 

@@ -97,6 +97,7 @@ class System(Record):
     supports: Table[Body]  # bodies fixed to the world that it bears on, parents first
     q: Table[Scalar]
     gravity: Vec3
+    free_fall: Vec3  # gravity times its bodies' scale, if they share one
 
     # In a run.
     time: float
@@ -104,6 +105,7 @@ class System(Record):
     states: Table[State]
     power: Scalar  # of all forces that have no potential
     stored_energy: Scalar  # the potential of all forces but gravity
+    scaled_gravity_energy: Scalar  # what its bodies' scales add to the potential of gravity
     struck: bool  # an impact has just changed its speeds
     torn: bool  # a loop cannot be closed
 

@@ -4,7 +4,20 @@ Everything here is plain Python, and kernels run uncompiled too, which helps in 
 """
 
 from .functions import Routine, call, formula, inlined, kernel, routine
-from .records import DUAL, FLOAT, PACK, Memory, Record, ScalarKind, Table, Task, fill, part, run_all
+from .records import (
+    DUAL,
+    FLOAT,
+    PACK,
+    Memory,
+    Record,
+    ScalarKind,
+    Table,
+    Task,
+    fill,
+    part,
+    run_all,
+    tables_under,
+)
 from .values import (
     Scalar,
     atan2,
@@ -50,6 +63,7 @@ __all__ = [
     "slope_size",
     "smaller",
     "sqrt",
+    "tables_under",
     "value",
     "where",
 ]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import enum
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar, get_args, get_origin
 
@@ -114,6 +114,12 @@ def _scalar_places(hint: Any, scalar: ScalarKind) -> NDArray[np.int64]:
     return np.array([at for span in spans for at in span], dtype=np.int64)
 
 
+@functools.cache
+def _pointer_places(hint: Any, scalar: ScalarKind) -> NDArray[np.int64]:
+    fields = _form_of(hint, scalar)[2].values()
+    return np.array([at for _, form, at, _ in fields if form in (_RECORD, _TABLE, _ROUTINE)], dtype=np.int64)
+
+
 class _Block:
     """One stretch of words, which keeps alive whatever they point to. Packing a large scene is mostly spent here."""
 
@@ -217,11 +223,21 @@ class Table(Generic[Item]):
         """The columns of `lanes` at which a Scalar starts."""
         return _scalar_places(self._hint, self._block.memory.scalar)
 
+    @property
+    def pointer_places(self) -> NDArray[np.int64]:
+        """The columns of `lanes` that hold an address."""
+        return _pointer_places(self._hint, self._block.memory.scalar)
+
     def column(self, name: str) -> NDArray[Any]:
         """A view of one number from each record: an int, a bool as an int, or a field's first scalar."""
         field = layout(self._hint, self._block.memory.scalar)[name]
         words = self.lanes if field.form in (Form.FLOAT, Form.SCALARS) else self.lanes.view(np.int64)
         return words[:, field.offset]
+
+    def columns(self, name: str) -> NDArray[np.float64]:
+        """A view of all the words of one field, with a row for each record."""
+        field = self._fields[name]
+        return self.lanes[:, field.offset : field.offset + field.words]
 
     def __len__(self) -> int:
         return self._length
@@ -251,6 +267,19 @@ def part(table: Table[Item], start: int, length: int) -> Table[Item]:
     return Table(table._hint, table._block, table._at + start * table._stride, length)
 
 
+def tables_under(roots: Sequence[Record | Table[Any]]) -> list[Table[Any]]:
+    """Each whole table of their memory that they lead to, in an order that depends only on how they were packed."""
+    memory, waiting = roots[0]._block.memory, list(roots)
+    found: dict[_Block, Table[Any]] = {}
+    for item in waiting:
+        block = item._block
+        if block not in found and block.memory is memory and block.floats.size:
+            hint = item._hint if isinstance(item, Table) else type(item)
+            found[block] = Table(hint, block, 0, block.floats.size // _form_of(hint, memory.scalar)[1])
+            waiting += [target for _, target in sorted(block.targets.items()) if not callable(target)]
+    return list(found.values())
+
+
 class Task(Record):
     """A routine with the record to run it on."""
 
@@ -270,15 +299,9 @@ class Memory:
     def __init__(self, scalar: ScalarKind, locate: Callable[[Routine], int]) -> None:
         self.scalar = scalar
         self.locate = locate
-        self.tables: list[Table[Any]] | None = None  # if it is a list, each new table is added
 
     def table(self, hint: Any, length: int) -> Table[Any]:
-        table: Table[Any] = Table(
-            hint, _Block(self, np.zeros(length * _form_of(hint, self.scalar)[1])), 0, length
-        )
-        if self.tables is not None:
-            self.tables.append(table)
-        return table
+        return Table(hint, _Block(self, np.zeros(length * _form_of(hint, self.scalar)[1])), 0, length)
 
     def record(self, cls: type[Row], /, **fields: Any) -> Row:
         return fill(self.table(cls, 1)[0], **fields)

@@ -32,7 +32,7 @@ class Shots(Record):
     steers: bool
     reference: Table[float]  # states
     policy: Table[float]  # by interval and control: the gain on each entry of the gap, and then the control
-    least: Table[float]
+    least: Table[float]  # by interval and control
     most: Table[float]
     gaps: Table[Scalar]  # when it does not steer: of each interval's end from the stored one
 
@@ -107,7 +107,7 @@ def measure_gap(shots: Shots, state: Table[float], gap: Table[Scalar]) -> None:
 
 @kernel
 def steer(shots: Shots) -> None:
-    gap, count = shots.gap, len(shots.least)
+    gap, count = shots.gap, len(shots.least) // shots.intervals
     measure_gap(shots, state_row(shots, shots.reference, shots.interval), gap)
     for control in range(count):
         at = shots.interval * count + control
@@ -115,7 +115,7 @@ def steer(shots: Shots) -> None:
         level = gains[len(gap)]
         for index in range(len(gap)):
             level += gains[index] * real(gap[index])
-        shots.controls[at] = clamp(level, shots.least[control], shots.most[control])
+        shots.controls[at] = clamp(level, shots.least[at], shots.most[at])
 
 
 @routine
@@ -148,7 +148,8 @@ def shoot_contact(request: ContactShots) -> None:
     """Every interval starts with no memory of contact, so that its state is all that it depends on."""
     shots, world = request.shots, request.world
     for island in world.islands:
-        island.state, island.pending_kick, island.stepper.system.is_engaged = SMOOTH, 0.0, False
+        island.state, island.stepper.system.is_engaged = SMOOTH, False
+        island.pending_kick, island.still_time = 0.0, 0.0
     for pair in part(world.pool.pairs, 1, world.pool.used):
         pair.count, pair.twist, pair.event = 0, ZERO, 0
     if not shots.interval:

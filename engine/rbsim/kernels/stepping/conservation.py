@@ -38,10 +38,10 @@ def correct(conservation: Conservation) -> Wrench:
         conservation.first_center, conservation.first_momentum = center, momentum
 
     first, time = conservation.first_momentum, system.time - conservation.since
-    excess = momentum - Wrench(first.torque, first.force + system.gravity * (inertia.mass * time))
+    excess = momentum - Wrench(first.torque, first.force + system.free_fall * (inertia.mass * time))
     shift = (
         conservation.first_center
-        + (first.force / inertia.mass + system.gravity * (0.5 * time)) * time
+        + (first.force / inertia.mass + system.free_fall * (0.5 * time)) * time
         - center
     )
     spin = -solve(inertia_from(inertia, -arm).rotational, excess.torque)

@@ -65,7 +65,7 @@ def as_one_body(system: System) -> tuple[Inertia, Wrench]:
 
 @kernel
 def mechanical_energy(system: System) -> Scalar:
-    energy = kinetic_energy(system) + system.stored_energy
+    energy = kinetic_energy(system) + system.stored_energy + system.scaled_gravity_energy
     for link in system.links:
         energy -= dot(system.gravity, link.inertia.moment + link.pose.position * link.inertia.mass)
     return energy
@@ -81,7 +81,7 @@ def record_totals(ledger: Ledger) -> None:
     system, output = ledger.stepper.system, ledger.output
     (inertia, momentum), kinetic = as_one_body(system), kinetic_energy(system)
     root = system.links[0].pose.position
-    height_energy = -dot(system.gravity, inertia.moment + inertia.mass * root)
+    height_energy = system.scaled_gravity_energy - dot(system.gravity, inertia.moment + inertia.mass * root)
     work = ledger.stepper.y[len(ledger.stepper.y) - 1]
 
     totals = part(output.totals, output.sample * TOTAL_COLUMNS, TOTAL_COLUMNS)
@@ -99,7 +99,7 @@ def record_totals(ledger: Ledger) -> None:
         if ledger.floats
         else momentum.torque
     )
-    kept = Wrench(spin, momentum.force - system.gravity * (inertia.mass * system.time))
+    kept = Wrench(spin, momentum.force - system.free_fall * (inertia.mass * system.time))
     if output.sample == 0:
         ledger.first_energy, ledger.first_height_energy, ledger.first_momentum = energy, height_energy, kept
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...errors import ModelWarning
+from ...errors import ModelWarning, WarningCode
+from ...geometry.mesh_mass import Indices
 from ...kernels.collision.manifold import MOST_POINTS
 from ...kernels.contact.world import World
 from ...spec.checks import Array
@@ -31,6 +32,13 @@ def events_of(world: World, until: float) -> Array:
     return np.hstack([keys, sums[:, :3] / sums[:, 6:], sums[:, 3:6]])
 
 
+def colliders_of(world: World, side: str, slots: Indices) -> Indices:
+    """The index of the collider on side "a" or "b" of some pairs."""
+    return (world.pool.pairs.column(side)[slots] - world.colliders.address) // world.colliders.lanes.strides[
+        0
+    ]
+
+
 def points_of(world: World) -> Array:
     """(points, 3) in the world: those that bear a force in the present tick."""
     pool, colliders = world.pool, world.colliders
@@ -38,36 +46,32 @@ def points_of(world: World) -> Array:
     counts = pairs.column("count")[slots] * (pairs.column("may_touch")[slots] != 0)
     pair, place = np.nonzero(np.arange(MOST_POINTS) < counts[:, None])
     points = slots[pair] * MOST_POINTS + place
-    owners = (pairs.column("a")[slots[pair]] - colliders.address) // colliders.lanes.strides[0]
+    owners = colliders_of(world, "a", slots[pair])
     # A pose ends with its position.
-    origins = _floats(colliders.column("pose"), 12)[owners, 9:]
-    is_loaded = _floats(pool.points.column("force"), 3)[points].any(axis=1)
-    return (origins + _floats(pool.points.column("offset"), 3)[points])[is_loaded]
+    origins = colliders.columns("pose")[owners, 9:]
+    is_loaded = pool.points.columns("force")[points].any(axis=1)
+    return (origins + pool.points.columns("offset")[points])[is_loaded]
 
 
-def _floats(column: Array, count: int) -> Array:
-    """A field of several floats, from the column of its first."""
-    return np.lib.stride_tricks.as_strided(
-        column, (len(column), count), (*column.strides, 8), writeable=False
-    )
+def start_overlaps(world: World) -> dict[tuple[int, int], float]:
+    """How deep bodies lie in one another after the first pair update, by their indices and the deepest first."""
+    colliders, slots = world.colliders, np.flatnonzero(world.pool.pairs.column("count"))
+    depths = -world.pool.points.column("gap")[slots * MOST_POINTS]
+    a, b = (colliders_of(world, side, slots) for side in "ab")
+    deep = np.flatnonzero(depths > _START_OVERLAP * np.minimum(*colliders.column("size")[[a, b],]))
+    found: dict[tuple[int, int], float] = {}
+    for at in deep[np.argsort(-depths[deep], kind="stable")]:
+        first, second = sorted((colliders[a[at]].body.index, colliders[b[at]].body.index))
+        found.setdefault((first, second), float(depths[at]))
+    return found
 
 
 class Overlaps:
-    """Made when the world has had its first pair update."""
+    """The bodies that lie in one another at the start of a run, or are forced to later."""
 
-    def __init__(self, world: World, nodes: Sequence[Node]) -> None:
-        self._world, self._nodes = world, nodes
-        self._at_start: dict[tuple[Node, Node], float] = {}
-        pairs, colliders = world.pool.pairs, world.colliders
-        slots = np.flatnonzero(pairs.column("count"))
-        depths = -world.pool.points.column("gap")[slots * MOST_POINTS]
-        a, b = (
-            (pairs.column(side)[slots] - colliders.address) // colliders.lanes.strides[0] for side in "ab"
-        )
-        deep = np.flatnonzero(depths > _START_OVERLAP * np.minimum(*colliders.column("size")[[a, b],]))
-        for at in deep[np.argsort(-depths[deep], kind="stable")]:
-            pair = self._pair(colliders[a[at]].body.index, colliders[b[at]].body.index)
-            self._at_start.setdefault(pair, float(depths[at]))
+    def __init__(self, world: World, nodes: Sequence[Node], at_start: dict[tuple[int, int], float]) -> None:
+        self._world, self._nodes, self.depths = world, nodes, at_start
+        self._at_start = {self._pair(*pair): depth for pair, depth in at_start.items()}
         self.within_mechanisms = [pair for pair in self._at_start if are_one_mechanism(*pair)]
 
     def _pair(self, first: int, second: int) -> tuple[Node, Node]:
@@ -75,13 +79,15 @@ class Overlaps:
 
     def review(self) -> Iterator[ModelWarning]:
         loose = [pair for pair in self._at_start if not are_one_mechanism(*pair)]
-        for pairs, outcome in (
+        for pairs, code, outcome in (
             (
                 self.within_mechanisms,
+                WarningCode.MECHANISM_OVERLAP,
                 "They are parts of one mechanism, so they pass through each other in this run.",
             ),
             (
                 loose,
+                WarningCode.START_OVERLAP,
                 "They are eased apart without gaining speed. Move them apart, or turn their collision off.",
             ),
         ):
@@ -92,7 +98,7 @@ class Overlaps:
                 ]
                 more = f"; and {len(pairs) - _NAMED_PAIRS} more pairs" if len(pairs) > _NAMED_PAIRS else ""
                 message = f"Bodies overlap at the start: {'; '.join(named)}{more}. {outcome}"
-                yield ModelWarning(message, pairs[0][1].name, 0.0)
+                yield ModelWarning(message, pairs[0][1].name, 0.0, code=code)
 
         world = self._world
         node, other = pair = self._pair(world.deepest_body, world.deepest_other)
@@ -101,4 +107,4 @@ class Overlaps:
                 f"{node.name!r} and {other.name!r} were forced deep into one another at {world.deepest_time:.3g} s. "
                 "Look for an animation or a motor that leaves them no room, or use a smaller step."
             )
-            yield ModelWarning(message, other.name, float(world.deepest_time))
+            yield ModelWarning(message, other.name, float(world.deepest_time), code=WarningCode.DEEP_OVERLAP)

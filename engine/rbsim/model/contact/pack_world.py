@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 import numpy as np
 
 from ...errors import ModelWarning, SimulationError
 from ...geometry.frames import Frame
+from ...geometry.mesh_mass import Indices
 from ...kernels.algebra.spatial import Motion
 from ...kernels.algebra.vectors import ZERO
 from ...kernels.collision.broad import Bounds, Interval, Sweep, list_pairs
@@ -35,23 +37,22 @@ from ...kernels.dynamics.reactions import clear_applied
 from ...kernels.language import Routine, Scalar, Table, fill, part
 from ...kernels.stepping.advance import PAUSED, Run, SmoothIsland, advance
 from ...spec.bodies import naming_body
-from ...spec.flight import AnyRotor
-from ...spec.forces import Drag, Force, Spring
-from ...spec.machines import Animation, AttitudeController, Coupling, Feedback, Loop, Motor
+from ...spec.machines import Actuator
 from ...spec.parts import Part
-from ..pack_island import PackedIsland, Phase, Runner, Setup
+from ..pack_island import PackedIsland, Phase, RoutineCaller, Setup
 from ..pack_system import pose
 from ..settings import MOST_BYTES
 from ..tree import Node
-from .findings import Overlaps
+from .contact_state import ContactState
+from .findings import Overlaps, start_overlaps
 from .geometries import Geometries
 from .plan import ContactPlan
 from .queries import new_query
 
 # Weaker gravity does not make the ticks longer.
 _EARTH = 9.81
-# In seconds: the longest step of anything with joints or parts, and of what a controller steers.
-_MECHANISM_STEP, _STEERED_STEP = 4e-3, 2e-3
+# In seconds: the longest step of anything with joints or parts, and with stiff parts.
+_MECHANISM_STEP, _STIFF_STEP = 4e-3, 2e-3
 
 
 _HELD: tuple[Routine, ...] = (
@@ -88,7 +89,8 @@ class PackedWorld:
 
     def __init__(self, setup: Setup, plan: ContactPlan) -> None:
         self._setup, self._plan, self._memory = setup, plan, setup.memory
-        self._gravity = float(np.linalg.norm(setup.spec.gravity))
+        strongest = max(1.0, *(abs(node.body.gravity_scale) for node in plan.shapes))
+        self._gravity = strongest * float(np.linalg.norm(setup.spec.gravity))
         self._sizes = {node: plan.size_of(node) for island in plan.islands for node in island.carriers}
         sizes = [size for node, size in self._sizes.items() if size and plan.yields_from[node] < math.inf]
         self._usual_size = float(np.median(sizes or [1.0]))
@@ -120,7 +122,7 @@ class PackedWorld:
         for node in island.carriers:
             depths[node] = depths[node.support] + node.joint.nv
         is_plain = island.is_lone_body and not island.parts
-        is_controlled = bool(island.of(Feedback) or island.of(AttitudeController) or island.of(AnyRotor))
+        is_stiff = any(law.traits.stiff for law in island.parts)
         fill(
             contact,
             index=len(self.islands),
@@ -131,9 +133,7 @@ class PackedWorld:
             may_sleep=self._gravity > 0 and all(map(self._is_steady, island.parts)),
             depth=max(depths.values()),
             size=size,
-            longest_step=min(
-                longest, _STEERED_STEP if is_controlled else math.inf if is_plain else _MECHANISM_STEP
-            ),
+            longest_step=min(longest, _STIFF_STEP if is_stiff else math.inf if is_plain else _MECHANISM_STEP),
         )
         # One table for all, since there may be thousands of islands.
         scratch = memory.table(Scalar, 5 * nv)
@@ -153,12 +153,10 @@ class PackedWorld:
         self.islands.append(packed)
 
     def _is_steady(self, law: Part) -> bool:
-        """Whether, after its last break, it pushes a body that stands still in the same way for ever."""
-        if isinstance(law, Motor):
-            return law.mode != "speed" and not self._setup.settings.controller
-        if isinstance(law, Drag):
-            return not self._setup.spec.wind.gusts
-        return isinstance(law, Spring | Force | Loop | Coupling | Animation)
+        """Whether a part lets its island sleep in this run."""
+        is_gusty = law.traits.feels_wind and self._setup.spec.wind.gusts
+        is_steered = isinstance(law, Actuator) and self._setup.settings.controller
+        return law.traits.steady and not (is_gusty or is_steered)
 
     def seal(self, fixed: PackedIsland | None, run: Run) -> None:
         memory, world, geometries = self._memory, self.record, Geometries(self._memory)
@@ -255,8 +253,8 @@ class PackedWorld:
         if world.event_count + pool.count > len(world.events):
             world.events = memory.grown(world.events, 2 * (world.event_count + pool.count))
 
-    def start(self, run: Runner) -> None:
-        """Look for bodies that start in one another. Follows the islands' own starters."""
+    def start(self, run: RoutineCaller, earlier: ContactState | None) -> None:
+        """Look for bodies that start in one another, or take over from an earlier run. Follows the starters."""
         world, pool = self.record, self.record.pool
         for contact, packed in zip(world.islands, self.islands, strict=True):
             if packed.longest_kick < contact.longest_step:
@@ -269,11 +267,40 @@ class PackedWorld:
             self.make_room()
             run(update_pairs, world)
         fill(world, is_dry_run=False, ticks=1)
-        self._overlaps = Overlaps(world, list(self._setup.tree.nodes.values()))
+        at_start = earlier.start_overlaps if earlier else start_overlaps(world)
+        self._overlaps = Overlaps(world, list(self._setup.tree.nodes.values()), at_start)
         excluded = self._plan.excluded.union(
             self._plan.key(*pair) for pair in self._overlaps.within_mechanisms
         )
         world.sweep.excluded = self._memory.integers(sorted(excluded))
+
+        if earlier:
+            earlier.resume_pairs(world, self._collider_bodies)
+
+    @cached_property
+    def _collider_bodies(self) -> Indices:
+        return np.array([collider.body.index for collider in self.record.colliders], dtype=np.int64)
+
+    def save(self) -> ContactState:
+        overlaps = self._overlaps.depths if self._overlaps else {}
+        return ContactState.of(self.record, self.islands, self._collider_bodies, overlaps)
+
+    @property
+    def room(self) -> tuple[int, ...]:
+        """The lengths of the tables that grow during a run."""
+        world = self.record
+        return len(world.pool.pairs), len(world.solver.blocks), len(world.solver.entries), len(world.events)
+
+    def grow_to(self, room: tuple[int, ...]) -> None:
+        """Make those tables as long as another run's."""
+        memory, world, (pairs, blocks, entries, events) = self._memory, self.record, room
+        self._size_pool(world.pool.pairs, world.pool.points, pairs)
+        fill(
+            world.solver,
+            blocks=memory.table(solver.Block, blocks),
+            entries=memory.table(solver.Entry, entries),
+        )
+        world.events = memory.grown(world.events, events)
 
     def review(self) -> Iterable[ModelWarning]:
         return self._overlaps.review() if self._overlaps else ()

@@ -14,9 +14,9 @@ from ...geometry.convex_parts import Surface
 from ...geometry.frames import Frame
 from ...spec.bodies import naming_body
 from ...spec.checks import Array
+from ...spec.description import Description
 from ...spec.joints import Free
 from ...spec.shapes import Mesh, Plane, Shape
-from ...spec.spec import Spec
 from ..islands import Island
 from ..tree import Node, Tree
 from .geometries import core_of
@@ -25,7 +25,7 @@ from .geometries import core_of
 class ContactPlan:
     """`islands` is empty if nothing can collide."""
 
-    def __init__(self, spec: Spec, tree: Tree, islands: Sequence[Island]) -> None:
+    def __init__(self, spec: Description, tree: Tree, islands: Sequence[Island]) -> None:
         self._tree = tree
         self.shapes = {
             node: solid
@@ -70,7 +70,7 @@ class ContactPlan:
         family = [] if node is None else node.carrier.welded if node.carrier else [node]
         return [member for member in family if member in self.shapes]
 
-    def _held_together(self, spec: Spec) -> Iterator[tuple[Node, Node]]:
+    def _held_together(self, spec: Description) -> Iterator[tuple[Node, Node]]:
         nodes = self._tree.nodes
         joined = [(node, node.parent) for node in self._tree.carriers if not isinstance(node.joint, Free)]
         joined += [(nodes[loop.body], nodes[loop.other]) for loop in spec.loops if loop.other is not None]

@@ -1,25 +1,23 @@
-"""Each module packs one family of parts into an island. Tasks of one phase run in the order of `PACKERS`."""
+"""Each module packs one family of parts into an island, and is found by being here."""
 
-from .animations import pack_animations
-from .attitude import pack_attitude_controllers
-from .constraints import pack_constraints
-from .controls import pack_controls, pack_feedback
-from .flight import pack_flight
-from .forces import pack_drags, pack_forces, pack_joint_springs, pack_springs
-from .motors import pack_motors
-from .rotors import pack_rotors
+from __future__ import annotations
 
-PACKERS = (
-    pack_animations,
-    pack_controls,
-    pack_feedback,
-    pack_attitude_controllers,
-    pack_rotors,
-    pack_flight,
-    pack_forces,
-    pack_joint_springs,
-    pack_springs,
-    pack_drags,
-    pack_constraints,
-    pack_motors,
-)
+import importlib
+import pkgutil
+
+from ..pack_island import PackedIsland
+from .registry import PACKERS
+
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")
+
+
+def pack_parts(packed: PackedIsland) -> None:
+    """Add all that acts on an island's bodies."""
+    parts = packed.island.parts
+    for part in parts:
+        if not any(isinstance(part, packer.kinds) for packer in PACKERS):
+            raise part.error("no module of rbsim.model.parts packs it, so it would do nothing.")
+    for packer in PACKERS:
+        if packer.always or (parts and any(isinstance(part, packer.kinds) for part in parts)):
+            packer.pack(packed)

@@ -9,8 +9,10 @@ from ...kernels.language import Scalar, part
 from ...spec.machines import Animation
 from ..curves import pieces_of
 from ..pack_island import PackedIsland, Phase
+from .registry import Order, packs
 
 
+@packs(Order.ANIMATIONS, Animation)
 def pack_animations(packed: PackedIsland) -> None:
     memory, rows = packed.memory, []
     for animation in packed.island.of(Animation):
@@ -27,11 +29,10 @@ def pack_animations(packed: PackedIsland) -> None:
                 "wanted": memory.table(Scalar, len(link.q) + 2 * len(link.dofs)),
             }
         )
-    if rows:
-        drives = memory.record(
-            Drives, stepper=packed.stepper, accelerate=accelerate_links, rows=memory.rows(Drive, rows)
-        )
-        packed.add(Phase.PREPARE, drive_joints, drives)
-        packed.add(Phase.ACCOUNT, find_reactions, packed.system)
-        packed.add(Phase.ACCOUNT, add_drive_power, drives)
-        packed.add(Phase.JUMP, return_to_curves, drives)
+    drives = memory.record(
+        Drives, stepper=packed.stepper, accelerate=accelerate_links, rows=memory.rows(Drive, rows)
+    )
+    packed.add(Phase.PREPARE, drive_joints, drives)
+    packed.add(Phase.ACCOUNT, find_reactions, packed.system)
+    packed.add(Phase.ACCOUNT, add_drive_power, drives)
+    packed.add(Phase.JUMP, return_to_curves, drives)

@@ -12,11 +12,13 @@ from ...spec.joints import Free, Revolute, Spherical
 from ...spec.machines import AttitudeController, Motor
 from ..pack_island import PackedIsland, Phase
 from ..pack_system import sym3, vec3
+from .registry import Order, packs
 
 # Of a wheel's top speed: the rest is kept for momentum that the craft already has.
 _USABLE_SPEED = 0.8
 
 
+@packs(Order.CONTROLLERS, AttitudeController)
 def pack_attitude_controllers(packed: PackedIsland) -> None:
     for controller in packed.island.of(AttitudeController):
         _pack(packed, controller)

@@ -18,7 +18,7 @@ _QUANTITIES = ("energy", "momentum", "angular_momentum")
 class ConservationLedger:
     def __init__(self, packed: PackedIsland) -> None:
         memory, island = packed.memory, packed.island
-        kept_axes = _kept_axes(island, np.array(packed.setup.spec.gravity))
+        kept_axes = _kept_axes(island, np.array(island.free_fall(packed.setup.spec.gravity)))
         self._system = packed.system
         self._tallies = {name: memory.record(DriftTally) for name in _QUANTITIES}
         self._kept = dict(zip(_QUANTITIES, (True, island.floats, kept_axes.any()), strict=True))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...errors import ModelError, ModelWarning, SimulationError
+from ...errors import ModelError, ModelWarning, SimulationError, WarningCode
 from ...kernels.constraints import solver
 from ...kernels.constraints.bounded import BoundedProblem, solve_bounded
 from ...kernels.constraints.rows import Row
@@ -16,13 +16,15 @@ from ...kernels.stepping.advance import PAUSED, TORN, restart
 from ...spec.joints import Free
 from ...spec.machines import Coupling, Loop
 from ...spec.parts import Pair
-from ..pack_island import PackedIsland, Phase, Runner
+from ..pack_island import PackedIsland, Phase, RoutineCaller
 from .constraint_rows import Fields, bounded_rows, coupling_rows, dof_units, island_size, loop_rows
+from .registry import Order, packs
 
 # The solver is dense within an island.
 MOST_ROWS = 3000
 
 
+@packs(Order.CONSTRAINTS, Loop, Coupling, always=True)
 def pack_constraints(packed: PackedIsland) -> None:
     bounded, loops, couplings = list(bounded_rows(packed)), packed.island.of(Loop), packed.island.of(Coupling)
     if not (bounded or loops or couplings):
@@ -33,7 +35,7 @@ def pack_constraints(packed: PackedIsland) -> None:
     ]
     owned += [(coupling, row) for coupling in couplings for row in coupling_rows(packed, coupling, size)]
     if len(owned) + len(bounded) > MOST_ROWS:
-        name = packed.island.nodes[0].name
+        name = packed.name
         message = (
             f"The mechanism of {name!r} has over {MOST_ROWS} constraint rows. Use fewer loops and limits."
         )
@@ -88,7 +90,7 @@ class _Assembly:
         self._island, self._constraints, self._owners = packed, constraints, owners
         self._overruled: str | None = None
 
-    def start(self, run: Runner) -> None:
+    def start(self, run: RoutineCaller) -> None:
         """Close the loops. Joints that were given a speed keep it, and the others follow them."""
         packed, dofs = self._island, list(self._island.system.dofs)
         run(restart, packed.record)
@@ -118,7 +120,7 @@ class _Assembly:
                 f"The start speed of {name!r} does not fit its loops, couplings or limits, so it was changed as by "
                 "an impact. Give a speed to just one joint for each freedom of the mechanism."
             )
-            yield ModelWarning(message, name, 0.0)
+            yield ModelWarning(message, name, 0.0, code=WarningCode.START_SPEED_CHANGED)
 
     def explain(self) -> SimulationError | None:
         constraints, time = self._constraints, float(self._island.stepper.start)

@@ -16,24 +16,19 @@ from ...kernels.control.controls import (
     set_controls,
 )
 from ...kernels.language import part
-from ...spec.joints import Joint
 from ...spec.machines import Actuator, Feedback, Motor
 from ..pack_island import PackedIsland, Phase
+from .registry import Order, packs
 
 
-def default_target(actuator: Actuator, joint: Joint) -> float:
-    if isinstance(actuator, Motor) and actuator.mode != "effort":
-        return float(vars(joint)["speed" if actuator.mode == "speed" else "start"])
-    return 0.0
-
-
+@packs(Order.CONTROLS, always=True)
 def pack_controls(packed: PackedIsland) -> None:
     setup, actuators = packed.setup, packed.island.of(Actuator)
     if not actuators:
         return
     table_rows, rows = len(setup.settings.controls), []
     for actuator in actuators:
-        default = default_target(actuator, setup.tree.nodes[actuator.body].joint)
+        default = actuator.default_target(setup.tree.nodes[actuator.body].joint)
         for column, target in zip(setup.tree.columns[id(actuator)], actuator.targets, strict=True):
             rows.append(
                 {
@@ -59,6 +54,7 @@ def pack_controls(packed: PackedIsland) -> None:
         first += len(actuator.targets)
 
 
+@packs(Order.CONTROLS, Feedback)
 def pack_feedback(packed: PackedIsland) -> None:
     motors = {motor.body: motor for motor in packed.island.of(Motor)}
     rows = [
@@ -71,5 +67,4 @@ def pack_feedback(packed: PackedIsland) -> None:
         }
         for feedback in packed.island.of(Feedback)
     ]
-    if rows:
-        packed.add_rows(Phase.CONTROL, add_feedback, (FeedbackTerms, FeedbackTerm), rows)
+    packed.add_rows(Phase.CONTROL, add_feedback, (FeedbackTerms, FeedbackTerm), rows)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...errors import ModelWarning
+from ...errors import ModelWarning, WarningCode
 from ...geometry.frames import Frame
 from ...kernels.algebra.spatial import Motion, Wrench
 from ...kernels.algebra.vectors import Vec3
@@ -16,7 +16,6 @@ from ...kernels.control import flight, mixer
 from ...kernels.language import Scalar, fill
 from ...spec.checks import Array
 from ...spec.flight import FlightController, Mixer
-from ...spec.forces import Drag
 from ...spec.tracks import Track
 from ..airframe import Airframe
 from ..curves import Pieces, pieces_of
@@ -25,6 +24,7 @@ from ..pack_system import pose, sym3, vec3
 from ..smoothing import flyable
 from ..waypoints import course_through
 from .constraints import new_problem
+from .registry import Order, packs
 
 # Of the squared errors in roll, pitch, yaw and thrust, and of a change that has no effect on them.
 _PRIORITIES, _IDLE_CHANGE = np.array([1.0, 1.0, 1e-5, 3e-3]), 1e-7
@@ -35,8 +35,9 @@ _LEAST_ALLOWED_MISS = 0.1
 _CLOSED_LOOP_TOLERANCE = 1e-6
 
 
+@packs(Order.PILOTS, Mixer, FlightController)
 def pack_flight(packed: PackedIsland) -> None:
-    spec, memory = packed.setup.spec, packed.memory
+    memory = packed.memory
     for direct in packed.island.of(Mixer):
         craft = _airframe(packed, direct.body)
         controls = packed.controls_of(direct)
@@ -47,9 +48,9 @@ def pack_flight(packed: PackedIsland) -> None:
         packed.add(Phase.CONTROL, mixer.mix, mixing)
         packed.add(Phase.ACCOUNT, mixer.report_direct_input, record)
     for controller in packed.island.of(FlightController):
-        if not spec.gravity[2] < 0:
-            raise controller.error("it needs gravity that pulls down z. Turn gravity on, or use a mixer.")
         craft = _airframe(packed, controller.body)
+        if not craft.gravity[2] < 0:
+            raise controller.error("it needs gravity that pulls down z. Turn gravity on, or use a mixer.")
         craft.check_lift()
         _pack_pilot(packed, controller, craft)
 
@@ -117,7 +118,11 @@ def _pack_pilot(packed: PackedIsland, controller: FlightController, craft: Airfr
     braking = min(0.7 * sideways, (envelope.most_lift - weight) / craft.mass, 0.7 * weight / craft.mass)
 
     family = [child for child in packed.carriers if node in child.lineage()]
-    drags = [drag for drag in packed.island.of(Drag) if packed.setup.tree.nodes[drag.body].carrier in family]
+    resistances = [
+        law.air_resistance
+        for law in packed.island.parts
+        if packed.setup.tree.nodes[law.body].carrier in family
+    ]
     path, bearing = _course(packed, controller, craft, sideways, pole)
     observers = [memory.record(flight.Observer, gain=gain) for gain in (0.5 * pole, 2 * pole)]
     for observer in observers:
@@ -135,8 +140,9 @@ def _pack_pilot(packed: PackedIsland, controller: FlightController, craft: Airfr
         mass=craft.mass,
         rigid_mass=craft.rigid_mass,
         inertia=sym3(craft.inertia),
-        linear_drag=sum(np.mean(np.asarray(drag.linear)[:2]) for drag in drags),
-        quadratic_drag=sum(np.mean(np.asarray(drag.quadratic)[:2]) for drag in drags),
+        gravity=vec3(craft.gravity),
+        linear_resistance=sum(linear for linear, _ in resistances),
+        quadratic_resistance=sum(quadratic for _, quadratic in resistances),
         holds_attitude=controller.holds_attitude,
         path=packed.curve(path),
         bearing=packed.curve(bearing),
@@ -205,4 +211,4 @@ def _strayed(craft: str, pilot: flight.Pilot) -> Iterator[ModelWarning]:
             f"Craft {craft!r} cannot follow its path: at {time:.3g} s it is {miss:.3g} m off. Give it more time, "
             "gentler turns or stronger rotors."
         )
-        yield ModelWarning(message, craft, time)
+        yield ModelWarning(message, craft, time, code=WarningCode.PATH_MISSED)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from ...errors import ModelWarning
+from ...errors import ModelWarning, WarningCode
 from ...kernels.dynamics.reactions import measure_inertias
 from ...kernels.forces.motors import (
     EFFORT,
@@ -19,17 +19,17 @@ from ...kernels.forces.motors import (
 from ...kernels.language import fill
 from ...kernels.stepping.advance import restart
 from ...spec.machines import AttitudeController, Motor
-from ..pack_island import PackedIsland, Phase, Runner
+from ..pack_island import PackedIsland, Phase, RoutineCaller
+from .registry import Order, packs
 
 # The natural frequency of a motor's default gains, in rad/s.
 BANDWIDTH = 100.0
 _MODES = {"effort": EFFORT, "speed": SPEED, "position": POSITION}
 
 
+@packs(Order.MOTORS, Motor)
 def pack_motors(packed: PackedIsland) -> None:
     motors = packed.island.of(Motor)
-    if not motors:
-        return
     rows = [
         {
             "control": packed.controls_of(motor)[0],
@@ -49,7 +49,7 @@ def pack_motors(packed: PackedIsland) -> None:
         if motor.mode != "effort" and motor.max_speed < math.inf:
             packed.add_state(record, "expected")
 
-    def tune(run: Runner) -> None:
+    def tune(run: RoutineCaller) -> None:
         run(restart, packed.record)
         packed.run_start_tasks(run)
         for motor, record in pairs:
@@ -104,4 +104,4 @@ def _saturated(wheels: list[tuple[Motor, JointMotor]]) -> Iterator[ModelWarning]
                 f"Reaction wheel {motor.body!r} saturated at {time:.3g} s: at its top speed of {motor.max_speed:.4g} "
                 "rad/s it can take up no more momentum. Raise its top speed or its inertia."
             )
-            yield ModelWarning(message, motor.body, time)
+            yield ModelWarning(message, motor.body, time, code=WarningCode.WHEEL_SATURATED)

@@ -12,8 +12,10 @@ from ...spec.flight import AnyRotor, HelicopterRotor, Rotor
 from ..airframe import blades_of
 from ..pack_island import PackedIsland, Phase
 from ..pack_system import pose, vec3
+from .registry import Order, packs
 
 
+@packs(Order.ROTORS, AnyRotor)
 def pack_rotors(packed: PackedIsland) -> None:
     fixed_pitch = [
         _row(
@@ -42,8 +44,7 @@ def pack_rotors(packed: PackedIsland) -> None:
             packed.add(Phase.RECORD, record_rotors, discs)
             for disc in discs.rows:
                 packed.add_state(disc, "angle")
-    if fixed_pitch or variable_pitch:
-        packed.add(Phase.SETTLE, keep_states, packed.stepper)
+    packed.add(Phase.SETTLE, keep_states, packed.stepper)
 
 
 def _row(
