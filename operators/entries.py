@@ -1,27 +1,16 @@
 """Adding and removing the forces, springs, loops and so on of the active body."""
 
 import bpy
-from bpy.props import EnumProperty, IntProperty
+from bpy.props import EnumProperty, IntProperty, StringProperty
 
-from ..rbsim_addon.blender import list_entries
-from ..rbsim_addon.features import goals
+from ..rbsim_addon import features
+from ..rbsim_addon.blender import fcurves, list_entries, track_keys
+from ..rbsim_addon.blender.owners import path_in, title_of
 from ..rbsim_addon.rig import targets
-from ..rbsim_addon.scene.hierarchy import body_of
+from ..rbsim_addon.scene.hierarchy import active_body, body_of
 from .reporting import Outcome
 
-# Each identifier is a list of `object.rbsim`, in capitals.
-_LISTS = [
-    ("FORCES", "Force", "Push or twist this body with a steady force or torque"),
-    ("SPRINGS", "Spring", "Join a point of this body to another point with a spring and a damper"),
-    ("DRAGS", "Drag", "Slow this body in the air, and let the wind push it"),
-    ("LOOPS", "Loop", "Join this body to a second one, or to the world, closing a loop"),
-    ("COUPLINGS", "Gear", "Make this body's joint move in step with another"),
-    ("FEEDBACKS", "Feedback", "Add to the motor's target in proportion to how far a joint lags"),
-    ("WHEELS", "Wheel", "Name the wheels to use, instead of using all"),
-    ("WAYPOINTS", "Waypoint", "Add an Empty for the craft to pass, a little ahead of the last one"),
-    ("EXCLUSIONS", "Exclusion", "Let this body and another pass through each other"),
-    ("GOALS", "Goal", "Add a ghost of this body. Move it to where the body should be, and press Solve"),
-]
+_LISTS = [(name.upper(), kind.word, kind.tip) for name, kind in features.LISTS.items()]
 
 
 class _OnActiveBody(bpy.types.Operator):
@@ -29,8 +18,8 @@ class _OnActiveBody(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        body = body_of(context.object)
-        return body is not None and body.library is None
+        body = active_body(context)
+        return body is not None and body.id_data.library is None
 
 
 class RBSIM_OT_add_entry(_OnActiveBody):
@@ -46,13 +35,14 @@ class RBSIM_OT_add_entry(_OnActiveBody):
         return next(tip for kind, _, tip in _LISTS if kind == properties.kind)
 
     def execute(self, context: bpy.types.Context) -> Outcome:
-        body = body_of(context.object)
-        if self.kind == "WAYPOINTS":
-            targets.add_waypoint(context, body)
-        elif self.kind == "GOALS":
-            goals.add_goal(context, body)
+        body, kind = active_body(context), features.LISTS[self.kind.lower()]
+        if not hasattr(body.rbsim, kind.name):
+            self.report({"ERROR"}, f"{title_of(body)} cannot have {kind.name}. Give them to an object.")
+            return {"CANCELLED"}
+        if kind.add:
+            kind.add(context, body)
         else:
-            getattr(body.rbsim, self.kind.lower()).add()
+            getattr(body.rbsim, kind.name).add()
         return {"FINISHED"}
 
 
@@ -66,17 +56,41 @@ class RBSIM_OT_remove_entry(_OnActiveBody):
     index: IntProperty(name="Index", min=0)
 
     def execute(self, context: bpy.types.Context) -> Outcome:
-        body, name = body_of(context.object), self.kind.lower()
-        if self.index >= len(getattr(body.rbsim, name)):
+        body, name = active_body(context), self.kind.lower()
+        if self.index >= len(getattr(body.rbsim, name, ())):
             self.report(
-                {"ERROR"}, f"{body.name!r} has no entry {self.index} in its {name}; they count from 0."
+                {"ERROR"}, f"{title_of(body)} has no entry {self.index} in its {name}; they count from 0."
             )
             return {"CANCELLED"}
         list_entries.remove_entry(body, name, self.index)
         return {"FINISHED"}
 
 
-class RBSIM_OT_add_attitude_target(_OnActiveBody):
+class RBSIM_OT_key_setting(_OnActiveBody):
+    """Keyframe this value at the current frame"""
+
+    bl_idname = "rbsim.key_setting"
+    bl_label = "Insert Keyframe"
+
+    setting: StringProperty(
+        name="Setting", description='Its path in the active body\'s settings, such as "motor.angle"'
+    )
+
+    def execute(self, context: bpy.types.Context) -> Outcome:
+        body = active_body(context)
+        path = path_in(body, f"rbsim.{self.setting}")
+        track_keys.key_present_value(fcurves.animated_by(body), path, context.scene.frame_current)
+        return {"FINISHED"}
+
+
+class _OnActiveObject(_OnActiveBody):
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        body = body_of(context.object)
+        return body is not None and body.library is None
+
+
+class RBSIM_OT_add_attitude_target(_OnActiveObject):
     """Add an Empty for this body to follow. Turn it, or keyframe its rotation"""
 
     bl_idname = "rbsim.add_attitude_target"
@@ -88,7 +102,7 @@ class RBSIM_OT_add_attitude_target(_OnActiveBody):
         return {"FINISHED"}
 
 
-class RBSIM_OT_add_flight_target(_OnActiveBody):
+class RBSIM_OT_add_flight_target(_OnActiveObject):
     """Add an Empty for this craft to follow. Move it, or keyframe it"""
 
     bl_idname = "rbsim.add_flight_target"

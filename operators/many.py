@@ -13,7 +13,7 @@ _KINDS = [
     ("JOINT", "Joint", "Its kind, axis, limits, spring and friction, and whether it is animated"),
     ("START", "Start Motion", "Speed, velocity and spin"),
     ("COLLISION", "Collision", "Shape, friction, bounce, groups and exclusions"),
-    ("FORCES", "Forces", "Forces, springs and drag"),
+    ("FORCES", "Forces", "All that pushes or slows it"),
     ("MOTOR", "Motor", "Its mode, target, limits and gains"),
 ]
 

@@ -10,6 +10,7 @@ from .entries import (
     RBSIM_OT_add_attitude_target,
     RBSIM_OT_add_entry,
     RBSIM_OT_add_flight_target,
+    RBSIM_OT_key_setting,
     RBSIM_OT_remove_entry,
 )
 from .export_csv import RBSIM_OT_export_contacts, RBSIM_OT_export_csv
@@ -43,6 +44,7 @@ _CLASSES = (
     RBSIM_OT_export_contacts,
     RBSIM_OT_add_entry,
     RBSIM_OT_remove_entry,
+    RBSIM_OT_key_setting,
     RBSIM_OT_add_attitude_target,
     RBSIM_OT_add_flight_target,
     RBSIM_OT_make_rotors,

@@ -113,7 +113,7 @@ class Running(bpy.types.Operator):
     def _tick(self, context: bpy.types.Context, warnings: list[str]) -> Outcome:
         if self._job is None:
             # The scene may have been edited meanwhile, so it is read again.
-            can_begin = context.mode == "OBJECT" and self._preparation.is_done()
+            can_begin = context.mode in ("OBJECT", "POSE") and self._preparation.is_done()
             return self._begin(context) if can_begin else {"PASS_THROUGH"}
         # The user is kept from editing, but a script or another window is not.
         if self._objects_read != _objects(context):

@@ -27,7 +27,7 @@ class _Searching(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        return is_idle(cls, context)
+        return is_idle(cls, context, may_pose=True)
 
     def execute(self, context: bpy.types.Context) -> Outcome:
         def work(warnings: list[str]) -> Outcome:
@@ -79,7 +79,7 @@ class _Searching(bpy.types.Operator):
         is_dragging = any(
             other.bl_idname.startswith("TRANSFORM_OT") for other in context.window.modal_operators
         )
-        is_busy = context.mode != "OBJECT" or is_dragging
+        is_busy = context.mode not in ("OBJECT", "POSE") or is_dragging
         if answer is None or is_busy or context.scene.session_uid != self._scene:
             return {"PASS_THROUGH"}
         # The scene may have been edited meanwhile, so it is read again.

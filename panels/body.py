@@ -4,9 +4,9 @@ from typing import Any
 
 import bpy
 
-from ..rbsim_addon.scene.hierarchy import rotor_of
+from ..rbsim_addon.scene.hierarchy import body_of, rotor_of
 from ..rbsim_addon.scene.skeleton import carrier_of
-from .layout import OfBody, Sidebar, body_of, has_faces, paragraph, readout, titled
+from .layout import OfBody, Sidebar, has_faces, paragraph, readout, titled
 
 
 class RBSIM_PT_body(Sidebar):
@@ -45,10 +45,14 @@ class RBSIM_PT_body(Sidebar):
             shape = row.row()
             shape.active = obj.rbsim.use_shape
             shape.prop(obj.rbsim, "shape", text="")
-        settings, row = body.rbsim, layout.row()
-        row.prop(settings, "use_mass")
-        row.prop(settings, "use_gravity")
-        layout.prop(settings, "mass" if settings.use_mass else "density")
+        draw_weight(layout, body.rbsim)
+
+
+def draw_weight(layout: bpy.types.UILayout, settings: Any) -> None:
+    row = layout.row()
+    row.prop(settings, "use_mass")
+    row.prop(settings, "use_gravity")
+    layout.prop(settings, "mass" if settings.use_mass else "density")
 
 
 class RBSIM_PT_mass(OfBody):
@@ -73,6 +77,8 @@ class RBSIM_PT_mass(OfBody):
 
 
 def draw_mass_overrides(layout: bpy.types.UILayout, settings: Any) -> None:
+    if settings.use_gravity:
+        layout.prop(settings, "gravity_scale")
     layout.prop(settings, "use_center_of_mass")
     if settings.use_center_of_mass:
         titled(layout, settings, "center_of_mass")

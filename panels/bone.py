@@ -1,19 +1,20 @@
 """The active armature and its active bone."""
 
-from typing import Any
-
 import bpy
 
+from ..rbsim_addon.blender.owners import active_bone
 from ..rbsim_addon.properties.body import ONE_FREEDOM
-from .body import draw_mass_overrides
-from .joint import draw_ball_limits, draw_geometry, draw_limits, draw_resistance, draw_start_motion
-from .layout import Sidebar, paragraph, switched, titled
-
-
-def _bone(context: bpy.types.Context) -> Any:
-    obj = context.object
-    active = obj.data.bones.active if obj and obj.pose else None
-    return active and obj.pose.bones.get(active.name)
+from .body import draw_mass_overrides, draw_weight
+from .collision import draw_filter
+from .joint import (
+    draw_ball_limits,
+    draw_geometry,
+    draw_limits,
+    draw_reactions,
+    draw_resistance,
+    draw_start_motion,
+)
+from .layout import Sidebar, paragraph, switched
 
 
 class RBSIM_PT_armature(Sidebar):
@@ -24,7 +25,7 @@ class RBSIM_PT_armature(Sidebar):
         return context.object is not None and context.object.pose is not None
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, bone = self.layout, _bone(context)
+        layout, bone = self.layout, active_bone(context.object)
         layout.operator("rbsim.make_ragdoll", icon="ARMATURE_DATA")
         if bone is None:
             paragraph(layout, context, "Select a bone in Pose Mode to make it a body.")
@@ -37,10 +38,7 @@ class RBSIM_PT_armature(Sidebar):
             )
         if not settings.enabled:
             return
-        row = layout.row()
-        row.prop(settings, "use_mass")
-        row.prop(settings, "use_gravity")
-        layout.prop(settings, "mass" if settings.use_mass else "density")
+        draw_weight(layout, settings)
         switched(layout, settings, "radius", "Capsule Radius")
         layout.prop(settings, "joint", text="")
         draw_geometry(layout, settings)
@@ -48,7 +46,7 @@ class RBSIM_PT_armature(Sidebar):
             draw_limits(layout, settings)
         elif settings.joint == "SPHERICAL":
             draw_ball_limits(layout, settings)
-        if settings.joint in (*ONE_FREEDOM, "SPHERICAL"):
+        if settings.joint in (*ONE_FREEDOM, "SPHERICAL") and not settings.motor.enabled:
             layout.prop(settings, "strength")
         layout.operator("rbsim.copy_settings", icon="COPYDOWN")
 
@@ -59,14 +57,14 @@ class _OfBone(Sidebar):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        return bool((bone := _bone(context)) and bone.rbsim.enabled)
+        return bool((bone := active_bone(context.object)) and bone.rbsim.enabled)
 
 
 class RBSIM_PT_bone_motion(_OfBone):
     bl_label = "Motion"
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, settings = self.layout, _bone(context).rbsim
+        layout, settings = self.layout, active_bone(context.object).rbsim
         if settings.joint == "FIXED":
             paragraph(layout, context, "A Fixed bone moves with its parent.")
             return
@@ -79,14 +77,24 @@ class RBSIM_PT_bone_motion(_OfBone):
             draw_resistance(layout, settings)
 
 
+class RBSIM_PT_bone_reactions(_OfBone):
+    bl_label = "Reactions"
+
+    def draw_header(self, context: bpy.types.Context) -> None:
+        self.layout.prop(active_bone(context.object).rbsim, "use_reactions", text="")
+
+    def draw(self, context: bpy.types.Context) -> None:
+        draw_reactions(self.layout, context, active_bone(context.object).rbsim.output)
+
+
 class RBSIM_PT_bone_matter(_OfBone):
     bl_label = "Collision and Inertia"
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, settings = self.layout, _bone(context).rbsim
+        layout, settings = self.layout, active_bone(context.object).rbsim
         layout.prop(settings, "collides")
         column = layout.column(align=True)
         for name in ("friction", "restitution", "rolling_friction", "spinning_friction"):
             column.prop(settings, name)
-        titled(layout, settings, "collision_groups")
+        draw_filter(layout, context, settings)
         draw_mass_overrides(layout, settings)

@@ -1,9 +1,11 @@
 """How the active body touches others: its shape, its surface, and what it passes through."""
 
+from typing import Any
+
 import bpy
 
-from ..rbsim_addon.scene.hierarchy import rotor_of
-from .layout import OfBody, body_of, entries, has_faces, paragraph, titled
+from ..rbsim_addon.scene.hierarchy import body_of, rotor_of
+from .layout import OfBody, entries, has_faces, paragraph, titled
 
 
 class RBSIM_PT_collision(OfBody):
@@ -44,8 +46,12 @@ class RBSIM_PT_collision_filter(OfBody):
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.layout, body_of(context.object).rbsim
         layout.active = settings.collides
-        titled(layout, settings, "collision_groups")
-        if not any(settings.collision_groups):
-            paragraph(layout, context, "In no group, it touches nothing.", "INFO")
-        for head, _, exclusion in entries(layout, settings, "exclusions", "Exclusion"):
-            head.prop(exclusion, "other", text="")
+        draw_filter(layout, context, settings)
+
+
+def draw_filter(layout: bpy.types.UILayout, context: bpy.types.Context, settings: Any) -> None:
+    titled(layout, settings, "collision_groups")
+    if not any(settings.collision_groups):
+        paragraph(layout, context, "In no group, it touches nothing.", "INFO")
+    # An exclusion is all pointer.
+    list(entries(layout, settings, "exclusions"))

@@ -5,8 +5,8 @@ from typing import Any
 import bpy
 
 from ..rbsim_addon.properties.flight import UNCONTROLLED
-from ..rbsim_addon.scene.hierarchy import rotor_of
-from .layout import OfBody, Sidebar, body_of, entries, keyed, paragraph, readout, rpm, switched
+from ..rbsim_addon.scene.hierarchy import body_of, rotor_of
+from .layout import OfBody, Sidebar, entries, keyed, paragraph, readout, rpm, switched
 
 
 def _runs_on_its_own(rotor: bpy.types.Object) -> bool:
@@ -133,7 +133,7 @@ def _draw_route(layout: bpy.types.UILayout, settings: Any) -> None:
         switched(column, flight, "departure", "Leaves at Frame")
         switched(column, flight, "arrival", "Arrives at Frame")
     elif flight.mode == "WAYPOINTS":
-        for head, box, waypoint in entries(layout.column(align=True), settings, "waypoints", "Waypoint"):
+        for head, box, waypoint in entries(layout.column(align=True), settings, "waypoints"):
             head.prop(waypoint, "target", text="")
             box.prop(waypoint, "frame")
     if flight.mode in ("FOLLOW", "CURVE", "WAYPOINTS"):

@@ -5,7 +5,8 @@ from typing import Any
 import bpy
 
 from ..rbsim_addon.properties.body import ONE_FREEDOM
-from .layout import JointUnits, OfBody, OfJoint, body_of, paragraph, readout, rpm, switched, titled
+from ..rbsim_addon.scene.hierarchy import body_of
+from .layout import JointUnits, OfBody, OfJoint, paragraph, readout, rpm, switched, titled
 
 GEOMETRY = {
     "REVOLUTE": ("axis", "anchor"),
@@ -147,12 +148,15 @@ class RBSIM_PT_reactions(OfBody):
         self.layout.prop(body_of(context.object).rbsim, "use_reactions", text="")
 
     def draw(self, context: bpy.types.Context) -> None:
-        output = body_of(context.object).rbsim.output
-        if not output.has_reactions:
-            paragraph(self.layout, context, "Tick the box and bake, to key the load that the joint bears.")
-            return
-        column = self.layout.column(align=True)
-        column.scale_y = 0.8
-        for label, load, unit in (("Force", output.joint_force, "N"), ("Torque", output.joint_torque, "N·m")):
-            parts = zip("XYZ", load, strict=True)
-            readout(column, label, *(f"{axis}  {round(part, 7) + 0.0:.4g} {unit}" for axis, part in parts))
+        draw_reactions(self.layout, context, body_of(context.object).rbsim.output)
+
+
+def draw_reactions(layout: bpy.types.UILayout, context: bpy.types.Context, output: Any) -> None:
+    if not output.has_reactions:
+        paragraph(layout, context, "Tick the box and bake, to key the load that the joint bears.")
+        return
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for label, load, unit in (("Force", output.joint_force, "N"), ("Torque", output.joint_torque, "N·m")):
+        parts = zip("XYZ", load, strict=True)
+        readout(column, label, *(f"{axis}  {round(part, 7) + 0.0:.4g} {unit}" for axis, part in parts))

@@ -9,7 +9,10 @@ from typing import Any, NamedTuple
 
 import bpy
 
+from ..rbsim_addon import features
+from ..rbsim_addon.blender.owners import Owner, is_bone
 from ..rbsim_addon.properties.body import ONE_FREEDOM
+from ..rbsim_addon.scene.hierarchy import active_body, body_of
 
 MOST_WARNINGS_SHOWN = 5
 
@@ -46,24 +49,35 @@ def titled(layout: bpy.types.UILayout, settings: bpy.types.PropertyGroup, name: 
     column.row(align=True).prop(settings, name, text="")
 
 
-def body_of(obj: bpy.types.Object | None) -> bpy.types.Object | None:
-    """The object if it is a body, else the body that it is a part of."""
-    while obj is not None and not obj.rbsim.enabled:
-        obj = obj.parent
-    return obj
-
-
 def has_faces(obj: bpy.types.Object) -> bool:
     """Whether it is of a kind that can."""
     return obj.type not in ("EMPTY", "CAMERA", "LIGHT") or obj.is_instancer
 
 
 class OfBody(Sidebar):
-    """A panel about the active body."""
+    """A panel about the active object's body."""
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         return body_of(context.object) is not None
+
+
+class OfAnyBody(Sidebar):
+    """A panel about what objects and bones both have."""
+
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return active_body(context) is not None
+
+
+def named_body(layout: bpy.types.UILayout, context: bpy.types.Context) -> Any:
+    """The active body. A bone is named at the top of the layout, since its armature may be a body too."""
+    body = active_body(context)
+    if is_bone(body):
+        layout.label(text=body.name, icon="BONE_DATA", translate=False)
+    return body
 
 
 class OfJoint(OfBody):
@@ -108,25 +122,47 @@ def keyed(layout: bpy.types.UILayout, settings: Any, name: str, text: str, index
     row.prop_decorator(settings, name, index=index)
 
 
+def keyed_setting(layout: bpy.types.UILayout, body: Owner, setting: str, text: str) -> None:
+    """Draw a keyable setting such as "motor.angle". Blender's own dot cannot key a bone's, so that gets a button."""
+    group, _, name = setting.rpartition(".")
+    if not is_bone(body):
+        keyed(layout, body.rbsim.path_resolve(group), name, text)
+        return
+    row = layout.row(align=True)
+    row.prop(body.rbsim.path_resolve(group), name, text=text)
+    row.operator("rbsim.key_setting", text="", icon="KEY_HLT").setting = setting
+
+
 def entries(
-    layout: bpy.types.UILayout, settings: Any, name: str, word: str
+    layout: bpy.types.UILayout, settings: Any, name: str
 ) -> Iterator[tuple[bpy.types.UILayout, bpy.types.UILayout, Any]]:
-    """For each entry of a list: the top row of its box, the box, and the entry. A button to add one follows."""
+    """Draw a box for each entry of a list, with its pointer, and then a button that adds one.
+
+    Yields the top row of each box, the box, and the entry.
+    """
+    kind = features.LISTS[name]
     for index, entry in enumerate(getattr(settings, name)):
         box = layout.box()
         row = box.row()
         head = row.row(align=True)
         remove = row.operator("rbsim.remove_entry", text="", icon="X", emboss=False)
         remove.kind, remove.index = name.upper(), index
+        if kind.pointer:
+            _pointer(head, box, entry, kind.pointer)
         yield head, box, entry
-    layout.operator("rbsim.add_entry", text=f"Add {word}", icon="ADD").kind = name.upper()
+    layout.operator("rbsim.add_entry", text=f"Add {kind.word}", icon="ADD").kind = name.upper()
 
 
-def far_end(layout: bpy.types.UILayout, entry: Any) -> None:
-    if entry.use_other and entry.other is None:
-        layout.alert = True
-        layout.prop(entry, "use_other", text="")
-    layout.prop(entry, "other", text="", placeholder="Deleted" if entry.use_other else "The world")
+def _pointer(head: bpy.types.UILayout, box: bpy.types.UILayout, entry: Any, name: str) -> None:
+    target, placeholder = getattr(entry, name), ""
+    if hasattr(entry, "use_other"):
+        placeholder = "Deleted" if entry.use_other else "The world"
+        if entry.use_other and target is None:
+            head.alert = True
+            head.prop(entry, "use_other", text="")
+    head.prop(entry, name, text="", placeholder=placeholder)
+    if target is not None and target.pose:
+        box.prop_search(entry, f"{name}_bone", target.pose, "bones", icon="BONE_DATA")
 
 
 def rpm(layout: bpy.types.UILayout, spin: float) -> None:

@@ -4,17 +4,15 @@ import bpy
 
 from ..rbsim_addon.properties.body import ONE_FREEDOM
 from .joint import GEOMETRY
-from .layout import OfBody, body_of, entries, far_end, switched, titled
+from .layout import OfAnyBody, entries, named_body, switched, titled
 
 
-class RBSIM_PT_loops(OfBody):
+class RBSIM_PT_loops(OfAnyBody):
     bl_label = "Loops and Gears"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw(self, context: bpy.types.Context) -> None:
-        settings = body_of(context.object).rbsim
-        for head, box, loop in entries(self.layout, settings, "loops", "Loop"):
-            far_end(head, loop)
+        settings = named_body(self.layout, context).rbsim
+        for _, box, loop in entries(self.layout, settings, "loops"):
             box.prop(loop, "joint", text="")
             if loop.joint == "DISTANCE":
                 titled(box, loop, "anchor")
@@ -28,6 +26,5 @@ class RBSIM_PT_loops(OfBody):
                 titled(box, loop, "other_anchor")
             box.prop(loop, "name")
         if settings.joint in ONE_FREEDOM or settings.couplings:
-            for head, box, coupling in entries(self.layout, settings, "couplings", "Gear"):
-                head.prop(coupling, "other", text="")
+            for _, box, coupling in entries(self.layout, settings, "couplings"):
                 box.prop(coupling, "ratio")

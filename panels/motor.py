@@ -2,26 +2,38 @@
 
 import bpy
 
+from ..rbsim_addon.blender.owners import is_bone, pointed_at
 from ..rbsim_addon.properties.body import ONE_FREEDOM
 from ..rbsim_addon.properties.motor import target_name
+from ..rbsim_addon.scene.hierarchy import active_body, body_at, body_of
 from ..rbsim_addon.scene.posing import coordinate_name
-from .layout import JointUnits, OfBody, body_of, entries, keyed, paragraph, readout, rpm, switched
+from .layout import (
+    JointUnits,
+    OfAnyBody,
+    OfBody,
+    entries,
+    keyed_setting,
+    named_body,
+    paragraph,
+    readout,
+    rpm,
+    switched,
+)
 
 
-class RBSIM_PT_motor(OfBody):
+class RBSIM_PT_motor(OfAnyBody):
     bl_label = "Motor"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        body = body_of(context.object)
+        body = active_body(context)
         return body is not None and (body.rbsim.joint in ONE_FREEDOM or body.rbsim.motor.enabled)
 
     def draw_header(self, context: bpy.types.Context) -> None:
-        self.layout.prop(body_of(context.object).rbsim.motor, "enabled", text="")
+        self.layout.prop(active_body(context).rbsim.motor, "enabled", text="")
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, body = self.layout, body_of(context.object)
+        layout, body = self.layout, named_body(self.layout, context)
         motor, units, target = body.rbsim.motor, JointUnits.of(body.rbsim), target_name(body)
         if body.rbsim.joint not in ONE_FREEDOM:
             paragraph(layout, context, "A motor needs a Hinge, Slider or Screw.", "ERROR")
@@ -29,10 +41,10 @@ class RBSIM_PT_motor(OfBody):
         layout.active = motor.enabled
         layout.row().prop(motor, "mode", expand=True)
         unit = {"effort": f" ({units.effort})", "speed": f" ({units.speed})", "travel": " (m)", "angle": ""}
-        keyed(layout, motor, target, f"Target{unit[target]}")
+        keyed_setting(layout, body, f"motor.{target}", f"Target{unit[target]}")
         if target == "speed" and units.position == "rad":
             rpm(layout, motor.speed)
-        if motor.mode == "POSITION":
+        if motor.mode == "POSITION" and not is_bone(body):
             layout.prop(motor, "use_pose")
         column = layout.column(align=True)
         switched(column, motor, "max_effort", f"Max Effort ({units.effort})")
@@ -46,22 +58,22 @@ class RBSIM_PT_motor(OfBody):
             readout(layout, "Baked effort", f"{body.rbsim.output.effort:.4g} {units.effort}")
 
 
-class RBSIM_PT_feedback(OfBody):
+class RBSIM_PT_feedback(OfAnyBody):
     bl_label = "Feedback"
     bl_parent_id = "RBSIM_PT_motor"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw(self, context: bpy.types.Context) -> None:
-        settings = body_of(context.object).rbsim
+        settings = (body := active_body(context)).rbsim
         self.layout.active = settings.motor.enabled
-        for head, box, term in entries(self.layout, settings, "feedbacks", "Feedback"):
-            head.prop(term, "source", text="")
+        for index, (_, box, term) in enumerate(entries(self.layout, settings, "feedbacks")):
             column = box.column(align=True)
             column.prop(term, "position_gain")
             column.prop(term, "speed_gain")
-            if source := body_of(term.source):
+            if source := body_at(pointed_at(term, "source")):
                 name = coordinate_name(source)
-                keyed(box, term, name, "Target (m)" if name == "travel" else "Target")
+                keyed_setting(
+                    box, body, f"feedbacks[{index}].{name}", "Target (m)" if name == "travel" else "Target"
+                )
 
 
 class RBSIM_PT_attitude(OfBody):
@@ -86,5 +98,5 @@ class RBSIM_PT_attitude(OfBody):
         layout.prop(settings.attitude, "response_time")
         if not settings.wheels:
             paragraph(layout, context, "Uses all bodies hinged on this one that have a motor in Effort mode.")
-        for head, _, entry in entries(layout.column(align=True), settings, "wheels", "Wheel"):
+        for head, _, entry in entries(layout.column(align=True), settings, "wheels"):
             head.prop(entry, "wheel", text="")

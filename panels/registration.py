@@ -1,14 +1,16 @@
 """Give Blender the panels, in the order that they are shown, and the menu."""
 
+from typing import Any
+
 import bpy
 
+from . import lists
 from .add_menu import RBSIM_MT_add, draw_entry
 from .body import RBSIM_PT_body, RBSIM_PT_mass
-from .bone import RBSIM_PT_armature, RBSIM_PT_bone_matter, RBSIM_PT_bone_motion
+from .bone import RBSIM_PT_armature, RBSIM_PT_bone_matter, RBSIM_PT_bone_motion, RBSIM_PT_bone_reactions
 from .checkup import RBSIM_PT_checkup
 from .collision import RBSIM_PT_collision, RBSIM_PT_collision_filter
 from .flight import RBSIM_PT_flight, RBSIM_PT_rotor
-from .forces import RBSIM_PT_drag, RBSIM_PT_forces, RBSIM_PT_springs
 from .joint import (
     RBSIM_PT_animation,
     RBSIM_PT_joint,
@@ -26,7 +28,7 @@ from .robot import RBSIM_PT_import_notes, RBSIM_PT_pose, draw_export_entry, draw
 from .scene import RBSIM_PT_scene, RBSIM_PT_solver, RBSIM_PT_thinning, RBSIM_PT_wind
 from .searches import RBSIM_PT_fit, RBSIM_PT_goals, RBSIM_PT_solve
 
-_CLASSES = (
+_CLASSES: tuple[Any, ...] = (
     RBSIM_MT_add,
     RBSIM_PT_scene,
     RBSIM_PT_solve,
@@ -41,6 +43,7 @@ _CLASSES = (
     RBSIM_PT_import_notes,
     RBSIM_PT_armature,
     RBSIM_PT_bone_motion,
+    RBSIM_PT_bone_reactions,
     RBSIM_PT_bone_matter,
     RBSIM_PT_body,
     RBSIM_PT_mass,
@@ -58,9 +61,7 @@ _CLASSES = (
     RBSIM_PT_attitude,
     RBSIM_PT_flight,
     RBSIM_PT_loops,
-    RBSIM_PT_forces,
-    RBSIM_PT_springs,
-    RBSIM_PT_drag,
+    *lists.PANELS,
     RBSIM_PT_goals,
     RBSIM_PT_fit,
 )

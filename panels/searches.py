@@ -4,11 +4,13 @@ from typing import Any
 
 import bpy
 
+from ..rbsim_addon.blender.owners import owners_in
 from ..rbsim_addon.inverse.fit import Fit, offered
 from ..rbsim_addon.inverse.job import Job, background
 from ..rbsim_addon.inverse.solve import Solve
 from ..rbsim_addon.properties.body import ONE_FREEDOM
-from .layout import OfBody, Sidebar, body_of, entries, paragraph, switched, titled
+from ..rbsim_addon.scene.hierarchy import body_of
+from .layout import OfAnyBody, OfBody, Sidebar, entries, named_body, paragraph, switched, titled
 
 
 def _draw_search(
@@ -34,7 +36,8 @@ class RBSIM_PT_solve(Sidebar):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        return background.kind is Solve or any(obj.rbsim.goals for obj in context.scene.objects)
+        owners = (owner for obj in context.scene.objects for owner in owners_in(obj))
+        return background.kind is Solve or any(owner.rbsim.goals for owner in owners)
 
     def draw(self, context: bpy.types.Context) -> None:
         settings = context.scene.rbsim.solve
@@ -42,15 +45,14 @@ class RBSIM_PT_solve(Sidebar):
         _draw_search(self.layout, context, Solve, "rbsim.solve", settings.result)
 
 
-class RBSIM_PT_goals(OfBody):
+class RBSIM_PT_goals(OfAnyBody):
     bl_label = "Goals"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw(self, context: bpy.types.Context) -> None:
-        settings = body_of(context.object).rbsim
+        settings = named_body(self.layout, context).rbsim
         if settings.joint != "FIXED":
             self.layout.prop(settings, "use_throw")
-        for head, box, goal in entries(self.layout, settings, "goals", "Goal"):
+        for head, box, goal in entries(self.layout, settings, "goals"):
             head.prop(goal, "frame")
             row = box.row(align=True)
             row.prop(goal, "use_position")

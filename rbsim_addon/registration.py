@@ -3,27 +3,20 @@
 from typing import Any
 
 import bpy
-from bpy.props import PointerProperty
+from bpy.props import CollectionProperty, PointerProperty
 
-from . import compiling
+from . import compiling, features
 from .baking import freshness
+from .features.feature import EntryList, Feature
 from .inverse.job import background
 from .live import session, stash
 from .overlays import drawing, lines
 from .properties import searches
-from .properties.air import RBSIM_PG_drag, RBSIM_PG_wind
 from .properties.backup import RBSIM_PG_backup
 from .properties.body import RBSIM_PG_body
 from .properties.bone import RBSIM_PG_bone
-from .properties.flight import RBSIM_PG_flight, RBSIM_PG_rotor, RBSIM_PG_waypoint
-from .properties.force import RBSIM_PG_force
-from .properties.links import RBSIM_PG_coupling, RBSIM_PG_exclusion, RBSIM_PG_loop, RBSIM_PG_spring
 from .properties.motor import (
-    RBSIM_PG_attitude,
-    RBSIM_PG_feedback,
-    RBSIM_PG_motor,
     RBSIM_PG_output,
-    RBSIM_PG_wheel,
 )
 from .properties.overlay import RBSIM_PG_overlay
 from .properties.scene import RBSIM_PG_result, RBSIM_PG_scene, RBSIM_PG_warning
@@ -32,20 +25,7 @@ from .status import check_scene, readout
 from .status.session import RBSIM_PG_session
 
 _CLASSES = (
-    RBSIM_PG_force,
-    RBSIM_PG_spring,
-    RBSIM_PG_drag,
-    RBSIM_PG_wind,
-    RBSIM_PG_loop,
-    RBSIM_PG_coupling,
-    RBSIM_PG_exclusion,
-    RBSIM_PG_motor,
-    RBSIM_PG_feedback,
-    RBSIM_PG_attitude,
-    RBSIM_PG_wheel,
-    RBSIM_PG_rotor,
-    RBSIM_PG_waypoint,
-    RBSIM_PG_flight,
+    *(group.kind for feature in features.ALL for group in (*feature.settings, *feature.scene_settings)),
     *searches.CLASSES,
     RBSIM_PG_output,
     RBSIM_PG_backup,
@@ -84,7 +64,23 @@ _HANDLERS: tuple[tuple[Any, Any], ...] = (
 )
 
 
+def _add_settings_of(feature: Feature) -> None:
+    for holder, groups in (
+        (RBSIM_PG_body, feature.settings),
+        (RBSIM_PG_bone, feature.settings if feature.on_bones else ()),
+        (RBSIM_PG_scene, feature.scene_settings),
+    ):
+        for group in groups:
+            declare = CollectionProperty if isinstance(group, EntryList) else PointerProperty
+            holder.__annotations__[group.name] = declare(name=group.label, type=group.kind)
+    searches.RBSIM_PG_fit.__annotations__.update(
+        {each.name: each.flag for each in feature.fitted if each.flag}
+    )
+
+
 def register() -> None:
+    for feature in features.ALL:
+        _add_settings_of(feature)
     for kind in _CLASSES:
         bpy.utils.register_class(kind)
     for owner, settings in _OWNERS:

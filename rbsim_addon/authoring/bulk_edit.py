@@ -9,20 +9,19 @@ import bpy
 
 import rbsim
 
+from .. import features
 from ..blender import fcurves, messages
+from ..blender.owners import Owner, pointed_at
 from ..scene import keyability
 
-Owner = bpy.types.Object | bpy.types.PoseBone
-
 _SETTINGS = {
-    "MASS": "use_gravity use_shape shape density mass center_of_mass inertia inertia_products radius",
+    "MASS": "use_gravity gravity_scale use_shape shape density mass center_of_mass inertia inertia_products "
+    "radius",
     "JOINT": "joint axis anchor pitch lower_limit upper_limit cone twist joint_damping joint_friction joint_stiffness "
     "rest rotor_inertia animation handover handover_frame reactions strength",
     "START": "speed velocity angular_velocity",
     "COLLISION": "collides collision friction restitution rolling_friction spinning_friction "
-    "collision_groups exclusions",
-    "FORCES": "forces springs drags",
-    "MOTOR": "motor",
+    "collision_groups",
 }
 
 
@@ -35,16 +34,17 @@ def make_bodies(objects: Collection[bpy.types.Object], joint: str | None) -> Non
         obj.update_tag()
 
 
-def copy_settings(source: Owner, targets: Collection[Owner], kinds: Iterable[str]) -> None:
+def copy_settings(source: Owner, targets: Collection[Owner], kinds: Collection[str]) -> None:
     """The targets become bodies. Keys on the settings are not copied."""
     if not source.rbsim.enabled:
         raise messages.refusal(source, "is not a body. Select the body to copy from last.")
     _check(targets)
-    names = {name for kind in kinds for name in _SETTINGS[kind].split()}
+    names = {name for kind in kinds for name in _SETTINGS.get(kind, "").split()}
+    names |= {name for name, group in features.GROUPS.items() if group.copied_with in kinds}
     names = (names | {f"use_{name}" for name in names}) & set(source.rbsim.bl_rna.properties.keys())
     for target in targets:
         target.rbsim.enabled = True
-        _copy(source.rbsim, target.rbsim, names)
+        _copy(source.rbsim, target.rbsim, target, names)
         target.id_data.update_tag()
 
 
@@ -55,7 +55,7 @@ def _check(objects: Collection[Owner]) -> None:
         keyability.check_editable(fcurves.animated_by(obj))
 
 
-def _copy(source: Any, target: Any, names: Iterable[str] | None = None) -> None:
+def _copy(source: Any, target: Any, owner: Owner, names: Iterable[str] | None = None) -> None:
     fields, stored = source.bl_rna.properties, set(source.keys())
     if names is None:
         names = {name for name in (*stored, *target.keys()) if name in fields}
@@ -66,10 +66,10 @@ def _copy(source: Any, target: Any, names: Iterable[str] | None = None) -> None:
         if fields[name].type == "COLLECTION":
             getattr(target, name).clear()
             for entry in value:
-                if getattr(entry, "other", None) != target.id_data:
-                    _copy(entry, getattr(target, name).add())
+                if not hasattr(entry, "other") or pointed_at(entry, "other") != owner:
+                    _copy(entry, getattr(target, name).add(), owner)
         elif isinstance(value, bpy.types.PropertyGroup):
-            _copy(value, getattr(target, name))
+            _copy(value, getattr(target, name), owner)
         elif name in stored:
             setattr(target, name, value)
         else:

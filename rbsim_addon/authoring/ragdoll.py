@@ -12,6 +12,7 @@ import numpy as np
 import rbsim
 from rbsim.rotations import Rotation
 
+from .. import features
 from ..blender import messages
 from ..blender.reset import reset
 from ..blender.units import Units
@@ -87,7 +88,7 @@ def make_ragdoll(
     metres = Units.of(context.scene).metres * armature.matrix_world.median_scale
     for bone in bones:
         settings = bone.rbsim
-        reset(settings)
+        reset(settings, but=features.GROUPS)
         settings.enabled, settings.mass, settings.radius = True, masses[bone], radii[bone]
         settings.friction = 0.7
         settings.rolling_friction = settings.spinning_friction = 0.1 * radii[bone] * metres

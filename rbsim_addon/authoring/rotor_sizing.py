@@ -13,6 +13,7 @@ import numpy as np
 import rbsim
 
 from ..blender import messages
+from ..blender.owners import ancestry
 from ..blender.units import Array, Units
 from ..rig import axes
 from ..scene import hierarchy, keyability
@@ -51,7 +52,9 @@ def make_rotors(
             obj.rbsim.rotor.enabled = True
         rig = read_family(context, craft)
         carried = [
-            body for name, body in rig.spec.bodies.items() if craft in hierarchy.lineage(rig.objects[name])
+            body
+            for name, body in rig.spec.bodies.items()
+            if name in rig.bodies and craft in ancestry(rig.bodies[name].owner)
         ]
         mass = sum(rbsim.mass_properties(body).mass for body in carried)
         if not mass:

@@ -55,7 +55,7 @@ def export_robot(context: bpy.types.Context, path: str, active_only: bool) -> No
     if active_only and not bodies:
         raise rbsim.ModelError("The active object is not part of a body. Click on the robot first.")
     rig = read_scene(context)
-    if not rig.objects:
+    if not rig.bodies:
         raise rbsim.ModelError("The scene has no bodies. Make some in the sidebar's rbsim tab.")
     rig.spec.name = Path(path).stem or rig.spec.name
     try:

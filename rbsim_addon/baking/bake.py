@@ -11,13 +11,13 @@ import bpy
 
 import rbsim
 
-from ..blender import messages
+from ..blender import fcurves, messages
 from ..blender.reset import reset
 from ..blender.units import Array
 from ..properties.scene import NOT_CONSERVED
 from ..scene import backup, extents, file_format, keyability
 from ..translate.read_scene import at_frame
-from . import fingerprint, outputs, recording, thinning, write_bone_keys
+from . import fingerprint, outputs, recording, thinning
 from .channel_motion import Motion, motion_of, spin_of
 from .scene_run import MOST_POSES, SceneRun
 from .touching import has_loose_colliders, touching_bodies
@@ -50,12 +50,14 @@ class Bake(SceneRun):
         # Now, since the scene can be edited while it runs; and at the start, since targets pose unbaked bodies.
         with at_frame(context.scene, context.scene.frame_start):
             self._fingerprint = fingerprint.of(context.scene)
-        self._measured = {name: obj for name, obj in self.rig.objects.items() if outputs.are_wanted(obj)}
-        self._measured |= self.rig.rotors
-        for obj in (*_baked(self.rig.scene), *self._measured.values()):
-            keyability.check_editable(obj)
-        self._poses = {name: self.rig.poses[obj] for name, obj in (self.rig.objects | self._moving).items()}
-        self._poses |= self.rig.parents.poses
+        self._measured = {
+            name: source.owner
+            for name, source in self.sources.items()
+            if name in self.rig.rotors or outputs.are_wanted(source.owner)
+        }
+        for owner in (*_baked(self.rig.scene), *self._measured.values()):
+            keyability.check_editable(fcurves.animated_by(owner))
+        self._poses = self.rig.starts | {name: source.start for name, source in self._moving.items()}
         self._holders = {rotor.name: rotor.body for rotor in extents.rotors_of(self.rig.spec)}
         # Impacts would only have the run repeated for more samples.
         self._expects_impacts = has_loose_colliders(self.rig.spec)
@@ -93,15 +95,7 @@ class Bake(SceneRun):
             exact, rate = self._motions.pop(name)
             body = self.rig.spec.bodies.get(name)
             motion = thinning.loosened(exact, extents.size(body), scene.rbsim) if body else exact
-            if name in self._bones:
-                write_bone_keys.write_motion(
-                    self._bones[name], self._poses[name].channels, motion, units.first_frame, rate
-                )
-                continue
-            write_motion(self._moving[name], self._poses[name].channels, motion, units.first_frame, rate)
-            # The start pose is back as it was read, so its joint value must be too: a target may have posed it since.
-            if body and body.joint.nq == 1:
-                self._moving[name].rbsim.start = vars(body.joint)["start"]
+            write_motion(self._moving[name], motion, units.first_frame, rate)
         for name, found in self._outputs.items():
             outputs.write(self._measured[name], found, units.first_frame)
         file_format.stamp(scene)
@@ -149,8 +143,8 @@ class Bake(SceneRun):
         body = self.rig.spec.bodies[name]
         parent = self._poses[body.parent] if body.parent else None
         motion = motion_of(run, self.model, body, pose, parent, units)
-        if name in self._bones and abs(motion.delta_euler).max() > 1e-6:
-            # A bone has no delta rotation to hold the rest of a hinge's turn.
+        if not self._moving[name].has_deltas and abs(motion.fixed.delta_euler).max() > 1e-6:
+            # Nothing can hold the rest of the hinge's turn, so it gets quaternion keys.
             return motion_of(run, self.model, replace(body, joint=rbsim.Free()), pose, parent, units)
         return motion
 
@@ -158,7 +152,7 @@ class Bake(SceneRun):
         """Keep a finished run, or start another if its samples are too far apart for some body."""
         wanted: dict[str, int] = {}
         touching = touching_bodies(self.rig.spec, run)
-        for name in (*self._moving, *self._bones):
+        for name in self._moving:
             motion = self._motion(run, name)
             if name in touching and self._impact_rate < HIGHEST_RATE:
                 # No rate is enough for the corner of an impact, so only a fast spin may ask for more.
@@ -182,7 +176,7 @@ class Bake(SceneRun):
                 is_rough = any(track.stays_rough(self._rate) for track in motion.tracks)
             if is_rough:
                 messages.warn(
-                    self._bones.get(name) or self._moving[name],
+                    self._moving[name].owner,
                     f"moves too fast or too roughly for {self._rate // 2} keys a frame: it is right at each key, "
                     "but not quite between them. Raise the frame rate.",
                 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -17,6 +17,7 @@ from ..blender import matrices
 from ..blender.transform_channels import euler_places
 from ..blender.units import Array, Units
 from ..rig import axes
+from ..rig.sources import FixedChannels, RotationMode
 from ..scene import extents
 from ..scene.unbaked_poses import Pose
 
@@ -26,7 +27,6 @@ TOLERANCE = 1e-3
 BLADE_TOLERANCE = 1e-2
 # A share of a frame.
 BRIEF = 0.1
-RotationMode = Literal["QUATERNION", "XYZ", "YZX", "ZXY"]
 EULER_ORDERS: tuple[RotationMode, ...] = ("XYZ", "YZX", "ZXY")
 
 
@@ -72,12 +72,9 @@ class ChannelCurve:
 
 @dataclass(frozen=True)
 class Motion:
-    """All that a bake writes to one object. `scale` and `parent_inverse` are None where they can stay."""
+    """All that a bake writes to one object or bone."""
 
-    rotation_mode: RotationMode
-    delta_euler: Array
-    scale: Array | None
-    parent_inverse: Array | None
+    fixed: FixedChannels
     tracks: tuple[ChannelCurve, ChannelCurve]
 
     def rate_for_spin(self) -> int:
@@ -170,7 +167,9 @@ def _motion(
         at_zero = orientation[0] @ Rotation.from_rotation_vector(-rotation.values[0])
         mode, delta = EULER_ORDERS[index], np.zeros(3)
         delta[euler_places(mode)] = at_zero.as_euler(mode, intrinsic=False)
-    return Motion(mode, delta, None if keeps_scale else scale, parent_inverse, (location, rotation))
+    return Motion(
+        FixedChannels(mode, delta, None if keeps_scale else scale, parent_inverse), (location, rotation)
+    )
 
 
 def _in_parent(run: rbsim.Trajectory, body: rbsim.Body, samples: slice) -> _States:

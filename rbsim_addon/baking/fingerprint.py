@@ -48,7 +48,7 @@ def of(scene: bpy.types.Scene) -> str:
 
 
 def _is_simulated(obj: bpy.types.Object) -> bool:
-    return bool(hierarchy.body_of(obj) or skeleton.carrier_of(obj) or skeleton.bodies_in(obj))
+    return bool(hierarchy.body_at(obj) or skeleton.bodies_in(obj))
 
 
 def _of_mesh(mesh: Any) -> tuple[bytes, int]:

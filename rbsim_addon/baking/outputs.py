@@ -1,28 +1,28 @@
-"""Efforts, reactions and rotor speeds, keyed on `object.rbsim.output` with a key to a frame."""
+"""Efforts, reactions and rotor speeds, keyed on `rbsim.output` with a key to a frame."""
 
 from __future__ import annotations
 
-import bpy
 import numpy as np
 
 import rbsim
 
 from ..blender import fcurves
+from ..blender.owners import Owner, path_in
 from ..blender.units import Array
 from ..scene import backup
 
 _FLAGS = {"effort": "has_effort", "joint_force": "has_reactions", "thrust": "has_rotor"}
 
 
-def are_wanted(obj: bpy.types.Object) -> bool:
-    """A linked body that is never keyed has none."""
-    return bool(obj.rbsim.motor.enabled or obj.rbsim.use_reactions) and obj.library is None
+def are_wanted(obj: Owner) -> bool:
+    """Whether a body has any. One that is linked from another file cannot be keyed, and has none."""
+    return bool(obj.rbsim.motor.enabled or obj.rbsim.use_reactions) and obj.id_data.library is None
 
 
-def read(run: rbsim.Trajectory, name: str, obj: bpy.types.Object, per_frame: int) -> dict[str, Array]:
+def read(run: rbsim.Trajectory, name: str, obj: Owner, per_frame: int) -> dict[str, Array]:
     """(frames, parts) by the name of each property."""
     found: dict[str, Array] = {}
-    if obj.rbsim.rotor.enabled:
+    if name in run.rotor_names:
         found |= {"rotor_speed": run.rotor_speed(name)[:, None], "thrust": run.thrust(name)[:, None]}
     if obj.rbsim.enabled and obj.rbsim.motor.enabled:
         found["effort"] = run.effort(name)[:, None]
@@ -31,13 +31,16 @@ def read(run: rbsim.Trajectory, name: str, obj: bpy.types.Object, per_frame: int
     return {quantity: rows[::per_frame].copy() for quantity, rows in found.items()}
 
 
-def write(obj: bpy.types.Object, found: dict[str, Array], first_frame: int) -> None:
+def write(owner: Owner, found: dict[str, Array], first_frame: int) -> None:
+    obj = fcurves.animated_by(owner)
     backup.claim_action(obj)
     for quantity, rows in found.items():
         frames, flat = first_frame + np.arange(len(rows), dtype=float), np.zeros(len(rows))
         for index, values in enumerate(rows.T):
-            curve = fcurves.new_curve(obj, f"rbsim.output.{quantity}", index, fcurves.BAKE_GROUP)
+            curve = fcurves.new_curve(
+                obj, path_in(owner, f"rbsim.output.{quantity}"), index, fcurves.BAKE_GROUP
+            )
             fcurves.add_keys(curve, frames, values, flat, flat, "LINEAR")
         if quantity in _FLAGS:
-            setattr(obj.rbsim.output, _FLAGS[quantity], True)
+            setattr(owner.rbsim.output, _FLAGS[quantity], True)
     obj.update_tag(refresh={"OBJECT", "TIME"})

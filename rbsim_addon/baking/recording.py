@@ -92,7 +92,7 @@ class Recorder:
         self._carriers: dict[str | None, str | None] = {None: None}
         for name, body in rig.spec.bodies.items():
             self._carriers[name] = carrier = name if body.joint.nq else self._carriers[body.parent]
-            if carrier in rig.objects or carrier in rig.bones:
+            if carrier in rig.bodies:
                 self._welded.setdefault(carrier, []).append(name)
         # Where only rotors move, what holds them gives the scale.
         self._welded = self._welded or {rotor.body: [rotor.body] for rotor in self._rotors}

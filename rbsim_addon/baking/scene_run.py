@@ -11,8 +11,9 @@ import rbsim
 from ..blender import messages
 from ..blender.units import Units, typed
 from ..properties.scene import FIXED_STEP
-from ..scene import bone_keyability as bone_obstacles
-from ..scene import hierarchy, keyability
+from ..rig.sources import BodySource
+from ..scene import hierarchy
+from ..translate.read_objects import ObjectSource
 from ..translate.read_scene import read_scene
 
 # Samples times bodies; each takes about 400 bytes until the keys are written.
@@ -23,6 +24,7 @@ class SceneRun:
     """A run with one sample to a frame. Call `advance` until it returns True.
 
     Attributes:
+        sources: the bodies and rotors, by name.
         warnings: what the user should be told, so far.
     """
 
@@ -30,9 +32,13 @@ class SceneRun:
         self.warnings: list[str] = []
         with messages.collecting(self.warnings, Units.of(context.scene)):
             self.rig = read_scene(context, decorations=False)
-            self._moving = {name: obj for name, obj in self.rig.objects.items() if hierarchy.moves(obj)}
-            self._moving |= self.rig.rotors
-            self._bones = {name: bone for name, bone in self.rig.bones.items() if hierarchy.moves(bone)}
+            rotors = {name: ObjectSource(self.rig, obj) for name, obj in self.rig.rotors.items()}
+            self.sources: dict[str, BodySource] = {**self.rig.bodies, **rotors}
+            self._moving = {
+                name: source
+                for name, source in self.sources.items()
+                if name in rotors or hierarchy.moves(source.owner)
+            }
             self._check()
             self.model = self.rig.spec.compile()
         self._simulation: rbsim.Simulation | None = None
@@ -77,7 +83,7 @@ class SceneRun:
         return rbsim.Simulation(self.model, units.duration, fps=units.fps * per_frame, **self.solver_options)
 
     def _check(self) -> None:
-        if not (self._moving or self._bones):
+        if not self._moving:
             raise rbsim.ModelError(
                 "Nothing in the scene can move. Add a preset, or make a body that is neither Fixed nor Animated."
             )
@@ -85,10 +91,8 @@ class SceneRun:
             raise rbsim.ModelError("The frame range is one frame long. Set its end after its start.")
         if 2 * self._bodies_times_frames > MOST_POSES:
             raise rbsim.ModelError(
-                f"{len(self.rig.objects):,} bodies over {self.rig.units.intervals + 1:,} frames is past the "
+                f"{len(self.rig.bodies):,} bodies over {self.rig.units.intervals + 1:,} frames is past the "
                 f"limit of {MOST_POSES // 2:,} for bodies times frames. Shorten the frame range."
             )
-        for obj in self._moving.values():
-            keyability.check_keyable(obj)
-        for bone in self._bones.values():
-            bone_obstacles.check_keyable(bone)
+        for source in self._moving.values():
+            source.check_keyable()

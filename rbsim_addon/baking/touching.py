@@ -21,6 +21,6 @@ def touching_bodies(spec: rbsim.Spec, run: rbsim.Trajectory) -> set[str]:
     touched = {roots[name] for contact in run.contacts for name in (contact.body, contact.other)}
     touched |= {root for name, root in roots.items() if run.contact_force(name).any()}
     # Easing bodies apart takes neither a force nor an impact, and its warning does not name them all.
-    if any(warning.time == 0 and "eased apart" in str(warning) for warning in run.warnings):
+    if any(warning.code == rbsim.WarningCode.START_OVERLAP for warning in run.warnings):
         touched |= {root for name, root in roots.items() if spec.bodies[name].collides}
     return {name for name, root in roots.items() if root in touched}

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from .owners import Owner
 from .units import Array
 
 # The curves in this group are the bake's own; all others are the user's.
@@ -17,7 +18,7 @@ _KEY_FIELDS: Any = bpy.types.Keyframe.bl_rna.properties
 _FREE_HANDLE = _KEY_FIELDS["handle_left_type"].enum_items["FREE"].value
 
 
-def animated_by(owner: bpy.types.Object | bpy.types.PoseBone) -> bpy.types.Object:
+def animated_by(owner: Owner) -> bpy.types.Object:
     """The object whose action holds the owner's curves."""
     return cast(bpy.types.Object, owner.id_data)
 

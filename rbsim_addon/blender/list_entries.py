@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 
-import bpy
-
 from . import fcurves
+from .owners import Owner, path_in
 
 
-def remove_entry(obj: bpy.types.Object, name: str, index: int) -> None:
-    getattr(obj.rbsim, name).remove(index)
-    entry = re.compile(rf"rbsim\.{name}\[(\d+)\](.*)")
+def remove_entry(owner: Owner, name: str, index: int) -> None:
+    obj, path = fcurves.animated_by(owner), path_in(owner, f"rbsim.{name}")
+    getattr(owner.rbsim, name).remove(index)
+    entry = re.compile(rf"{re.escape(path)}\[(\d+)\](.*)")
     if any(entry.fullmatch(curve.data_path) for curve in fcurves.curves_of(obj)):
         fcurves.unshare(obj)
     animation = obj.animation_data
@@ -21,4 +21,4 @@ def remove_entry(obj: bpy.types.Object, name: str, index: int) -> None:
             if (place := int(match[1])) == index:
                 found.remove(curve)
             elif place > index:
-                curve.data_path = f"rbsim.{name}[{place - 1}]{match[2]}"
+                curve.data_path = f"{path}[{place - 1}]{match[2]}"

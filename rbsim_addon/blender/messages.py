@@ -6,21 +6,22 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import bpy
-
 import rbsim
 
+from .owners import Owner, name_of, title_of
 from .units import Units
 
 FAILURES = (rbsim.ModelError, rbsim.SimulationError)
 
 
-def warn(obj: bpy.types.Object | bpy.types.PoseBone, message: str) -> None:
-    warnings.warn(rbsim.ModelWarning(f"{obj.name!r} {message}", obj.name), stacklevel=2)
+def warn(owner: Owner, message: str) -> None:
+    """Warn of an object or a bone. The message follows its name."""
+    warnings.warn(rbsim.ModelWarning(f"{title_of(owner)} {message}", name_of(owner)), stacklevel=2)
 
 
-def refusal(obj: bpy.types.Object | bpy.types.PoseBone, message: str) -> rbsim.ModelError:
-    return rbsim.ModelError(f"{obj.name!r} {message}", obj.name)
+def refusal(owner: Owner, message: str) -> rbsim.ModelError:
+    """An error about an object or a bone. The message follows its name."""
+    return rbsim.ModelError(f"{title_of(owner)} {message}", name_of(owner))
 
 
 def explain(trouble: Exception, units: Units) -> str:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 import bpy
 
 
-def reset(settings: bpy.types.PropertyGroup) -> None:
-    """Field by field: unsetting the whole group would free it under a script that still holds it."""
+def reset(settings: bpy.types.PropertyGroup, but: Collection[str] = ()) -> None:
+    """Unset the fields one by one, since unsetting the whole group would free it under a script that still holds it."""
     for name in list(settings.bl_rna.properties.keys()):
-        if name != "rna_type":
+        if name not in ("rna_type", *but):
             settings.property_unset(name)

@@ -30,8 +30,8 @@ def set_number(
         setattr(settings, name, given)
 
 
-def key_track(owner: Any, name: str, track: rbsim.Track, units: Units) -> None:
-    """Key a property of an object, with a column of the track for each of its parts."""
+def key_track(owner: Any, name: str, track: rbsim.Track, units: Units, path: str = "") -> None:
+    """Key a property, with a column of the track for each of its parts. A bone's setting needs its data `path`."""
     start = track.at(0)[0].tolist()
     setattr(owner, name, start if len(start) > 1 else start[0])
     obj = owner.id_data
@@ -49,9 +49,18 @@ def key_track(owner: Any, name: str, track: rbsim.Track, units: Units) -> None:
     # Held ends get the slope of their inner side, which keeps the handles in line.
     arriving[0], leaving[-1] = leaving[0], arriving[-1]
     for index in range(values.shape[1]):
-        curve = fcurves.new_curve(obj, owner.path_from_id(name), index)
+        curve = fcurves.new_curve(obj, path or owner.path_from_id(name), index)
         fcurves.add_keys(curve, frames, values[:, index], arriving[:, index], leaving[:, index])
         for key, time in zip(curve.keyframe_points, times, strict=True):
             key.interpolation = (
                 "CONSTANT" if time in earlier else _INTERPOLATIONS.get(track.interpolation, "BEZIER")
             )
+
+
+def key_present_value(obj: bpy.types.Object, path: str, frame: float) -> None:
+    """Key a float property. Blender's own `keyframe_insert` finds no path to a bone's settings."""
+    if fcurves.action_of(obj) is None:
+        fcurves.assign(obj, bpy.data.actions.new(f"{obj.name} Action"))
+    curve = next((curve for curve in fcurves.curves_of(obj) if curve.data_path == path), None)
+    (curve or fcurves.new_curve(obj, path, 0)).keyframe_points.insert(frame, obj.path_resolve(path))
+    obj.update_tag(refresh={"TIME"})

@@ -1,11 +1,18 @@
-"""What a Spec holds besides its bodies.
+"""What a Spec holds besides its bodies. Each module here with a `FEATURE` is found, and nothing else lists it."""
 
-Each feature is a module with `read(rig)`, which adds to the Spec what the objects say, and `write(rig)`,
-which sets new objects up as the Spec says. Both run once all the bodies are there, in this order.
-"""
+from __future__ import annotations
 
-from . import air, animations, attitude, exclusions, flight, forces, gravity, loops, motors, rotors, springs
+import importlib
+import pkgutil
 
-ALL = (forces, springs, air, loops, motors, attitude, rotors, flight, animations, gravity, exclusions)
-# Those that decide how a craft hovers.
-AIRFRAME = (motors, rotors, animations, gravity)
+from .feature import EntryList, Feature
+
+_MODULES = [importlib.import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)]
+
+ALL: list[Feature] = sorted(
+    (module.FEATURE for module in _MODULES if hasattr(module, "FEATURE")), key=lambda feature: feature.order
+)
+AIRFRAME = [feature for feature in ALL if feature.decides_hover]
+GROUPS = {group.name: group for feature in ALL for group in feature.settings}
+LISTS = {name: group for name, group in GROUPS.items() if isinstance(group, EntryList)}
+FITTED = [fitted for feature in ALL for fitted in feature.fitted]

@@ -9,15 +9,18 @@ import numpy as np
 import rbsim
 
 from ..blender.units import typed, typed_vector
-from ..rig.rig import Rig
+from ..properties.air import RBSIM_PG_drag, RBSIM_PG_wind
+from ..properties.searches import fitted_flag
+from ..rig.rig import BuiltRig, ReadRig, Rig
+from .feature import EntryList, Feature, Fitted, Group, Order, Rows
 
 _COEFFICIENTS = ("linear", "quadratic", "angular")
 _LARGEST_SEED = 2**31 - 1
 
 
-def read(rig: Rig) -> None:
+def read(rig: ReadRig) -> None:
     rig.spec.wind = _wind_of_scene(rig)
-    for name, obj in rig.objects.items():
+    for name, obj in rig.having("drags"):
         for stored in obj.rbsim.drags:
             linear, quadratic, angular = (
                 typed_vector(getattr(stored, f"{kind}_axes"))
@@ -29,7 +32,7 @@ def read(rig: Rig) -> None:
             rig.spec.add_drag(name, linear=linear, quadratic=quadratic, angular=angular, point=point)
 
 
-def write(rig: Rig) -> None:
+def write(rig: BuiltRig) -> None:
     for drag in rig.spec.drags:
         stored = rig.objects[drag.body].rbsim.drags.add()
         is_even = not any(np.ptp(getattr(drag, kind)) for kind in _COEFFICIENTS)
@@ -64,3 +67,42 @@ def _wind_of_scene(rig: Rig) -> rbsim.Wind:
         gust_time=typed(stored.gust_time),
         seed=stored.seed,
     )
+
+
+def _put_fitted(rig: ReadRig, fitted: rbsim.Spec, name: str, parameter: str) -> None:
+    (stored,), kind = rig.bodies[name].owner.rbsim.drags, rbsim.Drag.parameters[parameter]
+    (values,) = (getattr(drag, kind) for drag in fitted.drags if drag.body == name)
+    setattr(stored, *((f"{kind}_axes", values) if stored.use_axes else (kind, values[0])))
+
+
+FEATURE = Feature(
+    order=Order.FIELDS,
+    read=read,
+    write=write,
+    settings=(
+        EntryList(
+            "drags",
+            "Drag",
+            RBSIM_PG_drag,
+            word="Drag",
+            tip="Slow this body in the air, and let the wind push it",
+            copied_with="FORCES",
+            head=("use_axes", "use_point"),
+            rows=(
+                Rows(_COEFFICIENTS, unless="use_axes"),
+                Rows(tuple(f"{kind}_axes" for kind in _COEFFICIENTS), when="use_axes"),
+                Rows(("point",), when="use_point"),
+            ),
+        ),
+    ),
+    scene_settings=(Group("wind", "Wind", RBSIM_PG_wind),),
+    fitted=tuple(
+        Fitted(
+            name,
+            lambda settings: bool(settings.drags),
+            _put_fitted,
+            fitted_flag(label, "that of its one entry under Drag"),
+        )
+        for name, label in (("drag", "Linear Drag"), ("quadratic_drag", "Quadratic Drag"))
+    ),
+)

@@ -3,40 +3,32 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from functools import partial
 
-import bpy
 import numpy as np
 
 import rbsim
 
 from ..blender import messages, sampling, track_keys
+from ..blender.owners import Owner
 from ..blender.units import Array, typed
 from ..rig.animated_parents import refuse_jumps
 from ..rig.rig import BuiltRig, ReadRig
+from ..rig.sources import BodySource
 from ..scene import joint_coordinates
+from .feature import Feature, Order
 
 # How far keys may take a body off its joint, in metres or radians.
 MOST_SLACK = 1e-3
 
 
 def read(rig: ReadRig) -> None:
-    for name, obj in rig.objects.items():
-        follow_keys(rig, name, obj, partial(_motion_over, rig, obj))
+    for source in rig.bodies.values():
+        _follow_keys(rig, source)
 
 
-def _motion_over(rig: ReadRig, obj: bpy.types.Object, span: tuple[float, float]) -> rbsim.Track:
-    return rig.timeline.motion(obj, base=rig.parents.of_mount(obj).place, span=span)
-
-
-def follow_keys(
-    rig: ReadRig,
-    name: str,
-    obj: bpy.types.Object | bpy.types.PoseBone,
-    motion_over: Callable[[tuple[float, float]], rbsim.Track],
-) -> None:
-    """If the body is animated. `motion_over` gives its keyed poses on its parent, from one frame to another."""
+def _follow_keys(rig: ReadRig, source: BodySource) -> None:
+    """Add a body's animation to the Spec, if it is animated."""
+    name, obj = source.name, source.owner
     body, settings = rig.spec.bodies[name], obj.rbsim
     # A Fixed body has a free joint in the Spec if it is keyed.
     if not body.joint.nq or not (settings.use_animation or settings.joint == "FIXED"):
@@ -48,16 +40,14 @@ def follow_keys(
         # It needs a little of the past, for the speed with which it arrives.
         first, last = first - (handover < first + 1), min(last, round(handover * 64) / 64)
         until = until if handover > last + 1 else float(rig.units.time_at(last))
-    motion = motion_over((first, last))
+    motion = source.keyed_motion((first, last))
     refuse_jumps(obj, motion, rig.units)
     rows = joint_coordinates.coordinates(body, motion.rows, int(np.abs(motion.times).argmin()))
     _check_on_joint(rig, obj, motion, joint_coordinates.poses(body, rows))
     rig.spec.add_animation(name, rbsim.Track(motion.times, rows), until=until)
 
 
-def _check_on_joint(
-    rig: ReadRig, obj: bpy.types.Object | bpy.types.PoseBone, keyed: rbsim.Track, allowed: Array
-) -> None:
+def _check_on_joint(rig: ReadRig, obj: Owner, keyed: rbsim.Track, allowed: Array) -> None:
     shift = np.linalg.norm(keyed.rows[:, :3] - allowed[:, :3], axis=1)
     turn = np.min(
         [np.linalg.norm(keyed.rows[:, 3:] - side * allowed[:, 3:], axis=1) for side in (1, -1)], axis=0
@@ -96,3 +86,6 @@ def _motion(rig: BuiltRig, body: rbsim.Body, track: rbsim.Track) -> rbsim.Track:
         keyed,
         turns=True,
     )
+
+
+FEATURE = Feature(order=Order.LAST, read=read, write=write, decides_hover=True)

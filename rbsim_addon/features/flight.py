@@ -12,20 +12,25 @@ import rbsim
 
 from ..blender import messages, track_keys
 from ..blender.units import typed
+from ..properties.flight import RBSIM_PG_flight, RBSIM_PG_waypoint
 from ..rig import curve_paths, targets
 from ..rig.headings import Compass
 from ..rig.rig import BuiltRig, ReadRig
 from ..scene import extents
+from .feature import EntryList, Feature, Group, Order
 
 _PLACE, _HEIGHT, _TURN = slice(0, 3), 2, slice(3, 7)
 Orders = dict[str, Any]
 
 
 def read(rig: ReadRig) -> None:
-    for name, obj in rig.objects.items():
+    for name, obj in rig.having("flight"):
         stored = obj.rbsim.flight
         if stored.mode == "MIXER":
-            thrust, torque = rig.timeline.number(stored, "thrust"), rig.timeline.vector(stored, "torque")
+            thrust, torque = (
+                rig.timeline.number(obj, "flight.thrust"),
+                rig.timeline.vector(obj, "flight.torque"),
+            )
             rig.spec.add_mixer(name, thrust=thrust, torque=torque)
         elif stored.mode != "ROTORS":
             rig.spec.add_flight_controller(
@@ -171,3 +176,22 @@ def _write_target(rig: BuiltRig, controller: rbsim.FlightController) -> None:
         targets.turn(mark, controller.attitude, rig.units)
     elif controller.target is not None and controller.heading is None:
         stored.heading = "START"
+
+
+FEATURE = Feature(
+    order=Order.CONTROLLERS,
+    read=read,
+    write=write,
+    settings=(
+        Group("flight", "Flight", RBSIM_PG_flight),
+        EntryList(
+            "waypoints",
+            "Waypoints",
+            RBSIM_PG_waypoint,
+            word="Waypoint",
+            tip="Add an Empty for the craft to pass, a little ahead of the last one",
+            add=targets.add_waypoint,
+        ),
+    ),
+    on_bones=False,
+)

@@ -1,4 +1,4 @@
-"""Goals and throws, between objects and a Spec. Only Solve reads them, so a broken goal never stops a bake."""
+"""Goals and throws, between bodies and a Spec. Only Solve reads them, so a broken goal never stops a bake."""
 
 from __future__ import annotations
 
@@ -10,18 +10,21 @@ from mathutils import Matrix
 
 import rbsim
 
-from ..blender import messages
+from ..blender import fcurves, messages
+from ..blender.owners import Owner, is_bone, world_length
 from ..blender.units import Units, typed, typed_vector
+from ..properties.searches import RBSIM_PG_goal
 from ..rig import references, targets
 from ..rig.rig import BuiltRig, ReadRig
 from ..scene import extents, hierarchy
 from ..scene.unbaked_poses import Poses
+from .feature import EntryList, Feature, Order
 
 _STILL = (0.0, 0.0, 0.0)
 
 
 def read(rig: ReadRig) -> None:
-    for name, obj in rig.objects.items():
+    for name, obj in rig.having("goals"):
         if obj.rbsim.use_throw and hierarchy.moves(obj):
             rig.spec.add_throw(name)
         for stored in obj.rbsim.goals:
@@ -42,7 +45,7 @@ def read(rig: ReadRig) -> None:
             )
 
 
-def _aims(rig: ReadRig, obj: bpy.types.Object, stored: Any, time: float) -> dict[str, Any]:
+def _aims(rig: ReadRig, obj: Owner, stored: Any, time: float) -> dict[str, Any]:
     aims: dict[str, Any] = {}
     if stored.use_position or stored.use_orientation:
         pose = rig.timeline.motion(targets.checked(rig, obj, stored.target, "a goal marked by")).at(time)[0]
@@ -111,21 +114,40 @@ def _write_goal(rig: BuiltRig, goal: rbsim.Goal, time: float) -> None:
             targets.turn(mark, goal.orientation, rig.units)
 
 
-def add_goal(context: bpy.types.Context, body: bpy.types.Object) -> None:
+def add_goal(context: bpy.types.Context, body: Owner) -> None:
     """At the current frame, or if that is taken two seconds on, marked by a wire ghost of the body."""
     scene, goals = context.scene, body.rbsim.goals
     taken = max((goal.frame for goal in goals), default=scene.frame_start)
     later = min(taken + round(2 * Units.of(scene).fps), scene.frame_end)
-    ghost = targets.add_empty(f"{body.name} Goal", body, context.collection, body.empty_display_size)
+    obj = fcurves.animated_by(body)
+    size = world_length(body) / 2 if is_bone(body) else obj.empty_display_size
+    ghost = targets.add_empty(f"{body.name} Goal", body, context.collection, size)
     poses = Poses(context.evaluated_depsgraph_get())
-    for part in (body, *body.children_recursive):
-        if part.type == "MESH" and hierarchy.body_of(part) == body:
+    for part in (obj, *obj.children_recursive):
+        if part.type == "MESH" and hierarchy.body_at(part) == body:
             wire = bpy.data.objects.new(f"{part.name} Ghost", part.data)
             context.collection.objects.link(wire)
             wire.parent, wire.display_type, wire.hide_render, wire.hide_select = ghost, "WIRE", True, True
             wire.matrix_parent_inverse = Matrix(
-                (np.linalg.inv(poses[body].rigid) @ poses[part].world).tolist()
+                (np.linalg.inv(poses.of(body).rigid) @ poses[part].world).tolist()
             )
     goal = goals.add()
     goal.target, goal.use_rest = ghost, not body.rbsim.use_throw
     goal.frame = scene.frame_current if scene.frame_current > taken else later
+
+
+FEATURE = Feature(
+    order=Order.LAST,
+    read=None,
+    write=write,
+    settings=(
+        EntryList(
+            "goals",
+            "Goals",
+            RBSIM_PG_goal,
+            word="Goal",
+            tip="Add a ghost of this body. Move it to where the body should be, and press Solve",
+            add=add_goal,
+        ),
+    ),
+)

@@ -1,4 +1,4 @@
-"""The scene's gravity, and bodies that are spared it, so that a weightless preset can join any scene."""
+"""The scene's gravity. A weightless Spec has its bodies spared it, so that it can join any scene."""
 
 from __future__ import annotations
 
@@ -9,26 +9,25 @@ import numpy as np
 import rbsim
 
 from ..blender.units import Array, typed_vector
-from ..rig.rig import ReadRig, Rig
+from ..rig.rig import BuiltRig, ReadRig, Rig
 from ..scene import hierarchy
+from .feature import Feature, Order
 
 
 def read(rig: ReadRig) -> None:
-    gravity = _of_scene(rig)
-    carried: dict[str | None, bool] = {None: False}
-    for name, body in rig.spec.bodies.items():
-        carried[name] = carried[body.parent] or not isinstance(body.joint, rbsim.Fixed)
-    owners = rig.objects | rig.bones
-    moving = [name for name in owners if carried[name]]
-    weightless = [name for name in moving if not owners[name].rbsim.use_gravity]
-    if weightless and weightless == moving:
-        gravity = np.zeros(3)
-    rig.spec.gravity = tuple(gravity.tolist())
-    for name in weightless if gravity.any() else ():
-        rig.spec.add_force(name, -rbsim.mass_properties(rig.spec.bodies[name]).mass * gravity)
+    """A scene in which all that moves is spared gravity has none, which is the reverse of `write`."""
+    spec, carried = rig.spec, set()
+    for name, body in spec.bodies.items():
+        if body.parent in carried or body.joint.nq:
+            carried.add(name)
+    scales = [spec.bodies[name].gravity_scale for name in rig.bodies if name in carried]
+    is_weightless = scales and not any(scales)
+    spec.gravity = (0.0, 0.0, 0.0) if is_weightless else tuple(_of_scene(rig).tolist())
+    for name in rig.bodies if is_weightless else ():
+        spec.replace_body(name, gravity_scale=1.0)
 
 
-def write(rig: Rig) -> None:
+def write(rig: BuiltRig) -> None:
     wanted, ours = np.array(rig.spec.gravity), set(rig.objects.values())
     if not wanted.any():
         for obj in ours:
@@ -45,3 +44,6 @@ def write(rig: Rig) -> None:
 
 def _of_scene(rig: Rig) -> Array:
     return typed_vector(rig.scene.gravity) if rig.scene.use_gravity else np.zeros(3)
+
+
+FEATURE = Feature(order=Order.LAST, read=read, write=write, decides_hover=True)

@@ -9,22 +9,25 @@ import numpy as np
 
 import rbsim
 
+from ..blender.owners import name_of
 from ..blender.units import typed, typed_vector
+from ..properties.links import RBSIM_PG_coupling, RBSIM_PG_loop
 from ..rig import references
 from ..rig.rig import BuiltRig, ReadRig
+from .feature import EntryList, Feature, Order
 
 
 def read(rig: ReadRig) -> None:
-    for name, obj in rig.objects.items():
+    for name, obj in rig.having("loops"):
         for stored in obj.rbsim.loops:
             is_rod = stored.joint == "DISTANCE"
             has_far_end = stored.use_other_anchor or is_rod
-            other, far_end = references.read_far_end(rig, stored, stored.other_anchor, "a loop to")
-            joint = _joint(rig, stored)
+            other, far_end = references.read_far_end(rig, obj, stored, stored.other_anchor, "a loop to")
+            joint = _joint(rig, name, stored)
             rig.spec.add_loop(name, other, joint=joint, other_anchor=far_end if has_far_end else None)
         for stored in obj.rbsim.couplings:
             references.need_one_freedom(obj, "a gear")
-            other = references.jointed(rig, obj, stored.other, "a gear to").name_full
+            other = name_of(references.jointed(rig, obj, stored, "other", "a gear to"))
             rig.spec.add_coupling(name, other, ratio=typed(stored.ratio))
 
 
@@ -44,7 +47,7 @@ def write(rig: BuiltRig) -> None:
         stored.other, stored.ratio = rig.objects[coupling.other], coupling.ratio
 
 
-def _joint(rig: ReadRig, stored: Any) -> Any:
+def _joint(rig: ReadRig, body: str, stored: Any) -> Any:
     kind = getattr(rbsim, stored.joint.title())
     given = {
         "name": stored.name or None,
@@ -57,4 +60,29 @@ def _joint(rig: ReadRig, stored: Any) -> Any:
             **{field.name: given[field.name] for field in dataclasses.fields(kind) if field.name in given}
         )
     except rbsim.ModelError as error:
-        raise rbsim.ModelError(f"Loop of {stored.id_data.name!r}: {error}", stored.id_data.name) from None
+        raise rbsim.ModelError(f"Loop of {body!r}: {error}", body) from None
+
+
+FEATURE = Feature(
+    order=Order.LINKS,
+    read=read,
+    write=write,
+    settings=(
+        EntryList(
+            "loops",
+            "Loops",
+            RBSIM_PG_loop,
+            word="Loop",
+            tip="Join this body to a second one, or to the world, closing a loop",
+            pointer="other",
+        ),
+        EntryList(
+            "couplings",
+            "Gears",
+            RBSIM_PG_coupling,
+            word="Gear",
+            tip="Make this body's joint move in step with another",
+            pointer="other",
+        ),
+    ),
+)

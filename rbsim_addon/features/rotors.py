@@ -11,10 +11,12 @@ from rbsim.rotations import Rotation
 
 from ..blender import matrices, messages, track_keys
 from ..blender.units import typed
+from ..properties.flight import RBSIM_PG_rotor
 from ..rig import axes, build_objects
 from ..rig.rig import BuiltRig, ReadRig
 from ..scene import extents, hierarchy
 from ..shapes.read_shapes import shapes_in
+from .feature import Feature, Group, Order
 
 _PROPELLER = ("thrust_coefficient", "torque_coefficient", "min_speed", "inertia")
 _HELICOPTER = ("radius", "solidity", "max_cyclic", "hub_stiffness", "air_density")
@@ -40,8 +42,7 @@ def read(rig: ReadRig) -> None:
             "lag": typed(stored.lag),
             "shapes": shapes_in(disc, blades[obj], rig.faces, rig.poses, rig.units),
         }
-        craft = rig.objects.get(craft_of(rig.spec, holder.name))
-        is_flown = craft is not None and craft.rbsim.flight.mode != "ROTORS"
+        is_flown = flown_craft(rig, holder.name) is not None
         add = _add_propeller if stored.kind == "PROPELLER" else _add_helicopter_rotor
         add(rig, holder.name, stored, is_flown, common)
 
@@ -54,6 +55,13 @@ def craft_of(spec: rbsim.Spec, name: str) -> str:
     return body.name
 
 
+def flown_craft(rig: ReadRig, body: str) -> Any:
+    """The craft that a body is or is welded to, if that steers its rotors itself. Else None."""
+    craft = rig.bodies.get(craft_of(rig.spec, body))
+    flight = craft and getattr(craft.owner.rbsim, "flight", None)
+    return craft.owner if flight and flight.mode != "ROTORS" else None
+
+
 def _typed(stored: Any, fields: tuple[str, ...]) -> dict[str, Any]:
     return {field: typed(getattr(stored, field)) for field in fields}
 
@@ -62,7 +70,7 @@ def _add_propeller(rig: ReadRig, body: str, stored: Any, is_flown: bool, common:
     rig.spec.add_rotor(
         body,
         max_speed=typed(stored.max_speed) if stored.use_max_speed else math.inf,
-        target=None if is_flown else rig.timeline.number(stored, "speed") or None,
+        target=None if is_flown else rig.timeline.number(stored.id_data, "rotor.speed") or None,
         **_typed(stored, _PROPELLER),
         **common,
     )
@@ -75,8 +83,8 @@ def _add_helicopter_rotor(
         body,
         speed=typed(stored.steady_speed),
         collective_limits=(typed(stored.min_collective), typed(stored.max_collective)),
-        collective=None if is_flown else rig.timeline.number(stored, "collective") or None,
-        cyclic=(0, 0) if is_flown else rig.timeline.vector(stored, "cyclic"),
+        collective=None if is_flown else rig.timeline.number(stored.id_data, "rotor.collective") or None,
+        cyclic=(0, 0) if is_flown else rig.timeline.vector(stored.id_data, "rotor.cyclic"),
         **_typed(stored, _HELICOPTER),
         **common,
     )
@@ -108,3 +116,13 @@ def write(rig: BuiltRig) -> None:
             track_keys.set_number(stored, "cyclic", rotor.cyclic, rig.units)
         if craft_of(spec, rotor.body) in flown and any(rotor.targets):
             messages.warn(obj, "has controls of its own, which count only in the flight mode Rotor Speeds.")
+
+
+FEATURE = Feature(
+    order=Order.ACTUATORS,
+    read=read,
+    write=write,
+    settings=(Group("rotor", "Rotor", RBSIM_PG_rotor),),
+    on_bones=False,
+    decides_hover=True,
+)

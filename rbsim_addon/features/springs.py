@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import numpy as np
 
+import rbsim
+
 from ..blender.units import typed, typed_vector
+from ..properties.links import RBSIM_PG_spring
 from ..rig import references
 from ..rig.rig import BuiltRig, ReadRig
+from .feature import EntryList, Feature, Fitted, Order, Rows
 
 
 def read(rig: ReadRig) -> None:
-    for name, obj in rig.objects.items():
+    for name, obj in rig.having("springs"):
         for stored in obj.rbsim.springs:
-            other, other_point = references.read_far_end(rig, stored, stored.other_point, "a spring to")
+            other, other_point = references.read_far_end(rig, obj, stored, stored.other_point, "a spring to")
             rig.spec.add_spring(
                 name,
                 other,
@@ -32,3 +36,38 @@ def write(rig: BuiltRig) -> None:
         stored.stiffness, stored.damping = spring.stiffness, spring.damping
         if spring.length is not None:
             stored.length = spring.length
+
+
+def _put_fitted(rig: ReadRig, fitted: rbsim.Spec, _: str, parameter: str) -> None:
+    """Copy that field of every spring, since the one that was fitted may be in the list of its other body."""
+    springs = [spring for _, obj in rig.having("springs") for spring in obj.rbsim.springs]
+    for stored, spring in zip(springs, fitted.springs, strict=True):
+        setattr(stored, parameter, getattr(spring, parameter))
+
+
+FEATURE = Feature(
+    order=Order.LINKS,
+    read=read,
+    write=write,
+    settings=(
+        EntryList(
+            "springs",
+            "Springs",
+            RBSIM_PG_spring,
+            word="Spring",
+            tip="Join a point of this body to another point with a spring and a damper",
+            copied_with="FORCES",
+            pointer="other",
+            rows=(
+                Rows(("point", "other_point")),
+                Rows(("stiffness", "damping")),
+                Rows(("use_length",)),
+                Rows(("length",), when="use_length"),
+            ),
+        ),
+    ),
+    fitted=tuple(
+        Fitted(name, lambda settings: bool(settings.springs), _put_fitted)
+        for name in ("damping", "stiffness")
+    ),
+)

@@ -10,6 +10,7 @@ import numpy as np
 
 import rbsim
 
+from .. import features
 from ..blender import fcurves, messages
 from ..blender.transform_channels import PATHS
 from ..blender.units import Array
@@ -19,7 +20,6 @@ from ..scene import body_settings, hierarchy, keyability
 from .job import Job
 
 _SURFACE = ("friction", "restitution", "rolling_friction", "spinning_friction")
-_DRAG = {"drag": "linear", "quadratic_drag": "quadratic"}
 
 
 def offered(body: bpy.types.Object) -> list[str]:
@@ -31,19 +31,16 @@ def offered(body: bpy.types.Object) -> list[str]:
         of_joint = {"FIXED": [], "SPHERICAL": ["angular_velocity"]}.get(
             settings.joint, ["velocity", "angular_velocity"]
         )
-    return [
+    kinds = [
         "mass",
         "center_of_mass",
         "inertia",
         *(_SURFACE if settings.collides else ()),
-        *(
-            ("damping", "stiffness")
-            if settings.springs or settings.joint in (*ONE_FREEDOM, "SPHERICAL")
-            else ()
-        ),
-        *(_DRAG if settings.drags else ()),
+        *(("damping", "stiffness") if settings.joint in (*ONE_FREEDOM, "SPHERICAL") else ()),
+        *(fitted.name for fitted in features.FITTED if fitted.is_offered(settings)),
         *of_joint,
     ]
+    return list(dict.fromkeys(kinds))
 
 
 class Fit(Job):
@@ -52,12 +49,12 @@ class Fit(Job):
         rig, records = self.rig, {}
         self._wanted = [
             (name, kind)
-            for name, obj in rig.objects.items()
+            for name, obj in rig.having("fit")
             for kind in offered(obj)
             if getattr(obj.rbsim.fit, kind)
         ]
         frames = np.arange(rig.units.first_frame, rig.units.last_frame + 1.0)
-        for name, obj in rig.objects.items():
+        for name, obj in rig.having("fit"):
             if obj.rbsim.fit.use_position or obj.rbsim.fit.use_orientation:
                 records[name] = self._observed(obj, frames)
         if not records:
@@ -68,12 +65,8 @@ class Fit(Job):
             raise rbsim.ModelError(
                 "There is nothing to find. Under Fit, tick Mass or another value of a body."
             )
-        for name, kind in self._wanted:
-            keyability.check_editable(obj := rig.objects[name])
-            if kind == "mass" and any(rig.spec.gravity) and not obj.rbsim.use_gravity:
-                raise messages.refusal(
-                    obj, "is spared the scene's gravity. To fit its mass, turn the scene's off."
-                )
+        for name, _ in self._wanted:
+            keyability.check_editable(rig.bodies[name].owner)
         count = max(np.flatnonzero(~np.isnan(rows[:, 0])).max() for rows in records.values()) + 1
         self.order = {
             "model": self.model,
@@ -85,7 +78,7 @@ class Fit(Job):
                 f"{what}s": {
                     name: rows[:count, columns]
                     for name, rows in records.items()
-                    if getattr(rig.objects[name].rbsim.fit, f"use_{what}")
+                    if getattr(rig.bodies[name].owner.rbsim.fit, f"use_{what}")
                 }
                 for what, columns in (("position", slice(3)), ("orientation", slice(3, 7)))
             },
@@ -118,7 +111,7 @@ class Fit(Job):
         normal = np.abs(turn.apply(joint.axis) if kind == "velocity" else joint.axis)
         if np.sort(normal)[1] > 1e-6:
             raise messages.refusal(
-                self.rig.objects[name], "slides on a skew plane, so its start cannot be fitted."
+                self.rig.bodies[name].owner, "slides on a skew plane, so its start cannot be fitted."
             )
         return [
             f".{axis}"
@@ -137,7 +130,7 @@ class Fit(Job):
         lines, result = [summary], context.scene.rbsim.fit.result
         for ((name, kind), value), deviation in zip(values.items(), answer.deviations, strict=True):
             field, _, part = kind.partition(".")
-            label = f"{self.rig.objects[name].rbsim.fit.bl_rna.properties[field].name} {part.upper()}".strip()
+            label = f"{self.rig.bodies[name].owner.rbsim.fit.bl_rna.properties[field].name} {part.upper()}".strip()
             lines.append(
                 f"{name}, {label}: {value:.4g} "
                 + (f"± {deviation:.2g}" if deviation < math.inf else "(open)")
@@ -147,14 +140,12 @@ class Fit(Job):
         return summary
 
     def _put(self, spec: rbsim.Spec, name: str, kind: str, value: float | None) -> None:
-        body, settings = spec.bodies[name], self.rig.objects[name].rbsim
-        if kind in _DRAG:
-            (drag,) = settings.drags
-            setattr(drag, *((f"{_DRAG[kind]}_axes", [value] * 3) if drag.use_axes else (_DRAG[kind], value)))
-        elif kind in ("damping", "stiffness"):
-            springs = [spring for obj in self.rig.objects.values() for spring in obj.rbsim.springs]
-            for stored, spring in zip(springs, spec.springs, strict=True):
-                setattr(stored, kind, getattr(spring, kind))
+        body, settings = spec.bodies[name], self.rig.bodies[name].owner.rbsim
+        of_features = [fitted for fitted in features.FITTED if fitted.name == kind]
+        for fitted in of_features:
+            fitted.put(self.rig, spec, name, kind)
+        if of_features:
+            # A joint has a damping and a stiffness too.
             if hasattr(body.joint, kind):
                 setattr(settings, f"joint_{kind}", getattr(body.joint, kind))
         elif kind == "center_of_mass":

@@ -32,7 +32,7 @@ class Job(ABC):
 
     def __init__(self, context: bpy.types.Context) -> None:
         run = SceneRun(context)
-        self.rig, self.model, self.warnings = run.rig, run.model, run.warnings
+        self.rig, self.sources, self.model, self.warnings = run.rig, run.sources, run.model, run.warnings
 
     @abstractmethod
     def write(self, context: bpy.types.Context, answer: Any) -> str:

@@ -13,24 +13,34 @@ from rbsim.rotations import Rotation
 
 from ..baking import bake
 from ..blender import fcurves, messages, track_keys
+from ..blender.owners import Owner, ancestry, is_bone, path_in
 from ..blender.units import Array
 from ..features import goals
-from ..features.rotors import craft_of
+from ..features.rotors import craft_of, flown_craft
 from ..properties.motor import target_name
 from ..rig.rig import ReadRig
-from ..scene import extents, hierarchy, keyability
+from ..rig.sources import BodySource
+from ..scene import extents, posing
 from .job import Job
-
-# The weight of a control that is to stay as it is.
-_UNTOUCHED = 1e9
 
 
 class _Channel(NamedTuple):
-    """A keyable property, with the engine's name for each of its entries."""
+    """A keyable setting of a motor or a rotor, with the engine's name for each of its entries."""
 
-    settings: Any
+    source: BodySource
+    group: str
     name: str
     controls: tuple[str, ...]
+
+    @property
+    def settings(self) -> Any:
+        return getattr(self.source.owner.rbsim, self.group)
+
+    @property
+    def place(self) -> tuple[bpy.types.Object, str]:
+        """The object whose action holds its keys, and its data path there."""
+        owner = self.source.owner
+        return fcurves.animated_by(owner), path_in(owner, f"rbsim.{self.group}.{self.name}")
 
 
 class Solve(Job):
@@ -40,11 +50,11 @@ class Solve(Job):
         goals.read(rig)
         if not rig.spec.goals:
             raise rbsim.ModelError("There is no goal. Select a body, and press Add Goal under Goals.")
-        self._channels, self._throws = _channels(rig), rig.spec.throws
+        self._channels, self._throws = _channels(rig, self.sources), rig.spec.throws
         # Other mechanisms in the scene keep their keys, unless the goals can be reached only through them.
-        roots = {_root(rig.objects[goal.body]) for goal in rig.spec.goals}
-        channels = [channel for channel in self._channels if _root(channel.settings.id_data) in roots]
-        throws = tuple(name for name in self._throws if _root(rig.objects[name]) in roots)
+        roots = {_root(rig.bodies[goal.body]) for goal in rig.spec.goals}
+        channels = [channel for channel in self._channels if _root(channel.source) in roots]
+        throws = tuple(name for name in self._throws if _root(rig.bodies[name]) in roots)
         if channels or self._throws:
             self._channels, self._throws = channels, self._throws if throws or not channels else ()
         elif not self._channels:
@@ -62,7 +72,7 @@ class Solve(Job):
             goals=rig.spec.goals,
             throws=self._throws,
             intervals=max(keys, 1) if self.model.control_names else 1,
-            effort=[1 if control in chosen else _UNTOUCHED for control in self.model.control_names],
+            hold=[control for control in self.model.control_names if control not in chosen],
         )
 
     def write(self, context: bpy.types.Context, answer: rbsim.Solution) -> str:
@@ -83,7 +93,7 @@ class Solve(Job):
         return summary
 
     def _key(self, channel: _Channel, answer: rbsim.Solution) -> None:
-        obj, path = channel.settings.id_data, channel.settings.path_from_id(channel.name)
+        obj, path = channel.place
         if any(curve.data_path == path for curve in fcurves.curves_of(obj)):
             fcurves.unshare(obj)
             for curve in [curve for curve in fcurves.curves_of(obj) if curve.data_path == path]:
@@ -92,15 +102,14 @@ class Solve(Job):
             fcurves.unshare(obj)
         rows = answer.controls[:, [self.model.control_names.index(control) for control in channel.controls]]
         track = rbsim.Track(answer.time, np.vstack([rows, self._afterwards(channel, rows[-1])]), "hold")
-        track_keys.key_track(channel.settings, channel.name, track, self.rig.units)
+        track_keys.key_track(channel.settings, channel.name, track, self.rig.units, path)
 
     def _afterwards(self, channel: _Channel, last: Array) -> Array:
         """Past the last goal a motor lets go, a servo holds on, and rotors hover if they can."""
-        obj = channel.settings.id_data
-        if not obj.rbsim.rotor.enabled:
+        if channel.group == "motor":
             return 0 * last if channel.name == "effort" else last
         try:
-            hover = rbsim.hover(self.rig.spec, craft_of(self.rig.spec, hierarchy.body_of(obj).name_full))
+            hover = rbsim.hover(self.rig.spec, craft_of(self.rig.spec, channel.source.holder().name))
         except rbsim.ModelError:
             return last
         return np.array(
@@ -108,7 +117,7 @@ class Solve(Job):
         )
 
     def _throw(self, name: str, start_v: Array) -> None:
-        model, body, settings = self.model, self.rig.spec.bodies[name], self.rig.objects[name].rbsim
+        model, body, settings = self.model, self.rig.spec.bodies[name], self.rig.bodies[name].owner.rbsim
         own = model.v_slice(name)
         if body.joint.nv == 1:
             (settings.speed,) = start_v[own]
@@ -122,37 +131,38 @@ class Solve(Job):
             settings.velocity = vars(body.joint)["velocity"] + change
 
 
-def _root(obj: bpy.types.Object) -> bpy.types.Object:
-    return [link for link in hierarchy.lineage(obj) if link.rbsim.enabled][-1]
+def _root(source: BodySource) -> Owner:
+    """The topmost body of its mechanism."""
+    return [link for link in ancestry(source.owner) if link.rbsim.enabled][-1]
 
 
-def _channels(rig: ReadRig) -> list[_Channel]:
-    motors = [rig.objects[motor.body] for motor in rig.spec.motors if motor.body in rig.objects]
-    found = [_Channel(obj.rbsim.motor, target_name(obj), (obj.name_full,)) for obj in motors]
+def _channels(rig: ReadRig, sources: dict[str, BodySource]) -> list[_Channel]:
+    """All that Solve could key."""
+    motors = [(name, owner) for name, owner in rig.having("motor") if owner.rbsim.motor.enabled]
+    found = [_Channel(sources[name], "motor", target_name(owner), (name,)) for name, owner in motors]
     for rotor in extents.rotors_of(rig.spec):
-        settings, (first, *cyclic) = rig.rotors[rotor.name].rbsim.rotor, rotor.control_names
+        source, (first, *cyclic) = sources[rotor.name], rotor.control_names
         found.append(
-            _Channel(settings, "speed" if isinstance(rotor, rbsim.Rotor) else "collective", (first,))
+            _Channel(source, "rotor", "speed" if isinstance(rotor, rbsim.Rotor) else "collective", (first,))
         )
-        found += [_Channel(settings, "cyclic", tuple(cyclic))] if cyclic else []
+        found += [_Channel(source, "rotor", "cyclic", tuple(cyclic))] if cyclic else []
     return found
 
 
 def _check(rig: ReadRig, channel: _Channel) -> None:
-    """That keys on it would take effect."""
-    obj, path = channel.settings.id_data, channel.settings.path_from_id(channel.name)
-    keyability.check_keyable(obj)
+    """Refuse a channel on which keys would take no effect."""
+    (obj, path), owner = channel.place, channel.source.owner
+    channel.source.check_keyable()
     if obj.animation_data and any(
         each.data_path == path and not each.mute for each in obj.animation_data.drivers
     ):
         raise messages.refusal(obj, f"has a driver on {path}, which Solve must key. Delete the driver.")
-    if obj.rbsim.rotor.enabled:
-        craft = rig.objects.get(craft_of(rig.spec, hierarchy.body_of(obj).name_full))
-        if craft is not None and craft.rbsim.flight.mode != "ROTORS":
+    if channel.group == "rotor":
+        if craft := flown_craft(rig, channel.source.holder().name):
             raise messages.refusal(
                 craft, "steers its rotors itself. To solve, set its flight mode to Rotor Speeds."
             )
-    elif channel.settings.mode == "POSITION" and channel.settings.use_pose:
+    elif not is_bone(owner) and posing.follows_target(owner):
         raise messages.refusal(
-            obj, "starts on its motor's target, which Solve would change. Untick Pose to Target."
+            owner, "starts on its motor's target, which Solve would change. Untick Pose to Target."
         )

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import bpy
 import numpy as np
-from mathutils import Matrix
 
 import rbsim
 from rbsim.rotations import Rotation
@@ -30,7 +29,7 @@ class SceneView(SceneRun):
         self.recorder = Recorder(rig, self.model)
         self.rate = next(rate for rate, most in RATES if count <= most)
         self.most_frames = MOST_POSES // (count * self.rate)
-        starts = {name: rig.poses[obj] for name, obj in rig.objects.items()} | rig.parents.poses
+        starts = rig.starts
         self._from_start = np.linalg.inv([starts[name].rigid for name in rig.spec.bodies])
         self._holders = {name: body.parent for name, body in rig.spec.bodies.items()}
         self._holders |= {rotor.name: rotor.body for rotor in extents.rotors_of(rig.spec)}
@@ -39,27 +38,19 @@ class SceneView(SceneRun):
 
     def show(self, sample: rbsim.Trajectory, frame: int) -> None:
         """What is keyed goes to that frame, and stays where the run leaves it at the end of the range."""
-        for owner in (*self._moving.values(), *self._bones.values()):
-            stash.note(owner, stash.BODY)
+        for source in self._moving.values():
+            stash.note(source.owner, stash.BODY)
         self.rig.scene.frame_set(min(frame, self.rig.units.last_frame))
         moves = self._moves(sample)
-        for name, obj in self._moving.items():
-            pose, carried = self.rig.poses[obj], moves[self._holders[name]]
+        for name, source in self._moving.items():
+            pose, carried = source.start, moves[self._holders[name]]
             if name in self.rig.rotors:
-                axis = axes.DIRECTIONS[obj.rbsim.rotor.axis]
+                axis = axes.DIRECTIONS[source.owner.rbsim.rotor.axis]
                 spin = Rotation.from_axis_angle(axis, sample.rotor_angle(name)[0]).as_matrix()
                 move = carried @ pose.rigid @ matrices.transform(spin, (0, 0, 0)) @ np.linalg.inv(pose.rigid)
             else:
                 move = moves[name]
-            # Cancelling the parent leaves no shear for the channels to hold, whatever its scale.
-            if obj.parent:
-                inverse = pose.channels.parent_inverse @ np.linalg.inv(carried @ pose.mount)
-                obj.matrix_parent_inverse = Matrix(inverse.tolist())
-            obj.matrix_basis = Matrix((move @ pose.world).tolist())
-        for name, bone in self._bones.items():
-            pose = self.rig.parents.poses[name]
-            basis = np.linalg.solve(moves[self._holders[name]] @ pose.mount, moves[name] @ pose.world)
-            bone.matrix_basis = Matrix(basis.tolist())
+            source.show(move, carried)
 
     def _moves(self, sample: rbsim.Trajectory) -> dict[str | None, Array]:
         """The matrix that takes each body from its start to the sample."""
@@ -69,6 +60,6 @@ class SceneView(SceneRun):
         return {None: np.eye(4), **dict(zip(names, now @ self._from_start, strict=True))}
 
     def _targets(self) -> Iterator[bpy.types.Object]:
-        for obj in self.rig.objects.values():
+        for _, obj in self.rig.having("flight"):
             entries = (obj.rbsim.flight, obj.rbsim.attitude, *obj.rbsim.waypoints)
             yield from (it.target for it in entries if it.target and it.target.name_full not in self._moving)

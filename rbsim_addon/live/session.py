@@ -15,11 +15,11 @@ from rbsim.rotations import Rotation
 
 from .. import compiling
 from ..blender import messages
+from ..blender.owners import name_of
 from ..blender.redraw import redraw_views
 from ..blender.units import Array
 from ..overlays import lines
-from ..scene import hierarchy, skeleton
-from ..shapes import colliders
+from ..scene import hierarchy
 from . import stash
 from .scene_view import SceneView
 from .take import Take
@@ -100,8 +100,7 @@ class Session:
 
     def nudge(self, obj: bpy.types.Object, point: ArrayLike, direction: ArrayLike) -> bool:
         """Push at a point in the world, if the object is on a body that can be pushed."""
-        bone, body, rig = skeleton.carrier_of(obj), hierarchy.body_of(obj), self._view.rig
-        name = skeleton.name_of(bone) if bone else body.name_full if colliders.can_be_pushed(obj) else None
+        rig, name = self._view.rig, name_of(hierarchy.body_at(obj)) if hierarchy.can_be_pushed(obj) else None
         if not self._contacts or name not in rig.spec.bodies:
             return False
         sample = self._run.latest()

@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
+from ..blender.owners import owners_in
 from ..blender.transform_channels import PATHS
 from ..scene import posing
 
@@ -30,7 +31,7 @@ def note(owner: Any, key: str) -> None:
 
 def put_back(objects: Iterable[bpy.types.Object], key: str) -> None:
     for obj in objects:
-        for owner in () if obj.library else (obj, *(obj.pose.bones if obj.pose else ())):
+        for owner in () if obj.library else owners_in(obj):
             if owner.get(key) is not None:
                 _put_back(owner, owner[key].to_dict())
                 del owner[key]

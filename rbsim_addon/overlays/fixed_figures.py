@@ -12,12 +12,12 @@ import numpy as np
 import rbsim
 
 from ..blender import messages
+from ..blender.owners import Owner, is_bone, name_of, pointed_at, world_length
 from ..blender.units import Array, Units, typed_vector
 from ..properties.overlay import OF_MATTER
 from ..rig.rig import ReadRig
 from ..scene import body_settings, extents, hierarchy, skeleton
 from ..scene.unbaked_poses import Pose, Poses
-from ..shapes import colliders
 from ..translate.read_scene import read_still
 from . import figures
 
@@ -78,7 +78,7 @@ def fixed_figures_of(context: bpy.types.Context) -> FixedFigures:
         bodies = [body for body in bodies if selected.intersection(parts[body])][:MOST_BODIES]
         bones = [bone for bone in bones if bone.id_data in selected][: MOST_BODIES - len(bodies)]
         drawing.names = {part.name_full for body in bodies for part in parts[body]}
-        drawing.names.update(map(skeleton.name_of, bones))
+        drawing.names.update(map(name_of, bones))
         if is_large:
             drawing.note = f"In so large a scene only selected bodies are drawn, up to {MOST_BODIES}."
     builder, wants_matter = (
@@ -90,6 +90,8 @@ def fixed_figures_of(context: bpy.types.Context) -> FixedFigures:
         with messages.collecting([], builder.units):
             for body in bodies:
                 builder.draw_settings(body)
+            for bone in bones:
+                builder.draw_links(bone, world_length(bone) / 2 * builder.scale)
             # Only these need the meshes to be read.
             owners = [*(bodies if wants_matter else ()), *(bones if wants_matter or settings.joints else ())]
             if owners:
@@ -119,34 +121,39 @@ class _FigureBuilder:
     ) -> None:
         self._drawing, self._parts, self._settings = drawing, parts, context.scene.rbsim.overlay
         self._poses, self.units = Poses(context.evaluated_depsgraph_get()), Units.of(context.scene)
+        # From Blender lengths to those of the marks, in metres.
+        self.scale = self.units.metres * self._settings.size
         self._bone_poses: dict[bpy.types.PoseBone, Pose] = {}
 
     def draw_settings(self, body: bpy.types.Object) -> None:
         reach = self._reach(body)
         if self._settings.joints and body.rbsim.joint not in ("FREE", "FIXED"):
             self._joint(body, body_settings.read_joint(body, self.units), reach, body.parent)
+        self.draw_links(body, reach)
+
+    def draw_links(self, body: Owner, reach: float) -> None:
         if not self._settings.links:
             return
         for spring in body.rbsim.springs:
-            self._link(spring, spring.point, spring.other_point, 0.12 * reach)
+            self._link(body, spring, spring.point, spring.other_point, 0.12 * reach)
         for loop in body.rbsim.loops:
             anchor = typed_vector(loop.anchor) * self.units.metres
             self._add("links", body, figures.diamond(0.15 * reach) + anchor)
             if loop.joint == "DISTANCE" or loop.use_other_anchor:
-                self._link(loop, loop.anchor, loop.other_anchor, 0.0)
+                self._link(body, loop, loop.anchor, loop.other_anchor, 0.0)
 
     def draw_read(self, rig: ReadRig, owners: list[Any]) -> None:
-        self._bone_poses = {bone: rig.parents.poses[name] for name, bone in rig.bones.items()}
+        self._bone_poses = {body.owner: body.start for body in rig.bodies.values() if is_bone(body.owner)}
         for owner in owners:
             if owner not in self._bone_poses:
                 body = rig.spec.bodies[owner.name_full]
-                self._matter(owner, body, self._reach(owner), colliders.can_be_pushed(owner))
+                self._matter(owner, body, self._reach(owner), hierarchy.can_be_pushed(owner))
                 continue
-            body = rig.spec.bodies[skeleton.name_of(owner)]
+            body = rig.spec.bodies[name_of(owner)]
             reach = extents.size(body) * self._settings.size
             if self._settings.joints:
                 self._joint(owner, body.joint, reach, skeleton.body_of(owner.parent) or owner.id_data)
-            self._matter(owner, body, reach, any(map(hierarchy.moves, skeleton.lineage(owner))))
+            self._matter(owner, body, reach, hierarchy.can_be_pushed(owner))
 
     def _joint(self, owner: Any, joint: rbsim.Joint, reach: float, parent: Any) -> None:
         own, limits = figures.joint(joint, 0.6 * reach)
@@ -174,13 +181,13 @@ class _FigureBuilder:
     def _reach(self, body: bpy.types.Object) -> float:
         """Half the diagonal of its largest part, times the overlay's size."""
         reach = max(part.dimensions.length for part in self._parts[body]) / 2 or body.empty_display_size
-        return float(reach * self.units.metres * self._settings.size)
+        return float(reach * self.scale)
 
-    def _link(self, stored: Any, near: Any, far: Any, radius: float) -> None:
-        if stored.other or not stored.use_other:
+    def _link(self, body: Owner, stored: Any, near: Any, far: Any, radius: float) -> None:
+        if (other := pointed_at(stored, "other")) or not stored.use_other:
             ends = [
                 self._pin(obj, typed_vector(point)[None] * self.units.metres, obj)
-                for obj, point in ((stored.id_data, near), (stored.other, far))
+                for obj, point in ((body, near), (other, far))
             ]
             self._drawing.links.append(Link(ends[0], ends[1], radius / self.units.metres))
 
@@ -196,4 +203,4 @@ class _FigureBuilder:
         return address, figures.placed(points / self.units.metres, matrix)
 
     def _pose(self, owner: Any) -> Pose:
-        return self._bone_poses.get(owner) or self._poses[owner]
+        return self._bone_poses.get(owner) or self._poses.of(owner)

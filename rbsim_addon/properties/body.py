@@ -1,4 +1,4 @@
-"""`object.rbsim`."""
+"""`object.rbsim`. Each feature adds its own lists and groups to these."""
 
 import math
 from typing import Any
@@ -6,7 +6,6 @@ from typing import Any
 import bpy
 from bpy.props import (
     BoolVectorProperty,
-    CollectionProperty,
     EnumProperty,
     FloatProperty,
     IntProperty,
@@ -16,14 +15,10 @@ from bpy.props import (
 
 from ..scene import posing
 from ..scene.body_settings import GROUPS
-from .air import RBSIM_PG_drag
 from .backup import RBSIM_PG_backup
 from .fields import as_angle, flag, number, point, switching_on, vector
-from .flight import RBSIM_PG_flight, RBSIM_PG_rotor, RBSIM_PG_waypoint
-from .force import RBSIM_PG_force
-from .links import RBSIM_PG_coupling, RBSIM_PG_exclusion, RBSIM_PG_loop, RBSIM_PG_spring
-from .motor import RBSIM_PG_attitude, RBSIM_PG_feedback, RBSIM_PG_motor, RBSIM_PG_output, RBSIM_PG_wheel
-from .searches import RBSIM_PG_fit, RBSIM_PG_goal
+from .motor import RBSIM_PG_output
+from .searches import RBSIM_PG_fit
 
 # Each identifier is the name of an engine class, in capitals.
 JOINTS = [
@@ -88,6 +83,9 @@ class RBSIM_PG_body(bpy.types.PropertyGroup):
     import_notes: StringProperty(name="Import Notes", description="One on each line", options={"HIDDEN"})
     use_gravity: flag("Gravity", "Let the scene's gravity pull on this body", True)
 
+    gravity_scale: number(
+        "Gravity Scale", "It weighs this many times what its mass would. Below zero it rises", 1
+    )
     use_shape: flag(
         "Solid", "Count this object's geometry towards the body's mass; off, it is only drawn", True
     )
@@ -223,21 +221,6 @@ class RBSIM_PG_body(bpy.types.PropertyGroup):
         subtype="LAYER",
         options=set(),
     )
-    exclusions: CollectionProperty(name="Exclusions", type=RBSIM_PG_exclusion)
-
-    forces: CollectionProperty(name="Forces", type=RBSIM_PG_force)
-    springs: CollectionProperty(name="Springs", type=RBSIM_PG_spring)
-    drags: CollectionProperty(name="Drag", type=RBSIM_PG_drag)
-    loops: CollectionProperty(name="Loops", type=RBSIM_PG_loop)
-    couplings: CollectionProperty(name="Gears", type=RBSIM_PG_coupling)
-    motor: PointerProperty(name="Motor", type=RBSIM_PG_motor)
-    feedbacks: CollectionProperty(name="Feedback", type=RBSIM_PG_feedback)
-    attitude: PointerProperty(name="Attitude", type=RBSIM_PG_attitude)
-    wheels: CollectionProperty(name="Wheels", type=RBSIM_PG_wheel)
-    rotor: PointerProperty(name="Rotor", type=RBSIM_PG_rotor)
-    flight: PointerProperty(name="Flight", type=RBSIM_PG_flight)
-    waypoints: CollectionProperty(name="Waypoints", type=RBSIM_PG_waypoint)
-    goals: CollectionProperty(name="Goals", type=RBSIM_PG_goal)
     use_throw: flag("Thrown", "Let Solve choose how fast this body starts")
     fit: PointerProperty(name="Fit", type=RBSIM_PG_fit)
     output: PointerProperty(name="Output", type=RBSIM_PG_output)

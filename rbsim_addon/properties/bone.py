@@ -6,11 +6,11 @@ from .body import RBSIM_PG_body
 from .fields import flag, number, switching_on
 
 _SHARED = """
-    use_gravity density use_mass mass use_center_of_mass center_of_mass use_inertia inertia inertia_products
-    joint joint_name axis anchor pitch speed velocity angular_velocity
+    use_gravity gravity_scale density use_mass mass use_center_of_mass center_of_mass use_inertia inertia
+    inertia_products joint joint_name axis anchor pitch speed velocity angular_velocity
     use_lower_limit lower_limit lower_limit_angle use_upper_limit upper_limit upper_limit_angle
     use_cone cone use_twist twist joint_damping joint_friction joint_stiffness use_rest rest rest_angle rotor_inertia
-    use_animation use_handover handover_frame
+    use_animation use_handover handover_frame use_reactions use_throw output
     collides friction restitution rolling_friction spinning_friction collision_groups backup
 """
 
@@ -31,7 +31,8 @@ class RBSIM_PG_bone(bpy.types.PropertyGroup):
     )
     strength: number(
         "Strength",
-        "How hard a Ball, Hinge, Slider or Screw pulls towards the bone's own animation: 0 is limp, 1 is firm",
+        "How hard a Ball, Hinge, Slider or Screw pulls towards the bone's own animation: 0 is limp, 1 is firm. "
+        "A motor takes its place",
         min=0,
         soft_max=1,
         max=100,

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, PointerProperty
+from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, PointerProperty, StringProperty
 
 
 def flag(name: str, description: str, default: bool = False, **more: Any) -> Any:
@@ -24,7 +24,7 @@ def vector(name: str, description: str, default: tuple[float, ...] = (0, 0, 0), 
 
 
 def point(name: str, description: str, **more: Any) -> Any:
-    where = "measured from the object's origin along its own axes, without scale"
+    where = "measured from the body's origin along its own axes, without scale"
     return vector(name, f"{description}, {where}", subtype="TRANSLATION", step=1, **more)
 
 
@@ -35,6 +35,13 @@ def keyable(name: str, description: str, **more: Any) -> Any:
 
 def pointer(name: str, description: str, **more: Any) -> Any:
     return PointerProperty(name=name, description=description, type=bpy.types.Object, **more)
+
+
+def bone_name() -> Any:
+    """The field that stands beside a pointer, named after it with "_bone"."""
+    return StringProperty(
+        name="Bone", description="A bone of that armature, in place of the object", options=set()
+    )
 
 
 def as_angle(stored: str, name: str, description: str) -> Any:

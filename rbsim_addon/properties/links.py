@@ -3,7 +3,7 @@
 import bpy
 from bpy.props import EnumProperty
 
-from .fields import flag, number, point, pointer, switching_on, vector
+from .fields import bone_name, flag, number, point, pointer, switching_on, vector
 
 # Each identifier is the name of an engine class, in capitals.
 LOOP_JOINTS = [
@@ -27,6 +27,7 @@ class _ToOther:
     other: pointer(
         "Other", "A body, or any still or animated object; the world if empty", update=_follow_other
     )
+    other_bone: bone_name()
 
 
 class RBSIM_PG_spring(_ToOther, bpy.types.PropertyGroup):
@@ -53,10 +54,12 @@ class RBSIM_PG_loop(_ToOther, bpy.types.PropertyGroup):
 
 class RBSIM_PG_exclusion(bpy.types.PropertyGroup):
     other: pointer("Other", "The body that this one passes through")
+    other_bone: bone_name()
 
 
 class RBSIM_PG_coupling(bpy.types.PropertyGroup):
     other: pointer("Other", "The body whose hinge, slider or screw this one is geared to")
+    other_bone: bone_name()
     ratio: number(
         "Ratio",
         "This joint moves so many times as far as the other, in rad or m. Meshing gears have a negative ratio; "

@@ -3,8 +3,9 @@
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
 
+from ..blender.owners import Owner
 from ..scene.posing import coordinate_name, on_new_target
-from .fields import flag, keyable, number, pointer, switching_on
+from .fields import bone_name, flag, keyable, number, pointer, switching_on
 
 MODES = [
     ("EFFORT", "Effort", "Push with a set torque or force", 0),
@@ -13,7 +14,7 @@ MODES = [
 ]
 
 
-def target_name(body: bpy.types.Object) -> str:
+def target_name(body: Owner) -> str:
     """Each mode has a target of its own, so that keys never change their meaning."""
     mode: str = body.rbsim.motor.mode
     return coordinate_name(body) if mode == "POSITION" else mode.lower()
@@ -63,6 +64,7 @@ class RBSIM_PG_motor(bpy.types.PropertyGroup):
 
 class RBSIM_PG_feedback(bpy.types.PropertyGroup):
     source: pointer("Source", "The body whose hinge, slider or screw is measured")
+    source_bone: bone_name()
     position_gain: number(
         "Position Gain", "Added to the motor's target for each rad or m that the source lags"
     )

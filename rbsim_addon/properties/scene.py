@@ -3,7 +3,6 @@
 import bpy
 from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
 
-from .air import RBSIM_PG_wind
 from .fields import flag, number, switching_on
 from .overlay import RBSIM_PG_overlay
 from .searches import RBSIM_PG_scene_fit, RBSIM_PG_solve
@@ -95,7 +94,6 @@ class RBSIM_PG_scene(bpy.types.PropertyGroup):
     conversion_notes: StringProperty(
         name="Conversion Notes", description="One on each line", options={"HIDDEN"}
     )
-    wind: PointerProperty(name="Wind", type=RBSIM_PG_wind)
     solve: PointerProperty(name="Solve", type=RBSIM_PG_solve)
     fit: PointerProperty(name="Fit", type=RBSIM_PG_scene_fit)
     overlay: PointerProperty(name="Overlays", type=RBSIM_PG_overlay)

@@ -43,12 +43,12 @@ class RBSIM_PG_line(bpy.types.PropertyGroup):
     is_warning: flag("Warning", "Whether it is one")
 
 
-def _fitted(name: str, what: str) -> Any:
+def fitted_flag(name: str, what: str) -> Any:
     return flag(name, f"Let Fit find {what}. The present value is the first guess")
 
 
 class RBSIM_PG_fit(bpy.types.PropertyGroup):
-    """From `mass` on, each field is named after one of the engine's parameters."""
+    """From `mass` on, each field is named after one of the engine's parameters. Features add more."""
 
     use_position: flag("Position", "The observed object's origin shows where this body's origin was")
     use_orientation: flag("Orientation", "The observed object shows how this body was turned")
@@ -56,21 +56,19 @@ class RBSIM_PG_fit(bpy.types.PropertyGroup):
         "Observed", "A keyframed or tracked object. If empty, this body's own keys are the record"
     )
 
-    mass: _fitted("Mass", "its mass")
-    center_of_mass: _fitted("Centre of Mass", "where it balances")
-    inertia: _fitted("Inertia", "its moments and products of inertia")
-    friction: _fitted("Friction", "the friction of its surface")
-    restitution: _fitted("Restitution", "how well it bounces")
-    rolling_friction: _fitted("Rolling Friction", "what slows its rolling")
-    spinning_friction: _fitted("Spinning Friction", "what slows its turning on the spot")
-    damping: _fitted("Damping", "the damping of its joint, or else of its one spring")
-    stiffness: _fitted("Stiffness", "the stiffness of its joint, or else of its one spring")
-    joint_friction: _fitted("Dry Friction", "the dry friction of its joint")
-    drag: _fitted("Linear Drag", "that of its one entry under Drag")
-    quadratic_drag: _fitted("Quadratic Drag", "that of its one entry under Drag")
-    speed: _fitted("Start Speed", "how fast its joint starts")
-    velocity: _fitted("Start Velocity", "how fast it starts")
-    angular_velocity: _fitted("Start Spin", "how fast it starts to turn")
+    mass: fitted_flag("Mass", "its mass")
+    center_of_mass: fitted_flag("Centre of Mass", "where it balances")
+    inertia: fitted_flag("Inertia", "its moments and products of inertia")
+    friction: fitted_flag("Friction", "the friction of its surface")
+    restitution: fitted_flag("Restitution", "how well it bounces")
+    rolling_friction: fitted_flag("Rolling Friction", "what slows its rolling")
+    spinning_friction: fitted_flag("Spinning Friction", "what slows its turning on the spot")
+    damping: fitted_flag("Damping", "the damping of its joint, or else of its one spring")
+    stiffness: fitted_flag("Stiffness", "the stiffness of its joint, or else of its one spring")
+    joint_friction: fitted_flag("Dry Friction", "the dry friction of its joint")
+    speed: fitted_flag("Start Speed", "how fast its joint starts")
+    velocity: fitted_flag("Start Velocity", "how fast it starts")
+    angular_velocity: fitted_flag("Start Spin", "how fast it starts to turn")
 
 
 class RBSIM_PG_outcome(bpy.types.PropertyGroup):
@@ -99,4 +97,4 @@ class RBSIM_PG_scene_fit(bpy.types.PropertyGroup):
     result: PointerProperty(name="Last Fit", type=RBSIM_PG_outcome)
 
 
-CLASSES = (RBSIM_PG_goal, RBSIM_PG_line, RBSIM_PG_fit, RBSIM_PG_outcome, RBSIM_PG_solve, RBSIM_PG_scene_fit)
+CLASSES = (RBSIM_PG_line, RBSIM_PG_fit, RBSIM_PG_outcome, RBSIM_PG_solve, RBSIM_PG_scene_fit)

@@ -11,8 +11,9 @@ import numpy as np
 import rbsim
 
 from ..blender import messages
+from ..blender.owners import Owner
 from ..blender.units import Array, Units
-from ..scene import hierarchy
+from ..scene import hierarchy, skeleton
 from ..scene.timeline import Place, Timeline, can_move
 from ..scene.unbaked_poses import Pose, Poses, has_socket
 
@@ -29,20 +30,20 @@ class AnimatedParents:
 
     Attributes:
         poses: the start pose of each stand-in, and of each bone, by its name in the Spec.
-        on_bone: finds the body that an object is parented to, if that is a bone.
+        of_bone: finds what a bone moves with, as `of_object` does, and the bone's start pose.
     """
 
     def __init__(self, spec: rbsim.Spec, units: Units, timeline: Timeline, start: Poses) -> None:
         self._spec, self._units, self._timeline, self._start = spec, units, timeline, start
         self._known: dict[object, Holder] = {}
         self.poses: dict[str, Pose] = {}
-        self.on_bone: Callable[[bpy.types.Object], Holder | None] = lambda _: None
+        self.of_bone: Callable[[bpy.types.PoseBone], tuple[Holder, Pose]]
 
     def of_mount(self, obj: bpy.types.Object) -> Holder:
         """What the object hangs from."""
         if obj.parent is None or not has_socket(obj):
             return self.of_object(obj.parent)
-        if holder := self.on_bone(obj):
+        if holder := self._on_bone(obj):
             return holder
         socket = (obj.parent, obj.parent_type, obj.parent_bone, *obj.parent_vertices)
         if socket not in self._known:
@@ -56,7 +57,7 @@ class AnimatedParents:
             obj = obj.parent
         if obj is None or obj.rbsim.enabled:
             return _body(obj)
-        if not can_move(obj) and (holder := self.on_bone(obj)):
+        if not can_move(obj) and (holder := self._on_bone(obj)):
             return holder
         if obj not in self._known:
             self._known[obj] = self._follow(obj.name_full, obj, lambda poses: poses[obj], obj)
@@ -72,21 +73,33 @@ class AnimatedParents:
         place[:3, 3] *= self._units.metres
         return place
 
+    def frame_of(self, holder: Holder) -> Array:
+        """The rigid world matrix that a holder starts with, in Blender lengths."""
+        return np.eye(4) if holder.place is None else holder.place(self._start).rigid
+
+    def add_stand_in(self, name: str, base: Holder, track: rbsim.Track, start: Pose, culprit: Owner) -> None:
+        """Add a massless body that follows a track on its base. `culprit` is named if the track jumps."""
+        refuse_jumps(culprit, track, self._units)
+        self._spec.add_body(name, base.name, position=track.rows[0, :3], orientation=track.rows[0, 3:])
+        self._spec.add_animation(name, track)
+        self.poses[name] = start
+
+    def _on_bone(self, obj: bpy.types.Object) -> Holder | None:
+        """The body that an object is parented to, if that is a bone."""
+        return None if (bone := skeleton.body_under(obj)) is None else self.of_bone(bone)[0]
+
     def _follow(self, name: str, obj: bpy.types.Object, place: Place, culprit: bpy.types.Object) -> Holder:
         base = _body(hierarchy.body_of(obj.parent))
         track = self._timeline.motion(obj, place, base.place)
         if len(track.times) == 1:
             return base
-        refuse_jumps(culprit, track, self._units)
         while name in self._spec.bodies or (name != obj.name_full and name in bpy.data.objects):
             name += "'"
-        self._spec.add_body(name, base.name, position=track.rows[0, :3], orientation=track.rows[0, 3:])
-        self._spec.add_animation(name, track)
-        self.poses[name] = place(self._start)
+        self.add_stand_in(name, base, track, place(self._start), culprit)
         return Holder(name, place)
 
 
-def refuse_jumps(obj: bpy.types.Object | bpy.types.PoseBone, track: rbsim.Track, units: Units) -> None:
+def refuse_jumps(obj: Owner, track: rbsim.Track, units: Units) -> None:
     if track.jumps.size:
         raise messages.refusal(
             obj,

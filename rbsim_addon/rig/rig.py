@@ -4,34 +4,37 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import bpy
 
 import rbsim
 
+from ..blender import matrices
 from ..blender.units import Array, Units
 from ..scene.timeline import Timeline
-from ..scene.unbaked_poses import Poses
+from ..scene.unbaked_poses import Pose, Poses
+from ..shapes.colliders import Colliders
 from ..shapes.read_shapes import Surface
 from .animated_parents import AnimatedParents
+from .sources import BodySource
 
 
 @dataclass(frozen=True)
 class Rig:
-    """`objects` holds each body's object under the body's name in `spec`, in the same order."""
-
     scene: bpy.types.Scene
     units: Units
     spec: rbsim.Spec
-    objects: dict[str, bpy.types.Object]
 
 
 @dataclass(frozen=True)
 class ReadRig(Rig):
-    """A Spec that is read from a scene. It also has the stand-ins of `carriers`, which are not in `objects`.
+    """A Spec that is read from a scene.
 
-    `rotors` holds each rotor's object under its name in `spec`, and `faces` the surfaces that were read.
-    `bones` holds the bodies that are bones.
+    Attributes:
+        bodies: by their names in `spec` and in its order, all but the stand-ins of `parents`.
+        rotors: each rotor's object, by its name in `spec`.
+        faces: the surfaces that were read.
     """
 
     poses: Poses
@@ -39,13 +42,46 @@ class ReadRig(Rig):
     parents: AnimatedParents
     rotors: dict[str, bpy.types.Object]
     faces: dict[bpy.types.Object, Surface]
-    bones: dict[str, bpy.types.PoseBone] = field(default_factory=dict)
+    colliders: Colliders
+    bodies: dict[str, BodySource] = field(default_factory=dict)
+
+    def add_body(self, source: BodySource) -> None:
+        """Add it to the Spec. Its holder must be there already, unless that is a bone or a stand-in."""
+        holder, joint = source.holder(), source.joint()
+        place = self.parents.frame_in(holder, source.start)
+        if not joint.nq and source.moves_by_keys(self.timeline.span):
+            # No bake holds a Fixed body, so it goes where its keys take it.
+            joint = rbsim.Free()
+        self.spec.add_body(
+            source.name,
+            holder.name,
+            position=place[:3, 3],
+            orientation=matrices.quaternion_of(place[:3, :3]),
+            joint=joint,
+            **source.matter(joint),
+        )
+        self.bodies[source.name] = source
+
+    def having(self, setting: str) -> list[tuple[str, Any]]:
+        """The name and owner of each body whose kind has that setting."""
+        return [
+            (name, body.owner) for name, body in self.bodies.items() if hasattr(body.owner.rbsim, setting)
+        ]
+
+    @property
+    def starts(self) -> dict[str, Pose]:
+        """The start pose of every body of the Spec."""
+        return self.parents.poses | {name: body.start for name, body in self.bodies.items()}
 
 
 @dataclass(frozen=True)
 class BuiltRig(Rig):
-    """Objects that are built from a Spec, whose world origin lies at `origin`, in Blender lengths."""
+    """Objects that are built from a Spec, whose world origin lies at `origin`, in Blender lengths.
 
+    `objects` holds each body's object under the body's name in `spec`, in the same order.
+    """
+
+    objects: dict[str, bpy.types.Object]
     collection: bpy.types.Collection
     origin: Array
     orders: Iterator[int]

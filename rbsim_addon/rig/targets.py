@@ -12,6 +12,7 @@ import rbsim
 from rbsim.rotations import Rotation
 
 from ..blender import messages, track_keys
+from ..blender.owners import Owner, ancestry, name_of
 from ..blender.units import Units
 from ..scene import hierarchy
 from ..scene.unbaked_poses import Poses
@@ -19,13 +20,13 @@ from . import references
 from .rig import ReadRig
 
 
-def checked(rig: ReadRig, owner: bpy.types.Object, target: bpy.types.Object | None, role: str) -> Any:
+def checked(rig: ReadRig, owner: Owner, target: bpy.types.Object | None, role: str) -> Any:
     """The target, if its motion is known before the run."""
     found = references.present(rig, owner, target, role)
-    if carrier := next(filter(hierarchy.moves, hierarchy.lineage(found)), None):
+    if carrier := next(filter(hierarchy.moves, ancestry(found)), None):
         raise messages.refusal(
             owner,
-            f"follows {found.name!r}, which moves with the simulated body {carrier.name!r}. "
+            f"follows {found.name!r}, which moves with the simulated body {name_of(carrier)!r}. "
             "Choose a target that is still or keyframed.",
         )
     return found
@@ -37,11 +38,9 @@ def columns(motion: rbsim.Track, which: slice | int) -> Any:
     return rbsim.Track(motion.times, values) if np.ptp(values, axis=0).max() > 1e-12 else values[0]
 
 
-def add_empty(
-    name: str, like: bpy.types.Object, collection: bpy.types.Collection, size: float
-) -> bpy.types.Object:
-    """An Empty where another object stands unbaked, and turned like it."""
-    pose, empty = Poses(bpy.context.evaluated_depsgraph_get())[like], bpy.data.objects.new(name, None)
+def add_empty(name: str, like: Owner, collection: bpy.types.Collection, size: float) -> bpy.types.Object:
+    """Add an Empty where an object stands unbaked or a bone is shown, and turned like it."""
+    pose, empty = Poses(bpy.context.evaluated_depsgraph_get()).of(like), bpy.data.objects.new(name, None)
     collection.objects.link(empty)
     empty.location = pose.world[:3, 3].tolist()
     empty.rotation_euler = Matrix(pose.rotation.tolist()).to_euler()

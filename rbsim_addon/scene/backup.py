@@ -12,6 +12,7 @@ import bpy
 from mathutils import Matrix
 
 from ..blender import fcurves
+from ..blender.owners import path_in
 from ..blender.reset import reset
 from ..blender.transform_channels import BONE_PATHS, PATHS, SCALE_PATHS, Channels
 
@@ -45,6 +46,19 @@ def set_aside(obj: bpy.types.Object, start: Channels) -> None:
             curve.data_path = PARKED + curve.data_path
 
 
+def set_bone_aside(bone: bpy.types.PoseBone, start: Channels) -> None:
+    """Leave an unbaked bone with no transform curves, in an action that is its armature's own."""
+    armature, kept = fcurves.animated_by(bone), bone.rbsim.backup
+    kept.is_baked, kept.rotation_mode = True, start.rotation_mode
+    for path in BONE_PATHS:
+        setattr(kept, path, start.values[path])
+    claim_action(armature)
+    replaced = {path_in(bone, path): path_in(bone, PARKED + path) for path in BONE_PATHS}
+    for curve in fcurves.curves_of(armature):
+        if curve.data_path in replaced:
+            curve.data_path = replaced[curve.data_path]
+
+
 def restore(obj: bpy.types.Object) -> None:
     """Undo the bake of an object that has baked curves."""
     backup, start = obj.rbsim.backup, Channels.unbaked(obj)
@@ -71,6 +85,8 @@ def _restore_bone(bone: bpy.types.PoseBone) -> None:
         for path in ("rotation_mode", *BONE_PATHS):
             setattr(bone, path, getattr(kept, path))
         bone.rbsim.property_unset("backup")
+    if bone.rbsim.is_property_set("output"):
+        reset(bone.rbsim.output)
 
 
 def _unpark(obj: bpy.types.Object) -> None:

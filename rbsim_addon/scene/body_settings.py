@@ -12,6 +12,7 @@ import numpy as np
 import rbsim
 
 from ..blender import messages
+from ..blender.owners import Owner, name_of
 from ..blender.units import Array, Units, typed, typed_vector
 
 GROUPS = 32
@@ -24,7 +25,7 @@ _RATINGS = ("max_effort", "max_speed")
 _OPEN_LIMITS = {"lower_limit": -math.inf, "upper_limit": math.inf}
 
 
-def read_joint(obj: bpy.types.Object | bpy.types.PoseBone, units: Units, **given: Any) -> rbsim.Joint:
+def read_joint(obj: Owner, units: Units, **given: Any) -> rbsim.Joint:
     """Each field of an engine joint is the setting of the same name, but for the few that are optional."""
     settings = obj.rbsim
     kind: type[rbsim.Joint] = getattr(rbsim, settings.joint.title())
@@ -41,7 +42,7 @@ def read_joint(obj: bpy.types.Object | bpy.types.PoseBone, units: Units, **given
         )
         fields["limits"] = limits if any(map(math.isfinite, limits)) else None
         fields["rest"] = typed(settings.rest) if settings.use_rest else None
-        for name in () if isinstance(obj, bpy.types.PoseBone) or settings.motor.enabled else _RATINGS:
+        for name in () if settings.motor.enabled else _RATINGS:
             if getattr(settings.motor, f"use_{name}"):
                 fields[name] = typed(getattr(settings.motor, name)) or math.inf
     if kind is rbsim.Spherical:
@@ -50,7 +51,7 @@ def read_joint(obj: bpy.types.Object | bpy.types.PoseBone, units: Units, **given
     try:
         return kind(**fields)
     except rbsim.ModelError as error:
-        raise rbsim.ModelError(f"Joint of {obj.name!r}: {error}", obj.name) from None
+        raise rbsim.ModelError(f"Joint of {name_of(obj)!r}: {error}", name_of(obj)) from None
 
 
 def write_joint(obj: bpy.types.Object, joint: rbsim.Joint, units: Units) -> None:
@@ -83,11 +84,12 @@ def write_joint(obj: bpy.types.Object, joint: rbsim.Joint, units: Units) -> None
             )
 
 
-def read_matter(obj: bpy.types.Object | bpy.types.PoseBone, units: Units) -> dict[str, Any]:
+def read_matter(obj: Owner, units: Units) -> dict[str, Any]:
     """The keywords of `Spec.add_body` that say what the body is made of."""
     settings = obj.rbsim
     matter = {name: typed(getattr(settings, name)) for name in _SURFACE} | {"collides": settings.collides}
     matter["collision_groups"] = [group for group, is_in in enumerate(settings.collision_groups[:]) if is_in]
+    matter["gravity_scale"] = typed(settings.gravity_scale) if settings.use_gravity else 0.0
     if settings.use_mass:
         matter["mass"] = typed(settings.mass)
     elif settings.is_property_set("density"):
@@ -107,6 +109,10 @@ def write_matter(obj: bpy.types.Object, body: rbsim.Body, units: Units) -> None:
         if getattr(body, name) is not None:
             setattr(settings, name, getattr(body, name))
     settings.collision_groups = [group in body.collision_groups for group in range(GROUPS)]
+    if not body.gravity_scale:
+        settings.use_gravity = False
+    elif body.gravity_scale != 1:
+        settings.gravity_scale = body.gravity_scale
     if body.center_of_mass is not None:
         settings.center_of_mass = np.divide(body.center_of_mass, units.metres)
     if body.inertia is not None:

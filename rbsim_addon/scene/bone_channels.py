@@ -1,4 +1,4 @@
-"""A bone's own transform, and baking into its armature's action. As with objects, the user's curves are parked."""
+"""A bone's own transform and curves, without its bake."""
 
 from __future__ import annotations
 

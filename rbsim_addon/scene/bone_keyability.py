@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import bpy
 
-from ..blender import fcurves
+from ..blender import fcurves, messages
 from ..blender.transform_channels import BONE_PATHS
 from . import keyability
-from .skeleton import lineage, refusal
+from .skeleton import lineage
 from .unbaked_poses import active_constraints
 
 
@@ -33,20 +33,22 @@ def check_keyable(bone: bpy.types.PoseBone) -> None:
     keyability.check_editable(armature)
     keyability.check_unblended(armature)
     if armature.data.pose_position == "REST":
-        raise refusal(bone, "is in an armature that shows its rest position. Switch it to Pose Position.")
+        raise messages.refusal(
+            bone, "is in an armature that shows its rest position. Switch it to Pose Position."
+        )
     if constraints := overriding_constraints(bone):
-        raise refusal(
+        raise messages.refusal(
             bone,
             f"is under the constraint {constraints[0].name!r}, which would override the bake. Disable it.",
         )
     paths = {f"{bone.path_from_id()}.{path}" for path in BONE_PATHS}
     drivers = armature.animation_data.drivers if armature.animation_data else ()
     if any(driver.data_path in paths and not driver.mute for driver in drivers):
-        raise refusal(
+        raise messages.refusal(
             bone, "has a driver on its transform, which would override the bake. Delete the driver."
         )
     if shifts(bone) and data.use_connect and bone.parent:
-        raise refusal(
+        raise messages.refusal(
             bone,
             "is connected, so its head cannot move. Give it a Ball or a Hinge with no anchor, or disconnect it.",
         )
@@ -57,4 +59,6 @@ def check_keyable(bone: bpy.types.PoseBone) -> None:
         (shifts(bone) and not data.use_local_location, "Tick Local Location"),
     ):
         if is_wrong:
-            raise refusal(bone, f"does not move plainly with its parent. {fix}, in the bone's Relations.")
+            raise messages.refusal(
+                bone, f"does not move plainly with its parent. {fix}, in the bone's Relations."
+            )

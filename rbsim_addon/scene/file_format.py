@@ -6,6 +6,8 @@ import bpy
 
 import rbsim
 
+from ..blender.owners import owners_in
+
 VERSION = 1
 
 
@@ -23,7 +25,7 @@ def stamp(scene: bpy.types.Scene) -> None:
 
 
 def _has_bodies(obj: bpy.types.Object) -> bool:
-    return any(owner.rbsim.enabled for owner in (obj, *(obj.pose.bones if obj.pose else ())))
+    return any(owner.rbsim.enabled for owner in owners_in(obj))
 
 
 def stamp_scenes_with_bodies(*_: object) -> None:

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 
 import bpy
 
+from ..blender.owners import Owner, active_bone, ancestry
+
 
 def lineage(obj: bpy.types.Object | None) -> Iterator[bpy.types.Object]:
     """The object and its ancestors, nearest first."""
@@ -21,17 +23,36 @@ def body_of(obj: bpy.types.Object | None) -> bpy.types.Object | None:
     return next((link for link in lineage(obj) if link.rbsim.enabled), None)
 
 
+def body_at(owner: Owner | None) -> Owner | None:
+    """The object or bone itself if it is a body, else the nearest one above it that is."""
+    return next((link for link in ancestry(owner) if link.rbsim.enabled), None)
+
+
+def active_body(context: bpy.types.Context) -> Owner | None:
+    """The body whose settings the panels show. Outside Pose Mode an armature that is a body goes before its bones."""
+    obj = context.object
+    bone = active_bone(obj)
+    if bone and bone.rbsim.enabled and (obj.mode == "POSE" or not obj.rbsim.enabled):
+        return bone  # type: ignore[no-any-return]
+    return body_at(obj)
+
+
 def rotor_of(obj: bpy.types.Object | None) -> bpy.types.Object | None:
     """The object itself if it is a rotor, else the rotor that it is a blade of."""
     owner = next((link for link in lineage(obj) if link.rbsim.rotor.enabled or link.rbsim.enabled), None)
     return owner if owner is not None and owner.rbsim.rotor.enabled else None
 
 
-def moves(obj: bpy.types.Object | bpy.types.PoseBone) -> bool:
+def moves(obj: Owner) -> bool:
     """Whether it is a body that a bake keys. A fixed body follows its parent, and an animated one its own keys."""
     settings = obj.rbsim
     is_simulated = settings.use_handover or not settings.use_animation
     return bool(settings.enabled and settings.joint != "FIXED" and is_simulated)
+
+
+def can_be_pushed(owner: Owner) -> bool:
+    """Whether it is, or rides on, a body that a bake moves."""
+    return any(map(moves, ancestry(owner)))
 
 
 def carries_bodies(obj: bpy.types.Object) -> bool:

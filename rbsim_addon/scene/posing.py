@@ -14,6 +14,7 @@ import rbsim
 from rbsim.rotations import Rotation
 
 from ..blender import matrices, messages
+from ..blender.owners import Owner
 from ..blender.transform_channels import Channels, euler_places
 from ..blender.units import Array, Units, typed
 from . import body_settings, hierarchy, joint_coordinates
@@ -43,7 +44,7 @@ def follows_target(body: bpy.types.Object) -> bool:
     return bool(motor.use_pose and motor.enabled and motor.mode == "POSITION")
 
 
-def coordinate_name(body: bpy.types.Object) -> str:
+def coordinate_name(body: Owner) -> str:
     """Of the property that holds a value of this body's joint."""
     return "travel" if body.rbsim.joint == "PRISMATIC" else "angle"
 
@@ -58,7 +59,12 @@ def slide(body: bpy.types.Object, value: float) -> None:
 
 
 def on_new_target(motor: Any, _: bpy.types.Context) -> None:
-    if isinstance(body := motor.id_data, bpy.types.Object) and follows_target(body):
+    # The motor of a bone has its armature as `id_data`.
+    if (
+        isinstance(body := motor.id_data, bpy.types.Object)
+        and motor == body.rbsim.motor
+        and follows_target(body)
+    ):
         slide(body, getattr(motor, coordinate_name(body)))
 
 

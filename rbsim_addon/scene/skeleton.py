@@ -11,7 +11,7 @@ import numpy as np
 import rbsim
 from rbsim.rotations import Rotation
 
-from ..blender import fcurves, matrices, sampling
+from ..blender import fcurves, matrices, messages, sampling
 from ..blender.units import Array, Units
 from . import bone_channels, hierarchy
 from .timeline import Timeline
@@ -50,15 +50,6 @@ def carrier_of(obj: bpy.types.Object) -> bpy.types.PoseBone | None:
     return None
 
 
-def name_of(bone: bpy.types.PoseBone) -> str:
-    """In the Spec."""
-    return f"{bone.id_data.name_full}: {bone.name}"
-
-
-def refusal(bone: bpy.types.PoseBone, message: str) -> rbsim.ModelError:
-    return rbsim.ModelError(f"Bone {name_of(bone)!r} {message}", name_of(bone))
-
-
 class Skeleton:
     """Bodies are placed by their own channels. Other bones are read as Blender shows them, with constraints."""
 
@@ -77,13 +68,19 @@ class Skeleton:
         self._shown_at = cache(self._shown)
         self._start: dict[bpy.types.PoseBone, Pose] = {}
 
+    def include(self, bone: bpy.types.PoseBone) -> None:
+        """Make ready to read a bone that neither is a body nor carries one."""
+        if added := {link for link in lineage(bone) if link not in self._keyed} - self._others:
+            self._others |= added
+            self._shown_at.cache_clear()
+
     def start(self, bone: bpy.types.PoseBone) -> Pose:
         for link in reversed([link for link in lineage(bone) if link not in self._start]):
             above = self._start[link.parent] if link.parent else self._pose
             frame = self._units.first_frame
             world = above.world @ self._local(link, frame)
             if not (scale := np.isfinite(world).all() and matrices.even_scale(world[:3, :3])) or scale < 0:
-                raise refusal(
+                raise messages.refusal(
                     link,
                     "is mirrored or scaled unevenly. Apply the armature's scale, and clear that of its pose.",
                 )

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Iterable
-from typing import Any
 
 import bpy
 import numpy as np
@@ -17,6 +16,7 @@ import rbsim
 from rbsim.rotations import Rotation
 
 from ..blender import fcurves, matrices, messages, sampling
+from ..blender.owners import Owner, path_in
 from ..blender.transform_channels import PATHS, Channels
 from ..blender.units import Array, Units, typed_vector
 from . import hierarchy
@@ -44,19 +44,19 @@ class Timeline:
         # One frame more, so that the last has its true speed.
         self.span: tuple[float, float] = (self._units.first_frame, self._units.last_frame + 1)
 
-    def number(self, settings: Any, name: str) -> float | rbsim.Track:
-        """A float property of an object: a Track if it changes."""
-        track = self._property(settings, name)
+    def number(self, owner: Owner, setting: str) -> float | rbsim.Track:
+        """Read one of an owner's float settings, such as "motor.speed". It is a Track if it changes."""
+        track = self._property(owner, setting)
         return float(track.rows[0, 0]) if len(track.times) == 1 else track
 
-    def vector(self, settings: Any, name: str) -> tuple[float, ...] | rbsim.Track:
-        """The same for a vector property."""
-        track = self._property(settings, name)
+    def vector(self, owner: Owner, setting: str) -> tuple[float, ...] | rbsim.Track:
+        """Read a vector setting. It is a Track if it changes."""
+        track = self._property(owner, setting)
         return tuple(track.rows[0].tolist()) if len(track.times) == 1 else track
 
-    def _property(self, settings: Any, name: str) -> rbsim.Track:
-        obj, path = settings.id_data, settings.path_from_id(name)
-        keyed, is_mixed, now = _keyed(obj, {path}), _is_mixed(obj, {path}), np.ravel(getattr(settings, name))
+    def _property(self, owner: Owner, setting: str) -> rbsim.Track:
+        obj, path = fcurves.animated_by(owner), path_in(owner, f"rbsim.{setting}")
+        keyed, is_mixed, now = _keyed(obj, {path}), _is_mixed(obj, {path}), np.ravel(obj.path_resolve(path))
         if self._is_frozen or not (keyed or is_mixed):
             return rbsim.Track([0], [typed_vector(now)])
         if is_mixed:

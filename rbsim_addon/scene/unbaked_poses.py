@@ -13,7 +13,8 @@ from dataclasses import dataclass, replace
 import bpy
 import numpy as np
 
-from ..blender import matrices, messages
+from ..blender import fcurves, matrices, messages
+from ..blender.owners import Owner
 from ..blender.transform_channels import Channels
 from ..blender.units import Array
 from . import hierarchy
@@ -37,7 +38,7 @@ class Pose:
         return matrices.transform(self.rotation, self.world[:3, 3])
 
 
-def active_constraints(obj: bpy.types.Object | bpy.types.PoseBone) -> list[bpy.types.Constraint]:
+def active_constraints(obj: Owner) -> list[bpy.types.Constraint]:
     return [constraint for constraint in obj.constraints if constraint.enabled and constraint.influence > 0]
 
 
@@ -65,6 +66,14 @@ class Poses:
         for link in reversed(list(unknown)):
             self._known[link] = self._place(link)
         return self._known[obj]
+
+    def of(self, owner: Owner) -> Pose:
+        """The pose of an object, or that of a bone as it is shown, which is where the objects on it hang from."""
+        if isinstance(owner, bpy.types.Object):
+            return self[owner]
+        armature = self[obj := fcurves.animated_by(owner)]
+        world = armature.world @ np.array(obj.evaluated_get(self._depsgraph).pose.bones[owner.name].matrix)
+        return replace(armature, world=world, rotation=_turn_in(world[:3, :3], armature.rotation))
 
     def solid(self, obj: bpy.types.Object) -> Pose:
         """Of an object that must not be flat."""

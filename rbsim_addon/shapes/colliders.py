@@ -15,21 +15,12 @@ import rbsim
 from ..blender import matrices, messages
 from ..blender.units import Array, Units
 from ..scene import hierarchy
-from ..scene.skeleton import carrier_of
-from ..scene.skeleton import lineage as bones_above
 from ..scene.timeline import can_move
 from ..scene.unbaked_poses import Poses
 from . import detect_primitives
 from .read_shapes import Surface, moved, placement
 
 MESH_KINDS = ("HULL", "PARTS", "TRIANGLES")
-
-
-def can_be_pushed(obj: bpy.types.Object) -> bool:
-    """Whether it is, or rides on, a body that a bake moves."""
-    return any(map(hierarchy.moves, hierarchy.lineage(obj))) or any(
-        map(hierarchy.moves, bones_above(carrier_of(obj)))
-    )
 
 
 class Colliders:
@@ -48,7 +39,9 @@ class Colliders:
     ) -> dict[str, Any]:
         """The keywords of `Spec.add_body`, from the shapes of these parts and the body's own `matter`."""
         # What only follows its keys may be as open as a floor, since no force moves it.
-        matters = can_be_pushed(body) or any(link.rbsim.use_reactions for link in hierarchy.lineage(body))
+        matters = hierarchy.can_be_pushed(body) or any(
+            link.rbsim.use_reactions for link in hierarchy.lineage(body)
+        )
         is_puppet = not matters and any(can_move(link) for link in hierarchy.lineage(body))
         frame = self._poses.solid(body).rigid
         return self.put_in_frame(body.name_full, frame, parts, shapes, matter, matters, is_puppet)
@@ -83,7 +76,7 @@ class Colliders:
         """In the body's frame. `shape` is the solid that gives the part its mass."""
         kind = part.rbsim.collision
         looks: dict[str, Any] = {"name": shape.name, "color": shape.color, "visible": shape.visible}
-        if kind == "TRIANGLES" and can_be_pushed(part):
+        if kind == "TRIANGLES" and hierarchy.can_be_pushed(part):
             raise messages.refusal(
                 part, "moves, so it cannot collide by its triangles. Set its collision shape to Convex Parts."
             )
@@ -95,7 +88,7 @@ class Colliders:
         )
         if kind in MESH_KINDS:
             return replace(mesh, collision=kind.lower())
-        recognised = self._recognise(mesh, axes, may_be_room=not can_be_pushed(part))
+        recognised = self._recognise(mesh, axes, may_be_room=not hierarchy.can_be_pushed(part))
         if recognised and kind in ("AUTO", type(recognised).__name__.upper()):
             return replace(recognised, **looks)
         return mesh if kind == "AUTO" else replace(_around(part, np.asarray(mesh.vertices), axes), **looks)
@@ -114,7 +107,7 @@ def kind_of(part: bpy.types.Object, collider: rbsim.Shape) -> str:
         return type(collider).__name__.upper()
     if collider.collision != "auto":
         return collider.collision.upper()
-    if not can_be_pushed(part):
+    if not hierarchy.can_be_pushed(part):
         return "TRIANGLES"
     return "HULL" if rbsim.is_convex(collider) else "PARTS"
 

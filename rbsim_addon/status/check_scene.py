@@ -10,10 +10,10 @@ import bpy
 
 import rbsim
 
-from ..authoring.bulk_edit import Owner
 from ..baking.scene_run import SceneRun
 from ..blender import fcurves, messages
-from ..scene import hierarchy, keyability, skeleton
+from ..blender.owners import Owner, name_of, owners_in
+from ..scene import hierarchy, keyability
 from . import fixes
 
 
@@ -67,11 +67,9 @@ def forget(*_: object) -> None:
 
 
 def _owners(scene: bpy.types.Scene) -> dict[str, Owner]:
-    owners: dict[str, Owner] = {}
-    for obj in sorted(scene.objects, key=hierarchy.rank):
-        owners[obj.name_full] = obj
-        owners |= {skeleton.name_of(bone): bone for bone in (obj.pose.bones if obj.pose else ())}
-    return owners
+    return {
+        name_of(owner): owner for obj in sorted(scene.objects, key=hierarchy.rank) for owner in owners_in(obj)
+    }
 
 
 def _faults(scene: bpy.types.Scene) -> Iterator[tuple[Problem, fixes.Fault]]:
@@ -80,7 +78,7 @@ def _faults(scene: bpy.types.Scene) -> Iterator[tuple[Problem, fixes.Fault]]:
         if isinstance(owner, bpy.types.Object):
             faults = fixes.of_object(owner, present)
         else:
-            faults = fixes.of_bone(owner) if owner.rbsim.enabled else iter(())
+            faults = fixes.of_bone(owner, present) if owner.rbsim.enabled else iter(())
         yield from ((Problem(f"{name!r} {fault.text}", True, name, fault.fix), fault) for fault in faults)
 
 

@@ -8,23 +8,15 @@ from typing import Any, NamedTuple
 
 import bpy
 
+from .. import features
 from ..blender.list_entries import remove_entry
+from ..blender.owners import Owner, pointed_at
 from ..blender.transform_channels import PATHS
 from ..properties.body import ONE_FREEDOM
 from ..scene import hierarchy
 from ..scene.bone_keyability import overriding_constraints
 from ..scene.keyability import falls_in_blender
 from ..scene.unbaked_poses import active_constraints
-from ..shapes.colliders import can_be_pushed
-
-# Each list, and the pointer that its entries cannot do without.
-_POINTERS = {
-    "springs": "other",
-    "loops": "other",
-    "couplings": "other",
-    "exclusions": "other",
-    "feedbacks": "source",
-}
 
 
 class Fault(NamedTuple):
@@ -39,7 +31,7 @@ def _setting(owner: Any, name: str, value: object) -> Callable[[], None]:
     return partial(setattr, owner, name, value)
 
 
-def of_bone(bone: bpy.types.PoseBone) -> Iterator[Fault]:
+def of_bone(bone: bpy.types.PoseBone, present: set[bpy.types.Object]) -> Iterator[Fault]:
     if hierarchy.moves(bone):
         yield from map(_overriding, overriding_constraints(bone))
         if bone.parent and not bone.bone.use_inherit_rotation:
@@ -55,12 +47,13 @@ def of_bone(bone: bpy.types.PoseBone) -> Iterator[Fault]:
                 _setting(bone.rbsim, "joint", "SPHERICAL"),
             )
     yield from _of_ball(bone.rbsim)
+    yield from _of_features(bone, present)
 
 
 def of_object(obj: bpy.types.Object, present: set[bpy.types.Object]) -> Iterator[Fault]:
     """`present` holds the objects of the scene."""
     settings = obj.rbsim
-    if settings.collision == "TRIANGLES" and can_be_pushed(obj):
+    if settings.collision == "TRIANGLES" and hierarchy.can_be_pushed(obj):
         yield Fault(
             "moves, so it cannot collide by its triangles.",
             "Use Convex Parts",
@@ -78,20 +71,20 @@ def of_object(obj: bpy.types.Object, present: set[bpy.types.Object]) -> Iterator
     yield from _of_ball(settings)
     if settings.joint in ONE_FREEDOM:
         yield from _of_limits(settings)
-    elif settings.motor.enabled:
-        yield Fault(
-            "has a motor, but no Hinge, Slider or Screw.",
-            "Switch the Motor Off",
-            _setting(settings.motor, "enabled", False),
-        )
-    for kind, pointer in _POINTERS.items():
-        for index, entry in enumerate(
-            getattr(settings, kind) if kind != "feedbacks" or settings.motor.enabled else ()
-        ):
-            if getattr(entry, "use_other", True) and getattr(entry, pointer) not in present:
-                title = settings.bl_rna.properties[kind].name
-                text = f"has an entry in its {title} whose object is gone or was never chosen."
-                yield Fault(text, "Remove the Entry", partial(remove_entry, obj, kind, index))
+    yield from _of_features(obj, present)
+
+
+def _of_features(body: Owner, present: set[bpy.types.Object]) -> Iterator[Fault]:
+    settings = body.rbsim
+    if settings.motor.enabled and settings.joint not in ONE_FREEDOM:
+        text = "has a motor, but no Hinge, Slider or Screw."
+        yield Fault(text, "Switch the Motor Off", _setting(settings.motor, "enabled", False))
+    for kind in (kind for kind in features.LISTS.values() if kind.pointer and kind.is_read(settings)):
+        for index, entry in enumerate(getattr(settings, kind.name, ())):
+            target = pointed_at(entry, kind.pointer)
+            if getattr(entry, "use_other", True) and (target is None or target.id_data not in present):
+                text = f"has an entry in its {kind.label} whose object is gone or was never chosen."
+                yield Fault(text, "Remove the Entry", partial(remove_entry, body, kind.name, index))
 
 
 def _overriding(constraint: bpy.types.Constraint) -> Fault:

@@ -14,9 +14,8 @@ from rbsim.rotations import Rotation
 
 from .. import features
 from ..blender.units import Units
-from ..features import goals
 from ..rig import build_objects
-from ..rig.rig import BuiltRig, Rig
+from ..rig.rig import BuiltRig
 from ..scene import body_settings, extents, file_format
 
 FACTORY_RANGE = (1, 250)
@@ -44,13 +43,12 @@ def add_spec(context: bpy.types.Context, spec: rbsim.Spec, origin: Sequence[floa
         build_objects.add_shapes(rig, rig.objects[name], body.shapes)
     for feature in features.ALL:
         feature.write(rig)
-    goals.write(rig)
     _lengthen_frame_range(rig)
     _select(context, collection, next(iter(rig.objects.values()), None))
     return rig
 
 
-def _lengthen_frame_range(rig: Rig) -> None:
+def _lengthen_frame_range(rig: BuiltRig) -> None:
     """Only a range that the user has left as Blender made it."""
     scene = rig.scene
     if (scene.frame_start, scene.frame_end) == FACTORY_RANGE and rig.spec.duration:

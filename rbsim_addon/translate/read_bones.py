@@ -1,4 +1,4 @@
-"""From the bones of armatures to bodies of the Spec."""
+"""Pose bones as bodies."""
 
 from __future__ import annotations
 
@@ -7,24 +7,24 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 import rbsim
 from rbsim.rotations import Rotation
 
-from ..blender import fcurves, matrices, messages
+from ..blender import fcurves, messages
+from ..blender.owners import name_of
 from ..blender.units import Array, typed
-from ..features.animations import follow_keys
-from ..rig.animated_parents import Holder, refuse_jumps
+from ..rig.animated_parents import Holder
 from ..rig.rig import ReadRig
-from ..scene import body_settings, hierarchy, joint_coordinates
-from ..scene.skeleton import Skeleton, bodies_in, body_of, body_under, carrier_of, lineage, name_of, refusal
+from ..rig.sources import BodySource, FixedChannels
+from ..scene import backup, body_settings, bone_keyability, hierarchy, joint_coordinates
+from ..scene.skeleton import Skeleton, bodies_in, body_of, carrier_of, lineage
 from ..scene.unbaked_poses import Pose
-from ..shapes.colliders import Colliders
 from ..shapes.read_shapes import shapes_in
 
 # A capsule's radius, as a share of its bone's length.
@@ -49,6 +49,65 @@ def radius_of(bone: bpy.types.PoseBone) -> float:
     return typed(bone.rbsim.radius) if bone.rbsim.use_radius else SLENDERNESS * bone.bone.length
 
 
+class BoneSource(BodySource):
+    """A bone with the objects that are parented to it. Without any meshes it is a capsule."""
+
+    has_deltas = False
+
+    def __init__(
+        self,
+        rig: ReadRig,
+        bone: bpy.types.PoseBone,
+        skeleton: Skeleton,
+        holder: Holder,
+        parts: list[bpy.types.Object],
+    ) -> None:
+        super().__init__(bone, skeleton.start(bone))
+        self._rig, self._skeleton, self._holder, self._parts = rig, skeleton, holder, parts
+        self.is_capsule = not any(part in rig.faces and part.rbsim.use_shape for part in parts)
+
+    def holder(self) -> Holder:
+        return self._holder
+
+    def joint(self) -> rbsim.Joint:
+        units = self._rig.units
+        return body_settings.read_joint(self.owner, units, **_from_rest(self.owner, self.start, units.metres))
+
+    def matter(self, joint: rbsim.Joint) -> dict[str, Any]:
+        rig, frame = self._rig, self.start.rigid
+        matter = body_settings.read_matter(self.owner, rig.units)
+        if not self.is_capsule:
+            shapes = shapes_in(frame, self._parts, rig.faces, rig.poses, rig.units)
+            return rig.colliders.put_in_frame(self.name, frame, self._parts, shapes, matter)
+        length, radius = self.capsule_size
+        capsule = rbsim.Capsule(
+            radius, max(length - 2 * radius, 0), position=(0, length / 2, 0), orientation=_Z_ONTO_Y
+        )
+        return {"shapes": [capsule], **matter}
+
+    @property
+    def capsule_size(self) -> tuple[float, float]:
+        """Its whole length and its radius, in metres."""
+        scale = float(self.start.scale[0]) * self._rig.units.metres
+        return self.owner.bone.length * scale, radius_of(self.owner) * scale
+
+    def keyed_motion(self, span: tuple[float, float]) -> rbsim.Track:
+        return self._skeleton.motion(
+            self.owner, self.owner.parent, self._rig.parents.frame_of(self._holder), span
+        )
+
+    def check_keyable(self) -> None:
+        bone_keyability.check_keyable(self.owner)
+
+    def set_aside(self, fixed: FixedChannels) -> None:
+        backup.set_bone_aside(self.owner, self.start.channels)
+        self.owner.rotation_mode = fixed.rotation_mode
+
+    def show(self, move: Array, carried: Array) -> None:
+        basis = np.linalg.solve(carried @ self.start.mount, move @ self.start.world)
+        self.owner.matrix_basis = Matrix(basis.tolist())
+
+
 class Armatures:
     """Adds the bones of each armature once, as soon as something needs them."""
 
@@ -57,133 +116,91 @@ class Armatures:
         rig: ReadRig,
         depsgraph: bpy.types.Depsgraph,
         parts: dict[bpy.types.PoseBone, list[bpy.types.Object]],
-        colliders: Colliders,
     ) -> None:
-        self._rig, self._depsgraph, self._parts, self._colliders = rig, depsgraph, parts, colliders
-        self._added: set[bpy.types.Object] = set()
+        self._rig, self._depsgraph, self._parts = rig, depsgraph, parts
+        self._skeletons: dict[bpy.types.Object, Skeleton] = {}
 
-    def holder_under(self, obj: bpy.types.Object) -> Holder | None:
-        """The body that the object is parented to, if that is a bone."""
-        if (bone := body_under(obj)) is None:
-            return None
-        self.add(obj.parent)
-        return self._holder(name_of(bone))
+    def of_bone(self, bone: bpy.types.PoseBone) -> tuple[Holder, Pose]:
+        """What any bone moves with, and its start pose."""
+        skeleton = self.add(fcurves.animated_by(bone))
+        skeleton.include(bone)
+        return self._holder_at(bone, skeleton), skeleton.start(bone)
 
-    def add(self, armature: bpy.types.Object) -> None:
-        if armature in self._added or not (bones := bodies_in(armature)):
-            return
-        self._added.add(armature)
-        rig = self._rig
+    def add(self, armature: bpy.types.Object) -> Skeleton:
+        """Add those of its bones that are bodies, unless they are there."""
+        if armature in self._skeletons:
+            return self._skeletons[armature]
+        rig, bones = self._rig, []
         skeleton = Skeleton(armature, rig.poses.solid(armature), self._depsgraph, rig.timeline, rig.units)
-        poses = {bone: skeleton.start(bone) for bone in bones}
-        matter = {bone: self._matter(bone, poses[bone]) for bone in bones}
-        loads = _loads(poses, matter, rig.units.metres) if any(bone.rbsim.strength for bone in bones) else {}
-        animation = armature.animation_data
-        follows = any(bone.rbsim.strength or bone.rbsim.use_animation for bone in bones)
-        if (
-            follows
-            and animation
-            and animation.use_nla
-            and any(track.strips for track in animation.nla_tracks)
-        ):
-            messages.warn(
-                armature, "has NLA strips, but its bodies follow only its action. Bake them to an action."
+        self._skeletons[armature] = skeleton
+        for bone in bodies_in(armature):
+            holder = (
+                self._holder_at(bone.parent, skeleton) if bone.parent else rig.parents.of_object(armature)
             )
-        for bone in bones:
-            self._add_bone(bone, skeleton, matter[bone], loads.get(bone, (0.0, 0.0)))
-        self._exclude_overlaps({bone: pose for bone, pose in poses.items() if not self._has_meshes(bone)})
+            bones.append(source := BoneSource(rig, bone, skeleton, holder, self._parts.get(bone, [])))
+            rig.add_body(source)
+            rig.parents.poses[source.name] = source.start
+        if any(bone.owner.rbsim.strength or bone.owner.rbsim.use_animation for bone in bones):
+            _warn_of_strips(armature)
+        pulled = [bone for bone in bones if bone.owner.rbsim.strength and not bone.owner.rbsim.motor.enabled]
+        loads = _loads(bones, rig.spec, rig.units.metres) if pulled else {}
+        for source in pulled:
+            self._pull_to_keys(source, loads[source.owner])
+        self._exclude_overlaps([bone for bone in bones if bone.is_capsule])
+        return skeleton
+
+    def _holder_at(self, bone: bpy.types.PoseBone, skeleton: Skeleton) -> Holder:
+        """The bone itself if it is a body, a massless stand-in if it is only animated, or else the body above it."""
+        rig, name, above = self._rig, name_of(bone), body_of(bone)
+        if name in rig.parents.poses:
+            return self._holder(name)
+        base = self._holder(name_of(above)) if above else rig.parents.of_object(fcurves.animated_by(bone))
+        track = skeleton.motion(bone, above, rig.parents.frame_of(base), rig.timeline.span)
+        if len(track.times) == 1:
+            return base
+        rig.parents.add_stand_in(name, base, track, skeleton.start(bone), bone)
+        return self._holder(name)
 
     def _holder(self, name: str) -> Holder:
         return Holder(name, lambda _: self._rig.parents.poses[name])
 
-    def _frame_of(self, holder: Holder) -> Array:
-        return np.eye(4) if holder.place is None else holder.place(self._rig.poses).rigid
+    def _pull_to_keys(self, bone: BoneSource, load: Array) -> None:
+        """Give its joint the critically damped pull of its Strength. `load` is the mass and inertia that it bears."""
+        spec, settings = self._rig.spec, bone.owner.rbsim
+        joint = (body := spec.bodies[bone.name]).joint
+        if not (joint.nq == 1 or isinstance(joint, rbsim.Spherical)):
+            return
+        motion, rate = bone.keyed_motion(self._rig.timeline.span), FIRM * typed(settings.strength)
+        target = rbsim.Track(motion.times, joint_coordinates.coordinates(body, motion.rows, 0))
+        inertia = float(load[0 if settings.joint == "PRISMATIC" else 1])
+        stiffness, damping = inertia * rate**2, 2 * inertia * rate
+        if isinstance(joint, rbsim.Spherical):
+            stiffness, damping = joint.stiffness + stiffness, joint.damping + damping
+            spec.replace_body(
+                bone.name, joint=replace(joint, rest=target, stiffness=stiffness, damping=damping)
+            )
+        else:
+            spec.add_motor(bone.name, mode="position", target=target, stiffness=stiffness, damping=damping)
 
-    def _mount(self, bone: bpy.types.PoseBone, skeleton: Skeleton) -> Holder:
-        """Its parent if that is a body. A parent that is only animated gets a massless stand-in."""
-        rig, above = self._rig, body_of(bone.parent)
-        if bone.parent and name_of(bone.parent) in rig.parents.poses:
-            return self._holder(name_of(bone.parent))
-        base = self._holder(name_of(above)) if above else rig.parents.of_object(fcurves.animated_by(bone))
-        if bone.parent is None:
-            return base
-        track = skeleton.motion(bone.parent, above, self._frame_of(base), rig.timeline.span)
-        if len(track.times) == 1:
-            return base
-        refuse_jumps(bone.parent, track, rig.units)
-        name = name_of(bone.parent)
-        rig.spec.add_body(name, base.name, position=track.rows[0, :3], orientation=track.rows[0, 3:])
-        rig.spec.add_animation(name, track)
-        rig.parents.poses[name] = skeleton.start(bone.parent)
-        return self._holder(name)
-
-    def _add_bone(
-        self, bone: bpy.types.PoseBone, skeleton: Skeleton, matter: dict[str, Any], load: tuple[float, float]
-    ) -> None:
-        rig, name, pose, settings = self._rig, name_of(bone), skeleton.start(bone), bone.rbsim
-        holder = self._mount(bone, skeleton)
-        place = rig.parents.frame_in(holder, pose)
-        motion_over = partial(skeleton.motion, bone, bone.parent, self._frame_of(holder))
-        try:
-            joint = body_settings.read_joint(bone, rig.units, **_from_rest(bone, pose, rig.units.metres))
-        except rbsim.ModelError as error:
-            raise refusal(bone, f"has a faulty joint: {error.__context__ or error}") from None
-        if not joint.nq and len(motion_over(rig.timeline.span).times) > 1:
-            joint = rbsim.Free()
-        placed: dict[str, Any] = {
-            "position": place[:3, 3],
-            "orientation": matrices.quaternion_of(place[:3, :3]),
-        }
-        pull = None
-        if settings.strength and (joint.nq == 1 or isinstance(joint, rbsim.Spherical)):
-            motion, rate = motion_over(rig.timeline.span), FIRM * typed(settings.strength)
-            rows = joint_coordinates.coordinates(rbsim.Body(name=name, joint=joint, **placed), motion.rows, 0)
-            target, inertia = rbsim.Track(motion.times, rows), load[settings.joint != "PRISMATIC"]
-            stiffness, damping = inertia * rate**2, 2 * inertia * rate
-            if isinstance(joint, rbsim.Spherical):
-                joint = replace(
-                    joint, rest=target, stiffness=joint.stiffness + stiffness, damping=joint.damping + damping
-                )
-            else:
-                pull = partial(
-                    rig.spec.add_motor, mode="position", target=target, stiffness=stiffness, damping=damping
-                )
-        rig.spec.add_body(name, holder.name, joint=joint, **placed, **matter)
-        rig.bones[name], rig.parents.poses[name] = bone, pose
-        if pull:
-            pull(name)
-        follow_keys(rig, name, bone, motion_over)
-
-    def _has_meshes(self, bone: bpy.types.PoseBone) -> bool:
-        return any(part in self._rig.faces and part.rbsim.use_shape for part in self._parts.get(bone, ()))
-
-    def _matter(self, bone: bpy.types.PoseBone, pose: Pose) -> dict[str, Any]:
-        rig, parts = self._rig, self._parts.get(bone, [])
-        matter = body_settings.read_matter(bone, rig.units)
-        if self._has_meshes(bone):
-            shapes = shapes_in(pose.rigid, parts, rig.faces, rig.poses, rig.units)
-            return self._colliders.put_in_frame(name_of(bone), pose.rigid, parts, shapes, matter)
-        length, radius = self._capsule_size(bone, pose)
-        capsule = rbsim.Capsule(
-            radius, max(length - 2 * radius, 0), position=(0, length / 2, 0), orientation=_Z_ONTO_Y
-        )
-        return {"shapes": [capsule], **matter}
-
-    def _capsule_size(self, bone: bpy.types.PoseBone, pose: Pose) -> tuple[float, float]:
-        scale = float(pose.scale[0]) * self._rig.units.metres
-        return bone.bone.length * scale, radius_of(bone) * scale
-
-    def _exclude_overlaps(self, poses: dict[bpy.types.PoseBone, Pose]) -> None:
-        """Capsules that start inside one another, as those of a trunk do, would be forced apart."""
+    def _exclude_overlaps(self, capsules: list[BoneSource]) -> None:
+        """Let capsules that start inside one another, as those of a trunk do, pass through each other."""
         cores = {}
-        for bone, pose in poses.items():
-            length, radius = self._capsule_size(bone, pose)
+        for bone in capsules:
+            (length, radius), pose = bone.capsule_size, bone.start
             steps = length / 2 + np.linspace(-1, 1, _POINTS_ON_CAPSULE) * max(length / 2 - radius, 0)
             points = pose.world[:3, 3] * self._rig.units.metres + np.outer(steps, pose.rotation[:, 1])
-            cores[name_of(bone)] = points, math.hypot(radius, (steps[1] - steps[0]) / 2)
+            cores[bone.name] = points, math.hypot(radius, (steps[1] - steps[0]) / 2)
         for (name, (points, radius)), (other, (others, reach)) in itertools.combinations(cores.items(), 2):
             if np.linalg.norm(points[:, None] - others, axis=2).min() < radius + reach:
                 self._rig.spec.exclude_collision(name, other)
+
+
+def _warn_of_strips(armature: bpy.types.Object) -> None:
+    animation = armature.animation_data
+    if animation and animation.use_nla and any(track.strips for track in animation.nla_tracks):
+        messages.warn(
+            armature, "has NLA strips, but its bodies follow only its action. Bake them to an action."
+        )
 
 
 def _from_rest(bone: bpy.types.PoseBone, pose: Pose, metres: float) -> dict[str, Any]:
@@ -203,15 +220,14 @@ def _from_rest(bone: bpy.types.PoseBone, pose: Pose, metres: float) -> dict[str,
     return {"start": next((end for end in ends if abs(end - start) < 1e-6), start)}
 
 
-def _loads(
-    poses: dict[bpy.types.PoseBone, Pose], matter: dict[bpy.types.PoseBone, dict[str, Any]], metres: float
-) -> dict[bpy.types.PoseBone, tuple[float, float]]:
+def _loads(bones: list[BoneSource], spec: rbsim.Spec, metres: float) -> dict[bpy.types.PoseBone, Array]:
     """The mass that hangs from each bone's head, and a typical moment of inertia of it about that."""
-    loads = {bone: np.zeros(2) for bone in poses}
-    for bone, pose in poses.items():
-        found = rbsim.mass_properties(rbsim.Body(name=name_of(bone), **matter[bone]))
-        center = pose.world[:3, 3] * metres + pose.rotation @ found.center_of_mass
-        for link in filter(loads.__contains__, lineage(bone)):
-            arm = center - poses[link].world[:3, 3] * metres
+    heads = {bone.owner: bone.start.world[:3, 3] * metres for bone in bones}
+    loads = {bone: np.zeros(2) for bone in heads}
+    for bone in bones:
+        found = rbsim.mass_properties(spec.bodies[bone.name])
+        center = heads[bone.owner] + bone.start.rotation @ found.center_of_mass
+        for link in filter(loads.__contains__, lineage(bone.owner)):
+            arm = center - heads[link]
             loads[link] += found.mass, found.mass * arm @ arm + max(found.principal_moments)
-    return {bone: (float(mass), float(inertia)) for bone, (mass, inertia) in loads.items()}
+    return loads

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from types import ModuleType
 
 import bpy
 
 import rbsim
 
 from .. import features
-from ..blender import matrices, messages
+from ..blender import messages
 from ..blender.units import Units
+from ..features.feature import Feature
 from ..rig.animated_parents import AnimatedParents
 from ..rig.rig import ReadRig
-from ..scene import body_settings, file_format, hierarchy
-from ..scene.timeline import Timeline, can_move
+from ..scene import body_settings, file_format, hierarchy, skeleton
+from ..scene.timeline import Timeline
 from ..scene.unbaked_poses import Poses
 from ..shapes.colliders import Colliders
 from ..shapes.read_shapes import shapes_in, surfaces
-from . import point_masses
 from .read_bones import Armatures, parts_by_bone
+from .read_objects import ObjectSource
 
 
 def read_scene(context: bpy.types.Context, decorations: bool = True) -> ReadRig:
@@ -48,7 +48,7 @@ def _read(
     context: bpy.types.Context,
     objects: set[bpy.types.Object],
     timeline: Timeline,
-    wanted_features: Iterable[ModuleType],
+    wanted_features: Iterable[Feature],
     decorations: bool,
 ) -> ReadRig:
     scene, units, on_bones = context.scene, Units.of(context.scene), parts_by_bone(objects)
@@ -62,34 +62,16 @@ def _read(
     parents = AnimatedParents(spec, units, timeline, poses)
     every_part = [part for found in (*parts.values(), *on_bones.values()) for part in found]
     faces = surfaces(depsgraph, [part for part in every_part if decorations or _is_solid(part)])
-    colliders = Colliders(faces, poses, units)
-    bodies = {body.name_full: body for body in parts}
-    rig = ReadRig(scene, units, spec, bodies, poses, timeline, parents, rotors, faces)
-    armatures = Armatures(rig, depsgraph, on_bones, colliders)
-    parents.on_bone = armatures.holder_under
+    rig = ReadRig(scene, units, spec, poses, timeline, parents, rotors, faces, Colliders(faces, poses, units))
+    armatures = Armatures(rig, depsgraph, on_bones)
+    parents.of_bone = armatures.of_bone
     for body, own_parts in parts.items():
-        holder = parents.of_mount(body)
-        place = parents.frame_in(holder, poses[body])
-        joint, matter = body_settings.read_joint(body, units), body_settings.read_matter(body, units)
-        if not joint.nq and can_move(body) and len(timeline.motion(body, base=holder.place).times) > 1:
-            # No bake holds a Fixed body, so it goes where its keys take it.
-            joint = rbsim.Free()
-        hull = [part for part in own_parts if hierarchy.rotor_of(part) is None]
-        shapes = shapes_in(poses.solid(body).rigid, hull, faces, poses, units)
-        if hierarchy.moves(body) and body not in carrying and all(shape.decorative for shape in shapes):
-            matter |= point_masses.inertia_for(body, joint, matter)
-        spec.add_body(
-            body.name_full,
-            holder.name,
-            position=place[:3, 3],
-            orientation=matrices.quaternion_of(place[:3, :3]),
-            joint=joint,
-            **colliders.put_in(body, hull, shapes, matter),
-        )
-    for armature in sorted((obj for obj in objects if obj.pose), key=hierarchy.rank):
+        rig.add_body(ObjectSource(rig, body, own_parts, carries_bodies=body in carrying))
+    for armature in sorted(filter(skeleton.bodies_in, objects), key=hierarchy.rank):
         armatures.add(armature)
     for feature in wanted_features:
-        feature.read(rig)
+        if feature.read:
+            feature.read(rig)
     return rig
 
 

@@ -73,7 +73,7 @@ def draw_in_every_state(scene, body):
         f"{group.bl_rna.identifier}.{name}": group.bl_rna.properties[name].description
         for group, name in settings
     }
-    return {"shown": shown, "tips": tips}
+    return {"shown": shown, "of bone": draw_sidebar(bpy.data.objects["Armature"]), "tips": tips}
 
 
 if __name__ == "__main__":

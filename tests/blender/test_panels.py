@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import bpy
+from armatures import add_armature
 from scenery import add, add_box, add_tumbler, bake, make_body
 
 import rbsim
@@ -32,7 +33,18 @@ def test_every_setting_and_result_has_a_place_in_the_panels_and_each_setting_a_t
         getattr(body.rbsim, name).add()
     bpy.context.view_layer.objects.active = body
     body.rbsim.springs[0].use_other = True
-    body.rbsim.feedbacks[0].source, body.rbsim.joint_stiffness = body, 1
+    body.rbsim.joint_stiffness = 1
+    armature = add_armature([("Bone", None, (0, 0, 0), (0, 0, 1))])
+    bone = make_body(armature.pose.bones[0], joint="REVOLUTE")
+    armature.data.bones.active = bone.bone
+    for name in ("springs", "loops", "couplings", "exclusions"):
+        getattr(body.rbsim, name).add().other = armature
+    body.rbsim.feedbacks[0].source = body
+    watching = body.rbsim.feedbacks.add()
+    watching.source, watching.source_bone = armature, bone.name
+    for name in set(LISTS) - {"wheels", "waypoints"}:
+        getattr(bone.rbsim, name).add()
+    bpy.context.view_layer.objects.active = body
     blend, report = tmp_path / "scene.blend", tmp_path / "report.json"
     bpy.ops.wm.save_as_mainfile(filepath=str(blend))
     done = subprocess.run(
@@ -45,8 +57,11 @@ def test_every_setting_and_result_has_a_place_in_the_panels_and_each_setting_a_t
     output = "\n".join(line for line in (done.stdout + done.stderr).splitlines() if "icon" not in line)
     assert done.returncode == 0, output
     assert not re.search("not found|unknown", output)
-    shown, tips = json.loads(report.read_text()).values()
+    shown, of_bone, tips = json.loads(report.read_text()).values()
     assert set(tips) - set(re.findall(r"'rna': '(\w+\.\w+)", shown)) == NOT_SHOWN
+    for group in ("motor", "feedback", "force", "spring", "drag", "loop", "coupling", "exclusion", "goal"):
+        assert f"RBSIM_PG_{group}." in of_bone
+    assert "key_setting" in of_bone
     assert [name for name, tip in tips.items() if not tip] == []
     results = ("saturated", "Drift removed", "Baked effort", "Baked thrust", "'Torque'", "Export CSV")
     results += ("Thrust/weight", "Hover speed", "too heavy to hover", "Collides as: Box", "Export Impacts")

@@ -15,12 +15,17 @@ ENGINE += " compiler plots __init__ cli __main__"
 ADDON = "__init__ engine_version blender compiling scene properties shapes rig features translate baking"
 ADDON += " authoring inverse overlays live status registration"
 LAYERS = {"rbsim": ENGINE.split(), "addon.rbsim_addon": ADDON.split()}
-FOLDERS = {"rbsim": "engine/rbsim"} | {f"addon.{name}": name for name in ("rbsim_addon", "operators", "panels")}
+FOLDERS = {"rbsim": "engine/rbsim"} | {
+    f"addon.{name}": name for name in ("rbsim_addon", "operators", "panels")
+}
+OF_LIBRARIES = {"_replace", "_ArgumentGroup", "_library"}
 # All that the add-on may take from the engine.
 PUBLIC = ("rbsim.compiler", "rbsim.presets", "rbsim.rotations", "rbsim.spatial")
 
 SOURCES = {
-    ".".join([package, *path.relative_to(ROOT / folder).with_suffix("").parts]): path.read_text(encoding="utf-8")
+    ".".join([package, *path.relative_to(ROOT / folder).with_suffix("").parts]): path.read_text(
+        encoding="utf-8"
+    )
     for package, folder in FOLDERS.items()
     for path in sorted((ROOT / folder).rglob("*.py"))
 }
@@ -39,7 +44,9 @@ def imports_of(module):
 def source_of(name):
     """The module of ours that a dotted name is, or is in."""
     parent = name.rpartition(".")[0]
-    return next((it for it in (name, f"{name}.__init__", parent, f"{parent}.__init__") if it in SOURCES), None)
+    return next(
+        (it for it in (name, f"{name}.__init__", parent, f"{parent}.__init__") if it in SOURCES), None
+    )
 
 
 IMPORTS = [(module, name) for module in SOURCES for name in imports_of(module)]
@@ -94,7 +101,7 @@ def private_names_of_others(module):
     own |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     imported = {name.rpartition(".")[2] for name in imports_of(module) if "." in name and name not in SOURCES}
     used = {node.attr for node in attributes} - own | imported
-    return {name for name in used if re.match("_[a-zA-Z]", name)} - {"_replace"}
+    return {name for name in used if re.match("_[a-zA-Z]", name)} - OF_LIBRARIES
 
 
 def test_no_module_reaches_into_another():

@@ -88,3 +88,71 @@ def test_a_craft_that_is_sent_elsewhere_is_not_said_to_stray():
     live.fly_to("Quadcopter", (3, -3, 2))
     live.advance_to(1.1)
     assert live.latest().warnings == ()
+
+
+@pytest.mark.parametrize("rate", [100, 7, 24])
+def test_a_control_function_is_called_once_at_each_of_its_times_across_changes_and_legs(rate):
+    spec, calls = rbsim.Spec(gravity=(0, 0, 0)), []
+    spec.add_body("cart", joint=rbsim.Prismatic((1, 0, 0)), mass=1)
+    spec.add_motor("cart")
+
+    def force(time, q, v):
+        calls.append(time)
+        return [np.sin(time)]
+
+    model = spec.compile()
+    live = rbsim.LiveSimulation(model, fps=960, controls=force, control_rate=rate)
+    for frame in range(1, 25):
+        live.advance_to(frame / 24)
+        live.change(model)
+    live.advance_to(60)
+    assert calls == [call / rate for call in range(60 * rate + 1)]
+    assert live.latest().v[0, 0] == pytest.approx(np.sin(calls[:-1]).sum() / rate, abs=1e-9)
+
+
+def stack(gravity=(0, 0, -9.81)):
+    spec = brick(gravity=gravity)
+    spec.add_body("floor", joint=rbsim.Fixed(), shapes=[rbsim.Plane()])
+    for level in range(1, 8):
+        spec.add_body(
+            f"on {level}", position=(0, 0, 0.05 + 0.1 * level), shapes=[rbsim.Box((0.4, 0.2, 0.1))], mass=2
+        )
+    return spec.compile()
+
+
+def test_a_stack_keeps_its_forces_and_falls_asleep_through_changes_that_leave_it_alone():
+    live = rbsim.LiveSimulation(stack(), fps=24)
+    for frame in range(1, 49):
+        live.advance_to(frame / 24)
+        live.change(stack())
+    run = live.trajectory()
+    np.testing.assert_allclose(run.contact_force("floor")[6:, 2], -16 * 9.81, rtol=1e-3)
+    assert not run.v[24:].any()
+
+
+def test_a_sleeping_stack_wakes_at_a_push_and_at_a_change_of_gravity():
+    live = rbsim.LiveSimulation(stack(), fps=24)
+    live.advance_to(2)
+    live.push("on 7", (0, 0, 4))
+    live.advance_to(2.125)
+    assert live.latest().velocity("on 7")[0, 2] == pytest.approx(2 - 9.81 * 0.125, abs=0.01)
+    live.advance_to(5)
+    assert not live.latest().v.any()
+    live.change(stack(gravity=(0, 0, 0.01)))
+    live.advance_to(6)
+    assert live.latest().velocity("on 7")[0, 2] == pytest.approx(0.01, rel=0.02)
+
+
+def test_links_that_start_in_one_another_pass_through_each_other_after_a_change_too():
+    spec = rbsim.Spec()
+    spec.add_body("base", joint=rbsim.Fixed(), shapes=[rbsim.Box((1, 1, 0.2))])
+    spec.add_body("lift", "base", joint=rbsim.Prismatic(speed=4), mass=1)
+    spec.add_body(
+        "hand", "lift", position=(0, 0, 0.15), joint=rbsim.Revolute(), shapes=[rbsim.Box((0.2,) * 3)]
+    )
+    live = rbsim.LiveSimulation(spec.compile(), fps=100)
+    live.advance_to(0.4)
+    live.change(spec.compile())
+    live.advance_to(1.2)
+    assert live.latest().position("hand")[0, 2] == pytest.approx(0.15 + 4 * 1.2 - 9.81 / 2 * 1.2**2)
+    assert [warning.code for warning in live.latest().warnings] == ["mechanism_overlap"]

@@ -230,3 +230,12 @@ def test_each_integrator_can_be_chosen(scene, integrator):
     # Semi-implicit Euler falls too far by one step's share.
     excess = 1 / 960 if integrator == "euler" else 0
     assert world_at(body, 25)[2, 3] == pytest.approx(-9.81 / 2 * (1 + excess), abs=1e-5)
+
+
+def test_a_weightless_body_floats_among_others_and_a_scaled_one_falls_slower(scene):
+    tumblers = [add_tumbler(name) for name in ("Usual", "Light", "Weightless")]
+    tumblers[1].rbsim.gravity_scale, tumblers[2].rbsim.use_gravity, scene.rbsim.conserve = 0.25, False, True
+    bake()
+    usual, *others = (world_at(obj, 25)[2, 3] for obj in tumblers)
+    assert np.subtract(others, usual) == pytest.approx((0.75 * 9.81 / 2, 9.81 / 2), abs=1e-5)
+    assert 0 <= scene.rbsim.result.momentum_drift < 1e-12

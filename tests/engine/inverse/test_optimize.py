@@ -208,3 +208,40 @@ def test_top_speed_holds_although_the_draft_has_none():
     assert run.v.max() < 0.7001
     with pytest.warns(rbsim.ModelWarning, match="'block' reaches its top speed"):
         rbsim.optimize(model, 1, goal_q=[1.5], intervals=10)
+
+
+def tug_of_war():
+    """A cart with its own motor, which a second motor also pushes through a gear."""
+    spec = rbsim.Spec(gravity=(0, 0, 0))
+    for name in ("cart", "winch"):
+        spec.add_body(name, joint=rbsim.Prismatic((1, 0, 0)), mass=1)
+    spec.add_coupling("winch", "cart")
+    spec.add_motor("cart")
+    spec.add_motor("winch", target=rbsim.Track([0, 1], [2, -6], "linear"))
+    return spec.compile()
+
+
+def test_a_held_control_keeps_its_target_and_the_others_make_up_for_it():
+    goal = rbsim.Goal("cart", q=1, v=0)
+    solution = rbsim.optimize(tug_of_war(), 1, goals=[goal], intervals=40, hold=["winch"])
+    middles = (np.arange(40) + 0.5) / 40
+    assert solution.converged
+    np.testing.assert_allclose(solution.controls[:, 1], 2 - 8 * middles, atol=1e-12)
+    assert not solution.gains[:, 1].any()
+    # The least effort that moves 2 kg by 1 m in 1 s falls evenly from 12 N to -12 N.
+    np.testing.assert_allclose(solution.controls.sum(axis=1), 12 - 24 * middles, atol=0.02)
+
+
+def test_a_held_control_stays_whatever_the_guess_and_the_limits():
+    problem = rbsim.Problem(tug_of_war(), 1, goal_q=[0.1, None], intervals=4, hold="winch", limits=(-3, 3))
+    lower, upper = problem.get_bounds()
+    assert lower[1::2].tolist() == upper[1::2].tolist() == [1, -1, -3, -5]
+    assert problem.solve(guess=[[1, 1]]).controls[:, 1].tolist() == [1, -1, -3, -5]
+
+
+@pytest.mark.parametrize(
+    ("hold", "words"), [(["cart", "winch"], "nothing to choose"), (["wench"], "mean 'winch'")]
+)
+def test_holding_everything_or_an_unknown_control_is_refused(hold, words):
+    with pytest.raises(rbsim.ModelError, match=words):
+        rbsim.Problem(tug_of_war(), 1, goal_q=[1, 1], hold=hold)

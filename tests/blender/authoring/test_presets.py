@@ -120,7 +120,16 @@ def spec_with_every_field():
         name = type(joint).__name__
         parent = spec.add_body(name, parent, joint=joint, shapes=shapes, density=2700, **pose)
     tensor = [(2, 0.1, 0.2), (0.1, 3, 0.3), (0.2, 0.3, 4)]
-    spec.add_body("a", "Free", mass=2, center_of_mass=anchor, inertia=tensor, restitution=0.3, collides=False)
+    spec.add_body(
+        "a",
+        "Free",
+        mass=2,
+        center_of_mass=anchor,
+        inertia=tensor,
+        restitution=0.3,
+        collides=False,
+        gravity_scale=0.4,
+    )
     spec.exclude_collision("Planar", "z floor")
     spec.add_force("Free", (1, 2, 3), (4, 5, 6), point=anchor, frame="body", start=0.5, end=1.5)
     spec.add_force("a", torque=(0, 0, 1))

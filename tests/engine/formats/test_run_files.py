@@ -44,7 +44,7 @@ def test_npz_comes_back_whole(run, tmp_path):
 
 def test_a_run_saved_in_format_1_opens():
     """A 2 kg ball, thrown from the origin at (1, 0, 3) m/s."""
-    run = rbsim.load_trajectory(Path(__file__).with_name("data") / "run-format-1.npz")
+    run = rbsim.load_trajectory(Path(__file__).parents[1] / "data" / "run-format-1.npz")
     time = np.arange(5) / 4
     assert run.position("ball") == pytest.approx(np.c_[time, 0 * time, 3 * time - 9.81 / 2 * time**2])
     assert run.columns()["energy"] == pytest.approx(10)
@@ -76,3 +76,19 @@ def test_results_are_read_only_and_unknown_bodies_are_named(run):
         run.position(NAMES[0])[0] = 0
     with pytest.raises(rbsim.ModelError, match="Did you mean 'колесо'"):
         run.position("колеса")
+
+
+def test_warnings_keep_their_codes_and_a_file_without_codes_keeps_its_warnings(tmp_path):
+    spec, path = rbsim.Spec(), tmp_path / "run.npz"
+    for name in "ab":
+        spec.add_body(name, shapes=[rbsim.Sphere(1)])
+    with pytest.warns(rbsim.ModelWarning):
+        rbsim.simulate(spec.compile(), 0.1).save_npz(path)
+    (warning,) = rbsim.load_trajectory(path).warnings
+    assert (warning.code, warning.body, warning.time) == (rbsim.WarningCode.START_OVERLAP, "b", 0)
+    arrays = dict(np.load(path))
+    header = json.loads(arrays["header"].item())
+    del header["warning_codes"]
+    np.savez(path, **{**arrays, "header": json.dumps(header)})
+    (older,) = rbsim.load_trajectory(path).warnings
+    assert (older.code, str(older)) == (rbsim.WarningCode.OTHER, str(warning))

@@ -1,0 +1,50 @@
+"""The plain panels of the features' lists, drawn from the rows that each declares."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+import bpy
+
+from ..rbsim_addon import features
+from ..rbsim_addon.features.feature import EntryList
+from ..rbsim_addon.scene.hierarchy import active_body
+from .layout import OfAnyBody, entries, named_body, titled
+
+
+class _OfList(OfAnyBody):
+    kind: ClassVar[EntryList]
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return super().poll(context) and hasattr(active_body(context).rbsim, cls.kind.name)
+
+
+def _draw_list(layout: bpy.types.UILayout, context: bpy.types.Context, kind: EntryList) -> None:
+    for head, box, entry in entries(layout, named_body(layout, context).rbsim, kind.name):
+        for name in kind.head:
+            head.prop(entry, name, expand=True)
+        for names, when, unless in kind.rows:
+            if getattr(entry, when, True) and not getattr(entry, unless, False):
+                _draw_rows(box, entry, names)
+
+
+def _draw_rows(layout: bpy.types.UILayout, entry: Any, names: tuple[str, ...]) -> None:
+    """Switches stand side by side, and all else one under another."""
+    fields = entry.bl_rna.properties
+    together = layout.row() if fields[names[0]].type == "BOOLEAN" else layout.column(align=True)
+    for name in names:
+        if fields[name].is_array:
+            titled(together, entry, name)
+        else:
+            together.prop(entry, name)
+
+
+def _panel_of(kind: EntryList) -> type[_OfList]:
+    def draw(self: _OfList, context: bpy.types.Context) -> None:
+        _draw_list(self.layout, context, kind)
+
+    return type(f"RBSIM_PT_{kind.name}", (_OfList,), {"bl_label": kind.label, "kind": kind, "draw": draw})
+
+
+PANELS = [_panel_of(kind) for kind in features.LISTS.values() if kind.rows]
