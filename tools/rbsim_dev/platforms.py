@@ -14,7 +14,7 @@ OLDEST_NUMBA = ("numba==0.62.1", "llvmlite==0.45.1")
 # Pure Python, for mesh files. The last two come with pycollada.
 MESH_READERS = ("trimesh==5.2.5", "pycollada==0.9.3", "python-dateutil==4.0.0", "tzdata==2026.6")
 # Pure Python: for text encodings, with the two that it needs, and for the cache's folder.
-PLUMBING = ("beautifulsoup4==4.15.0", "soupsieve==4.1.6", "typing_extensions==4.16.0", "platformdirs==4.16.0")
+PLUMBING = ("beautifulsoup4==4.15.0", "soupsieve==3.0.1", "typing_extensions==4.16.0", "platformdirs==4.16.0")
 # For convex hulls.
 MANIFOLD = ("manifold3d==4.0.0",)
 EVERYWHERE = MESH_READERS + PLUMBING + MANIFOLD
