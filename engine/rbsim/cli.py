@@ -96,7 +96,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _add_robot_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
-    """One that is not given stays None, and so takes the default of `load_urdf`."""
+    """Add the options for a URDF file. One that is not given stays None, and so takes the default of `load_urdf`."""
     group = parser.add_argument_group("for a URDF file")
     for flag, words in {
         "floating": "leave the root link free",
@@ -153,7 +153,7 @@ def _build_preset(name: str, assignments: Sequence[str]) -> Spec:
 
 
 def _check_outputs(options: argparse.Namespace) -> None:
-    """Before the run, so that a slip in a path does not cost its result."""
+    """Check that the outputs can be made, before the run, so that a slip in a path does not cost its result."""
     for path in filter(None, (options.csv, options.contacts, options.npz, options.plot)):
         if not path.parent.is_dir():
             raise SimulationError(f"The folder {str(path.parent)!r} does not exist. Create it first.")

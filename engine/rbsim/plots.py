@@ -36,7 +36,7 @@ def _draw(axes: Axes, time: Array, title: str, labels: Sequence[str], rows: Arra
 
 
 def plot(run: Trajectory, title: str) -> Figure:
-    """Joint rates, the last body's path, the energies, and the error in their balance."""
+    """Plot the joint rates, the last body's path, the energies, and the error in their balance."""
     figure = Figure(figsize=(10, 10), layout="constrained")
     figure.suptitle(title, parse_math=False)
     rates, path, energies, error = figure.subplots(4, sharex=True)

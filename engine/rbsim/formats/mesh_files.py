@@ -27,7 +27,7 @@ Color = tuple[float, ...] | None
 
 
 class UnreadableMeshError(Exception):
-    """The robot can do without this mesh."""
+    """A mesh file that cannot be read. The robot can do without it."""
 
 
 class Piece(NamedTuple):
@@ -44,7 +44,7 @@ class Piece(NamedTuple):
 
 
 def joined(pieces: Sequence[Piece], color: Color) -> Piece:
-    """With one vertex at each place, and no triangle that has lost a corner by that."""
+    """Join pieces into one, with one vertex at each place and no triangle that has lost a corner by that."""
     corners = np.concatenate([piece.vertices[piece.triangles.ravel()] for piece in pieces]) + 0.0
     # Sorting rows as bytes is several times as fast as by their numbers.
     rows = np.ascontiguousarray(corners).view(np.dtype((np.void, 24))).ravel()
@@ -54,7 +54,7 @@ def joined(pieces: Sequence[Piece], color: Color) -> Piece:
 
 
 def read_mesh(path: Path) -> list[Piece]:
-    """One piece for each colour, in metres."""
+    """Read a mesh file as one piece for each colour, in metres."""
     kind = path.suffix.lower().lstrip(".")
     if kind not in ("stl", "obj", "dae", "gltf", "glb"):
         raise UnreadableMeshError("only STL, OBJ, DAE and glTF are read. Convert it.")
@@ -91,7 +91,7 @@ def _by_color(placed: Iterator[tuple[Piece, Array]]) -> list[Piece]:
 
 
 def _own_corners(piece: Piece) -> Piece:
-    """Many small pieces may share one long list of vertices."""
+    """A copy of a piece with only its triangles' corners, as many small pieces may share one long list of vertices."""
     corners = np.asarray(piece.vertices[piece.triangles.ravel()], dtype=float)
     return Piece(corners, np.arange(len(corners)).reshape(-1, 3), piece.color)
 
@@ -101,7 +101,7 @@ def _color(parts: Any, full: float = 1.0) -> Color:
 
 
 def _open_collada(xml: bytes) -> Any:
-    """A flaw in a light, a camera or a material does not cost the geometry."""
+    """Parse a COLLADA document. A flaw in a light, a camera or a material does not cost the geometry."""
     import collada
 
     document = collada.Collada(io.BytesIO(xml), ignore=[collada.DaeError])
@@ -117,7 +117,10 @@ def _open_collada(xml: bytes) -> Any:
 
 
 def _collada(data: bytes) -> Iterator[tuple[Piece, Array]]:
-    """The file's unit counts and its up axis does not, as in RViz, for which robots' meshes are made."""
+    """Yield each piece of a COLLADA file with its transform.
+
+    The file's unit counts and its up axis does not, as in RViz, for which robots' meshes are made.
+    """
     import collada
 
     document = _open_collada(plain_xml(data))
@@ -183,6 +186,6 @@ def _material_color(mesh: Any) -> Color:
 
 
 def obj_text(vertices: Array, triangles: Indices) -> str:
-    """OBJ keeps every digit, unlike STL, and more tools read it than DAE or glTF."""
+    """A mesh as OBJ text. OBJ keeps every digit, unlike STL, and more tools read it than DAE or glTF."""
     lines = [f"v {x!r} {y!r} {z!r}\n" for x, y, z in vertices.tolist()]
     return "".join(lines + [f"f {a} {b} {c}\n" for a, b, c in (triangles + 1).tolist()])

@@ -15,12 +15,12 @@ _PACKAGE = re.compile(r"(?:package://|model://|(?:file://)?\$\(find +)/*([^/)]+)
 
 
 def is_remote(name: str) -> bool:
-    """A URL, or what Windows would fetch from another machine."""
+    """Whether a name is a URL, or what Windows would fetch from another machine."""
     return bool(re.match(r"[a-zA-Z][\w+.-]+://|[/\\]{2}|[/\\]\?", name))
 
 
 def candidates(name: str, folder: Path, search: Sequence[Path]) -> list[Path]:
-    """The likeliest first. `folder` holds the URDF."""
+    """The paths at which a mesh may lie, the likeliest first. `folder` holds the URDF."""
     name, upwards = name[:_LONGEST_NAME].replace("\\", "/"), [folder, *folder.parents]
     nearby = [*search, *upwards[: PACKAGE_DEPTH + 1]]
     if package := _PACKAGE.fullmatch(name):
@@ -46,7 +46,7 @@ def candidates(name: str, folder: Path, search: Sequence[Path]) -> list[Path]:
 
 
 def first_file(paths: Sequence[Path]) -> Path | None:
-    """Files from Windows often spell a name in another case."""
+    """The first path that is a file, or None. Case is ignored if need be, as files from Windows often get it wrong."""
     exact = next((path for path in paths if os.path.isfile(path)), None)
     others = (
         other

@@ -23,7 +23,7 @@ def read_bytes(path: Path, most: int) -> bytes:
 
 
 def plain_xml(data: bytes) -> bytes:
-    """As UTF-8, without comments or a declaration, and with each line where it was."""
+    """The XML as UTF-8, without comments or a declaration, and with each line where it was."""
     text = _COMMENT_OR_DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), decoded(data))
     if "<!ENTITY" in text:
         raise ModelError("it declares XML entities, which can grow without bound. Write their values out.")

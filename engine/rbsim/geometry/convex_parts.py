@@ -54,7 +54,7 @@ class Surface:
 
     @functools.cached_property
     def is_convex(self) -> bool:
-        """It covers its hull once, and lies close to it."""
+        """Whether it covers its hull once, and lies close to it."""
         if self.hull is None:
             return True
         vertices, triangles = self.cleaned

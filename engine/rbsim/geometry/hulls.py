@@ -20,7 +20,7 @@ _FLAT = 1e-5
 
 
 class Hull(NamedTuple):
-    """Its first corners are far apart. A flat one has two faces, back to back."""
+    """A convex hull. Its first corners are far apart. A flat one has two faces, back to back."""
 
     corners: Array
     edges: Indices

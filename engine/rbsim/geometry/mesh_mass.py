@@ -83,7 +83,10 @@ def welded(vertices: Array) -> Indices:
 
 
 def _flaw(triangles: Indices) -> str | None:
-    """A surface is closed and consistently wound if each edge is run as often one way as the other."""
+    """What is wrong with a surface, in words, or None.
+
+    A surface is closed and consistently wound if each edge is run as often one way as the other.
+    """
     tails, heads = triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
     size = int(triangles.max()) + 1
     forward, backward = tails * size + heads, heads * size + tails

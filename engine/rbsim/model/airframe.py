@@ -61,7 +61,10 @@ class Output(NamedTuple):
 
 
 def blades_of(rotor: HelicopterRotor) -> Blades:
-    """With C = T / unit: collective = 6 C / (solidity slope) + 1.5 inflow, and inflow = sqrt(C / 2)."""
+    """The constants of a helicopter's rotor.
+
+    With C = T / unit: collective = 6 C / (solidity slope) + 1.5 inflow, and inflow = sqrt(C / 2).
+    """
     unit = rotor.air_density * math.pi * rotor.radius**4 * rotor.speed**2
     inflow_per_root = 1 / math.sqrt(2 * unit)
     return Blades(
@@ -191,7 +194,10 @@ class Airframe:
         )
 
     def _find_facets(self) -> None:
-        """Each is normal to three of the box's edges. `_slack` is the hover's distance inside it."""
+        """Find the facets of the set of wrenches that the rotors can make.
+
+        Each is normal to three of the box's edges. `_slack` is the hover's distance inside it.
+        """
         edges = self.effects * self.spans
         self._units = np.linalg.norm(edges, axis=1)
         triples = (edges.T / self._units)[list(itertools.combinations(range(len(self.spans)), 3))]

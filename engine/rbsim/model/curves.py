@@ -13,7 +13,7 @@ from ..spec.tracks import Track
 
 
 class Pieces(NamedTuple):
-    """Piece i ends at `knots[i]`, and is a polynomial in the time since the knot before.
+    """A piecewise polynomial. Piece i ends at `knots[i]`, and is a polynomial in the time since the knot before.
 
     `coefficients` is (knots + 1, width, powers), from the constant up. The first piece is constant.
     """
@@ -29,7 +29,7 @@ class Pieces(NamedTuple):
         return cls(times, np.concatenate([ends[:1], inner, ends[1:]]))
 
     def at(self, times: Array, derivative: int = 0) -> Array:
-        """(times, width)."""
+        """Its values or a derivative of them, as (times, width)."""
         piece = np.searchsorted(self.knots, times, side="right")
         since = times - np.r_[0.0, self.knots][piece]
         powers = np.polynomial.polynomial.polyder(self.coefficients[piece].T, derivative)

@@ -30,14 +30,17 @@ class Island:
     _made: dict[Hashable, Any] = field(default_factory=dict)
 
     def once(self, key: Hashable, make: Callable[[], Kind]) -> Kind:
-        """What depends on the model alone is worked out at its compile, and not again in each run."""
+        """The result of `make`, cached under `key`.
+
+        What depends on the model alone is worked out at its compile, and not again in each run.
+        """
         if key not in self._made:
             self._made[key] = make()
         return self._made[key]
 
     @property
     def name(self) -> str:
-        """That of its first body."""
+        """The name of its first body."""
         return self.nodes[0].name
 
     def of(self, kind: type[Kind]) -> list[Kind]:
@@ -53,7 +56,7 @@ class Island:
 
     @cached_property
     def is_lone_body(self) -> bool:
-        """One free, solid body, which only forces act on."""
+        """Whether it is one free, solid body, which only forces act on."""
         if (
             len(self.carriers) != 1
             or not isinstance(self.carriers[0].joint, Free)
@@ -66,7 +69,7 @@ class Island:
 
     @cached_property
     def is_undisturbed(self) -> bool:
-        """Nothing from outside acts on it but gravity and the joints of its roots."""
+        """Whether nothing from outside acts on it but gravity and the joints of its roots."""
         names, roots = {node.name for node in self.nodes}, {root.name for root in self.roots}
         return not any(
             part.traits.external

@@ -52,7 +52,10 @@ def mass_properties(body: Body) -> MassProperties:
 
 
 def body_mass(body: Body, matters: bool) -> MassProperties:
-    """The mass of a body that is fixed to the world does not matter, so a floor need not be closed."""
+    """A body's mass properties, as given or from its shapes.
+
+    The mass of a body that is fixed to the world does not matter, so a floor need not be closed.
+    """
     all_typed = not (body.mass is None or body.center_of_mass is None or body.inertia is None)
     solids = [
         _solid(shape, body.name, quiet=all_typed or body.mass == 0 or not matters).placed(

@@ -22,7 +22,7 @@ class ScalarLanes:
         self.sizes = [len(table) * len(table.scalar_places) for table in self._tables]
 
     def read(self) -> Array:
-        """Their first lanes."""
+        """The first lane of every Scalar, as one vector."""
         return np.concatenate([table.lanes[:, table.scalar_places].ravel() for table in self._tables])
 
     def write(self, lane: int, numbers: Array) -> None:

@@ -31,7 +31,7 @@ _LEAST_PACKED, _PIECE = 64, 20_000
 
 
 class _Workspaces(threading.local):
-    """Each thread makes its own, when it first needs them."""
+    """A model's workspaces. Each thread makes its own, when it first needs them."""
 
     plain: Workspace
     packs: Workspace
@@ -101,7 +101,7 @@ class Model:
 
     @classmethod
     def variant(cls, spec: Spec) -> Model:
-        """Of a Spec that differs only in its numbers from one that has been checked."""
+        """The model of a Spec that differs only in its numbers from one that has been checked. It does not warn."""
         model = cls.__new__(cls)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ModelWarning)
@@ -255,7 +255,7 @@ class Model:
         return answer
 
     def _ask_in_packs(self, routine: Routine, inputs: list[Array], answer: Array) -> bool:
-        """False if there are too few states to be worth it, or one is refused."""
+        """Answer a batch of states in packs. Returns False if there are too few to be worth it, or one is refused."""
         if len(answer) < _LEAST_PACKED or not self.nv:
             return False
         whole = [np.broadcast_to(rows, (len(answer), rows.shape[-1])) for rows in inputs]

@@ -119,7 +119,10 @@ class PackedSystem:
         self._number_dofs(nearby_inertia)
 
     def _number_dofs(self, nearby_inertia: dict[Node, tuple[float, float, float]]) -> None:
-        """Least pivots come from a link's inertia with that of the first links with mass beyond it."""
+        """Number the freedoms, and set their least pivots.
+
+        Those come from a link's inertia with that of the first links with mass beyond it.
+        """
         beyond = {node: np.zeros(2) for node in (None, *nearby_inertia)}
         first_dofs = dict(
             zip(

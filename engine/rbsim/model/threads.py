@@ -26,7 +26,7 @@ def set_threads(count: int | None) -> None:
 
 
 def thread_count() -> int:
-    """One within a job, which has a core to itself already."""
+    """How many threads to use. It is one within a job, which has a core to itself already."""
     if getattr(_local, "is_busy", False):
         return 1
     return _chosen or (
@@ -35,7 +35,10 @@ def thread_count() -> int:
 
 
 def parallel_map(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """The calling thread works too, and all stop soon after one raises."""
+    """Run a job on each item in threads, and return the results in order.
+
+    The calling thread works too, and all stop soon after one raises.
+    """
     helpers = min(thread_count(), len(items)) - 1
     if helpers < 1:
         return [job(item) for item in items]

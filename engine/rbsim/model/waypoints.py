@@ -27,7 +27,7 @@ _HERMITE = np.linalg.inv(
 
 
 def _mean_square(derivative: int) -> Array:
-    """Of that derivative over a piece of unit length, as a quadratic form in its ends."""
+    """The mean square of that derivative over a piece of unit length, as a quadratic form in its ends."""
     coefficients, powers = _SERIES.polyder(_HERMITE, derivative), _POWERS[:-derivative]
     return np.asarray(coefficients.T @ (1 / (1 + powers[:, None] + powers)) @ coefficients)
 
@@ -60,7 +60,10 @@ def course_through(
 
 
 def _legs(times: Array, values: Array, start_rate: Array, most_curvature: float) -> Array:
-    """(pieces, width, 8). A leg runs from one pause to the next."""
+    """Fit a spline to each leg, and return the coefficients as (pieces, width, 8).
+
+    A leg runs from one pause to the next.
+    """
     pieces = np.zeros((len(times) - 1, values.shape[1], 8))
     pieces[:, :, 0] = values[:-1]
     # Single precision must not turn a pause into a move.
@@ -90,7 +93,10 @@ def _peak_curvature(piece: Array, span: float) -> float:
 
 
 def _spline(times: Array, values: Array, start_rate: Array, loose: tuple[bool, bool]) -> Array:
-    """The three derivatives at the knots solve a block-tridiagonal system."""
+    """The pieces of the spline through the values with the least jerk and snap.
+
+    The three derivatives at the knots solve a block-tridiagonal system.
+    """
     spans, knots = np.diff(times), len(times)
     scales = spans[:, None] ** np.tile(np.arange(4), 2)
     h = spans[:, None, None]

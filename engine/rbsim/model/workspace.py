@@ -37,7 +37,7 @@ class Workspace:
 
     @classmethod
     def of_extra_weight(cls, tree: Tree, gravity: Vector) -> Workspace:
-        """One whose inverse dynamics at rest are the efforts that hold what the bodies' gravity scales add."""
+        """A workspace whose inverse dynamics at rest are the efforts that hold what the bodies' gravity scales add."""
         workspace = cls(tree, gravity)
         packed = workspace._packed
         for carrier in tree.carriers:
@@ -83,7 +83,7 @@ class Workspace:
         return call
 
     def run_in_packs(self, routine: Routine, inputs: list[Array], answer: Array) -> bool:
-        """For a workspace of packs. False if some state was refused."""
+        """Run a routine on a batch of states, in a workspace of packs. Returns False if some state was refused."""
         memory = self._memory
         tables = {
             name: memory.shared(float, np.ascontiguousarray(rows))

@@ -18,7 +18,7 @@ _TRAVEL = 1.25
 
 
 def add_satellite(spec: Spec, mass: float, max_torque: float, max_speed: float) -> tuple[str, list[str]]:
-    """The hub, and its three wheels, which have motors."""
+    """Add a hub and its three wheels, which have motors, and return their names."""
     panels = [
         Box((0.5, 0.22, 0.006), position=(x, 0, -0.08), color=BLUE, name="Solar panel") for x in (-0.47, 0.47)
     ]

@@ -38,7 +38,7 @@ def refuse(bad: ArrayLike, what: str, problem: str) -> None:
 
 
 def length(vectors: Array) -> Array:
-    """Keeps the last axis, so that the result scales the vectors."""
+    """The length of each vector. It keeps the last axis, so that the result scales the vectors."""
     return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
 
 

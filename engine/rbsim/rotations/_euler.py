@@ -29,7 +29,7 @@ class EulerSequence(NamedTuple):
         return cls(tuple("xyz".index(letter) for letter in (name if intrinsic else name[::-1])), intrinsic)
 
     def _ordered(self, values: Array) -> Array:
-        """From the user's order to the intrinsic one along the last axis, or back."""
+        """Reorder the last axis from the user's order to the intrinsic one, or back."""
         return values if self.intrinsic else values[..., ::-1]
 
     def _partial_turns(self, angles: Array) -> list[Array]:

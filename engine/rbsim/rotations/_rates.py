@@ -29,7 +29,7 @@ def _in_body(frame: Axes) -> bool:
 
 
 def _beside(rotations: tuple[int, ...], what: str, given: ArrayLike, *shape: int) -> Array:
-    """A batch that goes with a batch of rotations."""
+    """Check a batch that goes with a batch of rotations, and return it as an array."""
     checked = batch(what, given, *shape)
     common_shape(rotation=rotations, **{what: checked.shape[: -len(shape)]})
     return checked
@@ -50,7 +50,7 @@ def quaternion_rate(quaternion: ArrayLike, angular_velocity: ArrayLike, *, frame
 def angular_velocity_from_quaternion(
     quaternion: ArrayLike, rate: ArrayLike, *, frame: Axes = "world"
 ) -> Array:
-    """From q and dq/dt. A change of length is no turn, so it does not count."""
+    """The angular velocity from q and dq/dt. A change of length is no turn, so it does not count."""
     q = non_zero("quaternion", quaternion, 4)
     change, inverse = _beside(q.shape[:-1], "rate", rate, 4), quaternions.conjugate(q) / length(q) ** 2
     half = quaternions.multiply(inverse, change) if _in_body(frame) else quaternions.multiply(change, inverse)
@@ -65,7 +65,7 @@ def matrix_rate(matrix: ArrayLike, angular_velocity: ArrayLike, *, frame: Axes =
 
 
 def angular_velocity_from_matrix(matrix: ArrayLike, rate: ArrayLike, *, frame: Axes = "world") -> Array:
-    """From R and dR/dt. A stretch is no turn, so it does not count."""
+    """The angular velocity from R and dR/dt. A stretch is no turn, so it does not count."""
     inverse = np.swapaxes(rotation_matrices("matrix", matrix), -1, -2)
     change = _beside(inverse.shape[:-2], "rate", rate, 3, 3)
     cross = inverse @ change if _in_body(frame) else change @ inverse
@@ -87,7 +87,7 @@ def rotation_vector_rate(vector: ArrayLike, angular_velocity: ArrayLike, *, fram
 def angular_velocity_from_rotation_vector(
     vector: ArrayLike, rate: ArrayLike, *, frame: Axes = "world"
 ) -> Array:
-    """From axis times angle, and its rate."""
+    """The angular velocity from axis times angle, and its rate."""
     vectors = batch("vector", vector, 3)
     return quaternions.times(_vector_jacobian(vectors, frame), _beside(vectors.shape[:-1], "rate", rate, 3))
 
@@ -110,13 +110,13 @@ def euler_rates(
 def angular_velocity_from_euler(
     angles: ArrayLike, rates: ArrayLike, sequence: str, *, intrinsic: bool, frame: Axes = "world"
 ) -> Array:
-    """From the three angles and their rates. This holds at gimbal lock too."""
+    """The angular velocity from the three angles and their rates. This holds at gimbal lock too."""
     axes = _turning_axes(angles, sequence, intrinsic, frame)
     return quaternions.times(axes, _beside(axes.shape[:-2], "rates", rates, 3))
 
 
 def angular_velocity_from_samples(time: ArrayLike, rotations: Rotation, *, frame: Axes = "world") -> Array:
-    """At each sample of a changing rotation, whose last batch axis follows `time` (seconds).
+    """The angular velocity at each sample of a changing rotation, whose last batch axis follows `time` (seconds).
 
     The body is taken to turn the short way between samples, so it must turn by less than half a turn.
     A steady spin comes out exact. From three samples on, other motion is right to second order in

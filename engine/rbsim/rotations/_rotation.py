@@ -29,14 +29,17 @@ class Rotation:
 
     @classmethod
     def _of(cls, quaternion: Array) -> Rotation:
-        """From what needs no checks."""
+        """The rotation of a quaternion that needs no checks."""
         rotation = cls.__new__(cls)
         rotation._quaternion = quaternion / length(quaternion)
         return rotation
 
     @classmethod
     def from_matrix(cls, matrix: ArrayLike) -> Rotation:
-        """From (..., 3, 3), whose columns are the body's axes. A scale, shear or mirror is refused."""
+        """The rotation of matrices (..., 3, 3) whose columns are the body's axes.
+
+        A scale, shear or mirror is refused.
+        """
         return cls._of(quaternions.from_matrix(rotation_matrices("matrix", matrix)))
 
     @classmethod
@@ -48,12 +51,12 @@ class Rotation:
 
     @classmethod
     def from_rotation_vector(cls, vector: ArrayLike) -> Rotation:
-        """From the unit axis times the angle: the exponential map."""
+        """The rotation of a unit axis times an angle: the exponential map."""
         return cls(quaternions.from_rotation_vector(batch("vector", vector, 3)))
 
     @classmethod
     def from_euler(cls, angles: ArrayLike, sequence: str, *, intrinsic: bool) -> Rotation:
-        """From three turns, in the order of `sequence`, such as "zyx" or "zxz".
+        """The rotation made of three turns, in the order of `sequence`, such as "zyx" or "zxz".
 
         Intrinsic turns are about the body's moving axes, extrinsic ones about the world's.
         """

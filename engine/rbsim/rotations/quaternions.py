@@ -56,7 +56,10 @@ def to_matrix(unit: Array) -> Array:
 
 
 def from_matrix(matrix: Array) -> Array:
-    """Not yet of unit length. The table is 4 q q^T, and its largest row gives q without cancellation."""
+    """The quaternion of a rotation matrix, not yet of unit length.
+
+    The table is 4 q q^T, and its largest row gives q without cancellation.
+    """
     batch = matrix.shape[:-2]
     table = (matrix.reshape(-1, 9) @ _OUTER + _UNITS.ravel()).reshape(-1, 4, 4)
     largest = table.reshape(-1, 16)[:, ::5].argmax(axis=1)

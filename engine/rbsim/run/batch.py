@@ -33,7 +33,8 @@ _JOBS = 64
 
 
 class Batch:
-    """
+    """The outcomes of `simulate_batch`.
+
     Attributes:
         runs: a Trajectory for each, or None where it failed.
         errors: why, by the run's index.
@@ -122,7 +123,10 @@ def _run_job(job: _Job) -> list[Outcome]:
 
 
 def _on_executor(executor: Executor, jobs: Sequence[_Job], retries: bool) -> list[Outcome]:
-    """A job that is lost with its worker is sent again in small pieces, so that only what is at fault fails."""
+    """Run jobs on an executor, and return their outcomes.
+
+    A job that is lost with its worker is sent again in small pieces, so that only what is at fault fails.
+    """
     futures: list[Future[list[Outcome]]] = []
     try:
         for job in jobs:

@@ -27,7 +27,9 @@ _PUSH_SECONDS = 0.05
 
 
 class LiveSimulation:
-    """Starts at time 0, and goes as far as it is asked. It takes the solver's options of `simulate`.
+    """A run that can be changed as it goes.
+
+    It starts at time 0, and goes as far as it is asked. It takes the solver's options of `simulate`.
 
     Rotor speeds, contact forces, sleep and what the controllers have learnt carry over a change. Drift is not
     measured. Warnings are not raised: the trajectories' `warnings` hold the first of each kind about each body.
@@ -47,7 +49,7 @@ class LiveSimulation:
 
     @property
     def time(self) -> float:
-        """That of the last sample."""
+        """The time of the last sample."""
         return max(self._samples - 1, 0) / self._fps
 
     @property
@@ -135,7 +137,7 @@ class LiveSimulation:
         return self._trajectory(self._pieces)
 
     def contact_points(self) -> Array:
-        """As `Simulation.contact_points`."""
+        """Where bodies press on one another, as in `Simulation.contact_points`."""
         return self._leg.contact_points() if self._leg else np.zeros((0, 3))
 
     def _interrupt(self) -> None:

@@ -76,7 +76,10 @@ class Parameter:
 
 
 class Scenario:
-    """`gives_q` and `gives_v` say whether the settings' start state replaces the Spec's."""
+    """A model and its settings, with the parameters to vary.
+
+    `gives_q` and `gives_v` say whether the settings' start state replaces the Spec's.
+    """
 
     def __init__(
         self, model: Model, settings: Settings, names: Sequence[Name], gives_q: bool, gives_v: bool
@@ -156,7 +159,7 @@ class Scenario:
         yield from map(of_row, chosen or range(len(table)))
 
     def _start(self, dof: str, kind: str) -> Parameter:
-        """A turn of a quaternion counts from zero."""
+        """The parameter for a freedom's start position or speed. A turn of a quaternion counts from zero."""
         index, q_names = self.model.dof_names.index(dof), self.model.q_names
         start = (
             self.settings.v[index]

@@ -48,7 +48,10 @@ class _Chunk(NamedTuple):
 
 @contextmanager
 def _no_garbage_collection() -> Iterator[None]:
-    """Packing makes many small objects that all stay, and looking through them would take half of its time."""
+    """Pause garbage collection.
+
+    Packing makes many small objects that all stay, and looking through them would take half of its time.
+    """
     was_on = gc.isenabled()
     gc.disable()
     try:

@@ -15,7 +15,7 @@ from ..spec.checks import Array
 
 
 class ControlState(NamedTuple):
-    """Of a control function: the number of its next call, and its last answer."""
+    """The state of a control function: the number of its next call, and its last answer."""
 
     next_call: int
     held: Array

@@ -11,7 +11,7 @@ from ..spec.checks import Array
 
 
 def shaped(what: str, given: ArrayLike, *shape: int) -> Array:
-    """A read-only copy."""
+    """A read-only copy of an array, which must have that shape."""
     checked = checks.array(what, given)
     if checked.shape != shape:
         raise ModelError(f"{what} must have shape {shape}, not {checked.shape}.")
@@ -30,7 +30,10 @@ def symmetric_part(matrix: Array) -> Array:
 
 
 def require(what: str, given: object, *kinds: type) -> None:
-    """Motions and forces transform differently, so taking one for the other is always a mistake."""
+    """Raise a TypeError unless `given` is of one of these kinds.
+
+    Motions and forces transform differently, so taking one for the other is always a mistake.
+    """
     if not isinstance(given, kinds):
         names = " or ".join(kind.__name__ for kind in kinds)
         raise TypeError(f"{what} must be a {names}, not a {type(given).__name__}.")

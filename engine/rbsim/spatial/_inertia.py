@@ -18,7 +18,7 @@ from ._vectors import ForceVector, MotionVector
 
 
 def _solve(matrix: Array, known: Array, problem: str) -> Array:
-    """Refuses a matrix that is not positive definite, judged apart from its units."""
+    """Solve a linear system. Refuses a matrix that is not positive definite, judged apart from its units."""
     diagonal = np.diag(matrix)
     if diagonal.min() > 0:
         scale = np.sqrt(diagonal)

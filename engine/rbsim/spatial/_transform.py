@@ -35,7 +35,7 @@ class Transform:
 
     @classmethod
     def from_matrix(cls, matrix: ArrayLike) -> Transform:
-        """From a 4x4 matrix that multiplies column vectors. A scale, shear or mirror is refused."""
+        """The transform of a 4x4 matrix that multiplies column vectors. A scale, shear or mirror is refused."""
         checked = shaped("matrix", matrix, 4, 4)
         if np.abs(checked[3] - (0, 0, 0, 1)).max() > 1e-6:
             raise ModelError(f"matrix must end with the row 0 0 0 1, not {checked[3]}. Is it transposed?")

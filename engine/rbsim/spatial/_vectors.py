@@ -23,7 +23,7 @@ class _SpatialVector:
 
     @classmethod
     def from_array(cls, array: ArrayLike) -> Self:
-        """From six numbers, the angular three first."""
+        """Make one from six numbers, the angular three first."""
         checked = shaped("array", array, 6)
         return cls(checked[:3], checked[3:])
 

@@ -95,7 +95,7 @@ class ScaledGravity(Field):
     traits = Traits(steady=True, branchless=True, external=False)
 
     def _check(self) -> None:
-        """The bodies hold its numbers."""
+        """Check nothing, since the bodies hold its numbers."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -81,7 +81,7 @@ class Fixed(Joint):
 
 @dataclass(frozen=True, kw_only=True)
 class _OneFreedom(Joint):
-    """Efforts are in N m on a joint that turns, and in N on one that slides.
+    """A joint with one freedom. Efforts are in N m on a joint that turns, and in N on one that slides.
 
     Attributes:
         start: its coordinate in the start pose.

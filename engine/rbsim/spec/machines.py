@@ -26,7 +26,7 @@ class Actuator(Part):
 
     @property
     def targets(self) -> tuple[float | Track | None, ...]:
-        """One for each control."""
+        """Its targets, one for each control."""
         return (self.target,)
 
     def default_target(self, joint: Joint) -> float:

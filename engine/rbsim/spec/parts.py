@@ -36,7 +36,7 @@ class Traits(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Part(ABC):
-    """The `add_` method of the Spec that makes a part explains its fields."""
+    """Something that acts on bodies. The `add_` method of the Spec that makes a part explains its fields."""
 
     # The kinds of parameter that `sensitivity` and `identify` find in it, each with its field.
     parameters: ClassVar[Mapping[str, str]] = {}

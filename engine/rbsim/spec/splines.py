@@ -8,7 +8,7 @@ from .checks import Array
 
 
 def monotone_slopes(spans: Array, chords: Array) -> Array:
-    """Fritsch and Butland's weighted harmonic mean, which is zero at a turning point."""
+    """The slopes at the keys, by Fritsch and Butland's weighted harmonic mean, which is zero at a turning point."""
     before, after = chords[:-1], chords[1:]
     early, late = 2 * spans[1:] + spans[:-1], spans[1:] + 2 * spans[:-1]
     slopes = np.zeros((len(chords) + 1, chords.shape[1]))
@@ -18,7 +18,10 @@ def monotone_slopes(spans: Array, chords: Array) -> Array:
 
 
 def spline_slopes(spans: Array, chords: Array) -> Array:
-    """Of the spline whose curvature is continuous, and whose two first and two last pieces are each one cubic."""
+    """The slopes at the keys of the spline whose curvature is continuous.
+
+    Its two first and two last pieces are each one cubic.
+    """
     if len(chords) < 3:
         # One line, or one parabola.
         bend = (chords[-1] - chords[0]) / spans.sum()

@@ -77,7 +77,7 @@ class Track:
         return found
 
     def polynomials(self) -> Array:
-        """(pieces, width, powers) in the time since each piece began, from the constant up."""
+        """Its coefficients, as (pieces, width, powers), in the time since each piece began and from the constant up."""
         corners = np.flatnonzero(np.diff(self.times) == 0) + 1
         stretches = zip(np.split(self.times, corners), np.split(self.rows, corners), strict=True)
         return np.concatenate([_polynomials(times, rows, self.interpolation) for times, rows in stretches])

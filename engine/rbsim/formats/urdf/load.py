@@ -108,7 +108,10 @@ def _robot_name(robot: Element, file: Path, found: list[ModelWarning]) -> str:
 
 
 def _named(robot: Element, tag: str) -> Iterator[tuple[str, Element]]:
-    """Only those directly under <robot>: vendors' blocks use the same tags for other things."""
+    """Yield the name and element of each such tag directly under <robot>.
+
+    Vendors' blocks use the same tags for other things.
+    """
     names: set[str] = set()
     for element in robot.findall(tag):
         if (name := text(element, "name")) in names:
@@ -190,7 +193,10 @@ def _read_bodies(
 
 
 def read_robot(path: Path) -> Element:
-    """Prefixes are left as part of a tag's name, since vendors often do not declare theirs."""
+    """Parse a file, and return its <robot> element.
+
+    Prefixes are left as part of a tag's name, since vendors often do not declare theirs.
+    """
     builder, parser, count = TreeBuilder(), expat.ParserCreate("utf-8"), 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:

@@ -22,7 +22,7 @@ class MeshLibrary:
         self._missing: dict[tuple[Path, ...], dict[str, str | None]] = {}
 
     def pieces(self, name: str, notes: Notes, by_color: bool) -> list[Piece]:
-        """One for each colour, or one for the whole file. None if it cannot be had."""
+        """The pieces of a mesh: one for each colour, or one for the whole file. Empty if it cannot be had."""
         if name not in self._named:
             self._named[name] = self._find(name, notes)
         if (path := self._named[name]) is None:

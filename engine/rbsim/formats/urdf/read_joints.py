@@ -139,7 +139,10 @@ def choose_starts(mounts: Sequence[Mount]) -> None:
 
 
 def _start_family(family: list[tuple[Mount, float, float]]) -> None:
-    """Each member reads `ratio` times the first one's value, plus `offset`."""
+    """Choose the start of a joint and its mimics.
+
+    Each member reads `ratio` times the first one's value, plus `offset`.
+    """
     head = family[0][0]
     lower, upper = limits_of(head.joint)
     for mount, ratio, offset in family[1:]:

@@ -31,7 +31,7 @@ class LinkReader:
         self._colors.pop("", None)
 
     def read(self, link: Element, name: str, notes: Notes) -> Body:
-        """Without its place or its joint."""
+        """Read a link as a body, without its place or its joint."""
         visuals = [shape for tag in link.findall("visual") for shape in self._shapes(tag, notes)]
         solids = [shape for tag in link.findall("collision") for shape in self._shapes(tag, notes)]
         extra = child(link, EXTRA)
@@ -121,7 +121,7 @@ def _round_sizes(form: Element) -> tuple[float, ...]:
 
 
 def _merged(visuals: list[Shape], solids: list[Shape]) -> list[Shape]:
-    """A visual and a collision shape that are the same become one."""
+    """A link's shapes in one list, where a visual and a collision shape that are the same become one."""
     waiting: dict[Shape, list[int]] = {}
     for index, solid in enumerate(solids):
         waiting.setdefault(replace(solid, name=None), []).append(index)

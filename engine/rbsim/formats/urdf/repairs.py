@@ -36,7 +36,10 @@ def lacking_mass(bodies: Sequence[Body]) -> list[str]:
 
 
 def repaired(bodies: Sequence[Body], found: list[ModelWarning]) -> list[Body]:
-    """Links that are welded together move as one, so a frame without mass on a link with mass is left alone."""
+    """The bodies with missing masses and missing or impossible inertias mended.
+
+    Links that are welded together move as one, so a frame without mass on a link with mass is left alone.
+    """
     mended = {body.name: body for body in bodies}
 
     def mend(name: str, flaw: str, source: str, matter: MassProperties) -> None:
@@ -66,7 +69,7 @@ def repaired(bodies: Sequence[Body], found: list[ModelWarning]) -> list[Body]:
 
 
 def _welded_groups(bodies: Sequence[Body]) -> list[list[Body]]:
-    """Those that move."""
+    """The groups of bodies that are welded together and move."""
     groups: dict[str | None, list[Body]] = {}
     for body in bodies:
         if body.joint.nv or body.parent in groups:
@@ -95,7 +98,10 @@ def _ball(body: Body, mass: float) -> MassProperties:
 
 
 def _nearest_possible(body: Body) -> MassProperties:
-    """An inertia is possible when the second moments of its mass, trace / 2 - I, are not negative."""
+    """A body's mass properties with the nearest possible inertia.
+
+    An inertia is possible when the second moments of its mass, trace / 2 - I, are not negative.
+    """
     moments, axes = np.linalg.eigh(np.array(body.inertia))
     spread = np.maximum(moments.sum() / 2 - moments, THINNEST * np.abs(moments).max())
     inertia = axes @ np.diag(spread.sum() - spread) @ axes.T

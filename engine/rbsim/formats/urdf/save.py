@@ -131,7 +131,7 @@ def _root_of(spec: Spec) -> Body | None:
 
 
 def _mimics(spec: Spec, joints: Mapping[str, str], found: list[ModelWarning]) -> dict[str, Mimic]:
-    """By body. A joint can mimic only one other, so a second coupling is turned round."""
+    """The couplings as mimics, by body. A joint can mimic only one other, so a second coupling is turned round."""
     mimics: dict[str, Mimic] = {}
     leaders: dict[str, str] = {}
 

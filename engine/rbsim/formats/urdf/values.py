@@ -46,7 +46,7 @@ def is_unexpanded(words: str) -> bool:
 
 
 def child(parent: Element, tag: str) -> Element:
-    """An element that is left out is like one with no attributes."""
+    """The first child with that tag. One that is left out is like one with no attributes."""
     found = parent.find(tag)
     return Element(tag) if found is None else found
 
@@ -56,7 +56,7 @@ def label(element: Element, key: str = "name") -> str:
 
 
 def text(element: Element, key: str) -> str:
-    """An attribute that is needed."""
+    """The text of a required attribute. Raises a ModelError if it is missing, or is xacro."""
     words = label(element, key)
     if not words:
         raise ModelError(f"a <{element.tag}> with a {key} is missing. Add it.")
@@ -95,7 +95,7 @@ def read_origin(parent: Element) -> Frame:
 
 
 def spelled(given: float | Iterable[float]) -> str:
-    """With the fewest digits that read back exactly."""
+    """Numbers as text, with the fewest digits that read back exactly."""
     return " ".join(repr(float(part) + 0.0).removesuffix(".0") for part in np.atleast_1d(np.array(given)))
 
 

@@ -42,7 +42,10 @@ def _mimic(mimic: Mimic) -> Element:
 
 
 def steps_of(body: Body, name: str, motor: Motor | None, mimic: Mimic | None, notes: Notes) -> list[Step]:
-    """URDF puts a link's frame on its joint, so a body whose joint is elsewhere is welded to a link there."""
+    """The URDF joints that stand for a body's joint.
+
+    URDF puts a link's frame on its joint, so a body whose joint is elsewhere is welded to a link there.
+    """
     joint = body.joint
     # Pinocchio takes every planar joint to be about z.
     turn = turn_z_onto(joint.axis if isinstance(joint, Planar) else Z_AXIS)

@@ -22,7 +22,7 @@ def file_name_part(name: str) -> str:
 
 
 class LinkWriter:
-    """`meshes` gathers the text of each mesh file, with its path from the URDF's folder."""
+    """Writes bodies as links. `meshes` gathers the text of each mesh file, with its path from the URDF's folder."""
 
     def __init__(self, robot: Element, mesh_folder: str) -> None:
         self._robot, self._mesh_folder = robot, mesh_folder

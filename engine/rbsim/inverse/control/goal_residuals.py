@@ -53,7 +53,7 @@ class _Aim:
         self.given = np.flatnonzero(given)
 
     def residuals(self, rows: Mapping[str, Array]) -> Array:
-        """From arrays of (times, lanes, ...) to (times, lanes, given entries)."""
+        """The misses, as (times, lanes, given entries), from arrays of (times, lanes, ...)."""
         body = rows["bodies"][:, :, self._node.index]
         turn, spin = body[..., bodies.ORIENTATION : bodies.VELOCITY], body[..., bodies.ANGULAR_VELOCITY :]
         if self.kind in ("q", "v"):
@@ -74,7 +74,8 @@ class _Aim:
 
 
 class GoalResiduals:
-    """
+    """The residuals of a run against its goals.
+
     Attributes:
         times: at which a run must be sampled.
         samples, weights, is_hard: for each residual, its sample; and its weight, unless it must be met.
@@ -118,11 +119,14 @@ class GoalResiduals:
         return np.concatenate([rows.reshape(-1, rows.shape[-1]) for rows in found])
 
     def residuals(self, arrays: Mapping[str, Array]) -> Array:
-        """From a run's q, v and bodies."""
+        """The residuals of all the goals, from a run's q, v and bodies."""
         return self._residuals({name: arrays[name][:, None] for name in ("q", "v", "bodies")})[:, 0]
 
     def slopes(self, duals: Mapping[str, Array]) -> Array:
-        """(residuals, lanes), from arrays whose last axis has the value and then its slopes."""
+        """The slopes of the residuals, as (residuals, lanes).
+
+        They come from arrays whose last axis has the value and then its slopes.
+        """
         nudged = {
             name: np.moveaxis(rows[..., :1] + 1j * _IMAGINARY * rows[..., 1:], -1, 1)
             for name, rows in duals.items()

@@ -106,7 +106,10 @@ class _Backward:
 
 
 class Search:
-    """Each hard residual has a multiplier and a penalty, which is zero until its goal is taken on."""
+    """An iLQR search with an augmented Lagrangian.
+
+    Each hard residual has a multiplier and a penalty, which is zero until its goal is taken on.
+    """
 
     def __init__(self, task: Task, plan: Plan, tolerance: float) -> None:
         self._task, self._plan, self._tolerance = task, plan, tolerance
@@ -137,12 +140,12 @@ class Search:
         )
 
     def _take_on(self, linear: Linearized, rows: Array) -> None:
-        """With a penalty that makes the first step close most of their miss, whatever the units."""
+        """Take on some rows, with a penalty that makes the first step close most of their miss, whatever the units."""
         new = rows & (self._penalties == 0)
         self._penalties[new] = _FIRST_PENALTY / (self._reach(linear, new) or _FIRST_PENALTY)
 
     def _step(self, linear: Linearized, precision: float) -> bool:
-        """False if no step was worth taking, or none helps."""
+        """Take one iLQR step. Returns False if no step was worth taking, or none helps."""
         task, plan, merit = self._task, self._plan, self._merit(self._plan)
         weights, pressure = (
             self._penalties + task.goal_residuals.weights,
@@ -194,7 +197,7 @@ class Search:
                 self._penalties *= _PENALTY_GROWTH
 
     def __iter__(self) -> Iterator[Iterate]:
-        """Each step's result. It ends when it has settled, or when the goal has stopped coming nearer."""
+        """Yield each step's result, until the search has settled or the goal has stopped coming nearer."""
         yield from self._lead_in()
         task, linear = self._task, self._task.rollouts.linearize(self._plan.rollout)
         if linear is None:

@@ -156,7 +156,7 @@ class Problem:
         )
 
     def _replay(self, task: Task, throws: Array, controls: Array) -> Runner:
-        """A plain run at the default settings."""
+        """Replay the throws and controls in a plain run at the default settings."""
         runner = Runner(
             self.model, replace(self._settings, q=task.q, v=task.start_v(throws), controls=controls)
         )
@@ -281,7 +281,7 @@ class Problem:
         return np.hstack([by_state @ task.throwing, by_controls.reshape(len(by_state), self._rest.size)])
 
     def cost(self, x: ArrayLike) -> float:
-        """That of the effort, the throws and the goals that have a weight."""
+        """The cost of the effort, the throws and the goals that have a weight."""
         return self._task.cost(self._at(x))
 
     def cost_gradient(self, x: ArrayLike) -> Array:
@@ -294,14 +294,14 @@ class Problem:
         )
 
     def misses(self, x: ArrayLike) -> Array:
-        """Of the goals that must be met: all zero at a solution."""
+        """The residuals of the goals that must be met: all zero at a solution."""
         return self._at(x).rollout.residuals[self._goal_residuals.is_hard]
 
     def misses_jacobian(self, x: ArrayLike) -> Array:
         return self._slopes(x, lambda residuals: np.eye(len(residuals))[self._goal_residuals.is_hard])
 
     def solution(self, x: ArrayLike) -> Solution:
-        """Another solver's answer. It has no feedback gains."""
+        """Make a Solution from another solver's answer. It has no feedback gains."""
         plan, task = self._at(x), self._task
         return self._finish(
             task, Iterate(plan, np.zeros((*self._rest.shape, task.rollouts.size)), True), [task.cost(plan)]

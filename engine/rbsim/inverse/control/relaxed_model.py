@@ -28,7 +28,7 @@ def _governed(model: Model) -> list[Motor]:
 
 
 def relaxed_model(model: Model) -> Model | None:
-    """None if it would be the same."""
+    """A copy of the model without top speeds or collisions within a mechanism. None if it would be the same."""
     plan, spec, governed = model.contact_plan, copy.copy(model.description), _governed(model)
     for node, other in itertools.combinations(plan.shapes, 2):
         if plan.can_meet(node, other) and are_one_mechanism(node, other):
@@ -39,7 +39,7 @@ def relaxed_model(model: Model) -> Model | None:
 
 
 def advice(model: Model, run: Trajectory, planned_v: Array) -> str:
-    """For a search that has missed its goal, from its best attempt and the replay of that."""
+    """What to try when a search has missed its goal, going by its best attempt and the replay of that."""
     nodes = model.tree.nodes
     for hit in run.contacts:
         if are_one_mechanism(nodes[hit.body], nodes[hit.other]):

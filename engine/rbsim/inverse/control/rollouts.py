@@ -103,7 +103,10 @@ class _PackedCopy:
 
 
 class Rollouts:
-    """x is the tangent of the kernels' state, less what nothing depends on, such as the angles of rotors."""
+    """Runs a model under given controls, and linearises those runs.
+
+    x is the tangent of the kernels' state, less what nothing depends on, such as the angles of rotors.
+    """
 
     def __init__(
         self, model: Model, settings: Settings, goal_residuals: GoalResiduals, limits: tuple[Array, Array]
@@ -129,7 +132,7 @@ class Rollouts:
 
     @cached_property
     def _quaternions(self) -> Indices:
-        """Where they stand in a state."""
+        """Where the quaternions stand in a state, as rows of four indices."""
         places, at = [], 0
         for island in self._islands:
             ends = [
@@ -142,7 +145,7 @@ class Rollouts:
         return np.array(places, dtype=int).reshape(-1, 4)
 
     def largest_turn(self, rollout: Rollout, other: Rollout) -> float:
-        """Between the two, of any ball or free joint at any time."""
+        """The largest angle between two rollouts, of any ball or free joint at any time."""
         cosines = (rollout.states[:, self._quaternions] * other.states[:, self._quaternions]).sum(axis=-1)
         return 2 * math.acos(max(cosines.min(initial=1), -1))
 
@@ -189,7 +192,7 @@ class Rollouts:
     def roll(
         self, start: Array, controls: Array, gains: Array | None = None, about: Array | None = None
     ) -> Rollout | None:
-        """u = controls + gains (x - about), within the limits. None if it diverges."""
+        """Run with u = controls + gains (x - about), within the limits. Returns None if it diverges."""
         plain, shots = self._plain, self._plain.shots
         policy = shots.policy.lanes.reshape(*controls.shape, plain.size + 1)
         policy[..., -1], policy[..., self._kept] = controls, 0 if gains is None else gains

@@ -14,7 +14,9 @@ from .task import Task
 
 
 class Solution:
-    """To replay it: `simulate(model, duration, controls=solution.controls, v=solution.start_v)`.
+    """The controls that `optimize` finds, and the motion that they give.
+
+    To replay it: `simulate(model, duration, controls=solution.controls, v=solution.start_v)`.
 
     Attributes:
         controls: (intervals, controls), within their limits.

@@ -51,7 +51,7 @@ class Task:
         return None if rollout is None else Plan(throws, rollout)
 
     def cost(self, plan: Plan) -> float:
-        """Without the goals that must be met."""
+        """The cost of a plan, without the goals that must be met."""
         effort = ((plan.rollout.controls - self.rest) ** 2 @ self.weights).sum()
         return (
             float(

@@ -79,7 +79,7 @@ class ParameterBounds:
         return np.where(values - least < _SLACK * scales, least, values)
 
     def _walls(self, values: Array, least: Array, scales: Array) -> list[tuple[Array, float]]:
-        """Each holds where `normal @ values >= level`."""
+        """The bounds and cutting planes, each as (normal, level). Each holds where `normal @ values >= level`."""
         units = np.diag(1 / scales)
         walls = [*zip(units, least / scales, strict=True), *zip(-units, -self.most / scales, strict=True)]
         for body, (start, slopes) in self._moments.items():

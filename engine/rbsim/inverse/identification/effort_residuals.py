@@ -128,13 +128,16 @@ def _on_grid(grid: Array, times: Array, records: list[Array]) -> tuple[Array, ND
 
 
 def _longest_stretch(rows: Array, gaps: NDArray[np.bool_]) -> Array:
-    """The corners of a bridged gap would pass for fast motion."""
+    """The longest stretch of rows without a gap, or all if that is too short.
+
+    The corners of a bridged gap would pass for fast motion.
+    """
     stretch = max(np.split(rows, np.flatnonzero(gaps.any(axis=1))), key=len)[1:]
     return stretch if len(stretch) >= FEWEST_SAMPLES else rows
 
 
 def _highest_frequency(rows: Array) -> float:
-    """In cycles a sample: where the motion sinks into the noise, or into nothing."""
+    """The frequency, in cycles a sample, at which the motion sinks into the noise, or into nothing."""
     power = np.abs(np.fft.rfft((rows - rows.mean(axis=0)) * np.kaiser(len(rows), 12)[:, None], axis=0)) ** 2
     floor = np.maximum(np.median(power[len(power) // 2 :], axis=0), 1e-12 * power.max())
     stands_out = (_convolved(power, np.ones(9) / 9) > 10 * floor).any(axis=1)
@@ -142,7 +145,7 @@ def _highest_frequency(rows: Array) -> float:
 
 
 def _low_pass(band: float) -> Array:
-    """Kaiser's design: flat to 1e-4 up to `band`, and as small from twice that."""
+    """A low-pass filter of Kaiser's design: flat to 1e-4 up to `band`, and as small from twice that."""
     half = math.ceil(2.6 / band)
     taps = np.sinc(3 * band * np.arange(-half, half + 1)) * np.kaiser(2 * half + 1, 8)
     return np.asarray(taps / taps.sum())

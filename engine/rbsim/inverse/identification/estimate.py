@@ -55,7 +55,10 @@ def noise_of(descent: Descent, table: Array | None = None) -> Array:
 
 
 def poor_records(descent: Descent) -> list[bool]:
-    """Noise changes from sample to sample; the miss of a wrong model does not."""
+    """For each record, whether the model fits it poorly.
+
+    Noise changes from sample to sample; the miss of a wrong model does not.
+    """
     observations, noise = descent.observations, noise_of(descent)
     table = np.where(observations.seen, descent.table, np.nan)
     jitter = np.zeros(table.shape)
@@ -69,7 +72,10 @@ def poor_records(descent: Descent) -> list[bool]:
 
 
 def _begin(descent: Descent) -> None:
-    """A mass or an inertia of zero may not run at all, and is then started at a typical size."""
+    """Check that the start runs.
+
+    A mass or an inertia of zero may not run at all, and is then started at a typical size.
+    """
     unknowns = descent.unknowns
     try:
         descent.observations.misses(descent.values, descent.rows)
@@ -92,7 +98,10 @@ def _grow(descent: Descent) -> None:
 
 
 def _best_of_starts(descent: Descent) -> None:
-    """A fit that explains little may be in a false minimum, so it is tried from the most promising other guesses."""
+    """Fit from the start, and keep the best of any restarts.
+
+    A fit that explains little may be in a false minimum, so it is tried from the most promising other guesses.
+    """
     start = descent.values
     _grow(descent)
     if not any(poor_records(descent)):
@@ -116,7 +125,10 @@ def _best_of_starts(descent: Descent) -> None:
 
 
 def _leaves_plateau(descent: Descent) -> bool:
-    """A parameter may have no slope here, yet matter elsewhere: the friction of a box that never slips."""
+    """Try far values of the parameters that have no slope here, and say whether that helped.
+
+    They may matter elsewhere, as does the friction of a box that never slips.
+    """
     found, unknowns, has_moved = descent.directions(), descent.unknowns, False
     is_flat = (found.rows[~found.is_real] ** 2).sum(axis=0) > 0.99
     for index in np.flatnonzero(is_flat & (unknowns.least == 0)):

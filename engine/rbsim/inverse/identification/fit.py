@@ -150,7 +150,7 @@ def identify(
 
 
 def _spread(rows: Array, times: Array) -> Array:
-    """A row for each sample, as rows that are each held equally long."""
+    """Resample a row for each sample into rows that are each held equally long."""
     spans = np.diff(times)
     is_even = np.ptp(spans) < 1e-6 * spans[0] and abs(times[0] / spans[0] - round(times[0] / spans[0])) < 1e-6
     count = round(times[-1] / spans.mean()) * (1 if is_even else 8)

@@ -40,7 +40,10 @@ _MOST_LINES_ABOVE = 200
 
 
 class JointLog(NamedTuple):
-    """In SI units and by joint, as `identify` takes them. An empty cell is NaN."""
+    """A log of joint positions and efforts, in SI units and by joint, as `identify` takes them.
+
+    An empty cell is NaN.
+    """
 
     time: Array
     joints: dict[str, Array]
@@ -87,7 +90,7 @@ def _bare(words: list[str]) -> str:
 
 
 def _column(place: int, title: str, names: dict[str, str]) -> _Column | None:
-    """Its owner is a joint's name, or a number."""
+    """The column that a title describes, or None. Its owner is a joint's name, or a number."""
     prefix, _, rest = title.partition(":")
     if prefix in ("q", "effort") and rest in names:
         return _Column(place, title, "position" if prefix == "q" else "effort", names[rest], "")
@@ -127,7 +130,7 @@ def _joint_names(model: Model) -> dict[str, str]:
 
 
 def _header(lines: list[str], model: Model) -> tuple[int, str, int, list[_Column]]:
-    """Its line, its delimiter, its width and the columns of use."""
+    """Find the header. Returns its line, its delimiter, its width and the columns of use."""
     names = _joint_names(model)
     for number, line in enumerate(lines[:_MOST_LINES_ABOVE]):
         for delimiter in (delimiter for delimiter in _DELIMITERS if delimiter in line):

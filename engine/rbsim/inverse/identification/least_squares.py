@@ -23,7 +23,7 @@ _LONGEST_STEP = 30
 
 @dataclass(frozen=True)
 class Directions:
-    """Of the scaled parameters, each a row, with how much a unit step along it changes the misses.
+    """Directions in the scaled parameters, each a row, with how much a unit step along it changes the misses.
 
     Attributes:
         pulls: the part of the misses that each can take away.
@@ -72,7 +72,7 @@ class Descent:
 
     @property
     def variance(self) -> float:
-        """Of a weighed miss."""
+        """The estimated variance of a weighted miss."""
         return self.cost / max(self.observations.seen[: self.rows].sum() - len(self.values), 1)
 
     @property
@@ -137,7 +137,7 @@ class Descent:
     def _step(
         self, found: Directions, wanted: NDArray[np.bool_], damping: float, enough: float
     ) -> Array | None:
-        """None if it promises too little."""
+        """The values after one damped step in the wanted directions. None if it promises too little."""
         if not wanted.any():
             return None
         scales, weakest = self.unknowns.scales(self.values), found.strengths[found.is_real].min()

@@ -42,7 +42,7 @@ class Observations(ABC):
 
     @abstractmethod
     def slopes(self, values: Array, rows: int) -> Array:
-        """(rows, columns, parameters)."""
+        """The slopes of the misses, as (rows, columns, parameters)."""
 
 
 def checked_time(time: ArrayLike) -> Array:
@@ -60,7 +60,7 @@ def checked_time(time: ArrayLike) -> Array:
 def checked_records(
     what: str, given: Records | None, names: Collection[str], shape: tuple[int, ...]
 ) -> dict[str, Array]:
-    """NaN marks what was not measured."""
+    """Check records, and return them as arrays by name. NaN marks what was not measured."""
     if not isinstance(given, Mapping | None):
         raise ModelError(f"{what} must be a dictionary from names to arrays, not a {type(given).__name__}.")
     found = {}
@@ -81,7 +81,7 @@ def checked_records(
 
 
 def checked_joints(what: str, given: Records | None, model: Model, samples: int) -> dict[str, Array]:
-    """By the names of the freedoms. A body's name stands for its joint."""
+    """Check records of joints, and return them by the names of the freedoms. A body's name stands for its joint."""
     names = {node.name: model.dof_names[node.v.start] for node in model.tree.carriers if node.joint.nv == 1}
     names |= {name: name for name in model.dof_names if name in model.q_names}
     found: dict[str, Array] = {}

@@ -23,7 +23,10 @@ _PATIENCE, _SPARE_TURNS = 10, 50
 
 
 class PoseResiduals(Observations):
-    """`records` are by kind and name, and `times` are on the model's clock."""
+    """The misses of a run against recorded motion.
+
+    `records` are by kind and name, and `times` are on the model's clock.
+    """
 
     def __init__(self, scenario: Scenario, times: Array, records: dict[tuple[str, str], Array]) -> None:
         self._scenario, self._settings = scenario, scenario.settings

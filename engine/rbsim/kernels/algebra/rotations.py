@@ -40,7 +40,7 @@ def normalized(q: Quat) -> Quat:
 
 @formula
 def renormalized(q: Quat) -> Quat:
-    """Of one that is only off by round-off: a step of Newton's method, with no root or division."""
+    """Normalise a quaternion that is only off by round-off, by a step of Newton's method with no root or division."""
     return _scaled(q, 1.5 - 0.5 * overlap(q, q))
 
 
@@ -81,7 +81,7 @@ class _HalfAngle:
 
 
 def _half_angle(square: Scalar) -> tuple[Scalar, Scalar]:
-    """Of the angle whose square is given."""
+    """sin(h) / h and cos(h), where h is half of the angle whose square is given."""
 
     def of_large() -> _HalfAngle:
         half = sqrt(square) * 0.5

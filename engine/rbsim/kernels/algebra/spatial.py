@@ -98,7 +98,10 @@ def wrench_from(wrench: Wrench, offset: Vec3) -> Wrench:
 
 @value
 class Inertia:
-    """Of a rigid body: `moment` is mass times centre, and `rotational` is about the reference point."""
+    """The spatial inertia of a rigid body.
+
+    `moment` is mass times centre, and `rotational` is about the reference point.
+    """
 
     mass: Scalar
     moment: Vec3

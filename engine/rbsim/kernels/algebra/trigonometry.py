@@ -18,7 +18,7 @@ _COSINE = [(-1) ** n / math.factorial(2 * n) for n in range(11)]
 
 
 def _polynomial(x: Scalar, coefficients: Sequence[Scalar]) -> Scalar:
-    """By Estrin's scheme, whose halves run side by side."""
+    """Evaluate a polynomial by Estrin's scheme, whose halves run side by side."""
     if len(coefficients) == 1:
         return coefficients[0]
     pairs = [low + high * x for low, high in zip(coefficients[::2], coefficients[1::2], strict=False)]

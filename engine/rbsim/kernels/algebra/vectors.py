@@ -51,7 +51,7 @@ def norm(a: Vec3) -> Scalar:
 
 @value
 class Mat3:
-    """By its columns. Those of a rotation are the inner frame's axes."""
+    """A 3x3 matrix, by its columns. Those of a rotation are the inner frame's axes."""
 
     x: Vec3
     y: Vec3
@@ -113,7 +113,7 @@ def full(s: Sym3) -> Mat3:
 
 
 def symmetric(m: Mat3) -> Sym3:
-    """A matrix that is known to be symmetric. The compiler drops the work on its lower half."""
+    """The Sym3 of a matrix that is known to be symmetric. The compiler drops the work on its lower half."""
     return Sym3(m.x.x, m.y.y, m.z.z, m.y.x, m.z.x, m.z.y)
 
 

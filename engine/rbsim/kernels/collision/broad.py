@@ -46,7 +46,7 @@ def _squares(v: Vec3) -> Vec3:
 
 @kernel
 def choose_axis(sweep: Sweep) -> bool:
-    """Whether it has changed."""
+    """Choose the axis along which the colliders are most spread out, and say whether it has changed."""
     total, squares, origin = ZERO, ZERO, sweep.colliders[0].pose.position
     for collider in sweep.colliders:
         total += collider.pose.position - origin

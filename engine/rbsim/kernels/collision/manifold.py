@@ -132,7 +132,7 @@ def clip_to_face(query: Query, count: int, face_count: int, face_normal: Vec3, o
 
 @kernel
 def clip_lines(query: Query) -> None:
-    """Two round sides touch along a line only while they lie together."""
+    """Add the spots where two round sides touch along a line, which they do only while they lie together."""
     mine, start, line = query.outline, query.other_outline[0], query.other_outline[1] - query.other_outline[0]
     if not dot(line, line) > 0:
         return

@@ -13,7 +13,7 @@ _UNITS = Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0), Vec3(0.0, 0.0, 1.0)
 
 @formula
 def _nearest_on_segments(a: Pose, half_a: Scalar, b: Pose, half_b: Scalar) -> tuple[Vec3, Vec3]:
-    """Each lies along its z axis."""
+    """The nearest points of two segments, each of which lies along its z axis."""
     u, v, apart = a.rotation.z, b.rotation.z, b.position - a.position
     across = cross(u, v)
     square = dot(across, across)
@@ -50,7 +50,7 @@ def _from_box(point: Vec3, half: Vec3) -> tuple[Scalar, Vec3]:
 
 @kernel
 def separate_ball(query: Query) -> None:
-    """From a box or a cylinder, which is a rectangle in the plane through its axis and the ball."""
+    """Separate a ball from a box or a cylinder, which is a rectangle in the plane through its axis and the ball."""
     center, pose, half = query.a.pose.position, query.b.pose, query.b.geometry.half
     point = transpose(pose.rotation) * (center - pose.position)
     if query.b.kind == CYLINDER:
@@ -63,7 +63,10 @@ def separate_ball(query: Query) -> None:
 
 
 def _widest(axes: list[Vec3], other: Pose, half: Vec3, other_half: Vec3) -> tuple[Scalar, Vec3]:
-    """In the frame of the first box. An axis too short to have a direction is passed over."""
+    """The widest gap between two boxes over some axes, and its normal, in the frame of the first box.
+
+    An axis too short to have a direction is passed over.
+    """
     widest, best = -1e300, axes[0]
     for axis in axes:
         square = dot(axis, axis)

@@ -77,6 +77,6 @@ def gap_along(query: Query, normal: Vec3) -> Scalar:
 
 @kernel
 def answer(query: Query, normal: Vec3, distance: Scalar, source: Vec3) -> None:
-    """From the distance between the cores, and the point of a's core."""
+    """Set the normal, the gap and the witness, from the distance between the cores and the point of a's core."""
     query.normal, query.gap = normal, distance - radii(query)
     query.witness = source - normal * query.a.geometry.radius

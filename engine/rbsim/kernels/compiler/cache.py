@@ -72,7 +72,7 @@ def write(name: str, code: bytes) -> None:
 
 
 def read_data(name: str) -> bytes | None:
-    """Data outlives the code, so its name must say all that it depends on."""
+    """The cached data of that name, or None. Data outlives the code, so its name must say all that it depends on."""
     return _read(folder() / "data" / name)
 
 

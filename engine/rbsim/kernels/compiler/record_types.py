@@ -202,7 +202,7 @@ def _call(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -
 @lower_builtin("getiter", TableType)
 @_operation(reversed, TableType, lambda table: CursorType(table, backwards=True)(table))
 def _cursor(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
-    """A cursor is the part of the table that is still to come."""
+    """Start a cursor over a table. A cursor is the part of the table that is still to come."""
     return cgutils.alloca_once_value(builder, arguments[0])
 
 

@@ -120,7 +120,7 @@ def _packed(context: Any, builder: ir.IRBuilder, kind: types.Type, result: Any) 
 
 @functools.cache
 def _result_type(function: Callable[..., Any], arguments: Sequence[types.Type]) -> types.Type:
-    """Found by tracing the formula into a function that is thrown away."""
+    """The type that a formula returns, found by tracing it into a function that is thrown away."""
     builder = ir.IRBuilder(
         ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), []), "probe").append_basic_block()
     )

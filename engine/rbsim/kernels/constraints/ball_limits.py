@@ -27,7 +27,7 @@ def swing_of(turn: Quat, axis: Vec3, spin: Vec3) -> tuple[Scalar, Vec3, Scalar]:
 
 @formula
 def twist_of(turn: Quat, axis: Vec3, spin: Vec3) -> tuple[Scalar, Vec3, Scalar]:
-    """The same for the twist, from -pi to pi."""
+    """The twist, from -pi to pi, its gradient in the body's axes, and its second rate at a steady spin."""
     w, s, side = turn.w, dot(turn.vector, axis), where(turn.w < 0, -1.0, 1.0)
     level, widening, _ = swing_of(turn, axis, spin)
     scale = 1 / larger(level, 1e-12)

@@ -37,7 +37,7 @@ def slope_of(problem: BoundedProblem, row: int) -> tuple[Scalar, float]:
 
 @kernel
 def factorize(problem: BoundedProblem, count: int) -> None:
-    """Cholesky, of the free rows and columns."""
+    """Find the Cholesky factor of the free rows and columns."""
     factor = problem.factor
     for i in range(count):
         for j in range(i + 1):

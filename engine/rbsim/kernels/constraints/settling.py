@@ -57,14 +57,14 @@ def correct_positions(constraints: Constraints) -> float:
 
 @kernel
 def rate_from(row: Row, speeds: Table[Scalar], first: int) -> float:
-    """Of a bounded row, for the speeds that stand from `first` on."""
+    """The rate of a bounded row, for the speeds that stand from `first` on."""
     at = first + row.body.link.dofs[0].index
     return real(row.factor * speeds[at] if row.kind == JOINTS else dot(row.gradient, vector_at(speeds, at)))
 
 
 @kernel
 def correct_speeds(constraints: Constraints) -> None:
-    """An impact without bounce. Dry friction, being finite, takes no part in it."""
+    """Make the speeds obey the rows, by an impact without bounce. Dry friction, being finite, takes no part in it."""
     stepper, needed = constraints.stepper, constraints.rank > 0
     nv, hit, pull = len(constraints.change), False, 0.0
     for row in constraints.equalities:
@@ -103,7 +103,7 @@ def correct_speeds(constraints: Constraints) -> None:
 
 @kernel
 def let_go(row: Row) -> None:
-    """A row that does not hold even now would only put a kink in the step."""
+    """Release a row that does not hold even now, since it would only put a kink in the step."""
     measure(row)
     holds = row.multiplier != 0 and row.least < row.multiplier < row.most
     if row.active and not holds and abs(real(row.acceleration)) > RESTING:
@@ -123,7 +123,10 @@ def lateness(constraints: Constraints) -> Scalar:
 
 @kernel
 def slide_in_time(stepper: Stepper, delay: Scalar) -> None:
-    """A run whose switch comes later follows the old law for longer, and the new one for less."""
+    """Move the state along its slope by `delay`.
+
+    A run whose switch comes later follows the old law for longer, and the new one for less.
+    """
     for index in range(len(stepper.y)):
         stepper.y[index] = stepper.y0[index] + stepper.slopes[index] * delay
     displace(stepper.system, stepper.q0, stepper.y, stepper.q0)

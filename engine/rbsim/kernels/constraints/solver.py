@@ -210,7 +210,7 @@ def apply_sliding_friction(constraints: Constraints) -> None:
 
 @kernel
 def note_force(row: Row) -> None:
-    """For the reactions; the accelerations have it already."""
+    """Add a row's force to the efforts or applied wrenches, for the reactions. The accelerations have it already."""
     if row.kind == JOINTS:
         row.body.link.dofs[0].effort += row.factor * row.multiplier
         row.other.link.dofs[0].effort += row.other_factor * row.multiplier
@@ -224,7 +224,7 @@ def note_force(row: Row) -> None:
 
 @routine
 def constrain(constraints: Constraints) -> None:
-    """Follows `accelerate_links`."""
+    """Correct the accelerations so that they obey the active rows. Follows `accelerate_links`."""
     system, busy = constraints.stepper.system, False
     for rows in (constraints.equalities, constraints.bounded):
         for row in rows:

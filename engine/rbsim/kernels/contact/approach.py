@@ -73,7 +73,7 @@ def sweep_of(collider: Collider, spin: Vec3, span: float) -> tuple[float, float]
 
 @kernel
 def travel_of(pair: Pair, span: float) -> tuple[float, float]:
-    """The same for a pair, with its sliding too."""
+    """How far a pair's spins and sliding move its outlines in a span, and how far from a straight line."""
     a, b = pair.a, pair.b
     mine = velocity_at(a, a.pose.position)
     if b.kind >= TRIANGLES:
@@ -88,7 +88,7 @@ def travel_of(pair: Pair, span: float) -> tuple[float, float]:
 
 @kernel
 def felt_acceleration(collider: Collider) -> float:
-    """At its origin, less gravity."""
+    """The size of a collider's acceleration at its origin, less gravity."""
     link = collider.link
     arm = collider.pose.position - link.pose.position
     return real(norm(acceleration_at(link.drift + link.response, link.velocity.angular, arm).linear))

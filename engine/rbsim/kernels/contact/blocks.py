@@ -70,7 +70,7 @@ def _lone_columns(loads: Wrenches, inverse_inertia_root: Mat3, mass: Scalar) -> 
 def add_columns(
     solver: Solver, first: int, island: ContactIsland, link: Link, loads: Wrenches, effort: Scalar
 ) -> None:
-    """One side of the block whose entries start at `first`."""
+    """Add the columns of one side of the block whose entries start at `first`."""
     if island.state == GROUND:
         return
     if island.is_lone:
@@ -98,7 +98,7 @@ def add_columns(
 
 @kernel
 def close_block(solver: Solver, first: int, kind: int) -> Block:
-    """The block of the entries from `first` on."""
+    """Make a block of the entries from `first` on, and return it."""
     block = solver.blocks[solver.count]
     block.entries = part(solver.entries, first, solver.entry_count - first)
     coupling = across = ZERO
@@ -138,7 +138,7 @@ def impact_reach(world: World, pair: Pair) -> float:
 
 @kernel
 def takes_part(world: World, pair: Pair, point: Point) -> bool:
-    """A step takes all points. Without one, only those count that touch."""
+    """Whether a point takes part in the solve. A step takes all points. Without one, only those count that touch."""
     if world.step > 0 or (point.in_impact and world.at_impact):
         return True
     reach = impact_reach(world, pair) if world.at_impact else 2 * SLOP * size_of(pair)

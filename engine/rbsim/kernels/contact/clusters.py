@@ -87,7 +87,7 @@ def check(world: World, island: ContactIsland) -> None:
 
 @kernel
 def take_step(world: World, step: Scalar) -> None:
-    """Kick and coast. A step of zero only pays what is owed."""
+    """Kick and coast. A step of zero only applies the pending kick."""
     world.step = step
     call(world.routines.kick, world)
     for index in members_of(world):

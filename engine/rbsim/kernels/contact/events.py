@@ -13,7 +13,10 @@ SAME_EVENT = 1.5
 
 @kernel
 def log_impact(world: World, pair: Pair, point: Vec3, impulse: Vec3) -> None:
-    """A pair starts at most one event in a tick, and there is room for that."""
+    """Add an impulse to a pair's impact event.
+
+    A pair starts at most one event in a tick, and there is room for that.
+    """
     if not pair.event or world.now - world.events[pair.event - 1].time > SAME_EVENT * world.tick:
         pair.event = world.event_count = world.event_count + 1
         event = world.events[pair.event - 1]

@@ -40,7 +40,10 @@ def is_fast(world: World, pair: Pair, approach: float) -> bool:
 
 @kernel
 def time_to_impact(world: World, pair: Pair, point: Point, pending_kick: Scalar) -> Scalar:
-    """Infinite if it closes too slowly. Contacts elsewhere may hold one side back, so it errs on the early side."""
+    """The time until a point hits, or infinity if it closes too slowly.
+
+    Contacts elsewhere may hold one side back, so it errs on the early side.
+    """
     place = pair.a.pose.position + point.offset
     approach = approach_at(pair, place)
     point.approach = real(approach)
@@ -122,7 +125,7 @@ def energy_gained(blocks: Table[Block], x: Table[Scalar]) -> float:
 
 @kernel
 def rebound(world: World, blocks: Table[Block]) -> None:
-    """Follows the solve that stopped them."""
+    """Solve again with restitution, so that the points bounce. Follows the solve that stopped them."""
     bouncy, lost = False, -energy_gained(blocks, world.solver.x)
     for block in blocks:
         block.gap = block.impulse.x
@@ -143,7 +146,7 @@ def rebound(world: World, blocks: Table[Block]) -> None:
 
 @routine
 def resolve_impacts(world: World) -> None:
-    """Change the speeds of a cluster, which owes no kick, by the impacts that are marked."""
+    """Change the speeds of a cluster, which has no pending kick, by the impacts that are marked."""
     solver = world.solver
     world.step, world.at_impact = 0.0, True
     call(world.routines.build_blocks, world)

@@ -145,7 +145,7 @@ def coast_lone_body(stepper: Stepper, duration: Scalar) -> None:
 
 @kernel
 def coast_links(island: ContactIsland, duration: Scalar, turn: float) -> None:
-    """By the classic Runge-Kutta step, or by less where that is as good."""
+    """Move the links on with no forces, by the classic Runge-Kutta step, or by less where that is as good."""
     stepper, total = island.stepper, island.total
     copy(stepper.y0, stepper.y)
     copy(stepper.y0, total)
@@ -166,7 +166,7 @@ def coast_links(island: ContactIsland, duration: Scalar, turn: float) -> None:
 
 @kernel
 def fastest_spin(island: ContactIsland) -> float:
-    """A bound on it, from the stepper's speeds."""
+    """A bound on the fastest spin of any of an island's links, from the stepper's speeds."""
     stepper, system = island.stepper, island.stepper.system
     if island.is_lone:
         return real(norm(vector_at(stepper.y0, 9)))

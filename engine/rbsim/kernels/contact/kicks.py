@@ -33,7 +33,10 @@ def add_contact_load(pair: Pair, point: Vec3, wrench: Wrench) -> None:
 
 @kernel
 def keep_forces(world: World, blocks: Table[Block]) -> None:
-    """For the next solve and for the samples. A short kick knows little, and changes them little."""
+    """Keep the impulses as forces, for the next solve and for the samples.
+
+    A short kick knows little, and changes them little.
+    """
     longest = 0.0
     for index in members_of(world):
         island = world.islands[index]
@@ -94,7 +97,7 @@ def prepare_depenetration(world: World, blocks: Table[Block]) -> bool:
 
 @routine
 def kick(world: World) -> None:
-    """Leaves each island's `change` and `shift`, and does not apply them."""
+    """Solve for a cluster's contact impulses. Leaves each island's `change` and `shift`, and does not apply them."""
     solver = world.solver
     call(world.routines.build_blocks, world)
     blocks = part(solver.blocks, 0, solver.count)

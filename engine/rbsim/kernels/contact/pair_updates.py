@@ -120,7 +120,10 @@ def update_may_touch(world: World, pair: Pair, span: float) -> bool:
 
 @routine
 def update_pairs(world: World) -> None:
-    """It changes no motion, so it can be done again once the pool has grown."""
+    """List the pairs that are near in this tick, and find their points and whether they may touch.
+
+    It changes no motion, so it can be done again once the pool has grown.
+    """
     pool, span = world.pool, world.end - world.time
     for island in world.islands:
         island.impact_margin = 0.0

@@ -59,7 +59,7 @@ def blend(world: World, island: ContactIsland, since: Scalar) -> None:
 
 @routine
 def record_samples(world: World) -> None:
-    """Those of one island that come before `sample_until`. It spoils what `evaluate_forces` found."""
+    """Record one island's samples that come before `sample_until`. It spoils what `evaluate_forces` found."""
     island, run = world.island, world.run
     smooth, stepper = island.smooth[0], island.stepper
     moves = island.state == ENGAGED and island.pending_kick + world.step > 0
@@ -83,7 +83,7 @@ def record_samples(world: World) -> None:
 
 @kernel
 def record_until(world: World, island: ContactIsland, until: float) -> None:
-    """A sample at that very time is left for later."""
+    """Record an island's samples before a time. A sample at that very time is left for later."""
     times, sample = world.run.times, island.smooth[0].sample
     if sample < len(times) and times[sample] < until * (1 - TIME_FUZZ):
         world.island, world.sample_until = island, until * (1 - TIME_FUZZ)

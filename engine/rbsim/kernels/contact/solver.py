@@ -80,7 +80,7 @@ class Solver(Record):
 
 @formula
 def _size_squared(v: Vec3) -> float:
-    """Derivatives count, since they must converge too."""
+    """The squared length of a vector. Derivatives count, since they must converge too."""
     slopes = Vec3(slope_size(v.x), slope_size(v.y), slope_size(v.z))
     return real(dot(v, v)) + dot(slopes, slopes)
 
@@ -124,7 +124,10 @@ def warm_up(blocks: Table[Block], x: Table[Scalar]) -> None:
 
 @kernel
 def sweep(blocks: Table[Block], x: Table[Scalar], momentum: float) -> tuple[float, float]:
-    """Returns the squares of its changes, summed: in energy, and in rates."""
+    """Make one Gauss-Seidel sweep of the blocks.
+
+    Returns the squares of its changes, summed: in energy, and in rates.
+    """
     energy = rates = 0.0
     for index in range(len(blocks)):
         block = blocks[index]

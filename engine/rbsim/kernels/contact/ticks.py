@@ -18,7 +18,7 @@ from .world import World, island_of, members_of
 
 @kernel
 def end_of_tick(world: World) -> float:
-    """No tick straddles a break, and none is left a sliver."""
+    """The time at which this tick ends. No tick straddles a break, and none is left a sliver."""
     while world.breaks[world.next_break] <= world.time * (1 + TIME_FUZZ):
         world.next_break += 1
     limit = min(world.run.horizon, world.breaks[world.next_break])
@@ -123,7 +123,7 @@ def cross_tick(world: World) -> None:
 
 @kernel
 def arrive(world: World) -> None:
-    """At the horizon, where no kick is owed: show the state to a controller, or record the last sample."""
+    """Show the state to a controller, or record the last sample. Runs at the horizon, where no kick is pending."""
     world.step = 0.0
     for island in world.islands:
         if island.state == SMOOTH:

@@ -128,7 +128,10 @@ def slots_of(world: World) -> Table[int]:
 
 @kernel
 def configure_solver(world: World, tolerance: float) -> None:
-    """The cluster at work gets its share of the tick's sweeps. A simple one is solved to the last digits."""
+    """Set the solver's tolerances and most sweeps for the cluster at work.
+
+    It gets its part of the tick's sweeps, and a simple one is solved to the last digits.
+    """
     solver = world.solver
     share = max(SWEEP_BUDGET * world.pair_count // max(world.awake_pairs, world.pair_count, 1), LEAST_SHARE)
     solver.tolerance, solver.noise, solver.good_enough = (

@@ -66,7 +66,7 @@ def drive_joints(drives: Drives) -> None:
 
 @routine
 def add_drive_power(drives: Drives) -> None:
-    """Follows `find_reactions`."""
+    """Add the power that drives the animated joints to the system's. Follows `find_reactions`."""
     for drive in drives.rows:
         for dof in drive.body.link.dofs:
             if dof.driven:

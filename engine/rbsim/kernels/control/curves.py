@@ -55,7 +55,10 @@ def vector_on(curve: Curve, system: System, column: int) -> tuple[Vec3, Vec3, Ve
 
 @formula
 def _turning(q: Quat, rate: Quat, curvature: Quat) -> tuple[Quat, Vec3, Vec3]:
-    """For a quaternion of any length, the body rate is 2 vec(q* q') / |q|^2."""
+    """The unit quaternion, the body rate and its rate of change.
+
+    For a quaternion of any length, the body rate is 2 vec(q* q') / |q|^2.
+    """
     scale = 2 / overlap(q, q)
     spin = (conjugate(q) * rate).vector * scale
     return normalized(q), spin, ((conjugate(q) * curvature).vector - spin * overlap(q, rate)) * scale

@@ -36,7 +36,7 @@ from .mixer import Mixing, present_wrench
 
 @value
 class Gains:
-    """Of two loops: an error asks for a rate, and a lag in rate asks for an acceleration."""
+    """The gains of two loops: an error asks for a rate, and a lag in rate asks for an acceleration."""
 
     outer: Scalar
     inner: Scalar
@@ -55,7 +55,7 @@ class Envelope:
 
 
 class Observer(Record):
-    """Its states are the momentum that it expects."""
+    """Estimates an unexplained force or torque. Its states are the momentum that it expects."""
 
     x: State
     y: State
@@ -122,7 +122,7 @@ def at_most(vector: Vec3, size: Scalar) -> Vec3:
 
 @formula
 def within(envelope: Envelope, force: Vec3) -> Vec3:
-    """Height comes first."""
+    """Limit a force to the envelope. Height comes first."""
     lift = clamp(force.z, envelope.least_lift, envelope.most_lift)
     room = smaller(lift * envelope.steepest, sqrt(envelope.most_thrust * envelope.most_thrust - lift * lift))
     return at_most(Vec3(force.x, force.y, 0.0), room) + Vec3(0.0, 0.0, lift)
@@ -130,7 +130,7 @@ def within(envelope: Envelope, force: Vec3) -> Vec3:
 
 @formula
 def leaning(force: Vec3, heading: Scalar) -> Quat:
-    """Turned to the heading, and then tilted the shortest way onto the force."""
+    """The attitude that is turned to the heading, and then tilted the shortest way onto the force."""
     sine, cosine = sin_cos(0.5 * heading)
     return normalized(Quat(norm(force) + force.z, Vec3(-force.y, force.x, 0.0))) * Quat(
         cosine, Vec3(0.0, 0.0, sine)
@@ -139,7 +139,10 @@ def leaning(force: Vec3, heading: Scalar) -> Quat:
 
 @formula
 def tilt_and_yaw(error: Quat) -> tuple[Vec3, Vec3]:
-    """Each is an axis times twice the sine of half the angle. Yaw has no meaning upside down, and fades there."""
+    """Split an attitude error into tilt and yaw.
+
+    Each is an axis times twice the sine of half the angle. Yaw has no meaning upside down, and fades there.
+    """
     w, z = error.w, error.vector.z
     upright = w * w + z * z
     yaw = where(upright > 1e-20, normalized(Quat(w, Vec3(0.0, 0.0, z))), UNTURNED)
@@ -222,7 +225,7 @@ def steer_craft(pilot: Pilot) -> None:
 
 @routine
 def update_observers(pilot: Pilot) -> None:
-    """Follows the rotors."""
+    """Give the observers the force and torque that they should expect. Follows the rotors."""
     link, wrench = pilot.link, present_wrench(pilot.mixing)
     axes = link.pose.rotation * pilot.mount
     velocity = motion_at(link.velocity, link.pose.rotation * pilot.center).linear
@@ -238,7 +241,10 @@ def update_observers(pilot: Pilot) -> None:
 
 @routine
 def watch_path(pilot: Pilot) -> None:
-    """A miss counts while the target moves. One that stands still is flown to, in whatever time that takes."""
+    """Note the worst miss of the path, and its time.
+
+    A miss counts while the target moves. One that stands still is flown to, in whatever time that takes.
+    """
     system = pilot.system
     if system.time == 0:
         pilot.head_start = pilot.miss

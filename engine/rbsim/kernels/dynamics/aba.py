@@ -45,7 +45,10 @@ def pass_inwards(link: Link, inertia: Articulated, demand: Wrench) -> None:
 
 @routine
 def accelerate_links(system: System) -> None:
-    """Follows `move_links`, and uses up the demands that it left."""
+    """Find the accelerations by the articulated-body algorithm.
+
+    Follows `move_links`, and uses up the demands that it left.
+    """
     for link in reversed(system.links):
         inertia, demand = link.articulated, link.demand
         if link.joint == REVOLUTE:
@@ -67,7 +70,10 @@ def accelerate_links(system: System) -> None:
 
 @routine
 def accelerate_lone_body(system: System) -> None:
-    """The same accelerations, for one free link that lies at its centre of mass. It leaves no factorisation."""
+    """Find the accelerations of one free link that lies at its centre of mass.
+
+    They are those of `accelerate_links`, but it leaves no factorisation.
+    """
     link = system.links[0]
     inertia, demand = link.inertia, link.demand
     link.response = Motion(-solve(inertia.rotational, demand.torque), -demand.force / inertia.mass)

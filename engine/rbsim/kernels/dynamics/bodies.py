@@ -45,7 +45,10 @@ class PointQuery(Record):
 
 @routine
 def jacobian(request: PointQuery) -> None:
-    """Each state's answer is the transpose, a row of six per freedom, and must start as zeros."""
+    """Find the Jacobian of a point of a body.
+
+    Each state's answer is the transpose, a row of six per freedom, and must start as zeros.
+    """
     query, system = request.query, request.query.system
     for state in range(query.states):
         load_positions(query, state)

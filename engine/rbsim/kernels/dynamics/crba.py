@@ -15,7 +15,10 @@ from .queries import Query, accept, load_positions
 
 @routine
 def mass_matrix(query: Query) -> None:
-    """The answer must start as zeros. Axes and poses are left about each tree's root, where entries need no shifts."""
+    """Find each state's mass matrix, by the composite-rigid-body algorithm.
+
+    The answer must start as zeros. Axes and poses are left about each tree's root, where entries need no shifts.
+    """
     system = query.system
     size, dofs = len(system.dofs), system.dofs
     for state in range(query.states):

@@ -70,7 +70,10 @@ class DofSlopes(Record):
 
 
 class Columns(Record):
-    """Its Scalars are packs. Both matrices have a row of `width` packs for each freedom."""
+    """The columns that `apply_inverse_mass` works on.
+
+    Its Scalars are packs. Both matrices have a row of `width` packs for each freedom.
+    """
 
     parents: Table[int]  # the freedom before each; that of a root is one past the last
     factors: Table[float]
@@ -83,7 +86,10 @@ class Columns(Record):
 
 
 class SlopeQuery(Record):
-    """Each row of a matrix has the slopes in q, then in v. For forward dynamics those in tau follow."""
+    """A query for the slopes of the dynamics.
+
+    Each row of a matrix has the slopes in q, then in v. For forward dynamics those in tau follow.
+    """
 
     query: Query
     world: LinkSlopes
@@ -122,7 +128,7 @@ def _whirled(subtree: Subtree, spin: Vec3) -> Wrench:
 
 @kernel
 def sweep_outwards(request: SlopeQuery) -> None:
-    """Follows `move_links`. Takes each freedom's `acceleration`."""
+    """Find each link's motion and the rates of its axes. Follows `move_links`. Takes each freedom's `acceleration`."""
     for slopes in request.links:
         link, parent = slopes.link, slopes.parent
         place = ZERO if parent is request.world else parent.place + link.offset
@@ -146,7 +152,10 @@ def sweep_outwards(request: SlopeQuery) -> None:
 
 @kernel
 def sweep_inwards(request: SlopeQuery, matrix: Table[float], sign: float) -> None:
-    """Entries for freedoms on different branches are left as they are."""
+    """Write the slopes of the efforts, times `sign`, into `matrix`.
+
+    Entries for freedoms on different branches are left as they are.
+    """
     dofs, parents, size, width = request.dofs, request.parents, len(request.dofs), request.width
     for slopes in reversed(request.links):
         link, subtree = slopes.link, slopes.subtree
@@ -200,7 +209,10 @@ def apply_inverse_mass(columns: Columns) -> None:
 
 @kernel
 def load_state(query: Query, state: int) -> Scalar:
-    """What is given counts both as the efforts and as the accelerations. Returns the sum of it all."""
+    """Load one state and move the links.
+
+    What is given counts both as the efforts and as the accelerations. Returns the sum of it all.
+    """
     system, total = query.system, 0.0
     load_positions(query, state)
     for dof in system.dofs:
@@ -216,7 +228,7 @@ def load_state(query: Query, state: int) -> Scalar:
 
 @routine
 def inverse_dynamics_slopes(request: SlopeQuery) -> None:
-    """The answer must start as zeros."""
+    """Find each state's slopes of the efforts in q and v. The answer must start as zeros."""
     query, size = request.query, len(request.dofs) * request.width
     for state in range(query.states):
         if not accept(query, state, load_state(query, state)):

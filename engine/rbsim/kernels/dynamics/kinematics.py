@@ -46,13 +46,13 @@ def put_quaternion(numbers: Table[Scalar], at: int, q: Quat) -> None:
 
 @kernel
 def turns_freely(link: Link) -> bool:
-    """Its last four coordinates are a quaternion, and its last three speeds a body rate."""
+    """Whether its last four coordinates are a quaternion, and its last three speeds a body rate."""
     return link.joint >= SPHERICAL
 
 
 @inlined
 def place_link(link: Link) -> tuple[Mat3, Vec3]:
-    """Its rotation and its offset from its parent. It sets the axes of its freedoms."""
+    """Set the axes of a link's freedoms, and return its rotation and its offset from its parent."""
     parent, q, dofs, joint = link.parent, link.q, link.dofs, link.joint
     base = parent.pose.rotation * link.placement.rotation
     offset = parent.pose.rotation * link.placement.position

@@ -9,7 +9,10 @@ WIDTH = PACK.width
 
 
 class PackedQuery(Record):
-    """`query` is on packs and holds one state. The `lanes` are its four tables, seen as plain numbers."""
+    """A batch of states to answer in packs.
+
+    `query` is on packs and holds one state. The `lanes` are its four tables, seen as plain numbers.
+    """
 
     query: Query
     answer_one: Routine
@@ -34,7 +37,7 @@ def gather(rows: Table[float], state: int, lanes: Table[float], lane: int) -> No
 
 @routine
 def answer_in_packs(request: PackedQuery) -> None:
-    """The last pack is filled up with the last state."""
+    """Answer a batch of states, a pack at a time. The last pack is filled up with the last state."""
     width = len(request.answer_lanes) // WIDTH
     for first in range(0, request.states, WIDTH):
         for lane in range(WIDTH):

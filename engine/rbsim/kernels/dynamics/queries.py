@@ -12,7 +12,10 @@ ANSWERED, NOT_FINITE, MASSLESS = range(3)
 
 
 class Query(Record):
-    """The system holds the whole model in the user's order and coordinates. Tables have a row per state."""
+    """A batch of states and their answers.
+
+    The system holds the whole model in the user's order and coordinates. Tables have a row per state.
+    """
 
     system: System
     move: Routine

@@ -23,7 +23,7 @@ def pass_on(body: Body) -> None:
 
 @routine
 def find_reactions(system: System) -> None:
-    """Follows the accelerations."""
+    """Find the wrench that each body gets through its joint, as its `load`. Follows the accelerations."""
     for body in system.bodies:
         link = body.link
         inertia = turned_inertia(link.pose.rotation, body.inertia)

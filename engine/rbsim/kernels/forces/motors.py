@@ -37,7 +37,10 @@ class JointMotors(Record):
 
 @kernel
 def motor_implicit_inertia(motor: JointMotor, span: float, asked: Scalar, governed: Scalar) -> Scalar:
-    """At its limit a motor is a steady force, and its gains count for less the further past that they ask."""
+    """A motor's `implicit_inertia`.
+
+    At its limit a motor is a steady force, and its gains count for less the further past that they ask.
+    """
     extra = implicit_inertia(span, motor.stiffness, motor.damping) * (0.0 if motor.mode == EFFORT else 1.0)
     if governed != asked:
         extra = implicit_inertia(span, 0.0, motor.governor)

@@ -111,7 +111,7 @@ def thrust_at(blades: Blades, collective: Scalar) -> Scalar:
 
 @formula
 def disc_wrench(blades: Blades, axes: Mat3, spin: float, thrust: Scalar, x: Scalar, y: Scalar) -> Wrench:
-    """About the hub, for a disc that leans towards x and y."""
+    """The rotor's wrench about the hub, for a disc that leans towards x and y."""
     lean = axes.x * x + axes.y * y
     drag = blades.profile_torque + blades.induced_torque * abs(thrust) * sqrt(abs(thrust))
     torque = cross(axes.z, lean) * blades.hub_stiffness - axes.z * (spin * drag)

@@ -63,7 +63,7 @@ TABLEAUS = {
 
 
 class Method(Record):
-    """Each table of weights has one column per stage."""
+    """An integrator's tableau. Each table of weights has one column per stage."""
 
     order: int
     end: int

@@ -18,7 +18,7 @@ SLOPE_LEEWAY = 100.0
 
 @kernel
 def body_mass(stepper: Stepper, weights: Table[float], row: int, total: Table[Scalar]) -> None:
-    """total = h sum(weights[row] k)."""
+    """Sum the stages' slopes k with one row of weights: total = h sum(weights[row] k)."""
     width, h = len(stepper.method.nodes), stepper.size
     first = h * weights[row * width]
     for index in range(len(total)):
@@ -67,7 +67,7 @@ def error_squared(stepper: Stepper, row: int) -> float:
 
 @kernel
 def relative_error(stepper: Stepper) -> float:
-    """Of the step just tried: up to 1 is good enough."""
+    """The error of the step just tried, relative to the tolerance: up to 1 is good enough."""
     error = error_squared(stepper, 0)
     if error > 0 and len(stepper.method.errors) > len(stepper.method.nodes):
         # DOP853 sharpens its fifth-order estimate with a third-order one.

@@ -331,7 +331,7 @@ class Memory:
         return self.shared(int, np.array(numbers, dtype=np.int64).view(np.float64))
 
     def grown(self, table: Table[Item], length: int) -> Table[Item]:
-        """A longer copy, of a table whose pointers were set by kernels."""
+        """A longer copy of a table whose pointers were set by kernels."""
         larger = self.table(table._hint, length)
         larger.lanes.view(np.int64)[: len(table)] = table.lanes.view(np.int64)
         return larger

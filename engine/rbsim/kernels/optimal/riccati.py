@@ -89,7 +89,10 @@ def choose_gains(riccati: Riccati, first: int, gains: Table[float]) -> None:
 
 @routine
 def sweep_back(riccati: Riccati) -> None:
-    """Leaves the gains, and in the last entry of `value` twice the change in cost that they promise."""
+    """Run the backward Riccati pass.
+
+    Leaves the gains, and in the last entry of `value` twice the change in cost that they promise.
+    """
     count, width, value, quality = riccati.controls, riccati.width, riccati.value, riccati.quality
     size = count + width
     for at in range(len(value)):

@@ -89,7 +89,7 @@ def store(shots: Shots, state: Table[float]) -> None:
 
 @kernel
 def measure_gap(shots: Shots, state: Table[float], gap: Table[Scalar]) -> None:
-    """From a state to the islands' present one."""
+    """Write into `gap` the difference from a state to the islands' present one, in the tangent space."""
     at = column = 0
     for island in shots.islands:
         q = island.stepper.q0
@@ -145,7 +145,10 @@ def shoot(shots: Shots) -> None:
 
 @routine
 def shoot_contact(request: ContactShots) -> None:
-    """Every interval starts with no memory of contact, so that its state is all that it depends on."""
+    """Run one interval with contact.
+
+    It starts with no memory of contact, so that its state is all that it depends on.
+    """
     shots, world = request.shots, request.world
     for island in world.islands:
         island.state, island.stepper.system.is_engaged = SMOOTH, False

@@ -1,6 +1,6 @@
 """Advancing a run. Islands do not act on one another, so each has its own steps.
 
-A call returns when its share of work is done, and the next resumes exactly: where a call stops has no effect
+A call returns when its chunk of work is done, and the next resumes exactly: where a call stops has no effect
 on the steps that are taken.
 """
 

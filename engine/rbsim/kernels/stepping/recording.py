@@ -12,7 +12,7 @@ from ..language import Record, Scalar, Table, kernel, part, routine
 
 
 class Output(Record):
-    """Each table has a row per sample, in the user's order."""
+    """The samples of a run. Each table has a row per sample, in the user's order."""
 
     sample: int  # the row being written
     nq: int
@@ -66,7 +66,7 @@ def add_load(loads: Table[Scalar], row: int, body: Body) -> None:
 
 @routine
 def record_reactions(recording: Recording) -> None:
-    """Follows `find_reactions`."""
+    """Add the joints' reactions and the supports' loads to the sample. Follows `find_reactions`."""
     system, output = recording.system, recording.output
     for body in system.bodies:
         add_load(output.reactions, output.sample * output.body_count + body.index, body)

@@ -16,7 +16,10 @@ from .findings import colliders_of
 
 
 class ContactState(NamedTuple):
-    """Islands go by their names, and colliders by their indices, which hold while `colliders` stays the same."""
+    """What a run's contacts carry over to a later run.
+
+    Islands go by their names, and colliders by their indices, which hold while `colliders` stays the same.
+    """
 
     start_overlaps: dict[tuple[int, int], float]
     still_times: dict[str, float]

@@ -106,7 +106,7 @@ class Geometries:
         return piece
 
     def _lists(self, entries: Indices, count: int) -> records.Lists:
-        """From rows of (list, item)."""
+        """Pack `count` lists, from rows of (list, item)."""
         starts = np.r_[0, np.cumsum(np.bincount(entries[:, 0], minlength=count))]
         items = entries[np.argsort(entries[:, 0], kind="stable"), 1]
         return self._memory.record(
@@ -115,7 +115,7 @@ class Geometries:
 
 
 def _in_morton_order(points: Array) -> Indices:
-    """Along a curve that fills space, so that runs of them lie close together."""
+    """The order of the points along a curve that fills space, so that runs of them lie close together."""
     cells = ((points - points.min(axis=0)) / (np.ptp(points, axis=0).max() or 1.0) * (2**20 - 1)).astype(
         np.int64
     )
@@ -126,7 +126,10 @@ def _in_morton_order(points: Array) -> Indices:
 
 
 def _tree_of_boxes(corners: Array) -> Array:
-    """As `kernels.collision.meshes` reads it. Spare leaves are inside out, and meet nothing."""
+    """A tree of boxes around triangles, as `kernels.collision.meshes` reads it.
+
+    Spare leaves are inside out, and meet nothing.
+    """
     firsts = np.arange(0, len(corners), LEAF_TRIANGLES)
     leaves = 1 << (len(firsts) - 1).bit_length()
     tree = np.tile([[np.inf], [-np.inf]], (2 * leaves, 1, 3))

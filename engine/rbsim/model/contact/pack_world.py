@@ -85,7 +85,7 @@ def fall_time(size: float, gravity: float) -> float:
 
 
 class PackedWorld:
-    """Made before its islands are packed, and sealed after them."""
+    """The contact world of a run. It is made before its islands are packed, and sealed after them."""
 
     def __init__(self, setup: Setup, plan: ContactPlan) -> None:
         self._setup, self._plan, self._memory = setup, plan, setup.memory

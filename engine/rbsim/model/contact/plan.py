@@ -23,7 +23,7 @@ from .geometries import core_of
 
 
 class ContactPlan:
-    """`islands` is empty if nothing can collide."""
+    """Which bodies and islands can collide. `islands` is empty if nothing can collide."""
 
     def __init__(self, spec: Description, tree: Tree, islands: Sequence[Island]) -> None:
         self._tree = tree
@@ -66,7 +66,7 @@ class ContactPlan:
         return min(node.index, other.index) * len(self._tree.nodes) + max(node.index, other.index)
 
     def _rigid_with(self, node: Node | None) -> list[Node]:
-        """A moving body stands for all that is welded to it."""
+        """The bodies with solid shapes that a body stands for. A moving body stands for all that is welded to it."""
         family = [] if node is None else node.carrier.welded if node.carrier else [node]
         return [member for member in family if member in self.shapes]
 

@@ -52,7 +52,7 @@ class ConservationLedger:
 
 
 def _kept_axes(island: Island, gravity: Array) -> Array:
-    """The projection onto the directions in which a group's angular momentum is conserved."""
+    """The projection onto the directions in which an island's angular momentum is conserved."""
     if island.floats:
         return np.eye(3)
     root, *others = island.roots

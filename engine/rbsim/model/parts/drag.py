@@ -18,7 +18,7 @@ _GUSTS_PER_AXIS = 8
 
 
 def pack_air(memory: Memory, wind: Wind) -> Air:
-    """Gusts are sine waves over four octaves, with the power per octave of Kolmogorov's turbulence."""
+    """Pack the wind. Gusts are sine waves over four octaves, with the power per octave of Kolmogorov's turbulence."""
     # Python promises the same numbers from `random()` in every version; NumPy's generators do not.
     draw, gusts = random.Random(wind.seed).random, []
     for axis in np.eye(3) if wind.gusts else ():

@@ -48,7 +48,10 @@ def pack_forces(packed: PackedIsland) -> None:
 
 
 def _resolve_ringing(packed: PackedIsland, node: Node) -> None:
-    """In contact a spring is stable at any step, but one that rings dies down too slowly unless steps follow it."""
+    """Limit the step in contact, if a joint's spring rings.
+
+    In contact a spring is stable at any step, but one that rings dies down too slowly unless steps follow it.
+    """
     joint = vars(node.joint)
     mobility = packed.setup.tree.mobility(node.name, node.mass.center_of_mass)[
         0 if isinstance(node.joint, Prismatic) else 1

@@ -70,7 +70,7 @@ def pack_motors(packed: PackedIsland) -> None:
 
 
 def _set_gains(motor: Motor, record: JointMotor, inertia: float) -> None:
-    """A gain that is not given makes the pair critically damped."""
+    """Set a motor's gains for the inertia that it drives. A gain that is not given makes the pair critically damped."""
     if not inertia > 0:
         return  # The run refuses a massless joint by itself.
     stiffness, damping = motor.stiffness, motor.damping
