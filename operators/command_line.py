@@ -24,7 +24,7 @@ PRESET_SAMPLES = 64
 
 
 def main(arguments: list[str]) -> int:
-    """The exit code: 0, 1 for a failure, 2 for a mistake in the arguments."""
+    """Run the command, and return its exit code: 0, 1 for a failure, 2 for a mistake in the arguments."""
     try:
         options = _parse(arguments)
     except SystemExit as stop:

@@ -33,7 +33,10 @@ class RBSIM_OT_live(bpy.types.Operator):
         return attempt(self, context, work)
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> Outcome:
-        """A timer runs the session. This only listens, and leaves with the first event after its end."""
+        """Handle Esc and Ctrl-clicks, and leave with the first event after the session ends.
+
+        A timer runs the session; this only listens.
+        """
         if session.current() is not self._session:
             return {"CANCELLED", "PASS_THROUGH"}
         if event.type == "ESC" and event.value == "PRESS":

@@ -50,7 +50,7 @@ class Editing(bpy.types.Operator):
         return attempt(self, context, finishing)
 
     def work(self, context: bpy.types.Context) -> list[str] | None:
-        """Returns any warnings."""
+        """Do the operator's work, and return any warnings."""
         raise NotImplementedError
 
 

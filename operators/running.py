@@ -22,7 +22,7 @@ _HISTORY = (bpy.app.handlers.undo_pre, bpy.app.handlers.redo_pre)
 
 
 def abandon() -> None:
-    """Blender does not cancel a running operator whose class is taken away."""
+    """Cancel the running operator, which Blender does not do when its class is taken away."""
     for operator in active[:]:
         operator.cancel(bpy.context)
 

@@ -19,7 +19,7 @@ MOVING = (*ONE_FREEDOM, "FREE", "SPHERICAL", "PLANAR")
 
 
 def _joint_value(settings: Any, name: str, text: str) -> tuple[str, str]:
-    """The label and the property that show it: in metres for a slider, else as an angle."""
+    """The label and the property that show a joint value: in metres for a slider, else as an angle."""
     return (f"{text} (m)", name) if settings.joint == "PRISMATIC" else (text, f"{name}_angle")
 
 

@@ -24,7 +24,7 @@ class Sidebar(bpy.types.Panel):
 
 
 def paragraph(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, icon: Any = "NONE") -> None:
-    """Blender's labels do not wrap."""
+    """Draw text wrapped to the region's width, since Blender's labels do not wrap."""
     points = context.region.width / (context.preferences.system.ui_scale or 1)
     column = layout.column(align=True)
     column.scale_y = 0.8
@@ -43,14 +43,14 @@ def readout(layout: bpy.types.UILayout, label: str, *values: str) -> None:
 
 
 def titled(layout: bpy.types.UILayout, settings: bpy.types.PropertyGroup, name: str) -> None:
-    """A vector in one row under its name, which leaves room for the unit."""
+    """Draw a vector in one row under its name, which leaves room for the unit."""
     column = layout.column(align=True)
     column.label(text=settings.bl_rna.properties[name].name)
     column.row(align=True).prop(settings, name, text="")
 
 
 def has_faces(obj: bpy.types.Object) -> bool:
-    """Whether it is of a kind that can."""
+    """Whether the object is of a kind that can have faces."""
     return obj.type not in ("EMPTY", "CAMERA", "LIGHT") or obj.is_instancer
 
 
@@ -73,7 +73,7 @@ class OfAnyBody(Sidebar):
 
 
 def named_body(layout: bpy.types.UILayout, context: bpy.types.Context) -> Any:
-    """The active body. A bone is named at the top of the layout, since its armature may be a body too."""
+    """Return the active body, and if it is a bone draw its name, since its armature may be a body too."""
     body = active_body(context)
     if is_bone(body):
         layout.label(text=body.name, icon="BONE_DATA", translate=False)
@@ -107,7 +107,7 @@ class JointUnits(NamedTuple):
 
 
 def switched(layout: bpy.types.UILayout, settings: Any, name: str, text: str, shown: str = "") -> None:
-    """A value beside the box that puts it to use."""
+    """Draw a value beside the box that puts it to use."""
     row = layout.row(align=True)
     row.prop(settings, f"use_{name}", text="")
     value = row.row(align=True)
@@ -116,7 +116,7 @@ def switched(layout: bpy.types.UILayout, settings: Any, name: str, text: str, sh
 
 
 def keyed(layout: bpy.types.UILayout, settings: Any, name: str, text: str, index: int = -1) -> None:
-    """A value beside the dot that keyframes it."""
+    """Draw a value beside the dot that keyframes it."""
     row = layout.row(align=True)
     row.prop(settings, name, text=text, index=index)
     row.prop_decorator(settings, name, index=index)

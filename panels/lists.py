@@ -30,7 +30,7 @@ def _draw_list(layout: bpy.types.UILayout, context: bpy.types.Context, kind: Ent
 
 
 def _draw_rows(layout: bpy.types.UILayout, entry: Any, names: tuple[str, ...]) -> None:
-    """Switches stand side by side, and all else one under another."""
+    """Draw these fields of an entry: switches side by side, and all else one under another."""
     fields = entry.bl_rna.properties
     together = layout.row() if fields[names[0]].type == "BOOLEAN" else layout.column(align=True)
     for name in names:

@@ -8,7 +8,7 @@ from .layout import Sidebar, keyed, paragraph
 
 
 def _leaders(bodies: list[bpy.types.Object]) -> list[bpy.types.Object]:
-    """A joint that is geared to another moves with that one's slider."""
+    """The bodies whose joints get a slider. A joint that is geared to another moves with that one's."""
     jointed = [body for body in bodies if body.rbsim.joint in posing.ONE_FREEDOM]
     return [body for body in jointed if not any(gear.other in jointed for gear in body.rbsim.couplings)]
 

@@ -97,7 +97,7 @@ class Worker:
         return False
 
     def stop(self) -> None:
-        """What it has finished stays in the cache."""
+        """End the process, if one is running. What it has finished stays in the cache."""
         if self._running:
             process, log = self._running
             process.terminate()

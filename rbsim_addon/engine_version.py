@@ -6,7 +6,10 @@ STAMP = Path(__file__).with_name("engine_version.txt")
 
 
 def mismatch() -> str | None:
-    """What is wrong and how to mend it. A checkout has no stamp, and takes any engine."""
+    """What is wrong with the loaded engine and how to mend it, or None if it is the right one.
+
+    A checkout has no stamp, and takes any engine.
+    """
     remedy = "Restart Blender. If this stays, uninstall rbsim, restart, and install the zip for your system."
     try:
         import rbsim

@@ -26,7 +26,7 @@ _SETTINGS = {
 
 
 def make_bodies(objects: Collection[bpy.types.Object], joint: str | None) -> None:
-    """With no joint, they stop being bodies and keep their settings."""
+    """Make the objects bodies with this joint. With none, they stop being bodies and keep their settings."""
     _check(objects)
     for obj in objects:
         obj.rbsim.enabled = joint is not None
@@ -35,7 +35,7 @@ def make_bodies(objects: Collection[bpy.types.Object], joint: str | None) -> Non
 
 
 def copy_settings(source: Owner, targets: Collection[Owner], kinds: Collection[str]) -> None:
-    """The targets become bodies. Keys on the settings are not copied."""
+    """Copy these kinds of setting to the targets, which become bodies. Keys on them are not copied."""
     if not source.rbsim.enabled:
         raise messages.refusal(source, "is not a body. Select the body to copy from last.")
     _check(targets)

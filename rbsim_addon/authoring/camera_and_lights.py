@@ -27,7 +27,7 @@ FILL = 0.92
 def add_camera_and_lights(
     context: bpy.types.Context, rig: BuiltRig, origin: Sequence[float], aim_camera: bool
 ) -> None:
-    """Add what is missing. The user's own camera moves only if `aim_camera` says so."""
+    """Add the camera, sun and backdrop that are missing. The user's camera moves only with `aim_camera`."""
     scene = rig.scene
     centers, radii = (part / rig.units.metres for part in extents.swept_balls(rig.spec))
     centers += origin
@@ -67,7 +67,7 @@ def add_camera_and_lights(
 
 
 def zoom_to(context: bpy.types.Context, rig: BuiltRig) -> None:
-    """Frame it as it stands, if the scene holds nothing else to look at."""
+    """Frame the rig as it stands in the viewport, if the scene holds nothing else to look at."""
     ours = set(rig.collection.objects)
     meshes = [obj for obj in ours if obj.type == "MESH"]
     if meshes and all(obj in ours or obj.type in ("CAMERA", "LIGHT") for obj in rig.scene.objects):
@@ -77,7 +77,10 @@ def zoom_to(context: bpy.types.Context, rig: BuiltRig) -> None:
 
 
 def _zoom_views(context: bpy.types.Context, center: Vector, radius: float) -> None:
-    """From Blender's usual distance a preset is a speck. With no view at hand, the saved file gets these."""
+    """Zoom the 3D view to this ball, since from Blender's usual distance a preset is a speck.
+
+    In the background, with no view at hand, all the views that the file saves are zoomed.
+    """
     spaces = [area.spaces.active for screen in bpy.data.screens for area in screen.areas]
     for space in spaces if bpy.app.background else [context.space_data]:
         if isinstance(space, bpy.types.SpaceView3D) and space.region_3d:
@@ -91,7 +94,7 @@ def _add(scene: bpy.types.Scene, data: bpy.types.ID) -> bpy.types.Object:
 
 
 def _aim(scene: bpy.types.Scene, camera: bpy.types.Object, centers: Array, radii: Array) -> None:
-    """Bring it as near as it can come with all these balls in view."""
+    """Aim the camera, and bring it as near as it can come with all these balls in view."""
     corner, turn = camera.data.view_frame(scene=scene)[0], TOWARDS_CAMERA.to_track_quat("Z", "Y").to_matrix()
     seen, slopes = centers @ np.array(turn), FILL * np.abs([corner.x / corner.z, corner.y / corner.z])
     # Where the four sides of the view cross the plane of depth zero, when each just touches a ball.

@@ -28,7 +28,10 @@ _LOOSE = {
 
 
 class _Link(NamedTuple):
-    """`freedom` is that of a hinge or a slider, in the words of Blender's properties."""
+    """One of Blender's constraints, with the joint that it becomes.
+
+    `freedom` is that of a hinge or a slider, in the words of Blender's properties.
+    """
 
     empty: Any
     joint: str
@@ -176,7 +179,10 @@ def _make_loop(link: _Link, losses: Losses) -> None:
 
 
 def _make_motor(empty: Any, units: Units, losses: Losses) -> None:
-    """It drives along or about its X axis, which must be that of a joint between its two bodies."""
+    """Convert a motor constraint to a speed motor on a joint.
+
+    It drives along or about its X axis, which must be that of a joint between its two bodies.
+    """
     theirs = empty.rigid_body_constraint
     is_second = theirs.object2.parent == theirs.object1
     child, parent = (theirs.object2, theirs.object1) if is_second else (theirs.object1, theirs.object2)

@@ -28,7 +28,7 @@ MOST_NAMES = 4
 
 
 def convert(context: bpy.types.Context) -> tuple[int, list[str]]:
-    """The number of new bodies, and what did not carry over."""
+    """Convert Blender's own rigid bodies. Return the number of new bodies, and what did not carry over."""
     scene, world = context.scene, context.scene.rigidbody_world
     members = set(world.collection.all_objects) if world and world.collection else set()
     theirs = [obj for obj in sorted(scene.objects, key=hierarchy.rank) if obj in members and obj.rigid_body]

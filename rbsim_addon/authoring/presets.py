@@ -18,7 +18,7 @@ from .camera_and_lights import add_camera_and_lights
 def add_preset(
     context: bpy.types.Context, name: str, given: Mapping[str, float], aim_camera: bool = False
 ) -> None:
-    """Build it at the 3D cursor."""
+    """Build a preset at the 3D cursor, with a camera and lights if the scene lacks them."""
     origin = context.scene.cursor.location.to_tuple()
     add_camera_and_lights(
         context, add_spec(context, rbsim.presets.ALL[name](**given), origin), origin, aim_camera

@@ -22,7 +22,10 @@ from ..translate.read_bones import ALONG
 
 
 class _Limb(NamedTuple):
-    """The radius is a share of the skeleton's size, and the angles are in degrees."""
+    """The size and joint limits of one kind of limb, and the words in a bone's name that mark it.
+
+    The radius is a share of the skeleton's size, and the angles are in degrees.
+    """
 
     words: str
     radius: float
@@ -64,7 +67,7 @@ def make_ragdoll(
     strength: float,
     pins_root: bool,
 ) -> list[bpy.types.PoseBone]:
-    """Of the chosen bones, or of all that matter if there are none. Returns those that became bodies."""
+    """Make bodies of the chosen bones, or of all that matter if none are chosen, and return them."""
     if armature.library or armature.override_library:
         raise messages.refusal(
             armature, "is linked from another file, so it cannot be changed. Make it local."
@@ -123,7 +126,7 @@ def _is_detail(bone: bpy.types.PoseBone, size: float) -> bool:
 
 
 def _keyed_turns(bone: bpy.types.PoseBone, first_frame: int) -> list[np.ndarray]:
-    """From the rest pose, at the start and at each key: the limits must leave room for them."""
+    """The bone's turns from its rest pose, at the start and at each key, which its limits must allow."""
     keyed = bone_channels.own_curves(bone)
     frames = {first_frame, *(key.co[0] for _, curve in keyed for key in curve.keyframe_points)}
     return list(
@@ -134,7 +137,11 @@ def _keyed_turns(bone: bpy.types.PoseBone, first_frame: int) -> list[np.ndarray]
 
 
 def _make_hinge(bone: bpy.types.PoseBone, first_frame: int) -> bool:
-    """False if its rest pose is too straight to show the axis, or its keys turn it about another."""
+    """Give a knee or an elbow a hinge with limits, and return whether that could be done.
+
+    It cannot if the rest pose is too straight to show the axis or is folded past `MOST_BEND`, or if the keys
+    turn the bone about another axis.
+    """
     above = np.diff(_ends(bone.parent), axis=0)[0] @ np.array(bone.bone.matrix_local)[:3, :3]
     axis = np.cross(above, ALONG)
     bend = math.atan2(np.linalg.norm(axis), above @ ALONG)

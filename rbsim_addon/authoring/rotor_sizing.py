@@ -32,7 +32,10 @@ MAIN_DRAG = 0.06
 
 
 class _Hub(NamedTuple):
-    """In metres and world axes. `arm` is level, from the centre of mass. `radius` is 0 with no blades."""
+    """A rotor's place and size, in metres and world axes.
+
+    `arm` is level, from the centre of mass. `radius` is 0 with no blades.
+    """
 
     obj: bpy.types.Object
     arm: Array
@@ -42,7 +45,10 @@ class _Hub(NamedTuple):
 def make_rotors(
     context: bpy.types.Context, chosen: Collection[bpy.types.Object], is_helicopter: bool
 ) -> None:
-    """Of the chosen parts of one body, those that are not under another. The craft must stand about level."""
+    """Make rotors of the chosen parts of one body, sized to hover.
+
+    Parts that are under another chosen one are left as its blades. The craft must stand about level.
+    """
     parts = [obj for obj in chosen if not obj.rbsim.enabled and hierarchy.body_of(obj)]
     parts = [obj for obj in parts if not any(link in parts for link in hierarchy.lineage(obj.parent))]
     craft = _check(parts, is_helicopter)
@@ -123,7 +129,10 @@ def _point(hub: _Hub, poses: Poses, direction: Array, kind: str, spin: int) -> N
 
 
 def _size_propeller(hub: _Hub, poses: Poses, spin: int, mass: float, weight: float) -> None:
-    """`mass` and `weight` are its share of the craft's. The proportions are those of a common small drone."""
+    """Size a propeller for its share of the craft's `mass` and `weight`.
+
+    The proportions are those of a common small drone.
+    """
     _point(hub, poses, UP, "PROPELLER", spin)
     rotor, radius = hub.obj.rbsim.rotor, hub.radius or 0.5 * math.hypot(*hub.arm) or 0.1
     rotor.min_speed, rotor.max_speed = 0, float(f"{TIP_SPEED / radius:.2g}")

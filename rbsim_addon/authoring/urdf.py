@@ -19,7 +19,10 @@ from .camera_and_lights import zoom_to
 
 
 def import_robot(context: bpy.types.Context, path: str, found: list[str], **options: Any) -> rbsim.Spec:
-    """Build it at the 3D cursor. Warnings and repairs go into `found`, and stay on the root link's object."""
+    """Load a URDF file, build the robot at the 3D cursor, and return its Spec.
+
+    Warnings and repairs go into `found`, and stay on the root link's object.
+    """
     scene, origin = context.scene, context.scene.cursor.location.to_tuple()
     with messages.collecting(found, Units.of(scene)):
         try:
@@ -50,7 +53,7 @@ def _prepare_link(obj: bpy.types.Object, body: rbsim.Body) -> None:
 
 
 def export_robot(context: bpy.types.Context, path: str, active_only: bool) -> None:
-    """The bodies as they stand unbaked at the first frame."""
+    """Write the bodies to a URDF file, as they stand unbaked at the first frame."""
     bodies = posing.mechanism(context.object) if active_only else []
     if active_only and not bodies:
         raise rbsim.ModelError("The active object is not part of a body. Click on the robot first.")

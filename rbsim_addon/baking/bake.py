@@ -39,7 +39,9 @@ LARGE = 100_000
 
 
 class Bake(SceneRun):
-    """Call `advance` until it returns True, then `write`. Until then the scene is untouched.
+    """A run of the scene that ends in keyframes.
+
+    Call `advance` until it returns True, then `write`. Until then the scene is untouched.
 
     Its progress starts again when fast motion turns out to need more samples.
     """
@@ -115,7 +117,10 @@ class Bake(SceneRun):
         _show(context)
 
     def _rate_within(self, poses: float) -> int:
-        """A power of two, so that each body can key every second, fourth, ... sample as it needs."""
+        """The most samples to a frame that keep the run within so many poses.
+
+        It is a power of two, so that each body can key every second, fourth, ... sample as it needs.
+        """
         room = int(poses) // self._bodies_times_frames
         return min(HIGHEST_RATE, 1 << room.bit_length() >> 1)
 
@@ -133,7 +138,10 @@ class Bake(SceneRun):
 
     @property
     def _spare_rate(self) -> int:
-        """The keys are the same at any rate that is high enough, so this may depend on the clock."""
+        """The samples to a frame that are cheap beside the time that the run takes.
+
+        The keys are the same at any rate that is high enough, so this may depend on the clock.
+        """
         return self._rate_within(min(SPARE_POSES_PER_SECOND * self._spent / self.progress, MOST_SPARE_POSES))
 
     def _motion(self, run: rbsim.Trajectory, name: str) -> Motion:

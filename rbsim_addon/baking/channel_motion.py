@@ -1,4 +1,4 @@
-"""From a Trajectory to the values of an object's channels, and how closely they must be keyed."""
+"""From a Trajectory to the channels of an object or a bone, and how closely they must be keyed."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ class ChannelCurve:
         return np.asarray(worst.reshape(-1, per_frame // stride))
 
     def keyed_samples(self, per_frame: int) -> NDArray[np.intp]:
-        """Every frame, and as few samples in each as keep within the tolerance."""
+        """The samples to key: every frame, and as few within each as keep to the tolerance."""
         frames = (len(self.values) - 1) // per_frame
         keyed, is_rough = np.ones((frames, per_frame), dtype=bool), np.ones(frames, dtype=bool)
         keyed[:, 1:], stride = False, per_frame
@@ -87,7 +87,7 @@ class Motion:
         return 2 << math.ceil(math.log2(max(keys, 1)))
 
     def thinned(self, stride: int) -> Motion:
-        """With every `stride`th sample."""
+        """The same motion with only every `stride`th sample."""
         location, turn = (
             replace(track, values=track.values[::stride], slopes=track.slopes[::stride])
             for track in self.tracks
@@ -96,7 +96,10 @@ class Motion:
 
 
 class _States(NamedTuple):
-    """In the parent's frame, but for the relative spin, which is in the object's own axes."""
+    """A body's motion relative to its parent, at each sample.
+
+    All is in the parent's frame, but for the spin, which is in the object's own axes.
+    """
 
     position: Array
     velocity: Array
@@ -118,7 +121,7 @@ def motion_of(
 
 
 def spin_of(run: rbsim.Trajectory, rotor: bpy.types.Object, pose: Pose, body: Pose, units: Units) -> Motion:
-    """Of a rotor's object, on the body that holds it."""
+    """The motion of a rotor's object, on the body that holds it."""
     settings, name = rotor.rbsim.rotor, rotor.name_full
     axis, sense = axes.DIRECTIONS[settings.axis], 1 if settings.spin == "ANTICLOCKWISE" else -1
     angles, rates = run.rotor_angle(name)[:, None], sense * run.rotor_speed(name)[:, None] / units.fps
@@ -136,7 +139,10 @@ def _motion(
     parent: Pose | None,
     units: Units,
 ) -> Motion:
-    """`hinge` has the angles and the axis, if it turns only about one of the object's own axes."""
+    """Turn states in the parent's frame into the values of an object's or a bone's channels.
+
+    `hinge` has the angles and the axis, if it turns only about one of its own axes.
+    """
     mount = pose.mount if parent is None else np.linalg.inv(parent.rigid) @ pose.mount
     mount_scale, parent_inverse = matrices.even_scale(mount[:3, :3]), None
     if mount_scale is None:

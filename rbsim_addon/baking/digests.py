@@ -21,7 +21,7 @@ _COSMETIC = ("show_", "is_", "active", "select", "use_pin", "execution_time", "p
 
 
 class Reader:
-    """Of one data-block. What is animated counts by its curves, and not by its present value."""
+    """Hashes one data-block. What is animated counts by its curves, and not by its present value."""
 
     def __init__(self, owner: Any) -> None:
         self.digest = hashlib.sha256()
@@ -58,7 +58,7 @@ class Reader:
                 self.add_fields(constraint, f"{constraint.path_from_id()}.")
 
     def add_settings(self, group: Any, prefix: str) -> None:
-        """Only what differs from its default counts, so that settings of a later release change nothing."""
+        """Hash only what differs from its default, so that settings of a later release change nothing."""
         fields = group.bl_rna.properties
         for name in sorted(set(group.keys()) - _IDLE):
             if (field := fields.get(name)) is None:
@@ -110,7 +110,7 @@ class Reader:
             self.add_value(socket.path_from_id(name), getattr(socket, name))
 
     def _add_node_inputs(self, modifier: Any) -> None:
-        """Older versions of Blender keep them as custom properties."""
+        """Hash a Geometry Nodes modifier's inputs, which older Blenders keep as custom properties."""
         if hasattr(modifier, "properties"):
             inputs = modifier.properties.inputs if modifier.node_group else None
             for name in inputs.bl_rna.properties.keys() if inputs else ():

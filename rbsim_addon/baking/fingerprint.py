@@ -22,7 +22,10 @@ _OF_ANY_NODE = set(bpy.types.Node.bl_rna.properties.keys()) - {"mute"}
 
 
 def steps(scene: bpy.types.Scene) -> Iterator[str]:
-    """An empty string after each object, so that the work can be spread out, and then the digest."""
+    """Work out the scene's digest in steps, so that the work can be spread out.
+
+    Yields an empty string after each object, and then the digest.
+    """
     own = Reader(scene)
     own.add(Units.of(scene), scene.use_gravity, scene.gravity[:])
     own.add_settings(scene.rbsim, "rbsim.")
@@ -98,7 +101,7 @@ def _add_nodes(reader: Reader, tree: Any) -> None:
 
 
 def _add_outline(reader: Reader, data: Any) -> None:
-    """Of a curve, a surface, a text or a metaball."""
+    """Hash the shape of a curve, a surface, a text or a metaball."""
     reader.add_fields(data, but=_OF_ANY_DATA)
     if isinstance(data, bpy.types.TextCurve):
         reader.add(data.body, data.font and data.font.name_full)

@@ -29,13 +29,16 @@ _state = _State()
 
 
 def is_outdated(scene: bpy.types.Scene) -> bool:
-    """Worked out here and now."""
+    """Whether the scene has changed since its bake, worked out at once and not by the timer."""
     result = scene.rbsim.result
     return bool(result.is_baked and result.fingerprint != fingerprint.of(scene))
 
 
 def last_seen_outdated() -> bool:
-    """Of the active scene. Asking is what keeps the answer up to date."""
+    """Whether the active scene's bake was out of date when last checked.
+
+    Asking is what keeps the answer up to date.
+    """
     if _state.subject != _subject():
         _state.subject, _state.is_outdated = _subject(), False
         mark_changed()

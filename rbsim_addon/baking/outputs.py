@@ -15,12 +15,12 @@ _FLAGS = {"effort": "has_effort", "joint_force": "has_reactions", "thrust": "has
 
 
 def are_wanted(obj: Owner) -> bool:
-    """Whether a body has any. One that is linked from another file cannot be keyed, and has none."""
+    """Whether a body has outputs to key. One linked from another file cannot be keyed, and has none."""
     return bool(obj.rbsim.motor.enabled or obj.rbsim.use_reactions) and obj.id_data.library is None
 
 
 def read(run: rbsim.Trajectory, name: str, obj: Owner, per_frame: int) -> dict[str, Array]:
-    """(frames, parts) by the name of each property."""
+    """Read a body's or a rotor's outputs from a run, as (frames, parts) by the name of each property."""
     found: dict[str, Array] = {}
     if name in run.rotor_names:
         found |= {"rotor_speed": run.rotor_speed(name)[:, None], "thrust": run.thrust(name)[:, None]}

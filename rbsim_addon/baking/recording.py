@@ -30,7 +30,9 @@ _BY_FRAME = ("frames", "centers", "spins", "hubs", "thrusts", "totals", "joint_r
 
 @dataclass(frozen=True)
 class Recording:
-    """Places are in the world and in Blender lengths; all else is in SI units. Frames are the first axis.
+    """What the overlays and the curves show of a run.
+
+    Places are in the world and in Blender lengths; all else is in SI units. Frames are the first axis.
 
     Attributes:
         bodies, rotors, joints: names. A body stands for all that is welded to it.
@@ -61,7 +63,7 @@ class Recording:
 
     @functools.cached_property
     def spin_arrows(self) -> Array:
-        """To one scale, at which the longest is as long as the largest body is wide."""
+        """The angular momenta as arrows, to one scale: the longest is as long as the largest body is wide."""
         full = max(float(np.linalg.norm(self.spins, axis=2).max()), float(self.least_spin), 1e-30)
         return np.asarray(self.spins * (2 * self.sizes.max() / full))
 
@@ -70,7 +72,7 @@ class Recording:
         return np.asarray(self.thrusts * self.thrust_lengths[:, None])
 
     def at(self, rows: Array, frame: float) -> Array:
-        """One of its arrays at any frame."""
+        """Interpolate one of its arrays at any frame."""
         place = float(np.interp(frame, self.frames, np.arange(len(self.frames))))
         early, late = rows[math.floor(place)], rows[math.ceil(place)]
         return np.asarray(early + (late - early) * (place % 1))
@@ -105,7 +107,7 @@ class Recorder:
         self.contacts: list[Array] = []
 
     def advance(self, simulation: rbsim.Simulation, per_frame: int, seconds: float) -> bool:
-        """As `Simulation.advance`, but it notes the contact points of each frame."""
+        """Advance the run as `Simulation.advance` does, and note the contact points of each frame."""
         if not self._can_touch:
             return simulation.advance(seconds)
         if simulation is not self._watched:
@@ -120,14 +122,14 @@ class Recorder:
         return True
 
     def mass_and_size(self, body: str) -> tuple[float, float]:
-        """Of all that moves as one with it, in kg and m."""
+        """The mass and size of all that moves as one with the body, in kg and m."""
         carrier = self._carriers[body]
         members = self._welded.get(carrier, [body])
         mass = sum(self._model.mass_properties(member).mass for member in members)
         return mass, self._sizes.get(carrier, extents.DEFAULT_REACH)
 
     def record(self, run: rbsim.Trajectory, per_frame: int) -> Recording:
-        """`contacts` must hold the points of the same frames, or be empty."""
+        """Make the Recording of a run. `contacts` must hold the points of the same frames, or be empty."""
         units, every_frame = self._rig.units, np.arange(0, len(run.time), per_frame)
         count = min(len(every_frame), max(MOST_POSES // len(self._welded), 2))
         kept = every_frame[np.linspace(0, len(every_frame) - 1, count).round().astype(int)]
@@ -208,7 +210,7 @@ def store(scene: bpy.types.Scene, recording: Recording) -> None:
 
 
 def load(scene: bpy.types.Scene) -> Recording | None:
-    """None if there is none that can be read."""
+    """The recording that the scene stores, or None if there is none that can be read."""
     return _unpacked(scene.rbsim.result.recording)
 
 

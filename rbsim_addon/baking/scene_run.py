@@ -45,7 +45,7 @@ class SceneRun:
 
     @property
     def progress(self) -> float:
-        """From 0 to 1."""
+        """The share of the run that is done, from 0 to 1."""
         return 0.0 if self._simulation is None else self._simulation.progress
 
     def advance(self, seconds: float) -> bool:

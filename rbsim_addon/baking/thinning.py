@@ -12,7 +12,10 @@ from .channel_motion import TOLERANCE, ChannelCurve, Motion
 
 
 def loosened(motion: Motion, size: float, settings: Any) -> Motion:
-    """`size` is that of the body, in metres, and `settings` are the scene's."""
+    """The motion with the leeway that Thin Keys allows it.
+
+    `size` is that of the body, in metres, and `settings` are the scene's.
+    """
     if not settings.use_thinning:
         return motion
     location, turn = motion.tracks
@@ -26,7 +29,7 @@ def loosened(motion: Motion, size: float, settings: Any) -> Motion:
 
 
 def kept_samples(track: ChannelCurve, per_frame: int) -> NDArray[np.intp]:
-    """Of its usual keys, those that the curve needs to stay within its leeway at every sample.
+    """The samples to key: those of the usual ones that keep the curve within its leeway at every sample.
 
     A stretch that strays is split at the key nearest to its middle, which spaces keys evenly on smooth motion.
     """

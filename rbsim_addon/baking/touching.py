@@ -12,7 +12,7 @@ def has_loose_colliders(spec: rbsim.Spec) -> bool:
 
 
 def touching_bodies(spec: rbsim.Spec, run: rbsim.Trajectory) -> set[str]:
-    """Those that touch another at some time, and all that are jointed to them."""
+    """The names of the bodies that touch another at some time, and of all that are jointed to them."""
     roots: dict[str, str] = {}
     for name, body in spec.bodies.items():
         roots[name] = (

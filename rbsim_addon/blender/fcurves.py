@@ -38,7 +38,7 @@ def collection_of(obj: bpy.types.Object) -> Any:
 
 
 def all_curves(action: bpy.types.Action) -> list[bpy.types.FCurve]:
-    """Of every slot."""
+    """The action's curves, of every slot."""
     if not _HAS_SLOTS:
         return list(action.fcurves)
     bags = [bag for strip in _strips(action) for bag in strip.channelbags]
@@ -74,14 +74,14 @@ def is_shared(action: bpy.types.Action) -> bool:
 
 
 def unshare(obj: bpy.types.Object) -> bpy.types.Action:
-    """Its action, copied first if others use it too."""
+    """Give the object a copy of its action if others use that too, and return the one that it then has."""
     if is_shared(action := action_of(obj)):
         assign(obj, action.copy())
     return action_of(obj)
 
 
 def new_curve(obj: bpy.types.Object, path: str, index: int, group: str = "") -> bpy.types.FCurve:
-    """In the action that the object has."""
+    """Add a curve to the action that the object has."""
     action = action_of(obj)
     if not _HAS_SLOTS:
         return action.fcurves.new(path, index=index, action_group=group)
@@ -100,12 +100,15 @@ def add_keys(
     leaving: Array,
     interpolation: str = "BEZIER",
 ) -> None:
-    """Keys whose handles have these slopes, which makes the curve a cubic Hermite spline."""
+    """Key a curve with handles of these slopes, which makes it a cubic Hermite spline."""
     put_keys(curve, key_points(frames, values, arriving, leaving), interpolation)
 
 
 def key_points(frames: Array, values: Array, arriving: Array, leaving: Array) -> NDArray[np.float32]:
-    """(..., 3, keys, 2): keys, left handles and right handles. Leading axes of `values` are for several curves."""
+    """The places of keys, left handles and right handles, as (..., 3, keys, 2).
+
+    Leading axes of `values` are for several curves.
+    """
     thirds = np.full(len(frames) + 1, 1 / 3)
     thirds[1:-1] = (frames[1:] - frames[:-1]) / 3
     points = np.empty((*np.shape(values)[:-1], 3, len(frames), 2), dtype=np.float32)

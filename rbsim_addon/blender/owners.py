@@ -15,14 +15,14 @@ def is_bone(owner: Owner) -> bool:
 
 
 def name_of(owner: Owner) -> str:
-    """Its name in a Spec."""
+    """The owner's name in a Spec."""
     return (
         owner.name_full if isinstance(owner, bpy.types.Object) else f"{owner.id_data.name_full}: {owner.name}"
     )
 
 
 def title_of(owner: Owner) -> str:
-    """Its name at the start of a message."""
+    """The owner's name as it stands at the start of a message."""
     return f"Bone {name_of(owner)!r}" if is_bone(owner) else repr(owner.name)
 
 

@@ -43,7 +43,7 @@ def check_renderable(scene: bpy.types.Scene, video: bool) -> None:
 
 
 def render_stills(scene: bpy.types.Scene, target: Path) -> None:
-    """Into a folder, or by a pattern in which # stands for the digits of the frame."""
+    """Render the frames into a folder, or by a pattern in which # stands for the digits of the frame."""
     pattern = target if "#" in target.name or target.suffix.lower() in STILL_FORMATS else target / "####"
     _set_format(scene, "IMAGE", STILL_FORMATS.get(pattern.suffix.lower(), "PNG"))
     _render(scene, pattern)
@@ -68,7 +68,7 @@ def _set_format(scene: bpy.types.Scene, media: str, file_format: str) -> None:
 
 
 def _render(scene: bpy.types.Scene, target: Path) -> Path:
-    """The first file that was written."""
+    """Render the frame range to `target`, and return the first file that was written."""
     # From Blender 4.5, braces in the path mark a template.
     path = re.sub(r"[{}]", r"\g<0>\g<0>", str(target)) if bpy.app.version >= (4, 5) else str(target)
     scene.render.filepath, scene.render.use_file_extension = path, True

@@ -43,7 +43,7 @@ class _Piece(NamedTuple):
 def track_of(
     sampler: Sampler, units: Units, span: tuple[float, float], corners: Iterable[float], turns: bool = False
 ) -> rbsim.Track:
-    """Over the frames of `span`. It has one key if nothing changes.
+    """Fit a Track to the sampler over the frames of `span`. It has one key if nothing changes.
 
     Args:
         corners: frames at which it may bend or jump. Others are found, at the cost of more samples.
@@ -86,7 +86,7 @@ class _Fitter:
         return edges
 
     def probe(self, start: float, end: float) -> tuple[Array, Array]:
-        """Shares of the way from start to end, and the rows there."""
+        """Sample a piece. Return the shares of the way from start to end, and the rows there."""
         inner = start + self._margin + (end - start - 2 * self._margin) * _PROBES
         frames = inner.astype(np.float32).astype(float)
         rows = self._sampler(frames)

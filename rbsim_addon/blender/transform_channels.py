@@ -31,7 +31,7 @@ class Channels:
 
     @classmethod
     def unbaked(cls, obj: bpy.types.Object) -> Channels:
-        """From the backup, as far as a bake replaced them."""
+        """The object's channels without its bake: from the backup, as far as the bake replaced them."""
         shown, backup = cls.shown(obj), obj.rbsim.backup
         if not backup.is_baked:
             return shown
@@ -44,7 +44,7 @@ class Channels:
         )
 
     def write(self, target: bpy.types.Object | bpy.types.PropertyGroup) -> None:
-        """Onto an object or its backup, all but the parent inverse."""
+        """Set the channels of an object or its backup, all but the parent inverse."""
         # Setting the mode converts the rotation, so it goes first.
         target.rotation_mode = self.rotation_mode
         for path, value in self.values.items():
@@ -82,5 +82,8 @@ def _turn(values: Array, mode: str) -> Array:
 
 
 def euler_places(order: str) -> list[int]:
-    """Blender keeps Euler angles as X, Y and Z, whatever the order in which it applies them."""
+    """The index of each axis of a rotation order among Blender's Euler angles.
+
+    Blender keeps them as X, Y and Z, whatever the order in which it applies them.
+    """
     return ["XYZ".index(axis) for axis in order]

@@ -18,13 +18,16 @@ def typed(stored: float) -> float:
 
 
 def typed_vector(stored: Any) -> Array:
-    """From any of Blender's vectors, colours and property arrays."""
+    """Any of Blender's vectors, colours and property arrays, as an array of `typed` numbers."""
     return np.array([typed(part) for part in stored])
 
 
 @dataclass(frozen=True)
 class Units:
-    """`metres` in one Blender length, frames in a simulated second, and their range. Time 0 is at `first_frame`."""
+    """A scene's scales of length and time, and its frame range.
+
+    `metres` is one Blender length, and `fps` the frames in a simulated second. Time 0 is at `first_frame`.
+    """
 
     metres: float
     fps: float

@@ -44,7 +44,7 @@ class Group:
 
 @dataclass(frozen=True, kw_only=True)
 class EntryList(Group):
-    """A list of such groups.
+    """A list of groups of settings under `rbsim.<name>`, such as a body's springs.
 
     Attributes:
         word, tip: what one entry is called, and the tooltip of the button that adds one.

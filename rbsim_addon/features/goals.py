@@ -115,7 +115,10 @@ def _write_goal(rig: BuiltRig, goal: rbsim.Goal, time: float) -> None:
 
 
 def add_goal(context: bpy.types.Context, body: Owner) -> None:
-    """At the current frame, or if that is taken two seconds on, marked by a wire ghost of the body."""
+    """Add a goal, marked by a wire ghost of the body.
+
+    It is at the current frame, or two seconds after the last goal or the start if the frame is not past that.
+    """
     scene, goals = context.scene, body.rbsim.goals
     taken = max((goal.frame for goal in goals), default=scene.frame_start)
     later = min(taken + round(2 * Units.of(scene).fps), scene.frame_end)

@@ -15,7 +15,7 @@ from .feature import Feature, Order
 
 
 def read(rig: ReadRig) -> None:
-    """A scene in which all that moves is spared gravity has none, which is the reverse of `write`."""
+    """Give the Spec the scene's gravity, or none if all that moves is spared it: the reverse of `write`."""
     spec, carried = rig.spec, set()
     for name, body in spec.bodies.items():
         if body.parent in carried or body.joint.nq:

@@ -85,7 +85,7 @@ class Fit(Job):
         }
 
     def _observed(self, obj: bpy.types.Object, frames: Array) -> Array:
-        """A pose for each frame; NaN before the first key and after the last."""
+        """A body's observed pose at each frame; NaN before the first key and after the last."""
         rig, source = self.rig, obj.rbsim.fit.source or obj
         if not hierarchy.carries_bodies(obj) and not any(map(hierarchy.moves, hierarchy.lineage(obj))):
             raise messages.refusal(obj, "is observed, but not simulated. Make it neither Fixed nor Animated.")
@@ -103,7 +103,10 @@ class Fit(Job):
         return rows
 
     def _parts(self, name: str, kind: str) -> list[str]:
-        """A body on a plane can start to move only within it."""
+        """The suffixes of the parts of a parameter to fit, such as ".x"; one empty suffix for all of it.
+
+        A body on a plane can start to move only within it.
+        """
         joint = self.rig.spec.bodies[name].joint
         if not (isinstance(joint, rbsim.Planar) and kind.endswith("velocity")):
             return [""]
@@ -157,7 +160,7 @@ class Fit(Job):
 
 
 def _keyed_range(obj: bpy.types.Object) -> tuple[float, float]:
-    """Where plain keys are all that move it, their first and last frame."""
+    """The first and last frame of the keys that move an object; endless unless only plain keys do."""
     keyed: list[Any] = []
     for link in hierarchy.lineage(obj):
         animation = link.animation_data

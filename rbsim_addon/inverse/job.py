@@ -22,7 +22,7 @@ STEPS_SHOWN = 6
 
 
 class Job(ABC):
-    """The scene, read as an `order` for `search_process.search`.
+    """The scene, read as an `order` for `worker.search`.
 
     Attributes:
         warnings: what the user should be told, so far.
@@ -39,7 +39,7 @@ class Job(ABC):
         """Put the answer in the scene, and sum it up."""
 
     def keep(self, result: Any, lines: Iterable[str], found_warnings: Iterable[rbsim.ModelWarning]) -> None:
-        """For the panel to show."""
+        """Store the lines and warnings of a search in `result`, for the panel to show."""
         warned = [messages.explain(warning, self.rig.units) for warning in found_warnings]
         self.warnings += warned
         result.lines.clear()
@@ -49,7 +49,7 @@ class Job(ABC):
 
 
 class Background:
-    """One search at a time. Its first compiles for tens of seconds.
+    """Runs one search at a time, in a process of its own. The first compiles for tens of seconds.
 
     Attributes:
         kind: the Job's class, or None while nothing runs.
@@ -75,7 +75,7 @@ class Background:
         return pickle.dumps(job.order) == self._order
 
     def answer(self) -> Any:
-        """None until it is done."""
+        """Note the search's progress, and return its answer: None until it is done. A failure raises."""
         assert self._folder
         is_running, folder = self._worker.is_running(), Path(self._folder.name)
         lines = [line.split(" ", 1) for line in (folder / "steps").read_text("utf-8").split("\n")[:-1]]

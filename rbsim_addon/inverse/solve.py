@@ -105,7 +105,10 @@ class Solve(Job):
         track_keys.key_track(channel.settings, channel.name, track, self.rig.units, path)
 
     def _afterwards(self, channel: _Channel, last: Array) -> Array:
-        """Past the last goal a motor lets go, a servo holds on, and rotors hover if they can."""
+        """A channel's values past the last goal.
+
+        A motor lets go, a servo holds on, and rotors hover if they can.
+        """
         if channel.group == "motor":
             return 0 * last if channel.name == "effort" else last
         try:
@@ -137,7 +140,7 @@ def _root(source: BodySource) -> Owner:
 
 
 def _channels(rig: ReadRig, sources: dict[str, BodySource]) -> list[_Channel]:
-    """All that Solve could key."""
+    """All the channels that Solve could key."""
     motors = [(name, owner) for name, owner in rig.having("motor") if owner.rbsim.motor.enabled]
     found = [_Channel(sources[name], "motor", target_name(owner), (name,)) for name, owner in motors]
     for rotor in extents.rotors_of(rig.spec):

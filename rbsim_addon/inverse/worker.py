@@ -18,7 +18,7 @@ Report = Callable[[float, str], object]
 
 
 def search(order: rbsim.Problem | dict[str, Any], report: Report) -> Any:
-    """A problem to solve, or the arguments of `identify`. The answer holds its own warnings."""
+    """Solve a problem, or call `identify` with these arguments. The answer holds its own warnings."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", rbsim.ModelWarning)
         if isinstance(order, dict):

@@ -37,7 +37,10 @@ class SceneView(SceneRun):
             stash.note(target, stash.TARGET)
 
     def show(self, sample: rbsim.Trajectory, frame: int) -> None:
-        """What is keyed goes to that frame, and stays where the run leaves it at the end of the range."""
+        """Pose the bodies and rotors as in the sample.
+
+        What is keyed goes to `frame`, and stays where the run leaves it at the end of the range.
+        """
         for source in self._moving.values():
             stash.note(source.owner, stash.BODY)
         self.rig.scene.frame_set(min(frame, self.rig.units.last_frame))

@@ -112,7 +112,7 @@ class Session:
         return True
 
     def send(self, craft: str, origin: ArrayLike, direction: ArrayLike) -> None:
-        """To where a ray meets the craft's height; in a level view, to where it passes the craft."""
+        """Send a craft to where a ray meets its height; in a level view, to where the ray passes it."""
         if not self._contacts:
             return
         metres, along = self._view.rig.units.metres, np.asarray(direction)
@@ -151,7 +151,7 @@ class Session:
             lines.state.goals = []
 
     def _prepare(self) -> bool:
-        """Whether it can run without compiling here."""
+        """Start any compiling that the run needs in the background, and return whether it can go on."""
         if self._preparation and not self._is_compiled():
             return False
         if not (self._is_prepared or bpy.app.background or rbsim.compiler.is_ready(self._run.model)):
@@ -254,7 +254,7 @@ def _note_edit(*_: object) -> None:
 
 
 def _show_start(*_: object) -> None:
-    """So that a saved file has the start pose. The next tick poses the bodies again."""
+    """Put the bodies back, so that a saved file has the start pose. The next tick poses them again."""
     stash.put_back(bpy.data.objects, stash.BODY)
     _note_edit()
 

@@ -1,4 +1,4 @@
-"""What live mode displaces is noted on each object, so that undo steps and autosaves can be put right too."""
+"""What live mode displaces is noted on each owner, so that undo steps and autosaves can be put right too."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ BODY, TARGET, FRAME = "_rbsim_live_body", "_rbsim_live_target", "_rbsim_live_fra
 
 
 def note(owner: Any, key: str) -> None:
-    """Of an object or a pose bone."""
+    """Note the transform of an object or a pose bone under `key`, unless it is noted already or linked."""
     if owner.get(key) is not None or owner.id_data.library:
         return
     noted = {path: getattr(owner, path)[:] for path in PATHS if hasattr(owner, path)}

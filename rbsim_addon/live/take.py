@@ -12,7 +12,10 @@ from ..blender.units import Array
 
 
 class Take(Bake):
-    """The scene's frame range must be that of the run, which cannot be repeated for more samples."""
+    """A bake made from a finished live run, which cannot be repeated for more samples.
+
+    The scene's frame range must be that of the run.
+    """
 
     def __init__(
         self, context: bpy.types.Context, run: rbsim.Trajectory, rate: int, contacts: list[Array]

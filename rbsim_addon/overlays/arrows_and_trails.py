@@ -29,7 +29,7 @@ _MERGED = 1e-4
 
 
 def add_illustrations(context: bpy.types.Context) -> int:
-    """Make those that the overlays show, in place of the last ones, and say how many."""
+    """Make the arrows and trails that the overlays show, in place of the last ones, and say how many."""
     run, settings = recording.required(context.scene), context.scene.rbsim.overlay
     names, made = fixed_figures_of(context).names, []
     for column in chosen(run.bodies, names) if settings.paths else ():
@@ -54,7 +54,7 @@ def add_illustrations(context: bpy.types.Context) -> int:
 
 
 def _material(style: str) -> bpy.types.Material:
-    """The overlays' colours are the screen's, and a material's are linear."""
+    """A material in the colour of an overlay's style, converted from the screen's colours to linear."""
     return material_of([*(part**2.2 for part in STYLES[style][0][:3]), 1.0])
 
 
@@ -88,7 +88,7 @@ def _key_arrow(arrow: bpy.types.Object, frames: Array, tails: Array, vectors: Ar
 
 
 def _trail(name: str, frames: Array, path: Array, radius: float) -> bpy.types.Object:
-    """It grows as its body goes."""
+    """Make a tube along a body's path, keyed to grow as the body goes."""
     # Blender merges points that lie together, which would put the tip out of step after a pause.
     points, reached = [path[0]], []
     for place in path:

@@ -33,12 +33,12 @@ def placed(figure: Array, matrix: Array) -> Array:
 
 
 def through(points: Array) -> Array:
-    """Points run along the first axis. Further axes hold further lines."""
+    """Lines through points that run along the first axis. Further axes hold further lines."""
     return np.stack([points[:-1], points[1:]], axis=-2).reshape(-1, 2, 3)
 
 
 def arc(radius: float, first: float = 0.0, last: float = math.tau, rise: float = 0.0) -> Array:
-    """About z, rising by so much for each radian."""
+    """An arc about z, rising by `rise` for each radian."""
     angles = np.linspace(first, last, 2 + min(int(abs(last - first) / math.tau * SEGMENTS), 20 * SEGMENTS))
     return through(np.column_stack([radius * np.cos(angles), radius * np.sin(angles), rise * angles]))
 
@@ -57,7 +57,7 @@ def diamond(reach: float) -> Array:
 
 
 def arrows(tails: Array, vectors: Array) -> Array:
-    """Five lines for each, of which the first is the shaft."""
+    """An arrow for each vector, as five lines of which the first is the shaft."""
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     along = vectors / np.maximum(lengths, 1e-30)
     side = np.cross(along, np.eye(3)[np.abs(along).argmin(axis=1)])
@@ -79,7 +79,10 @@ def coil(start: Array, end: Array, radius: float) -> Array:
 
 
 def joint(kind: rbsim.Joint, reach: float) -> tuple[Array, Array]:
-    """In the body's frame: what moves with the body, and what stays with its parent as the body starts."""
+    """A joint's two figures: what moves with the body, and what stays with its parent.
+
+    Both are in the body's frame as it starts.
+    """
     own, range_ = NOTHING, NOTHING
     axis = arrows(-reach * Z[None], 2 * reach * Z[None])
     if isinstance(kind, rbsim.Spherical):
@@ -126,7 +129,7 @@ def _swing(kind: rbsim.Revolute | rbsim.Helical, radius: float) -> Array:
 
 
 def outline(shape: rbsim.Shape, plane_reach: float) -> Array:
-    """In its body's frame."""
+    """The lines of a shape, in its body's frame."""
     return placed(
         _outline(shape, plane_reach), transform(Rotation(shape.orientation).as_matrix(), shape.position)
     )

@@ -1,4 +1,4 @@
-"""The figures that are fixed to objects. They are made once, in each object's own space, and hold at any frame."""
+"""The figures fixed to objects and bones. They are made once, in each one's own space, and hold at any frame."""
 
 from __future__ import annotations
 
@@ -39,7 +39,10 @@ class Link(NamedTuple):
 
 @dataclass
 class FixedFigures:
-    """`names` are those of the bodies and rotors that are drawn, or None for all."""
+    """The figures that are fixed to objects and bones, and the links between them.
+
+    `names` are those of the bodies and rotors that are drawn, or None for all.
+    """
 
     by_style: dict[str, list[tuple[Address, Array]]] = field(default_factory=lambda: defaultdict(list))
     links: list[Link] = field(default_factory=list)
@@ -47,7 +50,7 @@ class FixedFigures:
     note: str = ""
 
     def lines(self) -> dict[str, Array]:
-        """By style, in the world, as the objects stand now."""
+        """The lines of each style, in the world, as the objects stand now."""
         found = {
             style: figures.joined(_in_world(*figure) for figure in drawn)
             for style, drawn in self.by_style.items()
@@ -102,7 +105,7 @@ def fixed_figures_of(context: bpy.types.Context) -> FixedFigures:
 
 
 def _needed_for(owners: list[Any], scene: bpy.types.Scene) -> set[bpy.types.Object]:
-    """Their objects, those above them, and the parts of all these."""
+    """The objects to read for these owners: their own, those above them, and the parts of all these."""
     needed = {link for owner in owners for link in hierarchy.lineage(owner.id_data)}
     return {
         obj
@@ -114,7 +117,7 @@ def _needed_for(owners: list[Any], scene: bpy.types.Scene) -> set[bpy.types.Obje
 
 
 class _FigureBuilder:
-    """It draws in metres, in the rigid frame that an object or bone starts with."""
+    """Adds bodies' figures to a drawing, in metres, in the rigid frame that an object or bone starts with."""
 
     def __init__(
         self, context: bpy.types.Context, drawing: FixedFigures, parts: dict[Any, list[Any]]
@@ -195,7 +198,10 @@ class _FigureBuilder:
         self._drawing.by_style[style].append(self._pin(owner, figure, owner))
 
     def _pin(self, owner: Any, points: Array, holder: Any) -> tuple[Address, Array]:
-        """Points in the frame of one object or bone, as fixed to another. Either is None for the world."""
+        """Fix points in the frame of `owner` to `holder`, and return its address and the points in its space.
+
+        Each is an object or a bone, or None for the world.
+        """
         matrix, address = np.eye(4) if owner is None else self._pose(owner).rigid, None
         if holder is not None:
             matrix, obj = np.linalg.pinv(self._pose(holder).world) @ matrix, holder.id_data

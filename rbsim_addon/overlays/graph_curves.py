@@ -23,7 +23,7 @@ LONGEST_NAME = 63
 
 
 def add_plot(context: bpy.types.Context, kind: str) -> bpy.types.Object:
-    """It replaces the last one."""
+    """Add an Empty that holds the bake's curves of this kind, in place of the last one."""
     run = recording.required(context.scene)
     columns = _columns(run, kind)
     if not columns:

@@ -33,7 +33,7 @@ state = _State()
 
 
 def current(scene: bpy.types.Scene) -> dict[str, Array]:
-    """By style. Asking for them is what keeps them up to date."""
+    """The lines of the present frame, by style. Asking for them is what keeps them up to date."""
     if state.is_stale and not state.is_live and not bpy.app.timers.is_registered(_refresh_when_quiet):
         bpy.app.timers.register(_refresh_when_quiet)
     found = state.fixed.lines()

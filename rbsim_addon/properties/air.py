@@ -1,4 +1,4 @@
-"""`object.rbsim.drags` and `scene.rbsim.wind`."""
+"""`rbsim.drags` of an object or a bone, and `scene.rbsim.wind`."""
 
 from typing import Any
 

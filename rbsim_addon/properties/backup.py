@@ -1,11 +1,14 @@
-"""`object.rbsim.backup`: what a bake replaced."""
+"""`rbsim.backup` of an object or a bone: what a bake replaced."""
 
 import bpy
 from bpy.props import BoolProperty, FloatVectorProperty, PointerProperty, StringProperty
 
 
 class RBSIM_PG_backup(bpy.types.PropertyGroup):
-    """The channels have the object's own names, so that the user's curves can animate them instead."""
+    """What a bake replaced on an object or a bone.
+
+    The channels have the object's own names, so that the user's curves can animate them instead.
+    """
 
     is_baked: BoolProperty(name="Baked", options={"HIDDEN"})
     has_curves: BoolProperty(name="Has Baked Curves", options={"HIDDEN"})

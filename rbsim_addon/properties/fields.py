@@ -45,7 +45,10 @@ def bone_name() -> Any:
 
 
 def as_angle(stored: str, name: str, description: str) -> Any:
-    """For the panels: a number in radians, shown in the scene's unit of angle. It stores nothing itself."""
+    """A field for the panels that shows a number in radians in the scene's unit of angle.
+
+    It stores nothing itself.
+    """
     return number(
         name,
         description,

@@ -43,7 +43,10 @@ HEADINGS = [
 
 
 def _scaled(stored: str, factor: Callable[[Any], float], name: str, description: str) -> Any:
-    """For the panels, whose fields cannot show a number as small as the stored one. It stores nothing."""
+    """A field that shows a stored number times a factor, since the panels cannot show one so small.
+
+    It stores nothing itself.
+    """
     return number(
         name,
         description,

@@ -1,4 +1,4 @@
-"""`object.rbsim.forces`."""
+"""`rbsim.forces` of an object or a bone."""
 
 import bpy
 from bpy.props import EnumProperty

@@ -1,4 +1,4 @@
-"""`object.rbsim.springs`, `loops`, `couplings` and `exclusions`."""
+"""`rbsim.springs`, `loops`, `couplings` and `exclusions` of an object or a bone."""
 
 import bpy
 from bpy.props import EnumProperty
@@ -18,7 +18,10 @@ _FAR_END = "on the other object, or in the world if there is none"
 
 
 def _follow_other(settings: bpy.types.PropertyGroup, _: bpy.types.Context) -> None:
-    """Deleting an object calls no update, so that is told from clearing the field."""
+    """Set `use_other` to whether an object is chosen.
+
+    Deleting an object calls no update, so that can be told from clearing the field.
+    """
     settings.use_other = settings.other is not None  # type: ignore[attr-defined]
 
 

@@ -1,4 +1,4 @@
-"""`object.rbsim.motor`, `feedbacks`, `attitude`, `wheels` and `output`."""
+"""`rbsim.motor`, `feedbacks` and `output` of an object or a bone, and an object's `attitude` and `wheels`."""
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
@@ -15,7 +15,10 @@ MODES = [
 
 
 def target_name(body: Owner) -> str:
-    """Each mode has a target of its own, so that keys never change their meaning."""
+    """The name of the setting that holds the motor's target.
+
+    Each mode has a target of its own, so that keys never change their meaning.
+    """
     mode: str = body.rbsim.motor.mode
     return coordinate_name(body) if mode == "POSITION" else mode.lower()
 

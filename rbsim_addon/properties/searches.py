@@ -1,4 +1,4 @@
-"""`object.rbsim.goals` and `fit`, and `scene.rbsim.solve`."""
+"""`rbsim.goals` of an object or a bone, `object.rbsim.fit`, and `scene.rbsim.solve` and `fit`."""
 
 from typing import Any
 
@@ -48,7 +48,10 @@ def fitted_flag(name: str, what: str) -> Any:
 
 
 class RBSIM_PG_fit(bpy.types.PropertyGroup):
-    """From `mass` on, each field is named after one of the engine's parameters. Features add more."""
+    """What Fit observes of a body, and which of its values it finds.
+
+    From `mass` on, each field is named after one of the engine's parameters. Features add more.
+    """
 
     use_position: flag("Position", "The observed object's origin shows where this body's origin was")
     use_orientation: flag("Orientation", "The observed object shows how this body was turned")

@@ -18,7 +18,7 @@ from .rig import BuiltRig
 def add_frame(
     rig: BuiltRig, name: str, parent: bpy.types.Object | None, position: Any, turn: Rotation, size: float
 ) -> bpy.types.Object:
-    """An Empty. Lengths are in metres."""
+    """Add an Empty at this place on its parent. Lengths are in metres."""
     obj = _place(rig, bpy.data.objects.new(name, None), parent, position)
     obj.rotation_euler = turn.as_euler("xyz", intrinsic=False).tolist()
     obj.empty_display_size = size / rig.units.metres

@@ -27,7 +27,7 @@ MOST_KEYS = 20_000
 
 
 def timed_path(rig: ReadRig, curve: bpy.types.Object, start: float, end: float) -> rbsim.Track:
-    """From rest to rest between these times, at a steady speed in the middle."""
+    """A path along the curve, from rest to rest between these times, at a steady speed in the middle."""
     world = rig.poses[curve].world
     points = (_points(curve) @ world[:3, :3].T + world[:3, 3]) * rig.units.metres
     if curve.modifiers or curve.data.shape_keys or any(map(can_move, hierarchy.lineage(curve))):
@@ -44,7 +44,10 @@ def timed_path(rig: ReadRig, curve: bpy.types.Object, start: float, end: float) 
 
 
 def rides_on_curve(obj: bpy.types.Object) -> bool:
-    """Blender moves such an object along a polygon, whose corners would shake a craft."""
+    """Whether the object, or one above it, follows a curve.
+
+    Blender moves such an object along a polygon, whose corners would shake a craft.
+    """
     return any(
         (has_socket(link) and link.parent.type == "CURVE")
         or any(constraint.type in ("FOLLOW_PATH", "CLAMP_TO") for constraint in active_constraints(link))
@@ -64,7 +67,10 @@ def _key_times(start: float, end: float) -> Array:
 
 
 def _rounded(values: Array, spacing: float) -> Array:
-    """A corner would ask for a violent jerk. This Gaussian has no second moment, so it leaves gentle bends be."""
+    """Blur the values to round their corners, which would ask for a violent jerk.
+
+    This Gaussian has no second moment, so it leaves gentle bends be.
+    """
     reach = math.ceil(5 * ROUNDING / spacing)
     squares = (np.arange(-reach, reach + 1) * spacing / ROUNDING) ** 2
     weights = (3 - squares) * np.exp(-squares / 2)
@@ -80,7 +86,7 @@ def _eased(times: Array, run_up: float) -> Array:
 
 
 def _points(curve: bpy.types.Object) -> Array:
-    """Along its one spline, in its own frame. Blender evaluates a copy that has no thickness."""
+    """Points along the curve's one spline, in its own frame, from a copy that has no thickness."""
     if len(curve.data.splines) != 1:
         raise messages.refusal(
             curve, f"has {len(curve.data.splines)} splines, but a path needs one. Edit it."

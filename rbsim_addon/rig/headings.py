@@ -23,7 +23,10 @@ CRAWL = 0.02
 
 
 class Compass:
-    """The engine measures the x axis of a frame along the craft's thrust, which need not be along its z."""
+    """Works out a craft's headings as the engine measures them.
+
+    The engine measures the x axis of a frame along the craft's thrust, which need not be along its z.
+    """
 
     def __init__(self, rig: ReadRig, craft: bpy.types.Object) -> None:
         self._craft, thrust = craft, np.zeros(3)
@@ -40,7 +43,10 @@ class Compass:
         return np.unwrap(np.arctan2(pointing[:, 1], pointing[:, 0]))
 
     def facing(self, times: Array, velocities: Array) -> Array | None:
-        """With its nose along each velocity, turning through the pauses. None if it goes nowhere."""
+        """The headings that put the nose along each velocity, turning through the pauses.
+
+        None if the craft goes nowhere.
+        """
         x, y, z = axes.DIRECTIONS[self._craft.rbsim.flight.nose] @ self._frame
         if abs(z) > 0.5:
             raise messages.refusal(

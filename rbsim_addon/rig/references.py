@@ -16,7 +16,10 @@ from .rig import BuiltRig, ReadRig
 
 
 def present(rig: ReadRig, owner: Owner, target: bpy.types.Object | None, role: str) -> Any:
-    """The target, if it is in the scene. `role` says what it is to its owner, as in "a spring to"."""
+    """Return the target, or refuse it if it is not in the scene.
+
+    `role` says what it is to its owner, as in "a spring to".
+    """
     if target is None:
         raise messages.refusal(owner, f"has {role} an object that was deleted or never chosen. Choose one.")
     # An object that was deleted by hand lives on behind a pointer.

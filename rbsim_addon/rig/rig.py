@@ -1,4 +1,4 @@
-"""What ties a Spec to the objects that show it."""
+"""What ties a Spec to the objects and bones that show it."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class ReadRig(Rig):
     bodies: dict[str, BodySource] = field(default_factory=dict)
 
     def add_body(self, source: BodySource) -> None:
-        """Add it to the Spec. Its holder must be there already, unless that is a bone or a stand-in."""
+        """Add a body to the Spec. Its holder must be there already, unless that is a bone or a stand-in."""
         holder, joint = source.holder(), source.joint()
         place = self.parents.frame_in(holder, source.start)
         if not joint.nq and source.moves_by_keys(self.timeline.span):

@@ -21,7 +21,7 @@ from .rig import ReadRig
 
 
 def checked(rig: ReadRig, owner: Owner, target: bpy.types.Object | None, role: str) -> Any:
-    """The target, if its motion is known before the run."""
+    """Return the target, or refuse it if its motion is not known before the run."""
     found = references.present(rig, owner, target, role)
     if carrier := next(filter(hierarchy.moves, ancestry(found)), None):
         raise messages.refusal(
@@ -53,7 +53,7 @@ def add_target(context: bpy.types.Context, body: bpy.types.Object) -> bpy.types.
 
 
 def add_waypoint(context: bpy.types.Context, craft: bpy.types.Object) -> None:
-    """Ahead of the last one and two seconds after it, or at the current frame if that is later still."""
+    """Add a waypoint ahead of the last and two seconds after it, or at the current frame if that is later."""
     scene, waypoints = context.scene, craft.rbsim.waypoints
     last = max(waypoints, key=lambda entry: entry.frame, default=None)
     frame = (last.frame if last else scene.frame_start) + round(2 * Units.of(scene).fps)
@@ -69,7 +69,7 @@ def _width(body: bpy.types.Object) -> float:
 
 
 def turn(empty: bpy.types.Object, attitude: Any, units: Units) -> None:
-    """Give it a quaternion, or keys for a Track of them."""
+    """Turn an Empty to a quaternion, or key it for a Track of them."""
     if isinstance(attitude, rbsim.Track):
         empty.rotation_mode = "QUATERNION"
         track_keys.key_track(empty, "rotation_quaternion", attitude, units)

@@ -90,7 +90,10 @@ def _restore_bone(bone: bpy.types.PoseBone) -> None:
 
 
 def _unpark(obj: bpy.types.Object) -> None:
-    """Where the user has keyed a channel since, the newer curve keeps it and the older one stays aside."""
+    """Point the curves that were set aside at their own channels again.
+
+    Where the user has keyed a channel since, the newer curve keeps it and the older one stays aside.
+    """
     found = fcurves.curves_of(obj)
     taken = {(curve.data_path, curve.array_index) for curve in found}
     for curve in reversed(found):

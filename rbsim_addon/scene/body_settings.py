@@ -1,4 +1,4 @@
-"""A body's joint, mass and surface, between `object.rbsim` and the engine."""
+"""A body's joint, mass and surface, between its owner's `rbsim` and the engine."""
 
 from __future__ import annotations
 
@@ -26,7 +26,10 @@ _OPEN_LIMITS = {"lower_limit": -math.inf, "upper_limit": math.inf}
 
 
 def read_joint(obj: Owner, units: Units, **given: Any) -> rbsim.Joint:
-    """Each field of an engine joint is the setting of the same name, but for the few that are optional."""
+    """Read a body's joint from its settings, apart from the fields that are `given`.
+
+    Each field of an engine joint is the setting of the same name, but for the few that are optional.
+    """
     settings = obj.rbsim
     kind: type[rbsim.Joint] = getattr(rbsim, settings.joint.title())
     fields: dict[str, Any] = {"name": settings.joint_name or None, **given}

@@ -24,7 +24,7 @@ _NO_DELTAS = {
 def unbaked(
     bone: bpy.types.PoseBone, keyed: Iterable[tuple[str, bpy.types.FCurve]] = (), frame: float = 0
 ) -> Channels:
-    """From the backup if it is baked, and from these curves at that frame."""
+    """A bone's channels without its bake: from the backup if it is baked, and these curves at that frame."""
     source = bone.rbsim.backup if bone.rbsim.backup.is_baked else bone
     values = {path: list(getattr(source, path)) for path in BONE_PATHS}
     values["scale"] = list(bone.scale[:])

@@ -17,7 +17,7 @@ def shifts(bone: bpy.types.PoseBone) -> bool:
 
 
 def overriding_constraints(bone: bpy.types.PoseBone) -> list[bpy.types.Constraint]:
-    """Its own, and those of the IK chains that it is in."""
+    """The constraints that would override a bone's keys: its own, and those of the IK chains it is in."""
     reaching = [
         constraint
         for tip in bone.children_recursive

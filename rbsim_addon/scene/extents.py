@@ -106,7 +106,7 @@ def around(centers: Array, radii: Array) -> tuple[Array, float]:
 
 
 def _route(controller: rbsim.FlightController) -> Array:
-    """Places that it is sent to."""
+    """The places that a flight controller sends its craft to."""
     if controller.waypoints is not None:
         return np.array(controller.waypoints)[:, 1:4]
     if isinstance(controller.target, rbsim.Track):

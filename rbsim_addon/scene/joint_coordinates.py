@@ -33,7 +33,10 @@ def poses(body: rbsim.Body, rows: Array) -> Array:
 
 
 def coordinates(body: rbsim.Body, rows: Array, start_row: int) -> Array:
-    """Rows must be under half a turn apart. That at `start_row` is the start pose, or near it."""
+    """The joint's coordinates for each row of poses.
+
+    Rows must be under half a turn apart. That at `start_row` is the start pose, or near it.
+    """
     joint = body.joint
     if isinstance(joint, rbsim.Free):
         return rows

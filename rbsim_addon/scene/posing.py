@@ -34,7 +34,10 @@ def mechanism(obj: bpy.types.Object | None) -> list[bpy.types.Object]:
 
 
 def can_pose(body: bpy.types.Object) -> bool:
-    """Keys, drivers and constraints on its transform would put it back, and leave its joint value wrong."""
+    """Whether a slider can pose the body: it is local, has one freedom, and nothing else moves it.
+
+    Keys, drivers and constraints on its transform would put it back, and leave its joint value wrong.
+    """
     is_local = not (body.library or body.override_library)
     return bool(body.rbsim.enabled and body.rbsim.joint in ONE_FREEDOM and is_local and not can_move(body))
 
@@ -45,12 +48,15 @@ def follows_target(body: bpy.types.Object) -> bool:
 
 
 def coordinate_name(body: Owner) -> str:
-    """Of the property that holds a value of this body's joint."""
+    """The name of the property that holds a value of this body's joint."""
     return "travel" if body.rbsim.joint == "PRISMATIC" else "angle"
 
 
 def slide(body: bpy.types.Object, value: float) -> None:
-    """What a joint's slider does. It stops at the limits, and a motor that poses the joint gets the same value."""
+    """Move a joint to a value, as its slider does.
+
+    It stops at the limits, and a motor that poses the joint gets the same value.
+    """
     context = bpy.context
     _pose(context.scene, context.view_layer.depsgraph, {body: value})
     motor, name = body.rbsim.motor, coordinate_name(body)
@@ -69,7 +75,10 @@ def on_new_target(motor: Any, _: bpy.types.Context) -> None:
 
 
 def show_targets(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
-    """After a change of frame. A baked body needs only its start pose, and a render must not edit the scene."""
+    """Pose the joints that follow their motors' targets, after a change of frame.
+
+    A baked body needs only its start pose, and a render must not edit the scene.
+    """
     if depsgraph.mode != "VIEWPORT":
         return
     is_start = scene.frame_current_final == scene.frame_start
@@ -157,7 +166,7 @@ def _move(body: bpy.types.Object, change: float, pose: Pose, units: Units) -> No
 
 
 def _with_basis(channels: Channels, basis: Array) -> Channels:
-    """The scale, the deltas and the rotation mode stay as they are."""
+    """The channels moved and turned to this basis. The scale, the deltas and the rotation mode stay."""
     unturned = {
         "rotation_euler": (0, 0, 0),
         "rotation_quaternion": (1, 0, 0, 0),

@@ -19,7 +19,7 @@ from .unbaked_poses import Pose, active_constraints
 
 
 def bodies_in(obj: bpy.types.Object) -> list[bpy.types.PoseBone]:
-    """Parents come before their children."""
+    """The object's bones that are bodies, parents before their children."""
     found = [bone for bone in obj.pose.bones if bone.rbsim.enabled] if obj.pose else []
     return sorted(found, key=lambda bone: len(bone.parent_recursive))
 
@@ -51,7 +51,10 @@ def carrier_of(obj: bpy.types.Object) -> bpy.types.PoseBone | None:
 
 
 class Skeleton:
-    """Bodies are placed by their own channels. Other bones are read as Blender shows them, with constraints."""
+    """The unbaked poses and motion of one armature's bones.
+
+    Bodies are placed by their own channels. Other bones are read as Blender shows them, with constraints.
+    """
 
     def __init__(
         self,
@@ -98,7 +101,7 @@ class Skeleton:
         frame: Array,
         span: tuple[float, float],
     ) -> rbsim.Track:
-        """Rows of x, y, z in metres and a quaternion.
+        """Sample a bone's unbaked motion, as a Track with rows of x, y, z in metres and a quaternion.
 
         Args:
             base: the bone above it that is taken to stay in its start pose; None is the armature.
@@ -138,7 +141,7 @@ class Skeleton:
             self._timeline.go_to(self._units.first_frame)
 
     def _local(self, bone: bpy.types.PoseBone, frame: float) -> Array:
-        """In its parent's frame."""
+        """A bone's matrix in its parent's frame, at a frame of the animation."""
         if bone in self._others:
             return self._shown_at(frame)[bone]
         basis = bone_channels.unbaked(bone, self._keyed[bone], frame).basis

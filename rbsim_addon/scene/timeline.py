@@ -35,7 +35,10 @@ def can_move(obj: bpy.types.Object) -> bool:
 
 
 class Timeline:
-    """It leaves the scene at its first frame. A frozen one takes everything to stay as it is now."""
+    """Reads keyed settings and the motion of objects as Tracks.
+
+    It leaves the scene at its first frame. A frozen one takes everything to stay as it is now.
+    """
 
     def __init__(self, context: bpy.types.Context, is_frozen: bool = False) -> None:
         self._is_frozen = is_frozen
@@ -88,7 +91,9 @@ class Timeline:
         base: Place | None = None,
         span: tuple[float, float] | None = None,
     ) -> rbsim.Track:
-        """Rows of x, y, z in metres and a quaternion, unbaked. There is one if it stands still.
+        """Sample an object's unbaked motion, as a Track with rows of x, y, z in metres and a quaternion.
+
+        There is one row if it stands still.
 
         Args:
             place: the pose that is followed, if not that of `obj` itself; it may depend on `obj` and its parents.

@@ -22,7 +22,9 @@ from . import hierarchy
 
 @dataclass(frozen=True)
 class Pose:
-    """In Blender lengths. `world` is `mount` times the object's own channels.
+    """Where an object or a bone stands, in Blender lengths.
+
+    `world` is `mount` times the object's own channels.
 
     `rotation` holds the object's own axes and `scale` what is left of `world`; that is None if it is flat.
     """
@@ -76,7 +78,7 @@ class Poses:
         return replace(armature, world=world, rotation=_turn_in(world[:3, :3], armature.rotation))
 
     def solid(self, obj: bpy.types.Object) -> Pose:
-        """Of an object that must not be flat."""
+        """The pose of an object, which is refused if it is flat."""
         if self[obj].scale is None:
             raise messages.refusal(
                 obj, "is scaled to nothing along an axis. Give it, and its parents, a size."
@@ -84,7 +86,7 @@ class Poses:
         return self[obj]
 
     def socket(self, obj: bpy.types.Object) -> Pose:
-        """Of the bone, vertex or path point that it hangs from."""
+        """The pose of the bone, vertex or path point that the object hangs from."""
         parent = self[obj.parent]
         world = parent.world @ self._socket(obj)
         return replace(parent, world=world, rotation=_turn_in(world[:3, :3], parent.rotation))

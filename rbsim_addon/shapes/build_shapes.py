@@ -31,7 +31,7 @@ def mesh_of(shape: rbsim.Shape, name: str, metres: float) -> bpy.types.Mesh:
 
 
 def material_of(color: Sequence[float], roughness: float = 0.35) -> bpy.types.Material:
-    """One material for each colour, as long as the user leaves that colour alone."""
+    """Find or make the material of a colour. It is reused as long as the user leaves its colour alone."""
     name = "rbsim " + "".join(f"{round(255 * part):02X}" for part in color)
     for material in bpy.data.materials:
         if material.name.startswith(name) and np.allclose(material.diffuse_color[:], color):

@@ -24,7 +24,7 @@ MESH_KINDS = ("HULL", "PARTS", "TRIANGLES")
 
 
 class Colliders:
-    """Chooses for the parts whose `faces` were read. Equal meshes are recognised once."""
+    """Chooses the colliders of the parts whose `faces` were read. Equal meshes are recognised once."""
 
     def __init__(self, faces: dict[bpy.types.Object, Surface], poses: Poses, units: Units) -> None:
         self._faces, self._poses, self._units = faces, poses, units
@@ -56,7 +56,10 @@ class Colliders:
         matters: bool = True,
         is_puppet: bool = False,
     ) -> dict[str, Any]:
-        """The same for a body with this rigid world matrix. `matters` is whether its mass has any effect."""
+        """The keywords of `Spec.add_body`, as from `put_in`, for a body with this rigid world matrix.
+
+        `matters` is whether its mass has any effect.
+        """
         found, has_stand_ins = [], False
         for part, shape in zip((part for part in parts if part in self._faces), shapes, strict=True):
             collider = self.of(frame, part, shape) if matter["collides"] and not shape.decorative else shape
@@ -73,7 +76,7 @@ class Colliders:
         return {"shapes": found, **matter}
 
     def of(self, frame: Array, part: bpy.types.Object, shape: rbsim.Shape) -> rbsim.Shape:
-        """In the body's frame. `shape` is the solid that gives the part its mass."""
+        """What a part collides as, in the body's frame. `shape` is the solid that gives it its mass."""
         kind = part.rbsim.collision
         looks: dict[str, Any] = {"name": shape.name, "color": shape.color, "visible": shape.visible}
         if kind == "TRIANGLES" and hierarchy.can_be_pushed(part):
@@ -102,7 +105,7 @@ class Colliders:
 
 
 def kind_of(part: bpy.types.Object, collider: rbsim.Shape) -> str:
-    """Which of the choices of `object.rbsim.collision` it comes to."""
+    """The choice of `object.rbsim.collision` that a part's collider comes to."""
     if not isinstance(collider, rbsim.Mesh):
         return type(collider).__name__.upper()
     if collider.collision != "auto":

@@ -22,7 +22,10 @@ BALL_FILL, ROLLER_FILL = 0.85, 0.95
 
 
 def primitive_in(mesh: rbsim.Mesh, axes: Array, may_be_room: bool) -> rbsim.Shape | None:
-    """In the frame of the mesh's vertices. The columns of `axes` are the directions to try first."""
+    """The primitive that a mesh really is, in the frame of its vertices, or None.
+
+    The columns of `axes` are the directions to try first.
+    """
     solid = _as_solid(mesh)
     if solid is None:
         return None
@@ -52,7 +55,7 @@ def primitive_in(mesh: rbsim.Mesh, axes: Array, may_be_room: bool) -> rbsim.Shap
 
 
 def _as_solid(mesh: rbsim.Mesh) -> rbsim.MassProperties | None:
-    """None unless it is closed."""
+    """The mesh's mass properties, or None unless it is closed."""
     with warnings.catch_warnings():
         warnings.simplefilter("error", rbsim.ModelWarning)
         try:
@@ -66,7 +69,7 @@ def _is_round(distances: Array) -> bool:
 
 
 def _face_axes(normals: Array) -> Iterator[Array]:
-    """Along the largest face, and the largest that stands square to it."""
+    """Yield the axes along the normals of the largest face and of the largest that stands square to it."""
     first = normals[np.linalg.norm(normals, axis=1).argmax()]
     first = first / np.linalg.norm(first)
     across = np.cross(first, normals)

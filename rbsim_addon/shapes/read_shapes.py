@@ -58,7 +58,7 @@ def shapes_in(
     poses: Poses,
     units: Units,
 ) -> list[rbsim.Shape]:
-    """Of the parts that have faces, in the frame whose rigid world matrix is `frame`."""
+    """The shapes of the parts that have faces, in the frame whose rigid world matrix is `frame`."""
     return [
         _shape_of(part, faces[part], *placement(frame, poses[part], units)) for part in parts if part in faces
     ]

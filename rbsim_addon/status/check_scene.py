@@ -18,7 +18,10 @@ from . import fixes
 
 
 class Problem(NamedTuple):
-    """It holds names and no objects, so that undo cannot leave it dangling. `fix` is empty if there is none."""
+    """One entry in the list of Check Scene. `fix` is empty if there is none.
+
+    It holds names and no objects, so that undo cannot leave it dangling.
+    """
 
     text: str
     is_error: bool
@@ -31,7 +34,7 @@ found: dict[str, list[Problem]] = {}
 
 
 def check(context: bpy.types.Context) -> None:
-    """Every fault that has a fix, and the first other one: reading the scene stops at that."""
+    """List every fault that has a fix, and the first other one, since reading the scene stops at that."""
     problems = [problem for problem, _ in _faults(context.scene)]
     mendable = {problem.owner for problem in problems}
     others = _trial(context, _owners(context.scene))
@@ -41,7 +44,7 @@ def check(context: bpy.types.Context) -> None:
 
 
 def mend(context: bpy.types.Context, problem: Problem) -> None:
-    """If it is still there. The list is then made anew."""
+    """Apply a problem's fix if the problem is still there, and then check the scene again."""
     if fault := next((fault for other, fault in _faults(context.scene) if other == problem), None):
         keyability.check_editable(fcurves.animated_by(_owners(context.scene)[problem.owner]))
         fault.mend()
@@ -83,7 +86,7 @@ def _faults(scene: bpy.types.Scene) -> Iterator[tuple[Problem, fixes.Fault]]:
 
 
 def _trial(context: bpy.types.Context, owners: Collection[str]) -> list[Problem]:
-    """Read the scene and build its model, which compiles nothing."""
+    """The error or the warnings from reading the scene and building its model, which compiles nothing."""
     try:
         texts = SceneRun(context).warnings
     except messages.FAILURES as error:

@@ -20,7 +20,10 @@ from ..scene.unbaked_poses import active_constraints
 
 
 class Fault(NamedTuple):
-    """`text` follows the owner's name, and `fix` is the label of the button that calls `mend`."""
+    """A fault that a click can mend.
+
+    `text` follows the owner's name, and `fix` is the label of the button that calls `mend`.
+    """
 
     text: str
     fix: str
@@ -51,7 +54,7 @@ def of_bone(bone: bpy.types.PoseBone, present: set[bpy.types.Object]) -> Iterato
 
 
 def of_object(obj: bpy.types.Object, present: set[bpy.types.Object]) -> Iterator[Fault]:
-    """`present` holds the objects of the scene."""
+    """Yield the object's faults that have a fix. `present` holds the objects of the scene."""
     settings = obj.rbsim
     if settings.collision == "TRIANGLES" and hierarchy.can_be_pushed(obj):
         yield Fault(

@@ -20,7 +20,7 @@ Figure = tuple[str, tuple[str, ...]]
 
 @dataclass(frozen=True)
 class Hovering:
-    """`note` says what would keep the craft from flying."""
+    """The figures of a craft's hover. `note` says what would keep the craft from flying."""
 
     figures: tuple[Figure, ...] = ()
     note: str = ""

@@ -30,7 +30,7 @@ class Readout:
 
 @dataclass(frozen=True)
 class ColliderReadout:
-    """`kind` is a choice of `object.rbsim.collision`, or empty."""
+    """What the active part collides as. `kind` is a choice of `object.rbsim.collision`, or empty."""
 
     kind: str = ""
     note: str = ""

@@ -22,7 +22,7 @@ FACTORY_RANGE = (1, 250)
 
 
 def add_spec(context: bpy.types.Context, spec: rbsim.Spec, origin: Sequence[float] = (0, 0, 0)) -> BuiltRig:
-    """Build it in a new collection, with the Spec's origin at `origin`, and select it."""
+    """Build a Spec's objects in a new collection, with its origin at `origin`, and select them."""
     scene = context.scene
     file_format.check(scene)
     file_format.stamp(scene)
@@ -49,7 +49,7 @@ def add_spec(context: bpy.types.Context, spec: rbsim.Spec, origin: Sequence[floa
 
 
 def _lengthen_frame_range(rig: BuiltRig) -> None:
-    """Only a range that the user has left as Blender made it."""
+    """Fit the frame range to the Spec's duration, if the user has left the range as Blender made it."""
     scene = rig.scene
     if (scene.frame_start, scene.frame_end) == FACTORY_RANGE and rig.spec.duration:
         last = math.ceil(rig.units.frame_at(rig.spec.duration))

@@ -15,7 +15,10 @@ RADIUS = 0.01
 
 
 def inertia_for(obj: bpy.types.Object, joint: rbsim.Joint, matter: dict[str, Any]) -> dict[str, Any]:
-    """For a shapeless body that carries no other: a small ball's, if it can spin on the spot."""
+    """A small ball's inertia, as a keyword of `Spec.add_body`, if a point mass can spin on the spot.
+
+    It is for a shapeless body that carries no other.
+    """
     if not matter.get("mass") or "inertia" in matter:
         return {}
     if isinstance(joint, rbsim.Revolute):

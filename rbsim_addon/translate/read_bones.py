@@ -45,7 +45,7 @@ def parts_by_bone(objects: Iterable[bpy.types.Object]) -> dict[bpy.types.PoseBon
 
 
 def radius_of(bone: bpy.types.PoseBone) -> float:
-    """In the armature's lengths."""
+    """The radius of a bone's capsule, in the armature's lengths."""
     return typed(bone.rbsim.radius) if bone.rbsim.use_radius else SLENDERNESS * bone.bone.length
 
 

@@ -1,4 +1,4 @@
-"""From objects to a Spec."""
+"""From objects and bones to a Spec."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from .read_objects import ObjectSource
 
 
 def read_scene(context: bpy.types.Context, decorations: bool = True) -> ReadRig:
-    """The scene as it stands unbaked at its first frame. A run can do without the decorations."""
+    """Read the scene as it stands unbaked at its first frame. A run can do without the decorations."""
     scene = context.scene
     file_format.check(scene)
     with at_frame(scene, scene.frame_start):
@@ -33,14 +33,17 @@ def read_scene(context: bpy.types.Context, decorations: bool = True) -> ReadRig:
 
 
 def read_family(context: bpy.types.Context, body: bpy.types.Object) -> ReadRig:
-    """A body with all that shares its topmost parent, as far as a hover needs it. The frame does not change."""
+    """Read a body with all that shares its topmost parent, as far as a hover needs it.
+
+    The frame does not change.
+    """
     *_, root = hierarchy.lineage(body)
     family = {root, *root.children_recursive} & set(context.scene.objects)
     return _read(context, family, Timeline(context, is_frozen=True), features.AIRFRAME, decorations=False)
 
 
 def read_still(context: bpy.types.Context, objects: set[bpy.types.Object]) -> ReadRig:
-    """The bare bodies among these objects. The frame does not change."""
+    """Read the bare bodies among these objects. The frame does not change."""
     return _read(context, objects, Timeline(context, is_frozen=True), (), decorations=False)
 
 

@@ -61,7 +61,10 @@ def in_profile(profile: Path) -> dict[str, str]:
 
 
 def any_blender() -> Blender:
-    """The one named by BLENDER; else bpy, if its Python is here; else an installed one; else bpy anyway."""
+    """Find a Blender to run.
+
+    It is the one named by BLENDER; else bpy, if its Python is here; else an installed one; else bpy anyway.
+    """
     if name := os.environ.get("BLENDER"):
         return Blender.executable(name)
     version = default_bpy()

@@ -72,7 +72,7 @@ def run_suites(
     everything: bool,
     allow_skips: bool,
 ) -> None:
-    """Run them all, even after a failure, and end with a line for each. Empty lists choose the defaults."""
+    """Run the suites, even after a failure, and end with a line for each. Empty lists choose the defaults."""
     suites = suites or (SUITES if everything else _default_suites())
     bpy_versions = bpy_versions or list(BPY if everything else filter(None, [default_bpy()]))
     if "blender" in suites and not bpy_versions:

@@ -47,7 +47,7 @@ def require_system_libraries() -> None:
 
 
 def on_virtual_display(command: Sequence[str | Path]) -> list[str | Path]:
-    """The command line that runs it under Xvfb, which is installed in the same way."""
+    """The command line that runs a command under Xvfb, which is installed like the libraries if missing."""
     if not (shutil.which("xvfb-run") and shutil.which("xauth")):
         _install("The test of the window needs Xvfb", ["xvfb", "xauth", "libglx-mesa0", *SOFTWARE_RENDERER])
     return ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1280x800x24", *command]
