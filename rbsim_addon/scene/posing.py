@@ -123,7 +123,8 @@ def _gears(scene: bpy.types.Scene) -> Gears:
     gears: Gears = {}
     for body in scene.objects:
         for coupling in body.rbsim.couplings if body.rbsim.enabled else ():
-            if coupling.other and (ratio := typed(coupling.ratio)):
+            # Sliders pose only objects. A gear to a bone holds from wherever the two start.
+            if coupling.other and not coupling.other_bone and (ratio := typed(coupling.ratio)):
                 gears.setdefault(coupling.other, []).append((body, ratio))
                 gears.setdefault(body, []).append((coupling.other, 1 / ratio))
     return gears

@@ -43,12 +43,12 @@ def add_spec(context: bpy.types.Context, spec: rbsim.Spec, origin: Sequence[floa
         build_objects.add_shapes(rig, rig.objects[name], body.shapes)
     for feature in features.ALL:
         feature.write(rig)
-    _lengthen_frame_range(rig)
+    _fit_frame_range(rig)
     _select(context, collection, next(iter(rig.objects.values()), None))
     return rig
 
 
-def _lengthen_frame_range(rig: BuiltRig) -> None:
+def _fit_frame_range(rig: BuiltRig) -> None:
     """Fit the frame range to the Spec's duration, if the user has left the range as Blender made it."""
     scene = rig.scene
     if (scene.frame_start, scene.frame_end) == FACTORY_RANGE and rig.spec.duration:

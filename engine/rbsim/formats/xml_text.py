@@ -25,6 +25,8 @@ def read_bytes(path: Path, most: int) -> bytes:
 def plain_xml(data: bytes) -> bytes:
     """The XML as UTF-8, without comments or a declaration, and with each line where it was."""
     text = _COMMENT_OR_DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), decoded(data))
+    if "\0" in text[:2]:
+        raise ModelError("it is not text, or is UTF-16 without a byte-order mark. Save it as UTF-8.")
     if "<!ENTITY" in text:
         raise ModelError("it declares XML entities, which can grow without bound. Write their values out.")
     # An XML parser would take a NUL for UTF-16, and so read other text than was checked here.

@@ -199,3 +199,11 @@ def test_copying_passes_on_a_bones_springs_and_make_ragdoll_keeps_them():
     bpy.ops.rbsim.make_ragdoll()
     ends = {(spring.body, spring.other) for spring in read_spec().springs}
     assert ends == {(f"Armature: {name}", "Armature: side") for name in (UPPER, LOWER)}
+
+
+def test_an_object_that_is_geared_to_a_bone_can_be_posed_and_leaves_the_armature(scene):
+    *_, bone = add_bones()
+    wheel = make_body(add_box(), joint="REVOLUTE", axis=(0, 0, 1))
+    point_at(wheel.rbsim.couplings.add(), "other", bone)
+    module("rbsim_addon.scene.posing").slide(wheel, 0.4)
+    assert wheel.rotation_euler.z == pytest.approx(0.4) and not any(bone.id_data.rotation_euler)

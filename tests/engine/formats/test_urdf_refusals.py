@@ -53,6 +53,7 @@ REFUSED = {
     "unexpanded xacro?": '<robot name="r"><xacro:arm prefix="left"/></robot>',
     "declares XML entities": BOMB,
     "XML entities": BOMB.encode("utf-16"),
+    "without a byte-order mark": BOMB.encode("utf-16-le"),
     "mismatched tag on line 4": "<!--\n\n-->\n<robot></link>",
     "it is empty": "",
     "starts with <sdf>": "<sdf/>",

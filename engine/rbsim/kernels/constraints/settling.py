@@ -78,7 +78,7 @@ def correct_speeds(constraints: Constraints) -> None:
         call(constraints.solve, constraints)
     if hit:
         # Joints can rock from stop to stop without end. One that would not even leave its stop is caught there.
-        stepper.system.struck = True
+        stepper.system.had_impact = True
         for row in constraints.bounded:
             leaving = real(row.rate) + rate_from(row, constraints.change, 0)
             if row.active and leaving * leaving < 2 * pull * TOUCHING:

@@ -80,7 +80,7 @@ def return_to_curves(drives: Drives) -> None:
     for drive in drives.rows:
         link = drive.body.link
         if link.dofs[0].driven:
-            system.struck = True
+            system.had_impact = True
             for place in range(len(link.q)):
                 drive.q0[place] = drive.wanted[place]
             for place in range(len(link.dofs)):

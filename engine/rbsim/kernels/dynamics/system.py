@@ -106,7 +106,7 @@ class System(Record):
     power: Scalar  # of all forces that have no potential
     stored_energy: Scalar  # the potential of all forces but gravity
     scaled_gravity_energy: Scalar  # what its bodies' scales add to the potential of gravity
-    struck: bool  # an impact has just changed its speeds
+    had_impact: bool  # an impact has just changed its speeds
     torn: bool  # a loop cannot be closed
 
     is_engaged: bool  # in contact, or near it

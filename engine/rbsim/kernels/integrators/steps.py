@@ -17,7 +17,7 @@ SLOPE_LEEWAY = 100.0
 
 
 @kernel
-def body_mass(stepper: Stepper, weights: Table[float], row: int, total: Table[Scalar]) -> None:
+def sum_weighted_slopes(stepper: Stepper, weights: Table[float], row: int, total: Table[Scalar]) -> None:
     """Sum the stages' slopes k with one row of weights: total = h sum(weights[row] k)."""
     width, h = len(stepper.method.nodes), stepper.size
     first = h * weights[row * width]
@@ -35,7 +35,7 @@ def body_mass(stepper: Stepper, weights: Table[float], row: int, total: Table[Sc
 def run_routines(stepper: Stepper, first: int, stop: int) -> None:
     method, y, y0, nv = stepper.method, stepper.y, stepper.y0, len(stepper.system.dofs)
     for row in range(first, stop):
-        body_mass(stepper, method.weights, row, y)
+        sum_weighted_slopes(stepper, method.weights, row, y)
         for index in range(nv, len(y)):
             y[index] += y0[index]
         if method.semi_implicit:
@@ -49,7 +49,7 @@ def run_routines(stepper: Stepper, first: int, stop: int) -> None:
 @kernel
 def error_squared(stepper: Stepper, row: int) -> float:
     """The sum of squares of one of the method's error estimates, each entry over its tolerance."""
-    body_mass(stepper, stepper.method.errors, row, stepper.y)
+    sum_weighted_slopes(stepper, stepper.method.errors, row, stepper.y)
     total = largest = 0.0
     # The last entry, the work, is only bookkeeping.
     for index in range(len(stepper.y) - 1):
@@ -123,7 +123,7 @@ def prepare_dense_output(stepper: Stepper) -> None:
         method, size = stepper.method, len(stepper.y)
         run_routines(stepper, method.end + 1, len(method.nodes))
         for row in range(method.dense_rows):
-            body_mass(stepper, method.dense, row, part(stepper.dense, row * size, size))
+            sum_weighted_slopes(stepper, method.dense, row, part(stepper.dense, row * size, size))
         stepper.dense_ready = True
 
 

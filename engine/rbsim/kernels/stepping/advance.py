@@ -67,9 +67,9 @@ def restart(island: SmoothIsland) -> None:
     stepper.worst = massless_dof(system)
     island.status = PAUSED if stepper.worst < 0 else MASSLESS
     if len(island.settlers) and stepper.worst < 0:
-        before, system.struck = kinetic_energy(system), False
+        before, system.had_impact = kinetic_energy(system), False
         run_all(island.settlers)
-        if system.struck:
+        if system.had_impact:
             stepper.y0[len(stepper.y0) - 1] += kinetic_energy(system) - before
         revisit(stepper)
         if system.torn:
