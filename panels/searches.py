@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..rbsim_addon.blender.owners import owners_in
+from ..rbsim_addon.blender.owners import owners_of
 from ..rbsim_addon.inverse.fit import Fit, offered
 from ..rbsim_addon.inverse.job import Job, background
 from ..rbsim_addon.inverse.solve import Solve
@@ -36,8 +36,7 @@ class RBSIM_PT_solve(Sidebar):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        owners = (owner for obj in context.scene.objects for owner in owners_in(obj))
-        return background.kind is Solve or any(owner.rbsim.goals for owner in owners)
+        return background.kind is Solve or any(owner.rbsim.goals for owner in owners_of(context.scene))
 
     def draw(self, context: bpy.types.Context) -> None:
         settings = context.scene.rbsim.solve

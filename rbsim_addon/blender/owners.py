@@ -39,6 +39,13 @@ def owners_in(obj: bpy.types.Object) -> list[Owner]:
     return [obj, *obj.pose.bones] if obj.pose else [obj]
 
 
+def owners_of(scene: bpy.types.Scene) -> list[Owner]:
+    """Every object and bone in the scene, quickly enough for each redraw."""
+    objects = scene.objects.values()
+    armatures = [obj for obj in objects if obj.pose] if bpy.data.armatures else []
+    return [*objects, *(bone for obj in armatures for bone in obj.pose.bones)]
+
+
 def ancestry(owner: Owner | None) -> Iterator[Owner]:
     """The owner and all that it hangs from, nearest first, through bones and objects."""
     while owner is not None:

@@ -142,7 +142,10 @@ def test_solve_keys_a_bones_motor_to_bring_its_tip_to_a_goal(scene):
     side.rbsim.motor.effort = 3
     activate(lower)
     bpy.ops.object.mode_set(mode="POSE")
+    panel = module("panels.searches").RBSIM_PT_solve
+    assert not panel.poll(bpy.context)
     bpy.ops.rbsim.add_entry(kind="GOALS")
+    assert panel.poll(bpy.context)
     (goal,) = lower.rbsim.goals
     assert tuple(goal.target.location) == pytest.approx((0, 1, 2), abs=1e-6)
     goal.frame, goal.target.location = 25, (0, math.cos(0.5), 2 + math.sin(0.5))

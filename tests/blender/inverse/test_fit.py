@@ -76,6 +76,17 @@ def test_a_spring_and_a_drag_are_filled_in(scene):
     assert (spring.stiffness, bob.rbsim.drags[0].linear) == pytest.approx((80, 2), rel=1e-3)
 
 
+def test_the_mass_of_a_weightless_body_is_found_where_others_have_weight():
+    make_body(add_box("Stone", location=(0, 5, 0)))
+    bob = make_body(add_box("Bob"), mass=1, use_gravity=False)
+    spring = bob.rbsim.springs.add()
+    spring.length, spring.stiffness, spring.damping = 1, 18, 0
+    key_frames(bob, "location", np.outer(1 + 0.2 * np.cos(math.sqrt(18 / 2) * TIME), (1, 0, 0)))
+    tick(bob, "use_position", "mass")
+    assert fit()[0].converged
+    assert bob.rbsim.mass == pytest.approx(2, rel=1e-3)
+
+
 def test_a_fit_in_the_background_finds_a_throw_on_a_plane():
     puck = make_body(add_box("Puck"), joint="PLANAR")
     key_frames(puck, "location", np.outer(TIME, (2, -1, 0)))
