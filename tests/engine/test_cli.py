@@ -1,5 +1,7 @@
 """The rbsim command."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -20,7 +22,7 @@ def test_a_long_run_shows_progress(monkeypatch, capsys):
     ticks = iter(range(10**6))
     monkeypatch.setattr("tqdm.std.time", lambda: 10 * next(ticks))
     assert main(["simulate", "T-HANDLE"]) == 0
-    assert "Simulating: 100%|" in capsys.readouterr().err
+    assert re.search(r"Simulating: 100%\|[█#]+\|", capsys.readouterr().err)
 
 
 @pytest.mark.parametrize(
