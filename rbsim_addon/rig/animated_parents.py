@@ -65,11 +65,7 @@ class AnimatedParents:
 
     def frame_in(self, holder: Holder, pose: Pose) -> Array:
         """The rigid matrix of a start pose in the holder's frame, in metres."""
-        place = (
-            pose.rigid
-            if holder.place is None
-            else np.linalg.inv(holder.place(self._start).rigid) @ pose.rigid
-        )
+        place = pose.rigid if holder.place is None else np.linalg.inv(self.frame_of(holder)) @ pose.rigid
         place[:3, 3] *= self._units.metres
         return place
 

@@ -13,6 +13,9 @@ from ..model.model import Model
 from ..model.settings import Settings
 from ..spec.checks import Array
 
+# What a Spec holds that bears on every island.
+_SURROUNDINGS = ("gravity", "wind", "exclusions")
+
 
 class ControlState(NamedTuple):
     """The state of a control function: the number of its next call, and its last answer."""
@@ -64,25 +67,20 @@ class State:
 
     def is_of(self, model: Model) -> bool:
         """Whether that model describes the same scene as the one that was running."""
-        old, new = self.model.description, model.description
-        return all(
-            getattr(old, name) == getattr(new, name)
-            for name in ("gravity", "wind", "bodies", "parts", "exclusions")
-        )
+        return self._agrees_with(model, *_SURROUNDINGS, "bodies", "parts")
 
     def islands_unchanged_in(self, model: Model) -> set[str]:
         """The names of the islands that are the same in that model, if all that is fixed around them is too."""
+        if not self._agrees_with(model, *_SURROUNDINGS):
+            return set()
         old, new = (
             {island.name: ([node.body for node in island.nodes], island.parts) for island in each.islands}
             for each in (self.model, model)
         )
         same = {name for name, contents in new.items() if old.get(name) == contents}
-        before, after = self.model.description, model.description
-        is_alike = all(
-            getattr(before, name) == getattr(after, name) for name in ("gravity", "wind", "exclusions")
-        )
-        return (
-            same
-            if is_alike and all(island.carriers or island.name in same for island in model.islands)
-            else set()
+        return same if all(island.carriers or island.name in same for island in model.islands) else set()
+
+    def _agrees_with(self, model: Model, *names: str) -> bool:
+        return all(
+            getattr(self.model.description, name) == getattr(model.description, name) for name in names
         )

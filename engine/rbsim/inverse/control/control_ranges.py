@@ -37,9 +37,9 @@ def own_controls(model: Model, times: Array) -> Array:
     return np.reshape(columns, (-1, len(times))).T.astype(float)
 
 
-def resting_controls(model: Model, times: Array) -> Array:
-    """(times, controls): no effort, a servo's own target, or for rotors that nothing else steers, a hover."""
-    spec, rest = model.description, own_controls(model, times)
+def resting_controls(model: Model, own: Array) -> Array:
+    """From `own_controls`: no effort, a servo's own target, or for rotors that nothing else steers, a hover."""
+    spec, rest = model.description, own.copy()
     steered = {part.body for part in spec.parts if isinstance(part, Mixer | FlightController)}
     for actuator in spec.parts_of(Actuator):
         carrier, columns = model.tree.nodes[actuator.body].carrier, model.tree.columns[id(actuator)]

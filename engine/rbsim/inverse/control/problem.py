@@ -114,8 +114,8 @@ class Problem:
         if not ((self._weights > 0) & np.isfinite(self._weights)).all():
             raise ModelError("effort must be above zero. Make it small for a control that is nearly free.")
         middles = (np.arange(self.intervals) + 0.5) * self.duration / self.intervals
-        rest = np.clip(resting_controls(model, middles), least, most)
-        self._rest = np.where(is_held, own_controls(model, middles), rest)
+        own = own_controls(model, middles)
+        self._rest = np.where(is_held, own, np.clip(resting_controls(model, own), least, most))
         self._least, self._most = (np.where(is_held, self._rest, ends) for ends in (least, most))
         self._settings = replace(settings, controls=self._rest, times=self._goal_residuals.times)
 

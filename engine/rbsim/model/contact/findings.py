@@ -34,9 +34,8 @@ def events_of(world: World, until: float) -> Array:
 
 def colliders_of(world: World, side: str, slots: Indices) -> Indices:
     """The index of the collider on side "a" or "b" of some pairs."""
-    return (world.pool.pairs.column(side)[slots] - world.colliders.address) // world.colliders.lanes.strides[
-        0
-    ]
+    colliders = world.colliders
+    return (world.pool.pairs.column(side)[slots] - colliders.address) // colliders.lanes.strides[0]
 
 
 def points_of(world: World) -> Array:
