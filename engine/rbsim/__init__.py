@@ -16,10 +16,11 @@ from .model.model import Model, Spec
 from .model.settings import INTEGRATORS
 from .model.threads import set_threads
 from .run.batch import Batch, simulate_batch
+from .run.drift import Drift
 from .run.live import LiveSimulation
 from .run.simulation import Simulation, simulate
 from .run.state import State
-from .run.trajectory import Contact, Drift, Trajectory, load_trajectory
+from .run.trajectory import Contact, Trajectory, load_trajectory
 from .spec.bodies import Body
 from .spec.flight import FlightController, HelicopterRotor, Mixer, Rotor
 from .spec.forces import Drag, Force, Spring, Wind

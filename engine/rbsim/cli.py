@@ -21,6 +21,7 @@ from .formats.urdf import load_urdf
 from .formats.urdf.summary import summary
 from .model.model import Spec
 from .model.settings import INTEGRATORS
+from .run.drift import QUANTITIES
 from .run.simulation import simulate
 from .run.trajectory import Trajectory
 
@@ -190,12 +191,14 @@ def _simulate(options: argparse.Namespace) -> None:
 
 def _print_summary(spec: Spec, run: Trajectory) -> None:
     print(f"{spec.name}: {run.time[-1]:g} s in {len(run.time)} samples")
-    for name in ("energy", "momentum", "angular_momentum"):
+    for name in QUANTITIES:
         drift, removed = getattr(run.drift, name), getattr(run.removed_drift, name)
         figure = "not conserved in this scene" if drift is None else f"{drift:.1e}"
-        print(
-            f"  {name.replace('_', ' ')} drift: {figure}{'' if removed is None else f', after removing {removed:.1e}'}"
-        )
+        if scope := run.drift.scope(name):
+            figure += f" ({scope})"
+        if removed is not None:
+            figure += f", after removing {removed:.1e}"
+        print(f"  {name.replace('_', ' ')} drift: {figure}")
 
 
 def _list_presets(_: argparse.Namespace) -> None:

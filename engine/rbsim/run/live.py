@@ -16,6 +16,7 @@ from ..spec import checks
 from ..spec.checks import Array, Vector
 from ..spec.forces import Force
 from ..spec.scene import known
+from .drift import QUANTITIES
 from .runner import Runner
 from .simulation import checked_settings
 from .state import State
@@ -166,7 +167,7 @@ class LiveSimulation:
     def _trajectory(self, pieces: list[dict[str, Array]]) -> Trajectory:
         if not pieces:
             raise ModelError("This run has no samples yet. Call advance_to first.")
-        unmeasured = dict.fromkeys(("energy", "momentum", "angular_momentum"))
+        unmeasured = dict.fromkeys(QUANTITIES)
         header = {names: getattr(self._given, names) for names in NAME_LISTS}
         header |= {"drift": unmeasured, "removed_drift": unmeasured}
         return Trajectory.of(

@@ -7,7 +7,7 @@ import math
 import time as clock
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,12 +23,14 @@ from ..model.memory_images import MemoryImage, ScalarLanes
 from ..model.model import Model
 from ..model.pack_island import PackedIsland
 from ..model.pack_run import PackedRun
+from ..model.parts.conservation import worst_drift
 from ..model.settings import Settings
 from ..model.threads import parallel_map
 from ..spec import checks
 from ..spec.checks import Array
+from .drift import QUANTITIES
 from .state import Checkpoint, ControlState, State
-from .trajectory import NAME_LISTS, Drift, Trajectory
+from .trajectory import NAME_LISTS, Trajectory
 
 # Links times evaluations in one compiled call: a few milliseconds.
 _BUDGET = 30_000
@@ -331,16 +333,9 @@ class Runner:
         return found
 
     def trajectory(self, lane: int = 0) -> Trajectory:
-        header = {
-            **{names: getattr(self.model, names) for names in NAME_LISTS},
-            "drift": self._drift(False, lane),
-            "removed_drift": self._drift(True, lane),
-        }
+        header: dict[str, object] = {names: getattr(self.model, names) for names in NAME_LISTS}
+        for key, removed in (("drift", False), ("removed_drift", True)):
+            found = {name: worst_drift(self.packed.ledgers, name, removed, lane) for name in QUANTITIES}
+            header[key] = {name: figure for name, (figure, _) in found.items()}
+            header[f"{key}_scopes"] = {name: scope for name, (_, scope) in found.items()}
         return Trajectory.of(header, self.packed.arrays(self.recorded, lane), self.review())
-
-    def _drift(self, removed: bool, lane: int) -> dict[str, float | None]:
-        def worst(quantity: str) -> float | None:
-            drifts = (ledger.drift(quantity, removed, lane) for ledger in self.packed.ledgers)
-            return max((drift for drift in drifts if drift is not None), default=None)
-
-        return {quantity.name: worst(quantity.name) for quantity in fields(Drift)}

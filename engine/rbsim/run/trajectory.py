@@ -21,24 +21,11 @@ from ..model.pack_run import sample_shapes
 from ..spec import checks
 from ..spec.checks import Array, Vector
 from ..spec.scene import known
+from .drift import Drift
 
 NAME_LISTS = ("body_names", "q_names", "dof_names", "control_names", "rotor_names")
-
-
-@dataclass(frozen=True)
-class Drift:
-    """The largest relative error in what the scene should conserve; None where nothing in it does.
-
-    Attributes:
-        energy: after allowing for the work that forces have done. Time spent in contact does not count.
-        momentum: of bodies that float and never touch, after allowing for gravity.
-        angular_momentum: of bodies that float, about their centre of mass; of bodies on one ball joint, about
-            the vertical through it.
-    """
-
-    energy: float | None
-    momentum: float | None
-    angular_momentum: float | None
+# Of a saved run that does not say what its drift covers.
+_UNRECORDED_SCOPES = {"angular_momentum": "axes not recorded"}
 
 
 @dataclass(frozen=True)
@@ -103,7 +90,8 @@ class Trajectory:
             numbers.flags.writeable = False
         vars(self).update({name: self._arrays[name] for name in ("time", "q", "v", "controls", "efforts")})
         vars(self).update({names: tuple(header[names]) for names in NAME_LISTS})
-        self.drift, self.removed_drift = Drift(**header["drift"]), Drift(**header["removed_drift"])
+        self.drift = Drift(**header["drift"], scopes=header.get("drift_scopes", _UNRECORDED_SCOPES))
+        self.removed_drift = Drift(**header["removed_drift"], scopes=header.get("removed_drift_scopes", {}))
         self.warnings = tuple(warnings)
         self._rows = {name: row for row, name in enumerate(self.body_names)}
         return self

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ...kernels.stepping.conservation import Conservation, conserve_at_sample, conserve_between_steps
@@ -20,6 +22,8 @@ class ConservationLedger:
         memory, island = packed.memory, packed.island
         kept_axes = _kept_axes(island, np.array(island.free_fall(packed.setup.spec.gravity)))
         self._system = packed.system
+        self.moving_bodies = sum(node.carrier is not None for node in island.nodes)
+        self.keeps_only_the_vertical = round(np.trace(kept_axes)) == 1
         self._tallies = {name: memory.record(DriftTally) for name in _QUANTITIES}
         self._kept = dict(zip(_QUANTITIES, (True, island.floats, kept_axes.any()), strict=True))
         ledger = memory.record(
@@ -49,6 +53,25 @@ class ConservationLedger:
         error = getattr(self.conservation, f"most_{quantity}") if removed else tally.lanes("error")[0, lane]
         scale = tally.lanes("scale")[0, lane]
         return float(error / scale) if scale else 0.0
+
+
+def worst_drift(
+    ledgers: Sequence[ConservationLedger], quantity: str, removed: bool, lane: int
+) -> tuple[float | None, str]:
+    """The largest drift of any island, and words for what it covers if that is not all."""
+    drifts = {
+        ledger: drift for ledger in ledgers if (drift := ledger.drift(quantity, removed, lane)) is not None
+    }
+    if not drifts:
+        return None, ""
+    words = []
+    on_pivots = [ledger.keeps_only_the_vertical for ledger in drifts]
+    if quantity == "angular_momentum" and any(on_pivots):
+        words.append("about the vertical" if all(on_pivots) else "partly about the vertical")
+    covered, moving = (sum(ledger.moving_bodies for ledger in each) for each in (drifts, ledgers))
+    if covered < moving:
+        words.append(f"for {covered} of {moving} bodies")
+    return max(drifts.values()), ", ".join(words)
 
 
 def _kept_axes(island: Island, gravity: Array) -> Array:
