@@ -56,7 +56,7 @@ class Environment:
         base = self.base.python() if self.base else None
         packages = [*self.packages, *(PLATFORMS[this_platform()].packages if self.numba else ())]
         # An environment holds absolute paths, so it does not survive a move of the checkout.
-        recipe = "\n".join([str(self.folder), *packages, CONSTRAINTS.read_text(encoding="utf-8")])
+        recipe = "\n".join([str(self.folder.resolve()), *packages, CONSTRAINTS.read_text(encoding="utf-8")])
         python, stamp = python_in(self.folder), self.folder / "recipe.txt"
         if not (python.exists() and stamp.exists() and stamp.read_text(encoding="utf-8") == recipe):
             say(f"Setting up {self.folder.relative_to(ROOT)}: {' '.join(packages)}")
