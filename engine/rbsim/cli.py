@@ -224,7 +224,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: show_once(str(message))
             options.action(options)
-    except (ModelError, SimulationError, OSError, compiler.CacheWarning) as error:
+    except (ModelError, SimulationError, OSError, compiler.CacheWarning, compiler.NumbaError) as error:
         print(f"rbsim: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

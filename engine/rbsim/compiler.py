@@ -10,6 +10,7 @@ from pathlib import Path
 from .geometry.convex_parts import Surface
 from .kernels.compiler import cache, loading
 from .kernels.compiler.cache import CacheWarning
+from .kernels.compiler.requirements import NumbaError, check_numba
 from .kernels.language.functions import ROUTINES, Routine
 from .model.contact.pack_world import CONTACT_ROUTINES
 from .model.model import Model
@@ -17,11 +18,19 @@ from .model.pack_run import dry_run
 from .presets import pendulum
 from .spec.bodies import naming_body
 
-__all__ = ["CacheWarning", "cache_folder", "is_ready", "precompile", "set_cache_folder"]
+__all__ = [
+    "CacheWarning",
+    "NumbaError",
+    "cache_folder",
+    "check_numba",
+    "is_ready",
+    "precompile",
+    "set_cache_folder",
+]
 
 
 def cache_folder() -> Path:
-    """Where compiled code is kept. It is safe to delete."""
+    """Where compiled code is kept. It is safe to delete, and code that is unused for 30 days is removed."""
     return cache.folder()
 
 

@@ -131,7 +131,13 @@ def _piece_labels(vertex_count: int, triangles: Indices) -> Indices:
 
 
 def _decompose(vertices: Array, triangles: Indices) -> list[Array]:
-    import coacd
+    try:
+        import coacd
+    except OSError as error:
+        raise ModelError(
+            "its mesh is not convex, and CoACD, which cuts it into convex parts, cannot be loaded. On Windows, "
+            "install the Microsoft Visual C++ Redistributable. Or set the mesh's collision to its hull."
+        ) from error
 
     coacd.set_log_level("off")
     mesh = coacd.Mesh(vertices, triangles.astype(np.int32))

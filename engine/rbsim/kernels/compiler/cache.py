@@ -11,12 +11,18 @@ import functools
 import hashlib
 import os
 import platform
+import re
 import sys
-import tempfile
+import time
+import uuid
 from importlib import metadata
 from pathlib import Path
 
+from .requirements import importing_numba
+
 _CHECKSUM_BYTES = 32
+_FINGERPRINT_DIGITS = 20
+_DAYS_KEPT_UNUSED = 30
 _chosen_folder: Path | None = None
 
 
@@ -42,7 +48,8 @@ def folder() -> Path:
 @functools.cache
 def _fingerprint() -> str:
     # llvmlite alone loads in a few hundredths of a second, which keeps asking the cache cheap.
-    from llvmlite import binding
+    with importing_numba():
+        from llvmlite import binding
 
     digest = hashlib.sha256()
     kernels = Path(__file__).parents[1]
@@ -56,7 +63,7 @@ def _fingerprint() -> str:
     ]
     versions = [metadata.version("numba"), binding.llvm_version_info, sys.platform, sys.version_info[:2]]
     digest.update(repr((processor, overrides, versions)).encode())
-    return digest.hexdigest()[:20]
+    return digest.hexdigest()[:_FINGERPRINT_DIGITS]
 
 
 def _path(name: str) -> Path:
@@ -64,7 +71,11 @@ def _path(name: str) -> Path:
 
 
 def read(name: str) -> bytes | None:
-    return _read(_path(name))
+    path = _path(name)
+    # This tells `prune`, in any process, that the folder is in use.
+    with contextlib.suppress(OSError):
+        os.utime(path.parent)
+    return _read(path)
 
 
 def write(name: str, code: bytes) -> None:
@@ -80,6 +91,33 @@ def write_data(name: str, data: bytes) -> None:
     _write(folder() / "data" / name, data)
 
 
+def prune() -> None:
+    """Remove the code of other versions and processors that nothing has used for a month."""
+    for candidate in folder().glob("[0-9a-f]" * _FINGERPRINT_DIGITS):
+        # Another process may be pruning too, and the folder may not be ours to change.
+        with contextlib.suppress(OSError):
+            if candidate.name != _fingerprint() and _is_abandoned_code(candidate):
+                for path in list(candidate.iterdir()):
+                    path.unlink()
+                candidate.rmdir()
+
+
+def _is_abandoned_code(candidate: Path) -> bool:
+    """Whether it is long unused and holds our files alone. The user may keep other things beside it."""
+    limit = time.time() - _DAYS_KEPT_UNUSED * 86_400
+    if (
+        candidate.resolve() != candidate.parent.resolve() / candidate.name
+        or candidate.stat().st_mtime > limit
+    ):
+        return False
+    paths = list(candidate.iterdir())
+    return (
+        all(path.is_file() and re.fullmatch(r"\w+-\w+-\w+\.bin|\w+\.part", path.name) for path in paths)
+        and all(max(path.stat().st_atime, path.stat().st_mtime) < limit for path in paths)
+        and any(_read(path) is not None for path in paths)
+    )
+
+
 def _read(path: Path) -> bytes | None:
     try:
         stored = path.read_bytes()
@@ -90,7 +128,17 @@ def _read(path: Path) -> bytes | None:
 
 
 def _write(path: Path, code: bytes) -> None:
+    # A name says all about the content, so what another process has finished meanwhile is as good.
+    if _read(path) is not None:
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".part", delete=False) as file:
-        file.write(hashlib.sha256(code).digest() + code)
-    os.replace(file.name, path)
+    stored, draft = hashlib.sha256(code).digest() + code, path.with_name(f"{uuid.uuid4().hex}.part")
+    try:
+        draft.write_bytes(stored)
+        os.replace(draft, path)
+    except PermissionError:
+        # Windows replaces no file that is being read, but lets it be written. Its readers see a miss.
+        if _read(path) is None:
+            path.write_bytes(stored)
+    finally:
+        draft.unlink(missing_ok=True)

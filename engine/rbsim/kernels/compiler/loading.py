@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from ..language import FLOAT, Memory, Record, Routine, ScalarKind
 from . import cache
+from .requirements import importing_numba
 
 # Calls through this prototype release the GIL.
 _PROTOTYPE = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
@@ -33,7 +34,15 @@ def locate(routine: Routine, scalar: ScalarKind = FLOAT) -> int:
         return _addresses[routine, scalar]
 
 
+@functools.cache
+def _start_backend() -> None:
+    with importing_numba():
+        from . import backend  # noqa: F401
+    cache.prune()
+
+
 def _load_or_compile(routine: Routine, scalar: ScalarKind) -> int:
+    _start_backend()
     from . import backend
 
     name = _name(routine, scalar)
