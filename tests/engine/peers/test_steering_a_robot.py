@@ -19,3 +19,13 @@ def test_a_limp_ur5_is_steered_by_its_torques(goal):
     run = rbsim.simulate(model, 2, controls=solution.controls)
     assert solution.converged and not len(run.contacts)
     assert np.r_[run.q[-1], run.v[-1]] == pytest.approx([*goal, *[0] * 6], abs=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore::rbsim.ModelWarning")
+@pytest.mark.parametrize("name", ["go2", "panda", "talos_reduced", "kinova", "allegro_right_hand"])
+def test_every_motor_of_a_published_robot_gives_its_rated_effort_at_rest(name):
+    (path,) = (file.locate() for file in files("example-robot-data") if file.name == f"{name}.urdf")
+    spec = rbsim.load_urdf(path, motors="effort", meshes=False, repair=True)
+    rated = [motor.max_effort for motor in spec.motors]
+    run = rbsim.simulate(spec.compile(), 1e-9, fps=1e9, controls=[rated])
+    assert run.efforts[0] == pytest.approx(rated)

@@ -21,7 +21,7 @@ from ..algebra.spatial import (
     wrench_from,
 )
 from ..algebra.vectors import dot, solve
-from ..language import inlined, kernel, magnitude, routine, where
+from ..language import inlined, kernel, larger, magnitude, routine, where
 from .system import REVOLUTE, Dof, Link, System
 
 
@@ -30,7 +30,7 @@ def eliminate_dof(
     dof: Dof, axis: Motion | Turning, inertia: Articulated, demand: Wrench
 ) -> tuple[Articulated, Wrench]:
     needed = inertia * axis
-    pivot = power(axis, needed) + (dof.rotor_inertia + dof.implicit_inertia)
+    pivot = larger(power(axis, needed) + (dof.rotor_inertia + dof.implicit_inertia), dof.pivot_floor)
     mobility = where(dof.driven, 0.0, 1 / pivot)
     share, acceleration = needed * mobility, (dof.effort - power(axis, demand)) * mobility
     dof.pivot, dof.mobility, dof.share, dof.acceleration = pivot, mobility, share, acceleration

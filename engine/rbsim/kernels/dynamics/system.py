@@ -27,6 +27,7 @@ class Dof(Record):
     speed: Scalar
     effort: Scalar
     implicit_inertia: Scalar  # the inertia that makes a kick of its springs and dampers implicit
+    pivot_floor: Scalar  # the inertia with which its motor cannot pass its top speed within one step
     given_acceleration: Scalar  # what inverse dynamics is asked for, or a curve demands; else zero
     acceleration: Scalar
 

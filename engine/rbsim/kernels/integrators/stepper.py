@@ -72,7 +72,7 @@ def evaluate(stepper: Stepper) -> None:
     nv = len(system.dofs)
     displace(system, stepper.q0, y, system.q)
     for dof in system.dofs:
-        dof.speed, dof.effort, dof.implicit_inertia = y[nv + dof.index], 0.0, 0.0
+        dof.speed, dof.effort, dof.implicit_inertia, dof.pivot_floor = y[nv + dof.index], 0.0, 0.0, 0.0
     for index in range(len(system.states)):
         system.states[index].level = y[2 * nv + index]
     system.power = system.stored_energy = 0.0

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from ...errors import ModelWarning, WarningCode
 from ...kernels.dynamics.reactions import measure_inertias
 from ...kernels.forces.motors import (
+    BAND,
     EFFORT,
     POSITION,
     SPEED,
@@ -29,7 +30,7 @@ _MODES = {"effort": EFFORT, "speed": SPEED, "position": POSITION}
 
 @packs(Order.MOTORS, Motor)
 def pack_motors(packed: PackedIsland) -> None:
-    motors = packed.island.of(Motor)
+    motors, settings = packed.island.of(Motor), packed.setup.settings
     rows = [
         {
             "control": packed.controls_of(motor)[0],
@@ -37,6 +38,7 @@ def pack_motors(packed: PackedIsland) -> None:
             "mode": _MODES[motor.mode],
             "max_effort": motor.max_effort,
             "max_speed": motor.max_speed,
+            "fixed_step": 0.0 if settings.is_adaptive else settings.step,
             "reached_top_speed": math.inf,
         }
         for motor in motors
@@ -46,7 +48,7 @@ def pack_motors(packed: PackedIsland) -> None:
     for motor, record in pairs:
         if motor.mode == "speed":
             packed.add_state(record, "wound")
-        if motor.mode != "effort" and motor.max_speed < math.inf:
+        if motor.max_speed < math.inf:
             packed.add_state(record, "expected")
 
     def tune(run: RoutineCaller) -> None:
@@ -88,12 +90,7 @@ def _set_gains(motor: Motor, record: JointMotor, inertia: float) -> None:
         governor=2 * BANDWIDTH * inertia if motor.max_speed < math.inf else 0.0,
         inertia=inertia,
     )
-    # Without this the governor would keep a slow, strong motor from holding a load even at rest.
-    if (
-        motor.mode != "effort"
-        and record.governor
-        and record.governor * motor.max_speed < 2 * motor.max_effort
-    ):
+    if record.governor and record.governor * BAND * motor.max_speed < motor.max_effort:
         record.observing = BANDWIDTH
 
 
