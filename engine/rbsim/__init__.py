@@ -3,6 +3,7 @@
 from . import compiler, presets, rotations, spatial
 from ._version import __version__
 from .errors import ModelError, ModelWarning, SimulationError, WarningCode
+from .formats.replacing import replacing
 from .formats.urdf import load_urdf, save_urdf
 from .geometry.convexity import collision_edges, is_convex
 from .inverse.control.problem import Problem, optimize
@@ -97,6 +98,7 @@ __all__ = [
     "mass_properties",
     "optimize",
     "presets",
+    "replacing",
     "rotations",
     "save_urdf",
     "sensitivity",

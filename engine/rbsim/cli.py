@@ -17,6 +17,7 @@ from tqdm import tqdm
 from . import compiler, presets
 from ._version import __version__
 from .errors import ModelError, SimulationError
+from .formats.replacing import check_writable, replacing
 from .formats.urdf import load_urdf
 from .formats.urdf.summary import summary
 from .model.model import Spec
@@ -155,7 +156,14 @@ def _build_preset(name: str, assignments: Sequence[str]) -> Spec:
 
 def _check_outputs(options: argparse.Namespace) -> None:
     """Check that the outputs can be made, before the run, so that a slip in a path does not cost its result."""
+    taken = {Path(options.scene).resolve()} if Path(options.scene).suffix else set()
     for path in filter(None, (options.csv, options.contacts, options.npz, options.plot)):
+        if path.resolve() in taken and not path.is_char_device():
+            raise SimulationError(f"{str(path)!r} is given twice. Give each output a file of its own.")
+        taken.add(path.resolve())
+        if path.is_dir():
+            raise SimulationError(f"{str(path)!r} is a folder. Give the name of a file.")
+        check_writable(path)
         if not path.parent.is_dir():
             raise SimulationError(f"The folder {str(path.parent)!r} does not exist. Create it first.")
     if options.plot and options.plot.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg", ".jpeg"):
@@ -185,7 +193,8 @@ def _simulate(options: argparse.Namespace) -> None:
     if options.plot:
         from .plots import plot
 
-        plot(run, spec.name).savefig(options.plot)
+        with replacing(options.plot) as draft:
+            plot(run, spec.name).savefig(draft)
     _print_summary(spec, run)
 
 

@@ -33,6 +33,8 @@ def test_a_long_run_shows_progress(monkeypatch, capsys):
         (["pendulum", "--set", "links=2.5"], "whole number"),
         (["pendulum", "--fps", "0"], "above zero"),
         (["pendulum", "--csv", "no/such/folder.csv"], "does not exist"),
+        (["pendulum", "--csv", "run", "--npz", "./run"], "given twice"),
+        (["pendulum", "--csv", "."], "is a folder"),
         (["pendulum", "--plot", "run.doc"], ".png"),
     ],
 )

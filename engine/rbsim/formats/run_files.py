@@ -1,4 +1,4 @@
-"""The files that a run is saved in. A write that fails leaves an older file as it was."""
+"""The files that a run is saved in."""
 
 from __future__ import annotations
 
@@ -8,9 +8,7 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,27 +16,10 @@ import numpy as np
 from ..errors import SimulationError
 from ..model.settings import MOST_BYTES
 from ..spec.checks import Array
+from .replacing import replacing
 
 FORMAT_VERSION = 1
 _ROWS_AT_ONCE = 1000
-
-
-@contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a file to write, which then takes the place of `path`."""
-    target = Path(path)
-    if target.exists() and not target.is_file():
-        yield target  # A pipe or a device is written to; a folder refuses by itself.
-        return
-    target = target.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
-    try:
-        yield draft
-        os.replace(draft, target)
-    except OSError as error:
-        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def as_text(name: str) -> str:

@@ -20,7 +20,7 @@ from ...spec.joints import Fixed, Free
 from ...spec.machines import Coupling, Motor
 from ...spec.parts import Part
 from ...spec.scene import known
-from ..run_files import replacing
+from ..replacing import Drafts, check_writable
 from .names import Names, writable
 from .read_joints import Mimic
 from .values import Notes
@@ -53,12 +53,14 @@ def save_urdf(spec: Spec, path: str | os.PathLike[str], *, root: str | None = No
     _write_tree(spec, robot, writer, found)
     SubElement(SubElement(robot, "mujoco"), "compiler", _FOR_MUJOCO)
     ElementTree.indent(robot)
-    for text, name in writer.meshes.items():
-        (file.parent / name).parent.mkdir(exist_ok=True)
-        with replacing(file.parent / name) as draft:
-            draft.write_text(text, encoding="ascii")
-    with replacing(file) as draft:
-        draft.write_bytes(ElementTree.tostring(robot, "utf-8", xml_declaration=True) + b"\n")
+    check_writable(file)
+    with Drafts() as drafts:
+        for text, name in writer.meshes.items():
+            drafts.make_folder((file.parent / name).parent)
+            with drafts.draft_of(file.parent / name, like=file) as draft:
+                draft.write_text(text, encoding="ascii")
+        with drafts.draft_of(file) as draft:
+            draft.write_bytes(ElementTree.tostring(robot, "utf-8", xml_declaration=True) + b"\n")
     for warning in found:
         warnings.warn(warning, stacklevel=2)
 
