@@ -20,9 +20,11 @@ class ParameterBounds:
         self._scales, self.least, self.most = np.array(
             [(parameter.scale, parameter.least, parameter.most) for parameter in parameters]
         ).T
-        self._is_inertial = np.array(
-            [parameter.name[1].startswith(("mass", "inertia")) for parameter in parameters]
-        )
+        kinds = [parameter.name[1] for parameter in parameters]
+        # A pair's friction is a square root, whose slope at zero is endless.
+        self._is_friction = np.array([kind == "friction" for kind in kinds])
+        # A body that loses all its mass in one step may be impossible to simulate.
+        self._shuns_zero = self._is_friction | [kind.startswith(("mass", "inertia")) for kind in kinds]
         # The second moments of a body's mass, trace(I) / 2 - I, are physical if no eigenvalue is negative.
         # Each is kept as its value at the guess, and its slope in every parameter.
         self._moments: dict[str, tuple[Array, Array]] = {}
@@ -38,7 +40,8 @@ class ParameterBounds:
         return np.maximum(np.abs(values), self._scales)
 
     def start(self, wish: Array) -> Array:
-        """The nearest values that are allowed."""
+        """The nearest values that are allowed, and from which slopes lead on."""
+        wish = np.where(self._is_friction & (wish == 0), 0.1 * self._scales, wish)
         values = self.nearest(wish, np.diag(self.scales(wish)), wish)
         for body in self._moments:
             if not self._is_physical(body, values):
@@ -54,8 +57,7 @@ class ParameterBounds:
     def nearest(self, wish: Array, moves: Array, present: Array) -> Array:
         """The allowed `wish + moves @ z` with the shortest z, by an active-set method that adds cutting planes."""
         scales = self.scales(present)
-        # A body that loses all its mass in one step may be impossible to simulate.
-        least = np.where(self._is_inertial & (self.least == 0), 0.05 * present, self.least)
+        least = np.where(self._shuns_zero & (self.least == 0), 0.05 * present, self.least)
         active: list[tuple[Array, float]] = []
         values = wish
         for _ in range(50 + 10 * len(wish)):

@@ -13,13 +13,15 @@ import numpy as np
 from ...errors import ModelError, SimulationError
 from ...spec.checks import Array
 from .least_squares import SIGNIFICANT, Descent
+from .plateaus import deviation_on_plateau, leaves_plateau
 
 # A parameter takes part in an open direction if it has this share of it, squared.
 _INVOLVED = 1e-3
 # A miss above this share of the motion, if it is no mere noise, means that the model does not explain it.
 _POOR = 0.1
 _MOST_RESTARTS = 3
-_PROBES = (0.01, 0.1, 0.3, 0.6, 0.9, 3.0, 10.0)
+# While the record in use grows, a miss above this share is reason to look beyond a plateau.
+_SUSPECT = 0.01
 
 
 class Estimate(NamedTuple):
@@ -32,7 +34,7 @@ def estimate(descent: Descent) -> Estimate:
     _begin(descent)
     _best_of_starts(descent)
     is_settled = descent.settle()
-    if _leaves_plateau(descent):
+    if leaves_plateau(descent):
         _grow(descent)
         is_settled = descent.settle()
     for _ in range(2 if len(descent.observations.series) > 1 else 0):
@@ -41,34 +43,40 @@ def estimate(descent: Descent) -> Estimate:
         is_settled = descent.settle()
     deviations, open_rows = _doubts(descent)
     groups = _groups(open_rows.T @ open_rows)
+    for (index,) in [group for group in groups if len(group) == 1 and not any(poor_records(descent))]:
+        deviations[index] = deviation_on_plateau(descent, index)
+        if deviations[index] < math.inf:
+            groups.remove([index])
+            open_rows[:, index] = 0
     if groups:
-        _return_to_guess(descent, open_rows)
+        _, shares, rows = np.linalg.svd(open_rows, full_matrices=False)
+        _return_to_guess(descent, rows[shares > 0.5])
         deviations[np.concatenate(groups)] = math.inf
     return Estimate(deviations, groups, is_settled)
 
 
 def noise_of(descent: Descent, table: Array | None = None) -> Array:
     """For each record, the root mean square of its misses, or of another table."""
-    seen, owners = descent.observations.seen, descent.observations.owners
+    seen, owners = descent.observations.seen[: descent.rows], descent.observations.owners
     squares = np.where(seen, descent.table if table is None else table, 0) ** 2
     return np.sqrt(np.bincount(owners, squares.sum(axis=0)) / np.bincount(owners, seen.sum(axis=0)).clip(1))
 
 
-def poor_records(descent: Descent) -> list[bool]:
-    """For each record, whether the model fits it poorly.
+def poor_records(descent: Descent, share: float = _POOR) -> list[bool]:
+    """For each record, whether the model misses the rows in use by more than that share of the motion.
 
     Noise changes from sample to sample; the miss of a wrong model does not.
     """
     observations, noise = descent.observations, noise_of(descent)
-    table = np.where(observations.seen, descent.table, np.nan)
+    table = descent.table
     jitter = np.zeros(table.shape)
-    for column, is_seen in enumerate(observations.seen.T):
+    for column, is_seen in enumerate(observations.seen[: descent.rows].T):
         jitter[is_seen, column] = np.diff(table[is_seen, column], prepend=table[is_seen, column][:1])
     spreads = noise_of(descent, np.broadcast_to(observations.spreads, table.shape))
     kinds = np.array([kind for kind, _ in observations.series])
     # A record that hardly moves is judged by the liveliest of its kind.
     largest = np.array([spreads[kinds == kind].max() for kind in kinds])
-    return list((noise > _POOR * largest + 1e-5) & (noise > noise_of(descent, jitter)))
+    return list((noise > share * largest + 1e-5) & (noise > noise_of(descent, jitter)))
 
 
 def _begin(descent: Descent) -> None:
@@ -95,6 +103,11 @@ def _grow(descent: Descent) -> None:
         if not descent.accepts(descent.values, math.inf):
             descent.values, descent.table = start, descent.observations.misses(start, rows)
         descent.settle(is_rough=True)
+        # One parameter that leaves its plateau may give the next a slope, or a plateau of its own.
+        for _ in descent.values:
+            if not (any(poor_records(descent, _SUSPECT)) and leaves_plateau(descent)):
+                break
+            descent.settle(is_rough=True)
 
 
 def _best_of_starts(descent: Descent) -> None:
@@ -122,25 +135,6 @@ def _best_of_starts(descent: Descent) -> None:
         if not any(poor_records(best)):
             break
     vars(descent).update(vars(best))
-
-
-def _leaves_plateau(descent: Descent) -> bool:
-    """Try far values of the parameters that have no slope here, and say whether that helped.
-
-    They may matter elsewhere, as does the friction of a box that never slips.
-    """
-    found, unknowns, has_moved = descent.directions(), descent.unknowns, False
-    is_flat = (found.rows[~found.is_real] ** 2).sum(axis=0) > 0.99
-    for index in np.flatnonzero(is_flat & (unknowns.least == 0)):
-        scale = min(unknowns.scales(descent.values)[index], unknowns.most[index])
-        for share in _PROBES:
-            trial = descent.values.copy()
-            trial[index] = (
-                share * unknowns.most[index] if share < 1 == unknowns.most[index] else share * scale
-            )
-            ceiling = min(descent.cost - SIGNIFICANT**2 * descent.variance, 0.99 * descent.cost - 1e-16)
-            has_moved |= bool(trial[index] <= unknowns.most[index]) and descent.accepts(trial, ceiling)
-    return has_moved
 
 
 def _doubts(descent: Descent) -> tuple[Array, Array]:

@@ -183,11 +183,12 @@ def _conclude(scenario: Scenario, descent: Descent, found: Estimate) -> Identifi
     converged = not found_warnings
     for group in groups:
         listed = ", ".join(f"the {name[1]} of {name[0]!r}" for name in group)
-        message = (
-            f"The data cannot determine {listed}, so it keeps its first guess."
-            if len(group) == 1
-            else f"The data fixes only a combination of {listed}; the rest is the first guess. Measure one of them."
-        )
+        if not converged:
+            message = f"Where the search ended, the misses do not settle {listed}. A fit that works may."
+        elif len(group) == 1:
+            message = f"The data cannot determine {listed}, so it keeps its first guess."
+        else:
+            message = f"The data fixes only a combination of {listed}; the rest is the first guess. Measure one of them."
         found_warnings.append(ModelWarning(message, group[0][0], code=WarningCode.FIT_UNDETERMINED))
     model, settings = scenario.at(descent.values, zero=0.0)
     return Identification(

@@ -79,6 +79,12 @@ class Descent:
     def residual(self) -> float:
         return math.sqrt(np.mean(self.table[self.observations.seen[: self.rows]] ** 2))
 
+    @property
+    def round_off(self) -> float:
+        """A change of the weighted misses that is too small to mean anything."""
+        signal = np.maximum(self.observations.spreads, 1e-4) * self.weights
+        return 1e-7 * float(np.linalg.norm(self.observations.seen[: self.rows] * signal))
+
     def accepts(self, values: Array, ceiling: float) -> bool:
         """Move there if the model runs, and the cost is below the ceiling."""
         if not self.unknowns.allows(values):
@@ -93,13 +99,12 @@ class Descent:
         return True
 
     def directions(self, anchored: bool = True) -> Directions:
-        count, seen = len(self.values), self.observations.seen[: self.rows]
+        count = len(self.values)
         slopes = np.vstack([self.slopes, self.anchors * anchored]) * self.unknowns.scales(self.values)
         misses = self.weighed(self.table, self.values)
         # The padding gives every parameter a direction, however few the misses.
         left, strengths, rows = np.linalg.svd(np.pad(slopes, ((0, count), (0, 0))), full_matrices=False)
-        signal = np.linalg.norm(seen * (np.maximum(self.observations.spreads, 1e-4) * self.weights))
-        round_off = 1e-7 * np.maximum(signal, np.abs(rows) @ np.linalg.norm(slopes, axis=0))
+        round_off = np.maximum(self.round_off, 1e-7 * np.abs(rows) @ np.linalg.norm(slopes, axis=0))
         return Directions(rows, strengths, misses @ left[: len(misses)], strengths > round_off)
 
     def settle(self, is_rough: bool = False) -> bool:

@@ -18,7 +18,7 @@ from ..sensitivity import Sensitivity
 from .observations import Observations
 
 _FEWEST_ROWS = 6
-# A trial may take this many times the work of the first whole run, and a few turns more.
+# A trial may take this many times the work of the first whole run or of one that fits, and a few turns more.
 _PATIENCE, _SPARE_TURNS = 10, 50
 
 
@@ -67,10 +67,15 @@ class PoseResiduals(Observations):
             turns += 1
             if turns > self._most_turns * max(share, 0.1):
                 raise SimulationError("The run has become too slow to fit. Start from a better guess.")
-        if share == 1 and self._most_turns == math.inf:
-            self._most_turns = _PATIENCE * turns + _SPARE_TURNS
         run = runner.trajectory()
-        return np.hstack([self._miss(run, *series) for series in self.series])
+        table = np.hstack([self._miss(run, *series) for series in self.series])
+        patience = _PATIENCE * turns / max(share, 0.1) + _SPARE_TURNS
+        if share == 1 and self._most_turns == math.inf:
+            self._most_turns = patience
+        # A first guess at rest takes next to no work, and says nothing of what the true motion takes.
+        elif np.sum((table * self.seen[:rows]) ** 2) < 0.01 * np.sum(self.spreads**2 * self.seen[:rows]):
+            self._most_turns = max(self._most_turns, patience)
+        return table
 
     def _miss(self, run: Trajectory, kind: str, name: str) -> Array:
         record = self._records[kind, name][: len(run.time) - self._first]
