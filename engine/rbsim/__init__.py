@@ -9,7 +9,7 @@ from .geometry.convexity import collision_edges, is_convex
 from .inverse.control.problem import Problem, optimize
 from .inverse.control.solution import Solution
 from .inverse.identification.fit import Identification, identify
-from .inverse.identification.joint_log import JointLog, load_joint_log
+from .inverse.identification.logs.joint_log import JointLog, load_joint_log
 from .inverse.sensitivity import Sensitivity, sensitivity
 from .model.airframe import Hover, hover
 from .model.mass import MassProperties, mass_properties

@@ -77,3 +77,35 @@ def test_a_saved_run_is_a_log(arm, tmp_path):
 def test_refusals_name_the_file_and_the_place(text, words, arm, tmp_path):
     with pytest.raises(rbsim.ModelError, match=f"log.csv.*{words}"):
         load(text, arm, tmp_path)
+
+
+AWKWARD_NAMES = [
+    ["a,b", 'say "hi"', "semi;colon", "tab\ttime\tq1\t", "bar|"],
+    ["line\nbreak", "carriage\rreturn", "both\r\nof them", "form\x0cfeed", "next\u2028line", " padded "],
+    ["=1+1", "+x", "-x", "@x", "'x", "#x", "%time", "//x"],
+    ["time", "t", "energy", "work", "kinetic_energy", "name", "position", "q:time", "field.name0"],
+    ["elbow", "Elbow", "ELBOW", "elbow_", "elbow.x", "elbow [deg]", "elbow x", "elbow_joint"],
+    ["2", "1", "0", "q1", "joint", "_", "/topic/header/stamp"],
+    ["колесо", "肘", "مفصل", "é", "e\u0301", "🦾"],
+]
+
+
+@pytest.mark.parametrize("names", AWKWARD_NAMES)
+def test_a_saved_run_reads_back_whatever_its_names(names, tmp_path):
+    spec, shapes = rbsim.Spec(), [rbsim.Sphere(0.1)]
+    # Each joint has the name of another body.
+    for index, (body, joint) in enumerate(zip(names, [*names[1:], names[0]], strict=True)):
+        spec.add_body(body, joint=rbsim.Revolute(name=joint), shapes=shapes, collides=False)
+        spec.add_motor(body, target=index + 1)
+    spec.add_body("loose", shapes=shapes, collides=False)
+    run = rbsim.simulate(model := spec.compile(), 0.05)
+    run.save_csv(tmp_path / "run.csv")
+    log, joints = rbsim.load_joint_log(tmp_path / "run.csv", model), model.dof_names[: len(names)]
+    np.testing.assert_equal(log.time, run.time)
+    np.testing.assert_equal(log.joints, dict(zip(joints, run.q.T, strict=False)))
+    np.testing.assert_equal(log.efforts, dict(zip(joints, run.efforts.T, strict=True)))
+
+
+def test_notes_may_have_several_lines_or_a_stray_quote(arm, tmp_path):
+    log = load('time,reach,note\n0,1,"two\nlines"\n1,2,"stray\n2,3,\n', arm, tmp_path)
+    assert log.joints["reach"].tolist() == [1, 2, 3]

@@ -1,0 +1,1 @@
+"""Reading logs of joint positions and efforts."""
