@@ -26,7 +26,7 @@ from .run.drift import QUANTITIES
 from .run.simulation import simulate
 from .run.trajectory import Trajectory
 
-# A URDF file names no duration.
+# For a URDF file that names no duration.
 ROBOT_DURATION = 5.0
 
 
@@ -58,7 +58,7 @@ def _parser() -> argparse.ArgumentParser:
         "--set", action="append", default=[], metavar="KEY=VALUE", help="a preset parameter, in SI units"
     )
     run.add_argument(
-        "--duration", type=float, metavar="SECONDS", help=f"default: the preset's own, or {ROBOT_DURATION:g}"
+        "--duration", type=float, metavar="SECONDS", help=f"default: the scene's own, or {ROBOT_DURATION:g}"
     )
     run.add_argument("--fps", type=float, default=240.0, help="samples per second (default: 240)")
     run.add_argument("--integrator", choices=INTEGRATORS, default="auto")
@@ -126,7 +126,7 @@ def _build_scene(options: argparse.Namespace) -> Spec:
     if options.set:
         raise ModelError("--set needs a preset, not a URDF file.")
     spec = load_urdf(path, **for_robot)
-    spec.duration = ROBOT_DURATION
+    spec.duration = spec.duration or ROBOT_DURATION
     return spec
 
 

@@ -49,7 +49,12 @@ def test_each_type_of_joint_has_its_freedoms(load):
         "floating": 6,
         "spherical": 3,
     }
-    spec = load(robot(*(link(kind, inertial()) + joint(kind, kind, "base", kind, LIMIT) for kind in kinds)))
+    spec, notes = noting(
+        load, robot(*(link(kind, inertial()) + joint(kind, kind, "base", kind, LIMIT) for kind in kinds))
+    )
+    assert [note.partition(",")[0] for note in notes] == [
+        f"Joint {kind!r} has limits" for kind in list(kinds)[-3:]
+    ]
     assert {name: body.joint.nv for name, body in spec.bodies.items()} == {"base": 0, **kinds}
     assert spec.bodies["continuous"].joint.limits is None
 

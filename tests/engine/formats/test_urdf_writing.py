@@ -19,6 +19,7 @@ def again(tmp_path):
     return save_and_load
 
 
+@pytest.mark.filterwarnings("ignore:.*joint with (speed|velocity|angular velocity)")
 @pytest.mark.parametrize("seed", range(10))
 def test_random_forests_keep_their_poses_and_dynamics(seed, again):
     spec = random_forest(
@@ -80,7 +81,8 @@ def test_shapes_surfaces_and_motor_limits_come_back(again):
         "a", joint=rbsim.Prismatic(), shapes=[*shapes, rbsim.Mesh(*CORNER, position=(1, 0, 0))], friction=0.9
     )
     spec.add_motor("a", max_effort=7)
-    body = again(spec).bodies["a"]
+    with pytest.warns(rbsim.ModelWarning, match="motors on 'a'"):
+        body = again(spec).bodies["a"]
     ends = [rbsim.Sphere(0.5, position=(0, 0, z)) for z in (-1, 1)]
     assert list(body.shapes[:4]) == [shapes[0], rbsim.Cylinder(0.5, 2), *ends]
     assert rbsim.mass_properties(
@@ -136,7 +138,8 @@ def test_one_branch_is_saved_as_a_robot_of_its_own(tmp_path):
     spec.add_body("trunk", position=(0, 0, 3), shapes=BALL)
     spec.add_body("leg", "trunk", position=(1, 0, 0), joint=rbsim.Revolute(), shapes=BALL)
     spec.add_motor("leg", max_effort=2)
-    rbsim.save_urdf(spec, tmp_path / "out.urdf", root="trunk")
+    with pytest.warns(rbsim.ModelWarning, match="motors on 'leg'"):
+        rbsim.save_urdf(spec, tmp_path / "out.urdf", root="trunk")
     trunk, leg = rbsim.load_urdf(tmp_path / "out.urdf").bodies.values()
     assert (trunk.name, trunk.joint, leg.position, leg.joint.max_effort) == (
         "trunk",

@@ -23,7 +23,8 @@ from .mesh_library import MeshLibrary
 from .read_joints import Mount, choose_starts, read_mount
 from .read_links import LinkReader
 from .repairs import repaired
-from .values import EXPAND_XACRO, Notes, is_unexpanded, label, text
+from .spelling import passed_over, version_of
+from .values import EXPAND_XACRO, EXTRA, Notes, child, is_unexpanded, label, number, text
 
 MOST_ELEMENTS = 500_000
 MOST_LINKS = 10_000
@@ -67,7 +68,9 @@ def load_urdf(
     found: list[ModelWarning] = []
     try:
         robot = read_robot(file)
-        spec = Spec(name=_robot_name(robot, file, found))
+        extra = child(robot, EXTRA)
+        spec = Spec(name=_robot_name(robot, file, found), duration=number(extra, "duration") or None)
+        found += passed_over(robot)
         root, mounts = _read_tree(robot, found, mimic, repair)
         library = MeshLibrary(file.parent, folders) if meshes else None
         bodies = _read_bodies(robot, root, mounts, LinkReader(robot, library, repair), found)
@@ -82,6 +85,8 @@ def load_urdf(
                 warning := impossible_inertia(body.name, np.array(body.inertia))
             ):
                 found.append(warning)
+        for pair in extra.findall("exclude"):
+            spec.exclude_collision(text(pair, "first"), text(pair, "second"))
     except ModelError as error:
         raise ModelError(f"{file.name}: {error}", error.body) from None
     links = {mount.name: mount.link for mount in mounts}
@@ -130,7 +135,9 @@ def _read_tree(
     links, mounts = dict(_named(robot, "link")), []
     for name, element in _named(robot, "joint"):
         with naming_body(name, "Joint"):
-            mounts.append(read_mount(element, name, Notes(found, f"Joint {name!r}"), mimic, repair))
+            mounts.append(
+                read_mount(element, name, Notes(found, f"Joint {name!r}"), mimic, repair, version_of(robot))
+            )
     try:
         root, mounts = _depth_first(links, mounts)
     except ModelError as error:

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ...errors import ModelError, ModelWarning, WarningCode
-from ..mesh_files import Piece, UnreadableMeshError, joined, read_mesh
-from ..mesh_paths import candidates, first_file
+from ..meshes.files import read_mesh
+from ..meshes.paths import candidates, first_file
+from ..meshes.pieces import Piece, UnreadableMeshError, joined
 from .values import EXPAND_XACRO, Notes, is_unexpanded
 
 MOST_TRIANGLES_IN_A_ROBOT = 20_000_000
@@ -60,7 +61,7 @@ class MeshLibrary:
             beside = ", ".join(repr(name.rpartition("/")[2]) for name, _ in others)
             message = (
                 f"The mesh {first!r} of link {link!r} was not found{f', nor beside it {beside}' if others else ''}. "
-                "The dynamics do not need it; to see it, give the folder of its package as a search folder. "
+                "Without it, that shape neither shows nor collides. Give the folder of its package as a search folder. "
                 f"Looked in: {', '.join(map(str, folders))}"
             )
             yield ModelWarning(message, link, code=WarningCode.MESH_NOT_FOUND)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
@@ -61,7 +61,9 @@ def joint_motion(joint: Joint, value: float) -> Frame:
     return Frame.of(turn_about(axis, value), axis * value * getattr(joint, "pitch", 0.0))
 
 
-def read_mount(element: Element, name: str, notes: Notes, mimic: bool, repair: bool) -> Mount:
+def read_mount(
+    element: Element, name: str, notes: Notes, mimic: bool, repair: bool, version: tuple[int, int]
+) -> Mount:
     kind = text(element, "type").lower()
     if kind not in _KINDS:
         raise ModelError(f"its type {kind!r:.40} is unknown. Choose from {', '.join(_KINDS)}.")
@@ -75,18 +77,38 @@ def read_mount(element: Element, name: str, notes: Notes, mimic: bool, repair: b
         limit = child(element, "limit")
         if kind != "continuous":
             fields["limits"] = _limits(limit, notes, repair)
-            if not label(limit, "effort"):
+            if version >= (1, 2) and bool(label(limit, "lower")) != bool(label(limit, "upper")):
+                raise ModelError("from URDF 1.2 on, a <limit> needs both lower and upper. Add the other.")
+            if version < (1, 2) and not label(limit, "effort"):
                 notes.add("gives no effort, so a motor on it has no limit. Add one to its <limit>.")
         for key, field in (("effort", "max_effort"), ("velocity", "max_speed")):
             # Exporters write zero for a rating that nobody typed.
-            if 0 < (rating := _not_negative(limit, key, notes)) < UNLIMITED:
+            if (
+                label(limit, key).lower() != "inf"
+                and 0 < (rating := _not_negative(limit, key, notes)) < UNLIMITED
+            ):
                 fields[field] = rating
         for key in ("damping", "friction"):
             fields[key] = _not_negative(child(element, "dynamics"), key, notes)
         if mimic and (tag := element.find("mimic")) is not None:
             follows = Mimic(text(tag, "joint"), number(tag, "multiplier", 1.0), number(tag, "offset"))
+    elif kind == "spherical":
+        fields["damping"] = _not_negative(child(element, "dynamics"), "damping", notes)
+    if _KINDS[kind].nq > 1 and (lost := _for_one_freedom(element, fields)):
+        notes.add(
+            f"has {' and '.join(lost)}, which a {kind} joint cannot have. Build it of hinges and sliders."
+        )
     start = number(child(element, EXTRA), "start")
     return Mount(name, parent, link, read_origin(element), _KINDS[kind](**fields), start, follows, notes)
+
+
+def _for_one_freedom(element: Element, taken: Collection[str]) -> list[str]:
+    """What a joint's tags ask for that only a hinge or a slider has."""
+    dynamics, limit = child(element, "dynamics"), child(element, "limit")
+    asked = {key: bool(number(dynamics, key)) for key in ("damping", "friction")}
+    asked["limits"] = any(0 < abs(number(limit, key)) < UNLIMITED for key in ("lower", "upper"))
+    asked["a mimic"] = element.find("mimic") is not None
+    return [key for key, is_asked in asked.items() if is_asked and key not in taken]
 
 
 def _not_negative(element: Element, key: str, notes: Notes) -> float:
@@ -117,7 +139,10 @@ def choose_starts(mounts: Sequence[Mount]) -> None:
     """Start each joint as near to zero as its limits, and those of all that mimic it, allow."""
     movers = {mount.name: mount for mount in mounts if mount.joint.nq == 1}
     followers: dict[str, list[Mount]] = {name: [] for name in movers}
+    fixed = {mount.name for mount in mounts if isinstance(mount.joint, Fixed)}
     for mount in movers.values():
+        if mount.mimic and mount.mimic.leader in fixed:
+            mount.joint, mount.mimic = replace(mount.joint, limits=(mount.mimic.offset,) * 2), None  # type: ignore[call-arg]
         if mount.mimic and mount.mimic.leader not in movers:
             absent = mount.mimic.leader
             mount.notes.add(f"mimics {absent!r}, which is no hinge or slider here, so it moves on its own.")

@@ -13,7 +13,7 @@ from ...errors import ModelError
 from ...spec.bodies import Body
 from ...spec.shapes import Box, Capsule, Cylinder, Mesh, Shape, Sphere
 from .mesh_library import MeshLibrary
-from .values import EXTRA, MOMENTS, Notes, child, label, number, numbers, read_origin
+from .values import EXTRA, MOMENTS, SURFACE, Notes, child, label, number, numbers, read_origin
 
 _ROUND: dict[str, tuple[type[Shape], tuple[str, ...]]] = {
     "sphere": (Sphere, ("radius",)),
@@ -35,9 +35,11 @@ class LinkReader:
         visuals = [shape for tag in link.findall("visual") for shape in self._shapes(tag, notes)]
         solids = [shape for tag in link.findall("collision") for shape in self._shapes(tag, notes)]
         extra = child(link, EXTRA)
-        surface: dict[str, Any] = {
-            key: number(extra, key) for key in ("friction", "restitution") if label(extra, key)
-        }
+        surface: dict[str, Any] = {key: number(extra, key) for key in SURFACE if label(extra, key)}
+        if (groups := extra.get("collision_groups")) is not None:
+            surface["collision_groups"] = [int(word) if word.isdecimal() else word for word in groups.split()]
+        if label(extra, "collides") == "false":
+            surface["collides"] = False
         return Body(name=name, shapes=_merged(visuals, solids), **self._inertial(link, notes), **surface)
 
     def _inertial(self, link: Element, notes: Notes) -> dict[str, Any]:
@@ -64,14 +66,14 @@ class LinkReader:
         return {"mass": mass, "center_of_mass": frame.position, "inertia": inertia}
 
     def _shapes(self, element: Element, notes: Notes) -> Iterator[Shape]:
-        is_visual, frame = element.tag == "visual", read_origin(element)
+        is_visual, frame, extra = element.tag == "visual", read_origin(element), child(element, EXTRA)
         common: dict[str, Any] = {
             "position": frame.position,
             "orientation": frame.quaternion,
-            "name": label(element) or None,
+            "name": extra.get("name") or label(element) or None,
             "decorative": is_visual,
             "visible": is_visual,
-            "color": self._color(child(element, "material"), notes) if is_visual else None,
+            "color": self._color(child(element, "material") if is_visual else extra, notes),
         }
         forms = [form for form in child(element, "geometry") if form.tag in ("box", "mesh", *_ROUND)]
         if not forms:
@@ -81,7 +83,7 @@ class LinkReader:
             return
         form = forms[0]
         if form.tag == "mesh":
-            yield from self._mesh(form, common, notes)
+            yield from self._mesh(form, common | {"collision": label(extra, "collision") or "hull"}, notes)
             return
         sizes = numbers(form, "size", 3) if form.tag == "box" else _round_sizes(form)
         if min(sizes) > 0 or (form.tag == "capsule" and sizes[0] > 0 == sizes[1]):
@@ -97,11 +99,13 @@ class LinkReader:
             for piece in self._meshes.pieces(label(form, "filename"), notes, by_color=common["decorative"]):
                 # A mesh's own colours win, as they do in RViz.
                 looks = {**common, "color": piece.color or common["color"]}
-                yield Mesh(*piece.moved(np.diag([*scale, 1.0]))[:2], collision="hull", **looks)
+                yield Mesh(*piece.moved(np.diag([*scale, 1.0]))[:2], **looks)
 
     def _color(self, material: Element, notes: Notes) -> tuple[float, ...] | None:
         color = material.find("color")
-        if color is None and (color := self._colors.get(label(material))) is None:
+        if color is None and material.tag != EXTRA:
+            color = self._colors.get(label(material))
+        if color is None:
             return None
         try:
             parts = numbers(color, "rgba", 4, 3)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -17,13 +17,12 @@ from ...model.tree import Tree
 from ...spec.bodies import Body
 from ...spec.checks import IDENTITY, ORIGIN
 from ...spec.joints import Fixed, Free
-from ...spec.machines import Coupling, Motor
-from ...spec.parts import Part
 from ...spec.scene import known
 from ..replacing import Drafts, check_writable
+from .left_out import left_out
 from .names import Names, writable
 from .read_joints import Mimic
-from .values import Notes
+from .values import EXTRA, Notes, spelled
 from .write_joints import steps_of
 from .write_links import LinkWriter, file_name_part
 
@@ -44,10 +43,10 @@ def save_urdf(spec: Spec, path: str | os.PathLike[str], *, root: str | None = No
     file = Path(path)
     if not file.parent.is_dir():
         raise ModelError(f"The folder {str(file.parent)!r} does not exist. Create it first.")
-    parts = spec.parts
+    whole = spec
     if root is not None:
         spec = _branch(spec, known(root, spec.bodies, "root"))
-    found = list(_left_out(spec, parts))
+    found = list(left_out(whole, spec.bodies))
     robot = Element("robot", name=writable(spec.name))
     writer = LinkWriter(robot, _mesh_folder(file))
     _write_tree(spec, robot, writer, found)
@@ -66,10 +65,10 @@ def save_urdf(spec: Spec, path: str | os.PathLike[str], *, root: str | None = No
 
 
 def _branch(spec: Spec, root: str) -> Spec:
-    branch, top = Spec(name=spec.name), spec.bodies[root]
+    branch, top = Spec(name=spec.name, duration=spec.duration), spec.bodies[root]
     # A URDF leaves it to its user where the robot stands, and whether it floats.
     if isinstance(top.joint, Fixed | Free):
-        top = replace(top, joint=Fixed(), position=ORIGIN, orientation=IDENTITY)
+        top = replace(top, joint=Fixed(name=top.joint.name), position=ORIGIN, orientation=IDENTITY)
     branch.add_body(**vars(replace(top, parent=None)))
     for body in spec.bodies.values():
         if body.parent in branch.bodies:
@@ -77,6 +76,9 @@ def _branch(spec: Spec, root: str) -> Spec:
     for part in (*spec.motors, *spec.couplings):
         if all(name in branch.bodies for name in part.bodies):
             branch.add_part(part)
+    for pair in spec.exclusions:
+        if all(name in branch.bodies for name in pair):
+            branch.exclude_collision(*pair)
     return branch
 
 
@@ -106,9 +108,12 @@ def _write_tree(spec: Spec, robot: Element, writer: LinkWriter, found: list[Mode
         notes = Notes(found, f"Body {name!r}", name, WarningCode.NOT_EXPORTED)
         if links[name] != name:
             notes.add(f"is written as the link {links[name]!r}, since its own name is taken or padded.")
-        if body.gravity_scale != 1:
-            notes.add("has a gravity scale, which URDF cannot say, so that is left out.")
-        writer.write(tree.nodes[name], links[name], notes)
+        if body.joint.name not in (None, joints.get(name)):
+            written = (
+                "left out" if body is root else f"written as {joints[name]!r}, since that is taken or padded"
+            )
+            notes.add(f"has a joint whose name is {written}.")
+        writer.write(tree.nodes[name], links[name])
         if body is root:
             continue
         parent = links[body.parent] if body.parent else links[root.name] if root else WORLD
@@ -120,6 +125,10 @@ def _write_tree(spec: Spec, robot: Element, writer: LinkWriter, found: list[Mode
                 SubElement(robot, "link", name=link)
             step.write(robot, joint, parent, link)
             parent = link
+    if spec.duration or spec.exclusions:
+        extra = SubElement(robot, EXTRA, {"duration": spelled(spec.duration)} if spec.duration else {})
+        for first, second in spec.exclusions:
+            SubElement(extra, "exclude", first=links[first], second=links[second])
 
 
 def _root_of(spec: Spec) -> Body | None:
@@ -153,18 +162,3 @@ def _mimics(spec: Spec, joints: Mapping[str, str], found: list[ModelWarning]) ->
         start, other_start = (vars(spec.bodies[name].joint)["start"] for name in (body, other))
         leaders[body], mimics[body] = other, Mimic(joints[other], ratio, start - ratio * other_start)
     return mimics
-
-
-def _left_out(spec: Spec, parts: Sequence[Part]) -> Iterator[ModelWarning]:
-    for part in parts:
-        inside = [name in spec.bodies for name in part.bodies]
-        if any(inside) and not (all(inside) and isinstance(part, Motor | Coupling)):
-            yield ModelWarning(
-                f"{part.title} is left out, since URDF cannot say it.",
-                part.body,
-                code=WarningCode.NOT_EXPORTED,
-            )
-    if driven := [motor.body for motor in spec.motors if motor.mode != "effort" or motor.target is not None]:
-        names = ", ".join(map(repr, driven))
-        message = f"Of the motors on {names}, URDF keeps the limits, but not the modes, targets or gains."
-        yield ModelWarning(message, driven[0], code=WarningCode.NOT_EXPORTED)

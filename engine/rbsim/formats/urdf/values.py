@@ -12,12 +12,14 @@ import numpy as np
 from ...errors import ModelError, ModelWarning, WarningCode
 from ...geometry.frames import Frame
 from ...rotations import Rotation
-from ...spec.checks import LARGEST_NUMBER, ORIGIN
+from ...spec import checks
+from ...spec.checks import IDENTITY, LARGEST_NUMBER, ORIGIN
 
 # URDF must give limits, and has no word for none. This is the number that Gazebo uses.
 UNLIMITED = 1e16
 # Our own element, for what URDF lacks. Other readers pass over it.
 EXTRA = "rbsim"
+SURFACE = ("friction", "restitution", "rolling_friction", "spinning_friction")
 MOMENTS = {"ixx": (0, 0), "ixy": (0, 1), "ixz": (0, 2), "iyy": (1, 1), "iyz": (1, 2), "izz": (2, 2)}
 EXPAND_XACRO = "Expand it first: pip install xacro, then xacro robot.urdf.xacro > robot.urdf"
 
@@ -89,9 +91,13 @@ def vector(element: Element, key: str, default: tuple[float, ...] = ORIGIN) -> t
 def read_origin(parent: Element) -> Frame:
     origin = child(parent, "origin")
     angles, position = vector(origin, "rpy"), vector(origin, "xyz")
-    if not any(angles):
-        return Frame.of(position=position)
-    return Frame.of(Rotation.from_euler(angles, "xyz", intrinsic=False).as_quaternion(), position)
+    turn = Rotation.from_euler(angles, "xyz", intrinsic=False).as_quaternion() if any(angles) else IDENTITY
+    if not label(origin, "quat_xyzw"):
+        return Frame.of(turn, position)
+    given = np.array(checks.quaternion("quat_xyzw", np.roll(numbers(origin, "quat_xyzw", 4), 1)))
+    if label(origin, "rpy") and abs(given @ turn) < 1 - 1e-9:
+        raise ModelError("an <origin> has both rpy and quat_xyzw, and they differ. Remove one.")
+    return Frame.of(given, position)
 
 
 def spelled(given: float | Iterable[float]) -> str:

@@ -66,9 +66,12 @@ def steps_of(body: Body, name: str, motor: Motor | None, mimic: Mimic | None, no
     steps[0].origin = Frame.of(body.orientation, body.position).then(seat).then(back)
     if seat.position.any() or seat.quaternion[1:].any():
         steps.append(Step("fixed", "_offset", seat.inverse()))
-    unsaid = ("stiffness", "rotor_inertia", "cone", "twist")
-    if lost := [key.replace("_", " ") for key in unsaid if getattr(joint, key, 0)]:
-        notes.add(f"has a joint with {' and '.join(lost)}, which URDF cannot say, so that is left out.")
+    if motor and any(
+        getattr(joint, key) not in (math.inf, getattr(motor, key)) for key in ("max_effort", "max_speed")
+    ):
+        notes.add(
+            "has a joint whose max effort or max speed differs from its motor's. The motor's is written."
+        )
     return steps
 
 

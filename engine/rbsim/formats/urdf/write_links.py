@@ -12,9 +12,9 @@ from ...geometry.frames import Frame
 from ...model.tree import Node
 from ...spec.bodies import Body
 from ...spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
-from ..mesh_files import obj_text
-from .names import Names
-from .values import EXTRA, MOMENTS, Notes, spelled, write_origin
+from ..meshes.obj import obj_text
+from .names import Names, writable
+from .values import EXTRA, MOMENTS, SURFACE, spelled, write_origin
 
 
 def file_name_part(name: str) -> str:
@@ -29,7 +29,7 @@ class LinkWriter:
         self.meshes: dict[str, str] = {}
         self._materials: dict[str, str] = {}
 
-    def write(self, node: Node, name: str, notes: Notes) -> None:
+    def write(self, node: Node, name: str) -> None:
         body, link, labels = node.body, SubElement(self._robot, "link", name=name), Names()
         # MuJoCo weighs the shapes of a link that has no <inertial>.
         if node.mass.mass or node.mass.inertia.any() or body.shapes:
@@ -41,22 +41,31 @@ class LinkWriter:
             )
         for shape in body.shapes:
             roles = ["visual"] * shape.visible + ["collision"] * (body.collides and not shape.decorative)
-            if isinstance(shape, Plane):
-                notes.add("has an endless plane, which URDF cannot say, so it is left out. Use a box.")
-                continue
-            for frame, form in self._forms(shape, name) if roles else ():
+            for frame, form in self._forms(shape, name) if roles and not isinstance(shape, Plane) else ():
                 for role in roles:
                     element = SubElement(link, role)
-                    # MuJoCo wants these names to differ throughout the robot, which only a visual's may.
-                    if shape.name and role == "visual":
-                        element.set("name", labels.take(shape.name))
                     write_origin(element, frame)
                     SubElement(element, "geometry").append(form)
-                    if shape.color is not None and role == "visual":
-                        self._write_color(element, spelled(shape.color))
-        surface = {key: getattr(body, key) for key in ("friction", "restitution")}
-        if unusual := {key: spelled(value) for key, value in surface.items() if value != getattr(Body, key)}:
-            SubElement(link, EXTRA, unusual)
+                    self._write_looks(element, shape, labels)
+        _write_surface(link, body)
+
+    def _write_looks(self, element: Element, shape: Shape, labels: Names) -> None:
+        """Write a shape's name, colour and way of colliding: as URDF says them, or else in our own element."""
+        extra, is_visual = Element(EXTRA), element.tag == "visual"
+        # MuJoCo wants these names to differ throughout the robot, which only a visual's may.
+        if shape.name and is_visual:
+            element.set("name", labels.take(shape.name))
+        if shape.name and element.get("name") != shape.name and is_visual == shape.visible:
+            writable(shape.name)
+            extra.set("name", shape.name)
+        if shape.color is not None and is_visual:
+            self._write_color(element, spelled(shape.color))
+        elif shape.color is not None and not shape.visible:
+            SubElement(extra, "color", rgba=spelled(shape.color))
+        if isinstance(shape, Mesh) and shape.collision != "hull":
+            extra.set("collision", shape.collision)
+        if extra.attrib or len(extra):
+            element.append(extra)
 
     def _write_color(self, visual: Element, rgba: str) -> None:
         name = self._materials.setdefault(rgba, f"color_{len(self._materials) + 1}")
@@ -79,3 +88,15 @@ class LinkWriter:
             # Not every reader knows <capsule>.
             for end in () if isinstance(shape, Cylinder) else sorted({-length / 2, length / 2}):
                 yield frame.then(Frame.of(position=(0, 0, end))), Element("sphere", radius=radius)
+
+
+def _write_surface(link: Element, body: Body) -> None:
+    unusual = {
+        key: spelled(getattr(body, key))
+        for key in (*SURFACE, "collision_groups")
+        if getattr(body, key) != getattr(Body, key)
+    }
+    if not body.collides:
+        unusual["collides"] = "false"
+    if unusual:
+        SubElement(link, EXTRA, unusual)

@@ -188,7 +188,9 @@ def _conclude(scenario: Scenario, descent: Descent, found: Estimate) -> Identifi
         elif len(group) == 1:
             message = f"The data cannot determine {listed}, so it keeps its first guess."
         else:
-            message = f"The data fixes only a combination of {listed}; the rest is the first guess. Measure one of them."
+            message = (
+                f"The data fixes only a combination of {listed}; the rest is the first guess. Measure one."
+            )
         found_warnings.append(ModelWarning(message, group[0][0], code=WarningCode.FIT_UNDETERMINED))
     model, settings = scenario.at(descent.values, zero=0.0)
     return Identification(

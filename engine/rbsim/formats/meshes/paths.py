@@ -19,8 +19,22 @@ def is_remote(name: str) -> bool:
     return bool(re.match(r"[a-zA-Z][\w+.-]+://|[/\\]{2}|[/\\]\?", name))
 
 
+def neighbour(name: str, folder: Path, suffixes: tuple[str, ...]) -> Path | None:
+    """The file of materials or data that a mesh names, if it is on this machine and of such a kind."""
+    path = folder / name.replace("\\", "/")
+    return None if is_remote(name) or path.suffix.lower() not in suffixes else first_file([path])
+
+
 def candidates(name: str, folder: Path, search: Sequence[Path]) -> list[Path]:
     """The paths at which a mesh may lie, the likeliest first. `folder` holds the URDF."""
+    # A URI should escape its spaces and the like, but many are typed as they are.
+    spellings = (unquote(name), name) if name.startswith("file://") else (name, unquote(name))
+    return list(
+        dict.fromkeys(path for each in dict.fromkeys(spellings) for path in _places(each, folder, search))
+    )
+
+
+def _places(name: str, folder: Path, search: Sequence[Path]) -> list[Path]:
     name, upwards = name[:_LONGEST_NAME].replace("\\", "/"), [folder, *folder.parents]
     nearby = [*search, *upwards[: PACKAGE_DEPTH + 1]]
     if package := _PACKAGE.fullmatch(name):
@@ -32,7 +46,7 @@ def candidates(name: str, folder: Path, search: Sequence[Path]) -> list[Path]:
         found += [root / inside for root in nearby if inside]
     else:
         if name.startswith("file://"):
-            name = re.sub(r"^(localhost(?=/))?(/(?=[a-zA-Z]:))?", "", unquote(name.removeprefix("file://")))
+            name = re.sub(r"^(localhost(?=/))?(/(?=[a-zA-Z]:))?", "", name.removeprefix("file://"))
         if is_remote(name):
             return []
         if name.startswith("/") or PureWindowsPath(name).drive:
@@ -42,7 +56,7 @@ def candidates(name: str, folder: Path, search: Sequence[Path]) -> list[Path]:
             found = [Path(name), *(root / end for end in ends for root in (*search, *upwards[:2]))]
         else:
             found = [root / name for root in (folder, *search, *upwards[1:2])]
-    return list(dict.fromkeys(found))
+    return found
 
 
 def first_file(paths: Sequence[Path]) -> Path | None:
