@@ -9,6 +9,7 @@ import functools
 import itertools
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..spec.checks import Array
 from .curves import Pieces
@@ -18,6 +19,14 @@ _ACROSS, _HEIGHT = slice(0, 2), slice(2, 3)
 
 # In seconds. Snap counts for more than jerk in anything that happens faster than this.
 _SUDDEN = 0.25
+# Of the distance between two waypoints: how far the path may leave the line between them.
+_WIDEST_SWING = 0.5
+# To shed a speed and return to the line takes this many times as long as the hardest stop.
+_BRAKING = 5
+# Holding the path lowers its speed at the waypoints, which lets it be held sooner.
+_ROUNDS = 3
+# Knots that drew apart faster would let the spline ring more from each to the next.
+_WIDENING = 1.4
 _SERIES = np.polynomial.polynomial
 _POWERS = np.arange(8)
 # From the value and three derivatives at each end of a piece of unit length to its coefficients.
@@ -51,12 +60,50 @@ def course_through(
     if rows[0, 0] > 1e-6:
         rows = np.vstack([(0.0, *start), rows])
     times, places, headings = rows[:, 0], rows[:, 1:4], np.unwrap(rows[:, 4])[:, None]
-    columns = [
-        _legs(times, places[:, group], np.array(velocity[group]), most_acceleration)
-        for group in (_ACROSS, _HEIGHT)
-    ]
-    path = Pieces.between(times, places, np.concatenate(columns, axis=1))
+    path = _path(times, places, np.array(velocity), most_acceleration)
+    # A spline carries the speed of a quick piece far into a slow one. More knots hold it to the line there.
+    is_wide = _swings_wide(path, times, places)
+    for _ in range(_ROUNDS if is_wide.any() else 0):
+        knots = np.union1d(times, _knots_after_braking(path, times, places, is_wide, most_acceleration))
+        on_lines = np.transpose([np.interp(knots, times, column) for column in places.T])
+        path = _path(knots, on_lines, np.array(velocity), most_acceleration)
     return path, Pieces.between(times, headings, _legs(times, headings, np.zeros(1), np.inf))
+
+
+def _path(times: Array, places: Array, velocity: Array, most_acceleration: float) -> Pieces:
+    columns = [
+        _legs(times, places[:, group], velocity[group], most_acceleration) for group in (_ACROSS, _HEIGHT)
+    ]
+    return Pieces.between(times, places, np.concatenate(columns, axis=1))
+
+
+def _swings_wide(path: Pieces, times: Array, places: Array) -> NDArray[np.bool_]:
+    """For each pair of waypoints, whether the path strays far from the line between them."""
+    chords, moments = np.diff(places, axis=0), np.linspace(times[:-1], times[1:], 9)
+    lengths, points = (
+        np.linalg.norm(chords, axis=1),
+        path.at(moments.ravel()).reshape(*moments.shape, 3) - places[:-1],
+    )
+    along = ((points * chords).sum(axis=2) / np.maximum(lengths, 1e-100) ** 2).clip(0, 1)
+    swings = np.linalg.norm(points - along[..., None] * chords, axis=2).max(axis=0)
+    return np.asarray(swings > _WIDEST_SWING * lengths + 1e-6)
+
+
+def _knots_after_braking(
+    path: Pieces, times: Array, places: Array, is_wide: NDArray[np.bool_], most_acceleration: float
+) -> list[float]:
+    """Times within those pieces, ever further apart, from when the craft can have shed its speed at either end."""
+    found = []
+    for piece in np.flatnonzero(is_wide):
+        span = times[piece + 1] - times[piece]
+        mean_velocity = (places[piece + 1] - places[piece]) / span
+        for end, inwards in ((piece, 1), (piece + 1, -1)):
+            excess = float(np.linalg.norm(path.at(times[[end]], 1)[0] - mean_velocity))
+            reach = max(_BRAKING * excess / most_acceleration, 4 * _SUDDEN)
+            while reach < span / 2.2:
+                found.append(times[end] + inwards * reach)
+                reach *= _WIDENING
+    return found
 
 
 def _legs(times: Array, values: Array, start_rate: Array, most_curvature: float) -> Array:

@@ -117,6 +117,23 @@ def test_it_flies_from_where_it_is_to_a_first_waypoint_and_stands_still_in_a_pau
     assert np.abs(heading_of(run)[run.time > 2]).min() > 2.9
 
 
+@pytest.mark.parametrize(
+    "course",
+    [
+        [(1.5, 1, 0, 0), (30, 2, 0, 0)],
+        [(2, 2, 0, 0), (4, 2, 2, 1), (40, 0, 2, 0), (42, 0, 0, 0)],
+        [(20, 1, 0, 0), (21, 2, 0, 0), (22, 3, 1, 0), (60, 3, 3, 0)],
+    ],
+)
+def test_very_uneven_times_do_not_send_it_on_a_detour(course):
+    run = fly(reference_quadcopter(), course[-1][0] + 1, waypoints=course)
+    places = np.array([(0, 0, 0, 0), *course])[:, 1:]
+    assert misses(run, course).max() < 0.05
+    assert (
+        np.abs(run.position("craft") - run.position("craft").clip(places.min(0), places.max(0))).max() < 0.5
+    )
+
+
 def test_its_origin_reaches_the_target_wherever_its_centre_of_mass_lies():
     center = np.array([0.5, -0.3, 1.0])
     spec = reference_quadcopter(
