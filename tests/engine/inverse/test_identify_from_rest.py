@@ -74,3 +74,24 @@ def test_a_fit_that_fails_does_not_blame_the_data():
         found = fit(on_floor(BOX), "restitution", positions={"it": np.outer(TIME, [1, 0, 0])})
     assert [warning.code for warning in found.warnings] == ["fit_poor", "fit_undetermined"]
     assert "data cannot" not in str(found.warnings[1])
+
+
+@pytest.mark.parametrize("lower", [-0.6, -0.9])
+def test_what_a_limit_holds_is_not_put_down_to_the_mass(lower):
+    def arm(mass, damping):
+        spec, hinge = rbsim.Spec(), rbsim.Revolute((0, 1, 0), damping=damping, limits=(lower, 0.7))
+        spec.add_body("it", joint=hinge, mass=mass, center_of_mass=(0.4, 0, 0), inertia=(0.01, 0.01, 0.01))
+        return spec
+
+    driven, times = arm(1.5, 0.3), np.linspace(0, 12, 200)
+    driven.add_motor("it", mode="position", target=rbsim.Track(times, np.sin(1.7 * times)), stiffness=60)
+    run = rbsim.simulate(driven.compile(), 12, fps=500)
+    angles = run.q[:, 0] + np.random.default_rng(0).normal(0, 1e-4, len(run.time))
+    found = rbsim.identify(
+        arm(1, 0).compile(),
+        run.time,
+        joints={"it": angles},
+        efforts={"it": run.effort("it")},
+        parameters=[("it", "mass"), ("it", "damping")],
+    )
+    assert found.values == pytest.approx([1.5, 0.3], rel=0.01)

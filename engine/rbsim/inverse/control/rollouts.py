@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geometry.frames import Frame
-from ...geometry.mesh_mass import Indices
+from ...geometry.winding import Indices
 from ...kernels.compiler.loading import bind
 from ...kernels.contact.ticks import advance_world
 from ...kernels.language import DUAL, FLOAT, Scalar, ScalarKind

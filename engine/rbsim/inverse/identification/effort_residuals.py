@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from ...errors import ModelError
 from ...run.parameters import Scenario
 from ...spec.checks import Array
+from ...spec.joints import limits_of
 from .observations import Observations
 
 FEWEST_SAMPLES = 100
@@ -26,6 +27,8 @@ _FIRST = np.array([1, -9, 45, 0, -45, 9, -1]) / 60
 _SECOND = np.array([2, -27, 270, -490, 270, -27, 2]) / 180
 # Of a parameter's scale. Efforts are at most quadratic in each, so a wide difference is exact.
 _STEP = 0.01
+# Of a joint's travel in the log. Within this, it counts as on its limit.
+_NEAR_LIMIT = 0.01
 
 
 class EffortResiduals(Observations):
@@ -40,7 +43,13 @@ class EffortResiduals(Observations):
         grid, step = np.linspace(times[0], times[-1], count), (times[-1] - times[0]) / (count - 1)
         q, q_gaps = _on_grid(grid, times, [joints[name] for name in model.dof_names])
         logged, effort_gaps = _on_grid(grid, times, list(efforts.values()))
-        band = min(max(2 * _highest_frequency(_longest_stretch(q, q_gaps)), 40 / count), 0.25)
+        # A limit holds any effort, and the blow of meeting one would pass for fast motion, as the corner of a gap does.
+        limits = np.array([limits_of(node.joint) for node in model.tree.dof_nodes])
+        is_stopped = np.abs(q[..., None] - limits).min(axis=2) <= _NEAR_LIMIT * np.ptp(q, axis=0) + 1e-6
+        effort_gaps |= is_stopped[:, [model.dof_names.index(name) for name in efforts]]
+        q_gaps[1:] |= is_stopped[1:] != is_stopped[:-1]
+        stretch = _best_stretch(q, q_gaps)
+        band = min(max(2 * _highest_frequency(stretch), 40 / count, 20 / len(stretch)), 0.25)
         smoothing = _low_pass(band)
         q, edge = _convolved(q, smoothing), len(smoothing) // 2 + 3
         self._q, self._v, self._a = q[3:-3], _convolved(q, _FIRST) / step, _convolved(q, _SECOND) / step**2
@@ -127,13 +136,15 @@ def _on_grid(grid: Array, times: Array, records: list[Array]) -> tuple[Array, ND
     return np.transpose(columns), np.transpose(gaps)
 
 
-def _longest_stretch(rows: Array, gaps: NDArray[np.bool_]) -> Array:
-    """The longest stretch of rows without a gap, or all if that is too short.
+def _best_stretch(rows: Array, gaps: NDArray[np.bool_]) -> Array:
+    """A long and lively stretch of rows without a gap, or all if none is long enough.
 
     The corners of a bridged gap would pass for fast motion.
     """
-    stretch = max(np.split(rows, np.flatnonzero(gaps.any(axis=1))), key=len)[1:]
-    return stretch if len(stretch) >= FEWEST_SAMPLES else rows
+    stretches = [
+        each[1:] for each in np.split(rows, np.flatnonzero(gaps.any(axis=1))) if len(each) > FEWEST_SAMPLES
+    ]
+    return max(stretches, key=lambda each: len(each) * np.ptp(each, axis=0).sum(), default=rows)
 
 
 def _highest_frequency(rows: Array) -> float:
