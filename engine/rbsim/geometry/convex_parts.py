@@ -15,7 +15,8 @@ from ..kernels.compiler import cache
 from ..spec.checks import Array
 from ..spec.shapes import Mesh
 from .hulls import Hull, convex_hull
-from .mesh_mass import Indices, doubled_areas, welded
+from .mesh_mass import doubled_areas, welded
+from .winding import Indices, piece_labels
 
 # Of a mesh's size: a dent that is too slight to count, and the largest that a part may hide.
 _SLIGHT_DENT, _HIDDEN_DENT = 0.01, 0.05
@@ -70,7 +71,7 @@ class Surface:
         if self.is_convex:
             return [self]
         vertices, triangles = self.cleaned
-        labels = _piece_labels(len(vertices), triangles)
+        labels = piece_labels(len(vertices), triangles)[triangles[:, 0]]
         names = np.unique(labels)
         if not 1 < len(names) <= _MOST_PIECES:
             return [self]
@@ -116,18 +117,6 @@ class Surface:
 @functools.lru_cache(maxsize=64)
 def _shared(surface: Surface) -> Surface:
     return surface
-
-
-def _piece_labels(vertex_count: int, triangles: Indices) -> Indices:
-    """For each triangle, the lowest vertex that it is connected to."""
-    labels = np.arange(vertex_count)
-    while True:
-        roots = labels[triangles]
-        if (roots == roots[:, :1]).all():
-            return roots[:, 0]
-        np.minimum.at(labels, roots.ravel(), np.repeat(roots.min(axis=1), 3))
-        while not np.array_equal(labels, labels[labels]):
-            labels = labels[labels]
 
 
 def _decompose(vertices: Array, triangles: Indices) -> list[Array]:

@@ -8,7 +8,8 @@ import numpy as np
 
 from ..kernels.collision.manifold import MOST_FACE_CORNERS
 from ..spec.checks import Array
-from .mesh_mass import Indices, doubled_areas
+from .mesh_mass import doubled_areas
+from .winding import Indices
 
 MOST_CORNERS = 1024
 # Of a hull's extent along each axis: a point that stands out by less is round-off, and no corner.

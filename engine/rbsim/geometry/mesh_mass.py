@@ -9,15 +9,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..spec.checks import Array
 from .frames import Frame, parallel_axis
+from .winding import Indices, odd_faces, outward_signs
 
 # Of the square root of its area, so that a shell weighs the same however it is turned and scales as a solid.
 SHELL_THICKNESS = 0.01
 
-Indices = NDArray[np.int64]
+_FLIPPED = "has some faces flipped"
+_ADVICE = "Close the mesh, or type the mass, centre and inertia"
 
 
 class Solid(NamedTuple):
@@ -49,7 +50,7 @@ def doubled_areas(corners: Array) -> Array:
 
 
 def mesh_solid(vertices: Array, triangles: Indices) -> tuple[Solid, str | None]:
-    """The mesh as a solid, and in words the fallback that was needed, if any."""
+    """The mesh as a solid, and in words any flaw, how it was taken and what to do."""
     corners = vertices[triangles]
     # Integrating about a point of the mesh keeps the digits of a small mesh far from its origin.
     reference = corners.mean(axis=(0, 1))
@@ -58,23 +59,31 @@ def mesh_solid(vertices: Array, triangles: Indices) -> tuple[Solid, str | None]:
     areas = np.linalg.norm(normals, axis=1) / 2
     area = float(areas.sum())
     if area == 0:
-        return Solid(0.0, reference, np.zeros((3, 3))), "has no area, so it adds no mass"
+        return Solid(0.0, reference, np.zeros((3, 3))), f"has no area, so it adds no mass. {_ADVICE}"
 
-    flaw = _flaw(triangles) and _flaw(welded(vertices)[triangles])
+    note = None
+    if flaw := _flaw(triangles):
+        triangles = welded(vertices)[triangles]
+        flaw = _flaw(triangles)
+    if flaw == _FLIPPED:
+        odd = odd_faces(triangles, areas)[:, None]
+        if not _flaw(np.where(odd, triangles[:, ::-1], triangles)):
+            normals, flaw = np.where(odd, -normals, normals), None
+            note = f"{_FLIPPED}, and counts as the solid that they enclose. Recalculate its normals"
     if not flaw:
         volumes = np.einsum("ij,ij->i", corners[:, 0], normals) / 6
-        volumes *= np.sign(volumes.sum())
+        volumes *= outward_signs(corners, triangles, volumes)
         if volumes.sum() <= 1e-9 * area**1.5:
             flaw = "encloses no volume"
         else:
             solid = _integrate(corners, volumes, reference, points=4)
             least, middle, most = np.linalg.eigvalsh(solid.inertia)
             if least > 0 and least + middle >= most * (1 - 1e-9):
-                return solid, None
+                return solid, note
             flaw = "has separate parts whose normals point opposite ways"
     thickness = SHELL_THICKNESS * area**0.5
     shell = _integrate(corners, areas * thickness, reference, points=3)
-    return shell, f"{flaw}, so it counts as a shell {thickness * 1000:.3g} mm thick"
+    return shell, f"{flaw}, so it counts as a shell {thickness * 1000:.3g} mm thick. {_ADVICE}"
 
 
 def welded(vertices: Array) -> Indices:
@@ -93,7 +102,7 @@ def _flaw(triangles: Indices) -> str | None:
     if np.array_equal(np.sort(forward), np.sort(backward)):
         return None
     uses = np.unique(np.minimum(forward, backward)[tails != heads], return_counts=True)[1]
-    return "is not closed" if (uses % 2).any() else "has some faces flipped (recalculate its normals)"
+    return "is not closed" if (uses % 2).any() else _FLIPPED
 
 
 def _integrate(corners: Array, weights: Array, reference: Array, points: int) -> Solid:

@@ -105,9 +105,7 @@ def _solid(shape: Shape, body: str, quiet: bool) -> Solid:
         solid, fallback = _mesh_solid(shape)
         if fallback and not quiet:
             mesh = f"Mesh {shape.name!r} of" if shape.name not in (None, body) else "The mesh of"
-            message = (
-                f"{mesh} body {body!r} {fallback}. Close the mesh, or type the mass, centre and inertia."
-            )
+            message = f"{mesh} body {body!r} {fallback}."
             warnings.warn(ModelWarning(message, body, code=WarningCode.MESH_NOT_SOLID), stacklevel=3)
         return solid
     if isinstance(shape, Box):

@@ -106,7 +106,6 @@ def test_a_small_mesh_far_from_its_origin_keeps_its_inertia():
         (FACES[2:], "is not closed"),
         (FACES[:2], "is not closed"),
         (np.r_[FACES[:2], FACES[:2, ::-1]], "encloses no volume"),
-        (np.r_[FACES[:2, ::-1], FACES[2:]], "has some faces flipped"),
     ],
 )
 def test_what_is_not_a_solid_counts_as_a_shell_with_a_warning(faces, flaw):
@@ -115,6 +114,25 @@ def test_what_is_not_a_solid_counts_as_a_shell_with_a_warning(faces, flaw):
     assert shell.mass > 0
     assert np.abs(shell.center_of_mass - 10).max() <= 0.5
     assert shell.principal_moments[0] > 0
+
+
+@pytest.mark.parametrize(
+    ("is_hollow", "flipped"), [(False, [0, 3, 5, 6, 9, 10]), (False, list(range(1, 12))), (True, [2, 14, 15])]
+)
+def test_a_closed_mesh_with_some_faces_flipped_is_still_exact(is_hollow, flipped):
+    faces = np.r_[FACES, FACES[:, ::-1] + 8][: 24 if is_hollow else 12]
+    faces[flipped] = faces[flipped, ::-1]
+    with pytest.warns(rbsim.ModelWarning, match="'thing' has some faces flipped.*solid"):
+        found = measure(rbsim.Mesh(np.r_[2 * CORNERS, CORNERS] + 10, faces))
+    assert found.volume == pytest.approx(7 if is_hollow else 8)
+    assert found.center_of_mass == pytest.approx([10] * 3)
+
+
+@pytest.mark.parametrize("size", [0.2, 1])
+def test_a_mirrored_copy_beside_a_part_is_no_cavity(size):
+    pair = rbsim.Mesh(np.r_[CORNERS, CORNERS * (-size, size, size) + (1.5, 0, 0)], np.r_[FACES, FACES + 8])
+    boxes = [rbsim.Box((1, 1, 1)), rbsim.Box((size,) * 3, position=(1.5, 0, 0))]
+    assert_same(measure(pair), rbsim.mass_properties(rbsim.Body(name="boxes", shapes=boxes)))
 
 
 def test_a_flat_plane_has_the_inertia_of_a_plate():

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...geometry.frames import Frame
-from ...geometry.mesh_mass import Indices
+from ...geometry.winding import Indices
 from ...spec.checks import Array
 from .gltf_data import GltfData
 from .pieces import Color, Piece, check_node_count, color_of

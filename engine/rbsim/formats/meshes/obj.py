@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...geometry.mesh_mass import Indices
+from ...geometry.winding import Indices
 from ...spec.checks import Array
 from ..text import decoded
 from ..xml_text import read_bytes

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...errors import ModelError
-from ...geometry.mesh_mass import Indices
+from ...geometry.winding import Indices
 from ...spec.checks import Array
 
 MOST_BYTES = 300_000_000

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...geometry.mesh_mass import Indices
+from ...geometry.winding import Indices
 from ...spec.checks import Array
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.mesh_mass import Indices
+from ...geometry.winding import Indices
 from ...kernels.collision.manifold import MOST_POINTS
 from ...kernels.contact.world import World
 from ...spec.checks import Array

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...geometry.convex_parts import Surface
 from ...geometry.hulls import Hull
-from ...geometry.mesh_mass import Indices
+from ...geometry.winding import Indices
 from ...kernels.collision import colliders as records
 from ...kernels.collision.meshes import LEAF_TRIANGLES
 from ...kernels.language import Memory, fill

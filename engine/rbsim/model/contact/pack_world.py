@@ -10,7 +10,7 @@ import numpy as np
 
 from ...errors import ModelWarning, SimulationError
 from ...geometry.frames import Frame
-from ...geometry.mesh_mass import Indices
+from ...geometry.winding import Indices
 from ...kernels.algebra.spatial import Motion
 from ...kernels.algebra.vectors import ZERO
 from ...kernels.collision.broad import Bounds, Interval, Sweep, list_pairs
