@@ -97,7 +97,7 @@ def _of_scene(spec: Spec) -> Iterator[tuple[str, str | None]]:
 def _of_bodies(spec: Spec, written: Collection[str]) -> Iterator[tuple[str, str | None]]:
     for body in (spec.bodies[name] for name in written):
         title = f"Body {body.name!r} has"
-        found = {f"{title} its own": _unsaid(body), f"{title} a joint with": _unsaid(body.joint)}
+        found = {f"{title} a": _unsaid(body), f"{title} a joint with": _unsaid(body.joint)}
         for shape in body.shapes:
             if isinstance(shape, Plane):
                 yield (
