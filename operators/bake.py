@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import bpy
 
-from ..rbsim_addon.baking import bake
+from ..rbsim_addon.baking import bake, clearing
+from ..rbsim_addon.inverse import spare_controls
 from .reporting import Outcome, attempt, is_idle
 from .running import Running
 
@@ -38,9 +39,15 @@ class _Clearing(bpy.types.Operator):
 
     def execute(self, context: bpy.types.Context) -> Outcome:
         def work(_: list[str]) -> Outcome:
-            bake.clear(context)
+            scene = context.scene
+            clearing.clear(context)
             if self.rewinds:
-                context.scene.frame_set(context.scene.frame_start)
+                scene.frame_set(scene.frame_start)
+            elif scene.rbsim.solve.gives_back:
+                spare_controls.bring_back(scene, "own")
+                self.report(
+                    {"INFO"}, "Your own keys are back. Use Solved Keys, under Solve, swaps them again"
+                )
             return {"FINISHED"}
 
         return attempt(self, context, work)

@@ -79,7 +79,7 @@ class RBSIM_OT_key_setting(_OnActiveBody):
     def execute(self, context: bpy.types.Context) -> Outcome:
         body = active_body(context)
         path = path_in(body, f"rbsim.{self.setting}")
-        track_keys.key_present_value(fcurves.animated_by(body), path, context.scene.frame_current)
+        track_keys.key_present_value(fcurves.animated_by(body), path, context.scene.frame_current_final)
         return {"FINISHED"}
 
 

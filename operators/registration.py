@@ -24,7 +24,7 @@ from .live import (
 from .many import RBSIM_OT_convert_rigid_bodies, RBSIM_OT_copy_settings, RBSIM_OT_make_bodies
 from .ragdoll import RBSIM_OT_make_ragdoll
 from .rotors import RBSIM_OT_make_rotors
-from .searches import RBSIM_OT_fit, RBSIM_OT_solve
+from .searches import RBSIM_OT_fit, RBSIM_OT_solve, RBSIM_OT_swap_controls
 from .showing import RBSIM_OT_make_illustrations, RBSIM_OT_show_curves
 from .urdf import RBSIM_FH_urdf, RBSIM_OT_export_urdf, RBSIM_OT_import_urdf, RBSIM_OT_key_pose
 
@@ -50,6 +50,7 @@ _CLASSES = (
     RBSIM_OT_make_rotors,
     RBSIM_OT_make_ragdoll,
     RBSIM_OT_solve,
+    RBSIM_OT_swap_controls,
     RBSIM_OT_fit,
     RBSIM_OT_check_scene,
     RBSIM_OT_select_problem,

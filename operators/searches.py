@@ -9,13 +9,13 @@ import bpy
 import rbsim
 
 from ..rbsim_addon.blender.redraw import redraw_sidebars
-from ..rbsim_addon.inverse import worker
+from ..rbsim_addon.inverse import spare_controls, worker
 from ..rbsim_addon.inverse.fit import Fit
 from ..rbsim_addon.inverse.job import Job, background
 from ..rbsim_addon.inverse.solve import Solve
 from ..rbsim_addon.status.session import RBSIM_PG_session
 from . import running
-from .reporting import Outcome, attempt, is_idle
+from .reporting import Editing, Outcome, attempt, is_idle
 
 WATCH_SECONDS = 0.1
 MOST_RESTARTS = 3
@@ -112,3 +112,17 @@ class RBSIM_OT_fit(_Searching):
     bl_idname = "rbsim.fit"
     bl_label = "Fit"
     job_kind = Fit
+
+
+class RBSIM_OT_swap_controls(Editing):
+    """Swap the controls that Solve found with those that you had before. Both are kept"""
+
+    bl_idname = "rbsim.swap_controls"
+    bl_label = "Swap Controls"
+    bl_options = {"UNDO"}  # noqa: RUF012
+    may_pose = True
+
+    solved: bpy.props.BoolProperty(name="Solved", description="Use the solved ones", options={"SKIP_SAVE"})
+
+    def work(self, context: bpy.types.Context) -> None:
+        spare_controls.bring_back(context.scene, "solved" if self.solved else "own")

@@ -4,6 +4,7 @@ from typing import Any
 
 import bpy
 
+from ..rbsim_addon.scene import growth
 from ..rbsim_addon.scene.hierarchy import body_of, rotor_of
 from ..rbsim_addon.scene.skeleton import carrier_of
 from .layout import OfBody, Sidebar, has_faces, paragraph, readout, titled
@@ -33,12 +34,13 @@ class RBSIM_PT_body(Sidebar):
             layout.label(text=title, icon="OBJECT_DATA", translate=False)
         if (body or obj).rbsim.backup.is_baked:
             box = layout.box()
-            paragraph(
-                box, context, "Baked: a move by hand is lost at the next frame.", "KEYTYPE_KEYFRAME_VEC"
-            )
+            paragraph(box, context, "Baked: moving it moves its whole motion.", "KEYTYPE_KEYFRAME_VEC")
             box.operator("rbsim.edit_start_pose")
         if body is None:
             return
+        if (factor := growth.of(body)) != 1:
+            text = f"Scaled since it was set up: its points, travel and limits count {factor:.4g} times."
+            paragraph(layout.box(), context, text, "FULLSCREEN_ENTER")
         if rotor_of(obj) is None and has_faces(obj):
             row = layout.row()
             row.prop(obj.rbsim, "use_shape")

@@ -34,7 +34,10 @@ class RBSIM_PT_armature(Sidebar):
         layout.prop(settings, "enabled", text=f"{bone.name} is a body", translate=False)
         if settings.backup.is_baked:
             paragraph(
-                layout, context, "Baked: a pose by hand is lost at the next frame.", "KEYTYPE_KEYFRAME_VEC"
+                layout,
+                context,
+                "Baked: to keep a pose by hand, key it or bake again.",
+                "KEYTYPE_KEYFRAME_VEC",
             )
         if not settings.enabled:
             return

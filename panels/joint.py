@@ -41,6 +41,8 @@ def draw_start_motion(layout: bpy.types.UILayout, settings: Any) -> None:
         titled(layout, settings, "velocity")
     titled(layout, settings, "angular_velocity")
     rpm(layout, settings.angular_velocity.length)
+    if settings.joint == "FREE" and hasattr(settings, "use_parent_motion") and settings.id_data.parent:
+        layout.prop(settings, "use_parent_motion")
 
 
 def draw_limits(layout: bpy.types.UILayout, settings: Any) -> None:

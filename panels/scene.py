@@ -59,12 +59,15 @@ def _draw_result(layout: bpy.types.UILayout, context: bpy.types.Context, result:
     column.label(
         text="Largest drift while not in contact" if result.has_contact else "Largest relative drift"
     )
-    for label, drift in (
-        ("Energy", result.energy_drift),
-        ("Momentum", result.momentum_drift),
-        ("Ang. momentum", result.angular_momentum_drift),
+    for label, quantity in (
+        ("Energy", "energy"),
+        ("Momentum", "momentum"),
+        ("Ang. momentum", "angular_momentum"),
     ):
+        drift, scope = (getattr(result, f"{quantity}_{name}") for name in ("drift", "scope"))
         readout(column, label, "not conserved" if drift < 0 else f"{drift:.1e}")
+        if scope and drift >= 0:
+            paragraph(column, context, f"({scope})")
     if result.removed_momentum_drift >= 0 or result.removed_angular_momentum_drift >= 0:
         column.label(text="Drift removed by conserving")
         for label, drift in (

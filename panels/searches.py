@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 
 from ..rbsim_addon.blender.owners import owners_of
+from ..rbsim_addon.inverse import spare_controls
 from ..rbsim_addon.inverse.fit import Fit, offered
 from ..rbsim_addon.inverse.job import Job, background
 from ..rbsim_addon.inverse.solve import Solve
@@ -36,12 +37,20 @@ class RBSIM_PT_solve(Sidebar):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        return background.kind is Solve or any(owner.rbsim.goals for owner in owners_of(context.scene))
+        has_run = background.kind is Solve or bool(context.scene.rbsim.solve.result.lines)
+        return has_run or any(owner.rbsim.goals for owner in owners_of(context.scene))
 
     def draw(self, context: bpy.types.Context) -> None:
         settings = context.scene.rbsim.solve
         self.layout.prop(settings, "frames_per_key")
         _draw_search(self.layout, context, Solve, "rbsim.solve", settings.result)
+        if settings.result.lines and background.kind is None:
+            if spare_controls.holders(context.scene, "own"):
+                self.layout.operator("rbsim.swap_controls", text="Use My Own Keys", icon="LOOP_BACK")
+            if spare_controls.holders(context.scene, "solved"):
+                self.layout.operator(
+                    "rbsim.swap_controls", text="Use Solved Keys", icon="LOOP_FORWARDS"
+                ).solved = True
 
 
 class RBSIM_PT_goals(OfAnyBody):

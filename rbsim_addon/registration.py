@@ -3,16 +3,16 @@
 from typing import Any
 
 import bpy
-from bpy.props import CollectionProperty, PointerProperty
+from bpy.props import BoolProperty, CollectionProperty, PointerProperty
 
 from . import compiling, features
-from .baking import freshness
+from .baking import freshness, upgrade
 from .features.feature import EntryList, Feature
 from .inverse.job import background
 from .live import session, stash
 from .overlays import drawing, lines
 from .properties import searches
-from .properties.backup import RBSIM_PG_backup
+from .properties.backup import RBSIM_PG_backup, RBSIM_PG_size, RBSIM_PG_spare
 from .properties.body import RBSIM_PG_body
 from .properties.bone import RBSIM_PG_bone
 from .properties.motor import (
@@ -21,7 +21,7 @@ from .properties.motor import (
 from .properties.overlay import RBSIM_PG_overlay
 from .properties.scene import RBSIM_PG_result, RBSIM_PG_scene, RBSIM_PG_warning
 from .scene import file_format, posing
-from .status import check_scene, readout
+from .status import check_scene, move_watch, readout
 from .status.session import RBSIM_PG_session
 
 _CLASSES = (
@@ -29,6 +29,8 @@ _CLASSES = (
     *searches.CLASSES,
     RBSIM_PG_output,
     RBSIM_PG_backup,
+    RBSIM_PG_spare,
+    RBSIM_PG_size,
     RBSIM_PG_body,
     RBSIM_PG_bone,
     RBSIM_PG_warning,
@@ -44,6 +46,15 @@ _OWNERS: tuple[tuple[Any, type[bpy.types.PropertyGroup]], ...] = (
     (bpy.types.WindowManager, RBSIM_PG_session),
 )
 _HANDLERS: tuple[tuple[Any, Any], ...] = (
+    (bpy.app.handlers.load_post, upgrade.upgrade_file),
+    (bpy.app.handlers.save_pre, upgrade.upgrade_file),
+    (bpy.app.handlers.save_pre, move_watch.keep_all_moves),
+    (bpy.app.handlers.frame_change_pre, move_watch.keep_moves),
+    (bpy.app.handlers.frame_change_post, move_watch.note_frame),
+    *(
+        (getattr(bpy.app.handlers, f"{event}_post"), move_watch.note_all)
+        for event in ("undo", "redo", "load")
+    ),
     (bpy.app.handlers.save_pre, file_format.stamp_scenes_with_bodies),
     (bpy.app.handlers.depsgraph_update_post, readout.mark_stale),
     (bpy.app.handlers.frame_change_post, posing.show_targets),
@@ -78,13 +89,32 @@ def _add_settings_of(feature: Feature) -> None:
     )
 
 
+def _is_outdated(settings: Any) -> bool:
+    return freshness.is_outdated(settings.id_data)
+
+
+def _allow_overrides(kind: type[bpy.types.PropertyGroup]) -> None:
+    """Let a library override keep its own settings and its bake. Blender would drop them on reloading."""
+    for field in kind.__annotations__.values():
+        if hasattr(field, "keywords") and "get" not in field.keywords:
+            insertion = {"USE_INSERTION"} if field.function is CollectionProperty else set()
+            field.keywords["override"] = {"LIBRARY_OVERRIDABLE"} | insertion
+
+
 def register() -> None:
     for feature in features.ALL:
         _add_settings_of(feature)
+    RBSIM_PG_scene.__annotations__["is_outdated"] = BoolProperty(
+        name="Out of Date",
+        description="Whether anything that the bake depends on has changed since",
+        options=set(),
+        get=_is_outdated,
+    )
     for kind in _CLASSES:
+        _allow_overrides(kind)
         bpy.utils.register_class(kind)
     for owner, settings in _OWNERS:
-        owner.rbsim = PointerProperty(name="rbsim", type=settings)
+        owner.rbsim = PointerProperty(name="rbsim", type=settings, override={"LIBRARY_OVERRIDABLE"})
     for handlers, handler in _HANDLERS:
         handlers.append(bpy.app.handlers.persistent(handler))
     drawing.register()

@@ -19,7 +19,7 @@ _SETTINGS = {
     "radius",
     "JOINT": "joint axis anchor pitch lower_limit upper_limit cone twist joint_damping joint_friction joint_stiffness "
     "rest rotor_inertia animation handover handover_frame reactions strength",
-    "START": "speed velocity angular_velocity",
+    "START": "speed velocity angular_velocity parent_motion",
     "COLLISION": "collides collision friction restitution rolling_friction spinning_friction "
     "collision_groups",
 }

@@ -13,7 +13,7 @@ import rbsim
 from ..blender import fcurves
 from ..blender.units import Units
 from ..scene import hierarchy, keyability
-from ..translate.read_scene import at_frame
+from ..scene.staging import back_to_this_frame
 from .convert_constraints import Losses, convert_constraints
 
 _SHAPES = {
@@ -40,7 +40,8 @@ def convert(context: bpy.types.Context) -> tuple[int, list[str]]:
     losses: Losses = defaultdict(list)
     world.enabled = False
     _convert_world(scene, world, losses)
-    with at_frame(scene, scene.frame_start):
+    with back_to_this_frame(scene):
+        scene.frame_set(scene.frame_start)
         for obj in bodies:
             _convert_body(obj, losses)
         for obj in scene.objects:

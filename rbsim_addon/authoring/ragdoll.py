@@ -15,8 +15,9 @@ from rbsim.rotations import Rotation
 from .. import features
 from ..blender import messages
 from ..blender.reset import reset
+from ..blender.transform_channels import Channels
 from ..blender.units import Units
-from ..scene import bone_channels
+from ..scene import keyability, skeleton
 from ..scene.skeleton import lineage
 from ..translate.read_bones import ALONG
 
@@ -68,10 +69,7 @@ def make_ragdoll(
     pins_root: bool,
 ) -> list[bpy.types.PoseBone]:
     """Make bodies of the chosen bones, or of all that matter if none are chosen, and return them."""
-    if armature.library or armature.override_library:
-        raise messages.refusal(
-            armature, "is linked from another file, so it cannot be changed. Make it local."
-        )
+    keyability.check_editable(armature)
     if armature.rbsim.backup.has_curves:
         raise messages.refusal(armature, "is baked. Clear the bake first.")
     deforming = [bone for bone in armature.pose.bones if bone.bone.use_deform] or list(armature.pose.bones)
@@ -106,8 +104,8 @@ def make_ragdoll(
             for link, arm in zip(hanging, arms, strict=True)
         )
         settings.joint_damping, settings.strength = SLUGGISHNESS * inertia, strength
-        if not (limbs[bone].is_hinge and _make_hinge(bone, context.scene.frame_start)):
-            _make_ball(bone, limbs[bone], context.scene.frame_start)
+        if not (limbs[bone].is_hinge and _make_hinge(bone, Units.of(context.scene).first_frame)):
+            _make_ball(bone, limbs[bone], Units.of(context.scene).first_frame)
     return bones
 
 
@@ -125,18 +123,18 @@ def _is_detail(bone: bpy.types.PoseBone, size: float) -> bool:
     return bool(is_short or any(re.search(_DETAILS, _name(link)) for link in lineage(bone)))
 
 
-def _keyed_turns(bone: bpy.types.PoseBone, first_frame: int) -> list[np.ndarray]:
+def _keyed_turns(bone: bpy.types.PoseBone, first_frame: float) -> list[np.ndarray]:
     """The bone's turns from its rest pose, at the start and at each key, which its limits must allow."""
-    keyed = bone_channels.own_curves(bone)
-    frames = {first_frame, *(key.co[0] for _, curve in keyed for key in curve.keyframe_points)}
+    keyed = skeleton.own_curves(bone)
+    frames = {first_frame, *(key.co[0] for curve in keyed.values() for key in curve.keyframe_points)}
     return list(
         Rotation.from_matrix(
-            [bone_channels.unbaked(bone, keyed, frame).rotation for frame in frames]
+            [Channels.unbaked(bone).keyed(keyed, frame).rotation for frame in frames]
         ).as_quaternion()
     )
 
 
-def _make_hinge(bone: bpy.types.PoseBone, first_frame: int) -> bool:
+def _make_hinge(bone: bpy.types.PoseBone, first_frame: float) -> bool:
     """Give a knee or an elbow a hinge with limits, and return whether that could be done.
 
     It cannot if the rest pose is too straight to show the axis or is folded past `MOST_BEND`, or if the keys
@@ -158,7 +156,7 @@ def _make_hinge(bone: bpy.types.PoseBone, first_frame: int) -> bool:
     return True
 
 
-def _make_ball(bone: bpy.types.PoseBone, limb: _Limb, first_frame: int) -> None:
+def _make_ball(bone: bpy.types.PoseBone, limb: _Limb, first_frame: float) -> None:
     swings, twists = np.transpose(
         [rbsim.Spherical(axis=ALONG).swing_and_twist(turn) for turn in _keyed_turns(bone, first_frame)]
     )

@@ -45,6 +45,7 @@ def import_robot(context: bpy.types.Context, path: str, found: list[str], **opti
 def _prepare_link(obj: bpy.types.Object, body: rbsim.Body) -> None:
     obj.rbsim.use_gravity, obj.rbsim.motor.use_pose = True, obj.rbsim.motor.enabled
     obj.empty_display_size *= 0.4
+    obj.rbsim.size.display = obj.empty_display_size
     if body.parent and not isinstance(body.joint, rbsim.Free | rbsim.Planar | rbsim.Spherical):
         # Moving a link by hand would move its joint's zero, and not pose it.
         obj.lock_location = obj.lock_rotation = obj.lock_scale = (True, True, True)

@@ -11,13 +11,12 @@ import bpy
 
 import rbsim
 
-from ..blender import fcurves, messages
-from ..blender.reset import reset
+from ..blender import actions, fcurves, messages
 from ..blender.units import Array
 from ..properties.scene import NOT_CONSERVED
 from ..scene import backup, extents, file_format, keyability
-from ..translate.read_scene import at_frame
-from . import fingerprint, outputs, recording, thinning
+from ..scene.staging import back_to_this_frame
+from . import clearing, fingerprint, freshness, outputs, recording, thinning
 from .channel_motion import Motion, motion_of, spin_of
 from .scene_run import MOST_POSES, SceneRun
 from .touching import has_loose_colliders, touching_bodies
@@ -50,15 +49,21 @@ class Bake(SceneRun):
         self._began = time.perf_counter()
         super().__init__(context)
         # Now, since the scene can be edited while it runs; and at the start, since targets pose unbaked bodies.
-        with at_frame(context.scene, context.scene.frame_start):
+        with back_to_this_frame(context.scene):
+            context.scene.frame_set(context.scene.frame_start)
             self._fingerprint = fingerprint.of(context.scene)
         self._measured = {
             name: source.owner
             for name, source in self.sources.items()
             if name in self.rig.rotors or outputs.are_wanted(source.owner)
         }
-        for owner in (*_baked(self.rig.scene), *self._measured.values()):
-            keyability.check_editable(fcurves.animated_by(owner))
+        self._keyed = {fcurves.animated_by(each.owner): None for each in self._moving.values()}
+        self._keyed |= {fcurves.animated_by(owner): None for owner in self._measured.values()}
+        for obj in self._keyed:
+            keyability.check_editable(obj)
+        clearing.check(context.scene, of_bodies_only=True)
+        with messages.collecting(self.warnings, self.rig.units):
+            clearing.warn_of_other_scenes(context.scene)
         self._poses = self.rig.starts | {name: source.start for name, source in self._moving.items()}
         self._holders = {rotor.name: rotor.body for rotor in extents.rotors_of(self.rig.spec)}
         # Impacts would only have the run repeated for more samples.
@@ -69,6 +74,7 @@ class Bake(SceneRun):
         self._motions: dict[str, tuple[Motion, int]] = {}
         self._outputs: dict[str, dict[str, Array]] = {}
         self._drifts: dict[str, float | None] = {}
+        self._scopes: dict[str, str] = {}
         self._impacts, self._has_contact = 0, False
 
     def advance(self, seconds: float) -> bool:
@@ -87,7 +93,12 @@ class Bake(SceneRun):
 
     def write(self, context: bpy.types.Context) -> None:
         scene, units = self.rig.scene, self.rig.units
-        _unbake(scene)
+        with messages.collecting(self.warnings, units):
+            clearing.unbake(scene, of_bodies_only=True)
+        with actions.copying() as copies:
+            for obj in self._keyed:
+                backup.claim_action(obj, copies)
+                obj.rbsim.backup.scene_name = scene.name
         count = len(self._motions) - len(self.rig.rotors)
         # A large run takes as much memory as its keys, so each part goes as soon as it can.
         self._simulation = None
@@ -108,13 +119,15 @@ class Bake(SceneRun):
         if rotors := len(self.rig.rotors):
             bodies += f" and {rotors} {'rotor' if rotors == 1 else 'rotors'}"
         seconds = time.perf_counter() - self._began
-        result.summary = f"{bodies}, frames {units.first_frame} to {units.last_frame}, in {seconds:.2f} s"
+        result.summary = f"{bodies}, frames {scene.frame_start} to {scene.frame_end}, in {seconds:.2f} s"
         for quantity, drift in self._drifts.items():
             setattr(result, f"{quantity}_drift", NOT_CONSERVED if drift is None else drift)
+        for quantity, scope in self._scopes.items():
+            setattr(result, f"{quantity}_scope", scope)
         for text in self.warnings:
             result.warnings.add().text = text
-        result.fingerprint = self._fingerprint
-        _show(context)
+        result.fingerprint, result.checksum = self._fingerprint, freshness.checksum(scene)
+        clearing.show(scene)
 
     def _rate_within(self, poses: float) -> int:
         """The most samples to a frame that keep the run within so many poses.
@@ -148,7 +161,7 @@ class Bake(SceneRun):
         pose, units = self._poses[name], self.rig.units
         if name in self.rig.rotors:
             return spin_of(run, self.rig.rotors[name], pose, self._poses[self._holders[name]], units)
-        body = self.rig.spec.bodies[name]
+        body = replace(self.rig.spec.bodies[name], parent=self.rig.mounts[name])
         parent = self._poses[body.parent] if body.parent else None
         motion = motion_of(run, self.model, body, pose, parent, units)
         if not self._moving[name].has_deltas and abs(motion.fixed.delta_euler).max() > 1e-6:
@@ -199,30 +212,8 @@ class Bake(SceneRun):
             else None
             for quantity in ("momentum", "angular_momentum")
         }
+        self._scopes = {quantity: run.drift.scope(quantity) for quantity in vars(run.drift)}
         if self._has_contact and not run.drift.energy:
             # Only time out of contact counts, and there was none.
             self._drifts["energy"] = None
         return True
-
-
-def clear(context: bpy.types.Context) -> None:
-    """Put every baked object of the scene back as it was."""
-    file_format.check(context.scene)
-    for obj in _baked(context.scene):
-        keyability.check_editable(obj)
-    _unbake(context.scene)
-    _show(context)
-
-
-def _baked(scene: bpy.types.Scene) -> list[bpy.types.Object]:
-    return [obj for obj in scene.objects if obj.rbsim.backup.has_curves]
-
-
-def _unbake(scene: bpy.types.Scene) -> None:
-    for obj in _baked(scene):
-        backup.restore(obj)
-    reset(scene.rbsim.result)
-
-
-def _show(context: bpy.types.Context) -> None:
-    context.scene.frame_set(context.scene.frame_current, subframe=context.scene.frame_subframe)

@@ -1,4 +1,4 @@
-"""Hashing the settings of Blender's data."""
+"""Hashing the settings of Blender's data. Format 1 stored digests of just this much, so it must not change."""
 
 from __future__ import annotations
 
@@ -9,13 +9,14 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..blender import fcurves
+from ..blender import fcurves, modifiers
 from ..blender.transform_channels import BONE_PATHS, PATHS, Channels
-from ..scene.backup import PARKED
+from ..blender.units import Units
+from ..scene import bake_record
 
 # Settings that a bake does not read.
 _IDLE = {"name", "backup", "output", "result", "format_version", "import_notes", "conversion_notes"}
-_IDLE |= {"overlay", "solve", "goals", "use_throw", "fit"}
+_IDLE |= {"overlay", "solve", "goals", "use_throw", "fit", "size", "spare"}
 _PLAIN = ("BOOLEAN", "INT", "FLOAT", "ENUM")
 _COSMETIC = ("show_", "is_", "active", "select", "use_pin", "execution_time", "persistent_uid", "error_")
 
@@ -33,9 +34,20 @@ class Reader:
     def add(self, *values: object) -> None:
         self.digest.update(repr(values).encode())
 
+    def blocks_read(self) -> list[Any]:
+        """The data-blocks besides objects that it refers to, in a fixed order."""
+        return []
+
+    def add_scene(self, scene: Any) -> None:
+        self._add_world(scene)
+        self.add_settings(scene.rbsim, "rbsim.")
+
+    def add_mesh(self, mesh: Any, modifier_types: frozenset[str]) -> None:
+        self.add_numbers(mesh.vertices, "co", 3)
+
     def add_object(self, obj: Any) -> None:
         start = Channels.unbaked(obj)
-        self.add(obj.parent_type, obj.parent_bone, start.rotation_mode, start.parent_inverse.tolist())
+        self._add_mode(obj, start)
         self.add_value("parent", obj.parent)
         for path in PATHS:
             self.add_value(path, start.values[path])
@@ -109,36 +121,35 @@ class Reader:
         if hasattr(socket, name):
             self.add_value(socket.path_from_id(name), getattr(socket, name))
 
-    def _add_node_inputs(self, modifier: Any) -> None:
-        """Hash a Geometry Nodes modifier's inputs, which older Blenders keep as custom properties."""
-        if hasattr(modifier, "properties"):
-            inputs = modifier.properties.inputs if modifier.node_group else None
-            for name in inputs.bl_rna.properties.keys() if inputs else ():
-                self.add_socket(getattr(inputs, name), "value")
-        else:
-            for name, value in sorted(modifier.items()):
-                # A saved False comes back as 0.
-                plain = int(value) if isinstance(value, bool) else value
-                self.add_value(f'{modifier.path_from_id()}["{name}"]', plain)
+    def _add_world(self, scene: Any) -> None:
+        self.add(Units.of(scene), scene.use_gravity, scene.gravity[:])
 
-    def _add_animation(self, obj: Any) -> None:
-        animation = obj.animation_data
-        self._add_curves([curve for curve in fcurves.curves_of(obj) if fcurves.is_in_effect(curve)])
-        for driver in self._add_curves(animation.drivers):
+    def _add_mode(self, obj: Any, start: Channels) -> None:
+        self.add(obj.parent_type, obj.parent_bone, start.rotation_mode, start.parent_inverse.tolist())
+
+    def _add_node_inputs(self, modifier: Any) -> None:
+        for path, value in modifiers.node_inputs(modifier):
+            # A custom property that is saved as False comes back as 0.
+            self.add_value(path, int(value) if isinstance(value, bool) and path.endswith("]") else value)
+
+    def _add_animation(self, block: Any) -> None:
+        animation = block.animation_data
+        self._add_curves(bake_record.unbaked_curves(block))
+        self._add_curves([(curve.data_path, curve) for curve in animation.drivers])
+        for driver in animation.drivers:
             self.add(driver.driver.expression)
             targets = [target.id for variable in driver.driver.variables for target in variable.targets]
             self.referred |= {target for target in targets if isinstance(target, bpy.types.Object)}
         for strip in (strip for track in animation.nla_tracks if not track.mute for strip in track.strips):
             self.add(strip.frame_start, strip.frame_end, strip.repeat, strip.mute, strip.blend_type)
-            self._add_curves(fcurves.all_curves(strip.action) if strip.action else ())
+            found = fcurves.all_curves(strip.action) if strip.action else ()
+            self._add_curves([(curve.data_path.replace(bake_record.PARKED, ""), curve) for curve in found])
 
-    def _add_curves(self, found: Collection[Any]) -> Collection[Any]:
-        for curve in found:
-            path, keys = curve.data_path.replace(PARKED, ""), curve.keyframe_points
+    def _add_curves(self, found: list[tuple[str, Any]]) -> None:
+        for path, curve in found:
             self._animated.add((path, curve.array_index))
             self.add(path, curve.array_index, curve.extrapolation)
             for name, width in (("co", 2), ("handle_left", 2), ("handle_right", 2), ("interpolation", 1)):
-                self.add_numbers(keys, name, width, np.float32 if width == 2 else np.int32)
+                self.add_numbers(curve.keyframe_points, name, width, np.float32 if width == 2 else np.int32)
             for modifier in curve.modifiers:
                 self.add_fields(modifier)
-        return found

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import Any
 
 import bpy
 
-from ..blender.units import Units
-from ..scene import hierarchy, skeleton
+from ..blender import modifiers
+from ..scene import growth, hierarchy, presence, skeleton
 from ..shapes.read_shapes import SURFACE_TYPES
 from .digests import Reader
+from .thorough_digests import ThoroughReader
 
 _BEZIER_POINT = (("co", 3), ("handle_left", 3), ("handle_right", 3), ("radius", 1), ("tilt", 1))
 _NURBS_POINT = (("co", 4), ("radius", 1), ("tilt", 1))
@@ -26,19 +27,51 @@ def steps(scene: bpy.types.Scene) -> Iterator[str]:
 
     Yields an empty string after each object, and then the digest.
     """
-    own = Reader(scene)
-    own.add(Units.of(scene), scene.use_gravity, scene.gravity[:])
-    own.add_settings(scene.rbsim, "rbsim.")
-    waiting = list({obj for obj in scene.objects if _is_simulated(obj)} | own.referred)
-    seen, present, digests, of_mesh = set(waiting), set(scene.objects), [own.digest.digest()], cache(_of_mesh)
-    read_shaping = cache(_read_shaping)
+    present = presence.objects_in(scene)
+    instances = presence.instances_with_bodies(scene, present)
+    copied = {obj for instance in instances for obj in instance.objects if _is_simulated(obj)}
+    copied |= {obj for instance in instances for obj in instance.chain}
+    simulated = set(filter(_is_simulated, present))
+    tools, known = presence.tools_among(present | copied), growth.Known()
+
+    def describe(obj: bpy.types.Object) -> tuple[object, ...]:
+        factor = growth.of(obj, known) if obj.rbsim.enabled else 1
+        return obj in simulated, obj in copied, obj in tools, bool(obj.users_scene), factor
+
+    yield from _walk(scene, ThoroughReader, simulated | copied | _blobs(simulated, present), describe)
+
+
+def of(scene: bpy.types.Scene) -> str:
+    return "".join(steps(scene))
+
+
+def of_format_1(scene: bpy.types.Scene) -> str:
+    present = set(scene.objects)
+    return "".join(_walk(scene, Reader, set(filter(_is_simulated, present)), lambda obj: (obj in present,)))
+
+
+def _walk(
+    scene: bpy.types.Scene,
+    kind: type[Reader],
+    objects: set[bpy.types.Object],
+    describe: Callable[[bpy.types.Object], tuple[object, ...]],
+) -> Iterator[str]:
+    """Hash the scene and these objects, and all that they refer to. Each data-block is read once."""
+    own = kind(scene)
+    own.add_scene(scene)
+    waiting = list(objects | own.referred)
+    seen, digests = set(waiting), [own.digest.digest()]
+    of_mesh, read_shaping = cache(partial(_of_mesh, kind)), cache(partial(_read_shaping, kind))
     for obj in waiting:
-        reader = Reader(obj)
+        reader = kind(obj)
         reader.add_object(obj)
-        reader.add(obj in present, of_mesh(obj.data) if obj.type == "MESH" else None)
-        for part in map(read_shaping, _shaping(obj)):
+        types = frozenset(modifier.type for modifier in obj.modifiers)
+        reader.add(*describe(obj), of_mesh(obj.data, types) if obj.type == "MESH" else None)
+        blocks = [*_shaping(obj), *reader.blocks_read()]
+        for part in map(read_shaping, blocks):
             reader.add(part.digest.digest())
             reader.referred |= part.referred
+            blocks += [block for block in part.blocks_read() if block not in blocks]
         digests.append(reader.digest.digest())
         waiting += reader.referred - seen
         seen |= reader.referred
@@ -46,17 +79,21 @@ def steps(scene: bpy.types.Scene) -> Iterator[str]:
     yield hashlib.sha256(b"".join(sorted(digests))).hexdigest()
 
 
-def of(scene: bpy.types.Scene) -> str:
-    return "".join(steps(scene))
-
-
 def _is_simulated(obj: bpy.types.Object) -> bool:
     return bool(hierarchy.body_at(obj) or skeleton.bodies_in(obj))
 
 
-def _of_mesh(mesh: Any) -> tuple[bytes, int]:
-    reader = Reader(mesh)
-    reader.add_numbers(mesh.vertices, "co", 3)
+def _blobs(simulated: set[bpy.types.Object], present: set[bpy.types.Object]) -> set[bpy.types.Object]:
+    """The metaballs that flow together with simulated ones, by having the same name but for a number."""
+    families = {obj.name.partition(".")[0] for obj in simulated if obj.type == "META"}
+    return {
+        obj for obj in present if families and obj.type == "META" and obj.name.partition(".")[0] in families
+    }
+
+
+def _of_mesh(kind: type[Reader], mesh: Any, modifier_types: frozenset[str]) -> tuple[bytes, int]:
+    reader = kind(mesh)
+    reader.add_mesh(mesh, modifier_types)
     return reader.digest.digest(), len(mesh.polygons)
 
 
@@ -66,24 +103,21 @@ def _shaping(obj: Any) -> Iterator[Any]:
         yield obj.data
     if keys := getattr(obj.data, "shape_keys", None):
         yield keys
-    trees = [modifier.node_group for modifier in obj.modifiers if modifier.type == "NODES"]
-    for tree in filter(None, trees):
-        yield tree
-        trees += [
-            node.node_tree for node in tree.nodes if node.type == "GROUP" and node.node_tree not in trees
-        ]
+    yield from modifiers.node_trees(obj)
 
 
-def _read_shaping(data: Any) -> Reader:
-    reader = Reader(data)
+def _read_shaping(kind: type[Reader], data: Any) -> Reader:
+    reader = kind(data)
     if isinstance(data, bpy.types.NodeTree):
         _add_nodes(reader, data)
     elif isinstance(data, bpy.types.Key):
         for key in data.key_blocks:
             reader.add_fields(key, f"{key.path_from_id()}.")
             reader.add_numbers(key.data, "co", 3)
-    else:
+    elif isinstance(data, bpy.types.Curve | bpy.types.MetaBall):
         _add_outline(reader, data)
+    elif isinstance(reader, ThoroughReader):
+        reader.add_block(data)
     return reader
 
 

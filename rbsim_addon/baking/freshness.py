@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import bpy
 
+from ..blender import fcurves, stamps
+from ..blender.owners import Owner, owners_in, path_in
 from ..blender.redraw import redraw_sidebars
+from ..scene import bake_record, edits, presence
 from . import fingerprint
 
 # In seconds: the pause in the editing that is waited for, and the longest stretch of work.
@@ -22,7 +25,7 @@ class _State:
     is_outdated: bool = False
     is_known: bool = False
     changed_at: float = 0.0
-    steps: Iterator[str] | None = None
+    steps: Iterator[bool] | None = None
 
 
 _state = _State()
@@ -30,8 +33,12 @@ _state = _State()
 
 def is_outdated(scene: bpy.types.Scene) -> bool:
     """Whether the scene has changed since its bake, worked out at once and not by the timer."""
-    result = scene.rbsim.result
-    return bool(result.is_baked and result.fingerprint != fingerprint.of(scene))
+    return bool(scene.rbsim.result.is_baked and any(_differences(scene)))
+
+
+def checksum(scene: bpy.types.Scene) -> str:
+    """A checksum of the baked keys that the scene plays."""
+    return _sum(stamps.checksum(curves.baked.values()) for _, curves in _baked(scene))
 
 
 def last_seen_outdated() -> bool:
@@ -66,16 +73,45 @@ def _work() -> float | None:
     began = time.monotonic()
     if began < _state.changed_at + PAUSE:
         return PAUSE
-    _state.steps = _state.steps or fingerprint.steps(bpy.context.scene)
+    _state.steps = _state.steps or _differences(bpy.context.scene)
+    differs = False
     try:
-        while not (digest := next(_state.steps)):
+        for differs in _state.steps:
+            if differs:
+                break
             if time.monotonic() > began + SLICE:
                 return SLICE
     except ReferenceError:
         # A script has deleted an object, and Blender has not yet said so.
         mark_changed()
         return PAUSE
-    _state.subject, _state.is_known, _state.steps = _subject(), True, None
-    _state.is_outdated = digest != _state.subject[1]
+    _state.subject, _state.is_known, _state.steps, _state.is_outdated = _subject(), True, None, differs
     redraw_sidebars()
     return None
+
+
+def _differences(scene: bpy.types.Scene) -> Iterator[bool]:
+    """Compare the scene with its bake, in short steps. Each yields whether it found a difference."""
+    result, sums = scene.rbsim.result, []
+    if scene.rbsim.format_version == 1:
+        # It is linked, or was opened before the extension was enabled.
+        yield result.fingerprint != fingerprint.of_format_1(scene)
+        return
+    for owner, curves in _baked(scene):
+        sums.append(stamps.checksum(curves.baked.values()))
+        yield edits.is_edited(owner, curves, scene.frame_current_final)
+    yield _sum(sums) != result.checksum
+    yield from (digest not in ("", result.fingerprint) for digest in fingerprint.steps(scene))
+
+
+def _baked(scene: bpy.types.Scene) -> Iterator[tuple[Owner, bake_record.OwnerCurves]]:
+    for obj in presence.objects_in(scene):
+        if obj.rbsim.backup.has_curves:
+            found = bake_record.by_owner(fcurves.curves_of(obj))
+            for owner in owners_in(obj):
+                if owner.rbsim.backup.is_baked and owner.rbsim.backup.is_noted:
+                    yield owner, found[path_in(owner, "")]
+
+
+def _sum(checksums: Iterable[str]) -> str:
+    return f"{sum(int(each, 16) for each in checksums):x}"

@@ -9,7 +9,6 @@ import rbsim
 from ..blender import fcurves
 from ..blender.owners import Owner, path_in
 from ..blender.units import Array
-from ..scene import backup
 
 _FLAGS = {"effort": "has_effort", "joint_force": "has_reactions", "thrust": "has_rotor"}
 
@@ -31,9 +30,8 @@ def read(run: rbsim.Trajectory, name: str, obj: Owner, per_frame: int) -> dict[s
     return {quantity: rows[::per_frame].copy() for quantity, rows in found.items()}
 
 
-def write(owner: Owner, found: dict[str, Array], first_frame: int) -> None:
+def write(owner: Owner, found: dict[str, Array], first_frame: float) -> None:
     obj = fcurves.animated_by(owner)
-    backup.claim_action(obj)
     for quantity, rows in found.items():
         frames, flat = first_frame + np.arange(len(rows), dtype=float), np.zeros(len(rows))
         for index, values in enumerate(rows.T):

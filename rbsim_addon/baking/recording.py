@@ -133,7 +133,7 @@ class Recorder:
         units, every_frame = self._rig.units, np.arange(0, len(run.time), per_frame)
         count = min(len(every_frame), max(MOST_POSES // len(self._welded), 2))
         kept = every_frame[np.linspace(0, len(every_frame) - 1, count).round().astype(int)]
-        frames = np.round(units.first_frame + run.time * units.fps)
+        frames = units.first_frame + np.round(run.time * units.fps)
         centers, spins, moments = self._bodies(run, kept)
         hubs, thrusts = np.zeros((2, count, len(self._rotors), 3))
         for column, rotor in enumerate(self._rotors):

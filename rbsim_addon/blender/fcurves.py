@@ -15,6 +15,10 @@ from .units import Array
 BAKE_GROUP = "rbsim Bake"
 _HAS_SLOTS = bpy.app.version >= (4, 4)
 _KEY_FIELDS: Any = bpy.types.Keyframe.bl_rna.properties
+_OBJECT_FIELDS: Any = bpy.types.Object.bl_rna.properties
+ROTATION_MODES: dict[int, str] = {
+    item.value: item.identifier for item in _OBJECT_FIELDS["rotation_mode"].enum_items
+}
 _FREE_HANDLE = _KEY_FIELDS["handle_left_type"].enum_items["FREE"].value
 
 
@@ -37,12 +41,42 @@ def collection_of(obj: bpy.types.Object) -> Any:
     return None if holder is None else holder.fcurves
 
 
+def slot_of(player: Any) -> Any:
+    """The slot that some animation data or an NLA strip plays. None before actions had slots."""
+    return player.action_slot if _HAS_SLOTS else None
+
+
+def curves_in(action: bpy.types.Action, slot: Any) -> list[bpy.types.FCurve]:
+    """An action's curves in its slot of the same name as this one."""
+    holder = _holder_in(action, slot and action.slots.get(slot.identifier))
+    return [] if holder is None else list(holder.fcurves)
+
+
+def collections_in(action: bpy.types.Action) -> list[Any]:
+    """Blender's own list of curves for each slot."""
+    if not _HAS_SLOTS:
+        return [action.fcurves]
+    return [bag.fcurves for strip in _strips(action) for bag in strip.channelbags]
+
+
+def strips_of(block: Any, muted_too: bool = False) -> list[Any]:
+    """The NLA strips that play an action on a data-block, those inside meta strips too."""
+    animation = block.animation_data
+    if animation is None or not (muted_too or animation.use_nla):
+        return []
+    found = [strip for track in animation.nla_tracks if muted_too or not track.mute for strip in track.strips]
+    for strip in found:
+        found += strip.strips if muted_too or not strip.mute else ()
+    return [strip for strip in found if strip.action and (muted_too or not strip.mute)]
+
+
+def curves_in_strips(block: Any) -> list[bpy.types.FCurve]:
+    return [curve for strip in strips_of(block) for curve in curves_in(strip.action, slot_of(strip))]
+
+
 def all_curves(action: bpy.types.Action) -> list[bpy.types.FCurve]:
     """The action's curves, of every slot."""
-    if not _HAS_SLOTS:
-        return list(action.fcurves)
-    bags = [bag for strip in _strips(action) for bag in strip.channelbags]
-    return [curve for bag in bags for curve in bag.fcurves]
+    return [curve for collection in collections_in(action) for curve in collection]
 
 
 def is_baked(curve: bpy.types.FCurve) -> bool:
@@ -50,8 +84,31 @@ def is_baked(curve: bpy.types.FCurve) -> bool:
 
 
 def is_in_effect(curve: bpy.types.FCurve) -> bool:
-    """Whether it is one of the user's own, and sets its property."""
-    return not (is_baked(curve) or curve.mute or curve.is_empty or (curve.group and curve.group.mute))
+    return not (curve.mute or curve.is_empty or (curve.group and curve.group.mute))
+
+
+def changes(curve: bpy.types.FCurve) -> bool:
+    """Whether it plays, and has more than one value."""
+    values = np.empty((3, 2 * len(curve.keyframe_points)), dtype=np.float32)
+    for name, row in zip(("co", "handle_left", "handle_right"), values, strict=True):
+        curve.keyframe_points.foreach_get(name, row)
+    has_range = values.size > 6 and np.ptp(values[:, 1::2]) > 1e-6 * np.abs(values[:, 1::2]).max()
+    return is_in_effect(curve) and bool(has_range or curve.modifiers or curve.sampled_points)
+
+
+def changing_paths(block: Any) -> set[str]:
+    """The properties of any data-block that its action, its NLA strips or its drivers change."""
+    if (animation := getattr(block, "animation_data", None)) is None:
+        return set()
+    keyed = filter(changes, (*curves_of(block), *curves_in_strips(block)))
+    return {
+        curve.data_path for curve in (*keyed, *(driver for driver in animation.drivers if not driver.mute))
+    }
+
+
+def mode_number(rotation_mode: str) -> int:
+    """The value that a curve holds for a rotation mode."""
+    return next(number for number, name in ROTATION_MODES.items() if name == rotation_mode)
 
 
 def assign(obj: bpy.types.Object, action: bpy.types.Action) -> None:
@@ -63,21 +120,16 @@ def assign(obj: bpy.types.Object, action: bpy.types.Action) -> None:
         animation.action_slot = action.slots[slot]
 
 
-def remove_baked(obj: bpy.types.Object) -> None:
-    holder = _holder(obj)
-    for curve in filter(is_baked, curves_of(obj)):
-        holder.fcurves.remove(curve)
+def ensure_action(obj: bpy.types.Object) -> None:
+    if action_of(obj) is None:
+        assign(obj, bpy.data.actions.new(f"{obj.name} Action"))
 
 
-def is_shared(action: bpy.types.Action) -> bool:
-    return action.library is not None or action.users - action.use_fake_user > 1
-
-
-def unshare(obj: bpy.types.Object) -> bpy.types.Action:
-    """Give the object a copy of its action if others use that too, and return the one that it then has."""
-    if is_shared(action := action_of(obj)):
-        assign(obj, action.copy())
-    return action_of(obj)
+def ensure_curve(obj: bpy.types.Object, path: str, index: int, group: str = "") -> bpy.types.FCurve:
+    """The curve in the action that the object has, which is added if it is not there."""
+    found = collection_of(obj)
+    curve = None if found is None else found.find(path, index=index)
+    return new_curve(obj, path, index, group) if curve is None else curve
 
 
 def new_curve(obj: bpy.types.Object, path: str, index: int, group: str = "") -> bpy.types.FCurve:
@@ -133,6 +185,12 @@ def put_keys(curve: bpy.types.FCurve, points: NDArray[np.float32], interpolation
     curve.update()
 
 
+def has_free_handles(curve: bpy.types.FCurve) -> NDArray[np.bool_]:
+    kinds = np.empty(len(curve.keyframe_points), dtype=np.int32)
+    curve.keyframe_points.foreach_get("handle_left_type", kinds)
+    return np.asarray(kinds == _FREE_HANDLE)
+
+
 def _strips(action: bpy.types.Action) -> list[Any]:
     return [strip for layer in action.layers for strip in layer.strips]
 
@@ -140,8 +198,11 @@ def _strips(action: bpy.types.Action) -> list[Any]:
 def _holder(obj: bpy.types.Object) -> Any:
     """What has the object's `fcurves` and `groups`, or None."""
     action = action_of(obj)
-    if action is None or not _HAS_SLOTS:
+    return action and _holder_in(action, slot_of(obj.animation_data))
+
+
+def _holder_in(action: bpy.types.Action, slot: Any) -> Any:
+    if not _HAS_SLOTS:
         return action
-    slot = obj.animation_data.action_slot
     strips = _strips(action)
     return strips[0].channelbag(slot) if slot and strips else None

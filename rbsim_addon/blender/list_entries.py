@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from . import fcurves
+from . import actions, fcurves
 from .owners import Owner, path_in
 
 
@@ -13,7 +13,7 @@ def remove_entry(owner: Owner, name: str, index: int) -> None:
     getattr(owner.rbsim, name).remove(index)
     entry = re.compile(rf"{re.escape(path)}\[(\d+)\](.*)")
     if any(entry.fullmatch(curve.data_path) for curve in fcurves.curves_of(obj)):
-        fcurves.unshare(obj)
+        actions.unshare(obj)
     animation = obj.animation_data
     for found in filter(None, (fcurves.collection_of(obj), animation and animation.drivers)):
         matches = [(curve, match) for curve in found if (match := entry.fullmatch(curve.data_path))]

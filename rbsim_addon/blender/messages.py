@@ -19,6 +19,10 @@ def warn(owner: Owner, message: str) -> None:
     warnings.warn(rbsim.ModelWarning(f"{title_of(owner)} {message}", name_of(owner)), stacklevel=2)
 
 
+def warn_of_scene(message: str) -> None:
+    warnings.warn(rbsim.ModelWarning(message), stacklevel=2)
+
+
 def refusal(owner: Owner, message: str) -> rbsim.ModelError:
     """An error about an object or a bone. The message follows its name."""
     return rbsim.ModelError(f"{title_of(owner)} {message}", name_of(owner))

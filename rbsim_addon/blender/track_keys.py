@@ -35,7 +35,7 @@ def key_track(owner: Any, name: str, track: rbsim.Track, units: Units, path: str
     start = track.at(0)[0].tolist()
     setattr(owner, name, start if len(start) > 1 else start[0])
     obj = owner.id_data
-    _ensure_action(obj)
+    fcurves.ensure_action(obj)
     times, firsts = np.unique(track.times, return_index=True)
     jumps = track.jumps if track.interpolation != "hold" else times[:0]
     earlier = jumps - JUMP_LEAD / units.fps
@@ -58,12 +58,6 @@ def key_track(owner: Any, name: str, track: rbsim.Track, units: Units, path: str
 
 def key_present_value(obj: bpy.types.Object, path: str, frame: float) -> None:
     """Key a float property. Blender's own `keyframe_insert` finds no path to a bone's settings."""
-    _ensure_action(obj)
-    curve = next((curve for curve in fcurves.curves_of(obj) if curve.data_path == path), None)
-    (curve or fcurves.new_curve(obj, path, 0)).keyframe_points.insert(frame, obj.path_resolve(path))
+    fcurves.ensure_action(obj)
+    fcurves.ensure_curve(obj, path, 0).keyframe_points.insert(frame, obj.path_resolve(path))
     obj.update_tag(refresh={"TIME"})
-
-
-def _ensure_action(obj: bpy.types.Object) -> None:
-    if fcurves.action_of(obj) is None:
-        fcurves.assign(obj, bpy.data.actions.new(f"{obj.name} Action"))

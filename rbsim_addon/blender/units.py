@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
@@ -27,23 +28,28 @@ class Units:
     """A scene's scales of length and time, and its frame range.
 
     `metres` is one Blender length, and `fps` the frames in a simulated second. Time 0 is at `first_frame`.
+    Frames are those of keys. Under Time Stretching, `stretch` of them pass in each frame of the scene.
     """
 
     metres: float
     fps: float
-    first_frame: int
-    last_frame: int
+    first_frame: float
+    last_frame: float
+    stretch: float = field(repr=False)
 
     @classmethod
     def of(cls, scene: bpy.types.Scene) -> Units:
         settings = scene.unit_settings
         metres = 1.0 if settings.system == "NONE" else typed(settings.scale_length)
         fps = scene.render.fps / typed(scene.render.fps_base) * typed(scene.rbsim.slow_motion)
-        return cls(metres, fps, scene.frame_start, scene.frame_end)
+        old, new = scene.render.frame_map_old, scene.render.frame_map_new
+        first = scene.frame_start if old == new else scene.frame_start * old / new
+        count = math.ceil((scene.frame_end - scene.frame_start) * old / new)
+        return cls(metres, fps, first, first + count, old / new)
 
     @property
     def intervals(self) -> int:
-        return self.last_frame - self.first_frame
+        return round(self.last_frame - self.first_frame)
 
     @property
     def duration(self) -> float:
@@ -51,6 +57,11 @@ class Units:
 
     def frame_at(self, time: float) -> float:
         return self.first_frame + time * self.fps
+
+    def show(self, scene: bpy.types.Scene, frame: float) -> None:
+        """Take the scene to where this frame of its keys plays."""
+        whole, part = divmod(round(frame / self.stretch, 9), 1)
+        scene.frame_set(int(whole), subframe=part)
 
     def time_at(self, frames: Array | float) -> Array:
         return np.asarray(np.subtract(frames, self.first_frame) / self.fps)

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import warnings
-
 import numpy as np
 
 import rbsim
 
+from ..blender import messages
 from ..blender.units import typed, typed_vector
 from ..properties.air import RBSIM_PG_drag, RBSIM_PG_wind
 from ..properties.searches import fitted_flag
@@ -28,7 +27,7 @@ def read(rig: ReadRig) -> None:
                 else typed(getattr(stored, kind))
                 for kind in _COEFFICIENTS
             )
-            point = typed_vector(stored.point) * rig.units.metres if stored.use_point else None
+            point = rig.point(obj, stored.point) if stored.use_point else None
             rig.spec.add_drag(name, linear=linear, quadratic=quadratic, angular=angular, point=point)
 
 
@@ -45,18 +44,16 @@ def write(rig: BuiltRig) -> None:
     if wanted in (rbsim.Wind(), _wind_of_scene(rig)):
         return
     if _wind_of_scene(rig) != rbsim.Wind():
-        _warn(f"{rig.spec.name} has a wind of its own, but so has the scene, whose wind stays.")
+        messages.warn_of_scene(
+            f"{rig.spec.name} has a wind of its own, but so has the scene, whose wind stays."
+        )
         return
     stored.velocity, stored.gusts, stored.gust_time = wanted.velocity, wanted.gusts, wanted.gust_time
     stored.seed = wanted.seed % (_LARGEST_SEED + 1)
     if wanted.seed > _LARGEST_SEED:
-        _warn(
+        messages.warn_of_scene(
             f"Blender cannot hold the seed of the wind in {rig.spec.name}, so its gusts are different ones."
         )
-
-
-def _warn(message: str) -> None:
-    warnings.warn(rbsim.ModelWarning(message), stacklevel=2)
 
 
 def _wind_of_scene(rig: Rig) -> rbsim.Wind:

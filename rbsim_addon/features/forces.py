@@ -19,7 +19,7 @@ def read(rig: ReadRig) -> None:
                 name,
                 typed_vector(stored.force),
                 typed_vector(stored.torque),
-                point=typed_vector(stored.point) * rig.units.metres if stored.use_point else None,
+                point=rig.point(obj, stored.point) if stored.use_point else None,
                 frame=stored.frame.lower(),
                 start=typed(stored.start),
                 end=typed(stored.end) if stored.use_end else math.inf,

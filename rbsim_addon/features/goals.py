@@ -12,7 +12,7 @@ import rbsim
 
 from ..blender import fcurves, messages
 from ..blender.owners import Owner, is_bone, world_length
-from ..blender.units import Units, typed, typed_vector
+from ..blender.units import Units, typed
 from ..properties.searches import RBSIM_PG_goal
 from ..rig import references, targets
 from ..rig.rig import BuiltRig, ReadRig
@@ -32,14 +32,14 @@ def read(rig: ReadRig) -> None:
             if not units.first_frame < frame <= units.last_frame:
                 raise messages.refusal(
                     obj,
-                    f"has a goal at frame {frame:g}. Put it after frame {units.first_frame} and no later than "
-                    f"{units.last_frame}, or lengthen the frame range.",
+                    f"has a goal at frame {frame:g}. Put it after frame {units.first_frame:g} and no later than "
+                    f"{units.last_frame:g}, or lengthen the frame range.",
                 )
             time = float(units.time_at(frame))
             rig.spec.add_goal(
                 name,
                 time=time,
-                point=typed_vector(stored.point) * units.metres if stored.use_point else _STILL,
+                point=rig.point(obj, stored.point) if stored.use_point else _STILL,
                 weight=typed(stored.weight) if stored.use_weight else None,
                 **_aims(rig, obj, stored, time),
             )
@@ -55,7 +55,7 @@ def _aims(rig: ReadRig, obj: Owner, stored: Any, time: float) -> dict[str, Any]:
             aims["orientation"] = pose[3:]
     if stored.use_joint_value:
         references.need_one_freedom(obj, "a goal for its joint value")
-        aims["q"] = typed(stored.joint_value)
+        aims["q"] = typed(stored.joint_value) * rig.joint_growth(obj)
     if not (aims or stored.use_rest):
         raise messages.refusal(
             obj, "has a goal that asks for nothing. Tick Position or another box, or remove it."
@@ -119,9 +119,9 @@ def add_goal(context: bpy.types.Context, body: Owner) -> None:
 
     It is at the current frame, or two seconds after the last goal or the start if the frame is not past that.
     """
-    scene, goals = context.scene, body.rbsim.goals
-    taken = max((goal.frame for goal in goals), default=scene.frame_start)
-    later = min(taken + round(2 * Units.of(scene).fps), scene.frame_end)
+    now, units, goals = context.scene.frame_current_final, Units.of(context.scene), body.rbsim.goals
+    taken = max((goal.frame for goal in goals), default=units.first_frame)
+    later = min(taken + round(2 * units.fps), units.last_frame)
     obj = fcurves.animated_by(body)
     size = world_length(body) / 2 if is_bone(body) else obj.empty_display_size
     ghost = targets.add_empty(f"{body.name} Goal", body, context.collection, size)
@@ -136,7 +136,7 @@ def add_goal(context: bpy.types.Context, body: Owner) -> None:
             )
     goal = goals.add()
     goal.target, goal.use_rest = ghost, not body.rbsim.use_throw
-    goal.frame = scene.frame_current if scene.frame_current > taken else later
+    goal.frame = now if now > taken else later
 
 
 FEATURE = Feature(

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import warnings
-
 import numpy as np
 
-import rbsim
-
+from ..blender import messages
 from ..blender.units import Array, typed_vector
 from ..rig.rig import BuiltRig, ReadRig, Rig
 from ..scene import hierarchy
@@ -38,8 +35,7 @@ def write(rig: BuiltRig) -> None:
         else:
             rig.scene.use_gravity, rig.scene.gravity = True, wanted.tolist()
             outcome = "The scene's gravity is now set to that."
-        message = f"{rig.spec.name} is made for a gravity of {rig.spec.gravity} m/s². {outcome}"
-        warnings.warn(rbsim.ModelWarning(message), stacklevel=2)
+        messages.warn_of_scene(f"{rig.spec.name} is made for a gravity of {rig.spec.gravity} m/s². {outcome}")
 
 
 def _of_scene(rig: Rig) -> Array:

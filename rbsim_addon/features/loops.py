@@ -9,7 +9,7 @@ import numpy as np
 
 import rbsim
 
-from ..blender.owners import name_of
+from ..blender.owners import Owner, name_of
 from ..blender.units import typed, typed_vector
 from ..properties.links import RBSIM_PG_coupling, RBSIM_PG_loop
 from ..rig import references
@@ -23,12 +23,13 @@ def read(rig: ReadRig) -> None:
             is_rod = stored.joint == "DISTANCE"
             has_far_end = stored.use_other_anchor or is_rod
             other, far_end = references.read_far_end(rig, obj, stored, stored.other_anchor, "a loop to")
-            joint = _joint(rig, name, stored)
+            joint = _joint(rig, obj, stored)
             rig.spec.add_loop(name, other, joint=joint, other_anchor=far_end if has_far_end else None)
         for stored in obj.rbsim.couplings:
             references.need_one_freedom(obj, "a gear")
-            other = name_of(references.jointed(rig, obj, stored, "other", "a gear to"))
-            rig.spec.add_coupling(name, other, ratio=typed(stored.ratio))
+            driver = references.jointed(rig, obj, stored, "other", "a gear to")
+            ratio = typed(stored.ratio) * rig.joint_growth(obj) / rig.joint_growth(driver)
+            rig.spec.add_coupling(name, name_of(driver), ratio=ratio)
 
 
 def write(rig: BuiltRig) -> None:
@@ -47,13 +48,13 @@ def write(rig: BuiltRig) -> None:
         stored.other, stored.ratio = rig.objects[coupling.other], coupling.ratio
 
 
-def _joint(rig: ReadRig, body: str, stored: Any) -> Any:
-    kind = getattr(rbsim, stored.joint.title())
+def _joint(rig: ReadRig, obj: Owner, stored: Any) -> Any:
+    body, kind = name_of(obj), getattr(rbsim, stored.joint.title())
     given = {
         "name": stored.name or None,
         "axis": typed_vector(stored.axis),
-        "anchor": typed_vector(stored.anchor) * rig.units.metres,
-        "length": typed(stored.length) if stored.use_length else None,
+        "anchor": rig.point(obj, stored.anchor),
+        "length": typed(stored.length) * rig.growth(obj) if stored.use_length else None,
     }
     try:
         return kind(

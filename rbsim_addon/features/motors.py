@@ -24,6 +24,11 @@ def read(rig: ReadRig) -> None:
             _read_motor(rig, name, obj)
 
 
+def target_growth(rig: ReadRig, obj: Owner) -> float:
+    """The factor for a motor's target."""
+    return rig.joint_growth(obj) if obj.rbsim.motor.mode == "POSITION" else 1.0
+
+
 def _read_motor(rig: ReadRig, name: str, obj: Owner) -> None:
     references.need_one_freedom(obj, "a motor")
     motor = obj.rbsim.motor
@@ -31,7 +36,7 @@ def _read_motor(rig: ReadRig, name: str, obj: Owner) -> None:
     given: dict[str, Any] = {
         key: typed(getattr(motor, key)) for key in optional if getattr(motor, f"use_{key}")
     }
-    target = rig.timeline.number(obj, f"motor.{target_name(obj)}")
+    target = rig.timeline.number(obj, f"motor.{target_name(obj)}", target_growth(rig, obj))
     is_idle = motor.mode == "EFFORT" and target == 0
     rig.spec.add_motor(name, mode=motor.mode.lower(), target=None if is_idle else target, **given)
     for index, stored in enumerate(obj.rbsim.feedbacks):
@@ -41,7 +46,9 @@ def _read_motor(rig: ReadRig, name: str, obj: Owner) -> None:
             name_of(source),
             position_gain=typed(stored.position_gain),
             speed_gain=typed(stored.speed_gain),
-            target=rig.timeline.number(obj, f"feedbacks[{index}].{coordinate_name(source)}"),
+            target=rig.timeline.number(
+                obj, f"feedbacks[{index}].{coordinate_name(source)}", rig.joint_growth(source)
+            ),
         )
 
 

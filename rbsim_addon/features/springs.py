@@ -6,7 +6,7 @@ import numpy as np
 
 import rbsim
 
-from ..blender.units import typed, typed_vector
+from ..blender.units import typed
 from ..properties.links import RBSIM_PG_spring
 from ..rig import references
 from ..rig.rig import BuiltRig, ReadRig
@@ -20,11 +20,11 @@ def read(rig: ReadRig) -> None:
             rig.spec.add_spring(
                 name,
                 other,
-                point=typed_vector(stored.point) * rig.units.metres,
+                point=rig.point(obj, stored.point),
                 other_point=other_point,
                 stiffness=typed(stored.stiffness),
                 damping=typed(stored.damping),
-                length=typed(stored.length) if stored.use_length else None,
+                length=typed(stored.length) * rig.growth(obj) if stored.use_length else None,
             )
 
 

@@ -11,12 +11,12 @@ import numpy as np
 import rbsim
 
 from .. import features
-from ..blender import fcurves, messages
+from ..blender import messages
 from ..blender.transform_channels import PATHS
 from ..blender.units import Array
 from ..properties.body import ONE_FREEDOM
 from ..rig import references, targets
-from ..scene import body_settings, hierarchy, keyability
+from ..scene import bake_record, body_settings, hierarchy, keyability, staging
 from .job import Job
 
 _SURFACE = ("friction", "restitution", "rolling_friction", "spinning_friction")
@@ -53,10 +53,11 @@ class Fit(Job):
             for kind in offered(obj)
             if getattr(obj.rbsim.fit, kind)
         ]
-        frames = np.arange(rig.units.first_frame, rig.units.last_frame + 1.0)
-        for name, obj in rig.having("fit"):
-            if obj.rbsim.fit.use_position or obj.rbsim.fit.use_orientation:
-                records[name] = self._observed(obj, frames)
+        frames = rig.units.first_frame + np.arange(rig.units.intervals + 1.0)
+        with staging.staged(context):
+            for name, obj in rig.having("fit"):
+                if obj.rbsim.fit.use_position or obj.rbsim.fit.use_orientation:
+                    records[name] = self._observed(obj, frames)
         if not records:
             raise rbsim.ModelError(
                 "Nothing is observed. Under Fit, tick the Position or Orientation of a body."
@@ -144,6 +145,7 @@ class Fit(Job):
 
     def _put(self, spec: rbsim.Spec, name: str, kind: str, value: float | None) -> None:
         body, settings = spec.bodies[name], self.rig.bodies[name].owner.rbsim
+        growth = self.rig.growth(self.rig.bodies[name].owner)
         of_features = [fitted for fitted in features.FITTED if fitted.name == kind]
         for fitted in of_features:
             fitted.put(self.rig, spec, name, kind)
@@ -152,9 +154,9 @@ class Fit(Job):
             if hasattr(body.joint, kind):
                 setattr(settings, f"joint_{kind}", getattr(body.joint, kind))
         elif kind == "center_of_mass":
-            settings.center_of_mass = np.divide(vars(body)[kind], self.rig.units.metres)
+            settings.center_of_mass = np.divide(vars(body)[kind], self.rig.units.metres * growth)
         elif kind == "inertia":
-            body_settings.write_inertia(settings, np.array(body.inertia))
+            body_settings.write_inertia(settings, np.array(body.inertia) / growth**2)
         else:
             setattr(settings, kind, getattr(body.joint, kind) if value is None else value)
 
@@ -170,11 +172,7 @@ def _keyed_range(obj: bpy.types.Object) -> tuple[float, float]:
             or (animation and (animation.drivers or animation.nla_tracks))
         ):
             return -math.inf, math.inf
-        keyed += [
-            curve
-            for curve in fcurves.curves_of(link)
-            if curve.data_path.rpartition(".")[2] in PATHS and not (fcurves.is_baked(curve) or curve.is_empty)
-        ]
+        keyed += [curve for path, curve in bake_record.unbaked_curves(link) if path in PATHS]
     if not keyed or any(curve.modifiers for curve in keyed):
         return -math.inf, math.inf
     return min(curve.range()[0] for curve in keyed), max(curve.range()[1] for curve in keyed)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -11,16 +11,18 @@ import numpy as np
 import rbsim
 from rbsim.rotations import Rotation
 
-from ..baking import bake
-from ..blender import fcurves, messages, track_keys
+from ..baking import bake, clearing
+from ..blender import fcurves, messages
 from ..blender.owners import Owner, ancestry, is_bone, path_in
 from ..blender.units import Array
 from ..features import goals
+from ..features.motors import target_growth
 from ..features.rotors import craft_of, flown_craft
 from ..properties.motor import target_name
 from ..rig.rig import ReadRig
 from ..rig.sources import BodySource
-from ..scene import extents, posing
+from ..scene import extents, posing, staging
+from . import spare_controls
 from .job import Job
 
 
@@ -33,10 +35,6 @@ class _Channel(NamedTuple):
     controls: tuple[str, ...]
 
     @property
-    def settings(self) -> Any:
-        return getattr(self.source.owner.rbsim, self.group)
-
-    @property
     def place(self) -> tuple[bpy.types.Object, str]:
         """The object whose action holds its keys, and its data path there."""
         owner = self.source.owner
@@ -47,7 +45,8 @@ class Solve(Job):
     def __init__(self, context: bpy.types.Context) -> None:
         super().__init__(context)
         rig = self.rig
-        goals.read(rig)
+        with staging.staged(context):
+            goals.read(rig)
         if not rig.spec.goals:
             raise rbsim.ModelError("There is no goal. Select a body, and press Add Goal under Goals.")
         self._channels, self._throws = _channels(rig, self.sources), rig.spec.throws
@@ -76,9 +75,11 @@ class Solve(Job):
         )
 
     def write(self, context: bpy.types.Context, answer: rbsim.Solution) -> str:
-        bake.clear(context)
+        clearing.clear(context, of_bodies_only=True)
         for channel in self._channels:
             self._key(channel, answer)
+        replaced = spare_controls.holders(context.scene, "own")
+        context.scene.rbsim.solve.gives_back = any(map(spare_controls.has_own_curves, replaced))
         for name in self._throws:
             self._throw(name, answer.start_v)
         verdict = "Solved" if answer.converged else "Not solved"
@@ -93,16 +94,11 @@ class Solve(Job):
         return summary
 
     def _key(self, channel: _Channel, answer: rbsim.Solution) -> None:
-        obj, path = channel.place
-        if any(curve.data_path == path for curve in fcurves.curves_of(obj)):
-            fcurves.unshare(obj)
-            for curve in [curve for curve in fcurves.curves_of(obj) if curve.data_path == path]:
-                fcurves.collection_of(obj).remove(curve)
-        elif fcurves.action_of(obj):
-            fcurves.unshare(obj)
         rows = answer.controls[:, [self.model.control_names.index(control) for control in channel.controls]]
-        track = rbsim.Track(answer.time, np.vstack([rows, self._afterwards(channel, rows[-1])]), "hold")
-        track_keys.key_track(channel.settings, channel.name, track, self.rig.units, path)
+        owner, rows = channel.source.owner, np.vstack([rows, self._afterwards(channel, rows[-1])])
+        growth = target_growth(self.rig, owner) if channel.group == "motor" else 1
+        track = rbsim.Track(answer.time, rows / growth, "hold")
+        spare_controls.key_solution(owner, f"{channel.group}_{channel.name}", track, self.rig.units)
 
     def _afterwards(self, channel: _Channel, last: Array) -> Array:
         """A channel's values past the last goal.

@@ -31,19 +31,19 @@ class SceneView(SceneRun):
         self.most_frames = MOST_POSES // (count * self.rate)
         starts = rig.starts
         self._from_start = np.linalg.inv([starts[name].rigid for name in rig.spec.bodies])
-        self._holders = {name: body.parent for name, body in rig.spec.bodies.items()}
+        self._holders = dict(rig.mounts)
         self._holders |= {rotor.name: rotor.body for rotor in extents.rotors_of(rig.spec)}
         for target in self._targets():
             stash.note(target, stash.TARGET)
 
-    def show(self, sample: rbsim.Trajectory, frame: int) -> None:
+    def show(self, sample: rbsim.Trajectory, frame: float) -> None:
         """Pose the bodies and rotors as in the sample.
 
         What is keyed goes to `frame`, and stays where the run leaves it at the end of the range.
         """
         for source in self._moving.values():
             stash.note(source.owner, stash.BODY)
-        self.rig.scene.frame_set(min(frame, self.rig.units.last_frame))
+        self.rig.units.show(self.rig.scene, min(frame, self.rig.units.last_frame))
         moves = self._moves(sample)
         for name, source in self._moving.items():
             pose, carried = source.start, moves[self._holders[name]]

@@ -127,7 +127,7 @@ class Session:
         scene, last_frame = self._scene, self._scene.frame_end
         if not self.frames:
             raise rbsim.ModelError("The take has no motion yet. Let it run, or discard it.")
-        scene.frame_end = scene.frame_start + self.frames
+        scene.frame_end = scene.frame_start + max(int(self.frames / self._view.rig.units.stretch), 1)
         try:
             if not self._run.fits(SceneView(context).model):
                 raise rbsim.ModelError("The bodies are no longer those of the take, so it cannot be kept.")
@@ -170,7 +170,7 @@ class Session:
 
     def _advance(self, elapsed: float, seconds: float | None) -> None:
         render, before = self._scene.render, self.frames
-        per_second = render.fps / render.fps_base
+        per_second = render.fps / render.fps_base * self._view.rig.units.stretch
         if seconds is None:
             self._due = min(self._due + elapsed * per_second, self.frames + 1 + LONGEST_LAG * per_second)
         else:

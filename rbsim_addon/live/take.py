@@ -7,7 +7,7 @@ import bpy
 import rbsim
 
 from ..baking.bake import Bake
-from ..blender import messages
+from ..blender import fcurves, messages
 from ..blender.units import Array
 
 
@@ -26,6 +26,12 @@ class Take(Bake):
         with messages.collecting(self.warnings, self.rig.units):
             self._take(run)
         self.warnings += [messages.explain(warning, self.rig.units) for warning in run.warnings]
+
+    def write(self, context: bpy.types.Context) -> None:
+        super().write(context)
+        # No bake could make it again, and a renamed action is kept.
+        for action, obj in {fcurves.action_of(obj): obj for obj in self._keyed}.items():
+            action.name = f"{obj.name} Take"
 
     def _rate_within(self, poses: float) -> int:
         return self._given_rate

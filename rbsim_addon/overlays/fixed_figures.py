@@ -13,10 +13,10 @@ import rbsim
 
 from ..blender import messages
 from ..blender.owners import Owner, is_bone, name_of, pointed_at, world_length
-from ..blender.units import Array, Units, typed_vector
+from ..blender.units import Array, Units
 from ..properties.overlay import OF_MATTER
 from ..rig.rig import ReadRig
-from ..scene import body_settings, extents, hierarchy, skeleton
+from ..scene import body_settings, extents, growth, hierarchy, presence, skeleton
 from ..scene.unbaked_poses import Pose, Poses
 from ..translate.read_scene import read_still
 from . import figures
@@ -73,8 +73,9 @@ def _in_world(address: Address, points: Array) -> Array:
 
 
 def fixed_figures_of(context: bpy.types.Context) -> FixedFigures:
-    settings, parts = context.scene.rbsim.overlay, hierarchy.parts_by_body(context.scene.objects)
-    bones = [bone for obj in context.scene.objects for bone in skeleton.bodies_in(obj)]
+    objects = presence.objects_in(context.scene)
+    settings, parts = context.scene.rbsim.overlay, hierarchy.parts_by_body(objects)
+    bones = [bone for obj in sorted(objects, key=hierarchy.rank) for bone in skeleton.bodies_in(obj)]
     drawing, bodies, is_large = FixedFigures(), list(parts), len(parts) + len(bones) > MOST_BODIES
     if settings.only_selected or is_large:
         selected = set(context.view_layer.objects.selected)
@@ -131,7 +132,7 @@ class _FigureBuilder:
     def draw_settings(self, body: bpy.types.Object) -> None:
         reach = self._reach(body)
         if self._settings.joints and body.rbsim.joint not in ("FREE", "FIXED"):
-            self._joint(body, body_settings.read_joint(body, self.units), reach, body.parent)
+            self._joint(body, body_settings.read_joint(body, self.units, growth.of(body)), reach, body.parent)
         self.draw_links(body, reach)
 
     def draw_links(self, body: Owner, reach: float) -> None:
@@ -140,7 +141,7 @@ class _FigureBuilder:
         for spring in body.rbsim.springs:
             self._link(body, spring, spring.point, spring.other_point, 0.12 * reach)
         for loop in body.rbsim.loops:
-            anchor = typed_vector(loop.anchor) * self.units.metres
+            anchor = growth.point(loop.anchor, growth.of(body), self.units)
             self._add("links", body, figures.diamond(0.15 * reach) + anchor)
             if loop.joint == "DISTANCE" or loop.use_other_anchor:
                 self._link(body, loop, loop.anchor, loop.other_anchor, 0.0)
@@ -189,7 +190,7 @@ class _FigureBuilder:
     def _link(self, body: Owner, stored: Any, near: Any, far: Any, radius: float) -> None:
         if (other := pointed_at(stored, "other")) or not stored.use_other:
             ends = [
-                self._pin(obj, typed_vector(point)[None] * self.units.metres, obj)
+                self._pin(obj, growth.point(point, growth.of(obj), self.units)[None], obj)
                 for obj, point in ((body, near), (other, far))
             ]
             self._drawing.links.append(Link(ends[0], ends[1], radius / self.units.metres))

@@ -15,8 +15,8 @@ from bpy.props import (
 
 from ..scene import posing
 from ..scene.body_settings import GROUPS
-from .backup import RBSIM_PG_backup
-from .fields import as_angle, flag, number, point, switching_on, vector
+from .backup import RBSIM_PG_backup, RBSIM_PG_size, RBSIM_PG_spare
+from .fields import as_angle, flag, noting_size, number, point, switching_on, vector
 from .motor import RBSIM_PG_output
 from .searches import RBSIM_PG_fit
 
@@ -126,7 +126,12 @@ class RBSIM_PG_body(bpy.types.PropertyGroup):
     axis: vector("Axis", "Direction of the joint, in the object's own axes, without scale", (0, 0, 1))
     anchor: point("Anchor", "The point that the joint turns about")
     pitch: number(
-        "Pitch (m/rad)", "Advance along the axis for each radian turned", 0.01, precision=5, step=0.1
+        "Pitch (m/rad)",
+        "Advance along the axis for each radian turned",
+        0.01,
+        precision=5,
+        step=0.1,
+        update=noting_size(),
     )
     start: number(*_START)
     start_angle: as_angle("start", *_START)
@@ -137,12 +142,16 @@ class RBSIM_PG_body(bpy.types.PropertyGroup):
         "Velocity (m/s)", "Start velocity of the centre of mass, in the axes of the parent body or the world"
     )
     angular_velocity: vector("Spin (rad/s)", "Start spin relative to the parent, in the object's own axes")
+    use_parent_motion: flag(
+        "Add Parent's Motion",
+        "Start with the speed of the animated object that it hangs from, and count its own from that object's axes",
+    )
 
     use_lower_limit: flag("Lower Limit", "Stop the joint at a least value")
-    lower_limit: number(*_LOWER, update=switching_on("use_lower_limit"))
+    lower_limit: number(*_LOWER, update=noting_size(switching_on("use_lower_limit")))
     lower_limit_angle: as_angle("lower_limit", *_LOWER)
     use_upper_limit: flag("Upper Limit", "Stop the joint at a greatest value")
-    upper_limit: number(*_UPPER, math.pi / 2, update=switching_on("use_upper_limit"))
+    upper_limit: number(*_UPPER, math.pi / 2, update=noting_size(switching_on("use_upper_limit")))
     upper_limit_angle: as_angle("upper_limit", *_UPPER)
     use_cone: flag("Cone", "Stop the ball joint when its axis has swung this far")
     cone: number(
@@ -174,7 +183,7 @@ class RBSIM_PG_body(bpy.types.PropertyGroup):
         "Stiffness", "A spring in the joint: torque for each rad, or force for each m", min=0
     )
     use_rest: flag("Set Rest", "Type where the spring is relaxed, instead of having it so in the start pose")
-    rest: number(*_REST, update=switching_on("use_rest"))
+    rest: number(*_REST, update=noting_size(switching_on("use_rest")))
     rest_angle: as_angle("rest", *_REST)
     rotor_inertia: number(
         "Rotor Inertia", "That of a motor's rotor, times the gear ratio squared", min=0, precision=5, step=0.1
@@ -224,4 +233,6 @@ class RBSIM_PG_body(bpy.types.PropertyGroup):
     use_throw: flag("Thrown", "Let Solve choose how fast this body starts")
     fit: PointerProperty(name="Fit", type=RBSIM_PG_fit)
     output: PointerProperty(name="Output", type=RBSIM_PG_output)
+    size: PointerProperty(name="Size", type=RBSIM_PG_size)
+    spare: PointerProperty(name="Spare", type=RBSIM_PG_spare)
     backup: PointerProperty(name="Backup", type=RBSIM_PG_backup)

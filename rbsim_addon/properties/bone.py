@@ -11,7 +11,7 @@ _SHARED = """
     use_lower_limit lower_limit lower_limit_angle use_upper_limit upper_limit upper_limit_angle
     use_cone cone use_twist twist joint_damping joint_friction joint_stiffness use_rest rest rest_angle rotor_inertia
     use_animation use_handover handover_frame use_reactions use_throw output
-    collides friction restitution rolling_friction spinning_friction collision_groups backup
+    collides friction restitution rolling_friction spinning_friction collision_groups backup spare
 """
 
 

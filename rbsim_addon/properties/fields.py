@@ -8,6 +8,10 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, PointerProperty, StringProperty
 
+from ..scene import growth
+
+Update = Callable[[bpy.types.PropertyGroup, bpy.types.Context], None]
+
 
 def flag(name: str, description: str, default: bool = False, **more: Any) -> Any:
     return BoolProperty(name=name, description=description, default=default, options=set(), **more)
@@ -25,6 +29,7 @@ def vector(name: str, description: str, default: tuple[float, ...] = (0, 0, 0), 
 
 def point(name: str, description: str, **more: Any) -> Any:
     where = "measured from the body's origin along its own axes, without scale"
+    more["update"] = noting_size(more.get("update"))
     return vector(name, f"{description}, {where}", subtype="TRANSLATION", step=1, **more)
 
 
@@ -59,7 +64,18 @@ def as_angle(stored: str, name: str, description: str) -> Any:
     )
 
 
-def switching_on(switch: str) -> Callable[[bpy.types.PropertyGroup, bpy.types.Context], None]:
+def noting_size(also: Update | None = None) -> Update:
+    """An update for a length, which is meant for the body at its present size."""
+
+    def update(settings: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
+        growth.on_new_length(settings)
+        if also:
+            also(settings, context)
+
+    return update
+
+
+def switching_on(switch: str) -> Update:
     """An update that makes a typed value take effect."""
 
     def update(settings: bpy.types.PropertyGroup, _: bpy.types.Context) -> None:

@@ -5,7 +5,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProp
 
 from ..blender.owners import Owner
 from ..scene.posing import coordinate_name, on_new_target
-from .fields import bone_name, flag, keyable, number, pointer, switching_on
+from .fields import bone_name, flag, keyable, noting_size, number, pointer, switching_on
 
 MODES = [
     ("EFFORT", "Effort", "Push with a set torque or force", 0),
@@ -29,7 +29,9 @@ class RBSIM_PG_motor(bpy.types.PropertyGroup):
     effort: keyable("Motor Effort", "The torque in N·m, or for a slider the force in N")
     speed: keyable("Motor Speed", "The speed to hold, in rad/s, or m/s for a slider")
     angle: keyable("Motor Angle", "The joint value to go to", subtype="ANGLE", step=100, update=on_new_target)
-    travel: keyable("Motor Travel", "The joint value to go to, in metres", step=1, update=on_new_target)
+    travel: keyable(
+        "Motor Travel", "The joint value to go to, in metres", step=1, update=noting_size(on_new_target)
+    )
     use_pose: flag(
         "Pose to Target",
         "Until it is baked, show the joint at its target on every frame. A bake then starts on the target",

@@ -16,6 +16,7 @@ INTEGRATORS = [
 ]
 FIXED_STEP = ("EULER", "RK4")
 NOT_CONSERVED = -1.0
+_SCOPE = "Which components or bodies the drift covers; empty if it covers all"
 
 
 class RBSIM_PG_warning(bpy.types.PropertyGroup):
@@ -28,6 +29,9 @@ class RBSIM_PG_result(bpy.types.PropertyGroup):
     is_baked: flag("Baked", "Whether the scene holds a bake")
     summary: StringProperty(name="Summary")
     fingerprint: StringProperty(name="Fingerprint", description="A digest of all that the bake depends on")
+    checksum: StringProperty(
+        name="Checksum", description="Of the keys that the bake wrote", options={"HIDDEN"}
+    )
     has_contact: flag("Contact", "Whether any bodies touched")
     impacts: IntProperty(name="Impacts", description="How often bodies struck one another")
     energy_drift: number("Energy", "Largest relative error; -1 if the scene does not conserve it")
@@ -35,6 +39,9 @@ class RBSIM_PG_result(bpy.types.PropertyGroup):
     angular_momentum_drift: number(
         "Angular Momentum", "Largest relative error; -1 if the scene does not conserve it"
     )
+    energy_scope: StringProperty(name="Scope", description=_SCOPE)
+    momentum_scope: StringProperty(name="Scope", description=_SCOPE)
+    angular_momentum_scope: StringProperty(name="Scope", description=_SCOPE)
     removed_momentum_drift: number("Momentum", "What Conserve Momentum took out; -1 if it did not act")
     removed_angular_momentum_drift: number(
         "Angular Momentum", "What Conserve Momentum took out; -1 if it did not act"

@@ -3,7 +3,14 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolVectorProperty, CollectionProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    BoolVectorProperty,
+    CollectionProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 
 from .fields import as_angle, flag, number, point, pointer, switching_on
 
@@ -93,6 +100,7 @@ class RBSIM_PG_solve(bpy.types.PropertyGroup):
         soft_max=12,
         options=set(),
     )
+    gives_back: BoolProperty(name="Clear Bake Brings Back the Keys That Solve Replaced", options={"HIDDEN"})
     result: PointerProperty(name="Last Solve", type=RBSIM_PG_outcome)
 
 

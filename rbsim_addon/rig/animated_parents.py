@@ -37,6 +37,7 @@ class AnimatedParents:
         self._spec, self._units, self._timeline, self._start = spec, units, timeline, start
         self._known: dict[object, Holder] = {}
         self.poses: dict[str, Pose] = {}
+        self._bases: dict[str | None, Holder] = {}
         self.of_bone: Callable[[bpy.types.PoseBone], tuple[Holder, Pose]]
 
     def of_mount(self, obj: bpy.types.Object) -> Holder:
@@ -78,7 +79,13 @@ class AnimatedParents:
         refuse_jumps(culprit, track, self._units)
         self._spec.add_body(name, base.name, position=track.rows[0, :3], orientation=track.rows[0, 3:])
         self._spec.add_animation(name, track)
-        self.poses[name] = start
+        self.poses[name], self._bases[name] = start, base
+
+    def past_stand_ins(self, holder: Holder) -> Holder:
+        """The nearest real body at or above a holder, or else the world."""
+        while holder.name in self._bases:
+            holder = self._bases[holder.name]
+        return holder
 
     def _on_bone(self, obj: bpy.types.Object) -> Holder | None:
         """The body that an object is parented to, if that is a bone."""

@@ -25,7 +25,10 @@ def add_frame(
     return obj
 
 
-def add_shapes(rig: BuiltRig, parent: bpy.types.Object, shapes: Iterable[rbsim.Shape]) -> None:
+def add_shapes(
+    rig: BuiltRig, parent: bpy.types.Object, shapes: Iterable[rbsim.Shape]
+) -> list[bpy.types.Object]:
+    parts = []
     for shape in shapes:
         kind = type(shape).__name__
         label = shape.name or f"{parent.name} {kind}"
@@ -38,6 +41,8 @@ def add_shapes(rig: BuiltRig, parent: bpy.types.Object, shapes: Iterable[rbsim.S
             part.hide_render, part.display_type = True, "WIRE"
         if isinstance(shape, rbsim.Mesh):
             part.rbsim.collision = shape.collision.upper()
+        parts.append(part)
+    return parts
 
 
 def _place(

@@ -28,6 +28,11 @@ def present(rig: ReadRig, owner: Owner, target: bpy.types.Object | None, role: s
             raise messages.refusal(
                 owner, f"has {role} {link.name!r}, which is not in this scene. Choose another."
             )
+    if (body := hierarchy.body_of(target)) is not None and body not in rig.present:
+        raise messages.refusal(
+            owner,
+            f"has {role} {body.name!r}, which is excluded from every view layer. Include its collection.",
+        )
     return target
 
 
@@ -66,7 +71,7 @@ def read_far_end(rig: ReadRig, owner: Owner, stored: Any, point: Any, role: str)
         return None, local
     other = chosen(rig, owner, stored, "other", role)
     if other.rbsim.enabled:
-        return name_of(other), local
+        return name_of(other), rig.point(other, point)
     if isinstance(other, bpy.types.Object):
         holder, pose = rig.parents.of_object(other), rig.poses[other]
     else:

@@ -11,7 +11,9 @@ import bpy
 import rbsim
 
 from ..blender import matrices
+from ..blender.owners import Owner
 from ..blender.units import Array, Units
+from ..scene import growth
 from ..scene.timeline import Timeline
 from ..scene.unbaked_poses import Pose, Poses
 from ..shapes.colliders import Colliders
@@ -33,8 +35,10 @@ class ReadRig(Rig):
 
     Attributes:
         bodies: by their names in `spec` and in its order, all but the stand-ins of `parents`.
+        mounts: for each of those, the body of the Spec in whose frame Blender shows it.
         rotors: each rotor's object, by its name in `spec`.
         faces: the surfaces that were read.
+        present: the objects that are in the scene.
     """
 
     poses: Poses
@@ -43,11 +47,17 @@ class ReadRig(Rig):
     rotors: dict[str, bpy.types.Object]
     faces: dict[bpy.types.Object, Surface]
     colliders: Colliders
+    present: set[bpy.types.Object]
     bodies: dict[str, BodySource] = field(default_factory=dict)
+    mounts: dict[str, str | None] = field(default_factory=dict)
+    _scales: growth.Known = field(default_factory=dict)
 
     def add_body(self, source: BodySource) -> None:
         """Add a body to the Spec. Its holder must be there already, unless that is a bone or a stand-in."""
         holder, joint = source.holder(), source.joint()
+        self.mounts[source.name] = holder.name
+        if isinstance(joint, rbsim.Free) and not source.starts_with_holder():
+            holder = self.parents.past_stand_ins(holder)
         place = self.parents.frame_in(holder, source.start)
         if not joint.nq and source.moves_by_keys(self.timeline.span):
             # No bake holds a Fixed body, so it goes where its keys take it.
@@ -61,6 +71,17 @@ class ReadRig(Rig):
             **source.matter(joint),
         )
         self.bodies[source.name] = source
+
+    def growth(self, owner: Owner) -> float:
+        """How far an owner has been scaled since its lengths were set."""
+        return growth.of(owner, self._scales)
+
+    def joint_growth(self, owner: Owner) -> float:
+        return growth.of_joint(owner, self._scales)
+
+    def point(self, owner: Owner, stored: Any) -> Array:
+        """A point in an owner's frame, in metres."""
+        return growth.point(stored, self.growth(owner), self.units)
 
     def having(self, setting: str) -> list[tuple[str, Any]]:
         """The name and owner of each body whose kind has that setting."""

@@ -43,6 +43,10 @@ class BodySource(ABC):
     def holder(self) -> Holder:
         """Find the body that it is jointed to, adding a stand-in if what it hangs from is only animated."""
 
+    def starts_with_holder(self) -> bool:
+        """Whether its start motion, if it is free, counts from an animated holder that is no body."""
+        return True
+
     @abstractmethod
     def joint(self) -> rbsim.Joint:
         """Read its joint from its settings."""

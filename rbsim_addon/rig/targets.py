@@ -56,12 +56,12 @@ def add_waypoint(context: bpy.types.Context, craft: bpy.types.Object) -> None:
     """Add a waypoint ahead of the last and two seconds after it, or at the current frame if that is later."""
     scene, waypoints = context.scene, craft.rbsim.waypoints
     last = max(waypoints, key=lambda entry: entry.frame, default=None)
-    frame = (last.frame if last else scene.frame_start) + round(2 * Units.of(scene).fps)
+    frame = (last.frame if last else Units.of(scene).first_frame) + round(2 * Units.of(scene).fps)
     name, like = f"{craft.name} Waypoint {len(waypoints) + 1}", (last and last.target) or craft
     mark = add_empty(name, like, context.collection, _width(craft))
     mark.location += mark.rotation_euler.to_matrix() @ Vector((2 * _width(craft), 0, 0))
     entry = waypoints.add()
-    entry.target, entry.frame = mark, max(frame, scene.frame_current)
+    entry.target, entry.frame = mark, max(frame, scene.frame_current_final)
 
 
 def _width(body: bpy.types.Object) -> float:

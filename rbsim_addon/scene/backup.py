@@ -1,132 +1,181 @@
 """Setting aside what a bake replaces, and putting it back.
 
-The user's transform curves never leave their action. They are pointed at the channels of the backup, so that
-every handle and modifier survives, and they go on giving the start pose.
+The user's transform curves stay in their action. They are pointed at the channels of the backup, so that every
+handle and modifier survives, and they go on giving the start pose. `edits` keeps the backup true to what the user
+does meanwhile, and must have settled an object before it is restored.
 """
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import bpy
 from mathutils import Matrix
 
-from ..blender import fcurves
-from ..blender.owners import path_in
+from ..blender import actions, curve_copies, fcurves, messages
+from ..blender.owners import Owner, owners_in, path_in
 from ..blender.reset import reset
-from ..blender.transform_channels import BONE_PATHS, PATHS, SCALE_PATHS, Channels
+from ..blender.transform_channels import SCALE_PATHS, Channels
+from . import bake_record
+from .bake_record import PARKED, OwnerCurves
 
-PARKED = "rbsim.backup."
-# At the end of an object's or a bone's data path.
-_PARKING = re.compile(rf"{re.escape(PARKED)}(?=\w+$)")
+_OF_ACTION = ("has_curves", "made_action", "shared_action", "action_name", "was_protected")
 
 
-def claim_action(obj: bpy.types.Object) -> None:
-    """Leave an object with an action of its own, to which baked curves can be added."""
+def claim_action(obj: bpy.types.Object, copies: actions.Copies) -> None:
+    """Leave an object with an action to which baked curves can be added."""
     backup, action = obj.rbsim.backup, fcurves.action_of(obj)
     if backup.has_curves:
         return
     backup.has_curves, backup.made_action = True, action is None
     if action is None:
         fcurves.assign(obj, bpy.data.actions.new(f"{obj.name} Bake"))
-    elif fcurves.is_shared(action):
+    elif copies.is_needed_by(obj):
         backup.shared_action = action
-        fcurves.assign(obj, action.copy())
+        copies.give(obj)
+    backup.action_name = fcurves.action_of(obj).name
 
 
-def set_aside(obj: bpy.types.Object, start: Channels) -> None:
-    """Leave an unbaked object with an action of its own that has no transform curves."""
-    backup = obj.rbsim.backup
+def set_aside(owner: Owner, start: Channels) -> None:
+    """Back up the channels of an unbaked owner whose action is claimed, and leave it with no transform curves."""
+    backup = owner.rbsim.backup
     start.write(backup)
     backup.parent_inverse, backup.is_baked = start.parent_inverse.ravel(), True
-    claim_action(obj)
-    for curve in fcurves.curves_of(obj):
-        if curve.data_path in PATHS:
-            backup.holds_scale |= curve.data_path in SCALE_PATHS
-            curve.data_path = PARKED + curve.data_path
+    for (path, _), curve in bake_record.curves_of(owner).live.items():
+        if isinstance(owner, bpy.types.Object) or path not in SCALE_PATHS:
+            backup.holds_scale |= path in SCALE_PATHS
+            curve.data_path = path_in(owner, PARKED + path)
 
 
-def set_bone_aside(bone: bpy.types.PoseBone, start: Channels) -> None:
-    """Leave an unbaked bone with no transform curves, in an action that is its armature's own."""
-    armature, kept = fcurves.animated_by(bone), bone.rbsim.backup
-    kept.is_baked, kept.rotation_mode = True, start.rotation_mode
-    for path in BONE_PATHS:
-        setattr(kept, path, start.values[path])
-    claim_action(armature)
-    replaced = {path_in(bone, path): path_in(bone, PARKED + path) for path in BONE_PATHS}
-    for curve in fcurves.curves_of(armature):
-        if curve.data_path in replaced:
-            curve.data_path = replaced[curve.data_path]
+def is_claimed(obj: bpy.types.Object, action: bpy.types.Action) -> bool:
+    """Whether the user has made a take of a baked action, by naming or protecting it."""
+    backup = obj.rbsim.backup
+    is_protected = action.asset_data if backup.was_protected else actions.is_protected(action)
+    return bool(is_protected or stem(action.name) != stem(backup.action_name))
 
 
-def restore(obj: bpy.types.Object) -> None:
-    """Undo the bake of an object that has baked curves."""
-    backup, start = obj.rbsim.backup, Channels.unbaked(obj)
-    action = fcurves.action_of(obj)
-    if action and any(fcurves.is_baked(c) or _PARKING.search(c.data_path) for c in fcurves.curves_of(obj)):
-        # A duplicate of a baked object can share its action.
-        action = fcurves.unshare(obj)
-        fcurves.remove_baked(obj)
-        _unpark(obj)
-        _release(obj, action)
-    start.write(obj)
-    for bone in obj.pose.bones if obj.pose else ():
-        _restore_bone(bone)
-    if backup.holds_parent_inverse:
-        obj.matrix_parent_inverse = Matrix(start.parent_inverse.tolist())
-    backup.shared_action = None
-    obj.rbsim.property_unset("backup")
-    reset(obj.rbsim.output)
+def stem(name: str) -> str:
+    """The name without the number that Blender gives a copy."""
+    return re.sub(r"\.\d+$", "", name)
+
+
+def detach(obj: bpy.types.Object, copies: actions.Copies, is_reworked: bool = False) -> None:
+    """Make the object's baked curves its own to change. A take stays as it is, and the object gets a copy."""
+    backup, action = obj.rbsim.backup, fcurves.action_of(obj)
+    is_take = is_reworked or is_claimed(obj, action)
+    if not (is_take or actions.is_shared(obj)):
+        return
+    copies.give(obj, backup.action_name if is_take else "")
+    backup.action_name, backup.was_protected = fcurves.action_of(obj).name, False
+    if is_take and not actions.is_protected(action):
+        action.use_fake_user = True
+        if is_reworked:
+            messages.warn(
+                obj, f"has baked curves that were edited. They are kept as the action {action.name!r}."
+            )
+
+
+def restore(
+    obj: bpy.types.Object, copies: actions.Copies, is_wanted: Callable[[Owner], bool] = lambda _: True
+) -> None:
+    """Undo the bake of a settled object, or of those of it and its bones that are wanted."""
+    owners = {path_in(owner, ""): owner for owner in owners_in(obj)}
+    spared = {prefix for prefix, owner in owners.items() if not is_wanted(owner)}
+    found = bake_record.by_owner(fcurves.curves_of(obj))
+    # Curves of a bone that is gone are taken too.
+    prefixes = [prefix for prefix in found if prefix not in spared]
+    if any(found[prefix].baked or found[prefix].outputs or found[prefix].parked for prefix in prefixes):
+        detach(obj, copies, any(owners[prefix].rbsim.backup.is_reworked for prefix in owners.keys() - spared))
+        found = bake_record.by_owner(fcurves.curves_of(obj))
+        for prefix in prefixes:
+            strip_bake(fcurves.collection_of(obj), prefix, found[prefix])
+    for prefix in owners.keys() - spared:
+        put_back(owners[prefix])
+    if not any(owners[prefix].rbsim.backup.is_noted for prefix in spared):
+        release(obj, copies)
     obj.update_tag(refresh={"OBJECT", "TIME"})
 
 
-def _restore_bone(bone: bpy.types.PoseBone) -> None:
-    if (kept := bone.rbsim.backup).is_baked:
-        for path in ("rotation_mode", *BONE_PATHS):
-            setattr(bone, path, getattr(kept, path))
-        bone.rbsim.property_unset("backup")
-    if bone.rbsim.is_property_set("output"):
-        reset(bone.rbsim.output)
+def strip_bake(collection: Any, prefix: str, curves: OwnerCurves) -> None:
+    """Remove one owner's baked curves, and point those that were set aside at their own channels again."""
+    for curve in (*curves.baked.values(), *curves.outputs):
+        collection.remove(curve)
+    for channel, curve in curves.parked.items():
+        if (newer := curves.live.get(channel)) is not None:
+            curve_copies.merge_into(curve, newer)
+            collection.remove(newer)
+        curve.data_path, curve.is_valid = prefix + channel[0], True
 
 
-def _unpark(obj: bpy.types.Object) -> None:
-    """Point the curves that were set aside at their own channels again.
-
-    Where the user has keyed a channel since, the newer curve keeps it and the older one stays aside.
-    """
-    found = fcurves.curves_of(obj)
-    taken = {(curve.data_path, curve.array_index) for curve in found}
-    for curve in reversed(found):
-        channel = (_PARKING.sub("", curve.data_path), curve.array_index)
-        if channel not in taken:
-            curve.data_path, curve.is_valid = channel[0], True
-            taken.add(channel)
+def put_back(owner: Owner) -> None:
+    """Give an owner the channels in its backup, and forget its bake."""
+    backup = owner.rbsim.backup
+    if backup.is_baked:
+        start = Channels.unbaked(owner)
+        start.write(owner)
+        if backup.holds_parent_inverse:
+            owner.matrix_parent_inverse = Matrix(start.parent_inverse.tolist())
+    forget(owner)
 
 
-def _release(obj: bpy.types.Object, action: bpy.types.Action) -> None:
+def forget(owner: Owner) -> None:
+    """Drop an owner's backup, apart from what an object knows of its action."""
+    if owner.rbsim.is_property_set("backup"):
+        reset(owner.rbsim.backup, but=_OF_ACTION)
+    if owner.rbsim.is_property_set("output"):
+        reset(owner.rbsim.output)
+
+
+def release(obj: bpy.types.Object, copies: actions.Copies) -> None:
     """Drop the action that the bake brought, unless the user has put something of their own in it."""
-    backup = obj.rbsim.backup
-    if backup.shared_action and _contents(backup.shared_action) == _contents(action):
-        fcurves.assign(obj, backup.shared_action)
-        bpy.data.actions.remove(action)
+    backup, action, animation = obj.rbsim.backup, fcurves.action_of(obj), obj.animation_data
+    original = backup.shared_action
+    if action is None or is_claimed(obj, action):
+        pass
+    elif original and _same(fcurves.curves_in(original, fcurves.slot_of(animation)), fcurves.curves_of(obj)):
+        fcurves.assign(obj, original)
+        copies.spent.add(action)
     elif backup.made_action and not fcurves.all_curves(action):
-        obj.animation_data.action = None
-        bpy.data.actions.remove(action)
-        if not (obj.animation_data.drivers or obj.animation_data.nla_tracks):
+        animation.action = None
+        copies.spent.add(action)
+        if not (animation.drivers or animation.nla_tracks or obj.override_library):
             obj.animation_data_clear()
+    backup.shared_action = None
+    obj.rbsim.property_unset("backup")
 
 
-def _contents(action: bpy.types.Action) -> list[object]:
-    return [
-        (_state(curve), [_state(part) for part in (*curve.keyframe_points, *curve.modifiers)])
-        for curve in fcurves.all_curves(action)
-    ]
+@contextmanager
+def lifted(objects: Iterable[bpy.types.Object]) -> Iterator[None]:
+    """Take the bake off these objects for a while, so that Blender itself evaluates what lies under it."""
+    undone = []
+    try:
+        for obj in objects:
+            curves, start = bake_record.curves_of(obj), Channels.unbaked(obj)
+            playing = [curve for curve in curves.baked.values() if not curve.mute]
+            undone.append((obj, curves, playing, Channels.shown(obj)))
+            for curve in playing:
+                curve.mute = True
+            _show(obj, start, curves, "")
+        yield
+    finally:
+        for obj, curves, playing, shown in reversed(undone):
+            for curve in playing:
+                curve.mute = False
+            _show(obj, shown, curves, PARKED)
 
 
-def _state(struct: bpy.types.bpy_struct) -> list[object]:
-    """Its plain editable values, apart from what is selected."""
-    return [
-        tuple(getattr(struct, name)) if getattr(field, "is_array", False) else getattr(struct, name)
-        for name, field in struct.bl_rna.properties.items()
-        if field.type not in ("POINTER", "COLLECTION") and not name.startswith("select")
-    ]
+def _show(obj: bpy.types.Object, channels: Channels, curves: OwnerCurves, parking: str) -> None:
+    obj.rbsim.backup.is_baked = bool(parking)
+    for (path, _), curve in curves.parked.items():
+        curve.data_path = parking + path
+    channels.write(obj)
+    obj.matrix_parent_inverse = Matrix(channels.parent_inverse.tolist())
+    obj.update_tag(refresh={"OBJECT", "TIME"})
+    fcurves.action_of(obj).update_tag()
+
+
+def _same(curves: list[bpy.types.FCurve], others: list[bpy.types.FCurve]) -> bool:
+    return len(curves) == len(others) and curve_copies.contents(curves) == curve_copies.contents(others)

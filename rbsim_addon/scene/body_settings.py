@@ -25,10 +25,11 @@ _RATINGS = ("max_effort", "max_speed")
 _OPEN_LIMITS = {"lower_limit": -math.inf, "upper_limit": math.inf}
 
 
-def read_joint(obj: Owner, units: Units, **given: Any) -> rbsim.Joint:
+def read_joint(obj: Owner, units: Units, growth: float, **given: Any) -> rbsim.Joint:
     """Read a body's joint from its settings, apart from the fields that are `given`.
 
-    Each field of an engine joint is the setting of the same name, but for the few that are optional.
+    Each field of an engine joint is the setting of the same name, but for the few that are optional. `growth` is
+    the factor for its lengths.
     """
     settings = obj.rbsim
     kind: type[rbsim.Joint] = getattr(rbsim, settings.joint.title())
@@ -37,14 +38,18 @@ def read_joint(obj: Owner, units: Units, **given: Any) -> rbsim.Joint:
         stored = getattr(settings, _RENAMED.get(name, name))
         fields[name] = typed(stored) if isinstance(stored, float) else typed_vector(stored)
     if "anchor" in fields:
-        fields["anchor"] *= units.metres
+        fields["anchor"] *= units.metres * growth
+    if "pitch" in fields:
+        fields["pitch"] *= growth
+    travel = growth if kind is rbsim.Prismatic else 1.0
     if kind.nq == 1:
         limits = tuple(
-            typed(getattr(settings, name)) if getattr(settings, f"use_{name}") else open_end
+            typed(getattr(settings, name)) * travel if getattr(settings, f"use_{name}") else open_end
             for name, open_end in _OPEN_LIMITS.items()
         )
         fields["limits"] = limits if any(map(math.isfinite, limits)) else None
-        fields["rest"] = typed(settings.rest) if settings.use_rest else None
+        fields["start"] *= travel
+        fields["rest"] = typed(settings.rest) * travel if settings.use_rest else None
         for name in () if settings.motor.enabled else _RATINGS:
             if getattr(settings.motor, f"use_{name}"):
                 fields[name] = typed(getattr(settings.motor, name)) or math.inf
@@ -87,7 +92,7 @@ def write_joint(obj: bpy.types.Object, joint: rbsim.Joint, units: Units) -> None
             )
 
 
-def read_matter(obj: Owner, units: Units) -> dict[str, Any]:
+def read_matter(obj: Owner, units: Units, growth: float) -> dict[str, Any]:
     """The keywords of `Spec.add_body` that say what the body is made of."""
     settings = obj.rbsim
     matter = {name: typed(getattr(settings, name)) for name in _SURFACE} | {"collides": settings.collides}
@@ -98,11 +103,11 @@ def read_matter(obj: Owner, units: Units) -> dict[str, Any]:
     elif settings.is_property_set("density"):
         matter["density"] = typed(settings.density)
     if settings.use_center_of_mass:
-        matter["center_of_mass"] = typed_vector(settings.center_of_mass) * units.metres
+        matter["center_of_mass"] = typed_vector(settings.center_of_mass) * (units.metres * growth)
     if settings.use_inertia:
         tensor = np.diag(typed_vector(settings.inertia))
         tensor[_PRODUCTS] = tensor.T[_PRODUCTS] = typed_vector(settings.inertia_products)
-        matter["inertia"] = tensor
+        matter["inertia"] = tensor * growth**2
     return matter
 
 

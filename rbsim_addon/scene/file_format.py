@@ -8,7 +8,7 @@ import rbsim
 
 from ..blender.owners import owners_in
 
-VERSION = 1
+VERSION = 2
 
 
 def check(scene: bpy.types.Scene) -> None:

@@ -28,6 +28,10 @@ def body_at(owner: Owner | None) -> Owner | None:
     return next((link for link in ancestry(owner) if link.rbsim.enabled), None)
 
 
+def is_in_body(owner: Owner) -> bool:
+    return body_at(owner) is not None
+
+
 def active_body(context: bpy.types.Context) -> Owner | None:
     """The body whose settings the panels show. Outside Pose Mode an armature that is a body goes before its bones."""
     obj = context.object

@@ -15,9 +15,9 @@ from rbsim.rotations import Rotation
 
 from ..blender import matrices, messages
 from ..blender.owners import Owner
-from ..blender.transform_channels import Channels, euler_places
+from ..blender.transform_channels import Channels, Placement
 from ..blender.units import Array, Units, typed
-from . import body_settings, hierarchy, joint_coordinates
+from . import body_settings, growth, hierarchy, joint_coordinates, keyability
 from .timeline import can_move
 from .unbaked_poses import Pose, Poses
 
@@ -38,7 +38,7 @@ def can_pose(body: bpy.types.Object) -> bool:
 
     Keys, drivers and constraints on its transform would put it back, and leave its joint value wrong.
     """
-    is_local = not (body.library or body.override_library)
+    is_local = keyability.is_editable(body)
     return bool(body.rbsim.enabled and body.rbsim.joint in ONE_FREEDOM and is_local and not can_move(body))
 
 
@@ -81,7 +81,7 @@ def show_targets(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None
     """
     if depsgraph.mode != "VIEWPORT":
         return
-    is_start = scene.frame_current_final == scene.frame_start
+    is_start = (scene.frame_current, scene.frame_subframe) == (scene.frame_start, 0)
     targets = {
         obj: getattr(obj.evaluated_get(depsgraph).rbsim.motor, coordinate_name(obj))
         for obj in scene.objects
@@ -158,8 +158,10 @@ def _move(body: bpy.types.Object, change: float, pose: Pose, units: Units) -> No
     value = typed(min(max(typed(body.rbsim.start) + change, lower), upper))
     if pose.scale is None or value == typed(body.rbsim.start):
         return
-    joint = replace(body_settings.read_joint(body, units), limits=None)  # type: ignore[call-arg]
-    row = joint_coordinates.poses(rbsim.Body(name=body.name, joint=joint), np.array([[value]]))[0]
+    joint = replace(body_settings.read_joint(body, units, growth.of(body)), limits=None)  # type: ignore[call-arg]
+    row = joint_coordinates.poses(
+        rbsim.Body(name=body.name, joint=joint), np.array([[value * growth.of_joint(body)]])
+    )[0]
     motion = matrices.transform(Rotation(row[3:]).as_matrix(), row[:3] / units.metres)
     basis = np.linalg.inv(pose.mount) @ pose.rigid @ motion @ np.linalg.inv(pose.rigid) @ pose.world
     _with_basis(pose.channels, basis).write(body.rbsim.backup if body.rbsim.backup.is_baked else body)
@@ -168,22 +170,6 @@ def _move(body: bpy.types.Object, change: float, pose: Pose, units: Units) -> No
 
 def _with_basis(channels: Channels, basis: Array) -> Channels:
     """The channels moved and turned to this basis. The scale, the deltas and the rotation mode stay."""
-    unturned = {
-        "rotation_euler": (0, 0, 0),
-        "rotation_quaternion": (1, 0, 0, 0),
-        "rotation_axis_angle": (0,) * 4,
-    }
-    delta = replace(channels, values=channels.values | unturned).rotation
     left, _, right = np.linalg.svd(basis[:3, :3] / channels.scale)
-    turn, mode = Rotation.from_matrix(delta.T @ left @ right), channels.rotation_mode
-    values = {"location": basis[:3, 3] - channels.vector("delta_location")}
-    if mode == "QUATERNION":
-        values["rotation_quaternion"] = turn.as_quaternion()
-    elif mode == "AXIS_ANGLE":
-        axis, angle = turn.as_axis_angle()
-        values["rotation_axis_angle"] = np.r_[angle, axis]
-    else:
-        values["rotation_euler"] = turn.as_euler(mode, intrinsic=False)[np.argsort(euler_places(mode))]
-    return replace(
-        channels, values=channels.values | {path: tuple(row.tolist()) for path, row in values.items()}
-    )
+    target = Placement(basis[:3, 3], left @ right, channels.scale)
+    return channels.reaching(target, "location").reaching(target, "rotation")

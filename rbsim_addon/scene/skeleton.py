@@ -11,9 +11,10 @@ import numpy as np
 import rbsim
 from rbsim.rotations import Rotation
 
-from ..blender import fcurves, matrices, messages, sampling
+from ..blender import matrices, messages, sampling
+from ..blender.transform_channels import Channel, Channels
 from ..blender.units import Array, Units
-from . import bone_channels, hierarchy
+from . import bake_record, hierarchy
 from .timeline import Timeline
 from .unbaked_poses import Pose, active_constraints
 
@@ -50,6 +51,13 @@ def carrier_of(obj: bpy.types.Object) -> bpy.types.PoseBone | None:
     return None
 
 
+def own_curves(bone: bpy.types.PoseBone) -> dict[Channel, bpy.types.FCurve]:
+    """The user's curves that place and turn a bone. Its scale is taken as it stands."""
+    curves = bake_record.curves_of(bone)
+    found = curves.own if bone.rbsim.backup.is_baked else curves.playing
+    return {channel: curve for channel, curve in found.items() if channel[0] != "scale"}
+
+
 class Skeleton:
     """The unbaked poses and motion of one armature's bones.
 
@@ -66,7 +74,7 @@ class Skeleton:
     ) -> None:
         self._armature, self._pose, self._depsgraph = armature, pose, depsgraph
         self._timeline, self._units = timeline, units
-        self._keyed = {bone: bone_channels.own_curves(bone) for bone in bodies_in(armature)}
+        self._keyed = {bone: own_curves(bone) for bone in bodies_in(armature)}
         self._others = {link for bone in self._keyed for link in lineage(bone) if link not in self._keyed}
         self._shown_at = cache(self._shown)
         self._start: dict[bpy.types.PoseBone, Pose] = {}
@@ -88,7 +96,7 @@ class Skeleton:
                     "is mirrored or scaled unevenly. Apply the armature's scale, and clear that of its pose.",
                 )
             left, _, right = np.linalg.svd(world[:3, :3])
-            channels = bone_channels.unbaked(link, self._keyed.get(link, ()), frame)
+            channels = Channels.unbaked(link).keyed(self._keyed.get(link, {}), frame)
             self._start[link] = Pose(
                 channels, above.world @ _at_rest(link), world, left @ right, np.full(3, scale)
             )
@@ -121,9 +129,7 @@ class Skeleton:
 
         prefixes = tuple(link.path_from_id() for link in chain)
         keyed = [
-            curve
-            for curve in fcurves.curves_of(self._armature)
-            if curve.data_path.startswith(prefixes) and fcurves.is_in_effect(curve)
+            curve for path, curve in bake_record.unbaked_curves(self._armature) if path.startswith(prefixes)
         ]
         animation = self._armature.animation_data
         is_mixed = animation is not None and bool(animation.drivers or animation.nla_tracks)
@@ -144,7 +150,7 @@ class Skeleton:
         """A bone's matrix in its parent's frame, at a frame of the animation."""
         if bone in self._others:
             return self._shown_at(frame)[bone]
-        basis = bone_channels.unbaked(bone, self._keyed[bone], frame).basis
+        basis = Channels.unbaked(bone).keyed(self._keyed[bone], frame).basis
         if bone.bone.use_connect:
             basis[:3, 3] = 0
         return _at_rest(bone) @ basis

@@ -6,7 +6,6 @@ through its frames, which is slower.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Collection, Iterable
 
 import bpy
@@ -17,13 +16,10 @@ from rbsim.rotations import Rotation
 
 from ..blender import fcurves, matrices, messages, sampling
 from ..blender.owners import Owner, path_in
-from ..blender.transform_channels import PATHS, Channels
+from ..blender.transform_channels import KEYABLE_PATHS, Channel, Channels
 from ..blender.units import Array, Units, typed_vector
-from . import hierarchy
-from .backup import PARKED
+from . import bake_record, hierarchy
 from .unbaked_poses import Pose, Poses, active_constraints, has_socket
-
-_TRANSFORM_PATHS = {*PATHS, *(PARKED + path for path in PATHS)}
 
 # Picks one pose out of those at some frame.
 Place = Callable[[Poses], Pose]
@@ -31,7 +27,7 @@ Place = Callable[[Poses], Pose]
 
 def can_move(obj: bpy.types.Object) -> bool:
     """Whether anything but a bake may move it on its parent."""
-    return bool(_keyed(obj, _TRANSFORM_PATHS) or _is_steered(obj))
+    return bool(_keyed(obj, KEYABLE_PATHS) or _is_steered(obj))
 
 
 class Timeline:
@@ -47,9 +43,11 @@ class Timeline:
         # One frame more, so that the last has its true speed.
         self.span: tuple[float, float] = (self._units.first_frame, self._units.last_frame + 1)
 
-    def number(self, owner: Owner, setting: str) -> float | rbsim.Track:
-        """Read one of an owner's float settings, such as "motor.speed". It is a Track if it changes."""
+    def number(self, owner: Owner, setting: str, factor: float = 1.0) -> float | rbsim.Track:
+        """Read one of an owner's float settings, such as "motor.speed", times a factor. It is a Track if it changes."""
         track = self._property(owner, setting)
+        if factor != 1:
+            track = rbsim.Track(track.times, track.rows * factor)
         return float(track.rows[0, 0]) if len(track.times) == 1 else track
 
     def vector(self, owner: Owner, setting: str) -> tuple[float, ...] | rbsim.Track:
@@ -70,7 +68,7 @@ class Timeline:
                 self.go_to(frame)
                 return np.ravel(obj.evaluated_get(self._depsgraph).path_resolve(path))
             row = now.copy()
-            for curve in keyed:
+            for curve in keyed.values():
                 row[curve.array_index] = curve.evaluate(frame)
             return row
 
@@ -82,7 +80,7 @@ class Timeline:
                 )
             return values
 
-        return self._track(sampler, self.span, keyed)
+        return self._track(sampler, self.span, keyed.values())
 
     def motion(
         self,
@@ -102,10 +100,10 @@ class Timeline:
         """
         lineage = list(hierarchy.lineage(obj))
         live = [] if self._is_frozen else lineage
-        keyed = {link: _keyed(link, _TRANSFORM_PATHS) if live else [] for link in lineage}
+        keyed = {link: _keyed(link, KEYABLE_PATHS) if live else {} for link in lineage}
         steered = [link for link in live if _is_steered(link) or has_socket(link)]
         for link in steered:
-            self._check_steppable(link, _TRANSFORM_PATHS)
+            self._check_steppable(link, KEYABLE_PATHS)
         still = {link: Channels.unbaked(link) for link in lineage}
         sizes: list[Array] = []
 
@@ -114,7 +112,7 @@ class Timeline:
                 self.go_to(frame)
                 poses = Poses(self._depsgraph)
             else:
-                poses = Poses(self._depsgraph, lambda link: _keyed_channels(still[link], keyed[link], frame))
+                poses = Poses(self._depsgraph, lambda link: still[link].keyed(keyed[link], frame))
             pose = poses[obj] if place is None else place(poses)
             sizes.append(np.linalg.norm(pose.world[:3, :3], axis=0))
             return pose.rigid if base is None else np.linalg.inv(base(poses).rigid) @ pose.rigid
@@ -124,7 +122,7 @@ class Timeline:
             turns = Rotation.from_matrix(found[:, :3, :3]).as_quaternion()
             return np.hstack([found[:, :3, 3] * self._units.metres, turns])
 
-        all_keyed = [curve for found in keyed.values() for curve in found]
+        all_keyed = [curve for found in keyed.values() for curve in found.values()]
         if not (steered or all_keyed):
             return rbsim.Track([0], sampler(np.zeros(1)))
         track = self._track(sampler, span or self.span, all_keyed, turns=True)
@@ -152,16 +150,10 @@ class Timeline:
             self.go_to(self._units.first_frame)
 
     def go_to(self, frame: float) -> None:
-        if not self._is_frozen and self._scene.frame_current + self._scene.frame_subframe != frame:
-            self._scene.frame_set(math.floor(frame), subframe=frame % 1)
+        if not self._is_frozen and self._scene.frame_current_final != np.float32(frame):
+            self._units.show(self._scene, frame)
 
     def _check_steppable(self, obj: bpy.types.Object, paths: Collection[str]) -> None:
-        if not obj.evaluated_get(self._depsgraph).is_evaluated and (
-            _is_mixed(obj, paths) or _is_steered(obj)
-        ):
-            messages.warn(
-                obj, "is disabled in the viewport, so its drivers and constraints do not run. Enable it."
-            )
         for curve in _drivers(obj, paths):
             if not curve.driver.is_valid:
                 raise messages.refusal(
@@ -177,15 +169,10 @@ class Timeline:
                 )
 
 
-def _keyed(obj: bpy.types.Object, paths: Collection[str]) -> list[bpy.types.FCurve]:
+def _keyed(obj: bpy.types.Object, paths: Collection[str]) -> dict[Channel, bpy.types.FCurve]:
     """The user's own curves that are in effect."""
-    return [
-        curve
-        for curve in fcurves.curves_of(obj)
-        if curve.data_path in paths
-        and fcurves.is_in_effect(curve)
-        and (obj.rbsim.backup.is_baked or not curve.data_path.startswith(PARKED))
-    ]
+    found = bake_record.unbaked_curves(obj) if obj.animation_data else ()
+    return {(path, curve.array_index): curve for path, curve in found if path in paths}
 
 
 def _drivers(obj: bpy.types.Object, paths: Collection[str]) -> list[bpy.types.FCurve]:
@@ -203,13 +190,4 @@ def _is_mixed(obj: bpy.types.Object, paths: Collection[str]) -> bool:
 
 
 def _is_steered(obj: bpy.types.Object) -> bool:
-    return bool(active_constraints(obj)) or _is_mixed(obj, _TRANSFORM_PATHS)
-
-
-def _keyed_channels(still: Channels, keyed: list[bpy.types.FCurve], frame: float) -> Channels:
-    values = {path: list(value) for path, value in still.values.items()}
-    for curve in keyed:
-        values[curve.data_path.removeprefix(PARKED)][curve.array_index] = curve.evaluate(frame)
-    return Channels(
-        still.rotation_mode, {path: tuple(row) for path, row in values.items()}, still.parent_inverse
-    )
+    return bool(active_constraints(obj)) or _is_mixed(obj, KEYABLE_PATHS)

@@ -59,8 +59,12 @@ class Poses:
         self,
         depsgraph: bpy.types.Depsgraph,
         channels_of: Callable[[bpy.types.Object], Channels] = Channels.unbaked,
+        root: Array | None = None,
     ) -> None:
+        """`root` places the whole, as an instance does its collection."""
         self._depsgraph, self._channels_of = depsgraph, channels_of
+        self._root = np.eye(4) if root is None else root
+        self._is_placed = root is not None
         self._known: dict[bpy.types.Object, Pose] = {}
 
     def __getitem__(self, obj: bpy.types.Object) -> Pose:
@@ -93,10 +97,10 @@ class Poses:
 
     def _place(self, obj: bpy.types.Object) -> Pose:
         channels, parent = self._channels_of(obj), self._known.get(obj.parent)
-        mount = np.eye(4) if parent is None else parent.world @ self._socket(obj) @ channels.parent_inverse
+        mount = self._root if parent is None else parent.world @ self._socket(obj) @ channels.parent_inverse
         world = mount @ channels.basis
         if active_constraints(obj) and not obj.rbsim.backup.is_baked:
-            world = self._in_parent(obj) if parent is None else parent.world @ self._in_parent(obj)
+            world = (self._root if parent is None else parent.world) @ self._in_parent(obj)
         if not np.isfinite(world).all():
             raise messages.refusal(obj, "has a transform that is not a number. Clear its transform.")
         expected = channels.rotation
@@ -104,6 +108,8 @@ class Poses:
             return Pose(channels, mount, world, expected, None)
         if parent is not None:
             expected = _turn_in(mount[:3, :3], parent.rotation) @ expected
+        elif self._is_placed:
+            expected = _turn_in(mount[:3, :3], np.eye(3)) @ expected
         if active_constraints(obj):
             expected = world[:3, :3] * np.sign(channels.scale)
         rotation, scale, is_sheared = matrices.split(world[:3, :3], expected)

@@ -26,9 +26,16 @@ MESH_KINDS = ("HULL", "PARTS", "TRIANGLES")
 class Colliders:
     """Chooses the colliders of the parts whose `faces` were read. Equal meshes are recognised once."""
 
-    def __init__(self, faces: dict[bpy.types.Object, Surface], poses: Poses, units: Units) -> None:
+    def __init__(
+        self,
+        faces: dict[bpy.types.Object, Surface],
+        poses: Poses,
+        units: Units,
+        like: Colliders | None = None,
+    ) -> None:
+        """It shares what is recognised with the one that it is `like`."""
         self._faces, self._poses, self._units = faces, poses, units
-        self._recognised: dict[tuple[bytes, bool], rbsim.Shape | None] = {}
+        self._recognised: dict[tuple[bytes, bool], rbsim.Shape | None] = like._recognised if like else {}
 
     def put_in(
         self,

@@ -33,10 +33,7 @@ def surfaces(
     """The faces of each object that has any, with modifiers and instances, in its own frame."""
     pieces: dict[bpy.types.Object, list[Surface]] = defaultdict(list)
     for obj in objects:
-        evaluated = obj.evaluated_get(depsgraph)
-        if obj.modifiers and not evaluated.is_evaluated:
-            messages.warn(obj, "is disabled in the viewport, so its modifiers do not count. Enable it.")
-        pieces[obj] += _faces(evaluated)
+        pieces[obj] += _faces(obj.evaluated_get(depsgraph))
     instancers = {obj for obj in objects if obj.is_instancer or obj.modifiers}
     for instance in depsgraph.object_instances if instancers else ():
         owner = instance.parent.original if instance.is_instance else None

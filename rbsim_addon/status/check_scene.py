@@ -13,7 +13,7 @@ import rbsim
 from ..baking.scene_run import SceneRun
 from ..blender import fcurves, messages
 from ..blender.owners import Owner, name_of, owners_in
-from ..scene import hierarchy, keyability
+from ..scene import hierarchy, keyability, presence
 from . import fixes
 
 
@@ -70,9 +70,8 @@ def forget(*_: object) -> None:
 
 
 def _owners(scene: bpy.types.Scene) -> dict[str, Owner]:
-    return {
-        name_of(owner): owner for obj in sorted(scene.objects, key=hierarchy.rank) for owner in owners_in(obj)
-    }
+    objects = sorted(presence.objects_in(scene), key=hierarchy.rank)
+    return {name_of(owner): owner for obj in objects for owner in owners_in(obj)}
 
 
 def _faults(scene: bpy.types.Scene) -> Iterator[tuple[Problem, fixes.Fault]]:

@@ -16,7 +16,7 @@ from .. import features
 from ..blender.units import Units
 from ..rig import build_objects
 from ..rig.rig import BuiltRig
-from ..scene import body_settings, extents, file_format
+from ..scene import body_settings, extents, file_format, growth
 
 FACTORY_RANGE = (1, 250)
 
@@ -36,11 +36,13 @@ def add_spec(context: bpy.types.Context, spec: rbsim.Spec, origin: Sequence[floa
         parent, size = rig.objects[body.parent] if body.parent else None, 0.5 * extents.size(body)
         obj = build_objects.add_frame(rig, name, parent, body.position, Rotation(body.orientation), size)
         rig.objects[name] = obj
+    known: growth.Known = {}
+    for name, body in spec.bodies.items():
+        obj = rig.objects[name]
+        growth.note(obj, build_objects.add_shapes(rig, obj, body.shapes), known)
         obj.rbsim.enabled = True
         body_settings.write_joint(obj, body.joint, rig.units)
         body_settings.write_matter(obj, body, rig.units)
-    for name, body in spec.bodies.items():
-        build_objects.add_shapes(rig, rig.objects[name], body.shapes)
     for feature in features.ALL:
         feature.write(rig)
     _fit_frame_range(rig)

@@ -71,11 +71,13 @@ class BoneSource(BodySource):
 
     def joint(self) -> rbsim.Joint:
         units = self._rig.units
-        return body_settings.read_joint(self.owner, units, **_from_rest(self.owner, self.start, units.metres))
+        return body_settings.read_joint(
+            self.owner, units, 1.0, **_from_rest(self.owner, self.start, units.metres)
+        )
 
     def matter(self, joint: rbsim.Joint) -> dict[str, Any]:
         rig, frame = self._rig, self.start.rigid
-        matter = body_settings.read_matter(self.owner, rig.units)
+        matter = body_settings.read_matter(self.owner, rig.units, 1.0)
         if not self.is_capsule:
             shapes = shapes_in(frame, self._parts, rig.faces, rig.poses, rig.units)
             return rig.colliders.put_in_frame(self.name, frame, self._parts, shapes, matter)
@@ -100,7 +102,7 @@ class BoneSource(BodySource):
         bone_keyability.check_keyable(self.owner)
 
     def set_aside(self, fixed: FixedChannels) -> None:
-        backup.set_bone_aside(self.owner, self.start.channels)
+        backup.set_aside(self.owner, self.start.channels)
         self.owner.rotation_mode = fixed.rotation_mode
 
     def show(self, move: Array, carried: Array) -> None:

@@ -35,16 +35,20 @@ class ObjectSource(BodySource):
     ) -> None:
         super().__init__(obj, rig.poses.solid(obj))
         self._rig, self._parts, self._carries_bodies = rig, parts, carries_bodies
+        self._growth = rig.growth(obj)
 
     def holder(self) -> Holder:
         return self._rig.parents.of_mount(self.owner)
 
+    def starts_with_holder(self) -> bool:
+        return bool(self.owner.rbsim.use_animation or self.owner.rbsim.use_parent_motion)
+
     def joint(self) -> rbsim.Joint:
-        return body_settings.read_joint(self.owner, self._rig.units)
+        return body_settings.read_joint(self.owner, self._rig.units, self._growth)
 
     def matter(self, joint: rbsim.Joint) -> dict[str, Any]:
         rig, obj = self._rig, self.owner
-        matter = body_settings.read_matter(obj, rig.units)
+        matter = body_settings.read_matter(obj, rig.units, self._growth)
         hull = [part for part in self._parts if hierarchy.rotor_of(part) is None]
         shapes = shapes_in(self.start.rigid, hull, rig.faces, rig.poses, rig.units)
         if hierarchy.moves(obj) and not self._carries_bodies and all(shape.decorative for shape in shapes):
@@ -64,6 +68,8 @@ class ObjectSource(BodySource):
         obj, start = self.owner, self.start.channels
         backup.set_aside(obj, start)
         start.write(obj)
+        meshes = (part.name for part in self._parts if part.parent == obj and part.type == "MESH")
+        obj.rbsim.backup.landmark_child = next(meshes, "")
         obj.rotation_mode = fixed.rotation_mode
         obj.delta_location, obj.delta_rotation_quaternion = (0, 0, 0), (1, 0, 0, 0)
         obj.delta_rotation_euler = fixed.delta_euler.tolist()
@@ -76,7 +82,7 @@ class ObjectSource(BodySource):
         # The start pose is back as it was read, so its joint value must be too: a target may have posed it since.
         body = self._rig.spec.bodies.get(self.name)
         if body and body.joint.nq == 1:
-            obj.rbsim.start = vars(body.joint)["start"]
+            obj.rbsim.start = vars(body.joint)["start"] / self._rig.joint_growth(obj)
 
     def show(self, move: Array, carried: Array) -> None:
         obj, pose = self.owner, self.start

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
 import bpy
 
@@ -15,21 +14,22 @@ from ..blender.units import Units
 from ..features.feature import Feature
 from ..rig.animated_parents import AnimatedParents
 from ..rig.rig import ReadRig
-from ..scene import body_settings, file_format, hierarchy, skeleton
+from ..scene import body_settings, growth, hierarchy, presence, skeleton, staging
 from ..scene.timeline import Timeline
 from ..scene.unbaked_poses import Poses
 from ..shapes.colliders import Colliders
 from ..shapes.read_shapes import shapes_in, surfaces
+from . import ignored, instances
 from .read_bones import Armatures, parts_by_bone
 from .read_objects import ObjectSource
 
 
 def read_scene(context: bpy.types.Context, decorations: bool = True) -> ReadRig:
-    """Read the scene as it stands unbaked at its first frame. A run can do without the decorations."""
-    scene = context.scene
-    file_format.check(scene)
-    with at_frame(scene, scene.frame_start):
-        return _read(context, set(scene.objects), Timeline(context), features.ALL, decorations)
+    """Read the scene as it renders, unbaked, at its first frame. A run can do without the decorations."""
+    with staging.staged(context) as present:
+        rig = _read(context, present, Timeline(context), features.ALL, decorations, is_whole=True)
+        ignored.warn_of(rig, present)
+    return rig
 
 
 def read_family(context: bpy.types.Context, body: bpy.types.Object) -> ReadRig:
@@ -38,7 +38,7 @@ def read_family(context: bpy.types.Context, body: bpy.types.Object) -> ReadRig:
     The frame does not change.
     """
     *_, root = hierarchy.lineage(body)
-    family = {root, *root.children_recursive} & set(context.scene.objects)
+    family = {root, *root.children_recursive} & presence.objects_in(context.scene)
     return _read(context, family, Timeline(context, is_frozen=True), features.AIRFRAME, decorations=False)
 
 
@@ -53,9 +53,11 @@ def _read(
     timeline: Timeline,
     wanted_features: Iterable[Feature],
     decorations: bool,
+    is_whole: bool = False,
 ) -> ReadRig:
-    scene, units, on_bones = context.scene, Units.of(context.scene), parts_by_bone(objects)
-    parts = hierarchy.parts_by_body(objects.difference(*on_bones.values()))
+    scene, units, matter = context.scene, Units.of(context.scene), objects - presence.tools_among(objects)
+    on_bones = parts_by_bone(matter)
+    parts = hierarchy.parts_by_body(matter.difference(*on_bones.values()))
     _refuse_dangling(parts, objects)
     rotors = _rotors(objects, parts)
     carrying = {hierarchy.body_of(body.parent) for body in parts}
@@ -65,13 +67,16 @@ def _read(
     parents = AnimatedParents(spec, units, timeline, poses)
     every_part = [part for found in (*parts.values(), *on_bones.values()) for part in found]
     faces = surfaces(depsgraph, [part for part in every_part if decorations or _is_solid(part)])
-    rig = ReadRig(scene, units, spec, poses, timeline, parents, rotors, faces, Colliders(faces, poses, units))
+    colliders, present = Colliders(faces, poses, units), objects if is_whole else presence.objects_in(scene)
+    rig = ReadRig(scene, units, spec, poses, timeline, parents, rotors, faces, colliders, present)
     armatures = Armatures(rig, depsgraph, on_bones)
     parents.of_bone = armatures.of_bone
     for body, own_parts in parts.items():
         rig.add_body(ObjectSource(rig, body, own_parts, carries_bodies=body in carrying))
     for armature in sorted(filter(skeleton.bodies_in, objects), key=hierarchy.rank):
         armatures.add(armature)
+    if is_whole:
+        instances.add_obstacles(rig, depsgraph, presence.instances_with_bodies(scene, objects))
     for feature in wanted_features:
         if feature.read:
             feature.read(rig)
@@ -81,10 +86,13 @@ def _read(
 def read_body_alone(context: bpy.types.Context, body: bpy.types.Object) -> rbsim.Body:
     """One body's shapes and matter at the current frame, without its place or joint."""
     depsgraph, units = context.evaluated_depsgraph_get(), Units.of(context.scene)
-    parts = [obj for obj in context.scene.objects if hierarchy.body_of(obj) == body and _is_solid(obj)]
+    riding = [obj for obj in presence.objects_in(context.scene) if hierarchy.body_of(obj) == body]
+    parts = sorted(filter(_is_solid, set(riding) - presence.tools_among(riding)), key=hierarchy.rank)
     poses = Poses(depsgraph)
     shapes = shapes_in(poses.solid(body).rigid, parts, surfaces(depsgraph, parts), poses, units)
-    return rbsim.Body(name=body.name, shapes=shapes, **body_settings.read_matter(body, units))
+    return rbsim.Body(
+        name=body.name, shapes=shapes, **body_settings.read_matter(body, units, growth.of(body))
+    )
 
 
 def read_collider(context: bpy.types.Context, part: bpy.types.Object) -> rbsim.Shape | None:
@@ -134,16 +142,6 @@ def _refuse_dangling(
             continue
         raise messages.refusal(
             orphan,
-            f"hangs from the body {body.name!r}, which is not in this scene. Clear its parent (Alt+P).",
+            f"hangs from the body {body.name!r}, which is not in this scene, or is excluded from it. "
+            "Include it, or clear the parent (Alt+P).",
         )
-
-
-@contextmanager
-def at_frame(scene: bpy.types.Scene, frame: int) -> Iterator[None]:
-    before, subframe = scene.frame_current, scene.frame_subframe
-    scene.frame_set(frame)
-    try:
-        yield
-    finally:
-        if (before, subframe) != (frame, 0):
-            scene.frame_set(before, subframe=subframe)

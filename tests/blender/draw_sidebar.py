@@ -40,9 +40,9 @@ def settings_under(group):
         if field.type == "COLLECTION":
             yield from itertools.chain.from_iterable(map(settings_under, value))
         elif isinstance(value, bpy.types.PropertyGroup):
-            if name not in ("rna_type", "backup", "output", "result"):
+            if name not in ("rna_type", "backup", "spare", "output", "result"):
                 yield from settings_under(value)
-        elif name != "name" and not field.is_hidden:
+        elif name != "name" and not (field.is_hidden or field.is_readonly):
             yield group, name
 
 
@@ -59,7 +59,9 @@ def draw_in_every_state(scene, body):
         body.rbsim.loops[0].joint = "DISTANCE" if mode == "SPEED" else "REVOLUTE"
         scene.rbsim.integrator = "RK4" if mode == "SPEED" else "AUTO"
         shown += draw_sidebar(body)
-    (rotor,), body.rbsim.joint = body.children, "FREE"
+    (rotor,), body.rbsim.joint, body.parent = body.children, "FREE", bpy.data.objects["Wall"]
+    body.rbsim.use_animation = False
+    shown += draw_sidebar(body)
     modes = [mode.identifier for mode in body.rbsim.flight.bl_rna.properties["mode"].enum_items]
     for body.rbsim.flight.mode, rotor.rbsim.rotor.kind in itertools.product(
         modes, ("PROPELLER", "HELICOPTER")

@@ -15,7 +15,7 @@ from scenery import add, add_box, add_tumbler, bake, key, make_body
 
 FOLDER = Path(__file__).with_name("data")
 PRESETS = ("GYROSCOPE", "REACTION_WHEELS", "QUADCOPTER", "HELICOPTER", "FOUR_BAR", "CART_POLE")
-RESULTS = ("rna_type", "name", "backup", "output", "result", "format_version")
+RESULTS = ("rna_type", "name", "backup", "size", "spare", "output", "result", "format_version")
 
 
 def stored_settings(group, prefix):

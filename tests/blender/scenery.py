@@ -131,3 +131,38 @@ def key(obj, path, **values_by_frame):
     for frame, value in values_by_frame.items():
         setattr(obj, path, Vector(value))
         obj.keyframe_insert(path, frame=int(frame[1:]))
+
+
+def select(*objects):
+    """Select just these, and make the last active."""
+    view_layer = bpy.context.view_layer
+    view_layer.update()
+    for obj in view_layer.objects:
+        obj.select_set(obj in objects)
+    view_layer.objects.active = objects[-1]
+
+
+def push_down(obj):
+    animation = obj.animation_data
+    action = animation.action
+    strip = animation.nla_tracks.new().strips.new(action.name, int(action.frame_range[0]), action)
+    animation.action = None
+    return strip
+
+
+def reopen(path):
+    bpy.ops.wm.save_as_mainfile(filepath=str(path))
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    return bpy.context.scene
+
+
+def add_collection(name, *objects, into=None):
+    """Move the objects to a new collection. It is in no scene unless it goes `into` one."""
+    collection = bpy.data.collections.new(name)
+    for obj in objects:
+        for old in obj.users_collection:
+            old.objects.unlink(obj)
+        collection.objects.link(obj)
+    if into:
+        into.children.link(collection)
+    return collection

@@ -18,6 +18,8 @@ from scenery import (
     world_at,
 )
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*has an animated scale")
+
 
 def add_keyed_tumbler():
     body = add_tumbler(parent=add("Parent", scale=(1, 2, 3)), rotation_mode="YXZ", delta_location=(0, 1, 0))
@@ -134,13 +136,25 @@ def test_a_scale_set_while_baked_counts_in_the_next_bake():
     assert tuple(body.scale) == (2, 2, 2)
 
 
-def test_a_body_switched_off_loses_its_bake_in_the_next_one():
+def test_a_body_switched_off_keeps_its_motion_until_the_bake_is_cleared():
     _, dropped = add_tumbler(), add_tumbler("Dropped")
     before = snapshot(dropped)
     bake()
+    baked = snapshot(dropped)
     dropped.rbsim.enabled = False
     bake()
+    assert snapshot(dropped) == baked
+    bpy.ops.rbsim.clear_bake()
     assert snapshot(dropped) == before
+
+
+def test_a_body_that_becomes_a_part_rides_on_its_parent():
+    arm = make_body(add_box(parent=add_tumbler()), joint="REVOLUTE", speed=2)
+    before = snapshot(arm)
+    bake()
+    arm.rbsim.enabled = False
+    bake()
+    assert snapshot(arm) == before
 
 
 def test_a_cancelled_bake_changes_nothing(scene):

@@ -180,7 +180,7 @@ def test_a_free_body_under_a_turning_parent_flies_straight_on(scene):
     scene.use_gravity, table = False, add("Table")
     key(table, "rotation_euler", f1=(0, 0, 0), f25=(0, 0, 20))
     make_linear(table)
-    puck = make_body(add_box(parent=table, location=(0.1, 0, 0)))
+    puck = make_body(add_box(parent=table, location=(0.1, 0, 0)), use_parent_motion=True)
     bake()
     for frame in (7, 25):
         np.testing.assert_allclose(world_at(puck, frame)[:3, 3], (0.1, 2 * (frame - 1) / 24, 0), atol=1e-3)

@@ -173,3 +173,40 @@ def test_the_background_search_shows_its_steps_notices_edits_and_can_be_stopped(
         assert not background.is_for(Solve(bpy.context))
     finally:
         background.stop()
+
+
+def effort_keys(box):
+    return [keys for path, *_, keys in snapshot(box)["curves"] if path == "rbsim.motor.effort"]
+
+
+def test_solve_keeps_the_keys_that_it_replaces_and_gives_them_back(box):
+    motor = box.rbsim.motor
+    for frame, motor.effort in ((1, 3), (20, -1)):
+        motor.keyframe_insert("effort", frame=frame)
+    own = effort_keys(box)
+    solve()
+    solve()
+    solved = effort_keys(box)
+    assert solved != own
+    bpy.ops.rbsim.clear_bake()
+    assert effort_keys(box) == own
+    bpy.ops.rbsim.swap_controls(solved=True)
+    bake()
+    assert world_at(box, 25)[0, 3] == pytest.approx(1, abs=1e-3)
+    bpy.ops.rbsim.clear_bake()
+    assert effort_keys(box) == solved
+    bpy.ops.rbsim.swap_controls()
+    assert effort_keys(box) == own and len(bpy.data.actions) == 1
+
+
+def test_a_solution_that_replaced_no_keys_outlasts_clearing_and_edits_to_it_outlast_the_next(box):
+    box.rbsim.motor.effort = 5
+    solve()
+    bpy.ops.rbsim.clear_bake()
+    box.rbsim.motor.effort = 77
+    box.rbsim.motor.keyframe_insert("effort", frame=4)
+    solve()
+    kept = curves.all_curves(bpy.data.actions["Box Solution"])
+    assert [curve.evaluate(4) for curve in kept if curve.data_path == "rbsim.motor.effort"] == [77]
+    bpy.ops.rbsim.swap_controls()
+    assert (effort_keys(box), box.rbsim.motor.effort) == ([], 5)

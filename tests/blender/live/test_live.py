@@ -6,7 +6,18 @@ import pytest
 from armatures import add_humanoid, bone_at
 from checkout import module
 from numpy.testing import assert_allclose
-from scenery import add, add_box, add_tumbler, bake, key, make_body, snapshot, warnings_shown, world_at
+from scenery import (
+    add,
+    add_box,
+    add_tumbler,
+    bake,
+    curves,
+    key,
+    make_body,
+    snapshot,
+    warnings_shown,
+    world_at,
+)
 
 session = module("rbsim_addon.live.session")
 
@@ -95,7 +106,9 @@ def test_a_changed_setting_and_a_nudge_act_from_then_on_and_the_kept_take_replay
     assert session.current() is None and scene.frame_end == 73
     assert_allclose(world_at(box, 37)[:3, 3], (1.5, 0, -0.25), atol=1e-5)
     assert_allclose(world_at(box, 73), last, atol=1e-5)
+    take = curves.action_of(bpy.data.objects["Box"])
     bpy.ops.rbsim.clear_bake()
+    assert take.use_fake_user and take.name == "Box Take"
     assert_allclose(world_at(box, 73), np.eye(4))
 
 

@@ -65,8 +65,8 @@ def test_a_saved_scene_has_a_format_version_and_a_newer_one_is_refused(scene, tm
     add_tumbler()
     path = str(tmp_path / "scene.blend")
     bpy.ops.wm.save_as_mainfile(filepath=path)
-    assert scene.rbsim.format_version == 1
-    scene.rbsim.format_version = 2
+    assert scene.rbsim.format_version == 2
+    scene.rbsim.format_version = 3
     bpy.ops.wm.save_as_mainfile(filepath=path)
     bpy.ops.wm.open_mainfile(filepath=path)
     for operator in (bpy.ops.rbsim.bake, bpy.ops.rbsim.clear_bake, bpy.ops.rbsim.add_preset):

@@ -1,0 +1,70 @@
+"""Taking a bake off a scene."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import bpy
+
+from ..blender import actions, messages
+from ..blender.owners import owners_in
+from ..blender.reset import reset
+from ..scene import backup, edits, file_format, hierarchy, keyability, presence
+
+
+def clear(context: bpy.types.Context, of_bodies_only: bool = False) -> None:
+    """Put the scene's baked objects back as they were, with the edits that were made since.
+
+    With `of_bodies_only`, as before a new bake, what is in no body or in no view layer is left alone.
+    """
+    scene = context.scene
+    file_format.check(scene)
+    context.view_layer.update()
+    check(scene, of_bodies_only)
+    edits.settle(_candidates(scene, of_bodies_only), scene.frame_current_final, of_bodies_only)
+    unbake(scene, of_bodies_only)
+    show(scene)
+
+
+def check(scene: bpy.types.Scene, of_bodies_only: bool) -> None:
+    for obj in _baked(_candidates(scene, of_bodies_only)):
+        keyability.check_editable(obj)
+
+
+def unbake(scene: bpy.types.Scene, of_bodies_only: bool) -> None:
+    """Restore the objects, which must be settled."""
+    with actions.copying() as copies:
+        for obj in _baked(_candidates(scene, of_bodies_only)):
+            backup.restore(obj, copies, lambda owner: not of_bodies_only or hierarchy.is_in_body(owner))
+    reset(scene.rbsim.result)
+
+
+def warn_of_other_scenes(scene: bpy.types.Scene) -> None:
+    shared: dict[str, list[bpy.types.Object]] = {}
+    for obj in _baked(_candidates(scene, of_bodies_only=True)):
+        other: bpy.types.Scene | None = bpy.data.scenes.get(obj.rbsim.backup.scene_name)
+        if other is not None and other != scene and other in obj.users_scene:
+            shared.setdefault(other.name, []).append(obj)
+    for name, (first, *others) in shared.items():
+        also = f", as had {len(others)} more" * bool(others)
+        messages.warn(
+            first,
+            f"had its keys from the scene {name!r}{also}. That scene's bake is now out of date. To keep both, use "
+            "Object > Relations > Make Single User.",
+        )
+
+
+def show(scene: bpy.types.Scene) -> None:
+    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+
+
+def _candidates(scene: bpy.types.Scene, of_bodies_only: bool) -> list[bpy.types.Object]:
+    if not of_bodies_only:
+        return list(scene.objects)
+    return [obj for obj in presence.objects_in(scene) if any(map(hierarchy.is_in_body, owners_in(obj)))]
+
+
+def _baked(objects: Iterable[bpy.types.Object]) -> list[bpy.types.Object]:
+    """Those that have a bake of this file. One that was baked in a library stays as it is."""
+    found = [obj for obj in objects if obj.rbsim.backup.has_curves and keyability.is_editable(obj)]
+    return sorted(found, key=hierarchy.rank)

@@ -1,0 +1,120 @@
+"""Making Blender evaluate, for a while, what a run reads: all of it, unbaked, as it renders at the first frame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import bpy
+
+from ..blender import fcurves
+from ..blender.owners import owners_in
+from . import backup, edits, file_format, hierarchy, presence, skeleton
+
+
+@contextmanager
+def staged(context: bpy.types.Context) -> Iterator[set[bpy.types.Object]]:
+    """Give the objects that are in the scene. Afterwards all is shown as it was."""
+    scene, view_layer = context.scene, context.view_layer
+    file_format.check(scene)
+    view_layer.update()
+    present = presence.objects_in(scene)
+    edits.settle(present, scene.frame_current_final)
+    needed = _needed(scene, present)
+    with ExitStack() as undo:
+        # Entered first, so that the frame comes back last, and with it what the bake shows.
+        undo.enter_context(back_to_this_frame(scene))
+        _reveal(undo, scene, view_layer, needed)
+        baked = [obj for obj in needed if obj.rbsim.backup.is_baked and fcurves.strips_of(obj)]
+        undo.enter_context(backup.lifted(baked))
+        scene.frame_set(scene.frame_start)
+        yield present
+
+
+@contextmanager
+def back_to_this_frame(scene: bpy.types.Scene) -> Iterator[None]:
+    frame, subframe = scene.frame_current, scene.frame_subframe
+    try:
+        yield
+    finally:
+        scene.frame_set(frame, subframe=subframe)
+
+
+def _needed(scene: bpy.types.Scene, present: set[bpy.types.Object]) -> set[bpy.types.Object]:
+    """All that is in a body, what that hangs from or points at, and what its instances show."""
+    instances = presence.instances_with_bodies(scene, present)
+    candidates = present.union(*(instance.objects for instance in instances))
+    waiting = [obj for obj in candidates if hierarchy.body_at(obj) or skeleton.bodies_in(obj)]
+    waiting += [obj for instance in instances for obj in instance.chain]
+    found: set[bpy.types.Object] = set()
+    in_scene = set(scene.objects)
+    for obj in waiting:
+        if obj is not None and obj not in found:
+            found.add(obj)
+            waiting.append(obj.parent)
+            pointed = (other for owner in owners_in(obj) for other in _pointed_at(owner.rbsim))
+            waiting += filter(in_scene.__contains__, pointed)
+    return found
+
+
+def _pointed_at(settings: Any) -> Iterator[bpy.types.Object]:
+    fields = settings.bl_rna.properties
+    for name in set(settings.keys()) - {"backup", "output"}:
+        if name in fields and fields[name].type in ("POINTER", "COLLECTION"):
+            value = getattr(settings, name)
+            for each in value if fields[name].type == "COLLECTION" else [value]:
+                if isinstance(each, bpy.types.PropertyGroup):
+                    yield from _pointed_at(each)
+                elif isinstance(each, bpy.types.Object):
+                    yield each
+
+
+def _reveal(
+    undo: ExitStack, scene: bpy.types.Scene, view_layer: bpy.types.ViewLayer, needed: set[bpy.types.Object]
+) -> None:
+    """Blender evaluates only what the viewport could show, and lists the instances only of what it does show."""
+    unseen = [obj for obj in needed if not obj.visible_get(view_layer=view_layer)]
+    shown = {collection for obj in needed for collection in _instanced_by(obj)}
+    members = {obj for collection in shown for obj in collection.objects}
+    for obj in needed | members:
+        _as_rendered(undo, obj)
+    for collection in shown:
+        _change(undo, collection, "hide_viewport", False)
+    for obj in unseen:
+        # The scene's own collection cannot be hidden, and the rest of a hidden one need not be evaluated.
+        if scene.collection not in obj.users_collection:
+            scene.collection.objects.link(obj)
+            undo.callback(scene.collection.objects.unlink, obj)
+    if unseen:
+        view_layer.update()
+    for obj in unseen:
+        if obj.hide_get(view_layer=view_layer):
+            obj.hide_set(False, view_layer=view_layer)
+            undo.callback(obj.hide_set, True, view_layer=view_layer)
+
+
+def _instanced_by(obj: bpy.types.Object) -> Iterable[bpy.types.Collection]:
+    found = list(filter(None, [presence.shown_collection(obj)]))
+    for collection in found:
+        inner = (*collection.children, *map(presence.shown_collection, collection.objects))
+        found += [each for each in inner if each is not None and each not in found]
+    return found
+
+
+def _as_rendered(undo: ExitStack, obj: Any) -> None:
+    if animation := obj.animation_data:
+        for curve in (*fcurves.curves_of(obj), *fcurves.curves_in_strips(obj), *animation.drivers):
+            if curve.data_path == "hide_viewport":
+                _change(undo, curve, "mute", True)
+    _change(undo, obj, "hide_viewport", False)
+    for modifier in obj.modifiers:
+        _change(undo, modifier, "show_viewport", modifier.show_render)
+        if modifier.type in ("SUBSURF", "MULTIRES"):
+            _change(undo, modifier, "levels", modifier.levels or modifier.render_levels)
+
+
+def _change(undo: ExitStack, struct: Any, name: str, value: object) -> None:
+    if (before := getattr(struct, name)) != value:
+        setattr(struct, name, value)
+        undo.callback(setattr, struct, name, before)

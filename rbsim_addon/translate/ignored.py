@@ -1,0 +1,113 @@
+"""Naming whatever would act on a body in Blender, and does not in rbsim."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import bpy
+
+from ..blender import fcurves, messages, modifiers
+from ..blender.transform_channels import KEYABLE_PATHS, SCALE_PATHS
+from ..rig.rig import ReadRig
+from ..scene import bake_record, hierarchy
+from ..scene.timeline import can_move
+
+# How many objects a warning names.
+MOST_NAMED = 5
+
+
+def warn_of(rig: ReadRig, objects: set[bpy.types.Object]) -> None:
+    """Warn of the scene, and once of each kind of object in it."""
+    for text in _of_scene(rig):
+        messages.warn_of_scene(text)
+    found: dict[str, list[bpy.types.Object]] = {}
+    for obj in objects:
+        for text in _of_object(rig, obj):
+            found.setdefault(text, []).append(obj)
+    for text, named in sorted(found.items()):
+        first, *others = sorted(named, key=hierarchy.rank)
+        names = ", ".join(repr(obj.name) for obj in others[: MOST_NAMED - 1])
+        more = f" and {len(named) - MOST_NAMED:,} more" if len(named) > MOST_NAMED else ""
+        messages.warn(first, f"{text} The same goes for {names}{more}." if others else text)
+
+
+def _of_scene(rig: ReadRig) -> Iterator[str]:
+    if fcurves.changing_paths(rig.scene) & {"gravity", "use_gravity"}:
+        yield "The scene's gravity is animated, which is ignored: it stays as it is at the first frame."
+    if (rig.spec.wind.gusts or any(rig.spec.wind.velocity)) and not rig.spec.drags:
+        yield "The scene's wind is ignored, since it pushes only bodies that have drag. Add Drag to them."
+
+
+def _of_object(rig: ReadRig, obj: bpy.types.Object) -> Iterator[str]:
+    body, world = hierarchy.body_at(obj), rig.scene.rigidbody_world
+    if obj.field and obj.field.type != "NONE":
+        yield "is a force field, which is ignored. Use a body's Forces, or Drag with the scene's wind."
+    if obj.rigid_body_constraint and obj.rigid_body_constraint.enabled and world and world.enabled:
+        yield "is a constraint of Blender's own rigid bodies, which is ignored. Use Convert Rigid Bodies."
+    if body is None:
+        if obj.rigid_body and world and world.enabled:
+            yield "is only one of Blender's own rigid bodies, so it is ignored. Use Convert Rigid Bodies."
+        elif any(modifier.type == "COLLISION" for modifier in obj.modifiers) and not obj.find_armature():
+            yield "has Blender's Collision physics, which is ignored. Make it a Fixed body."
+        if _scatters_bodies(obj):
+            yield "shows copies of a body, which are ignored. Use Object > Apply > Make Instances Real."
+    elif obj in rig.faces and obj.rbsim.use_shape and hierarchy.rotor_of(obj) is None:
+        if _deforms(obj):
+            yield "changes its shape, which is ignored: it counts as it is at the first frame."
+        elif obj != body and _moves_on_its_body(obj):
+            yield "moves on its body, which is ignored. Make it a Fixed body of its own, which follows its keys."
+    if obj == body and obj.animation_data and _has_changing_scale(obj):
+        yield "has an animated scale, which is ignored: it counts as it is at the first frame."
+
+
+def _scatters_bodies(obj: bpy.types.Object) -> bool:
+    shown = modifiers.operands(obj) if modifiers.node_trees(obj) else set()
+    if obj.instance_type in ("VERTS", "FACES"):
+        shown.update(obj.children)
+    for system in obj.particle_systems:
+        settings = system.settings
+        if settings.render_type == "OBJECT" and settings.instance_object:
+            shown.add(settings.instance_object)
+        elif settings.render_type == "COLLECTION" and settings.instance_collection:
+            shown.update(settings.instance_collection.all_objects)
+    return any(other.rbsim.enabled for other in shown)
+
+
+def _deforms(obj: bpy.types.Object) -> bool:
+    if modifiers.changes_by_itself(obj):
+        return True
+    own = set(hierarchy.lineage(obj))
+    for operand in modifiers.operands(obj) if obj.modifiers else ():
+        # What carries both does not move one against the other.
+        apart = own.symmetric_difference(hierarchy.lineage(operand))
+        is_posed = operand.pose and any(path.startswith("pose.") for path in fcurves.changing_paths(operand))
+        if is_posed or modifiers.changes_by_itself(operand):
+            return True
+        if any(hierarchy.moves(link) or _changes_place(link) for link in apart):
+            return True
+    return False
+
+
+def _moves_on_its_body(part: bpy.types.Object) -> bool:
+    for link in hierarchy.lineage(part):
+        if link.rbsim.enabled or link.parent_type == "BONE":
+            return _changes_place(link) and not link.rbsim.enabled
+        if _changes_place(link):
+            return True
+    return False
+
+
+def _changes_place(obj: bpy.types.Object) -> bool:
+    """Whether its own keys, drivers or constraints move it on its parent."""
+    if obj.rbsim.backup.is_baked and not obj.rbsim.enabled:
+        # It was a body, and this bake takes those keys away.
+        return any(
+            fcurves.changes(curve) for path, curve in bake_record.unbaked_curves(obj) if path in KEYABLE_PATHS
+        )
+    is_constrained = any(getattr(constraint, "target", None) for constraint in obj.constraints)
+    return can_move(obj) and (is_constrained or not fcurves.changing_paths(obj).isdisjoint(KEYABLE_PATHS))
+
+
+def _has_changing_scale(obj: bpy.types.Object) -> bool:
+    own = {path for path, curve in bake_record.unbaked_curves(obj) if fcurves.changes(curve)}
+    return not (own | fcurves.changing_paths(obj)).isdisjoint(SCALE_PATHS)

@@ -1,0 +1,121 @@
+"""Whatever would act on a body in Blender and does not in rbsim is named, by Check Scene and by Bake."""
+
+import bpy
+import pytest
+from armatures import add_armature
+from scenery import add, add_box, add_collection, add_tumbler, bake, key, make_body, select, warnings_shown
+
+
+def add_floor():
+    return make_body(add_box("Floor", location=(0, 0, -9)), joint="FIXED")
+
+
+def key_number(owner, name):
+    for frame, value in ((1, 0), (9, 1)):
+        setattr(owner, name, value)
+        owner.keyframe_insert(name, frame=frame)
+
+
+def field():
+    bpy.ops.object.effector_add(type="VORTEX")
+
+
+def wind():
+    bpy.context.scene.rbsim.wind.gusts = 3
+
+
+def keyed_gravity():
+    key_number(bpy.context.scene, "use_gravity")
+
+
+def driven_gravity():
+    bpy.context.scene.driver_add("gravity", 0).driver.expression = "frame"
+
+
+def shape_key():
+    floor = add_floor()
+    key_number([floor.shape_key_add() for _ in range(2)][1], "value")
+
+
+def wave():
+    add_floor().modifiers.new("Wave", "WAVE")
+
+
+def skin():
+    armature = add_armature([("a", None, (0, 0, 0), (0, 0, 1))])
+    key(armature.pose.bones[0], "location", f1=(0, 0, 0), f9=(1, 0, 0))
+    add_floor().modifiers.new("Skin", "ARMATURE").object = armature
+
+
+def moving_cutter():
+    cutter = add_box("Cutter")
+    key(cutter, "location", f1=(0, 0, 0), f9=(0, 0, -9))
+    add_floor().modifiers.new("Hole", "BOOLEAN").object = cutter
+
+
+def keyed_part():
+    key(add_box("Lid", parent=add_floor()), "rotation_euler", f1=(0, 0, 0), f9=(1, 0, 0))
+
+
+def keyed_scale():
+    key(add_floor(), "scale", f1=(1, 1, 1), f9=(2, 2, 2))
+
+
+def blenders_own_body():
+    select(add_box("Ground"))
+    bpy.ops.rigidbody.object_add(type="PASSIVE")
+
+
+def cloth_collider():
+    add_box("Ground").modifiers.new("Collision", "COLLISION")
+
+
+def moving_instance():
+    asset = add_collection("Asset", make_body(add_box("Ball")))
+    add("Copy", instance_type="COLLECTION", instance_collection=asset)
+
+
+def vertex_instances():
+    add_floor().parent = add_box("Grid", instance_type="VERTS")
+
+
+@pytest.mark.parametrize(
+    ("build", "words"),
+    [
+        (field, "'Vortex' is a force field"),
+        (wind, "wind is ignored"),
+        (keyed_gravity, "gravity is animated"),
+        (driven_gravity, "gravity is animated"),
+        (shape_key, "'Floor' changes its shape"),
+        (wave, "'Floor' changes its shape"),
+        (skin, "'Floor' changes its shape"),
+        (moving_cutter, "'Floor' changes its shape"),
+        (keyed_part, "'Lid' moves on its body"),
+        (keyed_scale, "'Floor' has an animated scale"),
+        (blenders_own_body, "'Ground' is only one of Blender's own"),
+        (cloth_collider, "'Ground' has Blender's Collision"),
+        (moving_instance, "'Ball' moves, so its copy in 'Copy' is ignored"),
+        (vertex_instances, "'Grid' shows copies of a body"),
+    ],
+)
+def test_it_is_named(scene, build, words):
+    add_tumbler()
+    build()
+    bpy.ops.rbsim.check_scene()
+    assert [
+        problem.is_error for problem in bpy.context.window_manager.rbsim.problems if words in problem.text
+    ] == [False]
+    bake()
+    assert words in warnings_shown()
+    scene.frame_set(5)
+    assert not scene.rbsim.is_outdated
+
+
+def test_many_of_a_kind_share_one_warning_and_keys_that_stand_still_get_none(scene):
+    key(add_tumbler(), "scale", f1=(1, 1, 1), f9=(1, 1, 1))
+    key(add_box("Lid", parent=add_floor()), "location", f1=(1, 0, 0))
+    for _ in range(8):
+        field()
+    bake()
+    (warning,) = scene.rbsim.result.warnings
+    assert warning.text.endswith("'Vortex.004' and 3 more.")
