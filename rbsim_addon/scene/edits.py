@@ -11,7 +11,7 @@ import numpy as np
 from ..blender import actions, fcurves, stamps
 from ..blender.owners import Owner, owners_in, path_in
 from ..blender.transform_channels import NO_DELTAS, Channels
-from . import backup, bake_record, hand_moves, hierarchy, keyability, lost_bakes, start_edits
+from . import backup, bake_record, hand_moves, hierarchy, keyability, lost_bakes, move_kinds, start_edits
 from .bake_record import OwnerCurves
 
 
@@ -35,6 +35,14 @@ def keep_moves(objects: Iterable[bpy.types.Object], frame: float) -> None:
             if obj.rbsim.backup.is_baked and hand_moves.moved_parts(obj, bake_record.curves_of(obj), frame)
         ],
         frame,
+    )
+
+
+def note_new_shapes(objects: Iterable[bpy.types.Object], frame: float) -> None:
+    """Settle those of the objects whose geometry was edited, so that a later change of origin is known for one."""
+    edited = (obj for obj in objects if obj.rbsim.backup.is_baked and move_kinds.has_other_landmarks(obj))
+    settle(
+        [obj for obj in edited if not hand_moves.moved_parts(obj, bake_record.curves_of(obj), frame)], frame
     )
 
 
@@ -104,7 +112,7 @@ def _has_other_channels(owner: Owner, curves: OwnerCurves) -> bool:
 
 
 def _has_other_frame(owner: Owner) -> bool:
-    return start_edits.is_remounted(owner) or hand_moves.has_other_landmarks(owner)
+    return move_kinds.is_remounted(owner) or move_kinds.has_other_landmarks(owner)
 
 
 def _adopt_take(owner: Owner, curves: OwnerCurves) -> None:

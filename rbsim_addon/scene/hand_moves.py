@@ -6,7 +6,6 @@ Blender would put it back at the next change of frame. Here its baked motion is 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 
 import bpy
@@ -14,19 +13,16 @@ import numpy as np
 
 from rbsim.rotations import Rotation
 
-from ..blender import actions, fcurves, matrices, stamps
+from ..blender import actions, fcurves, stamps
 from ..blender.owners import Owner, path_in
 from ..blender.transform_channels import MODE, NO_DELTAS, PATHS, Channels, euler_places, part_of
 from ..blender.units import Array
 from . import backup, bake_record, keyability
 from .bake_record import OwnerCurves
-from .start_edits import is_remounted
+from .move_kinds import Change, change_between, has_other_landmarks, is_identity, keeps_geometry
 
 # In frames: how far to each side of a key its slope is measured.
 _NUDGE = 2.0**-6
-
-# From the positions and turns of a motion to those of another.
-Change = Callable[[Array, Rotation], tuple[Array, Rotation]]
 
 
 def moved_parts(owner: Owner, curves: OwnerCurves, frame: float) -> set[str]:
@@ -38,10 +34,12 @@ def moved_parts(owner: Owner, curves: OwnerCurves, frame: float) -> set[str]:
     off = {path: pairs for path, pairs in off.items() if not _frames_with(pairs, [frame])}
     if not off or not keyability.plays_plainly(owner):
         return set()
-    if _keeps_geometry(owner, bake_record.as_left(owner).keyed(curves.playing, frame), Channels.shown(owner)):
-        return set(map(part_of, off))
     # It may still show another frame, being hidden or in another scene too; or a key that was set for one.
-    return {part_of(path) for path, pairs in off.items() if not _frames_with(pairs, _frames_of(owner, pairs))}
+    moved = [path for path, pairs in off.items() if not _frames_with(pairs, _frames_of(owner, pairs))]
+    # Apply leaves values that the curves may well pass through.
+    old = bake_record.as_left(owner).keyed(curves.playing, frame)
+    is_applied = has_other_landmarks(owner) and (moved or keeps_geometry(owner, old, Channels.shown(owner)))
+    return set(map(part_of, off if is_applied else moved))
 
 
 def follow(owner: Owner, curves: OwnerCurves, frame: float, parts: set[str], copies: actions.Copies) -> None:
@@ -50,35 +48,25 @@ def follow(owner: Owner, curves: OwnerCurves, frame: float, parts: set[str], cop
     old = left.keyed(curves.playing, frame)
     kept = {channel: curve for channel, curve in curves.baked.items() if part_of(channel[0]) not in parts}
     new = shown.keyed(kept, frame)
-    (was, turn_was, _), (now, turn_now, _) = old.placement, new.placement
-    turn = Rotation.from_matrix(turn_now @ turn_was.T)
-    inner = Rotation.from_matrix(turn_was.T @ turn_now)
-    is_turned = "rotation" in new.placement.differences(old.placement)
-    change: Change | None = None
-    if _keeps_geometry(owner, old, new):
-        change = lambda places, turns: (places + turns.apply((now - was) @ turn_was), turns @ inner)  # noqa: E731
-        has_new_turns = is_turned
-    else:
-        has_new_turns = is_turned and not isinstance(owner, bpy.types.Object)
-        is_carried = is_remounted(owner) and not matrices.is_flat(old.basis[:3, :3])
-        linear = new.basis[:3, :3] @ np.linalg.inv(old.basis[:3, :3]) if is_carried else np.eye(3)
-        if not isinstance(owner, bpy.types.Object) or not np.allclose(linear, np.eye(3), atol=1e-6):
-            change = lambda places, turns: ((places - was) @ linear.T + now, turn @ turns)  # noqa: E731
+    change, has_deltas = change_between(owner, old, new), isinstance(owner, bpy.types.Object)
+    # Deltas are exact at any speed, and leave the keys as they are.
+    has_new_turns = not (is_identity(change.axes) and (has_deltas or is_identity(change.turn)))
+    has_new_keys = has_new_turns or not (has_deltas and change.only_shifts)
     result = replace(old, parent_inverse=new.parent_inverse).having(
         scale=new.values["scale"], delta_scale=new.values["delta_scale"]
     )
-    if change is None:
+    if not has_new_keys:
         result = result.reaching(new.placement, "location", by_delta=True)
-    if is_turned and not has_new_turns:
+    if not (has_new_turns or is_identity(change.turn)):
         result = result.reaching(new.placement, "rotation", by_delta=True)
     held = {path for path, _ in curves.baked if path not in (MODE, "location", old.path_of("rotation"))}
     stale = [path for path in held if result.values[path] != old.values[path]]
-    if change or stale:
+    if has_new_keys or stale:
         backup.detach(fcurves.animated_by(owner), copies)
     result.write(owner)
     for path in stale:
         bake_record.hold(owner, path, owner.rbsim.backup.frame)
-    if change:
+    if has_new_keys:
         _rekey(owner, left, change, has_new_turns)
         Channels.shown(owner).keyed(bake_record.curves_of(owner).baked, frame).write(owner)
 
@@ -97,27 +85,12 @@ def _frames_of(owner: Owner, pairs: list[tuple[bpy.types.FCurve, float]]) -> lis
     return [*{*keyed.tolist(), *whole, *(scene.frame_current_final for scene in scenes)}]
 
 
-def has_other_landmarks(owner: Owner) -> bool:
-    if not isinstance(owner, bpy.types.Object):
-        return False
-    return not np.allclose(bake_record.landmarks(owner).ravel(), owner.rbsim.backup.landmarks, 1e-6, 0)
-
-
-def _keeps_geometry(owner: Owner, old: Channels, new: Channels) -> bool:
-    """Whether its origin has moved while its geometry stayed, as with Set Origin and Apply."""
-    if not has_other_landmarks(owner):
-        return False
-    before = np.c_[np.reshape(owner.rbsim.backup.landmarks, (3, 3)), np.ones(3)] @ old.basis.T
-    after = np.c_[bake_record.landmarks(owner), np.ones(3)] @ new.basis.T
-    return bool(np.abs(after - before).max() < 10 * matrices.ROUND_OFF * np.abs(before).max())
-
-
 def _rekey(owner: Owner, left: Channels, change: Change, has_new_turns: bool) -> None:
     """Key the changed motion on the frames that have keys. New turns get quaternion keys."""
     obj, curves = fcurves.animated_by(owner), bake_record.curves_of(owner)
     frames = np.unique(np.concatenate([stamps.places(curve)[:, 0] for curve in curves.baked.values()]))
     times = (frames.astype(float) + np.array([[-_NUDGE], [0], [_NUDGE]])).clip(frames[0], frames[-1])
-    places, turns = change(*_sampled(left.keyed(curves.baked, frames[0]), curves, times.ravel()))
+    places, turns = change.apply(*_sampled(left.keyed(curves.baked, frames[0]), curves, times.ravel()))
     rows = {"location": places.reshape(3, -1, 3) - Channels.shown(owner).vector("delta_location")}
     if has_new_turns:
         in_order = turns.as_quaternion().reshape(3, -1, 4).swapaxes(0, 1).reshape(-1, 4)

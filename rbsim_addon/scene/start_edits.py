@@ -10,6 +10,7 @@ from ..blender.owners import Owner, path_in
 from ..blender.transform_channels import MODE, Channels, Placement, part_of
 from . import bake_record
 from .bake_record import PARKED, OwnerCurves
+from .move_kinds import is_remounted
 
 
 def take_keys(owner: Owner, curves: OwnerCurves) -> None:
@@ -44,17 +45,6 @@ def take_channels(owner: Owner) -> None:
             ),
         )
     bake_record.note(owner, bake_record.curves_of(owner), backup.frame)
-
-
-def is_remounted(owner: Owner) -> bool:
-    """Whether it has another parent or parent inverse than the bake left it with."""
-    if not isinstance(owner, bpy.types.Object):
-        return False
-    backup = owner.rbsim.backup
-    has_parent = (owner.parent.name if owner.parent else "") == backup.parent_name
-    return not (
-        has_parent and np.array_equal(np.array(owner.matrix_parent_inverse).ravel(), backup.left_inverse)
-    )
 
 
 def start_at(owner: Owner, target: Placement, by_keys: bool = False) -> None:

@@ -38,10 +38,7 @@ def note_all(*_: object) -> None:
 
 
 def keep_moves(scene: bpy.types.Scene, *_: object) -> None:
-    if session.current() or bpy.app.is_job_running("RENDER"):
-        return
-    shown = _shown.get(scene.name_full)
-    if shown is None or not scene.rbsim.result.is_baked or scene.rbsim.format_version > file_format.VERSION:
+    if (shown := _watched(scene)) is None:
         return
     rows, objects = _rows(scene), scene.objects
     if rows.shape != shown.rows.shape:
@@ -58,6 +55,25 @@ def keep_moves(scene: bpy.types.Scene, *_: object) -> None:
 def keep_all_moves(*_: object) -> None:
     for scene in bpy.data.scenes:
         keep_moves(scene)
+
+
+def note_new_shapes(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+    if (shown := _watched(scene)) is None:
+        return
+    updated = (update.id.original for update in depsgraph.updates if update.is_updated_geometry)
+    objects = {
+        link for obj in updated if isinstance(obj, bpy.types.Object) for link in (obj, obj.parent) if link
+    }
+    with messages.collecting([], Units.of(scene)):
+        edits.note_new_shapes(objects, shown.frame)
+
+
+def _watched(scene: bpy.types.Scene) -> _Shown | None:
+    """Live mode displaces objects itself, and a render must not edit the scene."""
+    if session.current() or bpy.app.is_job_running("RENDER"):
+        return None
+    is_ours = scene.rbsim.result.is_baked and scene.rbsim.format_version <= file_format.VERSION
+    return _shown.get(scene.name_full) if is_ours else None
 
 
 def _rows(scene: bpy.types.Scene) -> NDArray[np.float32]:

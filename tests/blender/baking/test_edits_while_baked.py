@@ -71,6 +71,35 @@ def test_an_edit_that_moves_no_geometry_leaves_the_motion_and_the_start(scene, a
     np.testing.assert_allclose(corners_at(body, 25), played[0], atol=1e-4)
 
 
+@pytest.mark.parametrize("parts", [{}, {"location": False, "rotation": False}])
+def test_applying_the_transforms_of_a_whole_mechanism_leaves_its_motion(scene, parts):
+    brick = add_tumbler(location=(1, 2, 3), rotation_euler=(0.4, 0.2, 1), scale=(2, 2, 2))
+    door = add_door(parent=brick)
+    door.rbsim.anchor, door.rotation_euler = (0.1, 0.2, 0), (0, 0, 0)
+    bake()
+    played = [path_of(brick), path_of(door)]
+    scene.frame_set(10)
+    select(brick, door)
+    bpy.ops.object.transform_apply(**parts)
+    np.testing.assert_allclose([path_of(brick), path_of(door)], played, atol=1e-2)
+    bake()
+    np.testing.assert_allclose(corners_at(door, 1), played[1][0], atol=1e-4)
+
+
+def test_the_origin_can_be_set_after_the_mesh_was_edited(scene):
+    body = add_brick()
+    bake()
+    body.data.vertices[0].co.x -= 0.5
+    body.data.update()
+    bpy.context.view_layer.update()
+    start = corners_at(body, 1)
+    scene.frame_set(12)
+    select(body)
+    set_origin()
+    bake()
+    np.testing.assert_allclose(corners_at(body, 1), start, atol=1e-5)
+
+
 def test_applying_the_transform_of_an_empty_leaves_its_parts_where_they_were(scene):
     body = make_body(add("Body", location=(1, 2, 3), rotation_euler=(1, 0, 1)), angular_velocity=(1, 2, 3))
     part = add_box(parent=body, location=(0.3, 0, 0))
