@@ -35,7 +35,7 @@ def moved_parts(owner: Owner, curves: OwnerCurves, frame: float) -> set[str]:
     if not off or not keyability.plays_plainly(owner):
         return set()
     # It may still show another frame, being hidden or in another scene too; or a key that was set for one.
-    moved = [path for path, pairs in off.items() if not _frames_with(pairs, _frames_of(owner, pairs))]
+    moved = [path for path, pairs in off.items() if not _is_at_some_frame(owner, pairs)]
     # Apply leaves values that the curves may well pass through.
     old = bake_record.as_left(owner).keyed(curves.playing, frame)
     is_applied = has_other_landmarks(owner) and (moved or keeps_geometry(owner, old, Channels.shown(owner)))
@@ -78,11 +78,13 @@ def _frames_with(pairs: list[tuple[bpy.types.FCurve, float]], frames: list[float
     return frames
 
 
-def _frames_of(owner: Owner, pairs: list[tuple[bpy.types.FCurve, float]]) -> list[float]:
+def _is_at_some_frame(owner: Owner, pairs: list[tuple[bpy.types.FCurve, float]]) -> bool:
+    if _frames_with(pairs, [owner.rbsim.backup.frame]):
+        return True
     keyed = np.concatenate([stamps.places(curve)[:, 0] for curve, _ in pairs])
-    scenes = fcurves.animated_by(owner).users_scene
     whole = range(math.ceil(keyed.min()), math.ceil(keyed.max()))
-    return [*{*keyed.tolist(), *whole, *(scene.frame_current_final for scene in scenes)}]
+    shown = (scene.frame_current_final for scene in fcurves.animated_by(owner).users_scene)
+    return bool(_frames_with(pairs, [*{*keyed.tolist(), *whole, *shown}]))
 
 
 def _rekey(owner: Owner, left: Channels, change: Change, has_new_turns: bool) -> None:

@@ -152,4 +152,4 @@ class Mesh(Shape):
     def __hash__(self) -> int:
         vertices = np.asarray(self.vertices)
         some = vertices[:: 1 + len(vertices) // 8] + 0.0
-        return hash((self.position, self.orientation, some.tobytes(), np.shape(self.triangles)))
+        return hash((self.name, self.position, self.orientation, some.tobytes(), np.shape(self.triangles)))
