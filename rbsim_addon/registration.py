@@ -7,6 +7,7 @@ from bpy.props import BoolProperty, CollectionProperty, PointerProperty
 
 from . import compiling, features
 from .baking import freshness, upgrade
+from .blender import overrides
 from .features.feature import EntryList, Feature
 from .inverse.job import background
 from .live import session, stash
@@ -56,6 +57,7 @@ _HANDLERS: tuple[tuple[Any, Any], ...] = (
         (getattr(bpy.app.handlers, f"{event}_post"), move_watch.note_all)
         for event in ("undo", "redo", "load")
     ),
+    (bpy.app.handlers.save_pre, overrides.prepare_for_saving),
     (bpy.app.handlers.save_pre, file_format.stamp_scenes_with_bodies),
     (bpy.app.handlers.depsgraph_update_post, readout.mark_stale),
     (bpy.app.handlers.frame_change_post, posing.show_targets),
@@ -94,14 +96,6 @@ def _is_outdated(settings: Any) -> bool:
     return freshness.is_outdated(settings.id_data)
 
 
-def _allow_overrides(kind: type[bpy.types.PropertyGroup]) -> None:
-    """Let a library override keep its own settings and its bake. Blender would drop them on reloading."""
-    for field in kind.__annotations__.values():
-        if hasattr(field, "keywords") and "get" not in field.keywords:
-            insertion = {"USE_INSERTION"} if field.function is CollectionProperty else set()
-            field.keywords["override"] = {"LIBRARY_OVERRIDABLE"} | insertion
-
-
 def register() -> None:
     for feature in features.ALL:
         _add_settings_of(feature)
@@ -112,10 +106,10 @@ def register() -> None:
         get=_is_outdated,
     )
     for kind in _CLASSES:
-        _allow_overrides(kind)
+        overrides.allow(kind)
         bpy.utils.register_class(kind)
     for owner, settings in _OWNERS:
-        owner.rbsim = PointerProperty(name="rbsim", type=settings, override={"LIBRARY_OVERRIDABLE"})
+        owner.rbsim = PointerProperty(name="rbsim", type=settings, override=overrides.OVERRIDABLE)
     for handlers, handler in _HANDLERS:
         handlers.append(bpy.app.handlers.persistent(handler))
     drawing.register()

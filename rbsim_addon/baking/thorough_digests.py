@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Sized
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ..blender import fcurves
-from ..blender.transform_channels import MODE, Channels
+from ..blender.transform_channels import MODE, PATHS, Channels
 from ..blender.units import Units
 from ..scene import bake_record
 from .digests import Reader
@@ -111,6 +111,9 @@ class ThoroughReader(Reader):
     def add_value(self, path: str, value: Any) -> None:
         if isinstance(value, _READ_BLOCKS):
             self._blocks[value] = None
+        elif path.rpartition(".")[2] in PATHS and isinstance(value, Sized):
+            # Exporters put transforms back by way of a matrix, which can leave a negative zero.
+            value = np.array(value) + 0.0
         super().add_value(path, value)
 
     def add_fields(self, struct: Any, prefix: str = "", but: Collection[str] = ()) -> None:

@@ -67,7 +67,8 @@ def copying() -> Iterator[Copies]:
     """Afterwards, delete those of the `spent` actions that nothing uses."""
     copies = Copies()
     yield copies
-    bpy.data.batch_remove([action for action in copies.spent if not action.users])
+    if unused := [action for action in copies.spent if not action.users]:
+        bpy.data.batch_remove(unused)
 
 
 def _slot_name(obj: bpy.types.Object) -> str:

@@ -36,14 +36,13 @@ def take_channels(owner: Owner) -> None:
         old, new = _in_own_space(owner, left), _in_own_space(owner, seen)
         own = _own(owner, curves, backup.frame).placement
         stretch = np.divide(new.scale, old.scale, out=np.ones(3), where=old.scale != 0)
-        start_at(
-            owner,
-            Placement(
-                new.location + (own.location - old.location),
-                new.rotation @ old.rotation.T @ own.rotation,
-                own.scale * stretch,
-            ),
+        turn = new.rotation @ old.rotation.T
+        target = Placement(
+            new.location + (own.location - old.location), turn @ own.rotation, own.scale * stretch
         )
+        # Deleting a channel's baked curves is no move of the keys that they hid.
+        bared = {part_of(path) for path, _ in curves.parked} - {part_of(path) for path, _ in curves.baked}
+        start_at(owner, target._replace(**{part: getattr(own, part) for part in bared - {"scale"}}))
     bake_record.note(owner, bake_record.curves_of(owner), backup.frame)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import inspect
+import traceback
 from typing import NamedTuple
 
 import bpy
@@ -38,7 +40,7 @@ def note_all(*_: object) -> None:
 
 
 def keep_moves(scene: bpy.types.Scene, *_: object) -> None:
-    if (shown := _watched(scene)) is None:
+    if (shown := _watched(scene)) is None or _is_an_operators_doing():
         return
     rows, objects = _rows(scene), scene.objects
     if rows.shape != shown.rows.shape:
@@ -74,6 +76,13 @@ def _watched(scene: bpy.types.Scene) -> _Shown | None:
         return None
     is_ours = scene.rbsim.result.is_baked and scene.rbsim.format_version <= file_format.VERSION
     return _shown.get(scene.name_full) if is_ours else None
+
+
+def _is_an_operators_doing() -> bool:
+    """Exporters and other add-ons pose objects for their own ends, and count on the next frame to undo that."""
+    callers = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    methods = (frame for frame in callers if frame.f_code.co_name in ("execute", "invoke", "modal"))
+    return any(isinstance(frame.f_locals.get("self"), bpy.types.Operator) for frame in methods)
 
 
 def _rows(scene: bpy.types.Scene) -> NDArray[np.float32]:

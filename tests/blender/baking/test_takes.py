@@ -156,6 +156,17 @@ def test_baked_curves_that_were_reworked_are_kept(rework):
     assert f"kept as the action {action.name!r}" in warnings_shown()
 
 
+def test_deleting_the_baked_curves_leaves_the_users_keys_as_they_were(scene):
+    ball = add_thrown()
+    own = motion(ball)
+    bake()
+    scene.frame_set(20)
+    for curve in list(filter(curves.is_baked, curves.curves_of(ball))):
+        curves.collection_of(ball).remove(curve)
+    bpy.ops.rbsim.clear_bake()
+    np.testing.assert_allclose(motion(ball), own, atol=1e-6)
+
+
 def test_a_throw_that_is_keyed_in_a_strip_counts_in_every_bake():
     ball = add_thrown()
     bake()
@@ -222,12 +233,14 @@ def test_a_library_override_bakes_and_keeps_its_settings_and_its_backup(tmp_path
     )
     body = bpy.data.objects["Tumbler", None]
     body.rbsim.velocity, body.rbsim.forces.add().force = (0, 5, 0), (9, 0, 0)
+    body.rbsim.motor.effort = 7
+    body.override_library.operations_update()
     bake()
     played = motion(body)
     scene = reopen(tmp_path / "shot.blend")
     body = bpy.data.objects["Tumbler", None]
     np.testing.assert_allclose(motion(body), played, atol=1e-6)
-    assert not scene.rbsim.is_outdated
+    assert body.rbsim.motor.effort == 7 and not scene.rbsim.is_outdated
     bake()
     np.testing.assert_allclose(motion(body), played, atol=1e-6)
     bpy.ops.rbsim.clear_bake()
