@@ -23,6 +23,7 @@ from .requirements import importing_numba
 _CHECKSUM_BYTES = 32
 _FINGERPRINT_DIGITS = 20
 _DAYS_KEPT_UNUSED = 30
+_FILE_NAME = re.compile(r"\w+-\w+-\w+\.bin|\w+\.part")
 _chosen_folder: Path | None = None
 
 
@@ -104,18 +105,12 @@ def prune() -> None:
 
 def _is_abandoned_code(candidate: Path) -> bool:
     """Whether it is long unused and holds our files alone. The user may keep other things beside it."""
-    limit = time.time() - _DAYS_KEPT_UNUSED * 86_400
-    if (
-        candidate.resolve() != candidate.parent.resolve() / candidate.name
-        or candidate.stat().st_mtime > limit
-    ):
+    is_link = candidate.resolve() != candidate.parent.resolve() / candidate.name
+    if is_link or time.time() - candidate.stat().st_mtime < _DAYS_KEPT_UNUSED * 86_400:
         return False
     paths = list(candidate.iterdir())
-    return (
-        all(path.is_file() and re.fullmatch(r"\w+-\w+-\w+\.bin|\w+\.part", path.name) for path in paths)
-        and all(max(path.stat().st_atime, path.stat().st_mtime) < limit for path in paths)
-        and any(_read(path) is not None for path in paths)
-    )
+    are_named_like_ours = all(path.is_file() and _FILE_NAME.fullmatch(path.name) for path in paths)
+    return are_named_like_ours and any(_read(path) is not None for path in paths)
 
 
 def _read(path: Path) -> bytes | None:

@@ -7,6 +7,7 @@ import functools
 import threading
 import warnings
 from collections.abc import Callable
+from types import ModuleType
 
 from ..language import FLOAT, Memory, Record, Routine, ScalarKind
 from . import cache
@@ -35,17 +36,15 @@ def locate(routine: Routine, scalar: ScalarKind = FLOAT) -> int:
 
 
 @functools.cache
-def _start_backend() -> None:
+def _backend() -> ModuleType:
     with importing_numba():
-        from . import backend  # noqa: F401
+        from . import backend
     cache.prune()
+    return backend
 
 
 def _load_or_compile(routine: Routine, scalar: ScalarKind) -> int:
-    _start_backend()
-    from . import backend
-
-    name = _name(routine, scalar)
+    backend, name = _backend(), _name(routine, scalar)
     if (code := cache.read(name)) is not None:
         return backend.load_routine(code)
     address, code = backend.compile_routine(routine, scalar)
