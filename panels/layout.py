@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import textwrap
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -13,24 +12,10 @@ from ..rbsim_addon import features
 from ..rbsim_addon.blender.owners import Owner, is_bone
 from ..rbsim_addon.properties.body import ONE_FREEDOM
 from ..rbsim_addon.scene.hierarchy import active_body, body_of
+from .sidebar import Sidebar as Sidebar
+from .sidebar import paragraph as paragraph
 
 MOST_WARNINGS_SHOWN = 5
-
-
-class Sidebar(bpy.types.Panel):
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "rbsim"
-
-
-def paragraph(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, icon: Any = "NONE") -> None:
-    """Draw text wrapped to the region's width, since Blender's labels do not wrap."""
-    points = context.region.width / (context.preferences.system.ui_scale or 1)
-    column = layout.column(align=True)
-    column.scale_y = 0.8
-    for line in textwrap.wrap(text, max(int((points - (60 if icon == "NONE" else 85)) / 5.8), 12)):
-        column.label(text=line, icon=icon, translate=False)
-        icon = "NONE" if icon == "NONE" else "BLANK1"
 
 
 def readout(layout: bpy.types.UILayout, label: str, *values: str) -> None:

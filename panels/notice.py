@@ -1,14 +1,14 @@
-"""All that is shown when the add-on and the engine do not match."""
+"""All that is shown when the add-on does not match its engine, or Blender's Python."""
 
 import sys
 
 import bpy
 
-from .layout import Sidebar, paragraph
+from .sidebar import Sidebar, paragraph
 
 
 class RBSIM_PT_notice(Sidebar):
-    bl_label = "rbsim Needs a Restart"
+    bl_label = "rbsim Cannot Start"
     problem = ""
 
     def draw(self, context: bpy.types.Context) -> None:

@@ -6,12 +6,13 @@ do only what its own model lacks, which may include cutting up concave meshes. B
 
 from __future__ import annotations
 
+import functools
 import os
 import pickle
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from pathlib import Path
 from typing import IO
 
 import bpy
@@ -19,19 +20,30 @@ import bpy
 import rbsim
 import rbsim.compiler
 
+from . import compile_worker
 from .blender.redraw import redraw_sidebars
+from .blender.shared_wheels import EXTENSION, with_remedy
 
 CACHE_VARIABLE = "RBSIM_CACHE_DIR"
 WATCH_SECONDS = 0.25
-_PRECOMPILE = """
-import pickle, sys, warnings, rbsim
-warnings.simplefilter("error", rbsim.compiler.CacheWarning)
-rbsim.compiler.precompile(pickle.load(sys.stdin.buffer))
+# Runs the script that its first argument names. The others are folders of DLLs, which Python takes from no variable.
+_LAUNCHER = """
+import os, runpy, sys
+for folder in sys.argv[2:]:
+    os.add_dll_directory(folder)
+runpy.run_path(sys.argv[1], run_name="__main__")
 """
 
 
+def _runtime_folders() -> list[str]:
+    """Where Blender for Windows keeps the C++ runtime. blender.exe finds it there, but its python.exe does not."""
+    # It is beside 4.2/python/bin/python.exe.
+    folders = [blender / "blender.crt" for blender in Path(sys.executable).parents[3:4]]
+    return [str(folder) for folder in folders if sys.platform == "win32" and folder.is_dir()]
+
+
 class Worker:
-    """Runs Python in the background, with a pickled order as its input. By default it precompiles a model.
+    """Runs a script in the background, with a pickled order as its input. By default it precompiles a model.
 
     Attributes:
         failure: why the last run failed; empty if it did not.
@@ -40,17 +52,21 @@ class Worker:
     def __init__(
         self,
         complaint: str,
-        arguments: Sequence[str] = ("-c", _PRECOMPILE),
+        script: str = compile_worker.__file__,
         advice: str = " Press Bake to try again.",
     ) -> None:
-        self._arguments, self._advice = arguments, advice
+        self._script, self._advice = script, advice
         self._complaint, self.failure = complaint, ""
         self._running: tuple[subprocess.Popen[bytes], IO[bytes]] | None = None
 
     def start(self, wanted: object) -> None:
         self.stop()
+        runtime = _runtime_folders()
         environment = {
             **os.environ,
+            # python.exe itself needs the runtime, before any script can run.
+            "PATH": os.pathsep.join([*runtime, *os.get_exec_path()]),
+            "PYTHONIOENCODING": "utf-8",
             # The bundled wheels are on this process's path only.
             "PYTHONPATH": os.pathsep.join(folder for folder in sys.path if folder),
             CACHE_VARIABLE: str(rbsim.compiler.cache_folder()),
@@ -63,7 +79,7 @@ class Worker:
                 order.seek(0)
                 process = subprocess.Popen(
                     # -P keeps Python files in the working folder from being imported.
-                    [sys.executable, "-P", *self._arguments],
+                    [sys.executable, "-P", "-c", _LAUNCHER, self._script, *runtime],
                     env=environment,
                     stdin=order,
                     stdout=log,
@@ -90,7 +106,8 @@ class Worker:
                 log.seek(0)
                 output = log.read().decode(errors="replace").strip()
                 print(output, file=sys.stderr)
-                last_line = output.splitlines()[-1] if output and process.returncode > 0 else ""
+                # Any other code is a crash, which has nothing to do with what was printed last.
+                last_line = output.splitlines()[-1] if output and process.returncode == 1 else ""
                 self._fail(
                     last_line.split(": ", 1)[-1] or f"its process ended with code {process.returncode}"
                 )
@@ -135,14 +152,34 @@ class Preparation:
 
 def use_own_cache_folder() -> None:
     """Keep compiled code with the extension's user data, unless the user chose a place."""
-    extension = __name__.rsplit(".", 2)[0]
-    if extension.startswith("bl_ext.") and not os.environ.get(CACHE_VARIABLE):
-        rbsim.compiler.set_cache_folder(bpy.utils.extension_path_user(extension, path="cache", create=True))
+    if EXTENSION.startswith("bl_ext.") and not os.environ.get(CACHE_VARIABLE):
+        rbsim.compiler.set_cache_folder(bpy.utils.extension_path_user(EXTENSION, path="cache", create=True))
 
 
 def start_if_needed() -> None:
-    if not (whole_engine.is_running() or rbsim.compiler.is_ready()):
-        whole_engine.start(None)
+    try:
+        if not (whole_engine.is_running() or rbsim.compiler.is_ready()):
+            whole_engine.start(None)
+    except rbsim.compiler.NumbaError as error:
+        whole_engine.failure = with_remedy(error)
+
+
+def problem() -> str:
+    """Why the engine cannot be compiled; empty if nothing is known against it."""
+    return (
+        _numba_problem(tuple(addon.module for addon in bpy.context.preferences.addons))
+        or whole_engine.failure
+    )
+
+
+@functools.lru_cache(maxsize=1)
+def _numba_problem(addons: tuple[str, ...]) -> str:
+    """Reading the versions is too slow for each redraw, and they change only with the enabled add-ons."""
+    try:
+        rbsim.compiler.check_numba()
+    except rbsim.compiler.NumbaError as error:
+        return with_remedy(error)
+    return ""
 
 
 def stop() -> None:

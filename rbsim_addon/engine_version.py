@@ -1,15 +1,33 @@
-"""Whether the engine that Python has loaded is the one that this add-on was built with."""
+"""Whether this is the zip for Blender's Python, and the engine that is loaded is the one that came in it."""
 
+import json
+import sys
 from pathlib import Path
 
+# The build writes these two. A checkout has neither, and takes any Python and engine.
 STAMP = Path(__file__).with_name("engine_version.txt")
+ZIPS = Path(__file__).with_name("zips.json")
 
 
 def mismatch() -> str | None:
-    """What is wrong with the loaded engine and how to mend it, or None if it is the right one.
+    """What is wrong with the installation and how to mend it, or None if nothing is."""
+    return _wrong_zip() or _wrong_engine()
 
-    A checkout has no stamp, and takes any engine.
-    """
+
+def _wrong_zip() -> str | None:
+    """Most versions of Blender refuse such a zip themselves; 4.2.0 does not."""
+    if not ZIPS.exists():
+        return None
+    zips, python = json.loads(ZIPS.read_text(encoding="utf-8")), "{}.{}".format(*sys.version_info)
+    if zips["this"] == python:
+        return None
+    problem = f"This zip of rbsim is for Python {zips['this']}, but this Blender has Python {python}."
+    if python not in zips["names"]:
+        return f"{problem} There is no zip for that, so use an official build of Blender."
+    return f"{problem} Uninstall rbsim, restart Blender, and install {zips['names'][python]}."
+
+
+def _wrong_engine() -> str | None:
     remedy = "Restart Blender. If this stays, uninstall rbsim, restart, and install the zip for your system."
     try:
         import rbsim

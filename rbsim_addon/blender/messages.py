@@ -9,9 +9,10 @@ from contextlib import contextmanager
 import rbsim
 
 from .owners import Owner, name_of, title_of
+from .shared_wheels import with_remedy
 from .units import Units
 
-FAILURES = (rbsim.ModelError, rbsim.SimulationError)
+FAILURES = (rbsim.ModelError, rbsim.SimulationError, rbsim.compiler.NumbaError)
 
 
 def warn(owner: Owner, message: str) -> None:
@@ -29,6 +30,8 @@ def refusal(owner: Owner, message: str) -> rbsim.ModelError:
 
 
 def explain(trouble: Exception, units: Units) -> str:
+    if isinstance(trouble, rbsim.compiler.NumbaError):
+        return with_remedy(trouble)
     time = getattr(trouble, "time", None)
     return str(trouble) if time is None else f"Frame {units.frame_at(time):.0f}: {trouble}"
 

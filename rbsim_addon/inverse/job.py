@@ -57,7 +57,7 @@ class Background:
     """
 
     def __init__(self) -> None:
-        self._worker = compiling.Worker("The search failed", [worker.__file__], advice="")
+        self._worker = compiling.Worker("The search failed", worker.__file__, advice="")
         self._folder: tempfile.TemporaryDirectory[str] | None = None
         self.kind: type[Job] | None = None
         self.share, self._order = 0.0, b""

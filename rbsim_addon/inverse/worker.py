@@ -39,7 +39,7 @@ def main() -> None:
     with Path(folder, "steps").open("a", encoding="utf-8", buffering=1) as steps:
         try:
             answer = search(pickle.loads(order), lambda share, line: print(share, line, file=steps))
-        except (rbsim.ModelError, rbsim.SimulationError) as refusal:
+        except (rbsim.ModelError, rbsim.SimulationError, rbsim.compiler.NumbaError) as refusal:
             answer = refusal
     Path(folder, "answer").write_bytes(pickle.dumps(answer))
 

@@ -34,7 +34,7 @@ class RBSIM_PG_session(bpy.types.PropertyGroup):
 
     @property
     def compile_error(self) -> str:
-        return compiling.whole_engine.failure
+        return compiling.problem()
 
     @property
     def bake_is_outdated(self) -> bool:

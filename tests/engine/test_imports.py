@@ -12,8 +12,8 @@ ROOT = Path(__file__).parents[2]
 # Lowest first. A layer imports only from those before it.
 ENGINE = "_version errors kernels spec rotations geometry spatial model formats run inverse presets"
 ENGINE += " compiler plots __init__ cli __main__"
-ADDON = "__init__ engine_version blender compiling scene properties shapes rig features translate baking"
-ADDON += " authoring inverse overlays live status registration"
+ADDON = "__init__ engine_version blender compile_worker compiling scene properties shapes rig features"
+ADDON += " translate baking authoring inverse overlays live status registration"
 LAYERS = {"rbsim": ENGINE.split(), "addon.rbsim_addon": ADDON.split()}
 FOLDERS = {"rbsim": "engine/rbsim"} | {
     f"addon.{name}": name for name in ("rbsim_addon", "operators", "panels")
