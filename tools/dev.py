@@ -7,12 +7,14 @@ import argparse
 import sys
 
 from rbsim_dev.bench import PARTS, bench
-from rbsim_dev.build import build
+from rbsim_dev.blenders import any_blender
+from rbsim_dev.build import DIST, build
 from rbsim_dev.commands import DevError
 from rbsim_dev.demo import demo
 from rbsim_dev.environments import BPY
 from rbsim_dev.lint import lint
 from rbsim_dev.platforms import PLATFORMS, this_platform
+from rbsim_dev.repository import write_index
 from rbsim_dev.suites import SUITES, run_suites
 
 
@@ -27,18 +29,23 @@ def make_parser() -> argparse.ArgumentParser:
     command.add_argument("--preset", default="gyroscope", help="default: gyroscope")
 
     command = add("test", "run the tests", "Other arguments go to pytest.")
-    command.add_argument("--suite", action="append", choices=SUITES, help="default: all but oldest")
+    command.add_argument(
+        "--suite", action="append", choices=SUITES, help="default: all but oldest and windows"
+    )
     command.add_argument(
         "--bpy", action="append", choices=list(BPY), help="default: one whose Python is here"
     )
-    command.add_argument("--all", action="store_true", help="default to every suite, bpy and platform's zip")
+    command.add_argument(
+        "--all", action="store_true", help="default to every suite, test, bpy and platform's zip"
+    )
     command.add_argument("--no-skips", action="store_true", help="fail if a test is skipped")
 
     command = add("lint", "run ruff and mypy")
     command.add_argument("--fix", action="store_true", help="let ruff mend and format what it can")
 
-    command = add("build", "put the engine's wheel and the extension's zips in dist/")
+    command = add("build", "put the engine's wheel, the extension's zips and their index in dist/")
     command.add_argument("--platform", action="append", choices=["this", *PLATFORMS], help="default: all")
+    command.add_argument("--index", action="store_true", help="write index.json even with --platform")
 
     command = add("bench", "run the benchmarks", "Other arguments go to benchmarks/run.py.")
     command.add_argument("--part", action="append", choices=PARTS, help="default: all")
@@ -56,6 +63,8 @@ def run(options: argparse.Namespace, others: list[str]) -> None:
         lint(options.fix)
     elif options.command == "build":
         build([this_platform() if name == "this" else name for name in options.platform or PLATFORMS])
+        if options.index or not options.platform:
+            write_index(DIST, any_blender())
     else:
         bench(options.part or PARTS, others)
 

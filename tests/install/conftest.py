@@ -24,7 +24,9 @@ def pytest_addoption(parser):
 def pytest_generate_tests(metafunc):
     if "platform" in metafunc.fixturenames:
         every = metafunc.config.getoption("every_platform")
-        metafunc.parametrize("platform", list(PLATFORMS) if every else [this_platform()])
+        names = PLATFORMS if every else [this_platform()]
+        pairs = [(name, python) for name in names for python in PLATFORMS[name].pythons]
+        metafunc.parametrize(("platform", "python"), pairs)
     if "blender" in metafunc.fixturenames:
         modules = [pytest.param(version, id=f"bpy-{version}") for version in metafunc.config.getoption("bpy")]
         executable = pytest.param("executable", marks=pytest.mark.executable)
@@ -56,8 +58,21 @@ def scratch(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def extension(scratch):
-    [path] = build([this_platform()], scratch("dist"))
+def zips(scratch):
+    """This platform's, by their version of Python."""
+    return dict(
+        zip(PLATFORMS[this_platform()].pythons, build([this_platform()], scratch("dist")), strict=True)
+    )
+
+
+@pytest.fixture(scope="session")
+def extension(zips, blender):
+    return zips[blender.python]
+
+
+@pytest.fixture(scope="session")
+def wheel(zips):
+    [path] = zips["3.13"].parent.glob("*.whl")
     return path
 
 

@@ -1,5 +1,7 @@
-"""What the zips and the wheel hold. This is all that is checked for other platforms than this one."""
+"""What the zips and the wheel hold. For most platforms this is all that is checked."""
 
+import csv
+import io
 import tomllib
 import zipfile
 from email import message_from_bytes
@@ -15,19 +17,22 @@ SYSTEMS = {"linux": "manylinux", "windows": "win", "macos": "macosx"}
 PROCESSORS = {"x64": ("x86_64", "amd64"), "arm64": ("aarch64", "arm64")}
 
 
-@pytest.fixture
-def wheel(extension):
-    [path] = extension.parent.glob("*.whl")
-    return path
-
-
-def test_each_zip_holds_the_wheels_of_its_platform(platform, wheel, scratch):
-    path = build_zip(platform, wheel, scratch(platform))
+def test_each_zip_holds_the_wheels_of_its_platform_and_python(platform, python, wheel, scratch):
+    path = build_zip(platform, python, wheel, scratch(platform))
     with zipfile.ZipFile(path) as archive:
         names = archive.namelist()
         manifest = tomllib.loads(archive.read(MANIFEST).decode())
         stamp = archive.read("rbsim_addon/engine_version.txt").decode()
         assert b"GNU GENERAL PUBLIC LICENSE" in archive.read("LICENSE")
+        for name in manifest["wheels"]:
+            with zipfile.ZipFile(io.BytesIO(archive.read(name.removeprefix("./")))) as inner:
+                [record] = [each for each in inner.namelist() if each.endswith(".dist-info/RECORD")]
+                listed = {row[0] for row in csv.reader(inner.read(record).decode().splitlines()) if row}
+                assert listed >= {each.filename for each in inner.infolist() if not each.is_dir()}
+                assert not [each for each in listed if ".data/platlib/" in each], (
+                    "Blender 4.2 would lose these"
+                )
+    path.unlink()
     assert manifest["platforms"] == [platform]
     assert sorted(manifest["wheels"]) == sorted(f"./{name}" for name in names if name.endswith(".whl"))
     assert not [
@@ -44,12 +49,12 @@ def test_each_zip_holds_the_wheels_of_its_platform(platform, wheel, scratch):
         elif package in ("numba", "llvmlite", "manifold3d", "coacd"):
             assert all(tag.platform.startswith(SYSTEMS[system]) for tag in tags)
             assert all(tag.platform.endswith(PROCESSORS[processor]) for tag in tags)
-    pythons = ["cp313"] if platform == "windows-arm64" else ["cp311", "cp313"]
+    own = f"cp{python.replace('.', '')}"
     assert found == {
         *((name, "py3") for name in ("rbsim", "trimesh", "pycollada", "python-dateutil", "tzdata")),
         *((name, "py3") for name in ("beautifulsoup4", "soupsieve", "typing-extensions", "platformdirs")),
-        *([] if platform in ("windows-arm64", "macos-x64") else [("coacd", "cp39")]),
-        *((name, python) for name in ("numba", "llvmlite", "manifold3d") for python in pythons),
+        *([] if platform in ("windows-arm64", "macos-x64") else [("coacd", own)]),
+        *((name, own) for name in ("numba", "llvmlite", "manifold3d")),
     }
 
 

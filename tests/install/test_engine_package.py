@@ -38,16 +38,14 @@ def kernels(scratch):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_installed_engine_simulates_from_a_script_and_from_its_command(
-    source, extension, scratch, kernels
-):
+def test_the_installed_engine_simulates_from_a_script_and_from_its_command(source, wheel, scratch, kernels):
     home = scratch("home")
     python = python_in(home / "venv")
     output([sys.executable, "-m", "venv", home / "venv"])
     # Constraints only choose versions: the engine must ask for its dependencies itself.
     numba = PLATFORMS[this_platform()].packages
     (home / "pins.txt").write_text("\n".join([*numba, *([] if OLDEST_NUMBA[0] in numba else [NUMPY])]))
-    package = git_url(scratch("repository")) if source == "git" else next(extension.parent.glob("*.whl"))
+    package = git_url(scratch("repository")) if source == "git" else wheel
     output([python, "-m", "pip", "install", "--no-compile", "--constraint", "pins.txt", package], folder=home)
 
     origin, position = json.loads(output([python, "-c", FALL], kernels, home).splitlines()[-1])

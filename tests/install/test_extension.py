@@ -81,6 +81,11 @@ def test_the_baked_gyroscope_precesses_without_the_extension(playback):
     assert (math.hypot(x, y), z) == pytest.approx((ARM, z0), abs=1e-6)
 
 
+@pytest.mark.exhaustive
+def test_a_box_and_a_concave_plate_are_prepared_by_the_worker_and_land(profile):
+    assert profile.ask("contact.py") == pytest.approx([0.25, 0.15], abs=0.01)
+
+
 def test_the_stills_and_the_video_hold_every_frame(baked, playback):
     assert len(list((baked / "stills").glob("*.png"))) == playback["video_frames"] == FRAMES
     assert playback["still_size"] == playback["video_size"] == SIZE
@@ -110,12 +115,12 @@ def test_a_failed_bake_exits_non_zero_and_saves_nothing(profile, tmp_path, argum
 
 
 @pytest.fixture(scope="session")
-def changed_extension(scratch):
+def changed_extension(scratch, blender):
     source = scratch("source")
     copy_files(ROOT, (*ADDON, *ENGINE, MANIFEST), source)
     with (source / "engine/rbsim/__init__.py").open("a", encoding="utf-8") as file:
         file.write('__doc__ = "changed"\n')
-    [path] = build([this_platform()], scratch("dist"), source)
+    [path] = build([this_platform()], scratch("dist"), source, [blender.python])
     return path
 
 

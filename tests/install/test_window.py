@@ -10,11 +10,11 @@ from rbsim_dev.system_libraries import on_virtual_display
 
 
 @pytest.mark.executable
-def test_baking_and_live_mode_work_and_survive_every_interruption(extension, scratch):
+def test_baking_and_live_mode_work_and_survive_every_interruption(zips, scratch):
     if not os.environ.get("BLENDER"):
         pytest.skip("set BLENDER to the path of a Blender executable to test its window")
     blender, profile = Blender.executable(os.environ["BLENDER"]), scratch("window")
-    blender.install(extension, profile)
+    blender.install(zips[blender.python], profile)
     options = ["--enable-event-simulate", "--window-geometry", "0", "0", "900", "700", "--python"]
     command = on_virtual_display([blender.program, *options, ROOT / "tests/install/scripts/window.py"])
     said = output(command, {**in_profile(profile), "RBSIM_CACHE_DIR": str(scratch("cache"))})

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from .commands import ROOT, DevError, UnavailableError, output, say
 from .environments import BPY, BPY_WITH_NUMBA, default_bpy
+from .platforms import PLATFORMS, this_platform
 from .system_libraries import require_system_libraries
 
 OLDEST_BLENDER = (4, 2)
@@ -22,27 +23,39 @@ MODULE_COMMANDS = ROOT / "tools" / "bpy_command.py"
 class Blender:
     program: Path
     is_module: bool
+    # Its version of Python, which decides the zip that it needs.
+    python: str
 
     @classmethod
     def module(cls, version: str) -> Blender:
         """The bpy module with nothing added, as a user's Blender has no Numba."""
         require_system_libraries()
-        return cls(BPY[version].python(), is_module=True)
+        program = BPY[version].python()
+        return cls(program, is_module=True, python=_python_version([program, "-c"]))
 
     @classmethod
     def executable(cls, name: str) -> Blender:
         program = shutil.which(name)
         if program is None:
             raise DevError(f"There is no program '{name}'. Set BLENDER to the path of Blender's executable.")
-        found = re.search(r"Blender (\d+)\.(\d+)", output([os.path.abspath(program), "--version"]))
+        path = Path(os.path.abspath(program))
+        found = re.search(r"Blender (\d+)\.(\d+)", output([path, "--version"]))
         if found is None or (int(found[1]), int(found[2])) < OLDEST_BLENDER:
             raise DevError(f"'{program}' is not Blender 4.2 or later. Set BLENDER to one that is.")
-        return cls(Path(os.path.abspath(program)), is_module=False)
+        python, wanted = (
+            _python_version([path, "--background", "--python-expr"]),
+            PLATFORMS[this_platform()].pythons,
+        )
+        if python not in wanted:
+            raise DevError(f"'{program}' has Python {python}, and the zips are for {' and '.join(wanted)}.")
+        return cls(path, is_module=False, python=python)
 
     def script(self, path: Path, *arguments: str | Path) -> list[str | Path]:
         """The command line that runs a script, which finds its arguments after `--`."""
-        before = [] if self.is_module else ["--background", "--python-exit-code", "1", "--python"]
-        return [self.program, *before, path, "--", *arguments]
+        before: list[str | Path] = (
+            [MODULE_COMMANDS] if self.is_module else ["--background", "--python-exit-code", "1"]
+        )
+        return [self.program, *before, "--python", path, "--", *arguments]
 
     def command(self, *arguments: str | Path) -> list[str | Path]:
         """The command line of `blender -b -c ...`."""
@@ -58,6 +71,12 @@ class Blender:
 def in_profile(profile: Path) -> dict[str, str]:
     """The variables that keep Blender in this folder, which must exist, or Blender uses the user's own."""
     return {"BLENDER_USER_RESOURCES": str(profile)}
+
+
+def _python_version(command: Sequence[str | Path]) -> str:
+    with tempfile.TemporaryDirectory() as profile:
+        ask = "import sys; print('Its Python is %d.%d' % sys.version_info[:2])"
+        return output([*command, ask], in_profile(Path(profile))).partition("Its Python is ")[2].split()[0]
 
 
 def any_blender() -> Blender:

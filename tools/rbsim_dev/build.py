@@ -8,16 +8,19 @@ import re
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from .commands import ROOT, STATE, DevError, output, say
+from .commands import ROOT, DevError, output, say
 from .environments import BUILD
-from .platforms import PLATFORMS
+from .platforms import PLATFORMS, PYTHONS
+from .wheels import dependency_wheels
 
 ADDON = ("__init__.py", "LICENSE", "rbsim_addon", "operators", "panels")
 ENGINE = ("pyproject.toml", "engine")
 MANIFEST = "blender_manifest.toml"
+DIST = ROOT / "dist"
+INDEX = "index.json"
 VERSION_FILE = "engine/rbsim/_version.py"
 
 
@@ -71,53 +74,50 @@ def build_wheel(target: Path, source: Path = ROOT) -> Path:
     return target / f"rbsim-{version}-py3-none-any.whl"
 
 
-def dependency_wheels(platform: str) -> list[Path]:
-    """The other wheels of one platform's zip, downloaded once."""
-    tag, packages, pythons = PLATFORMS[platform]
-    # pip does not take a wheel for an older Linux unless it is told to.
-    tags = [f"--platform={name}" for name in (tag, tag.replace("manylinux_2_28", "manylinux2014"))]
-    wheels: list[Path] = []
-    for python in pythons:
-        for package in packages:
-            folder = STATE / "wheels" / f"{package.replace('==', '-')}-{python}-{tag}"
-            if not folder.exists():
-                say(f"Downloading {package} for {platform}, Python {python}")
-                # Renamed when whole, so that an interrupted download is never shipped.
-                partial = folder.with_name(f"{folder.name}.partial")
-                shutil.rmtree(partial, ignore_errors=True)
-                wanted = ["--only-binary=:all:", *tags, f"--python-version={python}", package]
-                output([BUILD.python(), "-m", "pip", "download", "--no-deps", "--dest", partial, *wanted])
-                partial.rename(folder)
-            wheels += folder.glob("*.whl")
-    # A pure wheel serves both versions of Python.
-    return list({wheel.name: wheel for wheel in wheels}.values())
+def zip_name(version: str, platform: str, python: str) -> str:
+    return f"rbsim-{version.partition('+')[0]}-{platform.replace('-', '_')}-python{python}.zip"
 
 
-def build_zip(platform: str, engine: Path, target: Path, source: Path = ROOT) -> Path:
-    wheels = {f"wheels/{wheel.name}": wheel for wheel in (engine, *dependency_wheels(platform))}
+def build_zip(platform: str, python: str, engine: Path, target: Path, source: Path = ROOT) -> Path:
+    wheels = {engine.name: engine.read_bytes(), **dependency_wheels(platform, python)}
     version = engine.name.split("-")[1]
+    names = {each: zip_name(version, platform, each) for each in PLATFORMS[platform].pythons}
     # Keys of the top level must come before the manifest's first table.
-    listed = json.dumps([f"./{name}" for name in wheels], indent=2)
+    listed = json.dumps([f"./wheels/{name}" for name in wheels], indent=2)
     manifest = f'platforms = ["{platform}"]\nwheels = {listed}\n\n'
     manifest += (source / MANIFEST).read_text(encoding="utf-8")
-    path = target / f"rbsim-{version.partition('+')[0]}-{platform.replace('-', '_')}.zip"
+    path = target / names[python]
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         archive.writestr(MANIFEST, manifest)
         archive.writestr("rbsim_addon/engine_version.txt", version)
+        archive.writestr("rbsim_addon/zips.json", json.dumps({"this": python, "names": names}))
         for name in files_of(source, ADDON):
             archive.write(source / name, name)
         for name, wheel in wheels.items():
-            archive.write(wheel, name, zipfile.ZIP_STORED)
+            archive.writestr(f"wheels/{name}", wheel, zipfile.ZIP_STORED)
     return path
 
 
-def build(platforms: Iterable[str], target: Path = ROOT / "dist", source: Path = ROOT) -> list[Path]:
-    """Put the engine's wheel and a zip for each platform in `target`, and return the zips."""
+def _remove_outdated(target: Path, version: str) -> None:
+    """An index holds each zip's hash, and Blender cannot choose between the zips of two releases."""
+    (target / INDEX).unlink(missing_ok=True)
+    current = {zip_name(version, platform, python) for platform in PLATFORMS for python in PYTHONS}
+    for path in target.glob("rbsim-*.zip"):
+        if path.name not in current:
+            path.unlink()
+
+
+def build(
+    platforms: Iterable[str], target: Path = DIST, source: Path = ROOT, pythons: Collection[str] = PYTHONS
+) -> list[Path]:
+    """Put the engine's wheel and a zip for each platform and Python in `target`, and return the zips."""
     target.mkdir(parents=True, exist_ok=True)
     engine = build_wheel(target, source)
     say(f"Built {engine}")
+    _remove_outdated(target, engine_version(source))
     zips = []
     for platform in platforms:
-        zips.append(build_zip(platform, engine, target, source))
-        say(f"Built {zips[-1]} ({zips[-1].stat().st_size / 1e6:.0f} MB)")
+        for python in (each for each in PLATFORMS[platform].pythons if each in pythons):
+            zips.append(build_zip(platform, python, engine, target, source))
+            say(f"Built {zips[-1]} ({zips[-1].stat().st_size / 1e6:.0f} MB)")
     return zips

@@ -7,7 +7,7 @@ import shutil
 from .blenders import any_blender, in_profile
 from .build import build
 from .commands import ROOT, STATE, DevError, say, status
-from .platforms import this_platform
+from .platforms import PLATFORMS, this_platform
 
 FRAMES = ("1", "96")
 RESOLUTION = ("640", "360")
@@ -15,11 +15,11 @@ RESOLUTION = ("640", "360")
 
 def demo(preset: str) -> None:
     blender = any_blender()
-    [extension] = build([this_platform()])
+    zips = dict(zip(PLATFORMS[this_platform()].pythons, build([this_platform()])))
     profile = STATE / "demo-profile"
     shutil.rmtree(profile, ignore_errors=True)
     say(f"Installing it in {profile}, with {blender.program}")
-    blender.install(extension, profile)
+    blender.install(zips[blender.python], profile)
 
     say(f"Baking and rendering '{preset}'. The first bake also compiles the engine")
     folder = ROOT / "dist" / "demo"
@@ -34,4 +34,6 @@ def demo(preset: str) -> None:
         raise DevError(f"Blender baked the scene but did not write {video}.")
     say(f"Scene: {scene}")
     say(f"Video: {video}")
-    say(f"To use rbsim in your own Blender, drop this on its window: {extension}")
+    say("To use rbsim in your own Blender, drop its zip on the window. Blender 4.2 to 5.0 have Python 3.11:")
+    for path in zips.values():
+        say(str(path))

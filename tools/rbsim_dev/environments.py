@@ -20,6 +20,10 @@ def python_in(folder: Path) -> Path:
     return folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
+def kernel_cache() -> Path:
+    return Path(os.environ.get("RBSIM_CACHE_DIR", STATE / "kernels"))
+
+
 @dataclass(frozen=True)
 class Environment:
     name: str
@@ -38,8 +42,7 @@ class Environment:
 
     def run_on_checkout(self, arguments: Sequence[str], extra: Mapping[str, str] | None = None) -> int:
         """Run Python so that it, and any process that it starts, takes the engine from the checkout."""
-        kernels = os.environ.get("RBSIM_CACHE_DIR", STATE / "kernels")
-        engine = {"PYTHONPATH": str(ROOT / "engine"), "RBSIM_CACHE_DIR": str(kernels)}
+        engine = {"PYTHONPATH": str(ROOT / "engine"), "RBSIM_CACHE_DIR": str(kernel_cache())}
         return status([self.python(), *arguments], {**engine, **(extra or {})})
 
     def has_wheels(self) -> bool:
@@ -94,6 +97,7 @@ PYTEST = "pytest==9.2.0"
 # Only the command uses it, so the zips leave it out.
 TQDM = "tqdm==4.70.2"
 NUMPY = "numpy==2.4.6"
+OLDEST_NUMPY = "numpy==1.24.4"
 MATPLOTLIB = "matplotlib==3.11.2"
 NOT_INTEL_MAC = "sys_platform != 'darwin' or platform_machine == 'arm64'"
 ROBOTS = "example-robot-data==6.0.0"
@@ -127,7 +131,7 @@ PEERS = Environment(
 # Blender 4.2's numpy, the Intel Macs' Numba, and no SciPy.
 OLDEST = Environment(
     "oldest",
-    (PYTEST, "numpy==1.24.4", TQDM, *OLDEST_NUMBA, *EVERYWHERE, f"{COACD[0]}; {NOT_INTEL_MAC}"),
+    (PYTEST, OLDEST_NUMPY, TQDM, *OLDEST_NUMBA, *EVERYWHERE, f"{COACD[0]}; {NOT_INTEL_MAC}"),
     pythons=("3.11",),
     platforms=tuple(name for name in PLATFORMS if name != "windows-arm64"),
 )
@@ -147,6 +151,13 @@ BPY = {
         ("bpy==5.2.6", NUMPY),
         pythons=("3.13",),
         platforms=("linux-x64", "windows-x64", "windows-arm64", "macos-arm64"),
+    ),
+    # The oldest that the manifest admits, which knows nothing of the Python that a wheel is for.
+    "4.2": Environment(
+        "bpy-4.2",
+        ("bpy==4.2.0", OLDEST_NUMPY),
+        pythons=("3.11",),
+        platforms=("linux-x64", "windows-x64", "macos-arm64", "macos-x64"),
     ),
 }
 # The same with what the checkout needs.

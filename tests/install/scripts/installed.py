@@ -6,9 +6,6 @@ import sys
 
 import bpy
 
-if not bpy.app.binary_path:
-    bpy.ops.wm.read_userpref()
-
 report = {"numba_is_loaded": "numba" in sys.modules, "can_bake": "bake" in dir(bpy.ops.rbsim)}
 for name in ("rbsim", "numba", "llvmlite", "numpy"):
     found = importlib.util.find_spec(name)

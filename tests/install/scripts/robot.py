@@ -6,9 +6,6 @@ from pathlib import Path
 
 import bpy
 
-if not bpy.app.binary_path:
-    bpy.ops.wm.read_userpref()
-
 original, copy = sys.argv[-2:]
 report = {}
 for path in (original, copy):
