@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from .commands import STATE, DevError, UnavailableError, output, say
@@ -47,6 +47,17 @@ def find_python(version: str) -> list[str] | None:
     return None
 
 
+def _conda() -> str | None:
+    return shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
+
+
+def conda_create(folder: Path, arguments: Sequence[str]) -> None:
+    if (conda := _conda()) is None:
+        raise UnavailableError(f"Getting {arguments[-1]} needs micromamba, mamba or conda on the path.")
+    channel = ["--override-channels", "--channel", "conda-forge"]
+    output([conda, "create", "--yes", "--prefix", folder, *channel, *arguments])
+
+
 def get_python(version: str, uv: Callable[[], Path]) -> list[str]:
     """Find this version, or put one under .dev with conda or uv. `uv` gives a Python that has uv."""
     if found := find_python(version):
@@ -54,9 +65,8 @@ def get_python(version: str, uv: Callable[[], Path]) -> list[str]:
     say(f"Getting Python {version}, which this machine lacks")
     advice = f"Install Python {version}, with its venv module, and run this again."
     try:
-        if conda := shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda"):
-            channel = ["--override-channels", "--channel", "conda-forge"]
-            output([conda, "create", "--yes", "--prefix", FETCHED / version, *channel, f"python={version}"])
+        if _conda():
+            conda_create(FETCHED / version, [f"python={version}"])
         else:
             output([uv(), "-m", "uv", "python", "install", "--no-bin", "--install-dir", FETCHED, version])
     except DevError as error:

@@ -14,8 +14,16 @@ from .blenders import run_with_bpy
 from .commands import DevError, say, status
 from .environments import BPY, INSTALL, OLDEST, PEERS, default_bpy
 from .platforms import this_platform
+from .wine import run_on_windows_zip
 
-SUITES = ("engine", "oldest", "blender", "install")
+SUITES = ("engine", "oldest", "blender", "install", "windows")
+WITHOUT_PEERS = ("tests/engine", "--ignore=tests/engine/peers")
+# The engine comes from the installed zip, not from the checkout. A test that hangs ends the run, and is named.
+UNDER_WINE = (
+    *("-o", "pythonpath=tests/engine"),
+    *("-o", "faulthandler_timeout=300", "-o", "faulthandler_exit_on_timeout=true"),
+    *("-m", "not not_under_wine"),
+)
 
 
 class Run(NamedTuple):
@@ -28,14 +36,33 @@ def _runs(suites: Sequence[str], bpy_versions: Sequence[str], everything: bool) 
     if "engine" in suites:
         yield Run("engine", PEERS.run_on_checkout, ["tests/engine"])
     if "oldest" in suites:
-        yield Run("oldest", OLDEST.run_on_checkout, ["tests/engine", "--ignore=tests/engine/peers"])
+        yield Run("oldest", OLDEST.run_on_checkout, [*WITHOUT_PEERS])
     if "blender" in suites:
-        for version in bpy_versions:
+        for version in bpy_versions or _default_bpys(everything, without="4.2"):
             yield Run(f"blender, bpy {version}", partial(run_with_bpy, version), ["tests/blender"])
     if "install" in suites:
-        selection = ["tests/install", *(f"--bpy={version}" for version in bpy_versions)]
-        selection += ["--every-platform"] if everything else []
+        selection = [
+            "tests/install",
+            *(f"--bpy={version}" for version in bpy_versions or _default_bpys(everything)),
+        ]
+        selection += ["--every-platform"] if everything else ["-m", "not exhaustive"]
         yield Run("install", lambda arguments: status([INSTALL.python(), *arguments]), selection)
+    if "windows" in suites:
+        for name, tests in (("add-on", ("tests/windows",)), ("engine", WITHOUT_PEERS)):
+            start = partial(run_on_windows_zip, shares_kernels=name == "engine")
+            yield Run(f"windows, {name}", start, [*tests, *UNDER_WINE])
+
+
+def _default_bpys(everything: bool, without: str | None = None) -> list[str]:
+    versions = BPY if everything else filter(None, [default_bpy()])
+    return [version for version in versions if version != without]
+
+
+def _all_suites() -> list[str]:
+    if this_platform() == "linux-x64":
+        return list(SUITES)
+    say("NOT RUN: the windows suite, which uses Wine on linux-x64")
+    return [suite for suite in SUITES if suite != "windows"]
 
 
 def _default_suites() -> list[str]:
@@ -73,9 +100,8 @@ def run_suites(
     allow_skips: bool,
 ) -> None:
     """Run the suites, even after a failure, and end with a line for each. Empty lists choose the defaults."""
-    suites = suites or (SUITES if everything else _default_suites())
-    bpy_versions = bpy_versions or list(BPY if everything else filter(None, [default_bpy()]))
-    if "blender" in suites and not bpy_versions:
+    suites = suites or (_all_suites() if everything else _default_suites())
+    if "blender" in suites and not (bpy_versions or default_bpy()):
         raise DevError(f"tests/blender needs bpy, which has no wheels for {this_platform()}.")
     lines, failed = [], []
     for run in _runs(suites, bpy_versions, everything):

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from .commands import UnavailableError, output, say
+from .commands import ROOT, UnavailableError, output, say
 
 # Debian's package for each.
 LIBRARIES = {
@@ -53,10 +53,19 @@ def on_virtual_display(command: Sequence[str | Path]) -> list[str | Path]:
     return ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1280x800x24", *command]
 
 
+def require_wine() -> None:
+    if not (shutil.which("wine") and shutil.which("wineserver")):
+        _install("The tests for Windows need Wine", ["wine", "wine64"])
+
+
 def _install(need: str, packages: Sequence[str]) -> None:
     if sys.platform != "linux" or os.geteuid() != 0 or not shutil.which("apt-get"):
         raise UnavailableError(f"{need}. On Debian and Ubuntu: sudo apt-get install {' '.join(packages)}")
     say(f"Installing the system packages: {' '.join(packages)}")
-    output(["apt-get", "update"])
-    install = ["apt-get", "install", "--yes", "--no-install-recommends", *packages]
-    output(install, {"DEBIAN_FRONTEND": "noninteractive"})
+    # Two suites may run side by side, and a second apt would fail rather than wait.
+    apt: list[str | Path] = ["flock", ROOT / "tools" / "dev.py", "apt-get"]
+    output([*apt, "update"])
+    output(
+        [*apt, "install", "--yes", "--no-install-recommends", *packages],
+        {"DEBIAN_FRONTEND": "noninteractive"},
+    )

@@ -67,7 +67,7 @@ def test_other_files_are_refused(run, tmp_path):
 
 
 def test_a_failed_write_names_the_file(run, tmp_path):
-    with pytest.raises(FileNotFoundError, match=r"nowhere.run\.csv"):
+    with pytest.raises(FileNotFoundError, match=r"nowhere[/\\]+run\.csv"):
         run.save_csv(tmp_path / "nowhere" / "run.csv")
 
 

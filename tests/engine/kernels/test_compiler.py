@@ -30,7 +30,8 @@ def python(tmp_path):
     )
 
     def run(code, cache=tmp_path / "cache"):
-        environment = {**os.environ, "PYTHONPATH": str(tmp_path), "RBSIM_CACHE_DIR": str(cache)}
+        path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
+        environment = {**os.environ, "PYTHONPATH": path, "RBSIM_CACHE_DIR": str(cache)}
         return subprocess.run(
             [sys.executable, "-c", code],
             env=environment,

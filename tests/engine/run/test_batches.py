@@ -96,7 +96,15 @@ def test_sweep_with_contact():
 
 
 @pytest.mark.parametrize(
-    "executor", [None, ThreadPoolExecutor, lambda: ProcessPoolExecutor(1, get_context("spawn"))]
+    "executor",
+    [
+        None,
+        ThreadPoolExecutor,
+        pytest.param(
+            lambda: ProcessPoolExecutor(1, get_context("spawn")),
+            marks=pytest.mark.not_under_wine(reason="any ProcessPoolExecutor hangs there"),
+        ),
+    ],
 )
 def test_one_bad_run_does_not_sink_the_others(executor):
     stiffnesses, names = [1, 4, 1e9, 9, -1, 16], [("block", "stiffness")]
