@@ -12,7 +12,12 @@ import pytest
 import rbsim
 from rbsim.cli import main
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs modes, links and limits on a file's size")
+
+def posix_only(test):
+    reason = "needs modes, links and limits on a file's size"
+    return pytest.mark.not_under_wine(reason=reason)(
+        pytest.mark.skipif(os.name != "posix", reason=reason)(test)
+    )
 
 
 def robot(size, extra_meshes=0):
