@@ -13,7 +13,7 @@ from scenery import add_box, add_primitive, make_body, read_spec
 import rbsim
 
 FIRST_USE = """
-import sys, time, bpy, rbsim, rbsim.compiler
+import os, sys, time, bpy, rbsim, rbsim.compiler
 from checkout import extension, module
 from scenery import add_tumbler, read_spec
 
@@ -49,6 +49,8 @@ try:
     assert not rbsim.compiler.is_ready(rbsim.presets.tippe_top().compile())
 finally:
     extension.unregister()
+if bpy.app.version < (4, 3):
+    os._exit(0)  # That module would crash at exit.
 """
 
 
