@@ -50,7 +50,8 @@ _HANDLERS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.load_post, upgrade.upgrade_file),
     (bpy.app.handlers.save_pre, upgrade.upgrade_file),
     (bpy.app.handlers.save_pre, move_watch.keep_all_moves),
-    (bpy.app.handlers.depsgraph_update_post, move_watch.note_new_shapes),
+    (bpy.app.handlers.depsgraph_update_pre, move_watch.before_update),
+    (bpy.app.handlers.depsgraph_update_post, move_watch.after_update),
     (bpy.app.handlers.frame_change_pre, move_watch.keep_moves),
     (bpy.app.handlers.frame_change_post, move_watch.note_frame),
     *(

@@ -27,11 +27,7 @@ _NUDGE = 2.0**-6
 
 def moved_parts(owner: Owner, curves: OwnerCurves, frame: float) -> set[str]:
     """The parts of its Placement that the user has changed since Blender last set them from the baked curves."""
-    off: dict[str, list[tuple[bpy.types.FCurve, float]]] = {}
-    for (path, index), curve in curves.baked.items():
-        if path != MODE and fcurves.is_in_effect(curve):
-            off.setdefault(path, []).append((curve, getattr(owner, path)[index]))
-    off = {path: pairs for path, pairs in off.items() if not _frames_with(pairs, [frame])}
+    off = _off_curves(owner, curves, frame)
     if not off or not keyability.plays_plainly(owner):
         return set()
     # It may still show another frame, being hidden or in another scene too; or a key that was set for one.
@@ -40,6 +36,11 @@ def moved_parts(owner: Owner, curves: OwnerCurves, frame: float) -> set[str]:
     old = bake_record.as_left(owner).keyed(curves.playing, frame)
     is_applied = has_other_landmarks(owner) and (moved or keeps_geometry(owner, old, Channels.shown(owner)))
     return set(map(part_of, off if is_applied else moved))
+
+
+def is_off_its_curves(owner: Owner, curves: OwnerCurves, frame: float) -> bool:
+    """A quick first look at what `moved_parts` decides."""
+    return bool(_off_curves(owner, curves, frame))
 
 
 def follow(owner: Owner, curves: OwnerCurves, frame: float, parts: set[str], copies: actions.Copies) -> None:
@@ -69,6 +70,17 @@ def follow(owner: Owner, curves: OwnerCurves, frame: float, parts: set[str], cop
     if has_new_keys:
         _rekey(owner, left, change, has_new_turns)
         Channels.shown(owner).keyed(bake_record.curves_of(owner).baked, frame).write(owner)
+
+
+def _off_curves(
+    owner: Owner, curves: OwnerCurves, frame: float
+) -> dict[str, list[tuple[bpy.types.FCurve, float]]]:
+    """Each property that differs from its baked curves, with those curves and its own values."""
+    found: dict[str, list[tuple[bpy.types.FCurve, float]]] = {}
+    for (path, index), curve in curves.baked.items():
+        if path != MODE and fcurves.is_in_effect(curve):
+            found.setdefault(path, []).append((curve, getattr(owner, path)[index]))
+    return {path: pairs for path, pairs in found.items() if not _frames_with(pairs, [frame])}
 
 
 def _frames_with(pairs: list[tuple[bpy.types.FCurve, float]], frames: list[float]) -> list[float]:

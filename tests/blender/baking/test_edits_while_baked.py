@@ -112,7 +112,7 @@ def test_applying_the_transform_of_an_empty_leaves_its_parts_where_they_were(sce
 
 
 @pytest.mark.parametrize("frame", [1, 10])
-@pytest.mark.parametrize("then", ["bake", "scrub", "reopen", "clear"])
+@pytest.mark.parametrize("then", ["bake", "scrub", "play", "update", "reopen", "clear"])
 def test_a_move_by_hand_moves_the_whole_motion(scene, tmp_path, frame, then):
     body = add_brick()
     bake()
@@ -124,6 +124,10 @@ def test_a_move_by_hand_moves_the_whole_motion(scene, tmp_path, frame, then):
         bpy.ops.rbsim.clear_bake()
         assert (*body.location, *body.delta_location) == pytest.approx((3, 2, 3, 0, 0, 0))
     elif then != "bake":
+        if then in ("play", "update"):
+            scene.frame_current += then == "play"
+            body.update_tag(refresh={"TIME"})
+            bpy.context.view_layer.update()
         scene = reopen(tmp_path / "moved.blend") if then == "reopen" else scene
         body = bpy.data.objects["Tumbler"]
         np.testing.assert_allclose(path_of(body), expected, atol=1e-5)
@@ -164,6 +168,20 @@ def test_a_pose_that_is_keyed_while_baked_joins_the_users_keys(scene, mode):
         np.testing.assert_allclose([world_at(ball, 1), world_at(ball, 3)], [start, keyed], atol=1e-3)
     assert ball.rotation_mode == mode
     assert world_at(ball, 30)[:3, 3] == pytest.approx((2, 0, 3))
+
+
+def test_dragging_a_key_that_was_just_set_is_no_move(scene):
+    body = add_brick()
+    bake()
+    start = world_at(body, 1)
+    scene.frame_set(10)
+    body.location.x = 7
+    bpy.context.view_layer.update()
+    body.keyframe_insert("location")
+    bpy.context.view_layer.update()
+    next(point for point in curves.curves_of(body)[0].keyframe_points if point.co.x == 10).co.y = 8
+    bpy.context.view_layer.update()
+    assert (world_at(body, 10)[0, 3], world_at(body, 1).tolist()) == (8, start.tolist())
 
 
 def test_a_key_that_is_set_for_another_frame_is_no_move(scene):

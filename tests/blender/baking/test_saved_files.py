@@ -8,7 +8,7 @@ import pytest
 from armatures import bone_at
 from checkout import module
 from every_setting import FOLDER, plain
-from scenery import add_tumbler, bake, snapshot, world_at
+from scenery import add, add_tumbler, bake, reopen, snapshot, world_at
 
 VERSION = module("rbsim_addon.scene.file_format").VERSION
 each_format = pytest.mark.parametrize("version", range(1, VERSION + 1))
@@ -39,13 +39,38 @@ def test_every_stored_setting_reads_back(version):
 @each_format
 def test_a_stored_scene_bakes_as_it_did(version):
     scene = open_format(version)
-    assert not module("rbsim_addon.baking.freshness").is_outdated(scene)
+    assert not scene.rbsim.is_outdated
     stored = poses(scene)
     bpy.ops.rbsim.clear_bake()
     assert sum(np.abs(pose - stored[name]).max() > 0.01 for name, pose in poses(scene).items()) > 30
     bake()
     for name, pose in poses(scene).items():
         assert pose == pytest.approx(stored[name], abs=1e-3), name
+
+
+@each_format
+def test_a_stored_bake_takes_edits_and_notices_them(version):
+    scene = open_format(version)
+    thrown, kite = bpy.data.objects["Thrown"], bpy.data.objects["Kite"]
+    bpy.data.objects["Floor"].data.flip_normals()
+    assert scene.rbsim.is_outdated and scene.rbsim.format_version == VERSION
+    scene.frame_set(3)
+    thrown.location.y = 7
+    thrown.keyframe_insert("location")
+    kite.location.x += 2
+    kite.animation_data.action.name = "Take"
+    bpy.ops.rbsim.clear_bake()
+    assert (world_at(thrown, 3)[1, 3], world_at(kite, 1)[0, 3]) == pytest.approx((7, 2))
+    assert bpy.data.actions["Take"].use_fake_user
+
+
+def test_a_free_body_of_format_1_still_starts_with_its_animated_parents_speed(tmp_path):
+    scene, hand = open_format(1), bpy.data.objects["Hook"]
+    add_tumbler("Ball", parent=hand)
+    add_tumbler("Loose", parent=add("Still"))
+    scene.rbsim.format_version = 1
+    reopen(tmp_path / "old.blend")
+    assert [bpy.data.objects[name].rbsim.use_parent_motion for name in ("Ball", "Loose")] == [True, False]
 
 
 @pytest.mark.parametrize("operator", ["bake", "clear_bake", "make_bodies", "copy_settings"])

@@ -47,6 +47,15 @@ def test_check_scene_finds_bones_and_faults_that_have_no_fix():
     assert doll.data.bones.active.name == "head"
 
 
+def test_the_result_says_which_part_of_the_angular_momentum_is_kept(scene):
+    add_tumbler()
+    bake()
+    assert scene.rbsim.result.angular_momentum_scope == ""
+    bpy.data.objects["Tumbler"].rbsim.joint = "SPHERICAL"
+    bake()
+    assert scene.rbsim.result.angular_momentum_scope == "about the vertical"
+
+
 def busy_scene():
     hook, box = add("Hook"), add_tumbler()
     key(hook, "location", f1=(0, 0, 1), f20=(1, 0, 1))
