@@ -90,7 +90,7 @@ class Environment:
 
 def site_packages(python: Path) -> Path:
     ask = "import sysconfig; print(sysconfig.get_path('purelib'))"
-    return Path(output([python, "-X", "utf8", "-c", ask]).strip())
+    return Path(output([python, "-X", "utf8", "-c", ask]).strip()).resolve()
 
 
 PYTEST = "pytest==9.2.0"
