@@ -31,7 +31,7 @@ def import_robot(context: bpy.types.Context, path: str, found: list[str], **opti
             raise rbsim.ModelError(f"Cannot read {path!r}: {error.strerror}.") from None
         # URDF says nothing of gravity, so the scene keeps its own.
         spec.gravity = tuple(typed_vector(scene.gravity) * scene.use_gravity)
-        rig = add_spec(context, spec, origin)
+        rig = add_spec(context, spec, origin, frame_size=0.2)
         for name, obj in rig.objects.items():
             _prepare_link(obj, spec.bodies[name])
     for obj in rig.collection.objects:
@@ -44,8 +44,6 @@ def import_robot(context: bpy.types.Context, path: str, found: list[str], **opti
 
 def _prepare_link(obj: bpy.types.Object, body: rbsim.Body) -> None:
     obj.rbsim.use_gravity, obj.rbsim.motor.use_pose = True, obj.rbsim.motor.enabled
-    obj.empty_display_size *= 0.4
-    obj.rbsim.size.display = obj.empty_display_size
     if body.parent and not isinstance(body.joint, rbsim.Free | rbsim.Planar | rbsim.Spherical):
         # Moving a link by hand would move its joint's zero, and not pose it.
         obj.lock_location = obj.lock_rotation = obj.lock_scale = (True, True, True)

@@ -31,7 +31,7 @@ def steps(scene: bpy.types.Scene) -> Iterator[str]:
     instances = presence.instances_with_bodies(scene, present)
     copied = {obj for instance in instances for obj in instance.objects if _is_simulated(obj)}
     copied |= {obj for instance in instances for obj in instance.chain}
-    simulated = set(filter(_is_simulated, present))
+    simulated = set(filter(_has_a_part_to_play, filter(_is_simulated, present)))
     tools, known = presence.tools_among(present | copied), growth.Known()
 
     def describe(obj: bpy.types.Object) -> tuple[object, ...]:
@@ -81,6 +81,15 @@ def _walk(
 
 def _is_simulated(obj: bpy.types.Object) -> bool:
     return bool(hierarchy.body_at(obj) or skeleton.bodies_in(obj))
+
+
+def _has_a_part_to_play(obj: bpy.types.Object) -> bool:
+    """A camera, a light or a decoration that rides on a body has none."""
+    settings = obj.rbsim
+    has_shape = obj.type in SURFACE_TYPES or obj.is_instancer or bool(obj.modifiers)
+    is_blade = has_shape and hierarchy.rotor_of(obj) is not None
+    is_solid = has_shape and settings.use_shape
+    return bool(settings.enabled or settings.rotor.enabled or is_blade or is_solid or skeleton.bodies_in(obj))
 
 
 def _blobs(simulated: set[bpy.types.Object], present: set[bpy.types.Object]) -> set[bpy.types.Object]:

@@ -108,6 +108,10 @@ class ThoroughReader(Reader):
             if isinstance(block, bpy.types.Lattice):
                 self.add_numbers(block.points, "co_deform", 3)
 
+    def add_settings(self, group: Any, prefix: str) -> None:
+        if not prefix.endswith(("motor.", "rotor.", "attitude.")) or group.enabled:
+            super().add_settings(group, prefix)
+
     def add_value(self, path: str, value: Any) -> None:
         if isinstance(value, _READ_BLOCKS):
             self._blocks[value] = None
@@ -134,6 +138,7 @@ class ThoroughReader(Reader):
     def _add_world(self, scene: Any) -> None:
         self._add_animation(scene)
         self.add(units := Units.of(scene), units.stretch)
+        self.add(scene.render.use_simplify and scene.render.simplify_subdivision_render)
         for name in ("use_gravity", "gravity"):
             self.add_value(name, getattr(scene, name))
 

@@ -84,7 +84,8 @@ def is_baked(curve: bpy.types.FCurve) -> bool:
 
 
 def is_in_effect(curve: bpy.types.FCurve) -> bool:
-    return not (curve.mute or curve.is_empty or (curve.group and curve.group.mute))
+    # An action with slots plays a muted group.
+    return not (curve.mute or curve.is_empty or (not _HAS_SLOTS and curve.group and curve.group.mute))
 
 
 def changes(curve: bpy.types.FCurve) -> bool:

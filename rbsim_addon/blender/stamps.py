@@ -51,7 +51,7 @@ def changes(curve: bpy.types.FCurve) -> Changes:
     now, then = places(curve), np.column_stack([_read(curve, _FRAME), _read(curve, _VALUE)])
     is_added = (then[:, None] == _UNSTAMPED).all(axis=2).any(axis=1) & (now != then).any(axis=1)
     is_moved, is_set = ((now != then) & ~is_added[:, None]).T
-    if curve.modifiers or is_moved.any() or is_set.sum() > max(2, len(now) / 2):
+    if curve.modifiers or is_moved.any() or (is_set.all() and len(now) > 2):
         return Changes([], True)
     return Changes(np.flatnonzero(is_added | is_set).tolist(), False)
 

@@ -15,7 +15,7 @@ from ..baking import clearing
 from ..blender import actions, fcurves, messages, stamps, track_keys
 from ..blender.owners import Owner, owners_of, path_in
 from ..blender.units import Units
-from ..scene import keyability
+from ..scene import backup, keyability
 
 # Whose controls a spare channel holds: the name of the setting that lists such channels.
 Kind = Literal["own", "solved"]
@@ -60,7 +60,9 @@ def bring_back(scene: bpy.types.Scene, kind: Kind) -> None:
         keyability.check_editable(fcurves.animated_by(owner))
     for owner in owners:
         obj = fcurves.animated_by(owner)
-        if fcurves.action_of(obj):
+        if fcurves.action_of(obj) and obj.rbsim.backup.has_curves:
+            backup.detach(obj, actions.Copies())
+        elif fcurves.action_of(obj):
             actions.unshare(obj)
         for channel in _listed(owner, kind):
             _swap(owner, channel, "solved" if kind == "own" else "own")

@@ -69,7 +69,5 @@ class RBSIM_PG_size(bpy.types.PropertyGroup):
     had_parent: BoolProperty(name="Had a Parent", options={"HIDDEN"})
     mount: FloatVectorProperty(name="Scale of Its Parent", options={"HIDDEN"})
     world: FloatVectorProperty(name="Scale in the World", options={"HIDDEN"})
-    display: FloatProperty(name="Display Size", default=1, options={"HIDDEN"})
     part: StringProperty(name="Part That Was Measured", options={"HIDDEN"})
-    mesh: FloatProperty(name="Size of Its Mesh", options={"HIDDEN"})
-    parent_mesh: FloatProperty(name="Size of Its Parent's Mesh", options={"HIDDEN"})
+    measures: FloatVectorProperty(name="Measures", size=4, options={"HIDDEN"})

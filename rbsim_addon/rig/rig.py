@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import bpy
@@ -50,12 +50,17 @@ class ReadRig(Rig):
     present: set[bpy.types.Object]
     bodies: dict[str, BodySource] = field(default_factory=dict)
     mounts: dict[str, str | None] = field(default_factory=dict)
+    _joint_names: set[str] = field(default_factory=set)
     _scales: growth.Known = field(default_factory=dict)
 
     def add_body(self, source: BodySource) -> None:
         """Add a body to the Spec. Its holder must be there already, unless that is a bone or a stand-in."""
         holder, joint = source.holder(), source.joint()
         self.mounts[source.name] = holder.name
+        if joint.name in self._joint_names:
+            # A copy of a robot has the same names as the first, and its objects have names of their own.
+            joint = replace(joint, name=None)
+        self._joint_names.add(joint.name or source.name)
         if isinstance(joint, rbsim.Free) and not source.starts_with_holder():
             holder = self.parents.past_stand_ins(holder)
         place = self.parents.frame_in(holder, source.start)

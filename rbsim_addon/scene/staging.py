@@ -8,9 +8,10 @@ from typing import Any
 
 import bpy
 
-from ..blender import fcurves
+from ..blender import fcurves, modifiers
 from ..blender.owners import owners_in
 from . import backup, edits, file_format, hierarchy, presence, skeleton
+from .timeline import followed_by
 
 
 @contextmanager
@@ -26,8 +27,12 @@ def staged(context: bpy.types.Context) -> Iterator[set[bpy.types.Object]]:
         # Entered first, so that the frame comes back last, and with it what the bake shows.
         undo.enter_context(back_to_this_frame(scene))
         _reveal(undo, scene, view_layer, needed)
-        baked = [obj for obj in needed if obj.rbsim.backup.is_baked and fcurves.strips_of(obj)]
-        undo.enter_context(backup.lifted(baked))
+        # What Blender evaluates must not depend on the last bake.
+        followed = {
+            link for obj in needed for target in followed_by(obj) for link in hierarchy.lineage(target)
+        }
+        evaluated = followed.union(filter(fcurves.strips_of, needed))
+        undo.enter_context(backup.lifted([obj for obj in evaluated if obj.rbsim.backup.is_baked]))
         scene.frame_set(scene.frame_start)
         yield present
 
@@ -77,8 +82,14 @@ def _reveal(
     unseen = [obj for obj in needed if not obj.visible_get(view_layer=view_layer)]
     shown = {collection for obj in needed for collection in _instanced_by(obj)}
     members = {obj for collection in shown for obj in collection.objects}
-    for obj in needed | members:
+    shaping = list(needed | members)
+    known = set(shaping)
+    for obj in shaping:
         _as_rendered(undo, obj)
+        shaping += (operands := modifiers.operands(obj) - known)
+        known |= operands
+    if scene.render.use_simplify:
+        _change(undo, scene.render, "simplify_subdivision", scene.render.simplify_subdivision_render)
     for collection in shown:
         _change(undo, collection, "hide_viewport", False)
     for obj in unseen:
@@ -105,13 +116,17 @@ def _instanced_by(obj: bpy.types.Object) -> Iterable[bpy.types.Collection]:
 def _as_rendered(undo: ExitStack, obj: Any) -> None:
     if animation := obj.animation_data:
         for curve in (*fcurves.curves_of(obj), *fcurves.curves_in_strips(obj), *animation.drivers):
-            if curve.data_path == "hide_viewport":
+            if curve.data_path.endswith(("hide_viewport", ".show_viewport")):
                 _change(undo, curve, "mute", True)
     _change(undo, obj, "hide_viewport", False)
     for modifier in obj.modifiers:
         _change(undo, modifier, "show_viewport", modifier.show_render)
         if modifier.type in ("SUBSURF", "MULTIRES"):
             _change(undo, modifier, "levels", modifier.levels or modifier.render_levels)
+    for node in (node for tree in modifiers.node_trees(obj) for node in tree.nodes):
+        if node.bl_idname == "GeometryNodeIsViewport":
+            # Muted, it gives False.
+            _change(undo, node, "mute", True)
 
 
 def _change(undo: ExitStack, struct: Any, name: str, value: object) -> None:

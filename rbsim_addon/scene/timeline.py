@@ -6,6 +6,7 @@ through its frames, which is slower.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Iterable
 
 import bpy
@@ -16,10 +17,12 @@ from rbsim.rotations import Rotation
 
 from ..blender import fcurves, matrices, messages, sampling
 from ..blender.owners import Owner, path_in
-from ..blender.transform_channels import KEYABLE_PATHS, Channel, Channels
+from ..blender.transform_channels import KEYABLE_PATHS, MODE, Channel, Channels
 from ..blender.units import Array, Units, typed_vector
 from . import bake_record, hierarchy
 from .unbaked_poses import Pose, Poses, active_constraints, has_socket
+
+_TRANSFORM = re.compile("location|rotation_|matrix_")
 
 # Picks one pose out of those at some frame.
 Place = Callable[[Poses], Pose]
@@ -159,14 +162,24 @@ class Timeline:
                 raise messages.refusal(
                     obj, f"has a driver on {curve.data_path} that fails. Mend or delete it."
                 )
-        for constraint in active_constraints(obj):
-            target = getattr(constraint, "target", None)
-            if any(map(hierarchy.moves, hierarchy.lineage(target))):
+        for target in followed_by(obj, paths):
+            if hierarchy.can_be_pushed(target):
                 messages.warn(
                     obj,
-                    f"follows {target.name!r}, which is simulated, so this bake sees it follow the last "
-                    "one. Parent it instead.",
+                    f"follows {target.name!r}, whose simulated motion is ignored here: the run sees it unbaked. "
+                    "Use parenting, a gear or feedback instead.",
                 )
+
+
+def followed_by(obj: bpy.types.Object, paths: Collection[str] | None = None) -> list[bpy.types.Object]:
+    """The objects whose transforms its constraints and drivers read: all, or those that bear on some paths."""
+    constraints = active_constraints(obj) if paths is None or MODE in paths else []
+    found = [getattr(constraint, "target", None) for constraint in constraints]
+    for curve in _drivers(obj, paths):
+        for variable in curve.driver.variables:
+            is_transform = variable.type != "SINGLE_PROP" or _TRANSFORM.match(variable.targets[0].data_path)
+            found += [target.id for target in variable.targets if is_transform]
+    return [target for target in found if isinstance(target, bpy.types.Object)]
 
 
 def _keyed(obj: bpy.types.Object, paths: Collection[str]) -> dict[Channel, bpy.types.FCurve]:
@@ -175,9 +188,9 @@ def _keyed(obj: bpy.types.Object, paths: Collection[str]) -> dict[Channel, bpy.t
     return {(path, curve.array_index): curve for path, curve in found if path in paths}
 
 
-def _drivers(obj: bpy.types.Object, paths: Collection[str]) -> list[bpy.types.FCurve]:
+def _drivers(obj: bpy.types.Object, paths: Collection[str] | None) -> list[bpy.types.FCurve]:
     drivers = obj.animation_data.drivers if obj.animation_data else ()
-    return [curve for curve in drivers if curve.data_path in paths and not curve.mute]
+    return [curve for curve in drivers if (paths is None or curve.data_path in paths) and not curve.mute]
 
 
 def _is_mixed(obj: bpy.types.Object, paths: Collection[str]) -> bool:

@@ -21,8 +21,13 @@ from ..scene import body_settings, extents, file_format, growth
 FACTORY_RANGE = (1, 250)
 
 
-def add_spec(context: bpy.types.Context, spec: rbsim.Spec, origin: Sequence[float] = (0, 0, 0)) -> BuiltRig:
-    """Build a Spec's objects in a new collection, with its origin at `origin`, and select them."""
+def add_spec(
+    context: bpy.types.Context, spec: rbsim.Spec, origin: Sequence[float] = (0, 0, 0), frame_size: float = 0.5
+) -> BuiltRig:
+    """Build a Spec's objects in a new collection, with its origin at `origin`, and select them.
+
+    `frame_size` is how large each body's Empty is drawn, as a share of the body.
+    """
     scene = context.scene
     file_format.check(scene)
     file_format.stamp(scene)
@@ -33,7 +38,7 @@ def add_spec(context: bpy.types.Context, spec: rbsim.Spec, origin: Sequence[floa
 
     # Bodies come first, so that no shape takes a body's name.
     for name, body in spec.bodies.items():
-        parent, size = rig.objects[body.parent] if body.parent else None, 0.5 * extents.size(body)
+        parent, size = rig.objects[body.parent] if body.parent else None, frame_size * extents.size(body)
         obj = build_objects.add_frame(rig, name, parent, body.position, Rotation(body.orientation), size)
         rig.objects[name] = obj
     known: growth.Known = {}

@@ -9,7 +9,7 @@ import bpy
 from ..blender import fcurves, messages, modifiers
 from ..blender.transform_channels import KEYABLE_PATHS, SCALE_PATHS
 from ..rig.rig import ReadRig
-from ..scene import bake_record, hierarchy
+from ..scene import bake_record, hierarchy, presence
 from ..scene.timeline import can_move
 
 # How many objects a warning names.
@@ -75,6 +75,9 @@ def _scatters_bodies(obj: bpy.types.Object) -> bool:
 
 def _deforms(obj: bpy.types.Object) -> bool:
     if modifiers.changes_by_itself(obj):
+        return True
+    shown = presence.shown_collection(obj)
+    if shown and any(_changes_place(each) or modifiers.changes_by_itself(each) for each in shown.all_objects):
         return True
     own = set(hierarchy.lineage(obj))
     for operand in modifiers.operands(obj) if obj.modifiers else ():

@@ -52,7 +52,7 @@ def test_a_stored_scene_bakes_as_it_did(version):
 def test_a_stored_bake_takes_edits_and_notices_them(version):
     scene = open_format(version)
     thrown, kite = bpy.data.objects["Thrown"], bpy.data.objects["Kite"]
-    bpy.data.objects["Floor"].data.flip_normals()
+    bpy.data.objects["Puck"].data.flip_normals()
     assert scene.rbsim.is_outdated and scene.rbsim.format_version == VERSION
     scene.frame_set(3)
     thrown.location.y = 7

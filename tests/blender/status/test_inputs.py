@@ -175,6 +175,8 @@ def test_looks_and_names_of_takes_are_no_inputs(scene):
     bake()
     key(body, "color", f1=(1, 0, 0, 1), f9=(0, 1, 0, 1))
     floor.keyframe_insert("hide_render")
+    key(add("Camera", bpy.data.cameras.new("Camera"), parent=body), "location", f1=(0, 0, 1), f9=(0, 0, 2))
+    body.rbsim.motor.effort = 3
     floor.data.materials.append(bpy.data.materials.new("Wood"))
     floor.data.shade_smooth()
     floor.data.uv_layers.new()

@@ -3,7 +3,18 @@
 import bpy
 import pytest
 from armatures import add_armature
-from scenery import add, add_box, add_collection, add_tumbler, bake, key, make_body, select, warnings_shown
+from scenery import (
+    add,
+    add_box,
+    add_collection,
+    add_tumbler,
+    bake,
+    key,
+    make_body,
+    select,
+    warnings_shown,
+    world_at,
+)
 
 
 def add_floor():
@@ -75,6 +86,19 @@ def moving_instance():
     add("Copy", instance_type="COLLECTION", instance_collection=asset)
 
 
+def keyed_inside_an_instance():
+    key(lid := add_box("Lid"), "location", f1=(0, 0, -9), f9=(1, 0, -9))
+    make_body(
+        add("Set", instance_type="COLLECTION", instance_collection=add_collection("Set", lid)), joint="FIXED"
+    )
+
+
+def driven_by_a_body():
+    driver = add_floor().driver_add("location", 0).driver
+    driver.type, variable = "SUM", driver.variables.new()
+    variable.type, variable.targets[0].id = "TRANSFORMS", bpy.data.objects["Tumbler"]
+
+
 def vertex_instances():
     add_floor().parent = add_box("Grid", instance_type="VERTS")
 
@@ -95,6 +119,8 @@ def vertex_instances():
         (blenders_own_body, "'Ground' is only one of Blender's own"),
         (cloth_collider, "'Ground' has Blender's Collision"),
         (moving_instance, "'Ball' moves, so its copy in 'Copy' is ignored"),
+        (keyed_inside_an_instance, "'Set' changes its shape"),
+        (driven_by_a_body, "'Floor' follows 'Tumbler'"),
         (vertex_instances, "'Grid' shows copies of a body"),
     ],
 )
@@ -119,3 +145,14 @@ def test_many_of_a_kind_share_one_warning_and_keys_that_stand_still_get_none(sce
     bake()
     (warning,) = scene.rbsim.result.warnings
     assert warning.text.endswith("'Vortex.004' and 3 more.")
+
+
+def test_what_follows_a_simulated_body_gives_the_same_bake_each_time():
+    add_tumbler()
+    driven_by_a_body()
+    bob = make_body(add_box("Bob", center=(0, 0, -1), parent=bpy.data.objects["Floor"]), joint="SPHERICAL")
+    poses = []
+    for _ in range(2):
+        bake()
+        poses.append(world_at(bob, 25).tolist())
+    assert poses[0] == poses[1]

@@ -233,13 +233,91 @@ def test_a_scaled_robot_moves_as_one_that_was_built_that_large(scene, tmp_path, 
     assert world_at(carriage, 1)[2, 3] == pytest.approx(0.2, abs=1e-5)
 
 
-def test_travel_follows_the_scale_of_a_mechanism_but_not_that_of_one_mesh(scene, tmp_path):
-    frame = make_body(add_box("Frame"), joint="FIXED")
+@pytest.mark.parametrize("root", ["mesh", "empty"])
+def test_travel_follows_the_scale_of_a_mechanism_but_not_that_of_one_mesh(scene, tmp_path, root):
+    frame = make_body(add_box("Frame"), joint="FIXED") if root == "mesh" else add("Frame")
     slider = make_body(
         add_box("Slider", parent=frame, location=(1, 0, 0)), joint="PRISMATIC", lower_limit=-0.5
     )
     slider.scale = (2, 2, 2)
     assert read_spec().bodies["Slider"].joint.limits[0] == -0.5
+    slider.scale = (1, 1, 1)
     frame.scale = (3, 3, 3)
     reopen(tmp_path / "scaled.blend")
     assert read_spec().bodies["Slider"].joint.limits[0] == -1.5
+    select(*bpy.context.scene.objects)
+    bpy.ops.object.transform_apply(location=False, rotation=False)
+    assert read_spec().bodies["Slider"].joint.limits[0] == -1.5
+
+
+def test_two_copies_of_a_robot_bake_and_their_joints_have_names_of_their_own(scene, tmp_path):
+    for scene.cursor.location.y in (0, 5):
+        import_lift(tmp_path)
+    names = read_spec().compile().dof_names
+    assert len(set(names)) == len(names) == 4
+    bake()
+    assert world_at(bpy.data.objects["carriage.001"], 25)[:3, 3] == pytest.approx((0.5, 5, -0.3), abs=1e-4)
+
+
+def key_the_viewport_switch(floor):
+    modifier = floor.modifiers.new("Array", "ARRAY")
+    modifier.relative_offset_displace, modifier.show_viewport = (0, 0, 1), False
+    modifier.keyframe_insert("show_viewport")
+
+
+def switch_by_nodes(floor):
+    tree = floor.modifiers.new("Nodes", "NODES").node_group = bpy.data.node_groups.new(
+        "Tree", "GeometryNodeTree"
+    )
+    for side in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    kinds = (
+        "NodeGroupInput",
+        "GeometryNodeTransform",
+        "GeometryNodeIsViewport",
+        "GeometryNodeSwitch",
+        "NodeGroupOutput",
+    )
+    given, raised, is_viewport, switch, output = map(tree.nodes.new, kinds)
+    raised.inputs["Translation"].default_value = (0, 0, 0.2)
+    for node, socket in (
+        (given, raised.inputs[0]),
+        (switch, output.inputs[0]),
+        *zip((is_viewport, raised, given), switch.inputs, strict=True),
+    ):
+        tree.links.new(node.outputs[0], socket)
+
+
+def hide_an_operands_modifier(floor):
+    other = floor.modifiers.new("Join", "BOOLEAN")
+    other.operation, other.object = "UNION", add_box("Other", (1, 1, 0.2), hide_render=True)
+    key_the_viewport_switch(other.object)
+
+
+@pytest.mark.parametrize("thicken", [key_the_viewport_switch, switch_by_nodes, hide_an_operands_modifier])
+def test_what_only_the_render_has_counts(thicken):
+    thicken(add_floor())
+    assert height_of_a_drop() == pytest.approx(0.35, abs=1e-3)
+    assert not warnings_shown()
+
+
+def test_simplify_counts_as_it_renders(scene):
+    box = make_body(add_box(size=(1, 1, 1)))
+    box.modifiers.new("Smooth", "SUBSURF")
+    smooth = mass_of(box).mass
+    scene.render.use_simplify, scene.render.simplify_subdivision = True, 0
+    assert mass_of(box).mass == smooth < 500
+    bake()
+    scene.render.simplify_subdivision_render = 0
+    assert scene.rbsim.is_outdated and mass_of(box).mass == pytest.approx(1000)
+
+
+def test_a_muted_group_of_curves_counts_as_blender_plays_it(scene):
+    hand = add("Hand")
+    key(hand, "location", f1=(0, 0, 0), f25=(3, 0, 0))
+    curves.curves_of(hand)[0].group.mute = True
+    scene.frame_set(1)
+    ball = make_body(add_box(parent=hand), use_gravity=False)
+    start = world_at(ball, 1)
+    bake()
+    np.testing.assert_allclose(world_at(ball, 25), start, atol=1e-3)

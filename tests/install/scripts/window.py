@@ -153,6 +153,22 @@ def the_quadcopter_is_steered_and_the_take_kept():
     assert is_baked() and (craft().matrix_world.translation - goal).length < 0.1 and target.location == start
 
 
+def a_move_by_hand_outlasts_playback():
+    scene = bpy.context.scene
+    scene.frame_set(1)
+    start = craft().matrix_world.translation.copy()
+    for obj in scene.objects:
+        obj.select_set(obj == craft())
+    yield from tap("G", start)
+    yield from tap("LEFTMOUSE", start + Vector((0, 0, 1.5)))
+    moved = craft().matrix_world.translation.copy()
+    yield from tap("SPACE")
+    yield from until(lambda: scene.frame_current > 2)
+    yield from tap("SPACE")
+    scene.frame_set(1)
+    assert (moved - start).length > 1 and (craft().matrix_world.translation - moved).length < 1e-5
+
+
 def undo():
     press(bpy.ops.ed.undo_push)
     press(bpy.ops.ed.undo_push)
@@ -201,6 +217,7 @@ def steps():
         overlays_draw_and_curves_open,
         a_bake_is_undone_and_another_cancelled,
         the_quadcopter_is_steered_and_the_take_kept,
+        a_move_by_hand_outlasts_playback,
         interruptions_leave_nothing_behind,
     ):
         print(f"{time.monotonic() - BEGAN:.0f} s: {step.__name__}", flush=True)
