@@ -7,6 +7,7 @@ from typing import Literal
 
 import bpy
 
+from ..rbsim_addon.baking import upgrade
 from ..rbsim_addon.blender import messages
 from ..rbsim_addon.blender.units import Units
 from ..rbsim_addon.scene import file_format
@@ -22,6 +23,8 @@ def attempt(
     units, failure = Units.of(context.scene), None
     try:
         with messages.collecting(warnings, units):
+            # The file may have been opened before the extension was enabled.
+            upgrade.upgrade_file()
             outcome = work(warnings)
     except messages.FAILURES as error:
         outcome, failure = {"CANCELLED"}, messages.explain(error, units)

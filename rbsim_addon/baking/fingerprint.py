@@ -10,7 +10,7 @@ from typing import Any
 import bpy
 
 from ..blender import modifiers
-from ..scene import growth, hierarchy, presence, skeleton
+from ..scene import hierarchy, presence, skeleton
 from ..shapes.read_shapes import SURFACE_TYPES
 from .digests import Reader
 from .thorough_digests import ThoroughReader
@@ -32,11 +32,11 @@ def steps(scene: bpy.types.Scene) -> Iterator[str]:
     copied = {obj for instance in instances for obj in instance.objects if _is_simulated(obj)}
     copied |= {obj for instance in instances for obj in instance.chain}
     simulated = set(filter(_has_a_part_to_play, filter(_is_simulated, present)))
-    tools, known = presence.tools_among(present | copied), growth.Known()
+    in_scene = set(scene.objects)
+    tools = presence.tools_among(present | copied)
 
     def describe(obj: bpy.types.Object) -> tuple[object, ...]:
-        factor = growth.of(obj, known) if obj.rbsim.enabled else 1
-        return obj in simulated, obj in copied, obj in tools, bool(obj.users_scene), factor
+        return obj in simulated, obj in copied, obj in tools, obj in in_scene
 
     yield from _walk(scene, ThoroughReader, simulated | copied | _blobs(simulated, present), describe)
 

@@ -13,29 +13,28 @@ from . import fingerprint, freshness
 
 
 def upgrade_file(*_: object) -> None:
-    if any(0 < scene.rbsim.format_version < file_format.VERSION for scene in bpy.data.scenes):
-        _from_format_1()
-
-
-def _from_format_1() -> None:
-    """Format 1 notes neither how a bake left its objects nor how large they were, and its digest misses inputs."""
-    scenes = [scene for scene in bpy.data.scenes if scene.rbsim.format_version == 1 and not scene.library]
     known: growth.Known = {}
-    for scene in scenes:
-        result, objects = scene.rbsim.result, list(filter(keyability.can_change, scene.objects))
-        is_current = result.is_baked and result.fingerprint == fingerprint.of_format_1(scene)
-        edits.adopt_all(objects)
-        meshes = {obj.parent: [obj] for obj in objects if obj.type == "MESH"}
-        for obj in objects:
-            if obj.rbsim.enabled and not obj.rbsim.size.is_noted:
-                growth.note(obj, meshes.get(obj, ()), known)
-            if obj.rbsim.enabled and obj.rbsim.joint == "FREE" and _hangs_from_animation(obj):
-                obj.rbsim.use_parent_motion = True
-        if is_current:
-            result.fingerprint, result.checksum = fingerprint.of(scene), freshness.checksum(scene)
-        if result.is_baked and result.angular_momentum_drift >= 0:
-            result.angular_momentum_scope = "axes not recorded"
-        file_format.stamp(scene)
+    for scene in bpy.data.scenes:
+        if scene.rbsim.format_version == 1 and not scene.library:
+            _from_format_1(scene, known)
+
+
+def _from_format_1(scene: bpy.types.Scene, known: growth.Known) -> None:
+    """Format 1 notes neither how a bake left its objects nor how large they were, and its digest misses inputs."""
+    result, objects = scene.rbsim.result, list(filter(keyability.can_change, scene.objects))
+    is_current = result.is_baked and result.fingerprint == fingerprint.of_format_1(scene)
+    edits.adopt_all(objects)
+    meshes = {obj.parent: [obj] for obj in objects if obj.type == "MESH"}
+    for obj in objects:
+        if obj.rbsim.enabled and not obj.rbsim.size.is_noted:
+            growth.note(obj, meshes.get(obj, ()), known)
+        if obj.rbsim.enabled and obj.rbsim.joint == "FREE" and _hangs_from_animation(obj):
+            obj.rbsim.use_parent_motion = True
+    if is_current:
+        result.fingerprint, result.checksum = fingerprint.of(scene), freshness.checksum(scene)
+    if result.is_baked and result.angular_momentum_drift >= 0:
+        result.angular_momentum_scope = "axes not recorded"
+    file_format.stamp(scene)
 
 
 def _hangs_from_animation(obj: bpy.types.Object) -> bool:

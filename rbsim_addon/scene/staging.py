@@ -32,7 +32,8 @@ def staged(context: bpy.types.Context) -> Iterator[set[bpy.types.Object]]:
             link for obj in needed for target in followed_by(obj) for link in hierarchy.lineage(target)
         }
         evaluated = followed.union(filter(fcurves.strips_of, needed))
-        undo.enter_context(backup.lifted([obj for obj in evaluated if obj.rbsim.backup.is_baked]))
+        baked = [obj for obj in evaluated if obj.rbsim.backup.is_baked and fcurves.action_of(obj)]
+        undo.enter_context(backup.lifted(baked))
         scene.frame_set(scene.frame_start)
         yield present
 
