@@ -279,7 +279,7 @@ def switch_by_nodes(floor):
         "NodeGroupOutput",
     )
     given, raised, is_viewport, switch, output = map(tree.nodes.new, kinds)
-    raised.inputs["Translation"].default_value = (0, 0, 0.2)
+    switch.input_type, raised.inputs["Translation"].default_value = "GEOMETRY", (0, 0, 0.2)
     for node, socket in (
         (given, raised.inputs[0]),
         (switch, output.inputs[0]),
