@@ -124,10 +124,24 @@ def _as_rendered(undo: ExitStack, obj: Any) -> None:
         _change(undo, modifier, "show_viewport", modifier.show_render)
         if modifier.type in ("SUBSURF", "MULTIRES"):
             _change(undo, modifier, "levels", modifier.levels or modifier.render_levels)
-    for node in (node for tree in modifiers.node_trees(obj) for node in tree.nodes):
-        if node.bl_idname == "GeometryNodeIsViewport":
-            # Muted, it gives False.
-            _change(undo, node, "mute", True)
+    for tree in modifiers.node_trees(obj):
+        _deny_viewport(undo, tree)
+
+
+def _deny_viewport(undo: ExitStack, tree: Any) -> None:
+    """Feed False to whatever asks an Is Viewport node."""
+    asking = [
+        (link.from_socket, link.to_socket)
+        for link in tree.links
+        if link.from_node.bl_idname == "GeometryNodeIsViewport" and not (link.is_muted or link.from_node.mute)
+    ]
+    if not asking:
+        return
+    false = tree.nodes.new("FunctionNodeInputBool")
+    undo.callback(tree.nodes.remove, false)
+    for source, target in asking:
+        tree.links.new(false.outputs[0], target)
+        undo.callback(tree.links.new, source, target)
 
 
 def _change(undo: ExitStack, struct: Any, name: str, value: object) -> None:

@@ -294,11 +294,17 @@ def hide_an_operands_modifier(floor):
     key_the_viewport_switch(other.object)
 
 
+def corners_shown():
+    floor = bpy.data.objects["Floor"].evaluated_get(bpy.context.evaluated_depsgraph_get())
+    return [vertex.co[:] for vertex in floor.data.vertices]
+
+
 @pytest.mark.parametrize("thicken", [key_the_viewport_switch, switch_by_nodes, hide_an_operands_modifier])
 def test_what_only_the_render_has_counts(thicken):
     thicken(add_floor())
+    shown = corners_shown()
     assert height_of_a_drop() == pytest.approx(0.35, abs=1e-3)
-    assert not warnings_shown()
+    assert corners_shown() == shown and not (warnings_shown() or bpy.context.scene.rbsim.is_outdated)
 
 
 def test_simplify_counts_as_it_renders(scene):
