@@ -204,8 +204,6 @@ def _hinge_axis(joint: rbsim.Joint) -> Array | None:
 
 
 def _quaternions(orientation: Rotation, spin: Array) -> ChannelCurve:
-    raw = orientation.as_quaternion()
-    flips = np.where(np.einsum("ij,ij->i", raw[1:], raw[:-1]) < 0, -1.0, 1.0)
-    unbroken = raw * np.cumprod(np.concatenate([[1.0], flips]))[:, None]
+    unbroken = matrices.unbroken(orientation.as_quaternion())
     slopes = quaternion_rate(unbroken, spin, frame="body")
     return ChannelCurve("rotation_quaternion", unbroken, slopes, TOLERANCE / 2)

@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 
 from ..blender import fcurves, modifiers
+from ..blender.bulk_values import rows_of
 from ..blender.transform_channels import BONE_PATHS, PATHS, Channels
 from ..blender.units import Units
 from ..scene import bake_record
@@ -113,9 +114,7 @@ class Reader:
                 self.add_value(prefix + name, value)
 
     def add_numbers(self, items: Any, name: str, width: int, kind: type = np.float32) -> None:
-        numbers: Any = np.empty(width * len(items), dtype=kind)
-        items.foreach_get(name, numbers)
-        self.digest.update(numbers.tobytes())
+        self.digest.update(rows_of(items, name, width, kind).tobytes())
 
     def add_socket(self, socket: Any, name: str) -> None:
         if hasattr(socket, name):

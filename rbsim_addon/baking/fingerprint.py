@@ -29,9 +29,9 @@ def steps(scene: bpy.types.Scene) -> Iterator[str]:
     """
     present = presence.objects_in(scene)
     instances = presence.instances_with_bodies(scene, present)
-    copied = {obj for instance in instances for obj in instance.objects if _is_simulated(obj)}
+    copied = {obj for instance in instances for obj in instance.objects if skeleton.is_simulated(obj)}
     copied |= {obj for instance in instances for obj in instance.chain}
-    simulated = set(filter(_has_a_part_to_play, filter(_is_simulated, present)))
+    simulated = set(filter(_has_a_part_to_play, filter(skeleton.is_simulated, present)))
     in_scene = set(scene.objects)
     tools = presence.tools_among(present | copied)
 
@@ -47,7 +47,9 @@ def of(scene: bpy.types.Scene) -> str:
 
 def of_format_1(scene: bpy.types.Scene) -> str:
     present = set(scene.objects)
-    return "".join(_walk(scene, Reader, set(filter(_is_simulated, present)), lambda obj: (obj in present,)))
+    return "".join(
+        _walk(scene, Reader, set(filter(skeleton.is_simulated, present)), lambda obj: (obj in present,))
+    )
 
 
 def _walk(
@@ -77,10 +79,6 @@ def _walk(
         seen |= reader.referred
         yield ""
     yield hashlib.sha256(b"".join(sorted(digests))).hexdigest()
-
-
-def _is_simulated(obj: bpy.types.Object) -> bool:
-    return bool(hierarchy.body_at(obj) or skeleton.bodies_in(obj))
 
 
 def _has_a_part_to_play(obj: bpy.types.Object) -> bool:

@@ -26,13 +26,11 @@ _LOOKS = re.compile(r"(color|hide_|show_|display|visible_|empty_display|pass_ind
 # What a driver may read that changes with the frame, and counts by what makes it change.
 _EVALUATED = re.compile(r"frame_\w+|matrix\w*|dimensions|location|rotation_\w+|head|tail")
 _OF_BONE = ("use_connect", "use_inherit_rotation", "inherit_scale", "use_local_location", "use_deform")
-_OF_OBJECT: tuple[str, ...] = (
+_OF_OBJECT = (
     "instance_type",
     "instance_collection",
     "use_instance_vertices_rotation",
     "parent_vertices",
-)
-_OF_OBJECT += (
     "use_instance_faces_scale",
     "instance_faces_scale",
     "show_only_shape_key",

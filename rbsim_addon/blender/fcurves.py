@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from .bulk_values import rows_of
 from .owners import Owner
 from .units import Array
 
@@ -90,10 +91,9 @@ def is_in_effect(curve: bpy.types.FCurve) -> bool:
 
 def changes(curve: bpy.types.FCurve) -> bool:
     """Whether it plays, and has more than one value."""
-    values = np.empty((3, 2 * len(curve.keyframe_points)), dtype=np.float32)
-    for name, row in zip(("co", "handle_left", "handle_right"), values, strict=True):
-        curve.keyframe_points.foreach_get(name, row)
-    has_range = values.size > 6 and np.ptp(values[:, 1::2]) > 1e-6 * np.abs(values[:, 1::2]).max()
+    keys = curve.keyframe_points
+    values = np.array([rows_of(keys, name, 2)[:, 1] for name in ("co", "handle_left", "handle_right")])
+    has_range = len(keys) > 1 and np.ptp(values) > 1e-6 * np.abs(values).max()
     return is_in_effect(curve) and bool(has_range or curve.modifiers or curve.sampled_points)
 
 
@@ -187,9 +187,7 @@ def put_keys(curve: bpy.types.FCurve, points: NDArray[np.float32], interpolation
 
 
 def has_free_handles(curve: bpy.types.FCurve) -> NDArray[np.bool_]:
-    kinds = np.empty(len(curve.keyframe_points), dtype=np.int32)
-    curve.keyframe_points.foreach_get("handle_left_type", kinds)
-    return np.asarray(kinds == _FREE_HANDLE)
+    return np.asarray(rows_of(curve.keyframe_points, "handle_left_type", kind=np.int32)[:, 0] == _FREE_HANDLE)
 
 
 def _strips(action: bpy.types.Action) -> list[Any]:

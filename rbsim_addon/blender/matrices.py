@@ -23,6 +23,12 @@ def quaternion_of(rotation: Array) -> Array:
     return Rotation.from_matrix(rotation).as_quaternion()
 
 
+def unbroken(quaternions: Array) -> Array:
+    """The same turns, each with the sign that is nearer to the one before."""
+    flips = np.where(np.einsum("ij,ij->i", quaternions[1:], quaternions[:-1]) < 0, -1.0, 1.0)
+    return np.asarray(quaternions * np.cumprod(np.concatenate([[1.0], flips]))[:, None])
+
+
 def is_flat(linear: Array) -> bool:
     return not abs(np.linalg.det(linear)) > 1e-9 * np.linalg.norm(linear, axis=0).prod()
 

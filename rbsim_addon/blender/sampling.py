@@ -14,6 +14,7 @@ import numpy as np
 
 import rbsim
 
+from . import matrices
 from .units import Array, Units, typed_vector
 
 # The most that a Track may stray: this share of its range, and no more than this many metres or radians.
@@ -91,8 +92,7 @@ class _Fitter:
         frames = inner.astype(np.float32).astype(float)
         rows = self._sampler(frames)
         if self._turns:
-            flips = np.where((rows[1:, -4:] * rows[:-1, -4:]).sum(axis=1) < 0, -1, 1)
-            rows[1:, -4:] *= np.cumprod(flips)[:, None]
+            rows[:, -4:] = matrices.unbroken(rows[:, -4:])
         return (frames - start) / (end - start), rows
 
     def set_tolerance(self, rows: Array) -> None:

@@ -14,6 +14,8 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from .bulk_values import rows_of
+
 _FRAME, _VALUE = "period", "back"
 # What those fields hold in a key that was inserted by hand, or added by a script.
 _UNSTAMPED = np.array([(4.1, 1.70158), (0, 0)], dtype=np.float32)
@@ -33,7 +35,7 @@ class Changes(NamedTuple):
 
 def places(curve: bpy.types.FCurve) -> NDArray[np.float32]:
     """The frame and value of each key."""
-    return _read(curve, "co", 2).reshape(-1, 2)
+    return rows_of(curve.keyframe_points, "co", 2)
 
 
 def stamp(curve: bpy.types.FCurve, found: NDArray[np.float32] | None = None) -> None:
@@ -48,7 +50,7 @@ def unstamp(key: Any) -> None:
 
 
 def changes(curve: bpy.types.FCurve) -> Changes:
-    now, then = places(curve), np.column_stack([_read(curve, _FRAME), _read(curve, _VALUE)])
+    now, then = places(curve), np.hstack([rows_of(curve.keyframe_points, name) for name in (_FRAME, _VALUE)])
     is_added = (then[:, None] == _UNSTAMPED).all(axis=2).any(axis=1) & (now != then).any(axis=1)
     is_moved, is_set = ((now != then) & ~is_added[:, None]).T
     if curve.modifiers or is_moved.any() or (is_set.all() and len(now) > 2):
@@ -63,9 +65,3 @@ def checksum(curves: Iterable[bpy.types.FCurve]) -> str:
         channel = (curve.data_path.rpartition(".")[2], curve.array_index, curve.mute, len(curve.modifiers))
         total += zlib.crc32(places(curve).data, zlib.crc32(repr(channel).encode()))
     return f"{total:x}"
-
-
-def _read(curve: bpy.types.FCurve, field: str, width: int = 1) -> NDArray[np.float32]:
-    numbers = np.empty(width * len(curve.keyframe_points), dtype=np.float32)
-    curve.keyframe_points.foreach_get(field, numbers)
-    return numbers

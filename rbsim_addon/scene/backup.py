@@ -78,9 +78,7 @@ def detach(obj: bpy.types.Object, copies: actions.Copies, is_reworked: bool = Fa
             )
 
 
-def restore(
-    obj: bpy.types.Object, copies: actions.Copies, is_wanted: Callable[[Owner], bool] = lambda _: True
-) -> None:
+def restore(obj: bpy.types.Object, copies: actions.Copies, is_wanted: Callable[[Owner], bool]) -> None:
     """Undo the bake of a settled object, or of those of it and its bones that are wanted."""
     owners = {path_in(owner, ""): owner for owner in owners_in(obj)}
     spared = {prefix for prefix, owner in owners.items() if not is_wanted(owner)}

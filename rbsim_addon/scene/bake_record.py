@@ -66,7 +66,8 @@ def by_owner(curves: list[bpy.types.FCurve]) -> dict[str, OwnerCurves]:
 
 
 def curves_of(owner: Owner) -> OwnerCurves:
-    return by_owner(fcurves.curves_of(fcurves.animated_by(owner)))[path_in(owner, "")]
+    prefix, found = path_in(owner, ""), fcurves.curves_of(fcurves.animated_by(owner))
+    return by_owner([curve for curve in found if curve.data_path.startswith(prefix)])[prefix]
 
 
 def unbaked_curves(block: Any) -> list[tuple[str, bpy.types.FCurve]]:

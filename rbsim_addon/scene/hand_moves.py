@@ -13,7 +13,7 @@ import numpy as np
 
 from rbsim.rotations import Rotation
 
-from ..blender import actions, fcurves, stamps
+from ..blender import actions, fcurves, matrices, stamps
 from ..blender.owners import Owner, path_in
 from ..blender.transform_channels import MODE, NO_DELTAS, PATHS, Channels, euler_places, part_of
 from ..blender.units import Array
@@ -107,9 +107,7 @@ def _rekey(owner: Owner, left: Channels, change: Change, has_new_turns: bool) ->
     places, turns = change.apply(*_sampled(left.keyed(curves.baked, frames[0]), curves, times.ravel()))
     rows = {"location": places.reshape(3, -1, 3) - Channels.shown(owner).vector("delta_location")}
     if has_new_turns:
-        in_order = turns.as_quaternion().reshape(3, -1, 4).swapaxes(0, 1).reshape(-1, 4)
-        flips = np.where((in_order[1:] * in_order[:-1]).sum(axis=1) < 0, -1, 1)
-        in_order[1:] *= np.cumprod(flips)[:, None]
+        in_order = matrices.unbroken(turns.as_quaternion().reshape(3, -1, 4).swapaxes(0, 1).reshape(-1, 4))
         rows["rotation_quaternion"] = in_order.reshape(-1, 3, 4).swapaxes(0, 1)
         _switch_to_quaternions(owner, curves)
     for path, (earlier, values, later) in rows.items():

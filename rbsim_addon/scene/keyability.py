@@ -24,7 +24,7 @@ def plays_plainly(owner: Owner) -> bool:
     obj = fcurves.animated_by(owner)
     animation, paths = obj.animation_data, {path_in(owner, path) for path in PATHS}
     is_driven = any(driver.data_path in paths and not driver.mute for driver in animation.drivers)
-    return not (is_driven or _is_blended(animation) or animation.use_tweak_mode)
+    return not (is_driven or is_blended(animation) or animation.use_tweak_mode)
 
 
 def check_editable(obj: bpy.types.Object) -> None:
@@ -57,7 +57,7 @@ def check_keyable(body: bpy.types.Object) -> None:
 
 
 def check_unblended(body: bpy.types.Object) -> None:
-    if body.animation_data and _is_blended(body.animation_data):
+    if body.animation_data and is_blended(body.animation_data):
         raise messages.refusal(
             body,
             "has its action blended or muted in the NLA. Use Replace at full influence, with no solo track.",
@@ -70,7 +70,7 @@ def falls_in_blender(obj: bpy.types.Object) -> bool:
     return any(scene.rigidbody_world and scene.rigidbody_world.enabled for scene in obj.users_scene)
 
 
-def _is_blended(animation: bpy.types.AnimData) -> bool:
+def is_blended(animation: bpy.types.AnimData) -> bool:
     is_soloed = animation.use_nla and any(track.is_solo for track in animation.nla_tracks)
     return bool(animation.action_blend_type != "REPLACE" or animation.action_influence < 1 or is_soloed)
 

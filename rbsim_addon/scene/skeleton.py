@@ -25,6 +25,11 @@ def bodies_in(obj: bpy.types.Object) -> list[bpy.types.PoseBone]:
     return sorted(found, key=lambda bone: len(bone.parent_recursive))
 
 
+def is_simulated(obj: bpy.types.Object) -> bool:
+    """Whether it is in a body, or has bones that are bodies."""
+    return hierarchy.is_in_body(obj) or bool(bodies_in(obj))
+
+
 def lineage(bone: bpy.types.PoseBone | None) -> Iterator[bpy.types.PoseBone]:
     while bone is not None:
         yield bone

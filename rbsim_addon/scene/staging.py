@@ -51,7 +51,7 @@ def _needed(scene: bpy.types.Scene, present: set[bpy.types.Object]) -> set[bpy.t
     """All that is in a body, what that hangs from or points at, and what its instances show."""
     instances = presence.instances_with_bodies(scene, present)
     candidates = present.union(*(instance.objects for instance in instances))
-    waiting = [obj for obj in candidates if hierarchy.body_at(obj) or skeleton.bodies_in(obj)]
+    waiting = list(filter(skeleton.is_simulated, candidates))
     waiting += [obj for instance in instances for obj in instance.chain]
     found: set[bpy.types.Object] = set()
     in_scene = set(scene.objects)

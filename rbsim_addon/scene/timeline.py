@@ -19,7 +19,7 @@ from ..blender import fcurves, matrices, messages, sampling
 from ..blender.owners import Owner, path_in
 from ..blender.transform_channels import KEYABLE_PATHS, MODE, Channel, Channels
 from ..blender.units import Array, Units, typed_vector
-from . import bake_record, hierarchy
+from . import bake_record, hierarchy, keyability
 from .unbaked_poses import Pose, Poses, active_constraints, has_socket
 
 _TRANSFORM = re.compile("location|rotation_|matrix_")
@@ -198,8 +198,11 @@ def _is_mixed(obj: bpy.types.Object, paths: Collection[str]) -> bool:
     animation = obj.animation_data
     if animation is None:
         return False
-    is_blended = animation.action_blend_type != "REPLACE" or animation.action_influence < 1
-    return bool(_drivers(obj, paths) or is_blended or (animation.use_nla and animation.nla_tracks))
+    return bool(
+        _drivers(obj, paths)
+        or keyability.is_blended(animation)
+        or (animation.use_nla and animation.nla_tracks)
+    )
 
 
 def _is_steered(obj: bpy.types.Object) -> bool:

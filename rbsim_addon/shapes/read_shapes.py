@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 import rbsim
 
 from ..blender import matrices, messages
+from ..blender.bulk_values import rows_of
 from ..blender.units import Array, Units, typed_vector
 from ..scene.unbaked_poses import Pose, Poses
 
@@ -130,10 +131,10 @@ def _faces(evaluated: bpy.types.Object) -> list[Surface]:
         mesh = evaluated.to_mesh()
         if mesh is None or not mesh.polygons:
             return []
-        vertices = np.empty((len(mesh.vertices), 3), dtype=np.float32)
-        triangles = np.empty((len(mesh.loop_triangles), 3), dtype=np.int32)
-        mesh.vertices.foreach_get("co", vertices.ravel())
-        mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
+        vertices, triangles = (
+            rows_of(mesh.vertices, "co", 3),
+            rows_of(mesh.loop_triangles, "vertices", 3, np.int32),
+        )
         return [Surface(vertices.astype(float), triangles)]
     finally:
         evaluated.to_mesh_clear()

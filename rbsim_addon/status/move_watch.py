@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..blender import messages
+from ..blender.bulk_values import rows_of
 from ..blender.transform_channels import Channels
 from ..blender.units import Units
 from ..live import session
@@ -129,8 +130,4 @@ def _is_an_operators_doing() -> bool:
 
 
 def _rows(scene: bpy.types.Scene) -> NDArray[np.float32]:
-    count, columns = len(scene.objects), []
-    for path, width in _CHANNELS:
-        columns.append(np.empty((count, width), dtype=np.float32))
-        scene.objects.foreach_get(path, columns[-1].ravel())
-    return np.hstack(columns)
+    return np.hstack([rows_of(scene.objects, path, width) for path, width in _CHANNELS])
