@@ -117,6 +117,7 @@ def symmetric(m: Mat3) -> Sym3:
     return Sym3(m.x.x, m.y.y, m.z.z, m.y.x, m.z.x, m.z.y)
 
 
+@formula
 def diagonal(entry: Scalar) -> Sym3:
     return Sym3(entry, entry, entry, 0.0, 0.0, 0.0)
 

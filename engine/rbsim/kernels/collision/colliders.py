@@ -47,7 +47,8 @@ class Collider(Record):
     body: Body
     link: Link
     mount: Pose  # in the link
-    size: float  # of its link, to which tolerances are scaled
+    size: float  # to which tolerances are scaled: its link's, or less if it is thin
+    thickness: float
     groups: int  # a bit for each
     yields_from: float  # until then it is fixed or animated
     friction: Scalar

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..algebra.vectors import ZERO, Mat3, Vec3, cross, dot, norm
 from ..language import call, kernel, real, routine
 from .colliders import BOX, CAPSULE, HULL, PLANE, SPHERE, TRIANGLES, corner, hub_of, support, velocity_at
+from .features import describe_spots
 from .manifold import MOST_POINTS, feature
 from .meshes import is_inner_edge
 from .primitives import separate_ball, separate_boxes, separate_round_shapes
@@ -146,3 +147,5 @@ def collide(query: Query) -> None:
         if query.a.kind != SPHERE:
             call(query.clip, query)
         add_witness(query)
+    if query.count:
+        describe_spots(query)

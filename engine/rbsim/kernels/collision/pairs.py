@@ -14,6 +14,9 @@ from .query import Query
 class Point(Record):
     offset: Vec3  # from the origin of a
     gap: Scalar
+    normal: Vec3
+    feature: Vec3
+    other_feature: Vec3
     force: Vec3  # on a
     approach: float  # the speed at which it closes
     closes: bool  # fast enough for an impact, now or later
@@ -41,6 +44,7 @@ class Pair(Record):
     in_round: bool
     least_bounce: float  # a slower approach is no impact
     event: int  # its last, from 1
+    was_reported: bool  # as crushed, or as not solved
 
 
 class Pool(Record):
@@ -85,6 +89,7 @@ def list_pair(pool: Pool, a: Collider, b: Collider, triangle: int) -> None:
         pair = pool.pairs[slot]
         pair.a, pair.b, pair.triangle, pair.slot, pair.next = a, b, triangle, slot, pool.chains[chain]
         pair.count, pair.twist, pair.may_touch, pair.measured, pair.event = 0, ZERO, False, -1, 0
+        pair.was_reported = False
         pool.chains[chain] = slot
     pool.pairs[slot].seen, pool.listed[pool.count] = pool.sweep, slot
     pool.count += 1
@@ -122,5 +127,6 @@ def renew_points(pool: Pool, pair: Pair, query: Query) -> None:
     pair.count, pair.normal, pair.gap = query.count, query.normal, real(query.gap)
     points = points_in(pool, pair)
     for place in range(query.count):
-        point = points[place]
-        point.offset, point.gap, point.force = spots[place].point - origin, spots[place].gap, heirs[place]
+        point, spot = points[place], spots[place]
+        point.offset, point.gap, point.force = spot.point - origin, spot.gap, heirs[place]
+        point.normal, point.feature, point.other_feature = spot.normal, spot.feature, spot.other_feature

@@ -25,6 +25,9 @@ class Facet(Record):
 class Spot(Record):
     point: Vec3  # on the surface of a
     gap: Scalar
+    normal: Vec3  # from b to a
+    feature: Vec3  # of a and of b, as in `features`
+    other_feature: Vec3
 
 
 class Query(Record):

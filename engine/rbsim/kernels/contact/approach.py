@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from ..algebra.spatial import Motion, acceleration_at
-from ..algebra.vectors import ZERO, Vec3, cross, dot, norm
-from ..collision.colliders import CYLINDER, TRIANGLES, Collider, hub_of, tumble, velocity_at
-from ..collision.pairs import Pair, renew_points
-from ..language import Scalar, call, formula, kernel, larger, real, sqrt, where
+from ..algebra.spatial import acceleration_at
+from ..algebra.vectors import ZERO, Vec3, dot, norm
+from ..collision.colliders import TRIANGLES, Collider, tumble, velocity_at
+from ..collision.pairs import Pair, Point, renew_points
+from ..language import Scalar, call, kernel, larger, real
+from .curvature import slip_rate
 from .world import SLOP, World, island_of, size_of
 
 # Bounds on motion allow this much more than they foresee.
@@ -15,53 +16,17 @@ CAUTION = 1.2
 NEAR = 2e-3
 
 
-@formula
-def _rim_turning(spin: Vec3, axis: Vec3, spoke: Vec3, away: Vec3, span: float) -> Vec3:
-    """The turning of a cylinder's spoke of contact. The lowest one also runs round the rim, to stay the lowest."""
-    tilting, tangent = spin - axis * dot(spin, axis), cross(axis, spoke) / norm(spoke)
-    tilt, dipping = norm(cross(away, axis)), dot(away, cross(tilting, tangent))
-    running = -2 * dipping / (tilt + sqrt(tilt * tilt + dipping * dipping * span * span))
-    return tilting + axis * where(dot(away, spoke) < -0.999 * tilt * norm(spoke) - 1e-14, running, 0.0)
+@kernel
+def approach_at(pair: Pair, point: Point) -> Scalar:
+    place = pair.a.pose.position + point.offset
+    return dot(point.normal, (velocity_at(pair.b, place) - velocity_at(pair.a, place)).linear)
 
 
 @kernel
-def carried(pair: Pair, collider: Collider, acceleration: Motion, hub: Vec3, point: Vec3) -> Vec3:
-    """The acceleration of the surface at a point of contact, which a round shape leaves behind as it turns."""
-    spin, spoke = collider.link.velocity.angular, point - hub
-    found = acceleration_at(acceleration, spin, hub - collider.link.pose.position).linear
-    found += cross(acceleration.angular, spoke)
-    if collider.kind == CYLINDER:
-        away = pair.normal if collider is pair.a else -pair.normal
-        found += cross(
-            spin, cross(_rim_turning(spin, collider.pose.rotation.z, spoke, away, pair.span), spoke)
-        )
-    return found
-
-
-@kernel
-def slip_rate(pair: Pair, point: Vec3, mine: Motion, theirs: Motion) -> Vec3:
-    """How fast the relative velocity at a point changes, as b sees it, given the links' accelerations."""
-    a, b = pair.a, pair.b
-    hub = hub_of(a, point)
-    found = carried(pair, a, mine, hub, point)
-    if b.kind < CYLINDER or (b.kind == CYLINDER and abs(dot(pair.normal, b.pose.rotation.z)) < 0.999):
-        return found - carried(pair, b, theirs, hub_of(b, point), point)
-    relative, spin = velocity_at(a, hub) - velocity_at(b, hub), b.link.velocity.angular
-    found -= acceleration_at(theirs, spin, hub - b.link.pose.position).linear
-    turning = cross(relative.angular, spin) - theirs.angular
-    return found + cross(turning, point - hub) - cross(spin, relative.linear) * 2
-
-
-@kernel
-def approach_at(pair: Pair, point: Vec3) -> Scalar:
-    return dot(pair.normal, (velocity_at(pair.b, point) - velocity_at(pair.a, point)).linear)
-
-
-@kernel
-def pressing_at(pair: Pair, point: Vec3) -> Scalar:
+def pressing_at(pair: Pair, point: Point) -> Scalar:
     """The acceleration with which a point closes, if nothing touches."""
     a, b = pair.a.link, pair.b.link
-    return -dot(pair.normal, slip_rate(pair, point, a.drift + a.response, b.drift + b.response))
+    return -dot(point.normal, slip_rate(pair, point, a.drift + a.response, b.drift + b.response))
 
 
 @kernel

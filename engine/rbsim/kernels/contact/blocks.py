@@ -15,7 +15,7 @@ from ..constraints.rows import JOINTS, Row
 from ..constraints.solver import spread
 from ..dynamics.system import Link
 from ..language import Scalar, Table, formula, kernel, larger, part, real, routine, sqrt, value, where
-from .approach import slip_rate
+from .curvature import slip_rate
 from .islands import GROUND, ContactIsland
 from .solver import POINT, ROW, TWIST, Block, Solver
 from .world import SLOP, World, island_of, members_of, size_of, slots_of
@@ -142,7 +142,7 @@ def takes_part(world: World, pair: Pair, point: Point) -> bool:
     if world.step > 0 or (point.in_impact and world.at_impact):
         return True
     reach = impact_reach(world, pair) if world.at_impact else 2 * SLOP * size_of(pair)
-    touches = point.gap < reach or dot(point.force, pair.normal) > 0
+    touches = point.gap < reach or dot(point.force, point.normal) > 0
     # A kick would take the speed that its impact is to give back.
     return touches and (world.at_impact or not point.closes)
 
@@ -150,13 +150,14 @@ def takes_part(world: World, pair: Pair, point: Point) -> bool:
 @kernel
 def add_pair(world: World, pair: Pair) -> None:
     a, b, solver, step = pair.a, pair.b, world.solver, world.step
-    mine, theirs, frame = island_of(world, a), island_of(world, b), frame_around(pair.normal)
-    inward, first_block = transpose(frame), solver.count
+    mine, theirs, first_block = island_of(world, a), island_of(world, b), solver.count
     kick = larger(kick_of(world, mine), kick_of(world, theirs))
     for point in points_in(world.pool, pair):
         if not takes_part(world, pair, point):
             continue
         place, first = a.pose.position + point.offset, solver.entry_count
+        frame = frame_around(point.normal)
+        inward = transpose(frame)
         add_columns(solver, first, mine, a.link, _forces(frame, place - a.link.pose.position, 1.0), 0.0)
         add_columns(solver, first, theirs, b.link, _forces(frame, place - b.link.pose.position, -1.0), 0.0)
         block = close_block(solver, first, POINT)
@@ -164,17 +165,19 @@ def add_pair(world: World, pair: Pair) -> None:
         block.pair, block.point, block.gap = pair, point, point.gap
         block.friction, block.impulse = sqrt(a.friction * b.friction), inward * point.force * kick
         if step > 0:
-            slip += slip_rate(pair, place, a.link.coasting, b.link.coasting) * (0.5 * step)
+            slip += slip_rate(pair, point, a.link.coasting, b.link.coasting) * (0.5 * step)
             # A very short step must not let go of what rests.
             rests = block.impulse.x > 0 and not point.closes
             allowed = larger(point.gap, 0.0) / (larger(step, 0.5 * world.usual_step) if rests else step)
-            slip, block.gap = slip + pair.normal * allowed, point.gap - allowed * step
+            slip, block.gap = slip + point.normal * allowed, point.gap - allowed * step
         block.offset = inward * slip
 
     rolling = larger(a.rolling_friction, b.rolling_friction)
     spinning = larger(a.spinning_friction, b.spinning_friction)
     if solver.count > first_block and rolling + spinning > 0:
         first, points = solver.entry_count, solver.count - first_block
+        frame = frame_around(pair.normal)
+        inward = transpose(frame)
         add_columns(solver, first, mine, a.link, _torques(frame, 1.0), 0.0)
         add_columns(solver, first, theirs, b.link, _torques(frame, -1.0), 0.0)
         block = close_block(solver, first, TWIST)

@@ -12,8 +12,9 @@ from ..algebra.vectors import ZERO, dot
 from ..collision.colliders import frame_around
 from ..collision.pairs import Pair, Point, points_in
 from ..language import Scalar, Table, call, kernel, larger, part, real, routine, smaller, sqrt
-from .approach import approach_at, pressing_at, slip_rate
+from .approach import approach_at, pressing_at
 from .blocks import impact_reach, read_answer
+from .curvature import slip_rate
 from .events import log_impact
 from .solver import POINT, ROW, Block, rate_of
 from .world import FEW, SLOP, World, configure_solver, island_of, members_of, size_of, slots_of
@@ -44,17 +45,16 @@ def time_to_impact(world: World, pair: Pair, point: Point, pending_kick: Scalar)
 
     Contacts elsewhere may hold one side back, so it errs on the early side.
     """
-    place = pair.a.pose.position + point.offset
-    approach = approach_at(pair, place)
+    approach = approach_at(pair, point)
     point.approach = real(approach)
     if not (world.member_count <= FEW or restitution_of(pair) > 0 or is_fast(world, pair, point.approach)):
         return math.inf
     # In the middle of the last coast, what rests did not close at all.
     coasted = (
-        dot(pair.normal, slip_rate(pair, place, pair.a.link.coasting, pair.b.link.coasting)) * pending_kick
+        dot(point.normal, slip_rate(pair, point, pair.a.link.coasting, pair.b.link.coasting)) * pending_kick
     )
     point.approach += real(coasted)
-    pushed, rests = larger(pressing_at(pair, place), 0.0), dot(point.force, pair.normal) > 0
+    pushed, rests = larger(pressing_at(pair, point), 0.0), dot(point.force, point.normal) > 0
     acceleration, gap = pushed + world.gravity, larger(point.gap, 0.0)
     arrival, flight = point.approach, world.tick
     if world.is_exact and not rests and restitution_of(pair) > 0 and pushed * world.tick > pair.least_bounce:
@@ -164,7 +164,7 @@ def resolve_impacts(world: World) -> None:
                 pair, block.least = block.pair, 0.0
                 if block.impulse.x > 0:
                     place = pair.a.pose.position + block.point.offset
-                    log_impact(world, pair, place, frame_around(pair.normal) * block.impulse)
+                    log_impact(world, pair, place, frame_around(block.point.normal) * block.impulse)
         for index in members_of(world):
             island = world.islands[index]
             read_answer(world, island, island.change, 0.0)

@@ -54,7 +54,8 @@ def keep_forces(world: World, blocks: Table[Block]) -> None:
             continue
         pair = block.pair
         kick = larger(kick_of(world, island_of(world, pair.a)), kick_of(world, island_of(world, pair.b)))
-        impulse, weight = frame_around(pair.normal) * block.impulse, 1 / larger(kick, 0.5 * world.usual_step)
+        frame = frame_around(pair.normal if block.kind == TWIST else block.point.normal)
+        impulse, weight = frame * block.impulse, 1 / larger(kick, 0.5 * world.usual_step)
         if block.kind == TWIST:
             pair.twist += (impulse - pair.twist * kick) * weight
             add_contact_load(pair, ZERO, Wrench(pair.twist, ZERO))

@@ -96,10 +96,9 @@ def update_may_touch(world: World, pair: Pair, span: float) -> bool:
     swerves = impact_margin + bend > SWERVE * size_of(pair)
     pair.may_touch, fastest = swerves and pair.gap < impact_margin + CAUTION * travel, 0.0
     for point in points_in(world.pool, pair):
-        place = pair.a.pose.position + point.offset
-        approach = real(approach_at(pair, place))
+        approach = real(approach_at(pair, point))
         room = real(point.gap) - reach - CAUTION * span * max(approach, 0.0)
-        if room < 0 or dot(point.force, pair.normal) > 0 or room < pressing_at(pair, place) * span * span:
+        if room < 0 or dot(point.force, point.normal) > 0 or room < pressing_at(pair, point) * span * span:
             pair.may_touch, fastest = True, max(fastest, approach)
     if not pair.may_touch:
         pair.twist = ZERO

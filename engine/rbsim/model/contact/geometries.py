@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ _SHEET = 1e-4
 class Piece(NamedTuple):
     kind: int
     geometry: records.Geometry
+    thickness: float  # its least width
     center: Vector = ORIGIN  # in its shape's frame
 
 
@@ -56,9 +58,8 @@ class Geometries:
 
     def _core(self, kind: int, half: Vector, radius: float = 0.0, center: Vector = ORIGIN) -> Piece:
         reach = np.linalg.norm(half[1:] if kind == records.CYLINDER else half)
-        return Piece(
-            kind, self._memory.record(records.Geometry, half=vec3(half), radius=radius, reach=reach), center
-        )
+        geometry = self._memory.record(records.Geometry, half=vec3(half), radius=radius, reach=reach)
+        return Piece(kind, geometry, math.inf if kind == records.PLANE else 2 * (min(half) + radius), center)
 
     def _around(self, kind: int, points: Array) -> Piece:
         low, high = points.min(axis=0), points.max(axis=0)
@@ -90,7 +91,7 @@ class Geometries:
             outlines=self._lists(by_face, len(hull.outlines)),
             fans=self._lists(by_face[:, ::-1], len(hull.corners)),
         )
-        return piece
+        return piece._replace(thickness=float(np.ptp(hull.corners @ hull.normals.T, axis=0).min()))
 
     def _triangles(self, vertices: Array, triangles: Indices) -> Piece:
         piece = self._around(records.TRIANGLES, vertices)

@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 
 from ...errors import ModelWarning, SimulationError
-from ...geometry.frames import Frame
 from ...geometry.winding import Indices
 from ...kernels.algebra.spatial import Motion
 from ...kernels.algebra.vectors import ZERO
 from ...kernels.collision.broad import Bounds, Interval, Sweep, list_pairs
 from ...kernels.collision.colliders import Collider
-from ...kernels.collision.epa import expand
-from ...kernels.collision.gjk import separate
-from ...kernels.collision.manifold import MOST_POINTS, clip
+from ...kernels.collision.manifold import MOST_POINTS
 from ...kernels.collision.narrow import collide
 from ...kernels.collision.pairs import Pair, Point, Pool
 from ...kernels.constraints.solver import Constraints
@@ -36,18 +33,17 @@ from ...kernels.dynamics.kinematics import move_links
 from ...kernels.dynamics.reactions import clear_applied
 from ...kernels.language import Routine, Scalar, Table, fill, part
 from ...kernels.stepping.advance import PAUSED, Run, SmoothIsland, advance
-from ...spec.bodies import naming_body
 from ...spec.machines import Actuator
 from ...spec.parts import Part
 from ..pack_island import PackedIsland, Phase, RoutineCaller, Setup
-from ..pack_system import pose
 from ..settings import MOST_BYTES
 from ..tree import Node
+from .colliders import colliders_in
 from .contact_state import ContactState
 from .findings import Overlaps, start_overlaps
 from .geometries import Geometries
 from .plan import ContactPlan
-from .queries import new_query
+from .queries import QUERY_ROUTINES, new_query
 
 # Weaker gravity does not make the ticks longer.
 _EARTH = 9.81
@@ -70,9 +66,7 @@ _HELD: tuple[Routine, ...] = (
 _HELD += solver.solve_blocks, record_samples
 CONTACT_ROUTINES = (
     *_HELD,
-    separate,
-    expand,
-    clip,
+    *QUERY_ROUTINES,
     replay_contacts,
     clear_applied,
     accelerate_links,
@@ -161,7 +155,11 @@ class PackedWorld:
     def seal(self, fixed: PackedIsland | None, run: Run) -> None:
         memory, world, geometries = self._memory, self.record, Geometries(self._memory)
         owners = [*self.islands, *([fixed] if fixed else [])]
-        rows = [list(self._colliders(packed, index, geometries)) for index, packed in enumerate(owners)]
+        sizes = {node: size or self._usual_size for node, size in self._sizes.items()}
+        rows = [
+            list(colliders_in(packed, index, self._plan, geometries, sizes))
+            for index, packed in enumerate(owners)
+        ]
         world.colliders = memory.rows(Collider, [row for own in rows for row in own])
         count, first = len(world.colliders), 0
         world.colliders.column("index")[:] = np.arange(count)
@@ -193,36 +191,6 @@ class PackedWorld:
         breaks = sorted(set().union(*(packed.breaks for packed in self.islands)))
         fill(world, run=run, breaks=memory.numbers(float, breaks))
         world.events = memory.table(Event, 64)
-
-    def _colliders(
-        self, packed: PackedIsland, index: int, geometries: Geometries
-    ) -> Iterator[dict[str, object]]:
-        for node in packed.island.nodes:
-            for shape in self._plan.shapes.get(node, ()):
-                with naming_body(node.name):
-                    pieces = geometries.pieces(shape, self._plan.collision_of(node, shape))
-                frame, body = (
-                    packed.frame_in_link(node).then(Frame.of(shape.orientation, shape.position)),
-                    node.body,
-                )
-                for piece in pieces:
-                    mount = pose(Frame(frame.quaternion, frame.point(piece.center)))
-                    yield {
-                        "kind": piece.kind,
-                        "geometry": piece.geometry,
-                        "island": index,
-                        "body": packed.bodies[node],
-                        "link": packed.links[node.carrier],
-                        "mount": mount,
-                        **({} if node.carrier else {"pose": mount}),
-                        "size": (self._sizes[node.carrier] or self._usual_size) if node.carrier else math.inf,
-                        "groups": sum(1 << bit for bit in body.collision_groups),
-                        "yields_from": self._plan.yields_from[node],
-                        "friction": body.friction,
-                        "restitution": body.restitution,
-                        "rolling_friction": body.rolling_friction,
-                        "spinning_friction": body.spinning_friction,
-                    }
 
     def _size_pool(self, pairs: Table[Pair], points: Table[Point], length: int) -> None:
         memory = self._memory

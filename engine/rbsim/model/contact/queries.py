@@ -8,15 +8,15 @@ from ...kernels.collision.epa import MOST_FACETS, MOST_VERTICES, expand
 from ...kernels.collision.gjk import separate
 from ...kernels.collision.manifold import MOST_FACE_CORNERS, clip
 from ...kernels.collision.query import Facet, Query, Spot, Vertex
-from ...kernels.language import Memory
+from ...kernels.language import Memory, Routine
+
+QUERY_ROUTINES: tuple[Routine, ...] = separate, expand, clip
 
 
 def new_query(memory: Memory) -> Query:
     return memory.record(
         Query,
-        separate=separate,
-        expand=expand,
-        clip=clip,
+        **{routine.__name__: routine for routine in QUERY_ROUTINES},
         spots=memory.table(Spot, MOST_CORNERS),
         vertices=memory.table(Vertex, MOST_VERTICES),
         facets=memory.table(Facet, MOST_FACETS),

@@ -1,0 +1,53 @@
+"""The colliders of an island: each piece of each shape, with its mount, its measures and its surface."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+
+from ...geometry.frames import Frame
+from ...spec.bodies import naming_body
+from ..pack_island import PackedIsland
+from ..pack_system import pose
+from ..tree import Node
+from .geometries import Geometries
+from .plan import ContactPlan
+
+# A shape's tolerances follow its link's size, up to this many times its own thickness.
+_SLENDEREST = 10
+# Of its link's size: the least that a shape's thickness counts for.
+_THINNEST = 1e-3
+
+
+def colliders_in(
+    packed: PackedIsland, index: int, plan: ContactPlan, geometries: Geometries, sizes: Mapping[Node, float]
+) -> Iterator[dict[str, object]]:
+    """The fields of each `Collider`. `sizes` are those of the links."""
+    for node in packed.island.nodes:
+        for shape in plan.shapes.get(node, ()):
+            with naming_body(node.name):
+                pieces = geometries.pieces(shape, plan.collision_of(node, shape))
+            frame = packed.frame_in_link(node).then(Frame.of(shape.orientation, shape.position))
+            body, size = node.body, sizes[node.carrier] if node.carrier else math.inf
+            for piece in pieces:
+                mount = pose(Frame(frame.quaternion, frame.point(piece.center)))
+                # What cannot be pushed is never the one that gives way, so it sets no tolerance.
+                yields = plan.yields_from[node] < math.inf
+                thickness = min(max(piece.thickness, _THINNEST * size), size) if yields else math.inf
+                yield {
+                    "kind": piece.kind,
+                    "geometry": piece.geometry,
+                    "island": index,
+                    "body": packed.bodies[node],
+                    "link": packed.links[node.carrier],
+                    "mount": mount,
+                    **({} if node.carrier else {"pose": mount}),
+                    "size": min(size, _SLENDEREST * thickness),
+                    "thickness": thickness,
+                    "groups": sum(1 << bit for bit in body.collision_groups),
+                    "yields_from": plan.yields_from[node],
+                    "friction": body.friction,
+                    "restitution": body.restitution,
+                    "rolling_friction": body.rolling_friction,
+                    "spinning_friction": body.spinning_friction,
+                }
