@@ -63,6 +63,7 @@ class Link(Record):
     articulated: Articulated
     response: Motion  # the acceleration on top of the drift
     correction: Motion  # what constraints last added
+    node: int  # in an elimination, from 1; zero if it cannot be moved
     # In contact: its acceleration without forces, and what they add.
     coasting: Motion
     pull: Motion
