@@ -12,7 +12,7 @@ from .kernels.compiler import cache, loading
 from .kernels.compiler.cache import CacheWarning
 from .kernels.compiler.requirements import NumbaError, check_numba
 from .kernels.language.functions import ROUTINES, Routine
-from .model.contact.pack_world import CONTACT_ROUTINES
+from .model.contact.routines import CONTACT_ROUTINES
 from .model.model import Model
 from .model.pack_run import dry_run
 from .presets import pendulum

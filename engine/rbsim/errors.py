@@ -12,6 +12,7 @@ class WarningCode(enum.StrEnum):
     START_OVERLAP = enum.auto()
     MECHANISM_OVERLAP = enum.auto()
     DEEP_OVERLAP = enum.auto()
+    CONTACT_UNSOLVED = enum.auto()
     START_SPEED_CHANGED = enum.auto()
     WHEEL_SATURATED = enum.auto()
     PATH_MISSED = enum.auto()

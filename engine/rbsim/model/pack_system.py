@@ -85,7 +85,7 @@ class PackedSystem:
         self.links: dict[Node | None, records.Link] = {None: self.system.world}
         self._in_link: dict[Node | None, Frame] = {None: Frame.of()}
         self._add_links(centered)
-        world = memory.record(records.Body, link=self.system.world, frame=pose(Frame.of()))
+        world = memory.record(records.Body, index=-1, link=self.system.world, frame=pose(Frame.of()))
         self.bodies: dict[Node | None, records.Body] = {None: world}
         for node, body in zip([*supports, *nodes], [*self.system.supports, *self.system.bodies], strict=True):
             self.bodies[node] = self._fill_body(body, node)

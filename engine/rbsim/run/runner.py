@@ -178,7 +178,7 @@ class Runner:
         return Checkpoint(
             replace(self.settings, controller=None),
             MemoryImage.of(packed.tables()),
-            packed.world.room if packed.world else (),
+            packed.world.room.lengths if packed.world else {},
             packed.copy_samples(),
             (packed.probe.q.lanes.copy(), packed.probe.v.lanes.copy()),
             self.recorded,
@@ -198,7 +198,7 @@ class Runner:
         self = cls(model, settings)
         packed = self.packed
         if packed.world:
-            packed.world.grow_to(saved.room)
+            packed.world.room.resize(**saved.room)
         if not saved.image.fits(tables := packed.tables()):
             raise SimulationError("This state was saved by another release of rbsim. Run it again.")
         saved.image.write(tables)
@@ -248,7 +248,7 @@ class Runner:
             fill(world.record, stop_sample=stop, budget=_BUDGET)
             self._advance_world()
             if world.record.status == stepping.NEEDS_ROOM:
-                world.make_room()
+                world.room.grow()
                 return
             if not self._has_arrived(world.record.status, world.islands[world.record.culprit]):
                 return

@@ -29,7 +29,7 @@ class Checkpoint(NamedTuple):
 
     settings: Settings  # without the control function, which may not pickle
     image: MemoryImage
-    room: tuple[int, ...]  # of the contact tables
+    room: dict[str, int]  # of the contact tables
     samples: tuple[int, list[Array]]
     probed: tuple[Array, Array]  # the q and v that the control function is about to see
     recorded: int

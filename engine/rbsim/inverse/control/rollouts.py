@@ -96,7 +96,7 @@ class _PackedCopy:
             self._shoot()
             if self.shots.status != NEEDS_ROOM or not self.packed.world:
                 break
-            self.packed.world.make_room()
+            self.packed.world.room.grow()
         if self.shots.status == ARRIVED:
             self._dearest = max(self._dearest, budget - self.shots.budget)
         return self.shots.status == ARRIVED

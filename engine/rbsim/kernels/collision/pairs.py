@@ -19,6 +19,7 @@ class Point(Record):
     other_feature: Vec3
     force: Vec3  # on a
     approach: float  # the speed at which it closes
+    wait: Scalar  # the time until its impact
     closes: bool  # fast enough for an impact, now or later
     in_impact: bool  # it is about to be dealt with as an impact
 
@@ -44,7 +45,7 @@ class Pair(Record):
     in_round: bool
     least_bounce: float  # a slower approach is no impact
     event: int  # its last, from 1
-    was_reported: bool  # as crushed, or as not solved
+    reported: float  # the overlap at which it was last reported, as crushed or as not solved
 
 
 class Pool(Record):
@@ -89,7 +90,7 @@ def list_pair(pool: Pool, a: Collider, b: Collider, triangle: int) -> None:
         pair = pool.pairs[slot]
         pair.a, pair.b, pair.triangle, pair.slot, pair.next = a, b, triangle, slot, pool.chains[chain]
         pair.count, pair.twist, pair.may_touch, pair.measured, pair.event = 0, ZERO, False, -1, 0
-        pair.was_reported = False
+        pair.reported = 0.0
         pool.chains[chain] = slot
     pool.pairs[slot].seen, pool.listed[pool.count] = pool.sweep, slot
     pool.count += 1

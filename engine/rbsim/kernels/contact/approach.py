@@ -8,7 +8,8 @@ from ..collision.colliders import TRIANGLES, Collider, tumble, velocity_at
 from ..collision.pairs import Pair, Point, renew_points
 from ..language import Scalar, call, kernel, larger, real
 from .curvature import slip_rate
-from .world import SLOP, World, island_of, size_of
+from .tolerances import SLOP, size_of
+from .world import World, island_of
 
 # Bounds on motion allow this much more than they foresee.
 CAUTION = 1.2
@@ -60,13 +61,15 @@ def felt_acceleration(collider: Collider) -> float:
 
 
 @kernel
-def range_of(world: World, pair: Pair, span: float) -> float:
-    """The largest gap that could close in a span."""
+def range_of(world: World, pair: Pair, span: float, travel: float) -> float:
+    """The largest gap that could close in a span in which a pair travels that far, if no blow comes between."""
     acceleration = world.gravity + real(larger(felt_acceleration(pair.a), felt_acceleration(pair.b)))
-    impact_margin = island_of(world, pair.a).impact_margin + island_of(world, pair.b).impact_margin
-    return (
-        CAUTION * travel_of(pair, span)[0] + acceleration * span * span + NEAR * size_of(pair) + impact_margin
-    )
+    return CAUTION * travel + acceleration * span * span + NEAR * size_of(pair)
+
+
+@kernel
+def blow_margin(world: World, pair: Pair) -> float:
+    return island_of(world, pair.a).impact_margin + island_of(world, pair.b).impact_margin
 
 
 @kernel
@@ -77,4 +80,5 @@ def find_points(world: World, pair: Pair, span: float, reach: float) -> None:
     query.last_normal = pair.normal if pair.count else ZERO
     call(world.routines.collide, query)
     renew_points(world.pool, pair, query)
+    world.budget -= 4 + 2 * pair.count
     pair.range, pair.span, pair.measured = reach, span, world.ticks

@@ -7,32 +7,26 @@ from __future__ import annotations
 
 import math
 
-from ..algebra.spatial import NO_WRENCH, Motion, Wrench, motion_at, power, wrench_from
+from ..algebra.spatial import Motion, Wrench, motion_at, wrench_from
 from ..algebra.vectors import ZERO, Mat3, Vec3, cross, dot, transpose
 from ..collision.colliders import Collider, frame_around
 from ..collision.pairs import Pair, Point, points_in
-from ..constraints.rows import JOINTS, Row
+from ..constraints.rows import Row
 from ..constraints.solver import spread
-from ..dynamics.system import Link
-from ..language import Scalar, Table, formula, kernel, larger, part, real, routine, sqrt, value, where
+from ..constraints.terms import MOST_TERMS, Term, Wrenches, add_term, rates_of, row_terms
+from ..language import Scalar, Table, formula, kernel, larger, part, real, routine, sqrt, where
 from .curvature import slip_rate
 from .islands import GROUND, ContactIsland
 from .solver import POINT, ROW, TWIST, Block, Solver
-from .world import SLOP, World, island_of, members_of, size_of, slots_of
+from .tolerances import FAST, SLOP, size_of, thickness_of
+from .world import World, island_of, members_of, slots_of
 
 # A limit further off than this, in radians or in sizes of its island, is left out unless its joint hurries there.
 NEAR_LIMIT = 0.05
 # A normal with less than this share of a block's mobility is one along which nothing can move.
 IMMOVABLE = 1e-8
-
-
-@value
-class Wrenches:
-    """What a unit impulse in each of a block's rows applies."""
-
-    x: Wrench
-    y: Wrench
-    z: Wrench
+# A row with less than this share of the mobility that its island would have if it were free adds nothing.
+REDUNDANT = 1e-10
 
 
 @formula
@@ -43,11 +37,6 @@ def _forces(frame: Mat3, arm: Vec3, sign: float) -> Wrenches:
 @formula
 def _torques(frame: Mat3, sign: float) -> Wrenches:
     return Wrenches(*(Wrench(axis * sign, ZERO) for axis in (frame.x, frame.y, frame.z)))
-
-
-@formula
-def _felt(axis: Motion, loads: Wrenches) -> Vec3:
-    return Vec3(power(axis, loads.x), power(axis, loads.y), power(axis, loads.z))
 
 
 @formula
@@ -67,12 +56,9 @@ def _lone_columns(loads: Wrenches, inverse_inertia_root: Mat3, mass: Scalar) -> 
 
 
 @kernel
-def add_columns(
-    solver: Solver, first: int, island: ContactIsland, link: Link, loads: Wrenches, effort: Scalar
-) -> None:
-    """Add the columns of one side of the block whose entries start at `first`."""
-    if island.state == GROUND:
-        return
+def add_columns(solver: Solver, first: int, island: ContactIsland, term: Term) -> None:
+    """Add the columns of one term of the block whose entries start at `first`."""
+    link, loads = term.link, term.loads
     if island.is_lone:
         entries = part(solver.entries, solver.entry_count, 6)
         linear, angular = _lone_columns(loads, island.inverse_inertia_root, link.inertia.mass)
@@ -84,7 +70,7 @@ def add_columns(
         return
     while link is not island.stepper.system.world:
         for dof in reversed(link.dofs):
-            felt, at = _felt(dof.axis, loads) + Vec3(effort, 0.0, 0.0), island.first + dof.index
+            felt, at = rates_of(dof.axis, loads), island.first + dof.index
             loads, place = _less(loads, dof.share, felt), solver.entry_at[at]
             if dof.driven:
                 continue
@@ -93,14 +79,19 @@ def add_columns(
                 solver.entries[place].at, solver.entries[place].column = at, ZERO
                 solver.entry_count += 1
             solver.entries[place].column += felt * sqrt(dof.mobility)
-        loads, effort, link = _shifted(loads, link.offset), 0.0, link.parent
+        loads, link = _shifted(loads, link.offset), link.parent
 
 
 @kernel
-def close_block(solver: Solver, first: int, kind: int) -> Block:
-    """Make a block of the entries from `first` on, and return it."""
-    block = solver.blocks[solver.count]
-    block.entries = part(solver.entries, first, solver.entry_count - first)
+def new_block(
+    solver: Solver, kind: int, terms: Table[Term], mine: ContactIsland, theirs: ContactIsland
+) -> Block:
+    """Make a block of the terms that have just been written. The first is of `mine`, unless that is the ground."""
+    block, first = solver.blocks[solver.count], solver.entry_count
+    for place in range(len(terms)):
+        add_columns(solver, first, theirs if place or mine.state == GROUND else mine, terms[place])
+    block.terms, solver.term_count = terms, solver.term_count + len(terms)
+    block.entries, block.bend = part(solver.entries, first, solver.entry_count - first), ZERO
     coupling = across = ZERO
     for entry in block.entries:
         column = entry.column
@@ -131,9 +122,9 @@ def kicked(world: World, collider: Collider, point: Vec3) -> Motion:
 
 
 @kernel
-def impact_reach(world: World, pair: Pair) -> float:
-    """The gap across which an impact is passed on."""
-    return 2 * SLOP * size_of(pair) + world.unit_speed * world.grace
+def impact_reach(world: World, pair: Pair, speed: float) -> float:
+    """The gap across which a point that closes at some speed is part of an impact."""
+    return 2 * SLOP * size_of(pair) + min(speed * world.grace, FAST * thickness_of(pair))
 
 
 @kernel
@@ -141,72 +132,79 @@ def takes_part(world: World, pair: Pair, point: Point) -> bool:
     """Whether a point takes part in the solve. A step takes all points. Without one, only those count that touch."""
     if world.step > 0 or (point.in_impact and world.at_impact):
         return True
-    reach = impact_reach(world, pair) if world.at_impact else 2 * SLOP * size_of(pair)
+    reach = impact_reach(world, pair, 2 * world.first_speed * world.at_impact)
     touches = point.gap < reach or dot(point.force, point.normal) > 0
     # A kick would take the speed that its impact is to give back.
     return touches and (world.at_impact or not point.closes)
 
 
 @kernel
+def pair_block(world: World, pair: Pair, kind: int, loads: Wrenches, other_loads: Wrenches) -> Block:
+    solver, room = world.solver, part(world.solver.terms, world.solver.term_count, 2)
+    count = add_term(room, add_term(room, 0, pair.a.link, loads), pair.b.link, other_loads)
+    block = new_block(solver, kind, part(room, 0, count), island_of(world, pair.a), island_of(world, pair.b))
+    block.pair, block.size = pair, size_of(pair) if kind == POINT else 1.0
+    return block
+
+
+@kernel
+def add_point(world: World, pair: Pair, point: Point, kick: Scalar) -> None:
+    a, b, step = pair.a, pair.b, world.step
+    place, frame = a.pose.position + point.offset, frame_around(point.normal)
+    loads = _forces(frame, place - a.link.pose.position, 1.0)
+    block = pair_block(world, pair, POINT, loads, _forces(frame, place - b.link.pose.position, -1.0))
+    inward, slip = transpose(frame), (kicked(world, a, place) - kicked(world, b, place)).linear
+    block.point, block.gap = point, point.gap
+    block.friction, block.impulse = sqrt(a.friction * b.friction), inward * point.force * kick
+    if step > 0:
+        if world.bends:
+            block.bend = inward * slip_rate(pair, point, a.link.coasting, b.link.coasting) * (0.5 * step)
+        # What is within the slop touches, or four wheels that differ by a hair would fight over the load.
+        room = point.gap if point.gap > SLOP * block.size or point.closes else 0.0
+        # A very short step must not let go of what rests.
+        rests = block.impulse.x > 0 and not point.closes
+        allowed = larger(room, 0.0) / (larger(step, 0.5 * world.usual_step) if rests else step)
+        slip, block.gap = slip + point.normal * allowed, point.gap - allowed * step
+    block.offset = inward * slip + block.bend
+
+
+@kernel
 def add_pair(world: World, pair: Pair) -> None:
-    a, b, solver, step = pair.a, pair.b, world.solver, world.step
-    mine, theirs, first_block = island_of(world, a), island_of(world, b), solver.count
-    kick = larger(kick_of(world, mine), kick_of(world, theirs))
+    a, b, first_block = pair.a, pair.b, world.solver.count
+    kick = larger(kick_of(world, island_of(world, a)), kick_of(world, island_of(world, b)))
     for point in points_in(world.pool, pair):
-        if not takes_part(world, pair, point):
-            continue
-        place, first = a.pose.position + point.offset, solver.entry_count
-        frame = frame_around(point.normal)
-        inward = transpose(frame)
-        add_columns(solver, first, mine, a.link, _forces(frame, place - a.link.pose.position, 1.0), 0.0)
-        add_columns(solver, first, theirs, b.link, _forces(frame, place - b.link.pose.position, -1.0), 0.0)
-        block = close_block(solver, first, POINT)
-        slip = (kicked(world, a, place) - kicked(world, b, place)).linear
-        block.pair, block.point, block.gap = pair, point, point.gap
-        block.friction, block.impulse = sqrt(a.friction * b.friction), inward * point.force * kick
-        if step > 0:
-            slip += slip_rate(pair, point, a.link.coasting, b.link.coasting) * (0.5 * step)
-            # A very short step must not let go of what rests.
-            rests = block.impulse.x > 0 and not point.closes
-            allowed = larger(point.gap, 0.0) / (larger(step, 0.5 * world.usual_step) if rests else step)
-            slip, block.gap = slip + point.normal * allowed, point.gap - allowed * step
-        block.offset = inward * slip
+        if takes_part(world, pair, point):
+            add_point(world, pair, point, kick)
 
     rolling = larger(a.rolling_friction, b.rolling_friction)
     spinning = larger(a.spinning_friction, b.spinning_friction)
-    if solver.count > first_block and rolling + spinning > 0:
-        first, points = solver.entry_count, solver.count - first_block
+    points = world.solver.count - first_block
+    if points and rolling + spinning > 0:
         frame = frame_around(pair.normal)
-        inward = transpose(frame)
-        add_columns(solver, first, mine, a.link, _torques(frame, 1.0), 0.0)
-        add_columns(solver, first, theirs, b.link, _torques(frame, -1.0), 0.0)
-        block = close_block(solver, first, TWIST)
+        block = pair_block(world, pair, TWIST, _torques(frame, 1.0), _torques(frame, -1.0))
         spin = (kicked(world, a, ZERO) - kicked(world, b, ZERO)).angular
-        block.offset = inward * (spin + (a.link.coasting - b.link.coasting).angular * (0.5 * step))
-        block.pair, block.leans_on, block.most, block.friction = pair, points, spinning, rolling
-        block.impulse = inward * pair.twist * kick
+        spin += (a.link.coasting - b.link.coasting).angular * (0.5 * world.step)
+        block.offset, block.impulse = transpose(frame) * spin, transpose(frame) * pair.twist * kick
+        block.leans_on, block.most, block.friction = points, spinning, rolling
 
 
 @kernel
 def add_row(world: World, island: ContactIsland, row: Row, is_equality: bool) -> None:
     solver, step, kick = world.solver, world.step, kick_of(world, island)
-    rate = row.rate + (row.acceleration - row.coasting) * kick + row.coasting * (0.5 * step)
+    bend = row.coasting * (0.5 * step * world.bends)
+    rate = row.rate + (row.acceleration - row.coasting) * kick + bend
     is_limit, unit = not is_equality and row.friction <= 0, min(island.size, 1.0)
     reach = NEAR_LIMIT * unit + 2 * step * abs(real(rate)) if step > 0 else SLOP * unit
     if is_limit and row.error > reach and row.last_force <= 0:
         return
-    first, here, there = solver.entry_count, row.wrench, row.other_wrench
-    if row.kind == JOINTS:
-        here = there = NO_WRENCH
-    add_columns(solver, first, island, row.body.link, Wrenches(here, NO_WRENCH, NO_WRENCH), row.factor)
-    if row.kind != JOINTS or is_equality:
-        add_columns(
-            solver, first, island, row.other.link, Wrenches(there, NO_WRENCH, NO_WRENCH), row.other_factor
-        )
-    block = close_block(solver, first, ROW)
+    terms = row_terms(row, part(solver.terms, solver.term_count, MOST_TERMS))
+    block = new_block(solver, ROW, terms, island, island)
     block.row, block.gap, block.impulse = row, row.error, Vec3(row.last_force * kick, 0.0, 0.0)
+    block.size, block.bend = min(row.unit, unit) if is_equality else unit, Vec3(bend, 0.0, 0.0)
     if is_equality:
         block.least = -math.inf
+        if block.coupling.x * island.mass * (island.span / row.unit) ** 2 < REDUNDANT:
+            block.enabled, block.normal_mass = False, 0.0
     elif not is_limit:
         block.least, block.most = -row.friction * kick, row.friction * kick
     elif step > 0:
@@ -217,7 +215,8 @@ def add_row(world: World, island: ContactIsland, row: Row, is_equality: bool) ->
 @routine
 def build_blocks(world: World) -> None:
     solver = world.solver
-    solver.count = solver.entry_count = solver.size = 0
+    solver.count = solver.term_count = solver.entry_count = solver.size = 0
+    solver.is_connected = False
     for index in members_of(world):
         island = world.islands[index]
         island.first, solver.size = solver.size, solver.size + len(island.change)
@@ -225,6 +224,7 @@ def build_blocks(world: World) -> None:
             add_row(world, island, island.rows[place], place < len(island.constraints.equalities))
     for slot in slots_of(world):
         add_pair(world, world.pool.pairs[slot])
+    world.budget -= 2 * solver.count + solver.entry_count // 20
 
 
 @kernel

@@ -1,26 +1,65 @@
-"""The log of impacts."""
+"""The logs of impacts, and of what the user is to be warned of. `plan_step` sees that there is room in both."""
 
 from __future__ import annotations
 
 from ..algebra.vectors import Vec3, norm
 from ..collision.pairs import Pair
-from ..language import kernel
-from .world import World
+from ..dynamics.system import Body
+from ..language import kernel, real
+from .solver import FAILED, POINT, ROW, blocks_of
+from .tolerances import COARSE_ERROR, CRUSHED, SLOP, SQUEEZED, size_of, thickness_of
+from .world import CRUSH, UNSOLVED, World, members_of, slots_of
 
-# In ticks: blows on one pair this soon after the first belong to it, as when a landing is spread over two steps.
+# In steps: blows on one pair this soon after the first belong to it, as when a landing is spread over two steps.
 SAME_EVENT = 1.5
 
 
 @kernel
 def log_impact(world: World, pair: Pair, point: Vec3, impulse: Vec3) -> None:
-    """Add an impulse to a pair's impact event.
-
-    A pair starts at most one event in a tick, and there is room for that.
-    """
-    if not pair.event or world.now - world.events[pair.event - 1].time > SAME_EVENT * world.tick:
+    """Add an impulse to a pair's impact event."""
+    if not pair.event or world.now - world.events[pair.event - 1].time > SAME_EVENT * world.longest_step:
         pair.event = world.event_count = world.event_count + 1
         event = world.events[pair.event - 1]
         event.time, event.body, event.other = world.now, pair.a.body.index, pair.b.body.index
     event = world.events[pair.event - 1]
     event.point += (point - event.point) * (norm(impulse) / (norm(impulse) + norm(event.impulse)))
     event.impulse += impulse
+
+
+@kernel
+def log_finding(world: World, kind: int, body: Body, other: Body, depth: float) -> None:
+    finding, world.finding_count = world.findings[world.finding_count], world.finding_count + 1
+    finding.kind, finding.time, finding.depth = kind, world.now, depth
+    finding.body, finding.other = body.index, other.index
+
+
+@kernel
+def log_crushes(world: World) -> None:
+    """Note each pair that lies deep in one another, and again whenever that has grown by half."""
+    least = SQUEEZED if world.solver.phase == FAILED else CRUSHED
+    for block in blocks_of(world.solver):
+        if block.kind == POINT:
+            pair, depth = block.pair, -real(block.point.gap)
+            if depth > max(least * thickness_of(pair), 1.5 * pair.reported):
+                log_finding(world, CRUSH, pair.a.body, pair.b.body, depth)
+                pair.reported = depth
+    for slot in slots_of(world):
+        pair = world.pool.pairs[slot]
+        if pair.gap > -4 * SLOP * size_of(pair):
+            pair.reported = 0.0
+
+
+@kernel
+def log_failure(world: World) -> None:
+    """Note the worst block of a solve that has failed, unless the last solve did too."""
+    solver, is_new = world.solver, False
+    has_failed = solver.phase == FAILED and solver.error > COARSE_ERROR / world.longest_step
+    for index in members_of(world):
+        is_new |= has_failed and not world.islands[index].has_failed
+        world.islands[index].has_failed = has_failed
+    if is_new:
+        block = solver.blocks[solver.worst]
+        if block.kind == ROW:
+            log_finding(world, UNSOLVED, block.row.body, block.row.other, 0.0)
+        else:
+            log_finding(world, UNSOLVED, block.pair.a.body, block.pair.b.body, 0.0)

@@ -1,4 +1,4 @@
-"""Impacts: finding when the next is due, and passing it from pair to pair.
+"""Passing an impact from pair to pair.
 
 Each round stops the pairs that are closing, and then gives them that impulse again times their restitution
 (Poisson's rule). Loops, limits and contacts without bounce hold in every round.
@@ -10,163 +10,140 @@ import math
 
 from ..algebra.vectors import ZERO, dot
 from ..collision.colliders import frame_around
-from ..collision.pairs import Pair, Point, points_in
-from ..language import Scalar, Table, call, kernel, larger, part, real, routine, smaller, sqrt
-from .approach import approach_at, pressing_at
+from ..language import call, kernel, real, routine
 from .blocks import impact_reach, read_answer
-from .curvature import slip_rate
 from .events import log_impact
-from .solver import POINT, ROW, Block, rate_of
-from .world import FEW, SLOP, World, configure_solver, island_of, members_of, size_of, slots_of
+from .impact_times import is_faint, restitution_of
+from .islands import evaluate_island
+from .solver import POINT, ROW, Block, blocks_of, rate_of
+from .solving import solve_then, tolerance_of_rates
+from .tolerances import FINE_ERROR
+from .world import BEGIN_ROUND, BEGIN_STEP, REBOUND, World, go_to, members_of, slots_of
 
-# Blocks times rounds, for one impact.
-ROUND_BUDGET, LEAST_ROUNDS, MOST_ROUNDS = 20_000, 4, 400
-# Of the smaller body's size: a pair that closes by more in a tick could pass through.
-FAST = 0.25
-# Of the slop: the gap at which an impact is taken in a small scene.
-EXACTLY = 1e-4
-# In steps: a bounce against anything but gravity is followed if it takes this long to its top.
-SHORTEST_FLIGHT = 0.05
-
-
-@kernel
-def restitution_of(pair: Pair) -> Scalar:
-    return larger(pair.a.restitution, pair.b.restitution)
+# A light body between heavy ones needs pi times the root of their mass ratio.
+MOST_ROUNDS = 1000
+BISECTIONS = 10
 
 
-@kernel
-def is_fast(world: World, pair: Pair, approach: float) -> bool:
-    return approach * world.tick > FAST * size_of(pair)
-
-
-@kernel
-def time_to_impact(world: World, pair: Pair, point: Point, pending_kick: Scalar) -> Scalar:
-    """The time until a point hits, or infinity if it closes too slowly.
-
-    Contacts elsewhere may hold one side back, so it errs on the early side.
-    """
-    approach = approach_at(pair, point)
-    point.approach = real(approach)
-    if not (world.member_count <= FEW or restitution_of(pair) > 0 or is_fast(world, pair, point.approach)):
-        return math.inf
-    # In the middle of the last coast, what rests did not close at all.
-    coasted = (
-        dot(point.normal, slip_rate(pair, point, pair.a.link.coasting, pair.b.link.coasting)) * pending_kick
-    )
-    point.approach += real(coasted)
-    pushed, rests = larger(pressing_at(pair, point), 0.0), dot(point.force, point.normal) > 0
-    acceleration, gap = pushed + world.gravity, larger(point.gap, 0.0)
-    arrival, flight = point.approach, world.tick
-    if world.is_exact and not rests and restitution_of(pair) > 0 and pushed * world.tick > pair.least_bounce:
-        # A spin swings a corner in, and back after its bounce, within one step.
-        arrival, flight = math.sqrt(arrival**2 + 2 * real(pushed * gap)), SHORTEST_FLIGHT * world.usual_step
-    if arrival <= max(pair.least_bounce, (real(pushed) + world.gravity * rests) * flight):
-        return math.inf
-    speed = approach + larger(coasted, 0.0) + acceleration * pending_kick
-    root = sqrt(speed * speed + 2 * acceleration * gap)
-    return 2 * gap / (speed + root) if speed > 0 else (root - speed) / acceleration
+@routine
+def begin_impact(world: World) -> None:
+    """Start on the impacts that are marked, in a cluster that has no kick pending."""
+    for index in members_of(world):
+        evaluate_island(world.islands[index], world.now, world.routines.evaluate_forces)
+    world.step, world.at_impact = 0.0, True
+    call(world.routines.build_blocks, world)
+    world.at_impact, world.impacts, world.rounds = False, world.impacts + 1, 0
+    go_to(world, BEGIN_ROUND)
 
 
 @kernel
-def next_impact(world: World, had_impact: bool) -> tuple[bool, Scalar]:
-    """Whether an impact is due now, and the least time until another may be. Marks the points that are part of it."""
-    is_due, soonest = False, math.inf + world.lateness
-    exactly = EXACTLY if len(world.islands) <= FEW else math.inf
-    falling = world.islands[world.members[0]].stepper.system.gravity
-    for slot in slots_of(world):
-        pair = world.pool.pairs[slot]
-        pending_kick, slop = (
-            larger(island_of(world, pair.a).pending_kick, island_of(world, pair.b).pending_kick),
-            SLOP * size_of(pair),
-        )
-        pressing = abs(real(dot(pair.normal, falling))) if world.member_count <= FEW else world.gravity
-        pair.least_bounce = pressing * world.tick + 3e-5 * world.unit_speed
-        for point in points_in(world.pool, pair):
-            wait = time_to_impact(world, pair, point, pending_kick)
-            soon = wait <= world.grace and point.gap < FAST * size_of(pair)
-            point.closes = wait < math.inf
-            point.in_impact = point.closes and point.approach > 0 and (soon or point.gap < slop)
-            if had_impact and restitution_of(pair) > 0 and point.gap > impact_reach(world, pair):
-                # Too far off to have been part of the impact that sent it on its way.
-                point.in_impact = False
-            if point.in_impact and (had_impact or not world.is_exact or point.gap < exactly * slop):
-                is_due = not had_impact
-            else:
-                soonest = smaller(soonest, wait)
-    return is_due, soonest
+def closes(world: World, block: Block) -> bool:
+    pair, speed = block.pair, -real(block.offset.x)
+    if not world.rounds:
+        return block.point.in_impact
+    is_near = block.point.in_impact or block.point.gap < impact_reach(world, pair, speed)
+    return is_near and (speed > 0 if restitution_of(pair) <= 0 else not is_faint(world, pair, speed))
 
 
 @kernel
-def choose_round(world: World, blocks: Table[Block], first: bool) -> bool:
+def choose_round(world: World) -> bool:
     """Enable what takes part in the next round. False if nothing is left to do."""
     for slot in slots_of(world):
         world.pool.pairs[slot].in_round = False
     busy = False
-    for block in blocks:
+    for block in blocks_of(world.solver):
         if block.kind == POINT and block.normal_mass > 0:
-            pair = block.pair
-            closes = block.point.in_impact if first else block.offset.x < -pair.least_bounce
-            pair.in_round |= closes or restitution_of(pair) <= 0
-            busy |= closes and (first or restitution_of(pair) > 0)
-    for block in blocks:
+            pair, is_closing = block.pair, closes(world, block)
+            pair.in_round |= is_closing or restitution_of(pair) <= 0
+            busy |= is_closing and (not world.rounds or restitution_of(pair) > 0)
+            block.enabled = is_closing or block.point.gap < impact_reach(world, pair, 0.0)
+            block.enabled |= dot(block.point.force, block.point.normal) > 0
+    for block in blocks_of(world.solver):
         block.impulse = ZERO
         if block.kind != ROW:
-            block.enabled = block.pair.in_round and block.normal_mass + block.leans_on > 0
+            block.enabled = block.pair.in_round and (block.enabled or block.leans_on > 0)
     return busy
 
 
+@routine
+def begin_round(world: World) -> None:
+    world.budget -= world.solver.count // 4
+    if world.rounds < MOST_ROUNDS and choose_round(world):
+        world.attempts = 0
+        solve_then(world, REBOUND, tolerance_of_rates(world), True)
+    else:
+        go_to(world, BEGIN_STEP)
+
+
 @kernel
-def energy_gained(blocks: Table[Block], x: Table[Scalar]) -> float:
+def energy_gained(world: World) -> float:
     gain = 0.0
-    for block in blocks:
-        gain += real(dot(block.impulse, block.offset + rate_of(block, x)))
+    for block in blocks_of(world.solver):
+        if block.enabled:
+            gain += real(dot(block.impulse, block.offset + rate_of(block, world.solver.x)))
     return 0.5 * gain
 
 
 @kernel
-def rebound(world: World, blocks: Table[Block]) -> None:
-    """Solve again with restitution, so that the points bounce. Follows the solve that stopped them."""
-    bouncy, lost = False, -energy_gained(blocks, world.solver.x)
-    for block in blocks:
-        block.gap = block.impulse.x
-        bouncy |= block.kind == POINT and block.impulse.x * restitution_of(block.pair) > 0
-    # With friction off the line of centres the rule can make energy, so the bounce is bisected down to none.
-    low, high, share = 0.0, 1.0, 1.0
-    for attempt in range(12 * bouncy):
-        for block in blocks:
-            if block.kind == POINT:
-                block.least = block.gap * (1 + share * restitution_of(block.pair))
-        call(world.routines.solve_blocks, world.solver)
-        gains = energy_gained(blocks, world.solver.x) > 1e-6 * lost
-        if share == 1 and not gains:
-            break
-        low, high = (low, share) if gains else (share, high)
-        share = 0.5 * (low + high) if attempt < 10 else low
+def exact_stop(world: World) -> float:
+    """The factor on a solve's impulses with which the points, on the whole, just stop.
+
+    A bounce from there keeps its energy, whatever the solve has left over.
+    """
+    before = after = 0.0
+    for block in blocks_of(world.solver):
+        if block.enabled and block.kind == POINT:
+            before += real(block.impulse.x * block.offset.x)
+            after += real(block.impulse.x * rate_of(block, world.solver.x).x)
+    return before / (before - after) if abs(after) < -0.1 * before else 1.0
+
+
+@kernel
+def end_round(world: World) -> None:
+    for block in blocks_of(world.solver):
+        block.offset = rate_of(block, world.solver.x)
+        if block.kind == POINT:
+            pair, point, block.least, block.most = block.pair, block.point, 0.0, math.inf
+            if block.impulse.x > 0 and block.enabled:
+                impulse = frame_around(point.normal) * block.impulse
+                log_impact(world, pair, pair.a.pose.position + point.offset, impulse)
+    for index in members_of(world):
+        island = world.islands[index]
+        read_answer(world, island, island.change, 0.0)
+        for place in range(len(island.change)):
+            island.stepper.y0[len(island.change) + place] += island.change[place]
+    world.rounds, world.budget = world.rounds + 1, world.budget - world.solver.count // 2 - world.member_count
+    go_to(world, BEGIN_ROUND)
 
 
 @routine
-def resolve_impacts(world: World) -> None:
-    """Change the speeds of a cluster, which has no pending kick, by the impacts that are marked."""
-    solver = world.solver
-    world.step, world.at_impact = 0.0, True
-    call(world.routines.build_blocks, world)
-    world.at_impact = False
-    blocks = part(solver.blocks, 0, solver.count)
-    configure_solver(world, 1e-6)
-    for number in range(min(max(ROUND_BUDGET // max(len(blocks), 1), LEAST_ROUNDS), MOST_ROUNDS)):
-        if not choose_round(world, blocks, number == 0):
-            break
-        call(world.routines.solve_blocks, solver)
-        rebound(world, blocks)
+def rebound(world: World) -> None:
+    """Follows the solve that stopped the points, and each one that has made them bounce.
+
+    With friction off the line of centres the rule can make energy, so the bounce is then bisected down to none.
+    """
+    blocks, gain, is_done = blocks_of(world.solver), energy_gained(world), True
+    if not world.attempts:
+        world.lost, world.low_share, world.share, world.high_share = -gain, 0.0, 1.0, 1.0
+        stop = exact_stop(world)
         for block in blocks:
-            block.offset = rate_of(block, solver.x)
-            if block.kind == POINT:
-                pair, block.least = block.pair, 0.0
-                if block.impulse.x > 0:
-                    place = pair.a.pose.position + block.point.offset
-                    log_impact(world, pair, place, frame_around(block.point.normal) * block.impulse)
-        for index in members_of(world):
-            island = world.islands[index]
-            read_answer(world, island, island.change, 0.0)
-            for place_in_y in range(len(island.change)):
-                island.stepper.y0[len(island.change) + place_in_y] += island.change[place_in_y]
+            block.gap = block.impulse.x * stop
+            is_done &= not (block.kind == POINT and block.impulse.x * restitution_of(block.pair) > 0)
+    elif world.attempts <= BISECTIONS:
+        gains = gain > FINE_ERROR * world.lost
+        is_done = world.attempts == 1 and not gains
+        if gains:
+            world.high_share = world.share
+        else:
+            world.low_share = world.share
+        world.share = (
+            0.5 * (world.low_share + world.high_share) if world.attempts < BISECTIONS else world.low_share
+        )
+    if is_done:
+        end_round(world)
+        return
+    for block in blocks:
+        if block.kind == POINT and restitution_of(block.pair) > 0:
+            block.least = block.most = block.gap * (1 + world.share * restitution_of(block.pair))
+    world.attempts += 1
+    solve_then(world, REBOUND, world.solver.tolerance, True)

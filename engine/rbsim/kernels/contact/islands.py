@@ -11,17 +11,17 @@ import math
 from ..algebra.rotations import exp, normalized
 from ..algebra.spatial import STILL, Motion
 from ..algebra.vectors import ZERO, Mat3, Sym3, Vec3, cross, dot, norm, solve
-from ..collision.colliders import Collider
+from ..collision.colliders import Collider, velocity_at
 from ..constraints.rows import Row, measure
 from ..constraints.solver import Constraints
 from ..dynamics.kinematics import put_quaternion, put_vector, quaternion_at, vector_at
 from ..integrators.stepper import Stepper, copy, displace, revisit, visit
-from ..language import Record, Scalar, Table, Task, formula, kernel, real, routine, sqrt
+from ..language import Record, Routine, Scalar, Table, Task, call, formula, kernel, part, real, routine, slope_size, sqrt
 from ..stepping.advance import SmoothIsland
 
 SMOOTH, ENGAGED, ASLEEP, GROUND = range(4)
 # In radians: the largest turn in one piece of a coast.
-LARGEST_TURN = 0.5
+LARGEST_PIECE = 0.5
 # Turns so slight that the midpoint rule is as good as a higher order, and that speeds do not change at all.
 SLIGHT_TURN, NO_TURN = 2e-3, 1e-6
 
@@ -38,15 +38,22 @@ class ContactIsland(Record):
     is_lone: bool
     may_sleep: bool
     depth: int  # the most freedoms between a link and the world
-    size: float
+    floats: bool  # nothing but gravity and contact acts on it from outside
+    size: float  # of its smallest link
+    span: float  # of all of it
+    mass: float
+    fall_time: float  # for half its size
     longest_step: float
 
     state: int
+    step_limit: float  # from the errors of its last steps
+    has_failed: bool  # its last solve
     pending_kick: Scalar
     duration: Scalar  # of the coast to come
     balance: Scalar  # its energy less the work done on it
     still_time: float  # for how long it has been nearly still
     impact_margin: float  # how far a blow may send it within this tick
+    lands_hard: bool  # that may be one with no bounce, which a kick takes
     leader: int
     next_in_cluster: int
     first_pair: int  # of the cluster that it leads
@@ -73,6 +80,19 @@ def _inverse_root(s: Sym3) -> Mat3:
             left -= column * dot(column, s * axis)
         columns.append(left / sqrt(dot(left, s * left)))
     return Mat3(*columns)
+
+
+@kernel
+def place_colliders(island: ContactIsland) -> None:
+    for collider in island.colliders:
+        collider.pose = collider.link.pose * collider.mount
+
+
+@kernel
+def evaluate_island(island: ContactIsland, time: float, evaluate: Routine) -> None:
+    island.stepper.start = time
+    call(evaluate, island)
+    place_colliders(island)
 
 
 @kernel
@@ -179,12 +199,25 @@ def fastest_spin(island: ContactIsland) -> float:
     return fastest
 
 
+@kernel
+def speed_of(island: ContactIsland) -> float:
+    """How fast any of it moves, in unit speeds. Derivatives that are still changing count as motion."""
+    speed = 0.0
+    for number in part(island.stepper.y0, len(island.change), len(island.change)):
+        speed = max(speed, 1e6 * slope_size(number))
+    for collider in island.colliders:
+        speed = max(speed, real(norm(velocity_at(collider, collider.pose.position).linear)))
+    for link in island.stepper.system.links:
+        speed = max(speed, real(norm(link.velocity.linear) + norm(link.velocity.angular) * island.size))
+    return speed * island.fall_time / island.size
+
+
 @routine
 def coast(island: ContactIsland) -> None:
     """Move the stepper's state on by the island's `duration`, which may be below zero, with no forces."""
     duration = island.duration
     turn = abs(real(duration)) * fastest_spin(island)
-    pieces = max(math.ceil(turn / LARGEST_TURN), 1) if turn < 1e4 else 1
+    pieces = max(math.ceil(turn / LARGEST_PIECE), 1) if turn < 1e4 else 1
     for _ in range(pieces):
         if island.is_lone:
             coast_lone_body(island.stepper, duration / pieces)

@@ -13,16 +13,19 @@ from ..collision.colliders import frame_around
 from ..collision.pairs import Pair
 from ..language import Table, call, kernel, larger, part, real, routine, smaller
 from .blocks import kick_of, read_answer
-from .events import log_impact
-from .solver import POINT, ROW, TWIST, Block, rate_of
-from .world import SLOP, World, configure_solver, island_of, members_of, size_of
+from .events import log_crushes, log_failure, log_impact
+from .solver import POINT, ROW, TWIST, Block, blocks_of, rate_of
+from .solving import solve_then, tolerance_of_rates
+from .step_control import is_accepted
+from .tolerances import DEPENETRATION, FASTEST_DEPENETRATION, LOOP_SLOP, SLOP
+from .world import BEGIN_KICK, END_KICK, MOVE, World, go_to, island_of, members_of
 
-# Of an overlap, and at most of the smaller body's size: what is taken out in one tick.
-DEPENETRATION, FASTEST_DEPENETRATION = 0.5, 0.01
 # Contacts that give an island more than this many times the acceleration of its forces are a blow.
 IMPULSIVE = 3.0
 # Of the usual step: a kick too short to show that a contact has let go.
 BRIEF = 0.01
+# Of the largest move that is asked for: the tolerance in easing overlaps apart.
+EASING_ERROR = 0.3
 
 
 @kernel
@@ -63,7 +66,7 @@ def keep_forces(world: World, blocks: Table[Block]) -> None:
         point, place = block.point, pair.a.pose.position + block.point.offset
         if block.impulse.x > 0 and point.approach > pair.least_bounce:
             log_impact(world, pair, place, impulse)
-        if block.impulse.x > 0 and not (point.closes and world.is_exact):
+        if block.impulse.x > 0 and not point.closes:
             point.force += (impulse - point.force * kick) * weight
             add_contact_load(pair, place, Wrench(ZERO, point.force))
         elif kick > BRIEF * world.usual_step:
@@ -71,41 +74,43 @@ def keep_forces(world: World, blocks: Table[Block]) -> None:
 
 
 @kernel
-def prepare_depenetration(world: World, blocks: Table[Block]) -> bool:
-    """Turn the blocks into those of the positions. False if there is no need."""
-    needed, share = False, world.step / world.tick
+def prepare_depenetration(world: World, blocks: Table[Block]) -> float:
+    """Turn the blocks into those of the positions. Returns the largest move, in sizes, or zero if none is needed."""
+    needed, largest, share = False, 0.0, world.step / world.longest_step
     for block in blocks:
         if not block.enabled:
             continue
-        gap, size = block.gap + rate_of(block, world.solver.x).x * world.step, 1.0
+        gap, size = block.gap + rate_of(block, world.solver.x).x * world.step, block.size
         if block.kind == POINT:
-            size = size_of(block.pair)
-            if -real(block.point.gap) > world.deepest * size:
-                world.deepest, world.deepest_time = -real(block.point.gap) / size, world.now
-                world.deepest_body, world.deepest_other = block.pair.a.body.index, block.pair.b.body.index
             needed |= gap < -2 * SLOP * size
             gap += SLOP * size
             block.enabled = gap < FASTEST_DEPENETRATION * size
             if gap < 0:
                 gap = larger(gap * smaller(share, DEPENETRATION), -FASTEST_DEPENETRATION * size * share)
         elif block.kind == TWIST or block.most < math.inf:
-            block.enabled = False
+            block.enabled, gap = False, 0.0
         else:
-            needed |= gap < -1e-9 or (block.least < 0 and gap > 1e-9)
+            needed |= gap < -LOOP_SLOP * size or (block.least < 0 and gap > LOOP_SLOP * size)
+        largest = max(largest, (abs(real(gap)) if block.least < 0 else -real(gap)) / size)
         block.offset, block.impulse, block.friction = Vec3(gap, 0.0, 0.0), ZERO, 0.0
-    return needed
+    return largest * needed
 
 
 @routine
-def kick(world: World) -> None:
-    """Solve for a cluster's contact impulses. Leaves each island's `change` and `shift`, and does not apply them."""
-    solver = world.solver
+def begin_kick(world: World) -> None:
     call(world.routines.build_blocks, world)
-    blocks = part(solver.blocks, 0, solver.count)
-    configure_solver(world, 1e-4)
-    call(world.routines.solve_blocks, solver)
-    world.is_converged = solver.sweeps < solver.most_sweeps
-    world.budget -= len(blocks) * (2 + solver.sweeps // 4)
+    solve_then(world, END_KICK, tolerance_of_rates(world), True)
+
+
+@routine
+def end_kick(world: World) -> None:
+    """Leave each island's `change`, and start the solve for its `shift`. Or try again with a shorter step."""
+    solver, blocks = world.solver, blocks_of(world.solver)
+    if world.step > 0 and not is_accepted(world):
+        go_to(world, BEGIN_KICK)
+        return
+    log_failure(world)
+    log_crushes(world)
     keep_forces(world, blocks)
     for index in members_of(world):
         island, square = world.islands[index], 0.0
@@ -119,10 +124,15 @@ def kick(world: World) -> None:
         for collider in island.colliders:
             lift -= real(dot(collider.load.force, island.stepper.system.gravity))
         island.stepper.system.is_supported = lift > 0
+    world.budget -= len(blocks) + world.member_count
+    if world.step > BRIEF * world.usual_step:
+        call(world.routines.limit_steps, world)
+    if world.floats:
+        call(world.routines.note_momentum, world)
 
-    world.depenetrates = world.step > 0 and prepare_depenetration(world, blocks)
+    largest = prepare_depenetration(world, blocks) if world.step > 0 else 0.0
+    world.depenetrates = largest > 0
     if world.depenetrates:
-        solver.most_sweeps, solver.tolerance, solver.noise = min(solver.most_sweeps // 3, 200), 1e-2, 0.0
-        call(world.routines.solve_blocks, solver)
-        for index in members_of(world):
-            read_answer(world, world.islands[index], world.islands[index].shift, 0.0)
+        solve_then(world, MOVE, max(EASING_ERROR * largest, 0.25 * SLOP), False)
+    else:
+        go_to(world, MOVE)

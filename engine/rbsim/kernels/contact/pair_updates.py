@@ -7,12 +7,13 @@ from ..collision.colliders import PLANE, Collider, extents, velocity_at
 from ..collision.pairs import Pair, points_in, retire_unlisted
 from ..integrators.stepper import revisit
 from ..integrators.steps import TIME_FUZZ
-from ..language import call, formula, kernel, larger, part, real, routine, run_all
-from ..stepping.advance import ARRIVED, PAUSED
+from ..language import call, formula, kernel, larger, real, routine, run_all
+from ..stepping.advance import ARRIVED, NEEDS_ROOM, PAUSED
 from .approach import (
     CAUTION,
     NEAR,
     approach_at,
+    blow_margin,
     felt_acceleration,
     find_points,
     pressing_at,
@@ -20,36 +21,36 @@ from .approach import (
     sweep_of,
     travel_of,
 )
-from .clusters import place_colliders
-from .impacts import is_fast, restitution_of
-from .islands import ASLEEP, ENGAGED, SMOOTH, ContactIsland
-from .world import SLOP, World, island_of, size_of
+from .impact_times import is_fast, restitution_of
+from .islands import ASLEEP, ENGAGED, SMOOTH, ContactIsland, place_colliders
+from .tolerances import SLOP, size_of, thickness_of
+from .world import FORM_CLUSTERS, LIST_PAIRS, UPDATE_PAIRS, World, go_to, island_of
 
 ENDLESS = 1e300
-# How many bodies a blow is foreseen to pass through within one tick.
-MOST_PASSES = 8
-# Of the smaller body's size: a path that may stray further than this within a tick is not straight.
+# Of the thickness: a path that may stray further than this within a tick is not straight.
 SWERVE = 0.05
 
 
 @kernel
-def run_smooth(world: World, island: ContactIsland, until: float) -> None:
-    """Record its samples up to a time, and leave its system evaluated there."""
+def run_smooth(world: World, island: ContactIsland, until: float) -> bool:
+    """Record its samples up to a time, and leave its system evaluated there. False if it has not come that far."""
     run = world.run
-    run.islands, run.island, run.until, run.budget = island.smooth, 0, until, 1 << 60
+    run.islands, run.island, run.until, run.budget = island.smooth, 0, until, world.budget
     call(world.routines.advance, run)
-    world.budget -= (1 << 60) - run.budget
+    world.budget = run.budget
     if run.status != ARRIVED:
         world.status, world.culprit = run.status, island.index
+    return run.status == ARRIVED
 
 
 @kernel
-def advance_to_tick(world: World, island: ContactIsland) -> None:
+def advance_to_tick(world: World, island: ContactIsland) -> bool:
     smooth, stepper, system = island.smooth[0], island.stepper, island.stepper.system
     if world.is_dry_run:
         revisit(stepper)
     elif island.state == SMOOTH:
-        run_smooth(world, island, world.time)
+        if not run_smooth(world, island, world.time):
+            return False
     elif island.state == ENGAGED:
         stepper.start, system.epoch = world.time, world.time * (1 + TIME_FUZZ)
         call(world.routines.evaluate_forces, island)
@@ -60,6 +61,9 @@ def advance_to_tick(world: World, island: ContactIsland) -> None:
             call(world.routines.evaluate_forces, island)
         run_all(smooth.watchers)
     place_colliders(island)
+    island.lands_hard = False
+    island.impact_margin, world.budget = 0.0, world.budget - 2 * len(system.links)
+    return True
 
 
 @formula
@@ -93,7 +97,7 @@ def update_may_touch(world: World, pair: Pair, span: float) -> bool:
     travel, bend = travel_of(pair, span)
     reach = 4 * SLOP * size_of(pair) + bend + impact_margin + unforeseen * span * span
     # The points were chosen for a straight path.
-    swerves = impact_margin + bend > SWERVE * size_of(pair)
+    swerves = impact_margin + bend > SWERVE * thickness_of(pair)
     pair.may_touch, fastest = swerves and pair.gap < impact_margin + CAUTION * travel, 0.0
     for point in points_in(world.pool, pair):
         approach = real(approach_at(pair, point))
@@ -105,8 +109,10 @@ def update_may_touch(world: World, pair: Pair, span: float) -> bool:
         return False
     if not (restitution_of(pair) > 0 or is_fast(world, pair, max(fastest, impact_margin / span))):
         return False
+    mine.lands_hard |= restitution_of(pair) <= 0
+    theirs.lands_hard |= restitution_of(pair) <= 0
     # A blow can turn all of their motion, spin included, into any direction.
-    if fastest > world.gravity * world.tick:
+    if fastest > world.gravity * min(mine.longest_step, theirs.longest_step):
         impact_margin = max(impact_margin, travel * (1 + real(restitution_of(pair))))
     grown = False
     for island in (mine, theirs):
@@ -118,39 +124,50 @@ def update_may_touch(world: World, pair: Pair, span: float) -> bool:
 
 
 @routine
-def update_pairs(world: World) -> None:
-    """List the pairs that are near in this tick, and find their points and whether they may touch.
+def catch_up(world: World) -> None:
+    """Bring each island to the start of the tick."""
+    while world.cursor < len(world.islands):
+        if world.budget <= 0 or not advance_to_tick(world, world.islands[world.cursor]):
+            return
+        world.cursor += 1
+    go_to(world, LIST_PAIRS)
 
-    It changes no motion, so it can be done again once the pool has grown.
-    """
-    pool, span = world.pool, world.end - world.time
-    for island in world.islands:
-        island.impact_margin = 0.0
-        if world.status == PAUSED:
-            advance_to_tick(world, island)
-    if world.status != PAUSED:
-        return
-    if not pool.sweep:
+
+@routine
+def list_near_pairs(world: World) -> None:
+    if not world.pool.sweep:
         for collider in world.ground.colliders:
             bound(world, collider, 0.0, 0.0)
-    world.sweep.until = world.end
-    for _ in range(MOST_PASSES):
-        for island in world.islands:
-            for collider in island.colliders:
-                bound(world, collider, island.impact_margin, span)
-        call(world.routines.list_pairs, world.sweep)
-        if pool.is_full:
+    for island in world.islands:
+        for collider in island.colliders:
+            bound(world, collider, island.impact_margin, world.end - world.time)
+    world.sweep.until, world.has_grown = world.end, False
+    call(world.routines.list_pairs, world.sweep)
+    world.budget -= world.pool.count + 2 * len(world.colliders)
+    if world.pool.is_full:
+        world.status = NEEDS_ROOM
+    else:
+        go_to(world, UPDATE_PAIRS)
+
+
+@routine
+def update_pairs(world: World) -> None:
+    """Find the listed pairs' points, and whether they may touch. They are listed again while a blow reaches further."""
+    pool, span = world.pool, world.end - world.time
+    while world.cursor < pool.count:
+        if world.budget <= 0:
             return
-        grown = False
-        for slot in part(pool.listed, 0, pool.count):
-            pair = pool.pairs[slot]
-            mine, theirs = island_of(world, pair.a), island_of(world, pair.b)
-            if min(mine.state, theirs.state) < ASLEEP or mine.impact_margin + theirs.impact_margin > 0:
-                reach = range_of(world, pair, span)
-                if pair.measured != world.ticks or reach > pair.range:
-                    find_points(world, pair, span, reach)
-                grown |= update_may_touch(world, pair, span)
-        if not grown:
-            break
+        pair, world.cursor = pool.pairs[pool.listed[world.cursor]], world.cursor + 1
+        mine, theirs = island_of(world, pair.a), island_of(world, pair.b)
+        if min(mine.state, theirs.state) < ASLEEP or mine.impact_margin + theirs.impact_margin > 0:
+            reach = range_of(world, pair, span, travel_of(pair, span)[0]) + blow_margin(world, pair)
+            if pair.measured != world.ticks or reach > pair.range:
+                find_points(world, pair, span, reach)
+            world.has_grown |= update_may_touch(world, pair, span)
+            world.budget -= 1
+    if world.has_grown:
+        go_to(world, LIST_PAIRS)
+        return
     retire_unlisted(pool)
-    world.budget -= 4 * pool.count + len(world.colliders)
+    go_to(world, FORM_CLUSTERS)
+    world.status = ARRIVED if world.is_dry_run else PAUSED

@@ -19,7 +19,8 @@ from ..integrators.steps import TIME_FUZZ
 from ..language import Scalar, Table, call, kernel, part, routine, run_all
 from ..stepping.ledger import mechanical_energy
 from .islands import ENGAGED, ContactIsland
-from .world import World
+from .momentum import weight_of
+from .world import World, members_of
 
 
 @routine
@@ -57,37 +58,71 @@ def blend(world: World, island: ContactIsland, since: Scalar) -> None:
         y[index] += stepper.slopes[index] * since
 
 
-@routine
-def record_samples(world: World) -> None:
-    """Record one island's samples that come before `sample_until`. It spoils what `evaluate_forces` found."""
-    island, run = world.island, world.run
-    smooth, stepper = island.smooth[0], island.stepper
-    moves = island.state == ENGAGED and island.pending_kick + world.step > 0
-    copy(stepper.q0, island.saved_q)
-    copy(stepper.y0, island.saved_y)
-    island.replaying = True
-    while smooth.sample < len(run.times) and run.times[smooth.sample] < world.sample_until:
-        time = run.times[smooth.sample]
-        if moves:
-            blend(world, island, time - world.now - world.lateness)
-        copy(stepper.y0, stepper.y)
-        visit(stepper, time, len(stepper.method.nodes))
-        stepper.y[len(stepper.y) - 1] = mechanical_energy(stepper.system) - island.balance
-        run.output.sample = smooth.sample
-        run_all(smooth.recorders)
-        smooth.sample += 1
-        copy(island.saved_q, stepper.q0)
-        copy(island.saved_y, stepper.y0)
-    island.replaying = False
+@kernel
+def next_sample(world: World) -> int:
+    sample = len(world.run.times)
+    for index in members_of(world):
+        sample = min(sample, world.islands[index].smooth[0].sample)
+    return sample
 
 
 @kernel
-def record_until(world: World, island: ContactIsland, until: float) -> None:
-    """Record an island's samples before a time. A sample at that very time is left for later."""
-    times, sample = world.run.times, island.smooth[0].sample
-    if sample < len(times) and times[sample] < until * (1 - TIME_FUZZ):
-        world.island, world.sample_until = island, until * (1 - TIME_FUZZ)
+def record_sample(world: World, island: ContactIsland, sample: int) -> None:
+    smooth, stepper = island.smooth[0], island.stepper
+    island.replaying = True
+    copy(stepper.y0, stepper.y)
+    visit(stepper, world.run.times[sample], len(stepper.method.nodes))
+    stepper.y[len(stepper.y) - 1] = mechanical_energy(stepper.system) - island.balance
+    world.run.output.sample = sample
+    run_all(smooth.recorders)
+    island.replaying, smooth.sample = False, sample + 1
+    world.budget -= 8 * len(stepper.system.links)
+
+
+@routine
+def record_samples(world: World) -> None:
+    """Record the members' samples before `sample_until`, while the budget lasts.
+
+    It spoils what `evaluate_forces` found.
+    """
+    times, sample, kept = world.run.times, next_sample(world), world.momentum
+    while sample < len(times) and times[sample] < world.sample_until and world.budget > 0:
+        since, moves = times[sample] - world.now - world.lateness, False
+        for index in members_of(world):
+            island = world.islands[index]
+            copy(island.stepper.q0, island.saved_q)
+            copy(island.stepper.y0, island.saved_y)
+            if island.state == ENGAGED and island.pending_kick + world.step > 0:
+                blend(world, island, since)
+                world.momentum += weight_of(island) * (since - 0.5 * world.step)
+                moves = True
+        if moves and world.floats:
+            call(world.routines.restore_momentum, world)
+        for index in members_of(world):
+            island = world.islands[index]
+            if island.smooth[0].sample == sample:
+                record_sample(world, island, sample)
+            copy(island.saved_q, island.stepper.q0)
+            copy(island.saved_y, island.stepper.y0)
+        sample, world.momentum = sample + 1, kept
+
+
+@kernel
+def record_until(world: World, until: float) -> bool:
+    """Record the members' samples before a time, and say whether that is done. One at that very time is left."""
+    times, world.sample_until = world.run.times, until * (1 - TIME_FUZZ)
+    sample = next_sample(world)
+    if sample < len(times) and times[sample] < world.sample_until:
         call(world.routines.record_samples, world)
+        sample = next_sample(world)
+    return sample == len(times) or times[sample] >= world.sample_until
+
+
+@kernel
+def record_alone(world: World, island: ContactIsland, until: float) -> bool:
+    """`record_until` for an island with no kick pending."""
+    world.members[0], world.member_count, world.step = island.index, 1, 0.0
+    return record_until(world, until)
 
 
 @kernel
@@ -109,10 +144,12 @@ def record_load(world: World, collider: Collider, wrench: Wrench) -> None:
 
 
 @kernel
-def record_forces(world: World, until: float) -> None:
-    """Give the samples before a time the contact forces as they stand."""
+def record_forces(world: World, until: float) -> bool:
+    """Give the samples before a time the contact forces as they stand, and say whether that is done."""
     pool, times = world.pool, world.run.times
     while world.sample < len(times) and times[world.sample] < until * (1 - TIME_FUZZ):
+        if world.budget <= 0:
+            return False
         for slot in part(pool.listed, 0, pool.count):
             pair = pool.pairs[slot]
             if pair.may_touch:
@@ -121,4 +158,5 @@ def record_forces(world: World, until: float) -> None:
                     total += wrench_from(Wrench(ZERO, point.force), pair.a.pose.position + point.offset)
                 record_load(world, pair.a, total)
                 record_load(world, pair.b, total * -1.0)
-        world.sample += 1
+        world.sample, world.budget = world.sample + 1, world.budget - 1 - pool.count // 2
+    return True

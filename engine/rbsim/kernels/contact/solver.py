@@ -1,37 +1,39 @@
-"""Projected Gauss-Seidel over blocks of three rows: a normal, and two rows bounded by a circle.
+"""The problem that contacts, limits and loops pose together, and the state of its solve.
 
-It works in the coordinates x of `constraints.solver`, in which the mass matrix is the identity. A block's rate is
-offset + sum(column x), and its impulse adds column . impulse to x. Between sweeps it moves on along a conjugate
-direction (Silcowitz, Niebe and Erleben), without which stacks and heavy loads would need thousands of sweeps.
+It is made of blocks of three rows: a normal, whose impulse lies between two bounds, and two rows whose impulse is
+bounded by a circle. In the coordinates x of the articulated-body factorisation the mass matrix is the identity. A
+block's rate is offset + sum(column x), and its impulse adds column . impulse to x.
+
+A solve ends when no block is wrong by more than its tolerance. It starts with `sweeps`, which are cheap. Once they
+have cost as much as `newton` would, that takes over, since its work does not grow with loads or with mass ratios.
 """
 
 from __future__ import annotations
 
-import math
-
-from ..algebra.vectors import ZERO, Vec3, dot
+from ..algebra.vectors import Mat3, Vec3, dot
 from ..collision.pairs import Pair, Point
+from ..constraints.ordering import Elimination
 from ..constraints.rows import Row
+from ..constraints.terms import Term
 from ..language import (
     Record,
+    Routine,
     Scalar,
     Table,
-    clamp,
+    Task,
     formula,
     inlined,
     kernel,
     part,
     real,
-    routine,
     slope_size,
     sqrt,
     where,
 )
 
 POINT, TWIST, ROW = range(3)
-# Of the largest rate: changes below this are noise.
-ROUND_OFF = 1e-14
-PATIENCE = 40
+# `PackedWorld` lists the routines of the first phases in this order.
+WARM_UP, SWEEP, CONNECT, ORDER, ANCHOR, LINEARIZE, DESCEND, SOLVED, FAILED, NEEDS_TABLES = range(10)
 
 
 class Entry(Record):
@@ -52,18 +54,43 @@ class Block(Record):
     least: Scalar
     most: Scalar
     friction: Scalar
+    size: float  # of which its tolerance is a share
 
+    terms: Table[Term]
     kind: int
     pair: Pair
     point: Point
     row: Row
     gap: Scalar  # at the end of the step, but for its normal rate
+    bend: Vec3  # the part of its offset that makes it follow a curve
+
+
+class Trial(Record):
+    """What Newton's method keeps for a block."""
+
+    anchor: Vec3  # the impulse that the penalty is measured from
+    rate: Vec3
+    wanted: Vec3  # the impulse that this rate asks for
+    guess: Vec3  # and what that was to be after a whole step
+    rate_change: Vec3
+    roots: Mat3  # of its stiffness
+    penalty: float  # in its own masses
+    normal_penalty: Scalar
+    tangent_penalty: Scalar
+    slope: Scalar  # of its cone, or zero for a cylinder
+    lift: Scalar
+    least: Scalar
+    most: Scalar
+    limit: Scalar  # the cylinder's radius
 
 
 class Solver(Record):
+    phases: Table[Task]
     blocks: Table[Block]
+    terms: Table[Term]
     entries: Table[Entry]
     count: int
+    term_count: int
     entry_count: int
     size: int
     x: Table[Scalar]
@@ -71,18 +98,64 @@ class Solver(Record):
     direction: Table[Scalar]
     entry_at: Table[int]  # the last entry made for each coordinate
 
-    most_sweeps: int
-    tolerance: float  # of the first sweep's change in rates
-    noise: float  # a change in rates that is good enough in any case
-    good_enough: float  # and one that is, if the solve has stalled
-    sweeps: int  # that it took
+    # Errors are rates over sizes.
+    tolerance: float
+    goal: float  # to which it goes on while `spare_work` lasts
+    spare_work: int
+    phase: int
+    budget: int  # work is in units of about 10 ns
+    work: int
+    error: float
+    worst: int  # the block with that error
+
+    sweeps: int
+    momentum: float
+    last_energy: float
+    best_error: float
+    earlier_error: float
+    patience: int  # the work after which the sweeps give way
+
+    elimination: Elimination
+    order_nodes: Routine
+    factorize: Routine
+    substitute: Routine
+    trials: Table[Trial]
+    is_connected: bool  # the elimination has this problem's links
+    is_ordered: bool
+    mass: float  # of all its links
+    penalty: float  # in that mass
+    last_violation: float
+    total_descents: int
+    total_sweeps: int
+    total_solves: int
+    total_newtons: int
+    total_failures: int
+    anchors: int  # how often they have been moved
+    descents: int  # since then
+
+
+@kernel
+def blocks_of(solver: Solver) -> Table[Block]:
+    return part(solver.blocks, 0, solver.count)
+
+
+@kernel
+def spend(solver: Solver, work: int) -> None:
+    solver.work, solver.budget = solver.work + work, solver.budget - work
 
 
 @formula
-def _size_squared(v: Vec3) -> float:
+def size_squared(v: Vec3) -> float:
     """The squared length of a vector. Derivatives count, since they must converge too."""
     slopes = Vec3(slope_size(v.x), slope_size(v.y), slope_size(v.z))
     return real(dot(v, v)) + dot(slopes, slopes)
+
+
+@formula
+def within_circle(normal: Scalar, first: Scalar, second: Scalar, limit: Scalar) -> Vec3:
+    square = first * first + second * second
+    share = where(square < limit * limit, 1.0, where(square > 0, limit / sqrt(square), 0.0))
+    return Vec3(normal, first * share, second * share)
 
 
 @inlined
@@ -100,92 +173,19 @@ def apply(block: Block, x: Table[Scalar], impulse: Vec3) -> None:
 
 
 @kernel
-def warm_up(blocks: Table[Block], x: Table[Scalar]) -> None:
-    """Start from the impulses given, or from as much of them as helps."""
-    gain = cost = 0.0
-    for at in range(len(x)):
-        x[at] = 0.0
-    for block in blocks:
-        block.direction = ZERO
+def apply_all(solver: Solver) -> None:
+    """Find x from the impulses."""
+    for at in range(solver.size):
+        solver.x[at] = 0.0
+    for block in blocks_of(solver):
         if block.enabled:
-            apply(block, x, block.impulse)
-            gain -= real(dot(block.impulse, block.offset))
-        else:
-            block.impulse = ZERO
-    for at in range(len(x)):
-        cost += real(x[at] * x[at])
-    if gain < 0.9 * cost:
-        share = max(gain / cost, 0.0) if cost > 0 else 0.0
-        for block in blocks:
-            block.impulse *= share
-        for at in range(len(x)):
-            x[at] *= share
+            apply(block, solver.x, block.impulse)
 
 
 @kernel
-def sweep(blocks: Table[Block], x: Table[Scalar], momentum: float) -> tuple[float, float]:
-    """Make one Gauss-Seidel sweep of the blocks.
-
-    Returns the squares of its changes, summed: in energy, and in rates.
-    """
-    energy = rates = 0.0
-    for index in range(len(blocks)):
-        block = blocks[index]
-        if not block.enabled:
-            continue
-        carried = block.direction * momentum
-        old, rate = block.impulse + carried, rate_of(block, x)
-        normal = old.x - rate.x * block.normal_mass
-        if block.leans_on:
-            load = 0.0 * normal
-            for other in part(blocks, index - block.leans_on, block.leans_on):
-                load += other.impulse.x
-            normal = clamp(normal, -block.most * load, block.most * load)
-        else:
-            load = normal = clamp(normal, block.least, block.most)
-        slip = rate + block.coupling * (normal - old.x)
-        first, second = old.y - slip.y * block.tangent_mass, old.z - slip.z * block.tangent_mass
-        square, limit = first * first + second * second, block.friction * load
-        if square >= limit * limit:
-            share = where(square > 0, limit / sqrt(square), 0.0)
-            first, second = first * share, second * share
-        block.impulse = Vec3(normal, first, second)
-        step = block.impulse - old
-        block.direction = carried + step
-        change = _size_squared(step) * real(block.coupling.x)
-        if change > 0:
-            apply(block, x, step)
-            energy, rates = energy + change, rates + change * real(block.coupling.x)
-    return energy, rates
-
-
-@routine
-def solve_blocks(solver: Solver) -> None:
-    blocks, x = part(solver.blocks, 0, solver.count), part(solver.x, 0, solver.size)
-    before, direction = solver.before, solver.direction
-    warm_up(blocks, x)
-    for at in range(len(x)):
-        before[at], direction[at] = x[at], 0.0
-    momentum, last, enough = 0.0, 0.0, solver.noise**2
-    for block in blocks:
-        enough = max(enough, ROUND_OFF**2 * _size_squared(block.offset) * block.enabled)
-    best = earlier_best = math.inf
-    for count in range(1, solver.most_sweeps + 1):
-        energy, rates = sweep(blocks, x, momentum)
-        solver.sweeps = count
-        if count == 1:
-            enough = max(enough, rates * solver.tolerance**2)
-        if not rates > enough or count == solver.most_sweeps:
-            return
-        best = min(best, rates)
-        if count % PATIENCE == 0:
-            # Friction can leave it circling. If that is near the answer, more sweeps gain nothing.
-            if best > 0.25 * earlier_best and best < solver.good_enough**2:
-                return
-            earlier_best = best
-        following = energy / last if energy < last else 0.0
-        for at in range(len(x)):
-            direction[at] = direction[at] * momentum + (x[at] - before[at])
-            x[at] += direction[at] * following
-            before[at] = x[at]
-        momentum, last = following, energy
+def load_under(blocks: Table[Block], index: int) -> Scalar:
+    """The normal impulse on the points that a twist leans on."""
+    load = 0.0 * blocks[index].impulse.x
+    for other in part(blocks, index - blocks[index].leans_on, blocks[index].leans_on):
+        load += other.impulse.x
+    return load

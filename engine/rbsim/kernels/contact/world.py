@@ -1,32 +1,30 @@
-"""The state of a run with contact, and its scales.
+"""The state of a run with contact.
 
-Time goes in ticks that all islands share. Those that may touch within a tick form a cluster, which crosses it in steps
-of its own.
+Time goes in ticks. Islands that may touch within a tick form a cluster, which crosses it in steps of its own. The work
+is a chain of phases, each short, which names the next. So it can stop after any of them, to pause or to have a table
+made longer, and go on to the same bits.
 """
 
 from __future__ import annotations
 
+from ..algebra.spatial import Wrench
 from ..algebra.vectors import Vec3
 from ..collision.broad import Sweep
 from ..collision.colliders import Collider
-from ..collision.pairs import Pair, Pool
+from ..collision.pairs import Pool
 from ..collision.query import Query
 from ..dynamics.system import Body
-from ..language import Record, Routine, Scalar, Table, kernel, part
+from ..language import Record, Routine, Scalar, Table, Task, kernel, part
 from ..stepping.advance import Run
 from .islands import ContactIsland
 from .solver import Solver
 
-# A tick is the time in which a body of the usual size falls 1 / (2 * 32^2) of that size.
-TICKS_PER_FALL = 32
-# Of the smaller body's size: an overlap that is left alone.
-SLOP = 2e-5
-# A cluster of up to this many islands stops at the very time of each impact.
-FEW = 16
-# In blocks.
-SIMPLE = 12
-# Blocks times sweeps: for one solve of all clusters, and for that of any one.
-SWEEP_BUDGET, LEAST_SHARE, LEAST_SWEEPS = 20_000, 1500, 12
+# The phases of a tick, of a step, and of an impact. `PackedWorld` lists their routines in this order.
+BEGIN_TICK, CATCH_UP, LIST_PAIRS, UPDATE_PAIRS, FORM_CLUSTERS, NEXT_CLUSTER, END_TICK, ARRIVE = range(8)
+BEGIN_STEP, MEASURE, PLAN_STEP, BEGIN_KICK, SOLVE, END_KICK, MOVE, END_CLUSTER = range(8, 16)
+BEGIN_IMPACT, BEGIN_ROUND, REBOUND = range(16, 19)
+
+CRUSH, UNSOLVED = range(2)
 
 
 class Event(Record):
@@ -37,22 +35,32 @@ class Event(Record):
     impulse: Vec3
 
 
+class Finding(Record):
+    """Something that the user is to be warned of."""
+
+    kind: int
+    time: float
+    body: int
+    other: int
+    depth: float
+
+
 class Routines(Record):
     advance: Routine
-    update_pairs: Routine
     list_pairs: Routine
     collide: Routine
-    step_cluster: Routine
     evaluate_forces: Routine
     coast: Routine
     build_blocks: Routine
-    solve_blocks: Routine
-    kick: Routine
-    resolve_impacts: Routine
     record_samples: Routine
+    note_momentum: Routine
+    restore_momentum: Routine
+    find_next_impact: Routine
+    limit_steps: Routine
 
 
 class World(Record):
+    phases: Table[Task]
     routines: Routines
     run: Run  # of one smooth island at a time
     islands: Table[ContactIsland]
@@ -65,50 +73,74 @@ class World(Record):
     solver: Solver
     breaks: Table[float]  # of all the islands
     solves_fully: bool  # a tolerance was asked for, or derivatives
-    natural_tick: float  # what the sizes and gravity ask for
-    tick: float  # or the run's largest step
+    tick: float
     gravity: float  # its strength
-    unit_speed: float  # of a body that has fallen half its size
 
+    phase: int
+    cursor: int  # within the phase
     is_dry_run: bool  # the pair update before the run, which records nothing
     time: float
     end: float  # of the tick
     ticks: int
     next_break: int
+    has_grown: bool  # a blow was found to reach further
+    first_pairs: Table[int]  # of each collider, while pairs are put in order
     sample: int  # the first whose contact forces are not yet written
     recorded: int
     stop_sample: int
     budget: int
     status: int
     culprit: int  # an island
-    awake_pairs: int
     needed_blocks: int
     needed_entries: int
 
     events: Table[Event]
     event_count: int
-    deepest: float  # the worst overlap, as a share of the smaller body, with its time and bodies
-    deepest_time: float
-    deepest_body: int
-    deepest_other: int
+    findings: Table[Finding]
+    finding_count: int
 
     # The cluster at work.
+    leader: int
     members: Table[int]
     member_count: int
     pair_slots: Table[int]
     pair_count: int
-    pairs_are_current: bool  # its islands and pairs stand as the tick's pair update found them
+    floats: bool  # nothing but gravity acts on it from outside
+    lands_hard: bool  # one of its islands does
+    longest_step: float  # for its sizes and parts
+    unit_speed: float
     now: float
     lateness: Scalar  # zero, with the derivatives of `now`, which an impact's time gives it
+    cuts: int  # recent steps that ended at an impact
+    is_closing: bool  # it stands at a break, and has only its pending kick left
+
+    # The step at work.
+    usual_step: float  # for its present motion
     step: Scalar  # zero for the half kick that brings the speeds up to date
-    usual_step: float
+    planned_step: float
+    step_limit: float  # for the next
+    bends: bool  # the constraints are followed along their curves, and not their tangents
+    after_solve: int  # a phase
+    after_move: int
+    depenetrates: bool
+    moved_for: float  # since its pairs were measured
+    momentum: Wrench  # about the centre of mass, as it is to be kept
+    sample_until: float
+
+    # The impact at work.
+    is_due: bool
+    wait: Scalar  # until the next may be
     grace: float  # what is due within this time of an impact is part of it
     is_exact: bool  # steps end at the very time of an impact, and not just within its grace
     at_impact: bool
-    is_converged: bool
-    depenetrates: bool  # the last kick found overlaps
-    island: ContactIsland  # whose samples are recorded
-    sample_until: float
+    impacts: int  # taken at this very time
+    rounds: int
+    first_speed: float
+    attempts: int  # at a rebound that adds no energy
+    lost: float
+    low_share: float
+    share: float
+    high_share: float
 
 
 @kernel
@@ -127,32 +159,5 @@ def slots_of(world: World) -> Table[int]:
 
 
 @kernel
-def configure_solver(world: World, tolerance: float) -> None:
-    """Set the solver's tolerances and most sweeps for the cluster at work.
-
-    It gets its part of the tick's sweeps, and a simple one is solved to the last digits.
-    """
-    solver = world.solver
-    share = max(SWEEP_BUDGET * world.pair_count // max(world.awake_pairs, world.pair_count, 1), LEAST_SHARE)
-    solver.tolerance, solver.noise, solver.good_enough = (
-        tolerance,
-        1e-8 * world.unit_speed,
-        1e-4 * world.unit_speed,
-    )
-    if len(world.islands) <= FEW and (solver.count <= SIMPLE or world.solves_fully):
-        # What is left over would be noise to anyone who takes differences of runs.
-        share, solver.tolerance, solver.noise, solver.good_enough = (
-            2 * share,
-            0.0,
-            1e-12 * world.unit_speed,
-            0.0,
-        )
-    # What starts at rest has no forces yet to start from.
-    solver.most_sweeps = max(share // max(solver.count, 1), LEAST_SWEEPS) * (
-        10 if world.time < 4 * world.tick else 1
-    )
-
-
-@kernel
-def size_of(pair: Pair) -> float:
-    return min(pair.a.size, pair.b.size)
+def go_to(world: World, phase: int) -> None:
+    world.phase, world.cursor = phase, 0

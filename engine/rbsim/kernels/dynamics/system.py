@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from ..algebra.rotations import Pose, Quat
 from ..algebra.spatial import Articulated, Inertia, Motion, Wrench
-from ..algebra.vectors import Vec3
+from ..algebra.vectors import Sym3, Vec3
 from ..language import Record, Scalar, Table
 
 REVOLUTE, HELICAL, PRISMATIC, PLANAR, SPHERICAL, FREE = range(6)
@@ -67,6 +67,9 @@ class Link(Record):
     # In contact: its acceleration without forces, and what they add.
     coasting: Motion
     pull: Motion
+    # And what its joint bears, and the sum of force times arm for all that pulls on it.
+    borne: Vec3
+    leverage: Sym3
 
 
 class Body(Record):

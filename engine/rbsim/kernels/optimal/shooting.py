@@ -9,7 +9,7 @@ from __future__ import annotations
 from ..algebra.rotations import conjugate, log
 from ..algebra.vectors import ZERO
 from ..contact.islands import SMOOTH
-from ..contact.world import World
+from ..contact.world import BEGIN_TICK, World, go_to
 from ..dynamics.kinematics import put_vector, quaternion_at, turns_freely
 from ..integrators.stepper import Stepper, displace
 from ..language import Record, Routine, Scalar, Table, Task, call, clamp, kernel, part, real, routine, run_all
@@ -158,6 +158,8 @@ def shoot_contact(request: ContactShots) -> None:
     if not shots.interval:
         world.next_break = world.sample = world.recorded = 0
     world.time, world.ticks, world.event_count = shots.interval * shots.hold, world.ticks + 1, 0
+    world.finding_count = 0
+    go_to(world, BEGIN_TICK)
     world.run.waits, world.run.horizon = shots.run.waits, shots.run.horizon
     world.budget, world.stop_sample = shots.budget, len(shots.run.times)
     call(request.advance, world)

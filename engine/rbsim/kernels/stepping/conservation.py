@@ -6,11 +6,12 @@ and it leaves every joint and loop as it was.
 
 from __future__ import annotations
 
-from ..algebra.spatial import Wrench, inertia_from
+from ..algebra.spatial import Motion, Wrench, inertia_from, motion_at
 from ..algebra.vectors import Vec3, cross, norm, solve, transpose
 from ..dynamics.kinematics import put_vector, vector_at
+from ..dynamics.system import System
 from ..integrators.stepper import Stepper, displace, revisit, visit
-from ..language import Record, kernel, real, routine
+from ..language import Record, Scalar, Table, kernel, real, routine
 from .ledger import as_one_body
 
 
@@ -23,6 +24,16 @@ class Conservation(Record):
     removed: Wrench  # all that steps have strayed by, summed
     most_momentum: float
     most_angular_momentum: float
+
+
+@kernel
+def add_rigid_motion(system: System, y: Table[Scalar], center: Vec3, motion: Motion) -> None:
+    """Add a motion about a point to the speeds of the free roots in a state."""
+    for link in system.links:
+        if link.parent is system.world:
+            at, own = len(system.dofs) + link.dofs[0].index, motion_at(motion, link.pose.position - center)
+            put_vector(y, at, vector_at(y, at) + transpose(link.placement.rotation) * own.linear)
+            put_vector(y, at + 3, vector_at(y, at + 3) + transpose(link.pose.rotation) * own.angular)
 
 
 @kernel
@@ -47,14 +58,9 @@ def correct(conservation: Conservation) -> Wrench:
     spin = -solve(inertia_from(inertia, -arm).rotational, excess.torque)
     for link in system.links:
         if link.parent is system.world:
-            at, speeds = link.dofs[0].index, len(system.dofs) + link.dofs[0].index
-            into_base = transpose(link.placement.rotation)
-            velocity = cross(spin, link.pose.position - center) - excess.force / inertia.mass
-            put_vector(stepper.y, at, vector_at(stepper.y, at) + into_base * shift)
-            put_vector(stepper.y, speeds, vector_at(stepper.y, speeds) + into_base * velocity)
-            put_vector(
-                stepper.y, speeds + 3, vector_at(stepper.y, speeds + 3) + transpose(link.pose.rotation) * spin
-            )
+            at = link.dofs[0].index
+            put_vector(stepper.y, at, vector_at(stepper.y, at) + transpose(link.placement.rotation) * shift)
+    add_rigid_motion(system, stepper.y, center, Motion(spin, -excess.force / inertia.mass))
     return excess
 
 

@@ -9,14 +9,17 @@ import numpy as np
 from ...errors import ModelWarning, WarningCode
 from ...geometry.winding import Indices
 from ...kernels.collision.manifold import MOST_POINTS
-from ...kernels.contact.world import World
+from ...kernels.contact.world import CRUSH, Finding, World
+from ...kernels.language import part
 from ...spec.checks import Array
 from ..tree import Node
 from .plan import are_one_mechanism
 
 EVENT_COLUMNS = 9
-# Of the smaller body's size: an overlap worth a warning at the start, and later.
-_START_OVERLAP, _DEEP_OVERLAP = 2e-3, 0.35
+# Of the smaller body's size: an overlap worth a warning at the start.
+_START_OVERLAP = 2e-3
+# Of an overlap at the start: how deep it must get to be a crush.
+_DEEPER = 1.2
 _NAMED_PAIRS = 5
 
 
@@ -99,11 +102,36 @@ class Overlaps:
                 message = f"Bodies overlap at the start: {'; '.join(named)}{more}. {outcome}"
                 yield ModelWarning(message, pairs[0][1].name, 0.0, code=code)
 
-        world = self._world
-        node, other = pair = self._pair(world.deepest_body, world.deepest_other)
-        if world.deepest > _DEEP_OVERLAP and pair not in self._at_start:
-            message = (
-                f"{node.name!r} and {other.name!r} were forced deep into one another at {world.deepest_time:.3g} s. "
-                "Look for an animation or a motor that leaves them no room, or use a smaller step."
+        yield from self._later()
+
+    def _later(self) -> Iterator[ModelWarning]:
+        """A warning for each pair of bodies that was crushed, and for each other one whose solve failed."""
+        crushes: dict[tuple[Node, Node], list[Finding]] = {}
+        failures: dict[tuple[Node, Node], Finding] = {}
+        for finding in part(self._world.findings, 0, self._world.finding_count):
+            # The world is no body, and stands as the other.
+            pair = self._pair(
+                *(index if index >= 0 else finding.body for index in (finding.body, finding.other))
             )
-            yield ModelWarning(message, other.name, float(world.deepest_time), code=WarningCode.DEEP_OVERLAP)
+            if finding.kind != CRUSH:
+                failures.setdefault(pair, finding)
+            elif finding.depth > _DEEPER * self._at_start.get(pair, 0.0):
+                crushes.setdefault(pair, []).append(finding)
+        for (node, other), found in crushes.items():
+            time, depth = float(found[0].time), max(finding.depth for finding in found)
+            message = (
+                f"{node.name!r} and {other.name!r} were forced deep into one another at {time:.3g} s, by {depth:.2g} m "
+                "or more. Look for an animation or a motor that leaves them no room."
+            )
+            yield ModelWarning(message, other.name, time, code=WarningCode.DEEP_OVERLAP)
+        crushed = {node for pair in crushes for node in pair if node.carrier}
+        for (node, other), finding in failures.items():
+            if crushed.isdisjoint((node, other)):
+                named = " and ".join(dict.fromkeys((repr(node.name), repr(other.name))))
+                message = (
+                    f"The contacts and joints of {named} could not all be satisfied at {finding.time:.3g} s, so they "
+                    "may overlap or slip there. Look for an animation, a loop or a limit that leaves them no room."
+                )
+                yield ModelWarning(
+                    message, other.name, float(finding.time), code=WarningCode.CONTACT_UNSOLVED
+                )

@@ -8,70 +8,41 @@ from functools import cached_property
 
 import numpy as np
 
-from ...errors import ModelWarning, SimulationError
+from ...errors import ModelWarning
 from ...geometry.winding import Indices
 from ...kernels.algebra.spatial import Motion
 from ...kernels.algebra.vectors import ZERO
-from ...kernels.collision.broad import Bounds, Interval, Sweep, list_pairs
+from ...kernels.collision.broad import Bounds, Interval, Sweep
 from ...kernels.collision.colliders import Collider
-from ...kernels.collision.manifold import MOST_POINTS
-from ...kernels.collision.narrow import collide
-from ...kernels.collision.pairs import Pair, Point, Pool
+from ...kernels.collision.pairs import Pool
 from ...kernels.constraints.solver import Constraints
-from ...kernels.contact import solver
-from ...kernels.contact.blocks import build_blocks
-from ...kernels.contact.clusters import step_cluster
-from ...kernels.contact.impacts import resolve_impacts
-from ...kernels.contact.islands import GROUND, ContactIsland, coast, evaluate_forces
-from ...kernels.contact.kicks import kick
-from ...kernels.contact.pair_updates import update_pairs
-from ...kernels.contact.samples import record_samples, replay_contacts
+from ...kernels.contact.islands import GROUND, ContactIsland
+from ...kernels.contact.samples import replay_contacts
 from ...kernels.contact.ticks import advance_world
-from ...kernels.contact.world import TICKS_PER_FALL, Event, Routines, World
+from ...kernels.contact.tolerances import STEPS_PER_FALL
+from ...kernels.contact.world import BEGIN_TICK, CATCH_UP, World
 from ...kernels.dynamics.aba import accelerate_links
 from ...kernels.dynamics.kinematics import move_links
-from ...kernels.dynamics.reactions import clear_applied
-from ...kernels.language import Routine, Scalar, Table, fill, part
-from ...kernels.stepping.advance import PAUSED, Run, SmoothIsland, advance
+from ...kernels.language import Scalar, Table, fill, part
+from ...kernels.stepping.advance import NEEDS_ROOM, Run, SmoothIsland
 from ...spec.machines import Actuator
 from ...spec.parts import Part
 from ..pack_island import PackedIsland, Phase, RoutineCaller, Setup
-from ..settings import MOST_BYTES
+from ..parts.constraint_rows import island_size
 from ..tree import Node
 from .colliders import colliders_in
 from .contact_state import ContactState
 from .findings import Overlaps, start_overlaps
 from .geometries import Geometries
 from .plan import ContactPlan
-from .queries import QUERY_ROUTINES, new_query
+from .queries import new_query
+from .room import Room
+from .routines import give_routines, new_solver
 
 # Weaker gravity does not make the ticks longer.
 _EARTH = 9.81
 # In seconds: the longest step of anything with joints or parts, and with stiff parts.
 _MECHANISM_STEP, _STIFF_STEP = 4e-3, 2e-3
-
-
-_HELD: tuple[Routine, ...] = (
-    advance,
-    update_pairs,
-    list_pairs,
-    collide,
-    step_cluster,
-    evaluate_forces,
-    coast,
-    build_blocks,
-    kick,
-    resolve_impacts,
-)
-_HELD += solver.solve_blocks, record_samples
-CONTACT_ROUTINES = (
-    *_HELD,
-    *QUERY_ROUTINES,
-    replay_contacts,
-    clear_applied,
-    accelerate_links,
-    advance_world,
-)
 
 
 def fall_time(size: float, gravity: float) -> float:
@@ -88,22 +59,22 @@ class PackedWorld:
         self._sizes = {node: plan.size_of(node) for island in plan.islands for node in island.carriers}
         sizes = [size for node, size in self._sizes.items() if size and plan.yields_from[node] < math.inf]
         self._usual_size = float(np.median(sizes or [1.0]))
-        natural_tick = fall_time(self._usual_size, self._gravity) / TICKS_PER_FALL
         self.islands: list[PackedIsland] = []
         self._overlaps: Overlaps | None = None
         self.record = self._memory.record(
             World,
-            routines=self._memory.record(Routines, **{routine.__name__: routine for routine in _HELD}),
             query=new_query(self._memory),
             islands=self._memory.table(ContactIsland, len(plan.islands)),
-            ground=self._memory.record(ContactIsland, index=len(plan.islands), state=GROUND),
+            ground=self._memory.record(
+                ContactIsland, index=len(plan.islands), state=GROUND, longest_step=math.inf
+            ),
             solves_fully=setup.settings.tolerance is not None or bool(self._memory.scalar.tangents),
-            natural_tick=natural_tick,
-            tick=min(natural_tick, setup.settings.step),
+            tick=min(fall_time(self._usual_size, self._gravity) / STEPS_PER_FALL, setup.settings.step),
             gravity=self._gravity,
-            unit_speed=self._usual_size / fall_time(self._usual_size, self._gravity),
             members=self._memory.table(int, len(plan.islands)),
         )
+        give_routines(self._memory, self.record)
+        self.room = Room(self._memory, self.record)
         self._no_constraints = self._memory.record(Constraints)
 
     def add(self, packed: PackedIsland, smooth: Table[SmoothIsland]) -> None:
@@ -111,7 +82,7 @@ class PackedWorld:
         contact = self.record.islands[len(self.islands)]
         size = min(self._sizes[node] or math.inf for node in island.carriers)
         size = size if size < math.inf else self._usual_size
-        longest = min(1.5 * fall_time(size, self._gravity) / TICKS_PER_FALL, self.record.tick)
+        longest = min(1.5 * fall_time(size, self._gravity) / STEPS_PER_FALL, self._setup.settings.step)
         depths: dict[Node | None, int] = {None: 0}
         for node in island.carriers:
             depths[node] = depths[node.support] + node.joint.nv
@@ -126,7 +97,11 @@ class PackedWorld:
             is_lone=island.is_lone_body,
             may_sleep=self._gravity > 0 and all(map(self._is_steady, island.parts)),
             depth=max(depths.values()),
+            floats=island.floats,
             size=size,
+            span=size if island.is_lone_body else island_size(packed),
+            mass=sum(node.mass.mass for node in island.nodes),
+            fall_time=fall_time(size, self._gravity),
             longest_step=min(longest, _STIFF_STEP if is_stiff else math.inf if is_plain else _MECHANISM_STEP),
         )
         # One table for all, since there may be thousands of islands.
@@ -171,7 +146,6 @@ class PackedWorld:
 
         chains = memory.table(int, 1 << max(14, (16 * count).bit_length()))
         pool = world.pool = memory.record(Pool, chains=chains)
-        self._size_pool(memory.table(Pair, 0), memory.table(Point, 0), 8 * count + 32)
         world.sweep = memory.record(
             Sweep,
             colliders=world.colliders,
@@ -183,58 +157,28 @@ class PackedWorld:
         )
         world.sweep.intervals.column("index")[:] = np.arange(count)
         freedoms = sum(len(packed.dof_nodes) for packed in self.islands)
-        world.solver = memory.record(
-            solver.Solver,
-            entry_at=memory.table(int, freedoms),
-            **{name: memory.table(Scalar, freedoms) for name in ("x", "before", "direction")},
+        world.solver = new_solver(
+            memory, world, freedoms, sum(len(packed.carriers) for packed in self.islands)
         )
         breaks = sorted(set().union(*(packed.breaks for packed in self.islands)))
         fill(world, run=run, breaks=memory.numbers(float, breaks))
-        world.events = memory.table(Event, 64)
-
-    def _size_pool(self, pairs: Table[Pair], points: Table[Point], length: int) -> None:
-        memory = self._memory
-        fill(
-            self.record.pool,
-            pairs=memory.grown(pairs, length),
-            points=memory.grown(points, length * MOST_POINTS),
-            listed=memory.table(int, length),
-        )
-        self.record.pair_slots = memory.table(int, length)
-
-    def make_room(self) -> None:
-        """Grow whichever table was too short for the tick."""
-        memory, world, pool = self._memory, self.record, self.record.pool
-        if 8 * memory.scalar.words * max(300 * len(pool.pairs), 8 * world.needed_entries) > MOST_BYTES:
-            raise SimulationError(
-                f"The contacts at {world.time:.6g} s need over {MOST_BYTES >> 30} GB. Use simpler meshes, or move "
-                "apart the bodies that lie in one another.",
-                time=float(world.time),
-            )
-        if pool.is_full:
-            self._size_pool(pool.pairs, pool.points, 2 * len(pool.pairs))
-            return
-        if world.needed_blocks > len(world.solver.blocks):
-            world.solver.blocks = memory.table(solver.Block, 2 * world.needed_blocks)
-        if world.needed_entries > len(world.solver.entries):
-            world.solver.entries = memory.table(solver.Entry, 2 * world.needed_entries)
-        if world.event_count + pool.count > len(world.events):
-            world.events = memory.grown(world.events, 2 * (world.event_count + pool.count))
+        world.first_pairs = memory.table(int, count)
+        self.room.resize(pairs=8 * count + 32, events=1, findings=1)
 
     def start(self, run: RoutineCaller, earlier: ContactState | None) -> None:
         """Look for bodies that start in one another, or take over from an earlier run. Follows the starters."""
-        world, pool = self.record, self.record.pool
+        world = self.record
         for contact, packed in zip(world.islands, self.islands, strict=True):
             if packed.longest_kick < contact.longest_step:
                 contact.longest_step = packed.longest_kick
         if not self._setup.settings.duration:
             return
-        fill(world, end=world.time + world.tick, status=PAUSED, is_dry_run=True)
-        run(update_pairs, world)
-        while pool.is_full:
-            self.make_room()
-            run(update_pairs, world)
-        fill(world, is_dry_run=False, ticks=1)
+        fill(world, end=world.time + world.tick, phase=CATCH_UP, budget=1 << 60, is_dry_run=True)
+        run(advance_world, world)
+        while world.status == NEEDS_ROOM:
+            self.room.grow()
+            run(advance_world, world)
+        fill(world, is_dry_run=False, phase=BEGIN_TICK, ticks=1)
         at_start = earlier.start_overlaps if earlier else start_overlaps(world)
         self._overlaps = Overlaps(world, list(self._setup.tree.nodes.values()), at_start)
         excluded = self._plan.excluded.union(
@@ -252,23 +196,6 @@ class PackedWorld:
     def save(self) -> ContactState:
         overlaps = self._overlaps.depths if self._overlaps else {}
         return ContactState.of(self.record, self.islands, self._collider_bodies, overlaps)
-
-    @property
-    def room(self) -> tuple[int, ...]:
-        """The lengths of the tables that grow during a run."""
-        world = self.record
-        return len(world.pool.pairs), len(world.solver.blocks), len(world.solver.entries), len(world.events)
-
-    def grow_to(self, room: tuple[int, ...]) -> None:
-        """Make those tables as long as another run's."""
-        memory, world, (pairs, blocks, entries, events) = self._memory, self.record, room
-        self._size_pool(world.pool.pairs, world.pool.points, pairs)
-        fill(
-            world.solver,
-            blocks=memory.table(solver.Block, blocks),
-            entries=memory.table(solver.Entry, entries),
-        )
-        world.events = memory.grown(world.events, events)
 
     def review(self) -> Iterable[ModelWarning]:
         return self._overlaps.review() if self._overlaps else ()

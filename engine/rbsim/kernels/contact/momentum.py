@@ -1,0 +1,66 @@
+"""Keeping the momentum of a cluster in free fall.
+
+Kicks keep it exactly. Easing overlaps apart does not, and nor do a mechanism's coast and the blending of a sample, so
+these are followed by the rigid motion that takes their error back.
+"""
+
+from __future__ import annotations
+
+from ..algebra.spatial import NO_WRENCH, Motion, Wrench, inertia_from, motion_at, wrench_from
+from ..algebra.vectors import ZERO, Vec3, solve
+from ..integrators.stepper import copy, visit
+from ..language import kernel, routine
+from ..stepping.conservation import add_rigid_motion
+from ..stepping.ledger import NO_INERTIA
+from .islands import ContactIsland
+from .world import World, members_of
+
+
+@kernel
+def weight_of(island: ContactIsland) -> Wrench:
+    system, mass = island.stepper.system, 0.0 * island.pending_kick
+    for link in system.links:
+        mass += link.inertia.mass
+    return Wrench(ZERO, system.free_fall * mass)
+
+
+@kernel
+def cluster_totals(world: World, kicked: float) -> tuple[Vec3, Wrench, Motion]:
+    """The centre of mass and the momentum about it, with a share of the last kick, as the links were last evaluated.
+
+    Last comes the rigid motion by which that exceeds the world's `momentum`.
+    """
+    inertia, momentum = NO_INERTIA, NO_WRENCH
+    origin = world.islands[world.members[0]].stepper.system.links[0].pose.position
+    for index in members_of(world):
+        island = world.islands[index]
+        for link in island.stepper.system.links:
+            motion, offset = motion_at(link.parent.correction, link.offset), link.pose.position - origin
+            for dof in link.dofs:
+                motion += dof.axis * (dof.speed + island.change[dof.index] * kicked)
+            link.correction = motion
+            inertia += inertia_from(link.inertia, offset)
+            momentum += wrench_from(link.inertia * motion, offset)
+    arm = inertia.moment / inertia.mass
+    momentum = wrench_from(momentum, -arm)
+    excess = momentum - world.momentum
+    spin = solve(inertia_from(inertia, -arm).rotational, excess.torque)
+    return origin + arm, momentum, Motion(spin, excess.force / inertia.mass)
+
+
+@routine
+def note_momentum(world: World) -> None:
+    world.momentum = cluster_totals(world, 1.0)[1]
+
+
+@routine
+def restore_momentum(world: World) -> None:
+    for index in members_of(world):
+        stepper = world.islands[index].stepper
+        copy(stepper.y0, stepper.y)
+        visit(stepper, stepper.system.time, len(stepper.method.nodes))
+        world.budget -= 3 * len(stepper.system.links)
+    center, _, excess = cluster_totals(world, 0.0)
+    for index in members_of(world):
+        stepper = world.islands[index].stepper
+        add_rigid_motion(stepper.system, stepper.y0, center, excess * -1.0)

@@ -1,0 +1,233 @@
+"""Newton's method on the augmented Lagrangian, for what sweeps are too slow to solve.
+
+Under `penalties`, the impulses that the blocks ask for are the slope of a convex energy. Its least is found by Newton
+steps with a line search. Then the anchors and the bounds move there, and a sweep says how wrong that is.
+
+With r what is asked less what is applied, and G the slope of P, a step changes the rates by
+du = J (M + J' G J)^-1 J' r, and the impulses by r - G du.
+"""
+
+from __future__ import annotations
+
+import math
+
+from ..algebra.spatial import NO_WRENCH
+from ..algebra.vectors import ZERO, dot, transpose
+from ..constraints.elimination import couple, load_inertias, stiffen
+from ..constraints.terms import mixed, rates_of
+from ..language import Scalar, call, clamp, formula, kernel, larger, real, routine, smaller, sqrt, where
+from .penalties import bounded, slip_of, stiffness_roots, unbounded
+from .solver import (
+    ANCHOR,
+    DESCEND,
+    FAILED,
+    LINEARIZE,
+    NEEDS_TABLES,
+    POINT,
+    SOLVED,
+    SWEEP,
+    Block,
+    Solver,
+    Trial,
+    apply_all,
+    blocks_of,
+    load_under,
+    rate_of,
+    size_squared,
+    spend,
+    within_circle,
+)
+
+# In masses of the whole cluster. The penalty grows while the error falls slowly.
+FIRST_PENALTY, LAST_PENALTY, PENALTY_GROWTH = 30.0, 3e4, 10.0
+# In a block's own masses: past this, round-off takes over.
+LARGEST_PENALTY = 1e9
+# What a solve takes, as a rule.
+USUAL_DESCENTS = 8
+# Friction can circle for ever. After so many anchors its bounds only shrink, which must end.
+FREE_ANCHORS, MOST_ANCHORS = 12, 24
+MOST_DESCENTS = 40
+
+
+@routine
+def order_links(solver: Solver) -> None:
+    """Find the order of elimination, but only for as long as Newton's method looks cheaper than the sweeps so far."""
+    elimination = solver.elimination
+    affordable = solver.work // USUAL_DESCENTS
+    if elimination.cost <= affordable and not solver.is_ordered:
+        elimination.budget = 1000
+        call(solver.order_nodes, elimination)
+        solver.budget -= 1000 - elimination.budget
+        solver.is_ordered = elimination.done == elimination.count
+    if elimination.is_full:
+        solver.phase = NEEDS_TABLES
+    elif elimination.cost > affordable:
+        solver.phase, solver.patience = SWEEP, 3 * solver.work // 2
+    elif solver.is_ordered:
+        has_room = 6 * elimination.coupling_count <= len(elimination.couplings)
+        solver.phase = ANCHOR if has_room and solver.count <= len(solver.trials) else NEEDS_TABLES
+
+
+@kernel
+def set_penalty(solver: Solver, block: Block, trial: Trial) -> None:
+    """Make a block stiff enough to carry all of the cluster."""
+    lightest = solver.mass
+    for term in block.terms:
+        lightest = min(lightest, real(term.link.inertia.mass) if term.link.inertia.mass > 0 else lightest)
+    trial.penalty = min(solver.penalty * solver.mass / lightest, LARGEST_PENALTY)
+    trial.normal_penalty, trial.tangent_penalty = trial.penalty * block.normal_mass, trial.penalty * block.tangent_mass
+
+
+@routine
+def move_anchors(solver: Solver) -> None:
+    blocks = blocks_of(solver)
+    if not solver.anchors:
+        solver.penalty, solver.last_violation = FIRST_PENALTY, math.inf
+        solver.total_newtons += 1
+    elif solver.error > 0.3 * solver.earlier_error:
+        solver.penalty = min(solver.penalty * PENALTY_GROWTH, LAST_PENALTY)
+    for index in range(len(blocks)):
+        block, trial = blocks[index], solver.trials[index]
+        set_penalty(solver, block, trial)
+        trial.anchor = trial.guess = block.impulse
+        trial.rate = rate_of(block, solver.x)
+        has_cone = block.kind == POINT and block.most >= math.inf and block.tangent_mass > 0
+        trial.slope = block.friction * has_cone
+        load = larger(load_under(blocks, index) if block.leans_on else block.impulse.x, 0.0)
+        least, most, limit, lift = block.least, block.most, block.friction * load, trial.slope * slip_of(trial.rate)
+        if block.leans_on:
+            least, most = -block.most * load, block.most * load
+        if solver.anchors >= FREE_ANCHORS:
+            least, most = larger(least, trial.least), smaller(most, trial.most)
+            limit, lift = smaller(limit, trial.limit), smaller(lift, trial.lift)
+        trial.least, trial.most, trial.limit, trial.lift = least, most, limit, lift
+    solver.earlier_error, solver.anchors, solver.descents = solver.error, solver.anchors + 1, 0
+    solver.phase = LINEARIZE
+    spend(solver, 3 * solver.count)
+
+
+@kernel
+def add_stiffness(solver: Solver, block: Block, trial: Trial) -> None:
+    roots = trial.roots = stiffness_roots(trial)
+    if not dot(roots.x, roots.x) + dot(roots.z, roots.z) > 0:
+        return
+    for place in range(len(block.terms)):
+        link, loads = block.terms[place].link, mixed(block.terms[place].loads, roots)
+        stiffen(solver.elimination, link, loads)
+        for earlier in range(place):
+            other = block.terms[earlier]
+            couple(solver.elimination, link, loads, other.link, mixed(other.loads, roots))
+
+
+@kernel
+def measure_errors(solver: Solver) -> tuple[float, float]:
+    """Find what each block asks for. Returns the largest errors: of the impulses applied, and of the rates."""
+    unbalanced = violated = 0.0
+    for index in range(solver.count):
+        block, trial = solver.blocks[index], solver.trials[index]
+        if block.enabled:
+            trial.wanted = bounded(trial, unbounded(trial, trial.rate))
+            scale = (real(block.coupling.x) / block.size) ** 2
+            unbalanced = max(unbalanced, size_squared(trial.wanted - block.impulse) * scale)
+            moved = size_squared(trial.wanted - trial.anchor) * scale / trial.penalty**2
+            if moved > violated:
+                violated, solver.worst = moved, index
+    return math.sqrt(unbalanced), math.sqrt(violated)
+
+
+@kernel
+def end_descent(solver: Solver, unbalanced: float, violated: float) -> None:
+    apply_all(solver)
+    is_stuck = solver.penalty >= LAST_PENALTY and violated > max(
+        0.9 * solver.last_violation, solver.tolerance
+    )
+    solver.phase, solver.momentum, solver.last_violation = SWEEP, 0.0, violated
+    if solver.anchors > FREE_ANCHORS or is_stuck:
+        solver.error = max(unbalanced, violated)
+        gives_up = solver.anchors >= MOST_ANCHORS or is_stuck
+        solver.phase = SOLVED if solver.error <= solver.tolerance else FAILED if gives_up else ANCHOR
+
+
+@routine
+def linearize(solver: Solver) -> None:
+    elimination = solver.elimination
+    unbalanced, violated = measure_errors(solver)
+    spend(solver, 3 * solver.count)
+    is_least = solver.descents and not unbalanced > 0.2 * max(solver.tolerance, violated)
+    if is_least or solver.descents == MOST_DESCENTS:
+        end_descent(solver, unbalanced, violated)
+        return
+    load_inertias(elimination)
+    for index in range(solver.count):
+        block, trial = solver.blocks[index], solver.trials[index]
+        if block.enabled:
+            add_stiffness(solver, block, trial)
+            for term in block.terms:
+                elimination.nodes[term.link.node].load += term.loads * (trial.wanted - block.impulse)
+    elimination.nodes[0].load, solver.phase = NO_WRENCH, DESCEND
+    spend(solver, 15 * solver.count + elimination.coupling_count)
+
+
+@kernel
+def slope_at(solver: Solver, share: float) -> float:
+    """The slope of the energy, that share along the step."""
+    slope = 0.0
+    for index in range(solver.count):
+        block, trial = solver.blocks[index], solver.trials[index]
+        if block.enabled:
+            asked = unbounded(trial, trial.rate + trial.rate_change * share)
+            slope += real(
+                dot(trial.rate_change, block.impulse + block.direction * share - bounded(trial, asked))
+            )
+    spend(solver, 2 * solver.count)
+    return slope
+
+
+@kernel
+def search_line(solver: Solver) -> float:
+    """The share of the step at which the energy is about least. Its slope rises, with sharp kinks."""
+    low, high, first, above = 0.0, 1.0, slope_at(solver, 0.0), slope_at(solver, 1.0)
+    if not (first < 0 and above > -0.05 * first):
+        return 1.0
+    below, last, last_slope = first, math.nan, math.nan
+    for _ in range(30):
+        # The secant of the two last points beyond the least finds a kink at once.
+        share = high - above * (last - high) / (last_slope - above)
+        if not low < share < high:
+            share = 0.5 * (low + high)
+        slope = slope_at(solver, share)
+        if abs(slope) < -0.05 * first:
+            return share
+        if slope > 0:
+            last, last_slope, high, above = high, above, share, slope
+        else:
+            low, below = share, slope
+    return low + (high - low) * below / (below - above)
+
+
+@routine
+def descend(solver: Solver) -> None:
+    elimination = solver.elimination
+    elimination.budget = solver.budget
+    call(solver.factorize, elimination)
+    solver.budget = elimination.budget
+    if elimination.done < elimination.count:
+        return
+    call(solver.substitute, elimination)
+    for index in range(solver.count):
+        block, trial = solver.blocks[index], solver.trials[index]
+        if block.enabled:
+            change = ZERO
+            for term in block.terms:
+                change += rates_of(elimination.nodes[term.link.node].motion, term.loads)
+            trial.guess = trial.wanted - trial.roots * (transpose(trial.roots) * change)
+            trial.rate_change, block.direction = change, trial.guess - block.impulse
+    share = search_line(solver)
+    for index in range(solver.count):
+        block, trial = solver.blocks[index], solver.trials[index]
+        if block.enabled:
+            trial.rate += trial.rate_change * share
+            block.impulse += block.direction * share
+    solver.descents, solver.phase = solver.descents + 1, LINEARIZE
+    solver.total_descents += 1
+    spend(solver, 6 * solver.count + 3 * elimination.coupling_count)

@@ -1,0 +1,54 @@
+"""The tolerances of contact. Each is relative to the bodies at hand, so no result depends on the rest of the scene.
+
+A pair's size is the smaller collider's, which for a thin shape is a multiple of its thickness. A body's unit speed is
+the one that it has after falling half its size.
+"""
+
+from __future__ import annotations
+
+from ..collision.pairs import Pair
+from ..language import kernel
+
+# Steps in the time that a body takes to fall half its size. In one, it falls 1 / (2 * 32^2) of that size.
+STEPS_PER_FALL = 32
+# In radians: the largest turn in a step.
+LARGEST_TURN = 0.25
+# Of the kinetic energy: the work that constraints do in a step to follow their curves. It goes with the step squared.
+BEND_WORK = 4e-3
+# In radians: how far a step may advance the swing that a load gives a link. A chain of them is unstable past 1.
+LARGEST_PHASE = 0.7
+# Of a cluster's longest step: the shortest to which errors may cut it.
+SHORTEST_STEP = 1 / 256
+
+# Of the size: a gap or an overlap that is left alone.
+SLOP = 2e-5
+# Of the size: what a solve may get wrong in a step, at rest and at most. In between it is a share of the motion.
+FINE_ERROR, COARSE_ERROR, RELATIVE_ERROR = 1e-6, 1e-4, 1e-3
+# In unit speeds: motion that such errors alone could keep up. Below it, a solve goes on to an error that lets it die.
+NOISY_SPEED, SETTLED_ERROR = 3e-3, 1e-8
+# Of the size, in a step: the error to which a solve goes on while that is cheap, and for runs that are differentiated.
+POLISHED_ERROR, ROUND_OFF_ERROR = 1e-10, 3e-14
+# Of an overlap, and at most of the size: what is taken out in a step.
+DEPENETRATION, FASTEST_DEPENETRATION = 0.5, 0.01
+# Of a row's unit: how far a loop may be open before it is closed again, and how far when it has been pulled apart.
+LOOP_SLOP, TORN_LOOP = 1e-9, 1e-2
+
+# Of a step: how early an impact may be taken, when it comes alone and when many crowd together.
+FINE_GRACE, COARSE_GRACE = 1e-4, 0.25
+# Of the thickness: a pair that closes by more in a tick could pass through, so its blow is foreseen.
+FAST = 0.1
+# Of the thickness: an overlap that is a crush, and one that is if the solve has failed too.
+CRUSHED, SQUEEZED = 0.25, 0.01
+
+# In unit speeds: what counts as still, and in falls, for how long before it sleeps.
+STILL_SPEED, STILL_FALLS = 2e-4, 2
+
+
+@kernel
+def size_of(pair: Pair) -> float:
+    return min(pair.a.size, pair.b.size)
+
+
+@kernel
+def thickness_of(pair: Pair) -> float:
+    return min(pair.a.thickness, pair.b.thickness)

@@ -1,0 +1,97 @@
+"""The tables of contact that grow during a run. A phase that finds one too short stops before it changes anything."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from ...errors import SimulationError
+from ...kernels.algebra.spatial import Wrench
+from ...kernels.collision.manifold import MOST_POINTS
+from ...kernels.collision.pairs import Pair, Point
+from ...kernels.constraints.terms import MOST_TERMS, Term
+from ...kernels.contact.solver import NEEDS_TABLES, Block, Entry, Trial
+from ...kernels.contact.world import Event, Finding, World
+from ...kernels.language import Memory, Record
+from ...kernels.language.records import stride
+from ..settings import MOST_BYTES
+
+
+class _Growing(NamedTuple):
+    owner: Record
+    field: str
+    hint: Any
+    factor: int = 1  # of its length in that of its kind
+    is_kept: bool = False  # what it holds lasts from one phase to the next
+
+
+class Room:
+    """Attributes:
+    lengths: how many of each kind of thing there is room for.
+    """
+
+    def __init__(self, memory: Memory, world: World) -> None:
+        self._memory, self._world = memory, world
+        self.lengths = dict.fromkeys(
+            ("pairs", "blocks", "entries", "trials", "lists", "couplings", "events", "findings"), 0
+        )
+
+    def _tables(self) -> dict[str, list[_Growing]]:
+        world, pool, solver = self._world, self._world.pool, self._world.solver
+        return {
+            "pairs": [
+                _Growing(pool, "pairs", Pair, is_kept=True),
+                _Growing(pool, "points", Point, MOST_POINTS, is_kept=True),
+                _Growing(pool, "listed", int),
+                _Growing(world, "pair_slots", int),
+            ],
+            "blocks": [_Growing(solver, "blocks", Block), _Growing(solver, "terms", Term, MOST_TERMS)],
+            "entries": [_Growing(solver, "entries", Entry)],
+            "trials": [_Growing(solver, "trials", Trial)],
+            "lists": [_Growing(solver.elimination, "lists", int)],
+            "couplings": [_Growing(solver.elimination, "couplings", Wrench, 6)],
+            "events": [_Growing(world, "events", Event, is_kept=True)],
+            "findings": [_Growing(world, "findings", Finding, is_kept=True)],
+        }
+
+    def resize(self, **lengths: int) -> None:
+        memory, tables = self._memory, self._tables()
+        lengths = {kind: length for kind, length in lengths.items() if length > self.lengths[kind]}
+        self.lengths = self.lengths | lengths
+        words = sum(
+            length * table.factor * stride(table.hint, memory.scalar)
+            for kind, length in self.lengths.items()
+            for table in tables[kind]
+        )
+        if 8 * words > MOST_BYTES:
+            raise SimulationError(
+                f"The contacts at {self._world.time:.6g} s need over {MOST_BYTES >> 30} GB. Use simpler meshes, or "
+                "move apart the bodies that lie in one another.",
+                time=float(self._world.time),
+            )
+        for kind, length in lengths.items():
+            for owner, field, hint, factor, is_kept in tables[kind]:
+                old = getattr(owner, field)
+                longer = (
+                    memory.grown(old, length * factor)
+                    if is_kept and len(old)
+                    else memory.table(hint, length * factor)
+                )
+                setattr(owner, field, longer)
+
+    def grow(self) -> None:
+        """Make room for what the run has stopped for."""
+        world, solver, elimination = self._world, self._world.solver, self._world.solver.elimination
+        if world.pool.is_full:
+            needed = {"pairs": self.lengths["pairs"] + 1}
+        elif solver.phase != NEEDS_TABLES:
+            needed = {
+                "blocks": world.needed_blocks,
+                "entries": world.needed_entries,
+                "events": world.event_count + world.pair_count,
+                "findings": world.finding_count + world.pair_count + 1,
+            }
+        elif elimination.is_full:
+            needed = {"lists": max(self.lengths["lists"] + 1, 16 * elimination.count)}
+        else:
+            needed = {"trials": solver.count, "couplings": elimination.coupling_count}
+        self.resize(**{kind: 2 * count for kind, count in needed.items() if count > self.lengths[kind]})
