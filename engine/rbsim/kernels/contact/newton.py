@@ -39,13 +39,14 @@ from .solver import (
 )
 
 # In masses of the whole cluster. The penalty grows while the error falls slowly.
-FIRST_PENALTY, LAST_PENALTY, PENALTY_GROWTH = 30.0, 3e4, 10.0
+FIRST_PENALTY, LAST_PENALTY, PENALTY_GROWTH = 30.0, 3e3, 10.0
 # In a block's own masses: past this, round-off takes over.
 LARGEST_PENALTY = 1e9
 # What a solve takes, as a rule.
 USUAL_DESCENTS = 8
-# Friction can circle for ever. After so many anchors its bounds only shrink, which must end.
-FREE_ANCHORS, MOST_ANCHORS = 12, 24
+# Friction can circle for ever, or jam. After so many anchors, or so many that gain little, its bounds are held where the
+# error was least. That problem is convex, keeps bodies apart and can only take energy.
+FREE_ANCHORS, MOST_STALLS, MOST_ANCHORS = 12, 2, 24
 MOST_DESCENTS = 40
 
 
@@ -78,31 +79,61 @@ def set_penalty(solver: Solver, block: Block, trial: Trial) -> None:
     trial.normal_penalty, trial.tangent_penalty = trial.penalty * block.normal_mass, trial.penalty * block.tangent_mass
 
 
+@kernel
+def keep_best(solver: Solver) -> None:
+    solver.stalls = solver.stalls + 1 if solver.error > 0.7 * solver.best_error else 0
+    if solver.error < solver.best_error:
+        solver.best_error, solver.best_worst = solver.error, solver.worst
+        for index in range(solver.count):
+            solver.trials[index].best = solver.blocks[index].impulse
+
+
+@kernel
+def return_to_best(solver: Solver) -> None:
+    for index in range(solver.count):
+        solver.blocks[index].impulse = solver.trials[index].best
+    solver.error, solver.worst = solver.best_error, solver.best_worst
+    apply_all(solver)
+
+
+@kernel
+def set_bounds(solver: Solver, index: int) -> None:
+    block, trial = solver.blocks[index], solver.trials[index]
+    has_cone = block.kind == POINT and block.most >= math.inf and block.tangent_mass > 0
+    trial.slope = block.friction * (has_cone and not solver.holds_bounds)
+    load = larger(load_under(solver.blocks, index) if block.leans_on else block.impulse.x, 0.0)
+    trial.least, trial.most = block.least, block.most
+    if block.leans_on:
+        trial.least, trial.most = -block.most * load, block.most * load
+    trial.limit, trial.lift = block.friction * load, trial.slope * slip_of(trial.rate)
+
+
 @routine
 def move_anchors(solver: Solver) -> None:
-    blocks = blocks_of(solver)
     if not solver.anchors:
-        solver.penalty, solver.last_violation = FIRST_PENALTY, math.inf
+        solver.penalty, solver.best_error, solver.holds_bounds = FIRST_PENALTY, math.inf, False
         solver.total_newtons += 1
-    elif solver.error > 0.3 * solver.earlier_error:
+    elif not solver.error < 0.3 * solver.best_error:
         solver.penalty = min(solver.penalty * PENALTY_GROWTH, LAST_PENALTY)
-    for index in range(len(blocks)):
-        block, trial = blocks[index], solver.trials[index]
+    keep_best(solver)
+    is_stuck, sets_bounds = solver.stalls >= MOST_STALLS, not solver.holds_bounds
+    if solver.holds_bounds and (is_stuck or solver.anchors >= MOST_ANCHORS):
+        return_to_best(solver)
+        solver.phase = FAILED
+        solver.total_failures += 1
+        return
+    if sets_bounds and (is_stuck or solver.anchors >= FREE_ANCHORS):
+        return_to_best(solver)
+        solver.penalty, solver.holds_bounds, solver.stalls = FIRST_PENALTY, True, -1
+        solver.total_holds += 1
+    for index in range(solver.count):
+        block, trial = solver.blocks[index], solver.trials[index]
         set_penalty(solver, block, trial)
         trial.anchor = trial.guess = block.impulse
         trial.rate = rate_of(block, solver.x)
-        has_cone = block.kind == POINT and block.most >= math.inf and block.tangent_mass > 0
-        trial.slope = block.friction * has_cone
-        load = larger(load_under(blocks, index) if block.leans_on else block.impulse.x, 0.0)
-        least, most, limit, lift = block.least, block.most, block.friction * load, trial.slope * slip_of(trial.rate)
-        if block.leans_on:
-            least, most = -block.most * load, block.most * load
-        if solver.anchors >= FREE_ANCHORS:
-            least, most = larger(least, trial.least), smaller(most, trial.most)
-            limit, lift = smaller(limit, trial.limit), smaller(lift, trial.lift)
-        trial.least, trial.most, trial.limit, trial.lift = least, most, limit, lift
-    solver.earlier_error, solver.anchors, solver.descents = solver.error, solver.anchors + 1, 0
-    solver.phase = LINEARIZE
+        if sets_bounds:
+            set_bounds(solver, index)
+    solver.anchors, solver.descents, solver.phase = solver.anchors + 1, 0, LINEARIZE
     spend(solver, 3 * solver.count)
 
 
@@ -138,14 +169,8 @@ def measure_errors(solver: Solver) -> tuple[float, float]:
 @kernel
 def end_descent(solver: Solver, unbalanced: float, violated: float) -> None:
     apply_all(solver)
-    is_stuck = solver.penalty >= LAST_PENALTY and violated > max(
-        0.9 * solver.last_violation, solver.tolerance
-    )
-    solver.phase, solver.momentum, solver.last_violation = SWEEP, 0.0, violated
-    if solver.anchors > FREE_ANCHORS or is_stuck:
-        solver.error = max(unbalanced, violated)
-        gives_up = solver.anchors >= MOST_ANCHORS or is_stuck
-        solver.phase = SOLVED if solver.error <= solver.tolerance else FAILED if gives_up else ANCHOR
+    solver.error, solver.momentum = max(unbalanced, violated), 0.0
+    solver.phase = SWEEP if not solver.holds_bounds else SOLVED if solver.error <= solver.tolerance else ANCHOR
 
 
 @routine

@@ -69,6 +69,7 @@ class Trial(Record):
     """What Newton's method keeps for a block."""
 
     anchor: Vec3  # the impulse that the penalty is measured from
+    best: Vec3  # the one with the least error so far
     rate: Vec3
     wanted: Vec3  # the impulse that this rate asks for
     guess: Vec3  # and what that was to be after a whole step
@@ -124,7 +125,10 @@ class Solver(Record):
     is_ordered: bool
     mass: float  # of all its links
     penalty: float  # in that mass
-    last_violation: float
+    holds_bounds: bool
+    stalls: int
+    best_worst: int
+    total_holds: int
     total_descents: int
     total_sweeps: int
     total_solves: int

@@ -104,15 +104,16 @@ def sweep(solver: Solver) -> float:
 
 @kernel
 def next_phase(solver: Solver) -> int:
-    solver.sweeps, solver.best_error = solver.sweeps + 1, min(solver.best_error, solver.error)
+    solver.sweeps += 1
+    if solver.anchors:
+        return SOLVED if solver.error <= solver.tolerance else ANCHOR
+    solver.best_error = min(solver.best_error, solver.error)
     has_stalled = False
     if solver.sweeps % PATIENCE == 0:
         has_stalled, solver.earlier_error = solver.best_error > 0.5 * solver.earlier_error, solver.best_error
     if not solver.error > solver.tolerance:
         is_done = not solver.error > solver.goal or solver.work > solver.spare_work
-        return SOLVED if is_done or has_stalled or solver.anchors else SWEEP
-    if solver.anchors:
-        return ANCHOR
+        return SOLVED if is_done or has_stalled else SWEEP
     if solver.work < solver.patience:
         return SWEEP
     return ORDER if solver.is_connected else CONNECT
