@@ -15,7 +15,7 @@ import rbsim
 
 SECONDS, FPS = 1.5, 200
 # Calls that each do a few milliseconds' work. A scene that needs more has stalled.
-MOST_CALLS = 6000
+MOST_CALLS = 3000
 
 
 class Scene(NamedTuple):

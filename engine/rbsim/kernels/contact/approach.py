@@ -53,6 +53,15 @@ def travel_of(pair: Pair, span: float) -> tuple[float, float]:
 
 
 @kernel
+def vigour_of(pair: Pair) -> float:
+    """A bound on how fast any point of one side moves on the other, which is what a blow has to work with."""
+    a, b = pair.a, pair.b
+    mine, theirs = velocity_at(a, a.pose.position), velocity_at(b, a.pose.position)
+    relative = mine - theirs
+    return real(norm(relative.linear) + norm(relative.angular) * (a.geometry.reach + a.geometry.radius))
+
+
+@kernel
 def felt_acceleration(collider: Collider) -> float:
     """The size of a collider's acceleration at its origin, less gravity."""
     link = collider.link

@@ -14,19 +14,17 @@ from ..collision.pairs import Pair, Point, points_in
 from ..constraints.rows import Row
 from ..constraints.solver import spread
 from ..constraints.terms import MOST_TERMS, Term, Wrenches, add_term, rates_of, row_terms
-from ..language import Scalar, Table, formula, kernel, larger, part, real, routine, sqrt, where
+from ..language import Scalar, Table, clamp, formula, kernel, larger, part, real, routine, sqrt, where
 from .curvature import slip_rate
 from .islands import GROUND, ContactIsland
 from .solver import POINT, ROW, TWIST, Block, Solver
-from .tolerances import FAST, SLOP, size_of, thickness_of
+from .tolerances import FAST, LOOP_GIVE, LOOP_RECOVERY, SHORTEST_STEP, SLOP, size_of, thickness_of
 from .world import World, island_of, members_of, slots_of
 
 # A limit further off than this, in radians or in sizes of its island, is left out unless its joint hurries there.
 NEAR_LIMIT = 0.05
 # A normal with less than this share of a block's mobility is one along which nothing can move.
 IMMOVABLE = 1e-8
-# A row with less than this share of the mobility that its island would have if it were free adds nothing.
-REDUNDANT = 1e-10
 
 
 @formula
@@ -104,7 +102,8 @@ def new_block(
     block.tangent_mass = where(largest > IMMOVABLE * coupling.x, 1 / largest, 0.0)
     block.coupling = where(moves, coupling, Vec3(largest, 0.0, 0.0))
     block.enabled = moves or (kind == TWIST and largest > 0)
-    block.kind, block.leans_on, block.least, block.most, block.friction = kind, 0, 0.0, math.inf, 0.0
+    block.kind, block.leans_on, block.least, block.most = kind, 0, 0.0, math.inf
+    block.friction = block.give = 0.0
     solver.count += 1
     return block
 
@@ -189,6 +188,26 @@ def add_pair(world: World, pair: Pair) -> None:
 
 
 @kernel
+def give_of(island: ContactIsland, row: Row) -> float:
+    """A loop is a damper and a spring, side by side. This is its rate for each unit of impulse in a whole step."""
+    return LOOP_GIVE * (row.unit / island.span) ** 2 / island.mass
+
+
+@kernel
+def stretch_of(world: World, island: ContactIsland, row: Row) -> Scalar:
+    """As much of a loop's error as its force explains. The rest is eased away."""
+    most = 2 * LOOP_RECOVERY * give_of(island, row) * abs(row.last_force) * world.longest_step**2
+    return clamp(row.error, -most, most)
+
+
+@kernel
+def soften(block: Block, give: Scalar) -> None:
+    """Set the give of a block of one row."""
+    block.give, block.coupling = give, Vec3(larger(block.coupling.x - block.give, 0.0) + give, 0.0, 0.0)
+    block.normal_mass, block.enabled = 1 / block.coupling.x, True
+
+
+@kernel
 def add_row(world: World, island: ContactIsland, row: Row, is_equality: bool) -> None:
     solver, step, kick = world.solver, world.step, kick_of(world, island)
     bend = row.coasting * (0.5 * step * world.bends)
@@ -203,8 +222,10 @@ def add_row(world: World, island: ContactIsland, row: Row, is_equality: bool) ->
     block.size, block.bend = min(row.unit, unit) if is_equality else unit, Vec3(bend, 0.0, 0.0)
     if is_equality:
         block.least = -math.inf
-        if block.coupling.x * island.mass * (island.span / row.unit) ** 2 < REDUNDANT:
-            block.enabled, block.normal_mass = False, 0.0
+        longest, stretch = world.longest_step, stretch_of(world, island, row)
+        slowness = longest / larger(kick, SHORTEST_STEP * longest) if not world.at_impact else 1.0
+        soften(block, give_of(island, row) * slowness)
+        rate, block.gap = rate + stretch / (LOOP_RECOVERY * longest) * (not world.at_impact), row.error - stretch
     elif not is_limit:
         block.least, block.most = -row.friction * kick, row.friction * kick
     elif step > 0:
@@ -234,7 +255,8 @@ def read_answer(world: World, island: ContactIsland, change: Table[Scalar], kick
     if island.is_lone:
         link = system.links[0]
         linear = Vec3(x[0], x[1], x[2]) / sqrt(link.inertia.mass)
-        motion = Motion(island.inverse_inertia_root * Vec3(x[3], x[4], x[5]), linear) + link.pull * kick
+        link.correction = Motion(island.inverse_inertia_root * Vec3(x[3], x[4], x[5]), linear)
+        motion = link.correction + link.pull * kick
         for dof in link.dofs:
             change[dof.index] = dot(dof.axis.angular, motion.angular) + dot(dof.axis.linear, motion.linear)
         return

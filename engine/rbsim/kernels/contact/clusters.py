@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 
 from ..algebra.spatial import STILL
-from ..algebra.vectors import dot, norm
-from ..collision.colliders import velocity_at
+from ..algebra.vectors import dot
 from ..collision.pairs import Pair
 from ..integrators.stepper import copy, displace
 from ..integrators.steps import TIME_FUZZ
-from ..language import call, kernel, part, real, routine, slope_size
+from ..language import call, kernel, part, routine
 from ..stepping.ledger import mechanical_energy
 from .islands import ASLEEP, ENGAGED, SMOOTH, ContactIsland, speed_of
 from .tolerances import STILL_FALLS, STILL_SPEED

@@ -44,7 +44,9 @@ def is_fast(world: World, pair: Pair, approach: float) -> bool:
 def is_faint(world: World, pair: Pair, approach: float) -> bool:
     """Whether what an impact has left closing is not worth another."""
     restitution = real(restitution_of(pair))
-    return restitution <= 0 or approach <= max(pair.least_bounce, FAINT * (1 - restitution) * world.first_speed)
+    return restitution <= 0 or approach <= max(
+        pair.least_bounce, FAINT * (1 - restitution) * world.first_speed
+    )
 
 
 @kernel
@@ -111,7 +113,9 @@ def find_next_impact(world: World) -> None:
                 point.closes &= bounces and (point.approach > pair.least_bounce or point.wait > world.grace)
             soon = point.wait <= world.grace and point.gap < FAST * thickness_of(pair)
             point.in_impact = point.closes and point.approach > 0 and (soon or point.gap < slop)
-            is_spent = world.impacts > 0 and (world.impacts >= MOST_REPEATS or is_faint(world, pair, point.approach))
+            is_spent = world.impacts > 0 and (
+                world.impacts >= MOST_REPEATS or is_faint(world, pair, point.approach)
+            )
             if point.in_impact and not is_spent and (not world.is_exact or point.gap < EXACTLY * slop):
                 world.is_due, fastest = True, max(fastest, point.approach)
             elif point.closes and not (point.in_impact and is_spent):

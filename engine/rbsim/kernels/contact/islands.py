@@ -6,24 +6,33 @@ speeds lag its positions by the half kick that is `pending_kick`.
 
 from __future__ import annotations
 
-import math
-
-from ..algebra.rotations import exp, normalized
 from ..algebra.spatial import STILL, Motion
 from ..algebra.vectors import ZERO, Mat3, Sym3, Vec3, cross, dot, norm, solve
 from ..collision.colliders import Collider, velocity_at
 from ..constraints.rows import Row, measure
 from ..constraints.solver import Constraints
-from ..dynamics.kinematics import put_quaternion, put_vector, quaternion_at, vector_at
-from ..integrators.stepper import Stepper, copy, displace, revisit, visit
-from ..language import Record, Routine, Scalar, Table, Task, call, formula, kernel, part, real, routine, slope_size, sqrt
+from ..dynamics.kinematics import vector_at
+from ..integrators.stepper import Stepper, copy, revisit, visit
+from ..language import (
+    Record,
+    Routine,
+    Scalar,
+    Table,
+    Task,
+    call,
+    formula,
+    kernel,
+    part,
+    real,
+    routine,
+    slope_size,
+    sqrt,
+)
 from ..stepping.advance import SmoothIsland
 
 SMOOTH, ENGAGED, ASLEEP, GROUND = range(4)
-# In radians: the largest turn in one piece of a coast.
-LARGEST_PIECE = 0.5
-# Turns so slight that the midpoint rule is as good as a higher order, and that speeds do not change at all.
-SLIGHT_TURN, NO_TURN = 2e-3, 1e-6
+# In radians: a turn in a step so slight that it changes no speed.
+NO_TURN = 1e-6
 
 
 class ContactIsland(Record):
@@ -33,7 +42,7 @@ class ContactIsland(Record):
     constraints: Constraints
     rows: Table[Row]  # the constraints' equalities, and then their bounded rows
     colliders: Table[Collider]
-    coasting_laws: Table[Task]
+    coasting_laws: Table[Task]  # `move_links` and `accelerate_links`
     jumps: Table[Task]  # what happens at its breaks
     is_lone: bool
     may_sleep: bool
@@ -50,6 +59,7 @@ class ContactIsland(Record):
     has_failed: bool  # its last solve
     pending_kick: Scalar
     duration: Scalar  # of the coast to come
+    pieces: int  # that the last one took
     balance: Scalar  # its energy less the work done on it
     still_time: float  # for how long it has been nearly still
     impact_margin: float  # how far a blow may send it within this tick
@@ -142,49 +152,6 @@ def evaluate_forces(island: ContactIsland) -> None:
 
 
 @kernel
-def coast_lone_body(stepper: Stepper, duration: Scalar) -> None:
-    """The midpoint rule on Euler's equation, which keeps energy and angular momentum to round-off.
-
-    It turns by Cayley's map, and its step is stretched so that the angle comes out right.
-    """
-    q, y, inertia = stepper.q0, stepper.y0, stepper.system.links[0].own_inertia.rotational
-    spin = middle = vector_at(y, 9)
-    stretch = 1.0 + 0.0 * spin.x
-    for _ in range(40):
-        square = dot(middle, middle) * (duration * duration)
-        stretch = 1 + square * (1 / 12 + square * (1 / 120 + square * (17 / 20160 + square * (31 / 362880))))
-        better = spin - solve(inertia, cross(middle, inertia * middle)) * (0.5 * duration * stretch)
-        settled = dot(better - middle, better - middle) <= 1e-28 * dot(spin, spin)
-        middle = better
-        if settled:
-            break
-    put_vector(q, 0, vector_at(q, 0) + vector_at(y, 6) * duration)
-    put_quaternion(q, 3, normalized(quaternion_at(q, 3) * exp(middle * duration)))
-    put_vector(y, 9, middle * 2 - spin)
-
-
-@kernel
-def coast_links(island: ContactIsland, duration: Scalar, turn: float) -> None:
-    """Move the links on with no forces, by the classic Runge-Kutta step, or by less where that is as good."""
-    stepper, total = island.stepper, island.total
-    copy(stepper.y0, stepper.y)
-    copy(stepper.y0, total)
-    stages = 4 if turn > SLIGHT_TURN else 2 if turn > NO_TURN else 0
-    for at in range(0 if stages else len(total) // 2):
-        total[at] = total[len(total) // 2 + at] * duration
-    for index in range(stages):
-        visit_coasting(island)
-        weight = duration * (index if stages == 2 else 1 / 6 if index % 3 == 0 else 1 / 3)
-        node = duration * (1.0 if index == 2 else 0.5)
-        for at in range(len(total)):
-            total[at] += stepper.slope[at] * weight
-            stepper.y[at] = stepper.y0[at] + stepper.slope[at] * node
-    displace(stepper.system, stepper.q0, total, stepper.q0)
-    for at in range(len(total) // 2, len(total)):
-        stepper.y0[at] = total[at]
-
-
-@kernel
 def fastest_spin(island: ContactIsland) -> float:
     """A bound on the fastest spin of any of an island's links, from the stepper's speeds."""
     stepper, system = island.stepper, island.stepper.system
@@ -210,16 +177,3 @@ def speed_of(island: ContactIsland) -> float:
     for link in island.stepper.system.links:
         speed = max(speed, real(norm(link.velocity.linear) + norm(link.velocity.angular) * island.size))
     return speed * island.fall_time / island.size
-
-
-@routine
-def coast(island: ContactIsland) -> None:
-    """Move the stepper's state on by the island's `duration`, which may be below zero, with no forces."""
-    duration = island.duration
-    turn = abs(real(duration)) * fastest_spin(island)
-    pieces = max(math.ceil(turn / LARGEST_PIECE), 1) if turn < 1e4 else 1
-    for _ in range(pieces):
-        if island.is_lone:
-            coast_lone_body(island.stepper, duration / pieces)
-        else:
-            coast_links(island, duration / pieces, turn)

@@ -12,12 +12,12 @@ from ..algebra.vectors import ZERO, Vec3, dot
 from ..collision.colliders import frame_around
 from ..collision.pairs import Pair
 from ..language import Table, call, kernel, larger, part, real, routine, smaller
-from .blocks import kick_of, read_answer
+from .blocks import kick_of, read_answer, soften
 from .events import log_crushes, log_failure, log_impact
 from .solver import POINT, ROW, TWIST, Block, blocks_of, rate_of
 from .solving import solve_then, tolerance_of_rates
 from .step_control import is_accepted
-from .tolerances import DEPENETRATION, FASTEST_DEPENETRATION, LOOP_SLOP, SLOP
+from .tolerances import DEPENETRATION, FASTEST_DEPENETRATION, LOOP_SLOP, SHORTEST_STEP, SLOP
 from .world import BEGIN_KICK, END_KICK, MOVE, World, go_to, island_of, members_of
 
 # Contacts that give an island more than this many times the acceleration of its forces are a blow.
@@ -77,6 +77,7 @@ def keep_forces(world: World, blocks: Table[Block]) -> None:
 def prepare_depenetration(world: World, blocks: Table[Block]) -> float:
     """Turn the blocks into those of the positions. Returns the largest move, in sizes, or zero if none is needed."""
     needed, largest, share = False, 0.0, world.step / world.longest_step
+    kick_share = larger(share, SHORTEST_STEP)
     for block in blocks:
         if not block.enabled:
             continue
@@ -89,8 +90,12 @@ def prepare_depenetration(world: World, blocks: Table[Block]) -> float:
                 gap = larger(gap * smaller(share, DEPENETRATION), -FASTEST_DEPENETRATION * size * share)
         elif block.kind == TWIST or block.most < math.inf:
             block.enabled, gap = False, 0.0
+        elif block.give > 0:
+            gap = block.gap
+            needed |= abs(gap) > LOOP_SLOP * size
+            soften(block, block.give * kick_share)
         else:
-            needed |= gap < -LOOP_SLOP * size or (block.least < 0 and gap > LOOP_SLOP * size)
+            needed |= gap < -LOOP_SLOP * size
         largest = max(largest, (abs(real(gap)) if block.least < 0 else -real(gap)) / size)
         block.offset, block.impulse, block.friction = Vec3(gap, 0.0, 0.0), ZERO, 0.0
     return largest * needed
@@ -106,6 +111,9 @@ def begin_kick(world: World) -> None:
 def end_kick(world: World) -> None:
     """Leave each island's `change`, and start the solve for its `shift`. Or try again with a shorter step."""
     solver, blocks = world.solver, blocks_of(world.solver)
+    for index in members_of(world):
+        island = world.islands[index]
+        read_answer(world, island, island.change, kick_of(world, island))
     if world.step > 0 and not is_accepted(world):
         go_to(world, BEGIN_KICK)
         return
@@ -114,7 +122,6 @@ def end_kick(world: World) -> None:
     keep_forces(world, blocks)
     for index in members_of(world):
         island, square = world.islands[index], 0.0
-        read_answer(world, island, island.change, kick_of(world, island))
         for x in part(solver.x, island.first, len(island.change)):
             square += real(x * x)
         pulled = lift = 0.0

@@ -15,7 +15,7 @@ from ..algebra.spatial import NO_WRENCH
 from ..algebra.vectors import ZERO, dot, transpose
 from ..constraints.elimination import couple, load_inertias, stiffen
 from ..constraints.terms import mixed, rates_of
-from ..language import Scalar, call, clamp, formula, kernel, larger, real, routine, smaller, sqrt, where
+from ..language import call, kernel, larger, real, routine
 from .penalties import bounded, slip_of, stiffness_roots, unbounded
 from .solver import (
     ANCHOR,
@@ -30,12 +30,10 @@ from .solver import (
     Solver,
     Trial,
     apply_all,
-    blocks_of,
     load_under,
     rate_of,
     size_squared,
     spend,
-    within_circle,
 )
 
 # In masses of the whole cluster. The penalty grows while the error falls slowly.
@@ -76,7 +74,11 @@ def set_penalty(solver: Solver, block: Block, trial: Trial) -> None:
     for term in block.terms:
         lightest = min(lightest, real(term.link.inertia.mass) if term.link.inertia.mass > 0 else lightest)
     trial.penalty = min(solver.penalty * solver.mass / lightest, LARGEST_PENALTY)
-    trial.normal_penalty, trial.tangent_penalty = trial.penalty * block.normal_mass, trial.penalty * block.tangent_mass
+    rigid = trial.penalty * block.normal_mass
+    trial.normal_penalty, trial.tangent_penalty = (
+        rigid / (1 + rigid * block.give),
+        trial.penalty * block.tangent_mass,
+    )
 
 
 @kernel
@@ -133,6 +135,8 @@ def move_anchors(solver: Solver) -> None:
         trial.rate = rate_of(block, solver.x)
         if sets_bounds:
             set_bounds(solver, index)
+        if block.give > 0:
+            trial.lift = block.give * trial.anchor.x
     solver.anchors, solver.descents, solver.phase = solver.anchors + 1, 0, LINEARIZE
     spend(solver, 3 * solver.count)
 
@@ -170,7 +174,9 @@ def measure_errors(solver: Solver) -> tuple[float, float]:
 def end_descent(solver: Solver, unbalanced: float, violated: float) -> None:
     apply_all(solver)
     solver.error, solver.momentum = max(unbalanced, violated), 0.0
-    solver.phase = SWEEP if not solver.holds_bounds else SOLVED if solver.error <= solver.tolerance else ANCHOR
+    solver.phase = (
+        SWEEP if not solver.holds_bounds else SOLVED if solver.error <= solver.tolerance else ANCHOR
+    )
 
 
 @routine

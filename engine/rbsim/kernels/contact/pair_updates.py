@@ -20,6 +20,7 @@ from .approach import (
     range_of,
     sweep_of,
     travel_of,
+    vigour_of,
 )
 from .impact_times import is_fast, restitution_of
 from .islands import ASLEEP, ENGAGED, SMOOTH, ContactIsland, place_colliders
@@ -113,7 +114,7 @@ def update_may_touch(world: World, pair: Pair, span: float) -> bool:
     theirs.lands_hard |= restitution_of(pair) <= 0
     # A blow can turn all of their motion, spin included, into any direction.
     if fastest > world.gravity * min(mine.longest_step, theirs.longest_step):
-        impact_margin = max(impact_margin, travel * (1 + real(restitution_of(pair))))
+        impact_margin = max(impact_margin, vigour_of(pair) * span * (1 + real(restitution_of(pair))))
     grown = False
     for island in (mine, theirs):
         if island is not world.ground and impact_margin > CAUTION * island.impact_margin + 4 * SLOP * size_of(

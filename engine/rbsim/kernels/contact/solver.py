@@ -54,6 +54,7 @@ class Block(Record):
     least: Scalar
     most: Scalar
     friction: Scalar
+    give: Scalar  # its normal rate for each unit of its own impulse
     size: float  # of which its tolerance is a share
 
     terms: Table[Term]

@@ -10,7 +10,15 @@ from ..language import call, kernel, real, routine
 from ..stepping.advance import NEEDS_ROOM
 from .islands import speed_of
 from .solver import CONNECT, NEEDS_TABLES, ORDER, SOLVED, WARM_UP, blocks_of
-from .tolerances import NOISY_SPEED, SETTLED_ERROR, COARSE_ERROR, FINE_ERROR, POLISHED_ERROR, RELATIVE_ERROR, ROUND_OFF_ERROR
+from .tolerances import (
+    COARSE_ERROR,
+    FINE_ERROR,
+    NOISY_SPEED,
+    POLISHED_ERROR,
+    RELATIVE_ERROR,
+    ROUND_OFF_ERROR,
+    SETTLED_ERROR,
+)
 from .world import SOLVE, World, go_to, members_of
 
 # What a solve may spend on digits beyond its tolerance, and what one may that is differentiated.

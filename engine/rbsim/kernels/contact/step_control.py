@@ -15,10 +15,10 @@ from ..constraints.rows import DISTANCE, POINT
 from ..dynamics.system import Link
 from ..language import Scalar, formula, kernel, real, routine
 from ..stepping.ledger import kinetic_energy
-from .blocks import kick_of
+from .blocks import kick_of, stretch_of
 from .islands import ContactIsland
 from .solver import FAILED, blocks_of
-from .tolerances import BEND_WORK, LARGEST_PHASE, LARGEST_TURN, SHORTEST_STEP
+from .tolerances import BEND_WORK, LARGEST_PHASE, LARGEST_TURN, LOOP_ERROR, SHORTEST_STEP
 from .world import World, members_of, slots_of
 
 # By how much the limit on a step may grow from one to the next, and by how much a step may exceed it and be kept.
@@ -53,10 +53,31 @@ def step_for_bends(world: World) -> float:
 
 
 @kernel
+def step_for_kicked_spins(world: World) -> float:
+    """The step for the spins that the last solve would give. Follows `read_answer`."""
+    fastest = 1e-300
+    for index in members_of(world):
+        island = world.islands[index]
+        kick = kick_of(world, island)
+        for link in island.stepper.system.links:
+            fastest = max(fastest, real(norm((link.velocity + link.pull * kick + link.correction).angular)))
+    return LARGEST_TURN / fastest
+
+
+@kernel
+def step_for_loops(world: World, island: ContactIsland) -> float:
+    """The step after which its loops would be just as open as allowed, from how the last one left them."""
+    error = 1e-300
+    for row in island.constraints.equalities:
+        error = max(error, abs(real(row.error - stretch_of(world, island, row))) / row.unit)
+    return world.usual_step * (LOOP_ERROR / error) ** (1 / 3)
+
+
+@kernel
 def is_accepted(world: World) -> bool:
     """Whether the step that was just solved may be taken. If not, it is made ready for another try."""
     step, shortest = real(world.step), SHORTEST_STEP * world.longest_step
-    limit, has_failed = step_for_bends(world), world.solver.phase == FAILED
+    limit, has_failed = min(step_for_bends(world), step_for_kicked_spins(world)), world.solver.phase == FAILED
     for index in members_of(world):
         has_failed &= not world.islands[index].has_failed
     world.step_limit = min(limit, GROWTH * world.usual_step)
@@ -130,4 +151,5 @@ def limit_steps(world: World) -> None:
     for index in members_of(world):
         island = world.islands[index]
         swing = math.sqrt(max(quickest_swing(world, island), 1e-300))
-        island.step_limit = max(min(world.step_limit, LARGEST_PHASE / swing), 0.25 * world.usual_step)
+        limit = min(world.step_limit, LARGEST_PHASE / swing, step_for_loops(world, island))
+        island.step_limit = max(limit, 0.25 * world.usual_step)

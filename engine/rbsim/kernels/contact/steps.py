@@ -155,15 +155,17 @@ def move_island(world: World, island: ContactIsland) -> None:
     stepper, nv, step = island.stepper, len(island.change), world.step
     for place in range(nv):
         stepper.y0[nv + place] += island.change[place]
-    if world.depenetrates:
+    if world.depenetrates and island.is_lone:
         displace(stepper.system, stepper.q0, island.shift, stepper.q0)
+    elif world.depenetrates:
+        call(world.routines.shift_links, island)
     if step > 0:
         for place in range(2 * nv, len(stepper.y0) - 1):
             stepper.y0[place] += stepper.slopes[place] * step
         island.duration = step
         call(world.routines.coast, island)
     island.pending_kick = 0.5 * step
-    world.budget -= (2 if island.is_lone else 10) * len(stepper.system.links)
+    world.budget -= (2 if island.is_lone else 10 * island.pieces) * len(stepper.system.links)
 
 
 @routine

@@ -47,6 +47,7 @@ def warm_up(solver: Solver) -> None:
         block.direction = ZERO
         if block.enabled:
             gain -= real(dot(block.impulse, block.offset))
+            cost += real(block.give * block.impulse.x * block.impulse.x)
             fastest = max(fastest, size_squared(block.offset) / (block.size * block.size))
         else:
             block.impulse = ZERO
@@ -78,7 +79,7 @@ def sweep(solver: Solver) -> float:
             continue
         carried = block.direction * momentum
         old, rate = block.impulse + carried, rate_of(block, x)
-        normal = old.x - rate.x * block.normal_mass
+        normal = old.x - (rate.x + block.give * old.x) * block.normal_mass
         if block.leans_on:
             load = load_under(blocks, index)
             normal = clamp(normal, -block.most * load, block.most * load)

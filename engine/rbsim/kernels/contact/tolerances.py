@@ -17,6 +17,8 @@ LARGEST_TURN = 0.25
 BEND_WORK = 4e-3
 # In radians: how far a step may advance the swing that a load gives a link. A chain of them is unstable past 1.
 LARGEST_PHASE = 0.7
+# Of the kinetic energy: the error in one piece of a mechanism's coast.
+COASTING_ERROR = 1e-6
 # Of a cluster's longest step: the shortest to which errors may cut it.
 SHORTEST_STEP = 1 / 256
 
@@ -30,8 +32,11 @@ NOISY_SPEED, SETTLED_ERROR = 3e-3, 1e-8
 POLISHED_ERROR, ROUND_OFF_ERROR = 1e-10, 3e-14
 # Of an overlap, and at most of the size: what is taken out in a step.
 DEPENETRATION, FASTEST_DEPENETRATION = 0.5, 0.01
-# Of a row's unit: how far a loop may be open before it is closed again, and how far when it has been pulled apart.
-LOOP_SLOP, TORN_LOOP = 1e-9, 1e-2
+# Of a row's unit: how far a loop may be open before it is closed again, after one step, and when it is pulled apart.
+LOOP_SLOP, LOOP_ERROR, TORN_LOOP = 1e-8, 1e-5, 1e-2
+# How fast a loop gives under its mechanism's weight, as a share of the speed gained by a step's fall, and in how many
+# steps it springs back. That is a millionth of the size, and without it a taut loop would need an endless force.
+LOOP_GIVE, LOOP_RECOVERY = 1e-4, 10
 
 # Of a step: how early an impact may be taken, when it comes alone and when many crowd together.
 FINE_GRACE, COARSE_GRACE = 1e-4, 0.25

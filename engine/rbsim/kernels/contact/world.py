@@ -51,6 +51,7 @@ class Routines(Record):
     collide: Routine
     evaluate_forces: Routine
     coast: Routine
+    shift_links: Routine
     build_blocks: Routine
     record_samples: Routine
     note_momentum: Routine

@@ -8,8 +8,9 @@ from ...kernels.constraints.elimination import factorize, substitute
 from ...kernels.constraints.ordering import Elimination, Node, order_nodes
 from ...kernels.contact import clusters, impacts, kicks, newton, pair_updates, solving, steps, sweeps, ticks
 from ...kernels.contact.blocks import build_blocks
+from ...kernels.contact.coasting import coast, shift_links
 from ...kernels.contact.impact_times import find_next_impact
-from ...kernels.contact.islands import coast, evaluate_forces
+from ...kernels.contact.islands import evaluate_forces
 from ...kernels.contact.momentum import note_momentum, restore_momentum
 from ...kernels.contact.samples import record_samples, replay_contacts
 from ...kernels.contact.solver import Solver
@@ -58,6 +59,7 @@ _HELD: tuple[Routine, ...] = (
     collide,
     evaluate_forces,
     coast,
+    shift_links,
     build_blocks,
     record_samples,
     note_momentum,
