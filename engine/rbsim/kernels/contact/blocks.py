@@ -196,7 +196,7 @@ def give_of(island: ContactIsland, row: Row) -> float:
 @kernel
 def stretch_of(world: World, island: ContactIsland, row: Row) -> Scalar:
     """As much of a loop's error as its force explains. The rest is eased away."""
-    most = 2 * LOOP_RECOVERY * give_of(island, row) * abs(row.last_force) * world.longest_step**2
+    most = 2 * LOOP_RECOVERY * give_of(island, row) * abs(row.last_force) * world.turning_step**2
     return clamp(row.error, -most, most)
 
 
@@ -222,10 +222,13 @@ def add_row(world: World, island: ContactIsland, row: Row, is_equality: bool) ->
     block.size, block.bend = min(row.unit, unit) if is_equality else unit, Vec3(bend, 0.0, 0.0)
     if is_equality:
         block.least = -math.inf
-        longest, stretch = world.longest_step, stretch_of(world, island, row)
+        longest, stretch = world.turning_step, stretch_of(world, island, row)
         slowness = longest / larger(kick, SHORTEST_STEP * longest) if not world.at_impact else 1.0
         soften(block, give_of(island, row) * slowness)
-        rate, block.gap = rate + stretch / (LOOP_RECOVERY * longest) * (not world.at_impact), row.error - stretch
+        rate, block.gap = (
+            rate + stretch / (LOOP_RECOVERY * longest) * (not world.at_impact),
+            row.error - stretch,
+        )
     elif not is_limit:
         block.least, block.most = -row.friction * kick, row.friction * kick
     elif step > 0:

@@ -12,12 +12,14 @@ from ..integrators.steps import TIME_FUZZ
 from ..language import call, kernel, part, routine
 from ..stepping.ledger import mechanical_energy
 from .islands import ASLEEP, ENGAGED, SMOOTH, ContactIsland, speed_of
+from .retries import MOST_RETRIES, remember_island, remember_tick
 from .tolerances import STILL_FALLS, STILL_SPEED
 from .world import (
     BEGIN_STEP,
     END_TICK,
     NEXT_CLUSTER,
     PLAN_STEP,
+    RETRY_TICK,
     World,
     go_to,
     island_of,
@@ -77,6 +79,7 @@ def form_clusters(world: World) -> None:
         while slot:
             pair, leader = pool.pairs[slot], leader_of(world, world.islands[collider.island])
             slot, pair.next_in_cluster, leader.first_pair = pair.next_in_cluster, leader.first_pair, slot
+    remember_tick(world)
     world.leader, world.budget = 0, world.budget - pool.count // 2
     go_to(world, NEXT_CLUSTER)
 
@@ -121,7 +124,7 @@ def enter_contact(world: World, island: ContactIsland) -> None:
         row.active, row.sliding = False, 0.0
     stepper.start, island.smooth[0].in_step = world.time, False
     system.is_engaged, system.engagements = True, system.engagements + 1
-    island.step_limit, island.has_failed = math.inf, False
+    island.step_limit, island.has_failed, island.least_margin = math.inf, False, 0.0
     call(world.routines.evaluate_forces, island)
 
 
@@ -150,6 +153,7 @@ def begin_cluster(world: World) -> None:
         island.state, apart = ENGAGED, island.stepper.system.free_fall - falling
         world.longest_step = min(world.longest_step, island.longest_step)
         world.unit_speed = min(world.unit_speed, island.size / island.fall_time)
+        remember_island(world, island)
         world.lands_hard |= island.lands_hard
         world.floats &= island.floats and not dot(apart, apart) > 0
     world.now, world.lateness, world.usual_step = world.time, 0.0, world.longest_step
@@ -165,7 +169,7 @@ def next_cluster(world: World) -> None:
             begin_cluster(world)
             return
         world.leader += 1
-    go_to(world, END_TICK)
+    go_to(world, RETRY_TICK if world.has_strayed and world.retries < MOST_RETRIES else END_TICK)
 
 
 @kernel

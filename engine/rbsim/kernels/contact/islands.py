@@ -49,6 +49,8 @@ class ContactIsland(Record):
     depth: int  # the most freedoms between a link and the world
     floats: bool  # nothing but gravity and contact acts on it from outside
     size: float  # of its smallest link
+    thickness: float  # of its thinnest collider
+    reach: float  # of the cores, from their links' origins
     span: float  # of all of it
     mass: float
     fall_time: float  # for half its size
@@ -64,10 +66,20 @@ class ContactIsland(Record):
     still_time: float  # for how long it has been nearly still
     impact_margin: float  # how far a blow may send it within this tick
     lands_hard: bool  # that may be one with no bounce, which a kick takes
+    stray: float  # how far it has left its foreseen path in this tick
+    least_margin: float  # and what follows from that for the next
+    was_jolted: bool
     leader: int
     next_in_cluster: int
     first_pair: int  # of the cluster that it leads
     replaying: bool
+
+    # As it stood at the start of a tick.
+    remembered: int  # that tick
+    first_q: Table[Scalar]
+    first_y: Table[Scalar]
+    first_kick: Scalar
+    first_sample: int
 
     first: int  # in the solver's coordinates
     inverse_inertia_root: Mat3  # of a lone body: its spin for each of three coordinates

@@ -14,6 +14,7 @@ from ..collision.pairs import Pair
 from ..language import Table, call, kernel, larger, part, real, routine, smaller
 from .blocks import kick_of, read_answer, soften
 from .events import log_crushes, log_failure, log_impact
+from .retries import note_strays
 from .solver import POINT, ROW, TWIST, Block, blocks_of, rate_of
 from .solving import solve_then, tolerance_of_rates
 from .step_control import is_accepted
@@ -77,7 +78,7 @@ def keep_forces(world: World, blocks: Table[Block]) -> None:
 def prepare_depenetration(world: World, blocks: Table[Block]) -> float:
     """Turn the blocks into those of the positions. Returns the largest move, in sizes, or zero if none is needed."""
     needed, largest, share = False, 0.0, world.step / world.longest_step
-    kick_share = larger(share, SHORTEST_STEP)
+    kick_share = larger(world.step / world.turning_step, SHORTEST_STEP)
     for block in blocks:
         if not block.enabled:
             continue
@@ -117,6 +118,7 @@ def end_kick(world: World) -> None:
     if world.step > 0 and not is_accepted(world):
         go_to(world, BEGIN_KICK)
         return
+    note_strays(world)
     log_failure(world)
     log_crushes(world)
     keep_forces(world, blocks)

@@ -62,8 +62,11 @@ def advance_to_tick(world: World, island: ContactIsland) -> bool:
             call(world.routines.evaluate_forces, island)
         run_all(smooth.watchers)
     place_colliders(island)
-    island.lands_hard = False
-    island.impact_margin, world.budget = 0.0, world.budget - 2 * len(system.links)
+    island.lands_hard, island.was_jolted = island.was_jolted, island.was_jolted and world.retries > 0
+    island.impact_margin, world.budget = (
+        island.least_margin * (island.state == ENGAGED),
+        world.budget - 2 * len(system.links),
+    )
     return True
 
 

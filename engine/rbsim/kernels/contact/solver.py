@@ -130,6 +130,7 @@ class Solver(Record):
     stalls: int
     best_worst: int
     total_holds: int
+    total_retries: int
     total_descents: int
     total_sweeps: int
     total_solves: int

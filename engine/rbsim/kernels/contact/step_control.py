@@ -26,17 +26,18 @@ GROWTH, EXCESS = 1.2, 2.0
 
 
 @kernel
-def usual_step_of(world: World) -> tuple[float, ContactIsland]:
-    """The step for a cluster's present motion, and the island that sets it."""
-    step, strictest = world.longest_step, world.islands[world.members[0]]
+def choose_usual_step(world: World) -> ContactIsland:
+    """Set the step for a cluster's present motion. Returns the island that turns fastest."""
+    turning, limit, fastest = world.longest_step, math.inf, world.islands[world.members[0]]
     for index in members_of(world):
         island = world.islands[index]
-        step = min(step, max(island.step_limit, SHORTEST_STEP * world.longest_step))
+        limit = min(limit, island.step_limit)
         for link in island.stepper.system.links:
             spin = real(norm(link.velocity.angular))
-            if spin * step > LARGEST_TURN:
-                step, strictest = LARGEST_TURN / spin, island
-    return step, strictest
+            if spin * turning > LARGEST_TURN:
+                turning, fastest = LARGEST_TURN / spin, island
+    world.turning_step, world.usual_step = turning, min(turning, max(limit, SHORTEST_STEP * turning))
+    return fastest
 
 
 @kernel
@@ -76,7 +77,7 @@ def step_for_loops(world: World, island: ContactIsland) -> float:
 @kernel
 def is_accepted(world: World) -> bool:
     """Whether the step that was just solved may be taken. If not, it is made ready for another try."""
-    step, shortest = real(world.step), SHORTEST_STEP * world.longest_step
+    step, shortest = real(world.step), SHORTEST_STEP * world.turning_step
     limit, has_failed = min(step_for_bends(world), step_for_kicked_spins(world)), world.solver.phase == FAILED
     for index in members_of(world):
         has_failed &= not world.islands[index].has_failed

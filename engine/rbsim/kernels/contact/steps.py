@@ -12,7 +12,7 @@ from .approach import blow_margin, find_points, range_of, travel_of
 from .blocks import read_answer
 from .islands import ContactIsland, evaluate_island
 from .samples import record_until
-from .step_control import usual_step_of
+from .step_control import choose_usual_step
 from .tolerances import FASTEST_DEPENETRATION, TORN_LOOP, size_of
 from .world import (
     BEGIN_IMPACT,
@@ -118,9 +118,9 @@ def plan_step(world: World) -> None:
     if not has_room(world):
         world.status = NEEDS_ROOM
         return
-    world.usual_step, strictest = usual_step_of(world)
+    fastest = choose_usual_step(world)
     if world.usual_step < world.run.slowest_pace:
-        fail(world, strictest, STALLED)
+        fail(world, fastest, STALLED)
         return
     call(world.routines.find_next_impact, world)
     if world.is_closing:

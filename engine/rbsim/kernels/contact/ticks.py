@@ -54,7 +54,7 @@ def end_tick(world: World) -> None:
             return
         world.cursor += 1
     if record_forces(world, world.end):
-        world.time, world.ticks = world.end, world.ticks + 1
+        world.time, world.ticks, world.retries = world.end, world.ticks + 1, 0
         world.budget -= 1 + len(world.islands) // 4
         count_recorded(world)
         go_to(world, BEGIN_TICK)

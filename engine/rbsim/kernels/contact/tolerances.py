@@ -19,7 +19,7 @@ BEND_WORK = 4e-3
 LARGEST_PHASE = 0.7
 # Of the kinetic energy: the error in one piece of a mechanism's coast.
 COASTING_ERROR = 1e-6
-# Of a cluster's longest step: the shortest to which errors may cut it.
+# Of the step that a cluster's sizes and spins allow: the shortest to which errors may cut it.
 SHORTEST_STEP = 1 / 256
 
 # Of the size: a gap or an overlap that is left alone.

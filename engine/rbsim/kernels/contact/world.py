@@ -22,7 +22,7 @@ from .solver import Solver
 # The phases of a tick, of a step, and of an impact. `PackedWorld` lists their routines in this order.
 BEGIN_TICK, CATCH_UP, LIST_PAIRS, UPDATE_PAIRS, FORM_CLUSTERS, NEXT_CLUSTER, END_TICK, ARRIVE = range(8)
 BEGIN_STEP, MEASURE, PLAN_STEP, BEGIN_KICK, SOLVE, END_KICK, MOVE, END_CLUSTER = range(8, 16)
-BEGIN_IMPACT, BEGIN_ROUND, REBOUND = range(16, 19)
+BEGIN_IMPACT, BEGIN_ROUND, REBOUND, RETRY_TICK = range(16, 20)
 
 CRUSH, UNSOLVED = range(2)
 
@@ -100,6 +100,14 @@ class World(Record):
     findings: Table[Finding]
     finding_count: int
 
+    # For taking the tick again.
+    has_strayed: bool
+    retries: int
+    first_event: int
+    first_finding: int
+    first_totals: Table[Scalar]
+    first_loads: Table[Scalar]
+
     # The cluster at work.
     leader: int
     members: Table[int]
@@ -116,7 +124,8 @@ class World(Record):
     is_closing: bool  # it stands at a break, and has only its pending kick left
 
     # The step at work.
-    usual_step: float  # for its present motion
+    turning_step: float  # for its present spins
+    usual_step: float  # and for its errors too
     step: Scalar  # zero for the half kick that brings the speeds up to date
     planned_step: float
     step_limit: float  # for the next

@@ -67,6 +67,7 @@ class Link(Record):
     # In contact: its acceleration without forces, and what they add.
     coasting: Motion
     pull: Motion
+    foreseen: Motion  # its velocity at the start of the tick
     # And what its joint bears, and the sum of force times arm for all that pulls on it.
     borne: Vec3
     leverage: Sym3

@@ -152,13 +152,13 @@ def shoot_contact(request: ContactShots) -> None:
     shots, world = request.shots, request.world
     for island in world.islands:
         island.state, island.stepper.system.is_engaged = SMOOTH, False
-        island.pending_kick, island.still_time = 0.0, 0.0
+        island.pending_kick, island.still_time, island.was_jolted = 0.0, 0.0, False
     for pair in part(world.pool.pairs, 1, world.pool.used):
         pair.count, pair.twist, pair.event = 0, ZERO, 0
     if not shots.interval:
         world.next_break = world.sample = world.recorded = 0
     world.time, world.ticks, world.event_count = shots.interval * shots.hold, world.ticks + 1, 0
-    world.finding_count = 0
+    world.finding_count = world.retries = 0
     go_to(world, BEGIN_TICK)
     world.run.waits, world.run.horizon = shots.run.waits, shots.run.horizon
     world.budget, world.stop_sample = shots.budget, len(shots.run.times)

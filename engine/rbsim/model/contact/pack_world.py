@@ -25,6 +25,7 @@ from ...kernels.dynamics.aba import accelerate_links
 from ...kernels.dynamics.kinematics import move_links
 from ...kernels.language import Scalar, Table, fill, part
 from ...kernels.stepping.advance import NEEDS_ROOM, Run, SmoothIsland
+from ...kernels.stepping.ledger import TOTAL_COLUMNS
 from ...spec.machines import Actuator
 from ...spec.parts import Part
 from ..pack_island import PackedIsland, Phase, RoutineCaller, Setup
@@ -105,11 +106,14 @@ class PackedWorld:
             longest_step=min(longest, _STIFF_STEP if is_stiff else math.inf if is_plain else _MECHANISM_STEP),
         )
         # One table for all, since there may be thousands of islands.
-        scratch = memory.table(Scalar, 5 * nv)
-        for place, name in enumerate(("pull", "change", "shift")):
-            setattr(contact, name, part(scratch, place * nv, nv))
-        fill(contact, total=part(scratch, 3 * nv, 2 * nv), saved_q=memory.table(Scalar, len(packed.system.q)))
-        contact.saved_y = memory.table(Scalar, packed.state_count)
+        nq, ny = len(packed.system.q), packed.state_count
+        lengths = dict(
+            pull=nv, change=nv, shift=nv, total=2 * nv, saved_q=nq, saved_y=ny, first_q=nq, first_y=ny
+        )
+        scratch, first = memory.table(Scalar, sum(lengths.values())), 0
+        for name, length in lengths.items():
+            setattr(contact, name, part(scratch, first, length))
+            first += length
         if not island.is_lone_body:
             contact.coasting_laws = memory.tasks(
                 [(move_links, packed.system), (accelerate_links, packed.system)]
@@ -140,6 +144,7 @@ class PackedWorld:
         world.colliders.column("index")[:] = np.arange(count)
         for contact, own in zip([*world.islands, world.ground], rows, strict=False):
             contact.colliders, first = part(world.colliders, first, len(own)), first + len(own)
+        self._measure_islands()
         if fixed:
             world.ground_body = fixed.bodies[None]
             fixed.system.world.drift = Motion(ZERO, -fixed.system.gravity)
@@ -162,8 +167,23 @@ class PackedWorld:
         )
         breaks = sorted(set().union(*(packed.breaks for packed in self.islands)))
         fill(world, run=run, breaks=memory.numbers(float, breaks))
+        samples = min(math.ceil(world.tick * self._setup.settings.fps) + 3, len(run.times))
+        world.first_totals = memory.table(Scalar, samples * TOTAL_COLUMNS)
+        world.first_loads = memory.table(Scalar, samples * 6 * run.output.support_count)
         world.first_pairs = memory.table(int, count)
         self.room.resize(pairs=8 * count + 32, events=1, findings=1)
+
+    def _measure_islands(self) -> None:
+        """Give each island the least thickness and the greatest reach of its colliders."""
+        colliders, islands = self.record.colliders, self.record.islands
+        owners, words = colliders.column("island"), self._memory.scalar.words
+        moves = owners < len(islands)
+        # A pose ends with its position.
+        reaches = np.linalg.norm(colliders.columns("mount")[:, 9 * words :: words], axis=1)
+        reaches += [collider.geometry.reach for collider in colliders]
+        islands.column("thickness")[:] = math.inf
+        np.minimum.at(islands.column("thickness"), owners[moves], colliders.column("thickness")[moves])
+        np.maximum.at(islands.column("reach"), owners[moves], reaches[moves])
 
     def start(self, run: RoutineCaller, earlier: ContactState | None) -> None:
         """Look for bodies that start in one another, or take over from an earlier run. Follows the starters."""

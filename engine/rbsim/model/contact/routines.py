@@ -12,6 +12,7 @@ from ...kernels.contact.coasting import coast, shift_links
 from ...kernels.contact.impact_times import find_next_impact
 from ...kernels.contact.islands import evaluate_forces
 from ...kernels.contact.momentum import note_momentum, restore_momentum
+from ...kernels.contact.retries import retry_tick
 from ...kernels.contact.samples import record_samples, replay_contacts
 from ...kernels.contact.solver import Solver
 from ...kernels.contact.step_control import limit_steps
@@ -43,6 +44,7 @@ _PHASES: tuple[Routine, ...] = (
     impacts.begin_impact,
     impacts.begin_round,
     impacts.rebound,
+    retry_tick,
 )
 _SOLVER_PHASES: tuple[Routine, ...] = (
     sweeps.warm_up,
