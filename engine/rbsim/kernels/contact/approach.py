@@ -39,9 +39,11 @@ def sweep_of(collider: Collider, spin: Vec3, span: float) -> tuple[float, float]
 @kernel
 def travel_of(pair: Pair, span: float) -> tuple[float, float]:
     """How far a pair's spins and sliding move its outlines in a span, and how far from a straight line."""
-    a, b = pair.a, pair.b
+    a, b, is_one_sided = pair.a, pair.b, pair.b.kind >= TRIANGLES
+    if b.kind == TRIANGLES and b.geometry.reach < a.geometry.reach:
+        a, b = b, a
     mine = velocity_at(a, a.pose.position)
-    if b.kind >= TRIANGLES:
+    if is_one_sided:
         relative = mine - velocity_at(b, a.pose.position)
         swing, bend = sweep_of(a, relative.angular, span)
         return real(norm(relative.linear)) * span + swing, bend
