@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
-from .geometry.convex_parts import Surface
 from .kernels.compiler import cache, loading
 from .kernels.compiler.cache import CacheWarning
 from .kernels.compiler.requirements import NumbaError, check_numba
@@ -16,7 +14,6 @@ from .model.contact.pack_world import CONTACT_ROUTINES
 from .model.model import Model
 from .model.pack_run import dry_run
 from .presets import pendulum
-from .spec.bodies import naming_body
 
 __all__ = [
     "CacheWarning",
@@ -43,29 +40,19 @@ def _routines(model: Model | None) -> list[Routine]:
     if model is None:
         return list(dict.fromkeys([*_routines(pendulum(links=1).compile()), *ROUTINES]))
     routines = dry_run(model.description, model.tree, model.islands)[0]
-    return list(dict.fromkeys([*routines, *(CONTACT_ROUTINES if model.contact_plan.islands else ())]))
+    plan = model.contact_plan
+    return list(dict.fromkeys([*routines, *((*CONTACT_ROUTINES, *plan.mesh_routines) if plan.islands else ())]))
 
 
 def is_ready(model: Model | None = None) -> bool:
-    """Whether simulating this model, or with None using any, can start without compiling or cutting up a mesh."""
-    return all(map(loading.is_ready, _routines(model))) and not (
-        model and any(model.contact_plan.to_cut_up())
-    )
+    """Whether simulating this model, or with None using any, can start without compiling."""
+    return all(map(loading.is_ready, _routines(model)))
 
 
 def precompile(model: Model | None = None, progress: Callable[[float], object] | None = None) -> None:
     """Do what `is_ready` asks about, the most needed first. `progress` gets the share done."""
-    jobs: list[Callable[[], object]] = [partial(loading.locate, routine) for routine in _routines(model)]
-    jobs += [
-        partial(_cut_up, node.name, surface)
-        for node, surface in (model.contact_plan.to_cut_up() if model else ())
-    ]
-    for done, job in enumerate(jobs, start=1):
-        job()
+    routines = _routines(model)
+    for done, routine in enumerate(routines, start=1):
+        loading.locate(routine)
         if progress:
-            progress(done / len(jobs))
-
-
-def _cut_up(body: str, surface: Surface) -> object:
-    with naming_body(body):
-        return surface.parts
+            progress(done / len(routines))

@@ -14,7 +14,7 @@ from rbsim.kernels.dynamics.system import Link
 from rbsim.kernels.language import fill
 from rbsim.kernels.language.values import leaves
 from rbsim.model.contact.geometries import Geometries
-from rbsim.model.contact.queries import new_query
+from rbsim.model.contact.queries import MESH_ROUTINES, new_query
 from rbsim.model.pack_system import pose
 
 SLOP = 2e-5
@@ -44,7 +44,7 @@ class NarrowPhase:
         self._collide = bind(collide, self._query)
 
     def _collider(self, shape):
-        (piece,) = self._geometries.pieces(shape, getattr(shape, "collision", None))
+        (piece,) = self._geometries.pieces(shape, getattr(shape, "collision", None), MESH_ROUTINES)
         frame = Frame.of(shape.orientation, shape.position).then(Frame.of(position=piece.center))
         fields = {"kind": piece.kind, "geometry": piece.geometry, "link": self._memory.record(Link)}
         return self._memory.record(Collider, pose=pose(frame), **fields)

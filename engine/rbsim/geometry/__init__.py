@@ -1,1 +1,1 @@
-"""Frames, and the mass, hulls and convex parts of meshes."""
+"""Frames, and the mass, hulls and creases of meshes."""

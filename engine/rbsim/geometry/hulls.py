@@ -29,6 +29,11 @@ class Hull(NamedTuple):
     outlines: list[list[int]]
     area: float  # of one side, if it is flat
 
+    @property
+    def width(self) -> float:
+        """The least across any of its faces."""
+        return float(np.ptp(self.corners @ self.normals.T, axis=0).min())
+
     def depths(self, points: Array) -> Array:
         """How far inside each point lies."""
         return ((self.corners @ self.normals.T).max(axis=0) - points @ self.normals.T).min(axis=1)

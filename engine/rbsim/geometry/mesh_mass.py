@@ -62,12 +62,12 @@ def mesh_solid(vertices: Array, triangles: Indices) -> tuple[Solid, str | None]:
         return Solid(0.0, reference, np.zeros((3, 3))), f"has no area, so it adds no mass. {_ADVICE}"
 
     note = None
-    if flaw := _flaw(triangles):
+    if flaw := flaw_of(triangles):
         triangles = welded(vertices)[triangles]
-        flaw = _flaw(triangles)
+        flaw = flaw_of(triangles)
     if flaw == _FLIPPED:
         odd = odd_faces(triangles, areas)[:, None]
-        if not _flaw(np.where(odd, triangles[:, ::-1], triangles)):
+        if not flaw_of(np.where(odd, triangles[:, ::-1], triangles)):
             normals, flaw = np.where(odd, -normals, normals), None
             note = f"{_FLIPPED}, and counts as the solid that they enclose. Recalculate its normals"
     if not flaw:
@@ -91,7 +91,7 @@ def welded(vertices: Array) -> Indices:
     return np.unique(vertices + 0.0, axis=0, return_inverse=True)[1].reshape(-1)
 
 
-def _flaw(triangles: Indices) -> str | None:
+def flaw_of(triangles: Indices) -> str | None:
     """What is wrong with a surface, in words, or None.
 
     A surface is closed and consistently wound if each edge is run as often one way as the other.

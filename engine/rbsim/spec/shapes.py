@@ -119,8 +119,9 @@ class Mesh(Shape):
     """A triangle mesh: (n, 3) vertices, and (m, 3) indices into them.
 
     Attributes:
-        collision: it collides as its convex "hull", as convex "parts", or by its "triangles", which only a fixed
-            or animated body can. "auto" takes triangles where it can, and parts elsewhere.
+        collision: with "hull" it collides as its convex hull, and otherwise as it is drawn: by its "triangles", or
+            with "parts" as the hulls of its loose pieces if they are all convex, which is faster. "auto" takes
+            parts for a body that can be pushed, and triangles elsewhere.
     """
 
     vertices: ArrayLike

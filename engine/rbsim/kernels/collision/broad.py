@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from ..algebra.vectors import ZERO, Vec3, dot, transpose
+from ..algebra.vectors import ZERO, Vec3, dot, norm
 from ..language import Record, Table, formula, kernel, larger, real, routine
-from .colliders import PLANE, TRIANGLES, Collider, extents
-from .meshes import boxes_meet, next_leaf, triangle_meets, triangles_of
+from .colliders import PLANE, TRIANGLES, Collider
+from .meshes import Bound, bound_of, bounds_meet, corners_of, is_leaf, next_leaf, node_after, node_bound, placed_bound, pose_in, triangles_of
 from .pairs import Pool, list_pair
 
 # Another axis must be this much better to be worth a new sort.
 STUBBORNNESS = 1.5
+# Triangles share a pair with a convex shape if they are this few, and together smaller than this share of it.
+MOST_IN_PATCH, PATCH = 256, 0.7
 
 
 class Bounds(Record):
@@ -37,11 +39,18 @@ class Sweep(Record):
     excluded: Table[int]  # in order: lower body index * body count + higher
     until: float
     pool: Pool
+    work: int  # grows by the cost of each call, in units of about 10 ns
 
 
 @formula
 def _squares(v: Vec3) -> Vec3:
     return Vec3(v.x * v.x, v.y * v.y, v.z * v.z)
+
+
+@formula
+def boxes_meet(low: Vec3, high: Vec3, other_low: Vec3, other_high: Vec3) -> bool:
+    below, above = other_high - low, high - other_low
+    return (below.x >= 0) & (below.y >= 0) & (below.z >= 0) & (above.x >= 0) & (above.y >= 0) & (above.z >= 0)
 
 
 @kernel
@@ -89,36 +98,64 @@ def is_excluded(sweep: Sweep, first: int, second: int) -> bool:
 
 
 @kernel
+def list_chunks(sweep: Sweep, a: Collider, b: Collider, leeway: float) -> None:
+    """List a pair for each chunk of one mesh that is near another."""
+    pose = pose_in(b.pose, a.pose)
+    for chunk in a.geometry.chunks:
+        sweep.work += 20
+        if next_leaf(b.geometry, 0, placed_bound(pose, node_bound(a.geometry, chunk), leeway), ZERO):
+            list_pair(sweep.pool, a, b, -chunk)
+
+
+@kernel
+def list_triangles(sweep: Sweep, a: Collider, b: Collider, leeway: float) -> None:
+    """List a pair for each large triangle near a convex shape, and one for each patch of small ones."""
+    mesh, core, rounding = b.geometry, Bound(ZERO, a.geometry.half), a.geometry.radius + leeway
+    around, back = placed_bound(pose_in(b.pose, a.pose), core, rounding), pose_in(a.pose, b.pose)
+    node, widest = 1, PATCH * (a.geometry.reach + a.geometry.radius)
+    while node:
+        bound, sweep.work = node_bound(mesh, node), sweep.work + 2
+        if bounds_meet(around, bound) and bounds_meet(core, placed_bound(back, bound, rounding)):
+            first, stop = triangles_of(mesh, node)
+            if stop - first <= MOST_IN_PATCH and norm(bound.half) < widest:
+                list_pair(sweep.pool, a, b, -node)
+            elif is_leaf(mesh, node):
+                for triangle in range(first, stop):
+                    if bounds_meet(around, bound_of(corners_of(mesh, triangle), 0.0)):
+                        list_pair(sweep.pool, a, b, triangle)
+            else:
+                node *= 2
+                continue
+        node = node_after(node, 1)
+
+
+@kernel
 def consider(sweep: Sweep, a: Collider, b: Collider) -> None:
     if a.kind > b.kind or (a.kind == b.kind and a.index > b.index):
         a, b = b, a
+    sweep.work += 3
     if (
         a.link is b.link
-        or a.kind >= TRIANGLES
+        or a.kind == PLANE
         or not a.groups & b.groups
         or min(a.yields_from, b.yields_from) >= sweep.until
         or is_excluded(sweep, a.body.index, b.body.index)
     ):
         return
+    leeway = sweep.bounds[a.index].leeway + sweep.bounds[b.index].leeway
     if b.kind < TRIANGLES:
         list_pair(sweep.pool, a, b, 0)
-        return
-    inverse, apart = transpose(b.pose.rotation), a.pose.position - b.pose.position
-    leeway = sweep.bounds[a.index].leeway + sweep.bounds[b.index].leeway
-    half = extents(inverse * a.pose.rotation, a.geometry.half, a.geometry.radius + leeway)
-    low, high = inverse * apart - half, inverse * apart + half
-    if b.kind == PLANE:
+    elif b.kind == PLANE:
+        around = placed_bound(pose_in(b.pose, a.pose), Bound(ZERO, a.geometry.half), a.geometry.radius + leeway)
         # A plane that turns moves ever faster further out.
-        if low.z <= 0 or len(b.link.dofs):
+        if around.center.z <= around.half.z or len(b.link.dofs):
             list_pair(sweep.pool, a, b, 0)
-        return
-    leaf = next_leaf(b.geometry, 0, low, high)
-    while leaf:
-        first, stop = triangles_of(b.geometry, leaf)
-        for triangle in range(first, stop):
-            if triangle_meets(b.geometry, triangle, low, high):
-                list_pair(sweep.pool, a, b, triangle)
-        leaf = next_leaf(b.geometry, leaf, low, high)
+    elif a.kind == TRIANGLES:
+        if a.geometry.reach > b.geometry.reach:
+            a, b = b, a
+        list_chunks(sweep, a, b, leeway)
+    else:
+        list_triangles(sweep, a, b, leeway)
 
 
 @routine
@@ -142,6 +179,7 @@ def list_pairs(sweep: Sweep) -> None:
         for later in range(place + 1, len(intervals)):
             other = intervals[later]
             if other.start > end:
+                sweep.work += 3 + (later - place) // 4
                 break
             if boxes_meet(low, high, other.low, other.high):
                 consider(sweep, sweep.colliders[mine.index], sweep.colliders[other.index])

@@ -7,7 +7,7 @@ from ..algebra.spatial import Motion, Wrench, motion_at
 from ..algebra.vectors import Mat3, Vec3, cross, dot, norm, transpose
 from ..dynamics.kinematics import vector_at
 from ..dynamics.system import Body, Link
-from ..language import Record, Scalar, Table, formula, kernel, part, real, sqrt, where
+from ..language import Record, Routine, Scalar, Table, formula, kernel, part, real, sqrt, where
 
 # From the roundest to the flattest. Of a pair, `a` comes first.
 SPHERE, CAPSULE, CYLINDER, BOX, HULL, TRIANGLES, PLANE = range(7)
@@ -37,6 +37,16 @@ class Geometry(Record):
     # Of a mesh.
     triangles: Table[int]
     tree: Table[float]
+    chunks: Table[int]  # nodes of the tree that cover it, each of which makes its own pair with another mesh
+    wings: Table[int]  # for each edge of each triangle: the far corner of the triangle across it, or -1
+    roles: Table[int]  # for each triangle, as in `meshes`
+    outwards: Table[float]  # at each corner
+    is_solid: bool  # its triangles face outward, and nothing belongs inside
+    spacing: float  # the width of a usual triangle
+    # Held here, so that only scenes with such meshes compile them.
+    collide_mesh: Routine
+    collide_meshes: Routine
+    untangle: Routine
 
 
 class Collider(Record):

@@ -67,7 +67,7 @@ def toggle_edge(query: Query, edges: int, tail: int, head: int) -> int:
 @kernel
 def take_in(query: Query, count: int, point: Vec3) -> int:
     """Replace the facets in sight of the newest vertex. Returns the new count, or 0 if there is no room."""
-    edges, place = 0, 0
+    edges, place, query.work = 0, 0, query.work + 20 + count // 2
     while place < count:
         facet = query.facets[place]
         if dot(facet.normal, point) - facet.height > 1e-3 * PRECISION * query.slop:

@@ -172,8 +172,9 @@ def thin_out(query: Query) -> None:
 def clip(query: Query) -> None:
     """Find the spots within range along the query's normal, the deepest first. There may be none."""
     a, b, normal = query.a, query.b, query.normal
-    query.count = 0
+    query.count, query.work = 0, query.work + 30
     if b.kind == PLANE and a.kind == HULL:
+        query.work += len(a.geometry.corners) // 6
         for index in range(len(a.geometry.corners) // 3):
             point = a.pose * corner(a.geometry, index)
             add_spot(query, point, dot(normal, point - b.pose.position))

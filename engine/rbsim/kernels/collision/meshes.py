@@ -1,70 +1,133 @@
 """Triangle meshes: finding the triangles in a box, and telling real edges from those within a surface.
 
 The tree is a full binary one in an array: node 1 is the root, and node n has the children 2 n and 2 n + 1. Each has
-its box's low and high corner, and each leaf a run of triangles.
+its box's centre and half of its edges, and each leaf a run of triangles.
 """
 
 from __future__ import annotations
 
-from ..algebra.vectors import Vec3, dot, norm, transpose
+from ..algebra.rotations import Pose
+from ..algebra.vectors import Mat3, Vec3, cross, dot, norm, transpose
 from ..dynamics.kinematics import vector_at
-from ..language import formula, kernel, larger, smaller
-from .colliders import Geometry, corner, listed
+from ..language import formula, kernel, larger, smaller, value
+from .colliders import Geometry, corner, extents, listed
 from .query import Query
 
 LEAF_TRIANGLES = 4
 # The sine of a slope too slight to tell from level.
 LEVEL = 1e-5
+# A triangle's roles are bits: these, shifted by the place of a corner or of the edge that follows it. The first two
+# mark what can touch another mesh first, in just one of the triangles that share it. SHARED shifts them to those of all.
+CORNER, EDGE, SHARED = 1, 8, 6
+
+
+@value
+class Bound:
+    """An upright box."""
+
+    center: Vec3
+    half: Vec3
 
 
 @formula
-def boxes_meet(low: Vec3, high: Vec3, other_low: Vec3, other_high: Vec3) -> bool:
-    below, above = other_high - low, high - other_low
-    return (below.x >= 0) & (below.y >= 0) & (below.z >= 0) & (above.x >= 0) & (above.y >= 0) & (above.z >= 0)
+def _sizes(v: Vec3) -> Vec3:
+    return Vec3(abs(v.x), abs(v.y), abs(v.z))
 
 
 @formula
-def _box_around(a: Vec3, b: Vec3, c: Vec3) -> tuple[Vec3, Vec3]:
-    columns = (a.x, b.x, c.x), (a.y, b.y, c.y), (a.z, b.z, c.z)
-    return (
-        Vec3(*(smaller(smaller(u, v), w) for u, v, w in columns)),
-        Vec3(*(larger(larger(u, v), w) for u, v, w in columns)),
-    )
+def _is_within(v: Vec3, most: Vec3) -> bool:
+    return (abs(v.x) <= most.x) & (abs(v.y) <= most.y) & (abs(v.z) <= most.z)
+
+
+@formula
+def bounds_meet(one: Bound, other: Bound) -> bool:
+    return _is_within(one.center - other.center, one.half + other.half)
+
+
+@formula
+def sweep_meets(moving: Bound, travel: Vec3, other: Bound) -> bool:
+    """Whether a box meets another anywhere along its way."""
+    apart, half, way = moving.center + travel * 0.5 - other.center, moving.half + other.half, _sizes(travel)
+    across = Vec3(half.y * way.z + half.z * way.y, half.z * way.x + half.x * way.z, half.x * way.y + half.y * way.x)
+    return _is_within(apart, half + way * 0.5) & _is_within(cross(apart, travel), across)
+
+
+@formula
+def bound_of(corners: Mat3, margin: float) -> Bound:
+    rows = transpose(corners)
+    low = Vec3(*(smaller(smaller(row.x, row.y), row.z) for row in (rows.x, rows.y, rows.z)))
+    high = Vec3(*(larger(larger(row.x, row.y), row.z) for row in (rows.x, rows.y, rows.z)))
+    return Bound((low + high) * 0.5, (high - low) * 0.5 + Vec3(margin, margin, margin))
+
+
+@formula
+def placed_bound(pose: Pose, bound: Bound, margin: float) -> Bound:
+    return Bound(pose * bound.center, extents(pose.rotation, bound.half, margin))
+
+
+@formula
+def placed_corners(pose: Pose, corners: Mat3) -> Mat3:
+    return Mat3(pose * corners.x, pose * corners.y, pose * corners.z)
+
+
+@formula
+def pose_in(frame: Pose, pose: Pose) -> Pose:
+    inverse = transpose(frame.rotation)
+    return Pose(inverse * pose.rotation, inverse * (pose.position - frame.position))
+
+
+@formula
+def normal_of(corners: Mat3) -> Vec3:
+    normal = cross(corners.y - corners.x, corners.z - corners.x)
+    return normal / norm(normal)
 
 
 @kernel
-def next_leaf(mesh: Geometry, node: int, low: Vec3, high: Vec3) -> int:
-    """The next leaf that meets a box, after this one or, for 0, from the start. 0 when there is no more."""
-    leaves, descends = len(mesh.tree) // 12, node == 0
-    node = max(node, 1)
-    while True:
-        if descends and boxes_meet(
-            low, high, vector_at(mesh.tree, 6 * node), vector_at(mesh.tree, 6 * node + 3)
-        ):
-            if node >= leaves:
-                return node
-            node *= 2
+def node_bound(mesh: Geometry, node: int) -> Bound:
+    return Bound(vector_at(mesh.tree, 6 * node), vector_at(mesh.tree, 6 * node + 3))
+
+
+@kernel
+def is_leaf(mesh: Geometry, node: int) -> bool:
+    return 12 * node >= len(mesh.tree)
+
+
+@kernel
+def node_after(node: int, root: int) -> int:
+    """The next node under a root, passing over those under this one. 0 when there is no more."""
+    while node & 1 and node != root:
+        node >>= 1
+    return 0 if node == root else node + 1
+
+
+@kernel
+def next_leaf(mesh: Geometry, leaf: int, bound: Bound, travel: Vec3) -> int:
+    """The next leaf that a moving box meets, after this one or, for 0, from the start. 0 when there is no more."""
+    node = node_after(leaf, 1) if leaf else 1
+    while node:
+        if not sweep_meets(bound, travel, node_bound(mesh, node)):
+            node = node_after(node, 1)
+        elif is_leaf(mesh, node):
+            break
         else:
-            while node & 1:
-                node >>= 1
-            if not node:
-                return 0
-            node, descends = node + 1, True
+            node *= 2
+    return node
 
 
 @kernel
-def triangles_of(mesh: Geometry, leaf: int) -> tuple[int, int]:
-    first = (leaf - len(mesh.tree) // 12) * LEAF_TRIANGLES
-    return first, min(first + LEAF_TRIANGLES, len(mesh.triangles) // 3)
+def triangles_of(mesh: Geometry, node: int) -> tuple[int, int]:
+    """The first triangle under a node, and the one after its last."""
+    count = LEAF_TRIANGLES
+    while not is_leaf(mesh, node):
+        node, count = 2 * node, 2 * count
+    first = (node - len(mesh.tree) // 12) * LEAF_TRIANGLES
+    return first, min(first + count, len(mesh.triangles) // 3)
 
 
 @kernel
-def triangle_meets(mesh: Geometry, triangle: int, low: Vec3, high: Vec3) -> bool:
+def corners_of(mesh: Geometry, triangle: int) -> Mat3:
     indices, at = mesh.triangles, 3 * triangle
-    own_low, own_high = _box_around(
-        corner(mesh, indices[at]), corner(mesh, indices[at + 1]), corner(mesh, indices[at + 2])
-    )
-    return boxes_meet(low, high, own_low, own_high)
+    return Mat3(corner(mesh, indices[at]), corner(mesh, indices[at + 1]), corner(mesh, indices[at + 2]))
 
 
 @kernel

@@ -9,10 +9,8 @@ from .features import describe_spots
 from .manifold import MOST_POINTS, feature
 from .meshes import is_inner_edge
 from .primitives import separate_ball, separate_boxes, separate_round_shapes
-from .query import Query, answer, gap_along
+from .query import GRAZING, Query, answer, gap_along
 
-# In slops: an overlap this shallow is two flush surfaces passing, such as the tiles of a floor.
-GRAZING = 4.0
 
 
 @kernel
@@ -121,8 +119,9 @@ def has_crossed(query: Query) -> bool:
 
 
 @routine
-def collide(query: Query) -> None:
-    query.count = 0
+def collide_convex(query: Query) -> None:
+    """Collide a convex shape with another, with a plane, or with one triangle."""
+    query.count, query.work = 0, query.work + 15
     has_spots = measure(query)
     if query.gap > query.range:
         query.count = 0
@@ -149,3 +148,13 @@ def collide(query: Query) -> None:
         add_witness(query)
     if query.count:
         describe_spots(query)
+
+
+@routine
+def collide(query: Query) -> None:
+    if query.a.kind == TRIANGLES:
+        call(query.a.geometry.collide_mesh, query)
+    elif query.b.kind == TRIANGLES:
+        call(query.b.geometry.collide_mesh, query)
+    else:
+        call(query.collide_convex, query)

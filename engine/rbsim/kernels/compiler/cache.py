@@ -1,4 +1,4 @@
-"""Compiled routines on disk, and other results that are slow to find.
+"""Compiled routines on disk.
 
 A folder's name is a hash of all that the code depends on, so a stale answer cannot be loaded. Each file starts
 with its own checksum and appears by renaming, so a damaged file is a miss and writers need no lock.
@@ -81,15 +81,6 @@ def read(name: str) -> bytes | None:
 
 def write(name: str, code: bytes) -> None:
     _write(_path(name), code)
-
-
-def read_data(name: str) -> bytes | None:
-    """The cached data of that name, or None. Data outlives the code, so its name must say all that it depends on."""
-    return _read(folder() / "data" / name)
-
-
-def write_data(name: str, data: bytes) -> None:
-    _write(folder() / "data" / name, data)
 
 
 def prune() -> None:

@@ -6,7 +6,6 @@ import math
 from collections.abc import Iterator, Mapping
 
 from ...geometry.frames import Frame
-from ...spec.bodies import naming_body
 from ..pack_island import PackedIsland
 from ..pack_system import pose
 from ..tree import Node
@@ -25,8 +24,7 @@ def colliders_in(
     """The fields of each `Collider`. `sizes` are those of the links."""
     for node in packed.island.nodes:
         for shape in plan.shapes.get(node, ()):
-            with naming_body(node.name):
-                pieces = geometries.pieces(shape, plan.collision_of(node, shape))
+            pieces = geometries.pieces(shape, plan.collision_of(node, shape), plan.mesh_routines)
             frame = packed.frame_in_link(node).then(Frame.of(shape.orientation, shape.position))
             body, size = node.body, sizes[node.carrier] if node.carrier else math.inf
             for piece in pieces:

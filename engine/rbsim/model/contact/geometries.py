@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.convex_parts import Surface
+from ...geometry.surfaces import Surface
 from ...geometry.hulls import Hull
 from ...geometry.winding import Indices
 from ...kernels.collision import colliders as records
-from ...kernels.collision.meshes import LEAF_TRIANGLES
-from ...kernels.language import Memory, fill
+from ...kernels.language import Memory, Routine, fill
 from ...spec.checks import ORIGIN, Array, Vector
 from ...spec.shapes import Box, Capsule, Cylinder, Mesh, Shape, Sphere
 from ..pack_system import vec3
+from .triangle_tables import tables_of
 
 # Of its reach: half the thickness of a flat hull, which must have one to be on one side of a mesh.
 _SHEET = 1e-4
@@ -24,7 +25,7 @@ _SHEET = 1e-4
 class Piece(NamedTuple):
     kind: int
     geometry: records.Geometry
-    thickness: float  # its least width
+    thickness: float  # its least width, or that of its walls
     center: Vector = ORIGIN  # in its shape's frame
 
 
@@ -48,11 +49,11 @@ class Geometries:
         self._memory = memory
         self._made: dict[object, list[Piece]] = {}
 
-    def pieces(self, shape: Shape, collision: str) -> list[Piece]:
+    def pieces(self, shape: Shape, collision: str, mesh_routines: Sequence[Routine]) -> list[Piece]:
         key = (Surface.of(shape), collision) if isinstance(shape, Mesh) else core_of(shape)
         if key not in self._made:
             self._made[key] = (
-                self._of_mesh(shape, collision) if isinstance(shape, Mesh) else [self._core(*core_of(shape))]
+                self._of_mesh(shape, collision, mesh_routines) if isinstance(shape, Mesh) else [self._core(*core_of(shape))]
             )
         return self._made[key]
 
@@ -67,12 +68,13 @@ class Geometries:
         piece.geometry.corners = self._memory.numbers(float, points - piece.center)
         return piece
 
-    def _of_mesh(self, mesh: Mesh, collision: str) -> list[Piece]:
+    def _of_mesh(self, mesh: Mesh, collision: str, routines: Sequence[Routine]) -> list[Piece]:
         surface = Surface.of(mesh)
-        if collision == "triangles":
-            return [self._triangles(*surface.cleaned)] if len(surface.cleaned[1]) else []
-        hulls = [surface.hull] if collision == "hull" else surface.parts
-        return [self._hull(hull) for hull in hulls if hull is not None]
+        if (hulls := surface.hulls_for(collision)) is not None:
+            return [self._hull(hull) for hull in hulls]
+        piece = self._triangles(surface, is_solid=surface.is_closed and collision != "hollow")
+        fill(piece.geometry, **{routine.__name__: routine for routine in routines})
+        return [piece]
 
     def _hull(self, hull: Hull) -> Piece:
         piece = self._around(records.HULL, hull.corners)
@@ -91,20 +93,25 @@ class Geometries:
             outlines=self._lists(by_face, len(hull.outlines)),
             fans=self._lists(by_face[:, ::-1], len(hull.corners)),
         )
-        return piece._replace(thickness=float(np.ptp(hull.corners @ hull.normals.T, axis=0).min()))
+        return piece._replace(thickness=hull.width)
 
-    def _triangles(self, vertices: Array, triangles: Indices) -> Piece:
+    def _triangles(self, surface: Surface, is_solid: bool) -> Piece:
+        memory, vertices, tables = self._memory, surface.cleaned[0], tables_of(surface, is_solid)
         piece = self._around(records.TRIANGLES, vertices)
-        triangles = triangles[_in_morton_order(vertices[triangles].mean(axis=1))]
-        tails, heads = triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
-        edges = np.unique(np.r_[tails * len(vertices) + heads, heads * len(vertices) + tails])
         fill(
             piece.geometry,
-            neighbours=self._lists(np.stack(np.divmod(edges, len(vertices)), axis=1), len(vertices)),
-            triangles=self._memory.integers(triangles),
-            tree=self._memory.shared(float, _tree_of_boxes((vertices - piece.center)[triangles])),
+            reach=np.linalg.norm(vertices - piece.center, axis=1).max(),
+            neighbours=self._lists(tables.neighbours, len(vertices)),
+            triangles=memory.integers(tables.triangles),
+            tree=memory.numbers(float, tables.tree),
+            chunks=memory.integers(tables.chunks),
+            wings=memory.integers(tables.wings),
+            roles=memory.integers(tables.roles),
+            outwards=memory.numbers(float, surface.creases.outwards),
+            is_solid=is_solid,
+            spacing=tables.spacing,
         )
-        return piece
+        return piece._replace(thickness=surface.thickness)
 
     def _lists(self, entries: Indices, count: int) -> records.Lists:
         """Pack `count` lists, from rows of (list, item)."""
@@ -113,32 +120,3 @@ class Geometries:
         return self._memory.record(
             records.Lists, starts=self._memory.integers(starts), items=self._memory.integers(items)
         )
-
-
-def _in_morton_order(points: Array) -> Indices:
-    """The order of the points along a curve that fills space, so that runs of them lie close together."""
-    cells = ((points - points.min(axis=0)) / (np.ptp(points, axis=0).max() or 1.0) * (2**20 - 1)).astype(
-        np.int64
-    )
-    codes = np.zeros(len(points), dtype=np.int64)
-    for bit in range(20):
-        codes |= ((cells >> bit & 1) @ np.array([1, 2, 4])) << 3 * bit
-    return np.argsort(codes, kind="stable")
-
-
-def _tree_of_boxes(corners: Array) -> Array:
-    """A tree of boxes around triangles, as `kernels.collision.meshes` reads it.
-
-    Spare leaves are inside out, and meet nothing.
-    """
-    firsts = np.arange(0, len(corners), LEAF_TRIANGLES)
-    leaves = 1 << (len(firsts) - 1).bit_length()
-    tree = np.tile([[np.inf], [-np.inf]], (2 * leaves, 1, 3))
-    tree[leaves : leaves + len(firsts), 0] = np.minimum.reduceat(corners.min(axis=1), firsts)
-    tree[leaves : leaves + len(firsts), 1] = np.maximum.reduceat(corners.max(axis=1), firsts)
-    while leaves > 1:
-        children = tree[leaves : 2 * leaves].reshape(-1, 2, 2, 3)
-        tree[leaves // 2 : leaves, 0] = children[:, :, 0].min(axis=1)
-        tree[leaves // 2 : leaves, 1] = children[:, :, 1].max(axis=1)
-        leaves //= 2
-    return tree

@@ -6,13 +6,13 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
-from ...errors import ModelError
-from ...geometry.convex_parts import Surface
+from ...geometry.surfaces import Surface
 from ...geometry.frames import Frame
-from ...spec.bodies import naming_body
+from ...kernels.language import Routine
 from ...spec.checks import Array
 from ...spec.description import Description
 from ...spec.joints import Free
@@ -20,6 +20,8 @@ from ...spec.shapes import Mesh, Plane, Shape
 from ..islands import Island
 from ..tree import Node, Tree
 from .geometries import core_of
+from .holders import holders_among
+from .queries import MESH_ROUTINES
 
 
 class ContactPlan:
@@ -57,10 +59,6 @@ class ContactPlan:
             for island in islands
             if island.carriers and any(node in self.shapes for node in island.nodes)
         ]
-        for node, mesh in self._meshes():
-            if mesh.collision == "triangles" and self.yields_from[node] < math.inf:
-                message = "only a fixed or animated body can collide by its triangles. Use 'parts' or 'hull'."
-                raise ModelError(f"Body {node.name!r}: {message}", node.name)
 
     def key(self, node: Node, other: Node) -> int:
         return min(node.index, other.index) * len(self._tree.nodes) + max(node.index, other.index)
@@ -85,22 +83,37 @@ class ContactPlan:
             and self.key(node, other) not in self.excluded
         )
 
-    def _meshes(self) -> Iterator[tuple[Node, Mesh]]:
-        for node, shapes in self.shapes.items():
-            yield from ((node, shape) for shape in shapes if isinstance(shape, Mesh))
+    @cached_property
+    def _holders(self) -> set[tuple[Node, int]]:
+        def may_hold(node: Node, other: Node) -> bool:
+            shares_a_group = set(node.body.collision_groups) & set(other.body.collision_groups)
+            return bool(shares_a_group) and self.can_meet(node, other) and not are_one_mechanism(node, other)
+
+        return holders_among(self.shapes, self._tree, may_hold)
 
     def collision_of(self, node: Node, shape: Shape) -> str:
-        chosen = getattr(shape, "collision", "auto")
-        if chosen != "auto":
-            return chosen
+        """A mesh's `collision` with "auto" decided, or "hollow" for one that holds something."""
+        if not isinstance(shape, Mesh):
+            return "auto"
+        if (node, id(shape)) in self._holders:
+            return "hollow"
+        if shape.collision != "auto":
+            return shape.collision
         return "triangles" if self.yields_from[node] == math.inf else "parts"
 
-    def to_cut_up(self) -> Iterator[tuple[Node, Surface]]:
-        """The meshes whose convex parts are not yet known."""
-        for node, mesh in self._meshes():
-            with naming_body(node.name):
-                if self.collision_of(node, mesh) == "parts" and not Surface.of(mesh).has_parts_at_hand:
-                    yield node, Surface.of(mesh)
+    @cached_property
+    def mesh_routines(self) -> tuple[Routine, ...]:
+        """The routines that its meshes need."""
+        owners = {
+            node
+            for node, shapes in self.shapes.items()
+            for shape in shapes
+            if isinstance(shape, Mesh) and Surface.of(shape).hulls_for(self.collision_of(node, shape)) is None
+        }
+        pushed = [node for node in owners if self.yields_from[node] < math.inf]
+        if any(self.can_meet(node, other) for node in pushed for other in owners):
+            return MESH_ROUTINES
+        return MESH_ROUTINES[:1] if owners else ()
 
     def size_of(self, carrier: Node) -> float:
         """The edge of the cube with the diagonal of the box around its shapes. Zero if it has none with a size."""
