@@ -11,7 +11,7 @@ from .pairs import Pool, list_pair
 # Another axis must be this much better to be worth a new sort.
 STUBBORNNESS = 1.5
 # Triangles share a pair with a convex shape if they are this few, and together smaller than this share of it.
-MOST_IN_PATCH, PATCH = 256, 0.7
+MOST_IN_PATCH, PATCH = 1024, 0.7
 
 
 class Bounds(Record):

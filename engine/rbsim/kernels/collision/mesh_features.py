@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from ..algebra.vectors import ZERO, Vec3, cross, dot, norm, transpose
 from ..dynamics.kinematics import vector_at
-from ..language import Scalar, clamp, formula, kernel, larger, real, smaller, value, where
+from ..language import Scalar, clamp, formula, inlined, kernel, larger, real, smaller, value, where
 from .candidates import add_candidate
 from .colliders import corner, listed
 from .crossings import column
@@ -189,12 +189,18 @@ def try_corner(query: Query, side: Side, place: int, other: Side) -> None:
         add_candidate(query, point - up * gap, gap, -up, up, ZERO, real(gap) + change)
 
 
-@kernel
+@inlined
 def try_edges(query: Query, place: int, other_place: int) -> None:
     scan, mine, theirs = query.scan, query.scan.mine, query.scan.theirs
     tail, other_tail = column(mine.corners, place), column(theirs.corners, other_place)
     edge, other_edge = column(mine.corners, place + 1) - tail, column(theirs.corners, other_place + 1) - other_tail
-    length, other_length, across = norm(edge), norm(other_edge), cross(edge, other_edge)
+    across = cross(edge, other_edge)
+    # Most edges fail here, at little cost.
+    inside, other_inside = column(mine.corners, place + 2) - tail, column(theirs.corners, other_place + 2) - other_tail
+    rise, other_rise, most = dot(inside, across), dot(other_inside, across), scan.lean**2 * dot(across, across)
+    if rise * other_rise > 0 and rise * rise > most * dot(inside, inside) and other_rise * other_rise > most * dot(other_inside, other_inside):
+        return
+    length, other_length = norm(edge), norm(other_edge)
     sine = norm(across) / (length * other_length)
     if sine < ALONG:
         return

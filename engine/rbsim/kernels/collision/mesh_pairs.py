@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..algebra.vectors import ZERO, Vec3, dot, norm, transpose
-from ..language import call, kernel, part, real, routine
+from ..language import call, inlined, kernel, part, real, routine
 from .candidates import add_candidate, take_candidates
 from .colliders import velocity_at
 from .crossings import crossing_depth, crossing_point, extremes
@@ -12,6 +12,7 @@ from .mesh_features import DEEPEST, travel_at, try_corner, try_edges
 from .meshes import (
     CORNER,
     EDGE,
+    LEAN,
     SHARED,
     Bound,
     bound_of,
@@ -33,8 +34,8 @@ from .query import Query, Scan, Side
 SKIN = 10.0
 # In slops: triangles that cross this deep, with no spot to show for it, are tangled.
 TANGLED = 25.0
-# The sine by which a corner or an edge may lean away and still count, since it may be the next to touch.
-LEAN, MOST_LEAN = 0.15, 0.5
+# The most that a fast turn may raise the lean to.
+MOST_LEAN = 0.5
 
 
 @kernel
@@ -44,9 +45,9 @@ def begin_scan(query: Query) -> None:
     scan.theirs.mesh, scan.theirs.pose = b.geometry, pose_in(b.pose, b.pose)
     motion = velocity_at(a, a.pose.position) - velocity_at(b, a.pose.position)
     scan.shift, scan.turn = inverse * motion.linear * query.span, inverse * motion.angular * query.span
-    # The cost grows with the square of the triangles that a margin spans, so past a few only the path counts.
+    # The cost grows with the square of the triangles that a margin spans, so on fine meshes only the path counts.
     spacing = min(a.geometry.spacing, b.geometry.spacing)
-    scan.margin = min(query.range, max(2 * DEEPEST * query.slop, spacing))
+    scan.margin = min(query.range, max(2 * DEEPEST * query.slop, 0.25 * spacing))
     scan.skin = 0.0 if a.geometry.is_solid or b.geometry.is_solid else SKIN * query.slop
     scan.lean = min(LEAN + real(norm(scan.turn)), MOST_LEAN)
     scan.last_normal, scan.tangle = inverse * query.last_normal, 0.0
@@ -59,8 +60,8 @@ def widened(scan: Scan, bound: Bound) -> Bound:
     return Bound(bound.center, bound.half + Vec3(room, room, room))
 
 
-@kernel
-def stays_clear(scan: Scan, side: Side, other: Side, travel: Vec3, margin: float) -> bool:
+@inlined
+def stays_clear(side: Side, other: Side, travel: Vec3, margin: float) -> bool:
     """Whether a triangle keeps to one side of the other's plane."""
     low, high = extremes(side.corners, other.corners.x, other.normal)
     change = real(dot(travel, other.normal)) * side.sign
@@ -104,7 +105,7 @@ def scan_triangle(query: Query, triangle: int) -> None:
             if sweep_meets(bound, travel, bound_of(corners, 0.0)):
                 theirs.index, theirs.corners, theirs.normal = index, corners, normal_of(corners)
                 theirs.roles = theirs.mesh.roles[index]
-                if not (stays_clear(scan, mine, theirs, travel, margin) or stays_clear(scan, theirs, mine, travel, margin)):
+                if not (stays_clear(mine, theirs, travel, margin) or stays_clear(theirs, mine, travel, margin)):
                     try_triangles(query)
         leaf, query.work = next_leaf(theirs.mesh, leaf, bound, travel), query.work + 10
 

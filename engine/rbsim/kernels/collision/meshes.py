@@ -11,11 +11,14 @@ from ..algebra.vectors import Mat3, Vec3, cross, dot, norm, transpose
 from ..dynamics.kinematics import vector_at
 from ..language import formula, kernel, larger, smaller, value
 from .colliders import Geometry, corner, extents, listed
+from .features import is_face
 from .query import Query
 
 LEAF_TRIANGLES = 4
 # The sine of a slope too slight to tell from level.
 LEVEL = 1e-5
+# The sine by which a corner or an edge may lean away and still count, since it may be the next to touch.
+LEAN = 0.15
 # A triangle's roles are bits: these, shifted by the place of a corner or of the edge that follows it. The first two
 # mark what can touch another mesh first, in just one of the triangles that share it. SHARED shifts them to those of all.
 CORNER, EDGE, SHARED = 1, 8, 6
@@ -30,7 +33,7 @@ class Bound:
 
 
 @formula
-def _sizes(v: Vec3) -> Vec3:
+def sizes(v: Vec3) -> Vec3:
     return Vec3(abs(v.x), abs(v.y), abs(v.z))
 
 
@@ -47,7 +50,7 @@ def bounds_meet(one: Bound, other: Bound) -> bool:
 @formula
 def sweep_meets(moving: Bound, travel: Vec3, other: Bound) -> bool:
     """Whether a box meets another anywhere along its way."""
-    apart, half, way = moving.center + travel * 0.5 - other.center, moving.half + other.half, _sizes(travel)
+    apart, half, way = moving.center + travel * 0.5 - other.center, moving.half + other.half, sizes(travel)
     across = Vec3(half.y * way.z + half.z * way.y, half.z * way.x + half.x * way.z, half.x * way.y + half.y * way.x)
     return _is_within(apart, half + way * 0.5) & _is_within(cross(apart, travel), across)
 
@@ -138,11 +141,21 @@ def rise(mesh: Geometry, start: int, end: int, up: Vec3) -> int:
     return 1 if height > level else -1 if height < -level else 0
 
 
+@formula
+def _lies_along(edge: Vec3, up: Vec3, feature: Vec3) -> bool:
+    is_in_line = abs(dot(edge, feature)) > (1 - LEAN * LEAN) * norm(edge)
+    return (dot(edge, up) < LEAN * norm(edge)) & (is_face(feature, up) | is_in_line)
+
+
 @kernel
-def is_inner_edge(query: Query) -> bool:
-    """Whether the normal comes from an edge or a corner of the triangle beyond which the mesh climbs on."""
+def is_inner_edge(query: Query, feature: Vec3) -> bool:
+    """Whether the normal comes from an edge or a corner of the triangle beyond which the mesh climbs on.
+
+    A gentle climb along a's feature does not count, since a lid rests on all of a rim, not just on its highest corner.
+    """
     mesh, at = query.b.geometry, 3 * query.triangle_index
     up, top = transpose(query.b.pose.rotation) * query.normal, mesh.triangles[at]
+    feature = transpose(query.b.pose.rotation) * feature
     for place in range(1, 3):
         if dot(corner(mesh, mesh.triangles[at + place]) - corner(mesh, top), up) > 0:
             top = mesh.triangles[at + place]
@@ -154,7 +167,8 @@ def is_inner_edge(query: Query) -> bool:
     if level == 2:
         return False
     for neighbour in listed(mesh.neighbours, top):
-        if rise(mesh, top, neighbour, up) > 0:
+        edge = corner(mesh, neighbour) - corner(mesh, top)
+        if rise(mesh, top, neighbour, up) > 0 and not _lies_along(edge, up, feature):
             if partner < 0:
                 return True
             for other in listed(mesh.neighbours, partner):

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..algebra.vectors import ZERO, Mat3, Vec3, cross, dot, norm
-from ..language import call, kernel, real, routine
+from ..algebra.vectors import ZERO, Mat3, Vec3, cross, dot, norm, transpose
+from ..language import call, clamp, kernel, real, routine, smaller
 from .colliders import BOX, CAPSULE, HULL, PLANE, SPHERE, TRIANGLES, corner, hub_of, support, velocity_at
-from .features import describe_spots
+from .features import describe_spots, feature_facing, is_face
 from .manifold import MOST_POINTS, feature
 from .meshes import is_inner_edge
 from .primitives import separate_ball, separate_boxes, separate_round_shapes
@@ -26,15 +26,27 @@ def square_up(query: Query) -> None:
 
 
 @kernel
+def middle_of(query: Query) -> Vec3:
+    """What tells on which side of a triangle a is: its centre or, if it outreaches the mesh, its middle there."""
+    a, half = query.a, query.a.geometry.half
+    if a.geometry.reach <= query.b.geometry.reach:
+        return a.pose.position
+    at = transpose(a.pose.rotation) * (query.triangle.x - a.pose.position)
+    depth = smaller(smaller(half.x, half.y), half.z)
+    x, y, z = half.x - depth, half.y - depth, half.z - depth
+    return a.pose * Vec3(clamp(at.x, -x, x), clamp(at.y, -y, y), clamp(at.z, -z, z))
+
+
+@kernel
 def look_at_triangle(query: Query, side: Vec3) -> None:
-    """Load it, and find the gap from its plane: on the given side, or with zero on that of a's centre."""
+    """Load it, and find the gap from its plane: on the given side, or with zero on that of a's middle."""
     mesh, pose, at = query.b.geometry, query.b.pose, 3 * query.triangle_index
     first = pose * corner(mesh, mesh.triangles[at])
     second, third = pose * corner(mesh, mesh.triangles[at + 1]), pose * corner(mesh, mesh.triangles[at + 2])
     query.triangle = Mat3(first, second, third)
     normal = cross(second - first, third - first)
     if dot(side, side) <= 0:
-        side = query.a.pose.position - first
+        side = middle_of(query) - first
     query.normal = normal * ((-1.0 if dot(normal, side) < 0 else 1.0) / norm(normal))
     source = support(query.a, query.triangle, -query.normal)
     answer(query, query.normal, dot(query.normal, source - first), source)
@@ -112,7 +124,7 @@ def has_crossed(query: Query) -> bool:
         and abs(dot(face, last)) > 0.9 * norm(face)
         and min(
             real(dot(query.normal, last)),
-            real(dot(face, last) * dot(face, query.a.pose.position - corners.x)),
+            real(dot(face, last) * dot(face, middle_of(query) - corners.x)),
         )
         < 0
     )
@@ -127,12 +139,18 @@ def collide_convex(query: Query) -> None:
         query.count = 0
         return
     closes, misses = passes_by(query)
+    facing = ZERO
+    if query.b.kind == TRIANGLES and query.b.geometry.roles[query.triangle_index]:
+        facing = feature_facing(query.a, query.triangle, -query.normal)
     if misses:
         call(query.clip, query)
     elif query.b.kind == TRIANGLES and has_crossed(query):
         look_at_triangle(query, query.last_normal)
         call(query.clip, query)
-    elif query.b.kind == TRIANGLES and is_inner_edge(query):
+    elif query.b.kind == TRIANGLES and is_inner_edge(query, facing):
+        if is_face(facing, query.normal) and (query.gap > 0 or query.a.geometry.reach > query.b.geometry.reach):
+            # That face meets what lies beyond first.
+            return
         # The surface goes on past this edge, so only the face can push. If a lies across its plane, another does.
         deepest = 2 * min(real(query.gap), 0.0) - GRAZING * query.slop
         look_at_triangle(query, ZERO)

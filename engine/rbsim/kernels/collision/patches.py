@@ -6,7 +6,7 @@ from ..algebra.rotations import Pose
 from ..algebra.vectors import ZERO, Mat3, Vec3, dot, norm, transpose
 from ..language import Scalar, call, kernel, real, routine
 from .candidates import add_candidate, take_candidates
-from .colliders import PLANE, TRIANGLES, corner, extent, support, velocity_at
+from .colliders import BOX, CYLINDER, PLANE, TRIANGLES, Collider, corner, extent, support, velocity_at
 from .insides import find_nearest_exit, recall
 from .meshes import (
     CORNER,
@@ -20,6 +20,7 @@ from .meshes import (
     placed_bound,
     placed_corners,
     pose_in,
+    sizes,
     triangles_of,
 )
 from .query import Query
@@ -67,16 +68,32 @@ def is_sunk(query: Query) -> bool:
 
 
 @kernel
+def lies_between_corners(a: Collider, bound: Bound, reach: float) -> bool:
+    """Whether a box in a convex shape's frame is out of reach of all its corners and rims, and not deep in it."""
+    geometry, place, half = a.geometry, sizes(bound.center), a.geometry.half
+    far = place + bound.half + Vec3(reach, reach, reach)
+    if a.kind == BOX:
+        ends = (far.x >= half.x) + (far.y >= half.y) + (far.z >= half.z)
+        return 0 < ends < 3
+    if a.kind == CYLINDER:
+        return (far.z >= half.z) != (far.x * far.x + far.y * far.y >= half.x * half.x)
+    return False
+
+
+@kernel
 def gather_on_patch(query: Query, node: int) -> float:
     """Returns the least gap of any of its triangles."""
     a, b, least = query.a, query.b, query.range
     core, rounding = Bound(ZERO, a.geometry.half), a.geometry.radius + query.range
     around, back = placed_bound(pose_in(b.pose, a.pose), core, rounding), pose_in(a.pose, b.pose)
-    first, stop = triangles_of(b.geometry, node)
+    reached, (first, stop) = Bound(ZERO, core.half + Vec3(rounding, rounding, rounding)), triangles_of(b.geometry, node)
     query.work += 2 * (stop - first)
     for triangle in range(first, stop):
         corners = corners_of(b.geometry, triangle)
-        if bounds_meet(around, bound_of(corners, 0.0)) and bounds_meet(core, bound_of(placed_corners(back, corners), rounding)):
+        seen = bound_of(placed_corners(back, corners), 0.0)
+        # Where a mesh has no ridge, only corners and rims can touch it first.
+        is_spared = not b.geometry.roles[triangle] and lies_between_corners(a, seen, query.range)
+        if not is_spared and bounds_meet(around, bound_of(corners, 0.0)) and bounds_meet(reached, seen):
             query.triangle_index = triangle
             call(query.collide_convex, query)
             least = min(least, real(query.gap))
