@@ -55,6 +55,12 @@ def _is_near(passage: Passage, height: Scalar) -> bool:
     return (passage.enters <= passage.leaves) | (passage.room >= -PRESSED_BESIDE * abs(height))
 
 
+@formula
+def _leeway(slop: float, bend: float, height: Scalar, change: Scalar) -> Scalar:
+    """By how much a patch is widened: how far a path may have bent when it gets to the plane."""
+    return slop + where(height * (height + change) < 0, bend * height * height / (change * change), 0.0)
+
+
 @kernel
 def travel_at(scan: Scan, point: Vec3) -> Vec3:
     """How far a point of a moves within the span."""
@@ -98,7 +104,7 @@ def edge_facings(scan: Scan, side: Side, place: int, direction: Vec3) -> tuple[b
     outward = 0.0
     if side.mesh.is_solid:
         is_rim = side.mesh.wings[3 * side.index + place] < 0
-        outward = real(dot(side.normal if is_rim else side.normal + cross(along, other), direction))
+        outward = real(dot(side.normal if is_rim else side.normal + cross(other, along), direction))
     return high <= scan.lean and outward >= INWARD, low >= -scan.lean and outward <= -INWARD
 
 
@@ -151,8 +157,8 @@ def edge_slips_past(side: Side, place: int, other: Side, other_place: int, norma
     along, own, wing = slopes_of(other, other_place)
     origin = column(other.corners, other_place)
     tail, head = column(side.corners, place) - origin, column(side.corners, place + 1) - origin
-    for slope, rest in ((own, wing), (wing, own)):
-        beside = cross(along, slope)
+    # A rim has one face, and the way out of it.
+    for beside, rest in ((cross(along, own), wing), (cross(along, wing) if dot(own, wing) < 1 - 1e-9 else own, own)):
         beside = -beside if dot(beside, tail + head) < 0 else beside
         height = smaller(dot(beside, tail), dot(beside, head)) + smaller(dot(beside, travel), 0.0)
         if dot(beside, rest) < 1e-9 and dot(beside, normal) < SAME and height > least:
@@ -166,12 +172,12 @@ def try_corner(query: Query, side: Side, place: int, other: Side) -> None:
     height, travel = dot(up, point - other.corners.x), travel_at(scan, point) * side.sign
     if abs(height) > scan.margin + scan.skin + abs(dot(up, travel)):
         return
-    passage = Passage(1e300, 0.0, 1.0)
+    passage, leeway = Passage(1e300, 0.0, 1.0), _leeway(query.slop, scan.bend, height, dot(up, travel))
     for edge in range(3):
         tail = column(other.corners, edge)
         inward = cross(up, column(other.corners, edge + 1) - tail)
         inward = inward / norm(inward)
-        passage = _bounded(passage, dot(inward, point - tail) + query.slop, dot(inward, travel))
+        passage = _bounded(passage, dot(inward, point - tail) + leeway, dot(inward, travel))
     if not _is_near(passage, height):
         return
     may_be_under = not other.mesh.is_solid and corner_faces(scan, side, place, up)
@@ -214,8 +220,9 @@ def try_edges(query: Query, place: int, other_place: int) -> None:
     if abs(height) > scan.margin + scan.skin + abs(dot(normal, travel)):
         return
     slide, other_slide = dot(travel, to_mine), dot(travel, to_theirs)
-    passage = _bounded(_bounded(Passage(length, 0.0, 1.0), at + slop, slide), length - at + slop, -slide)
-    passage = _bounded(_bounded(passage, other_at + slop, other_slide), other_length - other_at + slop, -other_slide)
+    leeway = _leeway(slop, scan.bend, height, dot(normal, travel))
+    passage = _bounded(_bounded(Passage(length, 0.0, 1.0), at + leeway, slide), length - at + leeway, -slide)
+    passage = _bounded(_bounded(passage, other_at + leeway, other_slide), other_length - other_at + leeway, -other_slide)
     if not _is_near(passage, height):
         return
     (mine_up, mine_down), (theirs_up, theirs_down) = edge_facings(scan, mine, place, normal), edge_facings(scan, theirs, other_place, normal)
@@ -231,5 +238,8 @@ def try_edges(query: Query, place: int, other_place: int) -> None:
         or edge_slips_past(theirs, other_place, mine, place, -normal, -travel, least)
     ):
         return
-    feature = edge * ((sine >= PARALLEL) / length)
-    add_candidate(query, point, gap, normal, feature, other_edge / other_length, real(gap) + change)
+    feature, other_feature = edge * ((sine >= PARALLEL) / length), other_edge / other_length
+    if abs(slide) > length or abs(other_slide) > other_length:
+        # Edges that are passed within the span say nothing of how the contact goes on.
+        feature, other_feature = ZERO, normal
+    add_candidate(query, point, gap, normal, feature, other_feature, real(gap) + change)

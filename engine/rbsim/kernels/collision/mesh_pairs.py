@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..algebra.vectors import ZERO, Vec3, dot, norm, transpose
+from ..algebra.vectors import ZERO, Vec3, cross, dot, norm, transpose
 from ..language import call, inlined, kernel, part, real, routine
 from .candidates import add_candidate, take_candidates
 from .colliders import velocity_at
@@ -36,6 +36,8 @@ SKIN = 10.0
 TANGLED = 25.0
 # The most that a fast turn may raise the lean to.
 MOST_LEAN = 0.5
+# In widths of a triangle: the most that is allowed for a path's bend.
+MOST_BEND = 4.0
 
 
 @kernel
@@ -48,6 +50,9 @@ def begin_scan(query: Query) -> None:
     # The cost grows with the square of the triangles that a margin spans, so on fine meshes only the path counts.
     spacing = min(a.geometry.spacing, b.geometry.spacing)
     scan.margin = min(query.range, max(2 * DEEPEST * query.slop, 0.25 * spacing))
+    other_turn = inverse * b.link.velocity.angular * query.span
+    bend = norm(cross(other_turn, scan.shift)) + norm(cross(scan.turn, scan.shift)) + dot(scan.turn, scan.turn) * a.geometry.reach
+    scan.bend = min(0.5 * real(bend), MOST_BEND * spacing)
     scan.skin = 0.0 if a.geometry.is_solid or b.geometry.is_solid else SKIN * query.slop
     scan.lean = min(LEAN + real(norm(scan.turn)), MOST_LEAN)
     scan.last_normal, scan.tangle = inverse * query.last_normal, 0.0
@@ -56,7 +61,7 @@ def begin_scan(query: Query) -> None:
 @kernel
 def widened(scan: Scan, bound: Bound) -> Bound:
     """A box of a, with room for the margin and for how it turns."""
-    room = scan.margin + scan.skin + norm(scan.turn) * norm(bound.half)
+    room = scan.margin + scan.skin + scan.bend + norm(scan.turn) * norm(bound.half)
     return Bound(bound.center, bound.half + Vec3(room, room, room))
 
 

@@ -65,6 +65,7 @@ class Scan(Record):
     theirs: Side
     shift: Vec3  # of a's origin within the span
     turn: Vec3
+    bend: float  # how far its points may stray from a straight path by then
     margin: float  # the widest gap that counts if it does not close
     skin: float
     lean: float  # the sine by which a normal may lie outside a corner's or an edge's own
