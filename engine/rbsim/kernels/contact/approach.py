@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..algebra.spatial import acceleration_at
-from ..algebra.vectors import ZERO, Vec3, dot, norm
+from ..algebra.vectors import ZERO, Vec3, cross, dot, norm
 from ..collision.colliders import TRIANGLES, Collider, tumble, velocity_at
 from ..collision.pairs import Pair, Point, renew_points
 from ..language import Scalar, call, kernel, larger, real
@@ -46,7 +46,10 @@ def travel_of(pair: Pair, span: float) -> tuple[float, float]:
     if is_one_sided:
         relative = mine - velocity_at(b, a.pose.position)
         swing, bend = sweep_of(a, relative.angular, span)
-        return real(norm(relative.linear)) * span + swing, bend
+        # As a turning b sees it, a straight path bends.
+        drift = (mine - velocity_at(b, b.pose.position)).linear
+        veer = real(norm(cross(b.link.velocity.angular, relative.linear + drift))) * 0.5 * span * span
+        return real(norm(relative.linear)) * span + swing + veer, bend + veer
     theirs = velocity_at(b, b.pose.position)
     swing, bend = sweep_of(a, mine.angular, span)
     other_swing, other_bend = sweep_of(b, theirs.angular, span)
