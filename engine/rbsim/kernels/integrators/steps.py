@@ -104,7 +104,7 @@ def take_step(stepper: Stepper, limit: float) -> bool:
             return is_sound(stepper)
 
         error = relative_error(stepper) if is_sound(stepper) else math.inf
-        factor = SAFETY * error ** (-1 / method.order) if error == error else 0.0
+        factor = SAFETY * max(error, 1e-300) ** (-1 / method.order) if error == error else 0.0
         proposal = stepper.size * min(max(factor, MOST_SHRINKING), growth)
         if error <= 1:
             stepper.proposal = max(proposal, stepper.proposal) if cut_short else proposal
