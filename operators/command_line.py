@@ -130,7 +130,7 @@ def _prepare(context: bpy.types.Context, options: argparse.Namespace) -> None:
 def _bake(context: bpy.types.Context, options: argparse.Namespace) -> None:
     job = Bake(context)
     if not rbsim.compiler.is_ready(job.model):
-        print("rbsim: compiling the engine, or cutting up concave meshes; each happens once.", flush=True)
+        print("rbsim: compiling the engine; this happens once.", flush=True)
     try:
         job.finish()
     finally:

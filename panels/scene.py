@@ -30,8 +30,7 @@ class RBSIM_PT_scene(Sidebar):
             )
         if session.is_preparing:
             text = (
-                "Preparing this scene in the background: compiling what it needs, and cutting concave meshes into "
-                "convex parts. Each happens once; you can keep working."
+                "Compiling what this scene needs in the background. This happens once; you can keep working."
             )
             paragraph(layout.box(), context, text, "TIME")
         elif session.is_compiling:

@@ -1,7 +1,7 @@
 """Slow work that is done once and cached, in processes of its own so that Blender stays responsive.
 
 One process compiles the whole engine when the extension starts. A bake never waits for that: it has a second one
-do only what its own model lacks, which may include cutting up concave meshes. Both can write the cache at once.
+do only what its own model lacks. Both can write the cache at once.
 """
 
 from __future__ import annotations

@@ -41,7 +41,9 @@ def _routines(model: Model | None) -> list[Routine]:
         return list(dict.fromkeys([*_routines(pendulum(links=1).compile()), *ROUTINES]))
     routines = dry_run(model.description, model.tree, model.islands)[0]
     plan = model.contact_plan
-    return list(dict.fromkeys([*routines, *((*CONTACT_ROUTINES, *plan.mesh_routines) if plan.islands else ())]))
+    return list(
+        dict.fromkeys([*routines, *((*CONTACT_ROUTINES, *plan.mesh_routines) if plan.islands else ())])
+    )
 
 
 def is_ready(model: Model | None = None) -> bool:

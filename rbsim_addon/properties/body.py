@@ -43,7 +43,7 @@ COLLISIONS = [
     (
         "AUTO",
         "Automatic",
-        "The primitive that it really is; else its triangles, hull or convex parts",
+        "The primitive that it really is; else its mesh, as it is drawn",
         "SHADERFX",
         0,
     ),
@@ -52,8 +52,14 @@ COLLISIONS = [
     ("CYLINDER", "Cylinder", "A cylinder along Z, as wide and as tall as the object", "MESH_CYLINDER", 3),
     ("CAPSULE", "Capsule", "A capsule along Z, as wide and as tall as the object", "MESH_CAPSULE", 4),
     ("HULL", "Convex Hull", "Its mesh with every hollow filled", "MESH_ICOSPHERE", 5),
-    ("PARTS", "Convex Parts", "Its mesh cut into convex pieces, which keeps its hollows", "MOD_EXPLODE", 6),
-    ("TRIANGLES", "Triangles", "Its exact surface. Only for fixed and animated bodies", "MESH_DATA", 7),
+    (
+        "PARTS",
+        "As Drawn",
+        "Its loose pieces as hulls if all are convex; else its triangles",
+        "MOD_EXPLODE",
+        6,
+    ),
+    ("TRIANGLES", "Triangles", "Its exact surface, even if it is convex", "MESH_DATA", 7),
     ("PLANE", "Endless Plane", "All that lies under the top of the object, along its Z", "MESH_PLANE", 8),
 ]
 _START = (

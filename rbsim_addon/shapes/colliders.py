@@ -18,6 +18,7 @@ from ..scene import hierarchy
 from ..scene.timeline import can_move
 from ..scene.unbaked_poses import Poses
 from . import detect_primitives
+from .contents import Contents
 from .read_shapes import Surface, moved, placement
 
 MESH_KINDS = ("HULL", "PARTS", "TRIANGLES")
@@ -33,9 +34,10 @@ class Colliders:
         units: Units,
         like: Colliders | None = None,
     ) -> None:
-        """It shares what is recognised with the one that it is `like`."""
+        """It shares what is recognised, and what may lie inside, with the one that it is `like`."""
         self._faces, self._poses, self._units = faces, poses, units
         self._recognised: dict[tuple[bytes, bool], rbsim.Shape | None] = like._recognised if like else {}
+        self._contents: Contents = like._contents if like else Contents(faces, poses)
 
     def put_in(
         self,
@@ -86,10 +88,6 @@ class Colliders:
         """What a part collides as, in the body's frame. `shape` is the solid that gives it its mass."""
         kind = part.rbsim.collision
         looks: dict[str, Any] = {"name": shape.name, "color": shape.color, "visible": shape.visible}
-        if kind == "TRIANGLES" and hierarchy.can_be_pushed(part):
-            raise messages.refusal(
-                part, "moves, so it cannot collide by its triangles. Set its collision shape to Convex Parts."
-            )
         if not isinstance(shape, rbsim.Mesh) and kind in ("AUTO", type(shape).__name__.upper()):
             return shape
         place, axes = placement(frame, self._poses[part], self._units)
@@ -99,6 +97,12 @@ class Colliders:
         if kind in MESH_KINDS:
             return replace(mesh, collision=kind.lower())
         recognised = self._recognise(mesh, axes, may_be_room=not hierarchy.can_be_pushed(part))
+        if (
+            recognised
+            and kind == "AUTO"
+            and self._contents.has_any_in(part, self._faces[part], self._poses[part].world)
+        ):
+            return mesh
         if recognised and kind in ("AUTO", type(recognised).__name__.upper()):
             return replace(recognised, **looks)
         return mesh if kind == "AUTO" else replace(_around(part, np.asarray(mesh.vertices), axes), **looks)

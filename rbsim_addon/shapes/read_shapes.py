@@ -65,7 +65,7 @@ def shapes_in(
 def placement(frame: Array, part: Pose, units: Units) -> tuple[Array, Array]:
     """The matrix from a part's frame to `frame`, in metres, and the rotation in it."""
     place = np.diag([units.metres] * 3 + [1.0]) @ np.linalg.inv(frame) @ part.world
-    # Without the round-off of its place in the world, a mesh that is moved or copied is not cut up again.
+    # Without the round-off of its place in the world, a mesh that is moved or copied is not prepared again.
     grain = _GRAIN * 2.0 ** np.round(np.log2(np.abs(place[:3, :3]).max() or 1.0))
     grains = np.array([grain, grain, grain, _GRAIN])
     place[:3] = np.round(place[:3] / grains) * grains + 0.0

@@ -56,12 +56,6 @@ def of_bone(bone: bpy.types.PoseBone, present: set[bpy.types.Object]) -> Iterato
 def of_object(obj: bpy.types.Object, present: set[bpy.types.Object]) -> Iterator[Fault]:
     """Yield the object's faults that have a fix. `present` holds the objects of the scene."""
     settings = obj.rbsim
-    if settings.collision == "TRIANGLES" and hierarchy.can_be_pushed(obj):
-        yield Fault(
-            "moves, so it cannot collide by its triangles.",
-            "Use Convex Parts",
-            _setting(settings, "collision", "PARTS"),
-        )
     if not settings.enabled:
         return
     if hierarchy.moves(obj):

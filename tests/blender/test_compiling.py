@@ -1,4 +1,4 @@
-"""Compiling and cutting up meshes run in processes of their own. A fresh Blender is needed, with no kernels loaded."""
+"""Compiling runs in processes of its own. A fresh Blender is needed, with no kernels loaded."""
 
 import os
 import shutil
@@ -11,6 +11,7 @@ from checkout import ROOT, module
 from scenery import add_box, add_primitive, make_body, read_spec
 
 import rbsim
+from rbsim.kernels.compiler import loading
 
 FIRST_USE = """
 import os, sys, time, bpy, rbsim, rbsim.compiler
@@ -62,10 +63,13 @@ def test_a_bake_prepares_only_what_it_needs_and_a_killed_compile_is_reported(tmp
 
 @pytest.fixture
 def concave(tmp_path, monkeypatch):
-    """A model whose code is in a cache of its own, and whose mesh is not yet cut up."""
+    """A model with a cache of its own, which lacks only the code for its mesh. So does this process."""
     rbsim.compiler.precompile(rbsim.presets.tippe_top().compile())
-    shutil.copytree(rbsim.compiler.cache_folder(), tmp_path / "cache", ignore=shutil.ignore_patterns("data"))
+    shutil.copytree(
+        rbsim.compiler.cache_folder(), tmp_path / "cache", ignore=shutil.ignore_patterns("*collide_mesh*")
+    )
     monkeypatch.setenv("RBSIM_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(loading, "_addresses", {})
     make_body(add_box("Floor", location=(0, 0, -2)), joint="FIXED")
     corner = make_body(add_primitive("cylinder", vertices=5, depth=0.3))
     for vertex in corner.data.vertices[:2]:
@@ -81,12 +85,13 @@ def prepare(model):
         time.sleep(0.05)
 
 
-def test_a_concave_mesh_is_cut_up_in_the_background(concave):
+def test_the_code_for_a_concave_mesh_is_compiled_in_the_background(concave):
     prepare(concave)
     assert rbsim.compiler.is_ready(read_spec().compile())
 
 
-def test_parts_that_cannot_be_kept_are_reported(concave):
-    (rbsim.compiler.cache_folder() / "data").write_text("in the way")
+def test_code_that_cannot_be_kept_is_reported(concave):
+    for path in list(rbsim.compiler.cache_folder().rglob("narrow-collide-float.bin")):
+        path.with_name("patches-collide_mesh-float.bin").mkdir()
     with pytest.raises(rbsim.SimulationError, match="could not be kept"):
         prepare(concave)

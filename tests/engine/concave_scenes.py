@@ -116,7 +116,10 @@ def nut(radius=0.01, pitch=0.0025, play=0.0003, turns=4, segments=32, **options)
     def ends(vertices, triangles, rim, is_top):
         count, outer = len(vertices), 1.7 * radius
         angles = np.arange(segments) * math.tau / segments
-        loops = [np.c_[outer * np.cos(angles), outer * np.sin(angles), z + 0 * angles] for z in (0, pitch * (turns + 1))]
+        loops = [
+            np.c_[outer * np.cos(angles), outer * np.sin(angles), z + 0 * angles]
+            for z in (0, pitch * (turns + 1))
+        ]
         tail, head = (count + rim % segments + segments * is_top[:, None]).T
         faces = np.r_[np.c_[rim, head], np.c_[rim[:, 0], head, tail]]
         low, beside = count + np.arange(segments), count + (np.arange(segments) + 1) % segments
@@ -179,9 +182,13 @@ def meshing_gears(teeth=(18, 36), speed=2.0, module=0.02):
 def nut_on_bolt(spin=0.0, friction=0.1, pitch=0.0025, segments=32, play=0.0003):
     """A free nut of steel, eight pitches up an upright bolt."""
     spec, shape = rbsim.Spec(), nut(pitch=pitch, segments=segments, play=play)
-    spec.add_body("bolt", joint=rbsim.Fixed(), shapes=[bolt(pitch=pitch, segments=segments)], friction=friction)
+    spec.add_body(
+        "bolt", joint=rbsim.Fixed(), shapes=[bolt(pitch=pitch, segments=segments)], friction=friction
+    )
     joint = rbsim.Free(angular_velocity=(0, 0, spin))
-    spec.add_body("nut", position=(0, 0, 8 * pitch), joint=joint, shapes=[shape], density=7800, friction=friction)
+    spec.add_body(
+        "nut", position=(0, 0, 8 * pitch), joint=joint, shapes=[shape], density=7800, friction=friction
+    )
     return spec
 
 

@@ -11,7 +11,7 @@ from rbsim.kernels.collision.colliders import HULL, Collider
 from rbsim.kernels.collision.narrow import collide
 from rbsim.kernels.compiler.loading import bind, new_memory
 from rbsim.kernels.dynamics.system import Link
-from rbsim.kernels.language import fill
+from rbsim.kernels.language import FLOAT, Memory, fill
 from rbsim.kernels.language.values import leaves
 from rbsim.model.contact.geometries import Geometries
 from rbsim.model.contact.queries import MESH_ROUTINES, new_query
@@ -38,10 +38,10 @@ def random_shape(rng, kind):
 
 
 class NarrowPhase:
-    def __init__(self):
-        self._memory = new_memory()
+    def __init__(self, slop=SLOP, is_compiled=True):
+        self._memory, self._slop = new_memory() if is_compiled else Memory(FLOAT, lambda _: 0), slop
         self._geometries, self._query = Geometries(self._memory), new_query(self._memory)
-        self._collide = bind(collide, self._query)
+        self._collide = bind(collide, self._query) if is_compiled else lambda: collide(self._query)
 
     def _collider(self, shape):
         (piece,) = self._geometries.pieces(shape, getattr(shape, "collision", None), MESH_ROUTINES)
@@ -49,11 +49,14 @@ class NarrowPhase:
         fields = {"kind": piece.kind, "geometry": piece.geometry, "link": self._memory.record(Link)}
         return self._memory.record(Collider, pose=pose(frame), **fields)
 
-    def __call__(self, shape, other):
-        """The gap, the normal from the other to the shape, and the points with their own gaps."""
+    def __call__(self, shape, other, triangle=0):
+        """The gap, the normal from the other to the shape, and the points with their own gaps.
+
+        For the `triangle` -1, all of a mesh counts.
+        """
         colliders = [self._collider(shape), self._collider(other)]
         a, b = sorted(colliders, key=lambda collider: collider.kind)
-        query = fill(self._query, a=a, b=b, range=math.inf, slop=SLOP)
+        query = fill(self._query, a=a, b=b, triangle_index=triangle, range=math.inf, slop=self._slop)
         self._collide()
         spots = [query.spots[index] for index in range(query.count)]
         normal = np.array(leaves(query.normal)) * (1 if a is colliders[0] else -1)

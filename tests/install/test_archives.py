@@ -46,14 +46,13 @@ def test_each_zip_holds_the_wheels_of_its_platform_and_python(platform, python, 
         found |= {(package, tag.interpreter) for tag in tags if tag.interpreter != "py2"}
         if package == "rbsim":
             assert str(version) == stamp
-        elif package in ("numba", "llvmlite", "manifold3d", "coacd"):
+        elif package in ("numba", "llvmlite", "manifold3d"):
             assert all(tag.platform.startswith(SYSTEMS[system]) for tag in tags)
             assert all(tag.platform.endswith(PROCESSORS[processor]) for tag in tags)
     own = f"cp{python.replace('.', '')}"
     assert found == {
         *((name, "py3") for name in ("rbsim", "trimesh", "pycollada", "python-dateutil", "tzdata")),
         *((name, "py3") for name in ("beautifulsoup4", "soupsieve", "typing-extensions", "platformdirs")),
-        *([] if platform in ("windows-arm64", "macos-x64") else [("coacd", own)]),
         *((name, own) for name in ("numba", "llvmlite", "manifold3d")),
     }
 

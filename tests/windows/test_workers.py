@@ -47,12 +47,11 @@ def test_the_engine_is_the_zips():
     assert Path(rbsim.__file__).is_relative_to(os.environ["BLENDER_USER_RESOURCES"])
 
 
-@pytest.mark.parametrize("package", ["numba", "coacd"])
-def test_blenders_python_alone_cannot_load(package):
+def test_blenders_python_alone_cannot_load_numba():
     """Or the tests below would show nothing. The path lets it start, but Python takes no DLL from there."""
     path = os.pathsep.join([str(RUNTIME), os.environ["PATH"]])
     done = subprocess.run(
-        [sys.executable, "-c", f"import {package}"], env={**os.environ, "PATH": path}, capture_output=True
+        [sys.executable, "-c", "import numba"], env={**os.environ, "PATH": path}, capture_output=True
     )
     assert b"DLL load failed" in done.stderr or b"one of its dependencies" in done.stderr, done.stderr
 
@@ -69,21 +68,11 @@ def test_a_fall_is_compiled_by_two_workers_at_once_and_baked(addon):
     assert height_at(ball, 25) == pytest.approx(-9.81 / 2, abs=1e-5)
 
 
-def test_a_concave_mesh_is_cut_up_by_the_worker_and_lands(addon):
+def test_contact_of_a_concave_mesh_is_compiled_by_the_worker_and_lands(addon):
     plate = add_concave_plate_above_a_floor()
     prepare(addon)
     assert bpy.ops.rbsim.bake() == {"FINISHED"}
     assert height_at(plate, 49) == pytest.approx(0.15, abs=0.01)
-
-
-def test_a_runtime_without_openmp_is_named(addon):
-    add_concave_plate_above_a_floor().data.vertices[0].co.x += 0.1
-    hidden = (RUNTIME / "vcomp140.dll").rename(RUNTIME / "hidden")
-    try:
-        with pytest.raises(rbsim.SimulationError, match=r"'Cylinder'.*Visual C\+\+ Redistributable"):
-            prepare(addon)
-    finally:
-        hidden.rename(RUNTIME / "vcomp140.dll")
 
 
 def test_solve_searches_in_its_worker(addon):

@@ -16,7 +16,9 @@ FLAT = 2e-5
 
 class Creases(NamedTuple):
     wings: Indices  # (triangles, 3): the far corner of the one triangle across each edge, or -1
-    bends: Array  # (triangles, 3): above zero at a ridge and below in a valley. It is 1 where there is no wing
+    bends: (
+        Array  # (triangles, 3): above zero at a ridge and below in a valley. It is 1 where there is no wing
+    )
     valleys: Indices  # (edges, 2)
     outwards: Array  # at each vertex: the mean of the normals, by their angles there
 
@@ -34,7 +36,10 @@ def creases_of(vertices: Array, triangles: Indices) -> Creases:
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     along = vertices[heads] - vertices[tails]
     along /= np.linalg.norm(along, axis=1, keepdims=True)
-    mine, theirs = normals[edge // 3], normals[twin // 3] * np.where(tails[edge] == tails[twin], -1, 1)[:, None]
+    mine, theirs = (
+        normals[edge // 3],
+        normals[twin // 3] * np.where(tails[edge] == tails[twin], -1, 1)[:, None],
+    )
     sines = np.einsum("ij,ij->i", np.cross(mine, theirs), along[edge])
     # A fold is no flat, though its sine is as small.
     is_fold = (np.abs(sines) <= FLAT) & (np.einsum("ij,ij->i", mine, theirs) < 0)
@@ -44,5 +49,5 @@ def creases_of(vertices: Array, triangles: Indices) -> Creases:
     along = along.reshape(-1, 3, 3)
     angles = np.arccos(-np.einsum("tij,tij->ti", along, along[:, [2, 0, 1]]).clip(-1, 1))
     outwards = np.stack([np.bincount(tails, (angles * axis[:, None]).ravel()) for axis in normals.T], axis=1)
-    outwards /= np.linalg.norm(outwards, axis=1, keepdims=True).clip(1e-300)
-    return Creases(wings.reshape(-1, 3), bends.reshape(-1, 3), np.c_[tails[valleys], heads[valleys]], outwards)
+    units: Array = outwards / np.linalg.norm(outwards, axis=1, keepdims=True).clip(1e-300)
+    return Creases(wings.reshape(-1, 3), bends.reshape(-1, 3), np.c_[tails[valleys], heads[valleys]], units)

@@ -5,8 +5,11 @@ from __future__ import annotations
 import functools
 import hashlib
 import itertools
+import weakref
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..spec.checks import Array
 from ..spec.shapes import Mesh
@@ -16,7 +19,9 @@ from .mesh_mass import doubled_areas, flaw_of
 from .winding import Indices, odd_faces, outward_signs, piece_labels
 
 # Towards the faces, edges and corners of a cube.
-DIRECTIONS = np.array([way / np.linalg.norm(way) for way in itertools.product((-1, 0, 1), repeat=3) if any(way)])
+DIRECTIONS = np.array(
+    [np.divide(way, np.linalg.norm(way)) for way in itertools.product((-1, 0, 1), repeat=3) if any(way)]
+)
 # Of a mesh's widest and of its thinnest measure: the deepest dent that its hull may hide.
 _SLIGHT_DENT, _SLIGHT_THINNING = 7e-4, 5e-3
 # Of its widest measure: vertices in one cell of this size are one.
@@ -33,7 +38,8 @@ class Surface:
 
     @classmethod
     def of(cls, mesh: Mesh) -> Surface:
-        return _shared(cls(np.asarray(mesh.vertices), np.asarray(mesh.triangles)))
+        new = cls(np.asarray(mesh.vertices), np.asarray(mesh.triangles))
+        return _recent(_IN_USE.setdefault(new.digest, new))
 
     def __hash__(self) -> int:
         return hash(self.digest)
@@ -51,11 +57,18 @@ class Surface:
             return triangles, 0.0, False
         corners = vertices[triangles] - vertices[triangles[:, 0]].mean(axis=0)
         normals = doubled_areas(corners)
-        areas, volumes = np.linalg.norm(normals, axis=1) / 2, np.einsum("ij,ij->i", corners[:, 0], normals) / 6
+        areas, volumes = (
+            np.linalg.norm(normals, axis=1) / 2,
+            np.einsum("ij,ij->i", corners[:, 0], normals) / 6,
+        )
         is_closed = not flaw_of(triangles)
         if not is_closed:
             odd = odd_faces(triangles, areas)
-            triangles, corners, volumes = _flipped(triangles, odd), _flipped(corners, odd), np.where(odd, -volumes, volumes)
+            triangles, corners, volumes = (
+                _flipped(triangles, odd),
+                _flipped(corners, odd),
+                np.where(odd, -volumes, volumes),
+            )
             is_closed = not flaw_of(triangles)
         if is_closed:
             signs = outward_signs(corners, triangles, volumes)
@@ -121,7 +134,9 @@ class Surface:
             normal = np.linalg.eigh(centered.T @ centered)[1][:, 0]
             if np.ptp(centered @ normal) > 1e-4 * np.ptp(vertices, axis=0).max():
                 return False
-            return self.hull is None or (len(self.hull.normals) == 2 and abs(self.area / self.hull.area - 1) < 1e-4)
+            return self.hull is None or (
+                len(self.hull.normals) == 2 and abs(self.area / self.hull.area - 1) < 1e-4
+            )
         if self._piece_of.any():
             return False
         # The bottom of a dent is a concave edge. The hull of a few vertices shows most dents, and is found much sooner.
@@ -180,12 +195,15 @@ class Surface:
         return corners.min(axis=1), corners.max(axis=1)
 
 
+_IN_USE: weakref.WeakValueDictionary[str, Surface] = weakref.WeakValueDictionary()
+
+
 @functools.lru_cache(maxsize=64)
-def _shared(surface: Surface) -> Surface:
+def _recent(surface: Surface) -> Surface:
     return surface
 
 
-def _flipped(rows: np.ndarray, which: np.ndarray) -> np.ndarray:
+def _flipped(rows: NDArray[Any], which: NDArray[np.bool_]) -> NDArray[Any]:
     rows = rows.copy()
     rows[which] = rows[which, ::-1]
     return rows

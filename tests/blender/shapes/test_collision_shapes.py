@@ -125,7 +125,7 @@ def test_the_collision_shape_leaves_the_mass_as_it_is(choice, matter):
         assert getattr(after, name) == pytest.approx(getattr(before, name), rel=1e-12, abs=1e-12)
 
 
-def test_a_moved_or_copied_mesh_reads_to_the_same_bits_so_that_it_is_cut_up_once():
+def test_a_moved_or_copied_mesh_reads_to_the_same_bits_so_that_it_is_prepared_once():
     first = make_body(add_primitive("monkey"))
     second = make_body(add_primitive("monkey"))
     first.scale = second.scale = (0.3, 0.3, 0.3)
@@ -134,15 +134,48 @@ def test_a_moved_or_copied_mesh_reads_to_the_same_bits_so_that_it_is_cut_up_once
         assert collider_of(first).vertices.tobytes() == collider_of(second).vertices.tobytes()
 
 
-@pytest.mark.parametrize(
-    ("settings", "message"),
-    [
-        ({"collision": "TRIANGLES"}, "'Plane' moves, so it cannot collide by its triangles"),
-        ({"collision": "BOX"}, "'Plane' is flat, so no box fits it"),
-    ],
-)
-def test_a_shape_that_cannot_be_is_refused_and_the_panel_says_why(settings, message):
-    obj = make_body(add_primitive("plane"), **settings)
+def test_a_shape_that_cannot_be_is_refused_and_the_panel_says_why():
+    obj, message = make_body(add_primitive("plane"), collision="BOX"), "'Plane' is flat, so no box fits it"
     assert message in kind_shown(obj)
     with pytest.raises(RuntimeError, match=message):
         bake()
+
+
+def places_at(frame, *objects):
+    bpy.context.scene.frame_set(frame)
+    return np.array([obj.matrix_world.translation for obj in objects])
+
+
+@pytest.mark.parametrize("collision", ["AUTO", "PARTS", "TRIANGLES"])
+def test_suzanne_rests_on_the_floor_as_she_is_drawn(collision):
+    make_body(add_primitive("plane", size=10), joint="FIXED")
+    monkey = make_body(
+        add_primitive("monkey", size=0.2, location=(0, 0, 0.4), rotation=TURN), collision=collision
+    )
+    bpy.context.scene.frame_end = 96
+    bake()
+    assert places_at(96, monkey) == pytest.approx(places_at(90, monkey), abs=1e-6)
+    lowest = min((monkey.matrix_world @ vertex.co).z for vertex in monkey.data.vertices)
+    assert abs(lowest) < 1e-3 * 0.2
+
+
+@pytest.mark.parametrize("primitive", ["cube", "cylinder", "uv_sphere"])
+@pytest.mark.parametrize("joint", ["FIXED", "FREE"])
+def test_a_closed_mesh_holds_what_starts_inside_it(primitive, joint):
+    make_body(add_primitive("plane", size=10, location=(0, 0, -1)), joint="FIXED")
+    vessel = make_body(add_primitive(primitive), joint=joint)
+    die = make_body(add_primitive("cube", size=0.2, location=(0.1, 0, 0.3)))
+    bpy.context.scene.frame_end = 36
+    bake()
+    assert not bpy.context.scene.rbsim.result.warnings
+    assert isinstance(collider_of(vessel), rbsim.Mesh)
+    assert places_at(36, die)[0, 2] == pytest.approx(-0.9, abs=0.025)
+
+
+def test_a_primitive_that_is_only_poked_stays_solid():
+    block = make_body(add_primitive("cube"), joint="FIXED")
+    die = make_body(add_primitive("cube", size=0.2, location=(0, 0, 0.95)))
+    bpy.context.scene.frame_end = 36
+    bake()
+    assert isinstance(collider_of(block), rbsim.Box)
+    assert places_at(36, die)[0, 2] == pytest.approx(1.1, abs=1e-4)

@@ -54,11 +54,10 @@ def test_a_failed_write_leaves_no_draft(own):
 @pytest.mark.parametrize(("days", "is_kept"), [(29, True), (31, False)])
 def test_the_code_of_another_version_goes_after_a_month_without_use(own, other, days, is_kept):
     (other / "tmp_of_a_killed_compile.part").touch()
-    cache.write_data("parts", b"data")
     leave_unused(cache.folder(), days)
     cache.prune()
     assert other.exists() == is_kept
-    assert (cache.read(NAME), cache.read_data("parts")) == (b"code", b"data")
+    assert cache.read(NAME) == b"code"
 
 
 def test_code_that_another_version_still_asks_for_is_kept(other, monkeypatch):

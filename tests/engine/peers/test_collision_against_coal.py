@@ -1,16 +1,18 @@
 """Distances and depths against Coal's, and hulls against Qhull's."""
 
+import functools
 import itertools
 from dataclasses import replace
 
 import coal
 import numpy as np
 import pytest
-from narrow_phase import KINDS, SLOP, NarrowPhase, random_shape
+from narrow_phase import KINDS, SLOP, NarrowPhase, cloud_mesh, random_shape
 from scenes import matrix_of, unit
 from scipy.spatial import ConvexHull
 
 import rbsim
+from rbsim.geometry.frames import Frame, turn_about
 from rbsim.geometry.hulls import MOST_CORNERS, convex_hull
 
 QUARTER_TURNS = [q for q in itertools.product((-1, 0, 1), repeat=4) if np.count_nonzero(q) in (1, 2, 4)]
@@ -52,10 +54,15 @@ def reach(shape, direction):
     return height + shape.radius * across + abs(local[2]) * getattr(shape, "length", 0) / 2
 
 
-@pytest.mark.parametrize("kinds", PAIRS, ids="-".join)
-def test_gaps_agree_with_coal(kinds):
+def gap_along(a, b, normal):
+    """How far apart two shapes are along a direction. The true gap, even below zero, is the widest of these."""
+    return -reach(a, -normal) - reach(b, normal)
+
+
+@functools.cache
+def trials(kinds):
     """Each pair is tried at random, then moved to touch; square to the axes; and with one centre."""
-    rng, narrow, agreed, tried = np.random.default_rng(PAIRS.index(kinds)), NarrowPhase(), 0, 0
+    rng, narrow, found = np.random.default_rng(PAIRS.index(kinds)), NarrowPhase(), []
     for _ in range(4):
         originals = [random_shape(rng, kind) for kind in kinds]
         geometries = [in_coal(shape) for shape in originals]
@@ -70,17 +77,70 @@ def test_gaps_agree_with_coal(kinds):
             )
             for _ in ("as placed", "touching"):
                 gap, normal, _, gaps = narrow(a, b)
-                theirs, along = coal_gap((a, b), geometries), -reach(a, -normal) - reach(b, normal)
-                # Two boxes that are apart may be given a wider plane than the best, as it parts them all the same.
-                assert along == pytest.approx(gap, abs=2 * SLOP) or (
-                    kinds == ("box", "box") and 0 < along < gap
-                )
-                assert gaps.min() == pytest.approx(gap, abs=SLOP)
-                # The gap along any direction is a proven lower bound, so where ours is wider Coal's is wrong.
-                assert along > theirs - 2 * SLOP or gap > theirs - 2 * SLOP
-                agreed, tried = agreed + (abs(gap - theirs) < 2 * SLOP), tried + 1
-                a = replace(a, position=a.position - along * normal)
-    assert agreed >= 0.85 * tried
+                found.append((a, b, gap, normal, gaps, coal_gap((a, b), geometries)))
+                a = replace(a, position=a.position - gap_along(a, b, normal) * normal)
+    return found
+
+
+@pytest.mark.parametrize("kinds", PAIRS, ids="-".join)
+def test_each_gap_agrees_with_coal_or_proves_it_wrong(kinds):
+    """Coal errs in two ways: it gives up, with the lowest float, or it takes the long way out of a deep overlap."""
+    rng = np.random.default_rng(0)
+    for a, b, gap, normal, gaps, theirs in trials(kinds):
+        assert gap_along(a, b, normal) == pytest.approx(gap, abs=2 * SLOP)
+        assert gaps.min() == pytest.approx(gap, abs=SLOP)
+        if abs(gap - theirs) >= 2 * SLOP:
+            # Our normal parts the two by less than Coal's depth, and no other, near or far, does better.
+            assert theirs < gap < SLOP
+            others = normal + rng.normal(size=(200, 3)) * np.geomspace(1e-3, 10, 200)[:, None]
+            assert max(gap_along(a, b, other / np.linalg.norm(other)) for other in others) < gap + 2 * SLOP
+
+
+def test_nearly_all_gaps_agree_with_coal():
+    agrees = [abs(gap - theirs) < 2 * SLOP for kinds in PAIRS for _, _, gap, _, _, theirs in trials(kinds)]
+    assert np.mean(agrees) >= 0.97
+
+
+def card(as_hull, **pose):
+    size = np.array([0.09, 0.06, 3e-4])
+    # A clipped corner keeps the hull from being taken for a box.
+    corners = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
+    corners = np.r_[corners[2:], corners[:2] * (0.9, 1, 1), corners[:2] * (1, 0.9, 1)] * size
+    return cloud_mesh(corners, collision="hull", **pose) if as_hull else rbsim.Box(size, **pose)
+
+
+SMALL = {
+    "card": lambda **pose: card(False, **pose),
+    "hull card": lambda **pose: card(True, **pose),
+    "coin": lambda **pose: rbsim.Cylinder(0.02, 3e-4, **pose),
+    "grain": lambda **pose: rbsim.Box((1e-3, 2e-3, 3e-4), **pose),
+}
+LARGE = {
+    "slab": lambda **pose: rbsim.Box((2, 2, 3e-4), **pose),
+    "disc": lambda **pose: rbsim.Cylinder(1, 3e-4, **pose),
+}
+
+
+@pytest.mark.parametrize("lower", SMALL | LARGE)
+@pytest.mark.parametrize("upper", SMALL)
+def test_thin_and_tiny_shapes_lie_on_each_other_far_from_the_origin(upper, lower):
+    """All are 0.3 mm thick, so the slop is that of a run."""
+    rng, slop = np.random.default_rng(1), SLOP * 3e-3
+    narrow = NarrowPhase(slop)
+    for tilt, wanted in itertools.product((0, 1e-6, 1e-4, 1e-2), (-2e-5, -slop, 0, slop, 1e-4)):
+        frame = Frame.of(unit(rng, 4), 100 * unit(rng))
+        up, lean = frame.rotation[:, 2], turn_about((*unit(rng, 2), 0), tilt)
+        own = frame.then(Frame.of(lean, (*rng.uniform(-2e-4, 2e-4, 2), 0))).then(
+            Frame.of(turn_about((0, 0, 1), rng.uniform(0, 7)))
+        )
+        a = SMALL[upper](position=own.position, orientation=own.quaternion)
+        b = (SMALL | LARGE)[lower](position=frame.position, orientation=frame.quaternion)
+        a = replace(a, position=a.position + (wanted - gap_along(a, b, up)) * up)
+        gap, normal, points, gaps = narrow(a, b)
+        # It is no less than the gap along the lower one's normal, and is that along its own.
+        assert gap > wanted - 2 * slop and gap_along(a, b, normal) == pytest.approx(gap, abs=2 * slop)
+        assert gaps.min() == pytest.approx(gap, abs=slop) and normal @ up > 0.999
+        assert len(points) >= 3 or tilt > 1e-6
 
 
 @pytest.mark.parametrize("count", [4, 30, 700, 5000])

@@ -5,7 +5,19 @@ from __future__ import annotations
 from ..algebra.vectors import ZERO, Vec3, dot, norm
 from ..language import Record, Table, formula, kernel, larger, real, routine
 from .colliders import PLANE, TRIANGLES, Collider
-from .meshes import Bound, bound_of, bounds_meet, corners_of, is_leaf, next_leaf, node_after, node_bound, placed_bound, pose_in, triangles_of
+from .meshes import (
+    Bound,
+    bound_of,
+    bounds_meet,
+    corners_of,
+    is_leaf,
+    next_leaf,
+    node_after,
+    node_bound,
+    placed_bound,
+    pose_in,
+    triangles_of,
+)
 from .pairs import Pool, list_pair
 
 # Another axis must be this much better to be worth a new sort.
@@ -146,7 +158,9 @@ def consider(sweep: Sweep, a: Collider, b: Collider) -> None:
     if b.kind < TRIANGLES:
         list_pair(sweep.pool, a, b, 0)
     elif b.kind == PLANE:
-        around = placed_bound(pose_in(b.pose, a.pose), Bound(ZERO, a.geometry.half), a.geometry.radius + leeway)
+        around = placed_bound(
+            pose_in(b.pose, a.pose), Bound(ZERO, a.geometry.half), a.geometry.radius + leeway
+        )
         # A plane that turns moves ever faster further out.
         if around.center.z <= around.half.z or len(b.link.dofs):
             list_pair(sweep.pool, a, b, 0)

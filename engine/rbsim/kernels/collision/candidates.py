@@ -22,7 +22,12 @@ URGENT = 0.1
 @kernel
 def swap(one: Candidate, other: Candidate) -> None:
     one.point, one.gap, other.point, other.gap = other.point, other.gap, one.point, one.gap
-    one.normal, one.end_gap, other.normal, other.end_gap = other.normal, other.end_gap, one.normal, one.end_gap
+    one.normal, one.end_gap, other.normal, other.end_gap = (
+        other.normal,
+        other.end_gap,
+        one.normal,
+        one.end_gap,
+    )
     one.feature, one.apart, other.feature, other.apart = other.feature, other.apart, one.feature, one.apart
     one.other_feature, other.other_feature = other.other_feature, one.other_feature
 
@@ -77,7 +82,14 @@ def take_candidates(query: Query, frame: Pose, least_gap: float) -> None:
     query.count, query.gap, query.normal = query.candidate_count, least_gap, frame.rotation.z
     for place in range(query.count):
         spot, candidate = query.spots[place], query.candidates[place]
-        spot.point, spot.gap, spot.normal = frame * candidate.point, candidate.gap, frame.rotation * candidate.normal
-        spot.feature, spot.other_feature = frame.rotation * candidate.feature, frame.rotation * candidate.other_feature
+        spot.point, spot.gap, spot.normal = (
+            frame * candidate.point,
+            candidate.gap,
+            frame.rotation * candidate.normal,
+        )
+        spot.feature, spot.other_feature = (
+            frame.rotation * candidate.feature,
+            frame.rotation * candidate.other_feature,
+        )
         if not place:
             query.gap, query.normal, query.witness = min(real(spot.gap), least_gap), spot.normal, spot.point

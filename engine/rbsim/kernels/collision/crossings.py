@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from ..algebra.vectors import Mat3, Vec3, cross, dot, norm, transpose
+from ..algebra.vectors import Mat3, Vec3, cross, dot, norm
 from ..language import Scalar, formula, kernel, larger, real, smaller, where
 
 
 @formula
 def column(corners: Mat3, place: int) -> Vec3:
     """The corner at a place, which may run on to 5."""
-    return where((place < 0.5) | (abs(place - 3) < 0.5), corners.x, where((place < 1.5) | (abs(place - 4) < 0.5), corners.y, corners.z))
+    return where(
+        (place < 0.5) | (abs(place - 3) < 0.5),
+        corners.x,
+        where((place < 1.5) | (abs(place - 4) < 0.5), corners.y, corners.z),
+    )
 
 
 @formula
@@ -34,7 +38,8 @@ def crossing_depth(mine: Mat3, normal: Vec3, theirs: Mat3, other_normal: Vec3, l
             break
         place, other_place = pair // 3, pair % 3
         axis = cross(
-            column(mine, place + 1) - column(mine, place), column(theirs, other_place + 1) - column(theirs, other_place)
+            column(mine, place + 1) - column(mine, place),
+            column(theirs, other_place + 1) - column(theirs, other_place),
         )
         low, high = extremes(mine, mine.x, axis)
         other_low, other_high = extremes(theirs, mine.x, axis)

@@ -7,7 +7,7 @@ from ..algebra.vectors import ZERO, Mat3, Vec3, cross, dot, norm
 from ..language import formula, kernel, real
 from .colliders import Geometry
 from .gjk import nearest_on_triangle
-from .meshes import Bound, corners_of, next_leaf, node_bound, bounds_meet, normal_of, triangles_of
+from .meshes import Bound, bounds_meet, corners_of, next_leaf, node_bound, normal_of, triangles_of
 from .query import Exit
 
 # Along no axis or diagonal, since a ray through an edge would count twice.

@@ -100,7 +100,10 @@ def slopes_of(side: Side, place: int) -> tuple[Vec3, Vec3, Vec3]:
 def edge_facings(scan: Scan, side: Side, place: int, direction: Vec3) -> tuple[bool, bool]:
     """Whether an edge is about the farthest part of its faces in a direction, and in the opposite one."""
     along, own, other = slopes_of(side, place)
-    low, high = smaller(dot(own, direction), dot(other, direction)), larger(dot(own, direction), dot(other, direction))
+    low, high = (
+        smaller(dot(own, direction), dot(other, direction)),
+        larger(dot(own, direction), dot(other, direction)),
+    )
     outward = 0.0
     if side.mesh.is_solid:
         is_rim = side.mesh.wings[3 * side.index + place] < 0
@@ -145,20 +148,29 @@ def corner_slips_past(
         beside = cross(along, wing) if dot(own, wing) < 1 - 1e-9 else own
         beside = -beside if dot(beside, own) > 0 else beside
         height = dot(beside, column(side.corners, place) - column(other.corners, edge))
-        if dot(wing, normal) < 1e-9 and dot(own, wing) > -SAME and height + smaller(dot(beside, travel), 0.0) > least:
+        if (
+            dot(wing, normal) < 1e-9
+            and dot(own, wing) > -SAME
+            and height + smaller(dot(beside, travel), 0.0) > least
+        ):
             if corner_faces(scan, side, place, -beside):
                 return True
     return False
 
 
 @kernel
-def edge_slips_past(side: Side, place: int, other: Side, other_place: int, normal: Vec3, travel: Vec3, least: float) -> bool:
+def edge_slips_past(
+    side: Side, place: int, other: Side, other_place: int, normal: Vec3, travel: Vec3, least: float
+) -> bool:
     """Whether an edge stays clear of another by keeping above one of that one's faces."""
     along, own, wing = slopes_of(other, other_place)
     origin = column(other.corners, other_place)
     tail, head = column(side.corners, place) - origin, column(side.corners, place + 1) - origin
     # A rim has one face, and the way out of it.
-    for beside, rest in ((cross(along, own), wing), (cross(along, wing) if dot(own, wing) < 1 - 1e-9 else own, own)):
+    for beside, rest in (
+        (cross(along, own), wing),
+        (cross(along, wing) if dot(own, wing) < 1 - 1e-9 else own, own),
+    ):
         beside = -beside if dot(beside, tail + head) < 0 else beside
         height = smaller(dot(beside, tail), dot(beside, head)) + smaller(dot(beside, travel), 0.0)
         if dot(beside, rest) < 1e-9 and dot(beside, normal) < SAME and height > least:
@@ -181,13 +193,17 @@ def try_corner(query: Query, side: Side, place: int, other: Side) -> None:
     if not _is_near(passage, height):
         return
     may_be_under = not other.mesh.is_solid and corner_faces(scan, side, place, up)
-    over = choose_side(query, up * side.sign, real(height), corner_faces(scan, side, place, -up), may_be_under)
+    over = choose_side(
+        query, up * side.sign, real(height), corner_faces(scan, side, place, -up), may_be_under
+    )
     up, gap = up * over, height * over - scan.skin
     change = real(dot(up, travel))
     if not (over and gives_spot(query, passage, real(gap), change)):
         return
     lowest = real(gap) + min(change, 0.0)
-    if lowest < -query.slop and corner_slips_past(scan, side, place, other, up, travel, max(lowest, -GRAZING * query.slop)):
+    if lowest < -query.slop and corner_slips_past(
+        scan, side, place, other, up, travel, max(lowest, -GRAZING * query.slop)
+    ):
         return
     if side.sign > 0:
         add_candidate(query, point, gap, up, ZERO, up, real(gap) + change)
@@ -199,12 +215,26 @@ def try_corner(query: Query, side: Side, place: int, other: Side) -> None:
 def try_edges(query: Query, place: int, other_place: int) -> None:
     scan, mine, theirs = query.scan, query.scan.mine, query.scan.theirs
     tail, other_tail = column(mine.corners, place), column(theirs.corners, other_place)
-    edge, other_edge = column(mine.corners, place + 1) - tail, column(theirs.corners, other_place + 1) - other_tail
+    edge, other_edge = (
+        column(mine.corners, place + 1) - tail,
+        column(theirs.corners, other_place + 1) - other_tail,
+    )
     across = cross(edge, other_edge)
     # Most edges fail here, at little cost.
-    inside, other_inside = column(mine.corners, place + 2) - tail, column(theirs.corners, other_place + 2) - other_tail
-    rise, other_rise, most = dot(inside, across), dot(other_inside, across), scan.lean**2 * dot(across, across)
-    if rise * other_rise > 0 and rise * rise > most * dot(inside, inside) and other_rise * other_rise > most * dot(other_inside, other_inside):
+    inside, other_inside = (
+        column(mine.corners, place + 2) - tail,
+        column(theirs.corners, other_place + 2) - other_tail,
+    )
+    rise, other_rise, most = (
+        dot(inside, across),
+        dot(other_inside, across),
+        scan.lean**2 * dot(across, across),
+    )
+    if (
+        rise * other_rise > 0
+        and rise * rise > most * dot(inside, inside)
+        and other_rise * other_rise > most * dot(other_inside, other_inside)
+    ):
         return
     length, other_length = norm(edge), norm(other_edge)
     sine = norm(across) / (length * other_length)
@@ -222,10 +252,15 @@ def try_edges(query: Query, place: int, other_place: int) -> None:
     slide, other_slide = dot(travel, to_mine), dot(travel, to_theirs)
     leeway = _leeway(slop, scan.bend, height, dot(normal, travel))
     passage = _bounded(_bounded(Passage(length, 0.0, 1.0), at + leeway, slide), length - at + leeway, -slide)
-    passage = _bounded(_bounded(passage, other_at + leeway, other_slide), other_length - other_at + leeway, -other_slide)
+    passage = _bounded(
+        _bounded(passage, other_at + leeway, other_slide), other_length - other_at + leeway, -other_slide
+    )
     if not _is_near(passage, height):
         return
-    (mine_up, mine_down), (theirs_up, theirs_down) = edge_facings(scan, mine, place, normal), edge_facings(scan, theirs, other_place, normal)
+    (mine_up, mine_down), (theirs_up, theirs_down) = (
+        edge_facings(scan, mine, place, normal),
+        edge_facings(scan, theirs, other_place, normal),
+    )
     over = choose_side(query, normal, real(height), mine_down and theirs_up, mine_up and theirs_down)
     normal, gap = normal * over, height * over - scan.skin
     change = real(dot(normal, travel))
@@ -238,7 +273,7 @@ def try_edges(query: Query, place: int, other_place: int) -> None:
         or edge_slips_past(theirs, other_place, mine, place, -normal, -travel, least)
     ):
         return
-    feature, other_feature = edge * ((sine >= PARALLEL) / length), other_edge / other_length
+    feature, other_feature = where(sine >= PARALLEL, edge / length, ZERO), other_edge / other_length
     if abs(slide) > length or abs(other_slide) > other_length:
         # Edges that are passed within the span say nothing of how the contact goes on.
         feature, other_feature = ZERO, normal

@@ -51,7 +51,11 @@ def begin_scan(query: Query) -> None:
     spacing = min(a.geometry.spacing, b.geometry.spacing)
     scan.margin = min(query.range, max(2 * DEEPEST * query.slop, 0.25 * spacing))
     other_turn = inverse * b.link.velocity.angular * query.span
-    bend = norm(cross(other_turn, scan.shift)) + norm(cross(scan.turn, scan.shift)) + dot(scan.turn, scan.turn) * a.geometry.reach
+    bend = (
+        norm(cross(other_turn, scan.shift))
+        + norm(cross(scan.turn, scan.shift))
+        + dot(scan.turn, scan.turn) * a.geometry.reach
+    )
     scan.bend = min(0.5 * real(bend), MOST_BEND * spacing)
     scan.skin = 0.0 if a.geometry.is_solid or b.geometry.is_solid else SKIN * query.slop
     scan.lean = min(LEAN + real(norm(scan.turn)), MOST_LEAN)
@@ -78,7 +82,10 @@ def try_triangles(query: Query) -> None:
     scan, mine, theirs = query.scan, query.scan.mine, query.scan.theirs
     depth = crossing_depth(mine.corners, mine.normal, theirs.corners, theirs.normal, 0.01 * query.slop)
     if depth > max(scan.tangle, TANGLED * query.slop):
-        scan.tangle, scan.tangle_point = depth, crossing_point(mine.corners, mine.normal, theirs.corners, theirs.normal)
+        scan.tangle, scan.tangle_point = (
+            depth,
+            crossing_point(mine.corners, mine.normal, theirs.corners, theirs.normal),
+        )
     # A crossing vouches for the features of just these two triangles, whichever others they belong to.
     scan.is_crossed = depth > 0 and scan.skin > 0
     shift = SHARED if scan.is_crossed else 0
@@ -110,7 +117,9 @@ def scan_triangle(query: Query, triangle: int) -> None:
             if sweep_meets(bound, travel, bound_of(corners, 0.0)):
                 theirs.index, theirs.corners, theirs.normal = index, corners, normal_of(corners)
                 theirs.roles = theirs.mesh.roles[index]
-                if not (stays_clear(mine, theirs, travel, margin) or stays_clear(theirs, mine, travel, margin)):
+                if not (
+                    stays_clear(mine, theirs, travel, margin) or stays_clear(theirs, mine, travel, margin)
+                ):
                     try_triangles(query)
         leaf, query.work = next_leaf(theirs.mesh, leaf, bound, travel), query.work + 10
 
@@ -134,7 +143,10 @@ def collide_meshes(query: Query) -> None:
     scan, mesh, chunk = query.scan, query.a.geometry, -query.triangle_index
     node = chunk
     while node:
-        bound, query.work = widened(scan, placed_bound(scan.mine.pose, node_bound(mesh, node), 0.0)), query.work + 15
+        bound, query.work = (
+            widened(scan, placed_bound(scan.mine.pose, node_bound(mesh, node), 0.0)),
+            query.work + 15,
+        )
         first, stop = triangles_of(mesh, node)
         if first < stop and next_leaf(query.b.geometry, 0, bound, travel_at(scan, bound.center)):
             if not is_leaf(mesh, node):

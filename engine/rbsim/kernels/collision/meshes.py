@@ -19,8 +19,8 @@ LEAF_TRIANGLES = 4
 LEVEL = 1e-5
 # The sine by which a corner or an edge may lean away and still count, since it may be the next to touch.
 LEAN = 0.15
-# A triangle's roles are bits: these, shifted by the place of a corner or of the edge that follows it. The first two
-# mark what can touch another mesh first, in just one of the triangles that share it. SHARED shifts them to those of all.
+# A triangle's roles are bits: these, shifted by the place of a corner or of the edge that follows it. They mark what
+# can touch another mesh first, in just one of the triangles that share it. Shifted by SHARED, they mark it in all.
 CORNER, EDGE, SHARED = 1, 8, 6
 
 
@@ -51,7 +51,9 @@ def bounds_meet(one: Bound, other: Bound) -> bool:
 def sweep_meets(moving: Bound, travel: Vec3, other: Bound) -> bool:
     """Whether a box meets another anywhere along its way."""
     apart, half, way = moving.center + travel * 0.5 - other.center, moving.half + other.half, sizes(travel)
-    across = Vec3(half.y * way.z + half.z * way.y, half.z * way.x + half.x * way.z, half.x * way.y + half.y * way.x)
+    across = Vec3(
+        half.y * way.z + half.z * way.y, half.z * way.x + half.x * way.z, half.x * way.y + half.y * way.x
+    )
     return _is_within(apart, half + way * 0.5) & _is_within(cross(apart, travel), across)
 
 
@@ -168,6 +170,10 @@ def is_inner_edge(query: Query, feature: Vec3) -> bool:
         return False
     for neighbour in listed(mesh.neighbours, top):
         edge = corner(mesh, neighbour) - corner(mesh, top)
+        if partner >= 0:
+            # What counts beyond an edge is the slope across it, however slender the triangle.
+            along = corner(mesh, partner) - corner(mesh, top)
+            edge -= along * (dot(edge, along) / dot(along, along))
         if rise(mesh, top, neighbour, up) > 0 and not _lies_along(edge, up, feature):
             if partner < 0:
                 return True

@@ -12,7 +12,6 @@ from .primitives import separate_ball, separate_boxes, separate_round_shapes
 from .query import GRAZING, Query, answer, gap_along
 
 
-
 @kernel
 def square_up(query: Query) -> None:
     """Take a face's normal if it is as good as the one found, whose last digits wander."""
@@ -73,7 +72,7 @@ def measure(query: Query) -> bool:
             return False
         if a.kind == BOX and b.kind == BOX:
             call(query.clip, query)
-            if query.count and query.spots[0].gap < query.gap + query.slop + max(real(query.gap), 0.0):
+            if query.count and query.spots[0].gap < query.gap + query.slop:
                 query.gap, query.witness = query.spots[0].gap, query.spots[0].point
                 return True
         call(query.separate, query)
@@ -148,7 +147,9 @@ def collide_convex(query: Query) -> None:
         look_at_triangle(query, query.last_normal)
         call(query.clip, query)
     elif query.b.kind == TRIANGLES and is_inner_edge(query, facing):
-        if is_face(facing, query.normal) and (query.gap > 0 or query.a.geometry.reach > query.b.geometry.reach):
+        if is_face(facing, query.normal) and (
+            query.gap > 0 or query.a.geometry.reach > query.b.geometry.reach
+        ):
             # That face meets what lies beyond first.
             return
         # The surface goes on past this edge, so only the face can push. If a lies across its plane, another does.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..algebra.rotations import Pose
-from ..algebra.vectors import ZERO, Mat3, Vec3, dot, norm, transpose
+from ..algebra.vectors import ZERO, Mat3, Vec3, dot, transpose
 from ..language import Scalar, call, kernel, real, routine
 from .candidates import add_candidate, take_candidates
 from .colliders import BOX, CYLINDER, PLANE, TRIANGLES, Collider, corner, extent, support, velocity_at
@@ -37,7 +37,11 @@ def gather(query: Query, point: Vec3, gap: Scalar, normal: Vec3, feature: Vec3, 
 @kernel
 def gather_on_plane(query: Query) -> None:
     mesh, pose, normal = query.a.geometry, query.a.pose, query.b.pose.rotation.z
-    up, height, node = transpose(pose.rotation) * normal, dot(normal, pose.position - query.b.pose.position), 1
+    up, height, node = (
+        transpose(pose.rotation) * normal,
+        dot(normal, pose.position - query.b.pose.position),
+        1,
+    )
     while node:
         bound, query.work = node_bound(mesh, node), query.work + 1
         if height + dot(up, bound.center) - extent(_WORLD.rotation, bound.half, up) <= query.range:
@@ -62,18 +66,19 @@ def is_sunk(query: Query) -> bool:
     if way_out.distance <= 0:
         return False
     normal = b.pose.rotation * way_out.direction
-    point = support(a, query.triangle, -normal) - normal * a.geometry.radius
-    gather(query, point, dot(normal, point - a.pose.position) - way_out.distance, normal, ZERO, normal)
+    depth = dot(normal, a.pose.position - support(a, query.triangle, -normal)) + a.geometry.radius
+    # Under its centre, so that it does not tip over on the way.
+    gather(query, a.pose.position - normal * depth, -depth - way_out.distance, normal, ZERO, normal)
     return True
 
 
 @kernel
 def lies_between_corners(a: Collider, bound: Bound, reach: float) -> bool:
     """Whether a box in a convex shape's frame is out of reach of all its corners and rims, and not deep in it."""
-    geometry, place, half = a.geometry, sizes(bound.center), a.geometry.half
-    far = place + bound.half + Vec3(reach, reach, reach)
+    half = a.geometry.half
+    far = sizes(bound.center) + bound.half + Vec3(reach, reach, reach)
     if a.kind == BOX:
-        ends = (far.x >= half.x) + (far.y >= half.y) + (far.z >= half.z)
+        ends = int(far.x >= half.x) + int(far.y >= half.y) + int(far.z >= half.z)
         return 0 < ends < 3
     if a.kind == CYLINDER:
         return (far.z >= half.z) != (far.x * far.x + far.y * far.y >= half.x * half.x)
@@ -86,7 +91,10 @@ def gather_on_patch(query: Query, node: int) -> float:
     a, b, least = query.a, query.b, query.range
     core, rounding = Bound(ZERO, a.geometry.half), a.geometry.radius + query.range
     around, back = placed_bound(pose_in(b.pose, a.pose), core, rounding), pose_in(a.pose, b.pose)
-    reached, (first, stop) = Bound(ZERO, core.half + Vec3(rounding, rounding, rounding)), triangles_of(b.geometry, node)
+    reached, (first, stop) = (
+        Bound(ZERO, core.half + Vec3(rounding, rounding, rounding)),
+        triangles_of(b.geometry, node),
+    )
     query.work += 2 * (stop - first)
     for triangle in range(first, stop):
         corners = corners_of(b.geometry, triangle)

@@ -12,6 +12,7 @@ from ..language import kernel, real, routine
 from .colliders import corner
 from .crossings import crossing_depth
 from .insides import encloses
+from .mesh_pairs import TANGLED
 from .meshes import (
     bound_of,
     bounds_meet,
@@ -25,7 +26,6 @@ from .meshes import (
     placed_corners,
     triangles_of,
 )
-from .mesh_pairs import TANGLED
 from .query import GRAZING, Query
 
 # The ratio of one distance to the last, and how often the final one is halved.
@@ -44,9 +44,10 @@ def triangle_crosses(query: Query, pose: Pose, triangle: int) -> bool:
         first, stop = triangles_of(mesh, leaf)
         for index in range(first, stop):
             theirs = corners_of(mesh, index)
-            if bounds_meet(bound, bound_of(theirs, 0.0)):
-                if crossing_depth(mine, normal, theirs, normal_of(theirs), GRAZING * query.slop) > 0:
-                    return True
+            if bounds_meet(bound, bound_of(theirs, 0.0)) and crossing_depth(
+                mine, normal, theirs, normal_of(theirs), GRAZING * query.slop
+            ):
+                return True
         leaf, query.work = next_leaf(mesh, leaf, bound, ZERO), query.work + 15
     return False
 
@@ -88,7 +89,12 @@ def clear_direction(query: Query, distance: float, last_work: int) -> Vec3:
         # Those of each mesh's own axes, since a tight fit leaves no other way.
         way = direction_of(number % DIRECTIONS)
         way = query.exit.pose.rotation * way if number >= DIRECTIONS else way
-        if query.work < last_work and dot(way, way) > 0 and dot(way, first) >= 0 and is_clear(query, way * distance):
+        if (
+            query.work < last_work
+            and dot(way, way) > 0
+            and dot(way, first) >= 0
+            and is_clear(query, way * distance)
+        ):
             first, total = first if dot(first, first) > 0 else way, total + way
     if dot(first, first) > 0 and is_clear(query, total * (distance / norm(total))):
         return total / norm(total)
@@ -104,7 +110,10 @@ def untangle(query: Query) -> None:
         way = clear_direction(query, far, last_work)
     if dot(way, way) <= 0:
         apart = way_out.pose.position
-        way_out.direction, way_out.distance = apart / norm(apart) if norm(apart) > 0 else direction_of(22), far / GROWTH
+        way_out.direction, way_out.distance = (
+            apart / norm(apart) if norm(apart) > 0 else direction_of(22),
+            far / GROWTH,
+        )
         return
     for _ in range(HALVINGS):
         middle = 0.5 * (near + far)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.surfaces import Surface
 from ...geometry.hulls import Hull
+from ...geometry.surfaces import Surface
 from ...geometry.winding import Indices
 from ...kernels.collision import colliders as records
 from ...kernels.language import Memory, Routine, fill
@@ -53,7 +53,9 @@ class Geometries:
         key = (Surface.of(shape), collision) if isinstance(shape, Mesh) else core_of(shape)
         if key not in self._made:
             self._made[key] = (
-                self._of_mesh(shape, collision, mesh_routines) if isinstance(shape, Mesh) else [self._core(*core_of(shape))]
+                self._of_mesh(shape, collision, mesh_routines)
+                if isinstance(shape, Mesh)
+                else [self._core(*core_of(shape))]
             )
         return self._made[key]
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-
 from typing import Any
 
 import numpy as np
@@ -22,14 +21,16 @@ _LEEWAY = 0.05
 
 
 def holders_among(
-    shapes: Mapping[Node, Sequence[Shape]], tree: Tree, may_hold: Callable[[Node, Node], bool]
+    meshes: Sequence[tuple[Node, Mesh, Surface]],
+    shapes: Mapping[Node, Sequence[Shape]],
+    tree: Tree,
+    may_hold: Callable[[Node, Node], bool],
 ) -> set[tuple[Node, int]]:
     """Each such mesh, as its body and its own id."""
     meshes = [
-        (node, shape)
-        for node, own in shapes.items()
-        for shape in own
-        if isinstance(shape, Mesh) and shape.collision != "hull" and Surface.of(shape).is_closed
+        (node, mesh, surface)
+        for node, mesh, surface in meshes
+        if mesh.collision != "hull" and surface.is_closed
     ]
     if not meshes:
         return set()
@@ -40,8 +41,8 @@ def holders_among(
     lows = np.array([points.min(axis=0) for points in outlines]).reshape(-1, 3)
     highs = np.array([points.max(axis=0) for points in outlines]).reshape(-1, 3)
     found = set()
-    for node, mesh in meshes:
-        frame, surface = poses[node].then(Frame.of(mesh.orientation, mesh.position)), Surface.of(mesh)
+    for node, mesh, surface in meshes:
+        frame = poses[node].then(Frame.of(mesh.orientation, mesh.position))
         low, high = surface.extremes.min(axis=0), surface.extremes.max(axis=0)
         middle, half = frame.point((low + high) / 2), np.abs(frame.rotation) @ (high - low) / 2
         for at in np.flatnonzero(((lows > middle - half) & (highs < middle + half)).all(axis=1)):
@@ -72,7 +73,11 @@ def _poses_at_start(tree: Tree) -> dict[Node | None, Frame]:
     """Where the bodies are at time zero. An animation may have them elsewhere than in their start pose."""
     poses: dict[Node | None, Frame] = {None: Frame.of()}
     for node in tree.nodes.values():
-        joint, q, local = node.joint, tree.start_q[node.q], Frame.of(node.body.orientation, node.body.position)
+        joint, q, local = (
+            node.joint,
+            tree.start_q[node.q],
+            Frame.of(node.body.orientation, node.body.position),
+        )
         if isinstance(joint, Free):
             local = Frame.of(q[3:], q[:3])
         elif not isinstance(joint, Fixed):
@@ -83,7 +88,9 @@ def _poses_at_start(tree: Tree) -> dict[Node | None, Frame]:
 
 def _moved_by(joint: Any, q: Array) -> Frame:
     if isinstance(joint, Planar):
-        return Frame.of(turn_about(joint.axis, q[2]), Frame.of(turn_z_onto(joint.axis)).point((q[0], q[1], 0)))
+        return Frame.of(
+            turn_about(joint.axis, q[2]), Frame.of(turn_z_onto(joint.axis)).point((q[0], q[1], 0))
+        )
     if isinstance(joint, Spherical):
         turn, slide = Frame.of(q), 0.0
     elif isinstance(joint, Prismatic):

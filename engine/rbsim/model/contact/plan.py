@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...geometry.surfaces import Surface
 from ...geometry.frames import Frame
+from ...geometry.surfaces import Surface
 from ...kernels.language import Routine
 from ...spec.checks import Array
 from ...spec.description import Description
@@ -84,12 +84,18 @@ class ContactPlan:
         )
 
     @cached_property
+    def _meshes(self) -> list[tuple[Node, Mesh, Surface]]:
+        """Holding the surfaces keeps what has been worked out about them."""
+        own = ((node, shape) for node, shapes in self.shapes.items() for shape in shapes)
+        return [(node, shape, Surface.of(shape)) for node, shape in own if isinstance(shape, Mesh)]
+
+    @cached_property
     def _holders(self) -> set[tuple[Node, int]]:
         def may_hold(node: Node, other: Node) -> bool:
             shares_a_group = set(node.body.collision_groups) & set(other.body.collision_groups)
             return bool(shares_a_group) and self.can_meet(node, other) and not are_one_mechanism(node, other)
 
-        return holders_among(self.shapes, self._tree, may_hold)
+        return holders_among(self._meshes, self.shapes, self._tree, may_hold)
 
     def collision_of(self, node: Node, shape: Shape) -> str:
         """A mesh's `collision` with "auto" decided, or "hollow" for one that holds something."""
@@ -106,9 +112,8 @@ class ContactPlan:
         """The routines that its meshes need."""
         owners = {
             node
-            for node, shapes in self.shapes.items()
-            for shape in shapes
-            if isinstance(shape, Mesh) and Surface.of(shape).hulls_for(self.collision_of(node, shape)) is None
+            for node, mesh, surface in self._meshes
+            if surface.hulls_for(self.collision_of(node, mesh)) is None
         }
         pushed = [node for node in owners if self.yields_from[node] < math.inf]
         if any(self.can_meet(node, other) for node in pushed for other in owners):

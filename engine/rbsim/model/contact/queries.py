@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from ...geometry.hulls import MOST_CORNERS
 from ...kernels.algebra.vectors import Vec3
+from ...kernels.collision.candidates import MOST_CANDIDATES
 from ...kernels.collision.epa import MOST_FACETS, MOST_VERTICES, expand
 from ...kernels.collision.gjk import separate
 from ...kernels.collision.manifold import MOST_FACE_CORNERS, clip
-from ...kernels.collision.query import Candidate, Exit, Facet, Query, Scan, Side, Spot, Vertex
-from ...kernels.collision.candidates import MOST_CANDIDATES
 from ...kernels.collision.mesh_pairs import collide_meshes
 from ...kernels.collision.narrow import collide_convex
 from ...kernels.collision.patches import collide_mesh
+from ...kernels.collision.query import Candidate, Exit, Facet, Query, Scan, Side, Spot, Vertex
 from ...kernels.collision.tangles import untangle
 from ...kernels.language import Memory, Routine
 

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from contact_scenes import cube_overlap, fastest, grid_mesh, on_floor, pile
+from contact_scenes import cube_overlap, fastest, on_floor, pile
 from scenes import G
 
 import rbsim
@@ -156,7 +156,10 @@ def test_chunks_and_sampling_change_no_bit():
 
 def test_thousands_of_contacts_on_one_body_are_all_kept():
     spec = rbsim.Spec()
-    tiles = [rbsim.Box((0.02, 0.02, 0.1), position=(x / 50 - 0.5, y / 50 - 0.5, -0.05)) for x, y in np.ndindex(50, 50)]
+    tiles = [
+        rbsim.Box((0.02, 0.02, 0.1), position=(x / 50 - 0.5, y / 50 - 0.5, -0.05))
+        for x, y in np.ndindex(50, 50)
+    ]
     spec.add_body("floor", joint=rbsim.Fixed(), shapes=tiles)
     spec.add_body("slab", position=(0, 0, 0.06), shapes=[rbsim.Box((1, 1, 0.1))], mass=10)
     simulation = rbsim.Simulation(spec.compile(), 0.3, fps=10)

@@ -164,8 +164,11 @@ def test_other_shapes_stack_as_well_as_boxes(shape):
     assert np.abs(path - path[0]).max() < 1e-4
 
 
-@pytest.mark.parametrize(("collision", "rests_in_the_corner"), [("auto", True), ("hull", False)])
-def test_moving_concave_mesh_collides_by_its_parts(collision, rests_in_the_corner):
+@pytest.mark.parametrize(
+    ("collision", "rests_in_the_corner"),
+    [("auto", True), ("parts", True), ("triangles", True), ("hull", False)],
+)
+def test_moving_concave_mesh_collides_as_drawn_unless_its_hull_is_chosen(collision, rests_in_the_corner):
     spec = on_floor()
     spec.add_body("bench", position=(0, 0, 0.03), shapes=[l_shape(collision=collision)])
     spec.add_body("ball", position=(0.6, 0, 1.1), shapes=[rbsim.Sphere(0.1)], rolling_friction=0.01)
@@ -176,7 +179,7 @@ def test_moving_concave_mesh_collides_by_its_parts(collision, rests_in_the_corne
     assert (np.linalg.norm(place - (0.6, 0, 0.4)) < 0.06) == rests_in_the_corner
 
 
-def test_mesh_of_convex_pieces_needs_no_cutting():
+def test_mesh_of_convex_pieces_keeps_the_room_between_them():
     legs = cube_mesh((0.1, 1, 0.5))
     corners = np.r_[legs.vertices - (0.5, 0, 0), legs.vertices + np.array([0.5, 0, 0])]
     spec = on_floor()
@@ -187,13 +190,6 @@ def test_mesh_of_convex_pieces_needs_no_cutting():
     )
     spec.add_body("ball", position=(0, 0, 1), shapes=[rbsim.Sphere(0.1)])
     assert rbsim.simulate(spec.compile(), 1).position("ball")[-1] == pytest.approx((0, 0, 0.1), abs=1e-5)
-
-
-def test_only_what_cannot_be_pushed_collides_by_its_triangles():
-    spec = on_floor()
-    spec.add_body("cup", shapes=[cube_mesh(1, collision="triangles")])
-    with pytest.raises(rbsim.ModelError, match=r"'cup'.*'parts' or 'hull'"):
-        spec.compile()
 
 
 def test_coin_wobbles_at_the_rate_of_eulers_disc():
