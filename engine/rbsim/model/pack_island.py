@@ -104,6 +104,7 @@ class PackedIsland(PackedSystem):
             tolerance=setup.settings.tolerance or DEFAULT_TOLERANCE,
             largest_step=setup.settings.step,
             proposal=_FIRST_STEP,
+            part_count=len(island.parts),
             q0=self.memory.numbers(Scalar, q),
         )
         recording = self.memory.record(Recording, system=self.system, output=setup.output)

@@ -16,7 +16,7 @@ from ..algebra.spatial import Wrench, acceleration_at, motion_at, wrench_from
 from ..algebra.vectors import ZERO, Vec3, cross, dot, norm
 from ..dynamics.kinematics import quaternion_at
 from ..dynamics.system import Body
-from ..language import Record, Scalar, Table, kernel
+from ..language import Record, Scalar, kernel
 from .ball_limits import swing_of, twist_of
 
 POINT, ANGLE, DISTANCE, JOINTS, CONE, TWIST = range(6)
@@ -55,9 +55,6 @@ class Row(Record):
     residual: Scalar  # what the solver is to cancel
     multiplier: Scalar
     last_force: Scalar  # the next solve for forces starts from it
-    vector: Table[Scalar]  # its Jacobian, in the solver's coordinates
-    parts: Table[Scalar]  # of that vector along each of the chosen rows before it
-    size: Scalar  # of what is left of that vector
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Between steps: close the loops, stop joints at their limits, and decide which joints stick.
 
-Within a step the set of rows is fixed, so the motion is smooth. `find_switch` ends the step at the moment when a
+Within a step the set of rows is fixed, so the motion is smooth. `switches` ends the step at the moment when a
 joint reaches a limit or stops sliding. Letting go needs no such search: a row's force just reaches its bound.
 """
 
@@ -11,31 +11,43 @@ import math
 from ..algebra.rotations import exp
 from ..algebra.vectors import Vec3, dot
 from ..dynamics.kinematics import quaternion_at, vector_at
-from ..integrators.stepper import Stepper, displace, revisit
+from ..integrators.stepper import Stepper, displace, revisit, try_revisit
 from ..integrators.steps import interpolated
-from ..language import Record, Routine, Scalar, Table, call, kernel, real, routine, slope_size
+from ..language import Record, Routine, Scalar, call, kernel, real, routine, slope_size
+from .fronts import OPERATIONS_PER_UNIT
 from .rows import JOINTS, Row, ball_limit, measure
 from .solver import Constraints
 
 TOUCHING, RESTING = 1e-9, 1e-10
-# A switch is found this far past its place, so that the next is always some time away.
-OVERSHOOT = 1e-12
 # Of a row's unit: the error that is left alone, the one from which a single correction is enough, and the
 # largest that a redundant row may keep.
 CLOSED, NEARLY_CLOSED, OPEN = 1e-14, 1e-8, 1e-4
 LARGEST_CORRECTION, MOST_CORRECTIONS = 0.3, 100
-LOOKS_PER_STEP = 8
+
+LOOK, CHOOSE, MOVE, BRAKE, CATCH, SORT, LET_GO = range(7)
 
 
 class Settling(Record):
     constraints: Constraints
     choose: Routine
 
+    phase: int
+    corrections: int
+    error: float  # before the last of them
+    delay: Scalar
+
 
 @kernel
-def correct_positions(constraints: Constraints) -> float:
-    """One Newton step, if needed. Returns the error before it."""
-    stepper, error = constraints.stepper, 0.0
+def measure_anew(constraints: Constraints) -> None:
+    constraints.only_measures = True
+    revisit(constraints.stepper)
+    constraints.only_measures = False
+
+
+@kernel
+def pose_positions(constraints: Constraints) -> float:
+    """Set the rows up for one Newton step, and return the error before it."""
+    error = 0.0
     for row in constraints.equalities:
         row.residual = row.error
         error = max(error, abs(real(row.error)) / row.unit * row.active)
@@ -43,62 +55,69 @@ def correct_positions(constraints: Constraints) -> float:
         row.active = row.friction <= 0 and row.error < TOUCHING and not row.body.link.dofs[0].driven
         row.residual, row.multiplier, row.least, row.most = row.error, 0.0, 0.0, math.inf
         error = max(error, -real(row.error) * row.active)
-    if error > CLOSED:
-        call(constraints.solve, constraints)
-        largest = LARGEST_CORRECTION
-        for index in range(len(constraints.change)):
-            largest = max(largest, abs(real(constraints.change[index])) / constraints.dof_units[index])
-        for index in range(len(constraints.change)):
-            constraints.change[index] *= LARGEST_CORRECTION / largest
-        displace(stepper.system, stepper.q0, constraints.change, stepper.q0)
-        revisit(stepper)
     return error
 
 
 @kernel
-def rate_from(row: Row, speeds: Table[Scalar], first: int) -> float:
-    """The rate of a bounded row, for the speeds that stand from `first` on."""
-    at = first + row.body.link.dofs[0].index
-    return real(row.factor * speeds[at] if row.kind == JOINTS else dot(row.gradient, vector_at(speeds, at)))
+def correct_positions(constraints: Constraints) -> None:
+    stepper, change, largest = constraints.stepper, constraints.solver.change, LARGEST_CORRECTION
+    for index in range(len(change)):
+        largest = max(largest, abs(real(change[index])) / constraints.choice.dof_units[index])
+    for index in range(len(change)):
+        change[index] *= LARGEST_CORRECTION / largest
+    displace(stepper.system, stepper.q0, change, stepper.q0)
+    measure_anew(constraints)
+
+
+@kernel
+def pose_speeds(constraints: Constraints) -> bool:
+    """Set the rows up for an impact without bounce, and say if one is needed. Dry friction, being finite, has no part."""
+    needed = constraints.choice.rank > 0
+    for row in constraints.solver.rows:
+        row.residual, row.multiplier = row.rate, 0.0
+    for row in constraints.bounded:
+        needed |= row.active and row.rate < 0
+    return needed
+
+
+@kernel
+def catch_joints(constraints: Constraints) -> bool:
+    """Joints can rock from stop to stop without end. After a hit, one that would not even leave its stop is caught."""
+    hit, pull = False, 0.0
+    for row in constraints.bounded:
+        hit |= row.active and row.rate < -RESTING
+        pull = max(pull, abs(real(row.acceleration)) * row.active)
+    if hit:
+        constraints.stepper.system.had_impact = True
+        for row in constraints.bounded:
+            if row.active and real(row.residual * row.residual) < 2 * pull * TOUCHING:
+                row.least = -math.inf
+        for row in constraints.solver.rows:
+            row.residual = row.rate
+    return hit
 
 
 @kernel
 def correct_speeds(constraints: Constraints) -> None:
-    """Make the speeds obey the rows, by an impact without bounce. Dry friction, being finite, takes no part in it."""
-    stepper, needed = constraints.stepper, constraints.rank > 0
-    nv, hit, pull = len(constraints.change), False, 0.0
-    for row in constraints.equalities:
-        row.residual = row.rate
-    for row in constraints.bounded:
-        row.residual, row.multiplier = row.rate, 0.0
-        if row.active and row.rate < 0:
-            needed, hit = True, hit or row.rate < -RESTING
-        pull = max(pull, abs(real(row.acceleration)) * row.active)
-    if needed:
-        call(constraints.solve, constraints)
-    if hit:
-        # Joints can rock from stop to stop without end. One that would not even leave its stop is caught there.
-        stepper.system.had_impact = True
-        for row in constraints.bounded:
-            leaving = real(row.rate) + rate_from(row, constraints.change, 0)
-            if row.active and leaving * leaving < 2 * pull * TOUCHING:
-                row.least = -math.inf
-        call(constraints.solve, constraints)
-    if needed:
-        for index in range(nv):
-            stepper.y0[nv + index] += constraints.change[index]
+    change = constraints.solver.change
+    for index in range(len(change)):
+        constraints.stepper.y0[len(change) + index] += change[index]
 
+
+@kernel
+def sort_joints(constraints: Constraints) -> None:
+    """Decide by their speeds which rest at a limit, which may stick and which slide."""
+    y0, nv = constraints.stepper.y0, len(constraints.solver.change)
     for row in constraints.bounded:
         dof = row.body.link.dofs[0]
-        speed = rate_from(row, stepper.y0, nv)
+        speed = real(y0[nv + dof.index] if row.friction > 0 else row.residual)
         row.active = abs(speed) < RESTING and not dof.driven and (row.active or row.friction > 0)
         if row.active and row.kind == JOINTS:
-            stepper.y0[nv + dof.index] = 0.0
+            y0[nv + dof.index] = 0.0
         row.least = -row.friction
         if row.friction > 0:
             row.most = row.friction
             row.sliding = 0.0 if row.active or dof.driven else math.copysign(1.0, speed)
-    revisit(stepper)
 
 
 @kernel
@@ -135,24 +154,8 @@ def slide_in_time(stepper: Stepper, delay: Scalar) -> None:
     revisit(stepper)
 
 
-@routine
-def settle_constraints(settling: Settling) -> None:
-    constraints = settling.constraints
-    delay = lateness(constraints) if constraints.switched else 0.0
-    constraints.switched = 0
-    if slope_size(delay) > 0:
-        slide_in_time(constraints.stepper, delay)
-    for _ in range(MOST_CORRECTIONS):
-        call(settling.choose, constraints)
-        if not correct_positions(constraints) > NEARLY_CLOSED:
-            break
-    correct_speeds(constraints)
-    for row in constraints.bounded:
-        let_go(row)
-    if slope_size(delay) > 0:
-        revisit(constraints.stepper)
-        slide_in_time(constraints.stepper, -delay)
-
+@kernel
+def measure_gaps(constraints: Constraints) -> None:
     constraints.gap = constraints.slip = 0.0
     for index in range(len(constraints.equalities)):
         row = constraints.equalities[index]
@@ -163,63 +166,57 @@ def settle_constraints(settling: Settling) -> None:
 
 
 @kernel
-def vector_within(stepper: Stepper, index: int, share: float) -> Vec3:
-    return Vec3(
-        interpolated(stepper, index, share),
-        interpolated(stepper, index + 1, share),
-        interpolated(stepper, index + 2, share),
-    )
-
-
-@kernel
-def ball_margin(stepper: Stepper, row: Row, share: float, of_rate: bool) -> float:
-    index, q0 = row.body.link.dofs[0].index, quaternion_at(stepper.q0, row.body.link.first_q)
-    spin = vector_within(stepper, len(stepper.system.dofs) + index, share)
-    error, gradient, _ = ball_limit(row, q0 * exp(vector_within(stepper, index, share)), spin)
-    if of_rate:
-        return -real(dot(gradient, spin))
-    return real(error) - min(real(ball_limit(row, q0, spin)[0]), 0.0) + OVERSHOOT
-
-
-@kernel
-def margin(constraints: Constraints, row: Row, share: float, of_rate: bool) -> float:
-    """What must stay above zero for a row not to switch, that share through the step; or a limit's rate."""
-    stepper, index = constraints.stepper, row.body.link.dofs[0].index
-    if row.kind != JOINTS:
-        return ball_margin(stepper, row, share, of_rate)
-    if row.friction > 0 or of_rate:
-        speed = real(interpolated(stepper, len(constraints.change) + index, share))
-        return -speed * real(row.factor) if of_rate else speed * row.sliding + OVERSHOOT
-    start = real(row.factor * stepper.q0[row.body.link.first_q] - row.length)
-    return max(start, 0.0) + real(row.factor * interpolated(stepper, index, share)) + OVERSHOOT
-
-
-@kernel
-def first_below_zero(constraints: Constraints, row: Row, early: float, late: float, of_rate: bool) -> float:
-    for _ in range(60):
-        middle = 0.5 * (early + late)
-        early, late = (early, middle) if margin(constraints, row, middle, of_rate) < 0 else (middle, late)
-    return late
+def next_phase(settling: Settling) -> int:
+    """Do the work of one phase, which follows its solve if it has one."""
+    constraints, stepper, phase = settling.constraints, settling.constraints.stepper, settling.phase
+    if phase == LOOK:
+        settling.delay = lateness(constraints) if constraints.switched else 0.0
+        constraints.switched = settling.corrections = 0
+        if slope_size(settling.delay) > 0:
+            slide_in_time(stepper, settling.delay)
+        return CHOOSE
+    if phase == CHOOSE:
+        call(settling.choose, constraints.choice)
+        front = constraints.choice.front
+        stepper.work, front.operations = stepper.work + front.operations // OPERATIONS_PER_UNIT, 0
+        settling.error = pose_positions(constraints)
+        if settling.error > CLOSED:
+            return MOVE
+    if phase == MOVE:
+        correct_positions(constraints)
+        settling.corrections += 1
+        if settling.error > NEARLY_CLOSED and settling.corrections < MOST_CORRECTIONS:
+            return CHOOSE
+    if phase <= MOVE:
+        return BRAKE if pose_speeds(constraints) else SORT
+    if phase == BRAKE and catch_joints(constraints):
+        return CATCH
+    if phase <= CATCH:
+        correct_speeds(constraints)
+        return SORT
+    if phase == SORT:
+        sort_joints(constraints)
+        return LET_GO
+    if not try_revisit(stepper):
+        return LET_GO
+    for row in constraints.bounded:
+        let_go(row)
+    if slope_size(settling.delay) > 0:
+        revisit(stepper)
+        slide_in_time(stepper, -settling.delay)
+    measure_gaps(constraints)
+    return LOOK
 
 
 @routine
-def find_switch(constraints: Constraints) -> None:
-    """Lower the stepper's `kept_share` to the first switch. Needs the step's dense output."""
-    stepper = constraints.stepper
-    for index in range(len(constraints.bounded)):
-        row = constraints.bounded[index]
-        if row.active or row.body.link.dofs[0].driven:
-            continue
-        span = stepper.kept_share / LOOKS_PER_STEP
-        for look in range(LOOKS_PER_STEP):
-            early, late = look * span, (look + 1) * span
-            lowest = late
-            if row.friction <= 0 and margin(constraints, row, late, True) < 0 < margin(
-                constraints, row, early, True
-            ):
-                # It turns back here, and might have grazed the limit.
-                lowest = first_below_zero(constraints, row, early, late, True)
-            if margin(constraints, row, lowest, False) < 0:
-                stepper.kept_share = first_below_zero(constraints, row, early, lowest, False)
-                constraints.switched = index + 1
-                break
+def settle_constraints(settling: Settling) -> None:
+    """Do a part of the work, and leave the stepper unfinished unless it was the last."""
+    constraints, stepper = settling.constraints, settling.constraints.stepper
+    phase = settling.phase = settling.phase if stepper.is_unfinished else LOOK
+    # From here on, it speaks of the evaluations that the phases make.
+    stepper.is_unfinished = phase == LET_GO and constraints.solver.is_solving
+    if MOVE <= phase <= CATCH:
+        call(constraints.solve, constraints.solver)
+    if phase == LET_GO or not constraints.solver.is_solving:
+        settling.phase = next_phase(settling)
+    stepper.is_unfinished = settling.phase != LOOK

@@ -28,8 +28,14 @@ class Stepper(Record):
     kept_share: float  # of the step, up to a switch within it
     proposal: float  # for the next step's size
     worst: int  # the entry of y that limited the step, or broke it
-    evaluations: int
     forced: bool  # the last step missed the tolerance
+    stage: int  # the next of a step that has paused, else zero
+    was_rejected: bool  # a try at this step
+
+    part_count: int  # of its island, for the work of an evaluation
+    work: int  # so far, in units of about one link's evaluation
+    deadline: int  # the work at which to pause; zero for never
+    is_unfinished: bool  # the last law or settler has paused, and goes on when it is called again
 
     q0: Table[Scalar]
     y0: Table[Scalar]
@@ -88,14 +94,33 @@ def evaluate(stepper: Stepper) -> None:
     for index in range(len(system.states)):
         slope[2 * nv + index] = system.states[index].rate
     slope[len(y) - 1] = system.power
-    stepper.evaluations += 1
+    stepper.work += 1 + len(system.links) + (len(system.bodies) - len(system.links) + stepper.part_count) // 4
+
+
+@kernel
+def is_due(stepper: Stepper) -> bool:
+    return 0 < stepper.deadline <= stepper.work
+
+
+@kernel
+def try_visit(stepper: Stepper, time: float, slope: int) -> bool:
+    """Evaluate the state `y`, writing its slope into that row. False if that has to be done again to finish it."""
+    stepper.system.time, stepper.slope = time, slope_row(stepper, slope)
+    call(stepper.evaluate, stepper)
+    return not stepper.is_unfinished
+
+
+@kernel
+def try_revisit(stepper: Stepper) -> bool:
+    copy(stepper.y0, stepper.y)
+    return try_visit(stepper, stepper.start, 0)
 
 
 @kernel
 def visit(stepper: Stepper, time: float, slope: int) -> None:
-    """Evaluate the state `y`, writing its slope into that row."""
-    stepper.system.time, stepper.slope = time, slope_row(stepper, slope)
-    call(stepper.evaluate, stepper)
+    """Evaluate the state `y`, however long it takes."""
+    while not try_visit(stepper, time, slope):
+        pass
 
 
 @kernel

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ..language import Scalar, Table, kernel, larger, magnitude, part, slope_size
-from .stepper import Stepper, copy, displace, slope_row, visit
+from .stepper import Stepper, copy, displace, is_due, slope_row, try_visit
 
 SAFETY, MOST_SHRINKING, MOST_GROWTH = 0.9, 0.2, 6.0
 # Times that differ by less than this share are one time: k / fps and k * step round differently.
@@ -14,6 +14,8 @@ TIME_FUZZ = 1e-14
 LARGEST_STATE = 1e30
 # Derivatives are held to this many times the tolerance.
 SLOPE_LEEWAY = 100.0
+
+TAKEN, INTERRUPTED, FAILED = range(3)
 
 
 @kernel
@@ -32,18 +34,31 @@ def sum_weighted_slopes(stepper: Stepper, weights: Table[float], row: int, total
 
 
 @kernel
-def run_routines(stepper: Stepper, first: int, stop: int) -> None:
+def form_stage(stepper: Stepper, row: int) -> None:
     method, y, y0, nv = stepper.method, stepper.y, stepper.y0, len(stepper.system.dofs)
-    for row in range(first, stop):
-        sum_weighted_slopes(stepper, method.weights, row, y)
-        for index in range(nv, len(y)):
-            y[index] += y0[index]
-        if method.semi_implicit:
-            for index in range(nv):
-                y[index] = stepper.slopes[index] + (y[nv + index] - y0[nv + index])
-                stepper.slopes[index] = y[index]
-                y[index] *= stepper.size
-        visit(stepper, stepper.start + method.nodes[row] * stepper.size, row)
+    sum_weighted_slopes(stepper, method.weights, row, y)
+    for index in range(nv, len(y)):
+        y[index] += y0[index]
+    if method.semi_implicit:
+        for index in range(nv):
+            y[index] = stepper.slopes[index] + (y[nv + index] - y0[nv + index])
+            stepper.slopes[index] = y[index]
+            y[index] *= stepper.size
+
+
+@kernel
+def run_stages(stepper: Stepper, first: int, stop: int) -> bool:
+    """Evaluate those stages, or the rest of them. False if the deadline came first."""
+    stepper.stage = max(stepper.stage, first)
+    while stepper.stage < stop:
+        if is_due(stepper):
+            return False
+        row = stepper.stage
+        if not stepper.is_unfinished:
+            form_stage(stepper, row)
+        stepper.stage += try_visit(stepper, stepper.start + stepper.method.nodes[row] * stepper.size, row)
+    stepper.stage = 0
+    return True
 
 
 @kernel
@@ -85,46 +100,53 @@ def is_sound(stepper: Stepper) -> bool:
 
 
 @kernel
-def take_step(stepper: Stepper, limit: float) -> bool:
-    """Make one step that ends at `limit` or before. False if none can be made."""
-    method, start = stepper.method, stepper.start
-    adaptive, growth = len(method.errors) > 0, MOST_GROWTH
-    stepper.dense_ready = False
-    while True:
-        if adaptive:
-            end = start + min(stepper.proposal, stepper.largest_step)
-        else:
-            end = (math.floor(start * (1 + TIME_FUZZ) / stepper.largest_step) + 1) * stepper.largest_step
-        cut_short = end * (1 + TIME_FUZZ) >= limit
-        stepper.end = limit if cut_short else end
-        stepper.size = stepper.end - start
-        run_routines(stepper, 1, method.end + 1)
-        copy(stepper.y, stepper.y1)
-        if not adaptive:
-            return is_sound(stepper)
-
-        error = relative_error(stepper) if is_sound(stepper) else math.inf
-        factor = SAFETY * error ** (-1 / method.order) if error == error else 0.0
-        proposal = stepper.size * min(max(factor, MOST_SHRINKING), growth)
-        if error <= 1:
-            stepper.proposal = max(proposal, stepper.proposal) if cut_short else proposal
-            stepper.forced = False
-            return True
-        if proposal < max(start * TIME_FUZZ, 1e-20):
-            # One step as short as time allows crosses a jump in a law. A second in a row is a blow-up.
-            stepper.forced = error < math.inf and not stepper.forced
-            return stepper.forced
-        stepper.proposal, growth = proposal, 1.0
+def size_step(stepper: Stepper, limit: float) -> None:
+    start = stepper.start
+    if len(stepper.method.errors):
+        end = start + min(stepper.proposal, stepper.largest_step)
+    else:
+        end = (math.floor(start * (1 + TIME_FUZZ) / stepper.largest_step) + 1) * stepper.largest_step
+    stepper.end = limit if end * (1 + TIME_FUZZ) >= limit else end
+    stepper.size = stepper.end - start
 
 
 @kernel
-def prepare_dense_output(stepper: Stepper) -> None:
-    if not stepper.dense_ready:
-        method, size = stepper.method, len(stepper.y)
-        run_routines(stepper, method.end + 1, len(method.nodes))
+def take_step(stepper: Stepper, limit: float) -> int:
+    """Make one step that ends at `limit` or before, or go on with one that was interrupted."""
+    method, stepper.dense_ready = stepper.method, False
+    while True:
+        if not stepper.stage:
+            size_step(stepper, limit)
+        if not run_stages(stepper, 1, method.end + 1):
+            return INTERRUPTED
+        copy(stepper.y, stepper.y1)
+        if not len(method.errors):
+            return TAKEN if is_sound(stepper) else FAILED
+
+        error = relative_error(stepper) if is_sound(stepper) else math.inf
+        factor = SAFETY * error ** (-1 / method.order) if error == error else 0.0
+        growth, stepper.was_rejected = 1.0 if stepper.was_rejected else MOST_GROWTH, False
+        proposal = stepper.size * min(max(factor, MOST_SHRINKING), growth)
+        if error <= 1:
+            stepper.proposal = max(proposal, stepper.proposal) if stepper.end == limit else proposal
+            stepper.forced = False
+            return TAKEN
+        if proposal < max(stepper.start * TIME_FUZZ, 1e-20):
+            # One step as short as time allows crosses a jump in a law. A second in a row is a blow-up.
+            stepper.forced = error < math.inf and not stepper.forced
+            return TAKEN if stepper.forced else FAILED
+        stepper.proposal, stepper.was_rejected = proposal, True
+
+
+@kernel
+def prepare_dense_output(stepper: Stepper) -> bool:
+    """False if it was interrupted."""
+    method, size = stepper.method, len(stepper.y)
+    if not stepper.dense_ready and run_stages(stepper, method.end + 1, len(method.nodes)):
         for row in range(method.dense_rows):
             sum_weighted_slopes(stepper, method.dense, row, part(stepper.dense, row * size, size))
         stepper.dense_ready = True
+    return stepper.dense_ready
 
 
 @kernel

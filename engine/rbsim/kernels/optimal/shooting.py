@@ -13,7 +13,7 @@ from ..contact.world import World
 from ..dynamics.kinematics import put_vector, quaternion_at, turns_freely
 from ..integrators.stepper import Stepper, displace
 from ..language import Record, Routine, Scalar, Table, Task, call, clamp, kernel, part, real, routine, run_all
-from ..stepping.advance import ARRIVED, PAUSED, Run, SmoothIsland
+from ..stepping.advance import ARRIVED, PAUSED, Run, SmoothIsland, abandon_step
 
 
 class Shots(Record):
@@ -72,7 +72,7 @@ def load(shots: Shots, state: Table[float]) -> None:
             rest[index] = state[at + len(q) + index] + shots.nudge[column + nv + index]
         at, column = at + len(q) + len(rest), column + nv + len(rest)
         stepper.start, stepper.y0[len(stepper.y0) - 1] = shots.interval * shots.hold, 0.0
-        island.in_step = island.slope_known = False
+        abandon_step(island)
         if not shots.interval:
             stepper.proposal, island.status, island.window_start = shots.hold, PAUSED, 0.0
             island.next_break = island.sample = island.steps = 0

@@ -7,9 +7,9 @@ on the steps that are taken.
 from __future__ import annotations
 
 from ..dynamics.aba import massless_dof
-from ..integrators.stepper import Stepper, copy, revisit, visit
-from ..integrators.steps import TIME_FUZZ, finish_step, interpolated, prepare_dense_output, take_step
-from ..language import Record, Routine, Table, Task, call, kernel, routine, run_all
+from ..integrators.stepper import Stepper, copy, is_due, try_revisit, try_visit
+from ..integrators.steps import FAILED, TAKEN, TIME_FUZZ, finish_step, interpolated, prepare_dense_output, take_step
+from ..language import Record, Routine, Scalar, Table, Task, call, kernel, routine, run_all
 from .ledger import kinetic_energy
 from .recording import Output
 
@@ -33,7 +33,10 @@ class SmoothIsland(Record):
     next_break: int
     sample: int  # the next to record
     in_step: bool
+    awaits_switches: bool  # its step is taken, but may yet be cut short
     slope_known: bool
+    settled: int  # the parts of a restart that are done
+    unsettled_energy: Scalar  # kinetic
     steps: int
     window_start: float
     status: int
@@ -50,31 +53,53 @@ class Run(Record):
     waits: bool  # for new controls at the horizon, before it records a sample there
     until: float  # an island is left evaluated at this time, without cutting its step
     stop_sample: int  # the first that this call leaves unrecorded
-    budget: int  # links times evaluations
+    budget: int  # in units of the steppers' work
 
     island: int  # the one at work, or at fault
     status: int
 
 
-@routine
-def restart(island: SmoothIsland) -> None:
-    """Settle the state between two steps, and find the first slope anew."""
+@kernel
+def begin_restart(island: SmoothIsland) -> None:
     stepper, system = island.stepper, island.stepper.system
     system.epoch = stepper.start * (1 + TIME_FUZZ)
     while island.breaks[island.next_break] <= system.epoch:
         island.next_break += 1
-    revisit(stepper)
-    stepper.worst = massless_dof(system)
-    island.status = PAUSED if stepper.worst < 0 else MASSLESS
-    if len(island.settlers) and stepper.worst < 0:
-        before, system.had_impact = kinetic_energy(system), False
-        run_all(island.settlers)
-        if system.had_impact:
-            stepper.y0[len(stepper.y0) - 1] += kinetic_energy(system) - before
-        revisit(stepper)
-        if system.torn:
-            island.status = TORN
-    island.slope_known = True
+    if try_revisit(stepper):
+        stepper.worst = massless_dof(system)
+        island.status = PAUSED if stepper.worst < 0 else MASSLESS
+        island.slope_known = stepper.worst >= 0 or not len(island.settlers)
+        if not island.slope_known:
+            island.unsettled_energy, system.had_impact, island.settled = kinetic_energy(system), False, 1
+
+
+@routine
+def restart(island: SmoothIsland) -> None:
+    """Settle the state between two steps, and find the first slope anew. It has ended once `slope_known`."""
+    stepper, system, count = island.stepper, island.stepper.system, len(island.settlers)
+    island.slope_known = False
+    while not (island.slope_known or is_due(stepper)):
+        if not island.settled:
+            begin_restart(island)
+        elif island.settled <= count:
+            settler = island.settlers[island.settled - 1]
+            call(settler.routine, settler.record)
+            island.settled += not stepper.is_unfinished
+            if island.settled > count and system.had_impact:
+                stepper.y0[len(stepper.y0) - 1] += kinetic_energy(system) - island.unsettled_energy
+        elif try_revisit(stepper):
+            island.slope_known, island.settled = True, 0
+            if system.torn:
+                island.status = TORN
+
+
+@kernel
+def abandon_step(island: SmoothIsland) -> None:
+    """Forget whatever was under way, once the state at the step's start has been replaced."""
+    stepper = island.stepper
+    island.in_step = island.awaits_switches = island.slope_known = False
+    stepper.is_unfinished = stepper.was_rejected = False
+    island.settled = stepper.stage = 0
 
 
 @kernel
@@ -84,49 +109,50 @@ def known_until(island: SmoothIsland) -> float:
 
 
 @kernel
-def visit_time(island: SmoothIsland, time: float) -> None:
-    """Evaluate the state at the step's start, or within it."""
+def visit_time(island: SmoothIsland, time: float) -> bool:
+    """Evaluate the state at the step's start, or within it. False if that is unfinished."""
     stepper = island.stepper
-    if island.in_step:
-        prepare_dense_output(stepper)
+    if not island.in_step:
+        copy(stepper.y0, stepper.y)
+    elif prepare_dense_output(stepper):
         for index in range(len(stepper.y)):
             stepper.y[index] = interpolated(stepper, index, (time - stepper.start) / stepper.size)
     else:
-        copy(stepper.y0, stepper.y)
-    visit(stepper, time, len(stepper.method.nodes))
+        return False
+    return try_visit(stepper, time, len(stepper.method.nodes))
 
 
 @kernel
-def record_due_samples(run: Run, island: SmoothIsland) -> bool:
-    """Record the samples at the step's start, or within it. False if the call's last sample came first."""
-    until = min(known_until(island), run.until * (1 + TIME_FUZZ))
-    while island.sample < run.stop_sample:
-        time = run.times[island.sample]
-        if time > until:
-            return True
-        visit_time(island, time)
+def record_sample(run: Run, island: SmoothIsland) -> None:
+    if visit_time(island, run.times[island.sample]):
         island.output.sample = island.sample
         run_all(island.recorders)
         island.sample += 1
-    return False
+        island.stepper.work += 2 * len(island.stepper.system.bodies)
 
 
 @kernel
 def begin_step(run: Run, island: SmoothIsland) -> None:
-    stepper = island.stepper
-    if not take_step(stepper, min(run.horizon, island.breaks[island.next_break])):
+    outcome = take_step(island.stepper, min(run.horizon, island.breaks[island.next_break]))
+    if outcome == FAILED:
         island.status = DIVERGED
+    elif outcome == TAKEN:
+        island.in_step, island.awaits_switches = True, len(island.switches) > 0
+        if not island.awaits_switches:
+            run_all(island.watchers)
+
+
+@kernel
+def cut_at_switches(island: SmoothIsland) -> None:
+    stepper = island.stepper
+    if not prepare_dense_output(stepper):
         return
-    island.in_step, stepper.kept_share = True, 1.0
-    if len(island.switches):
-        prepare_dense_output(stepper)
-        run_all(island.switches)
+    island.awaits_switches, stepper.kept_share = False, 1.0
+    run_all(island.switches)
     if stepper.kept_share < 1:
         stepper.end = stepper.start + stepper.kept_share * stepper.size
         for index in range(len(stepper.y1)):
             stepper.y1[index] = interpolated(stepper, index, stepper.kept_share)
-    elif not len(island.switches):
-        run_all(island.watchers)
 
 
 @kernel
@@ -142,6 +168,34 @@ def end_step(run: Run, island: SmoothIsland) -> None:
         island.window_start = stepper.start
 
 
+@kernel
+def work_on(run: Run, island: SmoothIsland) -> bool:
+    """Do the next thing, or a part of it. True if the island has arrived."""
+    stepper = island.stepper
+    if not island.slope_known:
+        call(run.restart, island)
+        if island.slope_known:
+            run_all(island.watchers)
+    elif island.awaits_switches:
+        cut_at_switches(island)
+    elif run.waits and not island.in_step and stepper.start * (1 + TIME_FUZZ) >= run.horizon:
+        if try_revisit(stepper):
+            run_all(island.probes)
+            island.slope_known = False
+            return True
+    elif island.sample >= run.stop_sample:
+        return True
+    elif run.times[island.sample] <= min(known_until(island), run.until * (1 + TIME_FUZZ)):
+        record_sample(run, island)
+    elif run.until <= known_until(island):
+        return visit_time(island, run.until)
+    elif island.in_step:
+        end_step(run, island)
+    else:
+        begin_step(run, island)
+    return False
+
+
 @routine
 def advance(run: Run) -> None:
     run.status = PAUSED
@@ -149,24 +203,8 @@ def advance(run: Run) -> None:
         if run.budget <= 0 or run.status != PAUSED:
             return
         island = run.islands[run.island]
-        stepper, evaluations = island.stepper, island.stepper.evaluations
-        if not island.slope_known:
-            call(run.restart, island)
-            run_all(island.watchers)
-        elif run.waits and not island.in_step and stepper.start * (1 + TIME_FUZZ) >= run.horizon:
-            revisit(stepper)
-            run_all(island.probes)
-            island.slope_known = False
-            run.island += 1
-        elif not record_due_samples(run, island):
-            run.island += 1
-        elif run.until <= known_until(island):
-            visit_time(island, run.until)
-            run.island += 1
-        elif island.in_step:
-            end_step(run, island)
-        else:
-            begin_step(run, island)
-        run.status = island.status
-        run.budget -= (stepper.evaluations - evaluations) * (1 + len(stepper.system.links))
+        stepper = island.stepper
+        stepper.deadline = stepper.work + run.budget
+        run.island += work_on(run, island)
+        run.status, run.budget, stepper.deadline = island.status, stepper.deadline - stepper.work, 0
     run.island, run.status = 0, ARRIVED

@@ -97,7 +97,7 @@ def coupling_rows(packed: PackedIsland, coupling: Coupling, size: float) -> Iter
 
 def bounded_rows(packed: PackedIsland) -> Iterator[Fields]:
     for node in packed.carriers:
-        on_joint = {"kind": JOINTS, "body": packed.bodies[node], "other": packed.bodies[node]}
+        on_joint = {"kind": JOINTS, "body": packed.bodies[node], "other": packed.bodies[node], "unit": 1.0}
         for side, limit in zip((1.0, -1.0), limits_of(node.joint), strict=True):
             if math.isfinite(limit):
                 yield {**on_joint, "factor": side, "length": side * limit}
@@ -111,7 +111,7 @@ def _ball_rows(packed: PackedIsland, node: Node, joint: Spherical) -> Iterator[F
     if joint.cone is None:
         return
     body, neutral = packed.bodies[node], Quat(joint.neutral[0], vec3(joint.neutral[1:]))
-    on_joint = {"body": body, "other": body.parent, "axis": vec3(joint.axis), "neutral": neutral}
+    on_joint = {"body": body, "other": body.parent, "axis": vec3(joint.axis), "neutral": neutral, "unit": 1.0}
     # So that near the cone, C is the angle that is left.
     gain = 2 / math.sin(joint.cone)
     yield {**on_joint, "kind": CONE, "gain": gain, "length": gain * math.cos(joint.cone / 2) ** 2}

@@ -8,20 +8,24 @@ import numpy as np
 
 from ...errors import ModelError, ModelWarning, SimulationError, WarningCode
 from ...kernels.constraints import solver
-from ...kernels.constraints.bounded import BoundedProblem, solve_bounded
+from ...kernels.constraints.bounded import BoundedProblem
+from ...kernels.constraints.choice import choose_rows
+from ...kernels.constraints.active_set import solve_rows
+from ...kernels.constraints.switches import find_switch
 from ...kernels.constraints.rows import Row
-from ...kernels.constraints.settling import Settling, find_switch, settle_constraints
+from ...kernels.constraints.settling import Settling, settle_constraints
 from ...kernels.language import Memory, Scalar, part
 from ...kernels.stepping.advance import PAUSED, TORN, restart
 from ...spec.joints import Free
-from ...spec.machines import Coupling, Loop
+from ...spec.machines import Coupling, Loop, Motor
 from ...spec.parts import Pair
 from ..pack_island import PackedIsland, Phase, RoutineCaller
-from .constraint_rows import Fields, bounded_rows, coupling_rows, dof_units, island_size, loop_rows
+from .constraint_rows import Fields, bounded_rows, coupling_rows, island_size, loop_rows
+from .constraint_sweep import SweepPlan
 from .registry import Order, packs
 
-# The solver is dense within an island.
-MOST_ROWS = 3000
+# One evaluation of an island cannot be interrupted, and has to stay short enough for a run to be cancelled.
+MOST_ROWS = 30_000
 
 
 @packs(Order.CONSTRAINTS, Loop, Coupling, always=True)
@@ -41,35 +45,33 @@ def pack_constraints(packed: PackedIsland) -> None:
         )
         raise ModelError(message, name)
 
-    memory, nv = packed.memory, len(packed.dof_nodes)
-    most_rank = min(len(owned), nv)
-    for row in [*(row for _, row in owned), *bounded]:
-        row.update(vector=memory.table(Scalar, nv), parts=memory.table(Scalar, most_rank))
-    packed.rows = memory.rows(Row, [*(row for _, row in owned), *bounded])
+    memory, rows = packed.memory, [*(row for _, row in owned), *bounded]
+    plan = SweepPlan(packed, rows, len(owned))
+    packed.rows = memory.rows(Row, rows)
+    equalities = part(packed.rows, 0, len(owned))
     constraints = packed.constraints = memory.record(
         solver.Constraints,
         stepper=packed.stepper,
-        equalities=part(packed.rows, 0, len(owned)),
+        equalities=equalities,
         bounded=part(packed.rows, len(owned), len(bounded)),
-        dof_units=memory.numbers(float, [unit for node in packed.carriers for unit in dof_units(node, size)]),
-        problem=new_problem(memory, len(bounded)),
-        solve_bounded=solve_bounded,
-        solve=solver.solve_rows,
-        chosen=memory.table(int, len(owned)),
-        change=memory.table(Scalar, nv),
+        solver=plan.new_solver(packed.rows),
+        solve=solve_rows,
+        choice=plan.new_choice(equalities, size),
     )
     packed.record.settles_each_step = True
     packed.add(Phase.CONSTRAIN, solver.constrain, constraints)
     packed.add(
         Phase.SETTLE,
         settle_constraints,
-        memory.record(Settling, constraints=constraints, choose=solver.choose_rows),
+        memory.record(Settling, constraints=constraints, choose=choose_rows),
     )
     if bounded:
         packed.add(Phase.FORCE, solver.apply_sliding_friction, constraints)
         packed.add(Phase.SWITCH, find_switch, constraints)
     if owned:
-        packed.add(Phase.START, solver.measure_constrained_inertias, constraints)
+        for motor in packed.island.of(Motor):
+            driven = memory.record(solver.DrivenLink, constraints=constraints, link=packed.body(motor.body).link)
+            packed.add(Phase.START, solver.measure_driven_inertia, driven)
         assembly = _Assembly(packed, constraints, [owner for owner, _ in owned])
         packed.starters.append(assembly.start)
         packed.reviewers.append(assembly.review)
@@ -128,8 +130,8 @@ class _Assembly:
             row, owner = constraints.equalities[constraints.worst], self._owners[constraints.worst]
             when = f"at {time:.6g} s" if time else "at the start"
             problem = f"cannot close {when}: it stays {abs(row.error):.3g} off"
-        elif constraints.rank and constraints.weakest < 1e-2:
-            owner = self._owners[constraints.chosen[constraints.rank - 1]]
+        elif constraints.choice.rank and constraints.choice.strength < 1e-2:
+            owner = self._owners[constraints.choice.weakest]
             problem = f"cannot close after {time:.6g} s, where it is pulled straight"
         else:
             return None
