@@ -37,6 +37,8 @@ ROUND_OFF, CONFLICT = 2e-14, 1e-10
 MOST_REFINEMENTS = 4
 # When more multipliers than these pass their bounds, all are held at once. That is quick but can cycle, so it ends.
 FEW, HASTY_ROUNDS = 4, 30
+# A load that still spreads from row to row after so many releases may reach them all, so all are tried at once.
+SPREADING = 5
 # The work after which a solve returns unfinished. It is no run's budget, so that results do not depend on that.
 SLICE = 50_000
 
@@ -58,6 +60,7 @@ class ActiveSet(Record):
     is_solving: bool
     is_stale: bool  # the free rows are not those of the factor
     rounds: int
+    releases: int
     refinements: int
     was_exact: bool
     has_left_bound: bool  # a row has, since rows were last set free
@@ -111,7 +114,7 @@ def push_links(solver: ActiveSet) -> None:
 def begin(solver: ActiveSet) -> None:
     """Take the active rows' Jacobians, and guess from the bounded ones' multipliers which are free."""
     factor, is_loaded = solver.factor, False
-    solver.count = solver.rounds = 0
+    solver.count = solver.rounds = solver.releases = 0
     solver.is_solving = solver.is_stale = solver.has_left_bound = True
     solver.scale = 0.0
     for index in range(len(solver.change)):
@@ -262,9 +265,15 @@ def set_free(solver: ActiveSet) -> None:
     solver.has_left_bound = False
     for index in rows_in(solver):
         row, equation = solver.rows[index], solver.factor.equations[index]
-        if not (equation.is_free or equation.is_barred) and is_beyond_noise(solver, index):
+        if equation.is_free or equation.is_barred:
+            continue
+        if is_beyond_noise(solver, index):
             equation.is_free = row.multiplier < row.most if row.residual < 0 else row.multiplier > row.least
             solver.is_stale |= equation.is_free
+    solver.releases += 1
+    if solver.is_stale and solver.releases == SPREADING:
+        for index in rows_in(solver):
+            solver.factor.equations[index].is_free = not solver.factor.equations[index].is_barred
 
 
 @routine

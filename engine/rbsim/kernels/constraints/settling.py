@@ -197,7 +197,9 @@ def next_phase(settling: Settling) -> int:
     if phase == SORT:
         sort_joints(constraints)
         return LET_GO
-    if not try_revisit(stepper):
+    if not len(constraints.bounded):
+        measure_anew(constraints)
+    elif not try_revisit(stepper):
         return LET_GO
     for row in constraints.bounded:
         let_go(row)

@@ -23,6 +23,7 @@ from ..pack_island import PackedIsland, Phase, RoutineCaller
 from .constraint_rows import Fields, bounded_rows, coupling_rows, island_size, loop_rows
 from .constraint_sweep import SweepPlan
 from .registry import Order, packs
+from .taut_lines import taut_rows
 
 # One evaluation of an island cannot be interrupted, and has to stay short enough for a run to be cancelled.
 MOST_ROWS = 30_000
@@ -44,6 +45,7 @@ def pack_constraints(packed: PackedIsland) -> None:
             f"The mechanism of {name!r} has over {MOST_ROWS} constraint rows. Use fewer loops and limits."
         )
         raise ModelError(message, name)
+    owned += taut_rows(packed, size)
 
     memory, rows = packed.memory, [*(row for _, row in owned), *bounded]
     plan = SweepPlan(packed, rows, len(owned))
