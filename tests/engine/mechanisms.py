@@ -117,3 +117,42 @@ def stiff_chain(count, **settings):
         parent = f"rod{n - 1}" if n else None
         add_rod(spec, f"rod{n}", parent, (0.1 * (n > 0), 0, 0), (0.1, 0, 0), rbsim.Revolute(Y, **settings))
     return spec
+
+
+def random_mechanism(seed, bodies=None, bounded=True):
+    """A tree at rest with random loops, couplings, limits and dry friction, and masses from 0.01 to 100 kg."""
+    rng, spec, simple = np.random.default_rng(seed), rbsim.Spec(), []
+    count, is_flat = bodies or rng.integers(3, 13), rng.random() < 0.3
+    plane = rng.normal(size=3)
+
+    def axis():
+        return plane if is_flat else rng.normal(size=3)
+
+    for n in range(count):
+        kind = rng.choice(["hinge", "slider", "ball", "free"], p=(1, 0, 0, 0) if is_flat else (0.5, 0.1, 0.3, 0.1))
+        reach = rng.uniform(0, 0.6, 2) * (rng.random(2) < 0.7)
+        settings = {"limits": (-reach[0], reach[1])} if bounded and (kind == "slider" or rng.random() < 0.5) else {}
+        mass = 10 ** rng.uniform(-2, 2)
+        if bounded and rng.random() < 0.25:
+            settings["friction"] = mass * rng.random()
+        joint = rbsim.Free()
+        if kind == "ball":
+            joint = rbsim.Spherical(**({"cone": 0.2 + reach[0]} if "limits" in settings else {}))
+        elif kind != "free":
+            joint = rbsim.Revolute(axis(), **settings) if kind == "hinge" else rbsim.Prismatic(axis(), **settings)
+            simple.append(f"b{n}")
+        parent = f"b{max(0, n - rng.integers(1, 4))}" if n and kind != "free" else None
+        shape = {"center_of_mass": rng.uniform(-0.2, 0.2, 3), "inertia": mass * rng.uniform(0.02, 0.04, 3)}
+        spec.add_body(f"b{n}", parent, position=rng.uniform(-0.5, 0.5, 3), joint=joint, mass=mass, **shape)
+    for _ in range(rng.integers(1, 2 + count // 3)):
+        body, other = rng.choice(count + 1, 2, replace=False)
+        body, other = f"b{min(body, other)}", f"b{max(body, other)}" if max(body, other) < count else None
+        anchor = rng.uniform(-0.3, 0.3, 3)
+        if rng.random() < 0.4:
+            spec.add_loop(body, other, joint=rbsim.Distance(anchor))
+        else:
+            is_ball = rng.random() < 0.6
+            spec.add_loop(body, other, joint=rbsim.Spherical(anchor) if is_ball else rbsim.Revolute(axis(), anchor))
+    for _ in range(rng.integers(0, 3) if len(simple) > 1 else 0):
+        spec.add_coupling(*map(str, rng.choice(simple, 2, replace=False)), ratio=rng.uniform(-3, 3))
+    return spec

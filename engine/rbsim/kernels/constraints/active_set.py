@@ -272,6 +272,7 @@ def set_free(solver: ActiveSet) -> None:
             solver.is_stale |= equation.is_free
     solver.releases += 1
     if solver.is_stale and solver.releases == SPREADING:
+        solver.has_left_bound = True
         for index in rows_in(solver):
             solver.factor.equations[index].is_free = not solver.factor.equations[index].is_barred
 

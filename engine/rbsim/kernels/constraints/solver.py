@@ -6,7 +6,7 @@ from ..algebra.spatial import motion_at, power
 from ..dynamics.system import Link
 from ..integrators.stepper import Stepper
 from ..language import Record, Routine, Table, call, kernel, part, routine
-from .active_set import ActiveSet, begin, spread
+from .active_set import ActiveSet, begin, rows_in, spread
 from .choice import Choice
 from .rows import CONE, JOINTS, Row, measure
 from .terms import add_joint_terms
@@ -67,7 +67,9 @@ def constrain(constraints: Constraints) -> None:
     if not stepper.is_unfinished:
         solver.is_solving = False
         for row in solver.rows:
-            measure(row)
+            # Within a step, nothing reads the others.
+            if row.active or not stepper.stage:
+                measure(row)
             row.residual, row.multiplier, busy = row.acceleration, row.last_force, busy or row.active
         stepper.work += len(solver.rows) // 2
         if constraints.only_measures or not busy:
@@ -82,10 +84,9 @@ def constrain(constraints: Constraints) -> None:
             dof.acceleration += solver.change[dof.index]
             motion += dof.axis * solver.change[dof.index]
         link.response, link.correction = link.response + motion, motion
-    for row in constraints.equalities:
-        note_force(row)
+    for index in rows_in(solver):
+        note_force(solver.rows[index])
     for row in constraints.bounded:
-        note_force(row)
         row.last_force = row.multiplier
         system.power += row.multiplier * row.rate
         if (
