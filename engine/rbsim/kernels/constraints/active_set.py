@@ -32,9 +32,9 @@ from .fronts import OPERATIONS_PER_UNIT
 from .rows import Row
 from .terms import MOST_TERMS, Term, row_terms
 
-# Of the terms in a residual: their round-off, and the least by which dependent rows contradict each other.
-ROUND_OFF, CONFLICT = 2e-14, 1e-10
-MOST_REFINEMENTS = 4
+# Of the terms in a residual.
+ROUND_OFF = 2e-14
+MOST_REFINEMENTS = 6
 # When more multipliers than these pass their bounds, all are held at once. That is quick but can cycle, so it ends.
 FEW, HASTY_ROUNDS = 4, 30
 # A load that still spreads from row to row after so many releases may reach them all, so all are tried at once.
@@ -46,7 +46,6 @@ SLICE = 50_000
 class ActiveSet(Record):
     stepper: Stepper
     rows: Table[Row]
-    equality_count: int  # they come first
     factor: Factor
     factorize: Routine
     push: Routine
@@ -63,7 +62,7 @@ class ActiveSet(Record):
     releases: int
     refinements: int
     was_exact: bool
-    has_left_bound: bool  # a row has, since rows were last set free
+    has_gained: bool  # a row that was last released has moved
     scale: float  # the largest residual at the start
 
 
@@ -115,7 +114,7 @@ def begin(solver: ActiveSet) -> None:
     """Take the active rows' Jacobians, and guess from the bounded ones' multipliers which are free."""
     factor, is_loaded = solver.factor, False
     solver.count = solver.rounds = solver.releases = 0
-    solver.is_solving = solver.is_stale = solver.has_left_bound = True
+    solver.is_solving = solver.is_stale = solver.has_gained = True
     solver.scale = 0.0
     for index in range(len(solver.change)):
         solver.change[index] = 0.0
@@ -125,16 +124,16 @@ def begin(solver: ActiveSet) -> None:
         if not row.active:
             continue
         solver.taking_part[solver.count], solver.count = index, solver.count + 1
-        equation.loads, equation.noise, equation.is_barred = 0, 0.0, False
+        equation.loads, equation.noise, equation.is_released = 0, 0.0, False
         for term in row_terms(row, solver.room):
             load = factor.loads[MOST_TERMS * index + equation.loads]
             load.link, load.wrench = term.link, term.loads.x * (1 / row.unit)
             equation.loads += 1
         solver.scale = max(solver.scale, abs(real(row.residual)) / row.unit)
-        if index >= solver.equality_count:
+        if equation.is_bounded:
             equation.is_free = row.least < guess < row.most
-            # Only dependent rows need their last multipliers, to share the load as they did.
-            if factor.has_dependent or not equation.is_free:
+            # A limit's last force may be vast, after a step that blew up, and would leave its round-off.
+            if row.most < math.inf and guess == guess:
                 row.multiplier = clamp(guess, row.least, row.most)
         equation.step, is_loaded = row.multiplier * row.unit, is_loaded or row.multiplier != 0
     solver.stepper.work += 1 + solver.count // 2
@@ -143,38 +142,43 @@ def begin(solver: ActiveSet) -> None:
 
 
 @kernel
-def find_steps(solver: ActiveSet, heeds_conflicts: bool) -> bool:
-    """Newton's step; or if dependent rows contradict each other, True and a ray along which their forces cancel."""
-    factor, is_ray = solver.factor, False
+def find_steps(solver: ActiveSet) -> float:
+    """Newton's step. Returns the square of its x, the ridges included."""
+    factor, square = solver.factor, 0.0
     for index in rows_in(solver):
         row, equation = solver.rows[index], factor.equations[index]
         equation.step = -row.residual / row.unit if equation.is_free else 0.0
     substitute_forwards(factor)
-    if heeds_conflicts and factor.has_dependent:
-        for index in rows_in(solver):
-            is_ray |= is_in_conflict(solver, index)
     for index in rows_in(solver):
         equation = factor.equations[index]
-        if is_ray:
-            equation.step = real(equation.step) if is_in_conflict(solver, index) else 0.0
-        else:
-            equation.step *= 1 / equation.compliance if equation.is_free and equation.compliance != 0 else 0.0
+        if equation.is_free:
+            equation.step *= 1 / equation.compliance if equation.compliance != 0 else 0.0
+            square += real(equation.step * equation.step) * equation.compliance
     substitute_backwards(factor)
-    return is_ray
+    return square
 
 
 @kernel
-def is_in_conflict(solver: ActiveSet, index: int) -> bool:
-    equation = solver.factor.equations[index]
-    is_dependent = equation.is_free and equation.compliance == 0
-    return is_dependent and abs(real(equation.step)) > CONFLICT * (solver.scale + equation.noise)
+def row_in_conflict(solver: ActiveSet, square: float) -> int:
+    """If the step lies mostly in the ridges, rows contradict each other: the one that is to give way. Else -1."""
+    culprit, largest, total = -1, 0.0, 0.0
+    for index in rows_in(solver):
+        equation = solver.factor.equations[index]
+        if equation.is_bounded and equation.is_free:
+            share = (equation.ridge * real(equation.step)) ** 2
+            # Rather the newcomer, or they would take turns.
+            weight = share * (1e6 if equation.is_released else 1.0)
+            total += share
+            if weight > largest:
+                culprit, largest = index, weight
+    return culprit if total > 0.5 * square else -1
 
 
 @kernel
 def reach_of(solver: ActiveSet, index: int) -> float:
     """The share of its step after which a row meets a bound."""
     row, step = solver.rows[index], real(solver.factor.equations[index].step)
-    if index < solver.equality_count or not abs(step) > 0:
+    if not solver.factor.equations[index].is_bounded or not abs(step) > 0:
         return math.inf
     return real((row.most if step > 0 else row.least) - row.multiplier) * row.unit / step
 
@@ -191,50 +195,21 @@ def take_steps(solver: ActiveSet, share: float) -> None:
         else:
             equation.step *= share
             row.multiplier += equation.step / row.unit
-        if index >= solver.equality_count and not row.least < before < row.most:
-            solver.has_left_bound |= row.multiplier != before
+        solver.has_gained |= equation.is_released and row.multiplier != before
     if share > 0:
         call(solver.push, solver)
 
 
 @kernel
-def follow_ray(solver: ActiveSet) -> bool:
-    """Go to its first bound. If it has none, a bounded row gives way to the others. False if none is on it."""
-    equations, largest = solver.factor.equations, 0.0
-    for index in rows_in(solver):
-        largest = max(largest, abs(real(equations[index].step)) * math.sqrt(equations[index].whole + 1e-280))
-    share, culprit = math.inf, -1
-    for index in rows_in(solver):
-        equation = equations[index]
-        if index < solver.equality_count:
-            continue
-        if abs(real(equation.step)) * math.sqrt(equation.whole + 1e-280) > 1e-9 * largest:
-            share, culprit = min(share, reach_of(solver, index)), index
-        else:
-            equation.step = 0.0
-    if share < math.inf:
-        take_steps(solver, share)
-    elif culprit >= 0:
-        for index in rows_in(solver):
-            equations[index].step = 0.0
-        row, equation = solver.rows[culprit], equations[culprit]
-        equation.step, row.multiplier = -row.multiplier * row.unit, 0.0
-        equation.is_free, equation.is_barred, solver.is_stale, solver.has_left_bound = False, True, True, True
-        call(solver.push, solver)
-    return culprit >= 0
-
-
-@kernel
 def descend(solver: ActiveSet) -> None:
-    if find_steps(solver, solver.refinements == 0):
-        if follow_ray(solver):
-            return
-        find_steps(solver, False)
-    share, passing = 1.0, 0
+    culprit, share, passing = row_in_conflict(solver, find_steps(solver)), 1.0, 0
     for index in rows_in(solver):
         reach = reach_of(solver, index)
         share, passing = min(share, reach), passing + (reach < 1)
-    take_steps(solver, 1.0 if passing > FEW and solver.rounds < HASTY_ROUNDS else share)
+    if culprit >= 0 and not passing:
+        solver.factor.equations[culprit].is_free, solver.is_stale = False, True
+    else:
+        take_steps(solver, 1.0 if culprit < 0 and passing > FEW and solver.rounds < HASTY_ROUNDS else share)
 
 
 @kernel
@@ -260,21 +235,20 @@ def needs_refining(solver: ActiveSet) -> bool:
 @kernel
 def set_free(solver: ActiveSet) -> None:
     """Free all rows that would gain by leaving their bounds. At least one then does, unless it was round-off."""
-    if not solver.has_left_bound or solver.rounds > HASTY_ROUNDS + 20 + 10 * solver.count:
+    if not solver.has_gained or solver.rounds > HASTY_ROUNDS + 20 + 10 * solver.count:
         return
-    solver.has_left_bound = False
+    solver.has_gained = False
     for index in rows_in(solver):
         row, equation = solver.rows[index], solver.factor.equations[index]
-        if equation.is_free or equation.is_barred:
-            continue
-        if is_beyond_noise(solver, index):
+        equation.is_released = False
+        if not equation.is_free and is_beyond_noise(solver, index):
             equation.is_free = row.multiplier < row.most if row.residual < 0 else row.multiplier > row.least
-            solver.is_stale |= equation.is_free
+            equation.is_released, solver.is_stale = equation.is_free, solver.is_stale or equation.is_free
     solver.releases += 1
     if solver.is_stale and solver.releases == SPREADING:
-        solver.has_left_bound = True
+        solver.has_gained = True
         for index in rows_in(solver):
-            solver.factor.equations[index].is_free = not solver.factor.equations[index].is_barred
+            solver.factor.equations[index].is_free = True
 
 
 @routine

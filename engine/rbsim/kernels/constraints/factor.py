@@ -30,7 +30,9 @@ from .fronts import (
 from .terms import MOST_TERMS
 
 # Of a row's vector: what round-off may leave of one that depends on the others.
-DEPENDENT = 1e-10
+DEPENDENT = 1e-14
+# Of a bounded row's vector: a freedom of its own, in the factor alone. It makes redundant rows harmless.
+RIDGE = 1e-7
 
 
 class Load(Record):
@@ -42,11 +44,13 @@ class Equation(Record):
     """A row as the solver sees it, divided by its unit."""
 
     is_free: bool  # its residual is to be cancelled, since no bound holds its multiplier
-    is_barred: bool  # nothing that it could do would satisfy it
+    is_bounded: bool
+    is_released: bool  # it was held until the last release
     loads: int  # how many it has, and how many of them are under way
     passing: int
     whole: float  # the square of its vector
     compliance: float  # the square of what is left of that; zero if it depends on the others
+    ridge: float
     noise: float  # the round-off in its residual
     step: Scalar  # in its multiplier
 
@@ -67,7 +71,6 @@ class Factor(Record):
     products: Table[float]  # one for each row of the front
     subtractions: Table[Subtraction]
     used: int
-    has_dependent: bool
 
 
 @kernel
@@ -122,6 +125,15 @@ def pass_joint(factor: Factor, link: Link) -> None:
             break
     front.width += len(link.dofs)
     front.operations += 40 * front.count
+
+
+@kernel
+def add_ridge(factor: Factor, place: int) -> None:
+    front, equation = factor.front, factor.equations[factor.front.members[place]]
+    column, front.width = column_of(front, front.entries, front.width), front.width + 1
+    for other in range(front.count):
+        column[other] = 0.0
+    column[place] = equation.ridge = RIDGE * math.sqrt(equation.whole)
 
 
 @kernel
@@ -191,7 +203,7 @@ def finish_row(factor: Factor, place: int) -> None:
     front = factor.front
     equation, size = factor.equations[front.members[place]], reflect(factor, place, 0, front.width, front.width - 1)
     if size * size <= DEPENDENT * DEPENDENT * equation.whole:
-        equation.compliance, factor.has_dependent = 0.0, True
+        equation.compliance = 0.0
     else:
         equation.compliance, front.width = size * size, front.width - 1
         column = column_of(front, front.entries, front.width)
@@ -205,8 +217,8 @@ def finish_row(factor: Factor, place: int) -> None:
 def factorize_rows(factor: Factor) -> None:
     front, first = factor.front, 0
     factor.used = front.count = front.width = 0
-    factor.has_dependent = False
     for visit in factor.sweep.visits:
+        known = front.count
         for index in part(factor.sweep.entering, first, visit.entering):
             if factor.equations[index].is_free:
                 enter(factor, index)
@@ -214,6 +226,9 @@ def factorize_rows(factor: Factor) -> None:
         if not front.count:
             continue
         pass_joint(factor, factor.system.links[visit.link])
+        for place in range(known, front.count):
+            if factor.equations[front.members[place]].is_bounded:
+                add_ridge(factor, place)
         under_way = 0
         for index in part(front.members, 0, front.count):
             under_way += factor.equations[index].passing > 0

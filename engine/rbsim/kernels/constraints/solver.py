@@ -86,15 +86,11 @@ def constrain(constraints: Constraints) -> None:
         link.response, link.correction = link.response + motion, motion
     for index in rows_in(solver):
         note_force(solver.rows[index])
-    for row in constraints.bounded:
+    for index in range(len(constraints.equalities), len(solver.rows)):
+        row = solver.rows[index]
         row.last_force = row.multiplier
         system.power += row.multiplier * row.rate
-        if (
-            row.kind == JOINTS
-            and row.active
-            and row.multiplier != 0
-            and row.least < row.multiplier < row.most
-        ):
+        if row.kind == JOINTS and row.multiplier != 0 and solver.factor.equations[index].is_free:
             # Exactly, so that round-off cannot make it creep.
             row.body.link.dofs[0].acceleration = 0.0
 

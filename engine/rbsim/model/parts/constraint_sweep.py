@@ -158,18 +158,18 @@ class SweepPlan:
             Factor,
             system=packed.system,
             sweep=self._sweep,
-            front=self._new_front(self._height, min(2 * self._height + 12, nv), 6 * self._sweep.slot_count),
+            front=self._new_front(self._height, 3 * self._height + 12, 6 * self._sweep.slot_count),
             equations=memory.table(Equation, len(rows)),
             loads=memory.table(Load, MOST_TERMS * len(rows)),
             passing=memory.table(Load, MOST_TERMS * len(rows)),
             products=memory.table(float, self._height),
             subtractions=memory.table(Subtraction, self._subtractions),
         )
+        factor.equations.column("is_bounded")[self._equality_count :] = True
         return memory.record(
             ActiveSet,
             stepper=packed.stepper,
             rows=rows,
-            equality_count=self._equality_count,
             factor=factor,
             factorize=factorize_rows,
             push=push_links,
