@@ -16,7 +16,7 @@ def add_rod(spec, name, parent, position, along, joint, mass=1.0):
 
 
 def crank(angle):
-    return 0.4 * np.array([np.sin(angle), 0, -np.cos(angle)])
+    return 0.4 * np.stack([np.sin(angle), 0 * angle, -np.cos(angle)], axis=-1)
 
 
 def ladder(count, angle=0.4, on_cart=False):
@@ -82,7 +82,9 @@ def net(count, width=None):
         for j in range(width):
             place = (0.08 * i, 0.1 * j, -0.06 * i + 0.02 * (j % 2))
             joint = rbsim.Free() if i else rbsim.Fixed()
-            spec.add_body(f"{i},{j}", position=place, joint=joint, mass=0.1, inertia=[1e-4] * 3, collides=False)
+            spec.add_body(
+                f"{i},{j}", position=place, joint=joint, mass=0.1, inertia=[1e-4] * 3, collides=False
+            )
             for other in [f"{i - 1},{j}"] * (i > 0) + [f"{i},{j - 1}"] * (i > 0 and j > 0):
                 spec.add_loop(f"{i},{j}", other, joint=rbsim.Distance())
     return spec
@@ -129,9 +131,13 @@ def random_mechanism(seed, bodies=None, bounded=True):
         return plane if is_flat else rng.normal(size=3)
 
     for n in range(count):
-        kind = rng.choice(["hinge", "slider", "ball", "free"], p=(1, 0, 0, 0) if is_flat else (0.5, 0.1, 0.3, 0.1))
+        kind = rng.choice(
+            ["hinge", "slider", "ball", "free"], p=(1, 0, 0, 0) if is_flat else (0.5, 0.1, 0.3, 0.1)
+        )
         reach = rng.uniform(0, 0.6, 2) * (rng.random(2) < 0.7)
-        settings = {"limits": (-reach[0], reach[1])} if bounded and (kind == "slider" or rng.random() < 0.5) else {}
+        settings = (
+            {"limits": (-reach[0], reach[1])} if bounded and (kind == "slider" or rng.random() < 0.5) else {}
+        )
         mass = 10 ** rng.uniform(-2, 2)
         if bounded and rng.random() < 0.25:
             settings["friction"] = mass * rng.random()
@@ -139,7 +145,9 @@ def random_mechanism(seed, bodies=None, bounded=True):
         if kind == "ball":
             joint = rbsim.Spherical(**({"cone": 0.2 + reach[0]} if "limits" in settings else {}))
         elif kind != "free":
-            joint = rbsim.Revolute(axis(), **settings) if kind == "hinge" else rbsim.Prismatic(axis(), **settings)
+            joint = (
+                rbsim.Revolute(axis(), **settings) if kind == "hinge" else rbsim.Prismatic(axis(), **settings)
+            )
             simple.append(f"b{n}")
         parent = f"b{max(0, n - rng.integers(1, 4))}" if n and kind != "free" else None
         shape = {"center_of_mass": rng.uniform(-0.2, 0.2, 3), "inertia": mass * rng.uniform(0.02, 0.04, 3)}
@@ -152,7 +160,9 @@ def random_mechanism(seed, bodies=None, bounded=True):
             spec.add_loop(body, other, joint=rbsim.Distance(anchor))
         else:
             is_ball = rng.random() < 0.6
-            spec.add_loop(body, other, joint=rbsim.Spherical(anchor) if is_ball else rbsim.Revolute(axis(), anchor))
+            spec.add_loop(
+                body, other, joint=rbsim.Spherical(anchor) if is_ball else rbsim.Revolute(axis(), anchor)
+            )
     for _ in range(rng.integers(0, 3) if len(simple) > 1 else 0):
         spec.add_coupling(*map(str, rng.choice(simple, 2, replace=False)), ratio=rng.uniform(-3, 3))
     return spec

@@ -33,7 +33,7 @@ from .rows import Row
 from .terms import MOST_TERMS, Term, row_terms
 
 # Of the terms in a residual.
-ROUND_OFF = 2e-14
+ROUND_OFF = 1e-13
 MOST_REFINEMENTS = 6
 # When more multipliers than these pass their bounds, all are held at once. That is quick but can cycle, so it ends.
 FEW, HASTY_ROUNDS = 4, 30
@@ -63,7 +63,8 @@ class ActiveSet(Record):
     refinements: int
     was_exact: bool
     has_gained: bool  # a row that was last released has moved
-    scale: float  # the largest residual at the start
+    least_scale: float  # the size of what the residuals were computed from, if that is known
+    scale: float  # that, or the largest residual at the start
 
 
 @kernel
@@ -115,7 +116,7 @@ def begin(solver: ActiveSet) -> None:
     factor, is_loaded = solver.factor, False
     solver.count = solver.rounds = solver.releases = 0
     solver.is_solving = solver.is_stale = solver.has_gained = True
-    solver.scale = 0.0
+    solver.scale = solver.least_scale
     for index in range(len(solver.change)):
         solver.change[index] = 0.0
     for index in range(len(solver.rows)):
@@ -191,7 +192,11 @@ def take_steps(solver: ActiveSet, share: float) -> None:
         before, reach = row.multiplier, reach_of(solver, index)
         if reach <= share:
             row.multiplier = row.most if equation.step > 0 else row.least
-            equation.step, equation.is_free, solver.is_stale = (row.multiplier - before) * row.unit, False, True
+            equation.step, equation.is_free, solver.is_stale = (
+                (row.multiplier - before) * row.unit,
+                False,
+                True,
+            )
         else:
             equation.step *= share
             row.multiplier += equation.step / row.unit
@@ -215,7 +220,9 @@ def descend(solver: ActiveSet) -> None:
 @kernel
 def is_beyond_noise(solver: ActiveSet, index: int) -> bool:
     row = solver.rows[index]
-    return abs(real(row.residual)) > ROUND_OFF * row.unit * (solver.scale + solver.factor.equations[index].noise)
+    return abs(real(row.residual)) > ROUND_OFF * row.unit * (
+        solver.scale + solver.factor.equations[index].noise
+    )
 
 
 @kernel

@@ -89,10 +89,14 @@ def take_vector(choice: Choice, first: int, place: int) -> Vec3:
 def pass_joint(choice: Choice, link: Link) -> None:
     front, first = choice.front, 6 * slot_of(choice.sweep, link)
     for place in range(front.count):
-        wrench = Wrench(take_vector(choice, first, place), take_vector(choice, first + 3, place) / choice.size)
+        wrench = Wrench(
+            take_vector(choice, first, place), take_vector(choice, first + 3, place) / choice.size
+        )
         at = front.width * front.height + place
         for dof in link.dofs:
-            front.entries[at] = 0.0 if dof.driven else real(power(dof.axis, wrench)) * choice.dof_units[dof.index]
+            front.entries[at] = (
+                0.0 if dof.driven else real(power(dof.axis, wrench)) * choice.dof_units[dof.index]
+            )
             at += front.height
         if len(link.parent.dofs):
             add_load(choice, link.parent, place, wrench_from(wrench, link.offset))
@@ -103,7 +107,9 @@ def pass_joint(choice: Choice, link: Link) -> None:
 def any_column(choice: Choice, column: int) -> Table[float]:
     """The wrenches' columns, and then the freedoms'."""
     beyond = column - 6 * choice.sweep.slot_count
-    return wrench_column(choice, column) if beyond < 0 else column_of(choice.front, choice.front.entries, beyond)
+    return (
+        wrench_column(choice, column) if beyond < 0 else column_of(choice.front, choice.front.entries, beyond)
+    )
 
 
 @kernel

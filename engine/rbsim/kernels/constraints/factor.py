@@ -33,6 +33,8 @@ from .terms import MOST_TERMS
 DEPENDENT = 1e-14
 # Of a bounded row's vector: a freedom of its own, in the factor alone. It makes redundant rows harmless.
 RIDGE = 1e-7
+# The rows and columns that a front may have beyond its need. Shrinking it less often spreads the cost.
+SPARE_ROWS, SPARE_COLUMNS = 8, 18
 
 
 class Load(Record):
@@ -201,7 +203,10 @@ def reflect(factor: Factor, place: int, first: int, stop: int, onto: int) -> flo
 def finish_row(factor: Factor, place: int) -> None:
     """Take a complete row's direction out of the others, and it out of the front."""
     front = factor.front
-    equation, size = factor.equations[front.members[place]], reflect(factor, place, 0, front.width, front.width - 1)
+    equation, size = (
+        factor.equations[front.members[place]],
+        reflect(factor, place, 0, front.width, front.width - 1),
+    )
     if size * size <= DEPENDENT * DEPENDENT * equation.whole:
         equation.compliance = 0.0
     else:
@@ -232,13 +237,13 @@ def factorize_rows(factor: Factor) -> None:
         under_way = 0
         for index in part(front.members, 0, front.count):
             under_way += factor.equations[index].passing > 0
-        if under_way > 6 * visit.live:
+        if under_way > 6 * visit.live + SPARE_ROWS:
             cancel_wrenches(factor)
         for place in range(front.count - 1, -1, -1):
             if not factor.equations[front.members[place]].passing:
                 finish_row(factor, place)
-        # So many vectors need no more columns than that. Waiting for twice as many spreads the cost.
-        if front.width > 2 * front.count + 6 or not front.count:
+        # So many vectors need no more columns than that.
+        if front.width > 2 * front.count + SPARE_COLUMNS or not front.count:
             for place in range(front.count):
                 reflect(factor, place, place, front.width, place)
             front.width = front.count

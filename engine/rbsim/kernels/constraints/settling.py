@@ -8,14 +8,10 @@ from __future__ import annotations
 
 import math
 
-from ..algebra.rotations import exp
-from ..algebra.vectors import Vec3, dot
-from ..dynamics.kinematics import quaternion_at, vector_at
-from ..integrators.stepper import Stepper, displace, revisit, try_revisit
-from ..integrators.steps import interpolated
+from ..integrators.stepper import Stepper, displace, revisit, revisit_unsettled, try_revisit
 from ..language import Record, Routine, Scalar, call, kernel, real, routine, slope_size
 from .fronts import OPERATIONS_PER_UNIT
-from .rows import JOINTS, Row, ball_limit, measure
+from .rows import JOINTS, Row, measure
 from .solver import Constraints
 
 TOUCHING, RESTING = 1e-9, 1e-10
@@ -38,16 +34,9 @@ class Settling(Record):
 
 
 @kernel
-def measure_anew(constraints: Constraints) -> None:
-    constraints.only_measures = True
-    revisit(constraints.stepper)
-    constraints.only_measures = False
-
-
-@kernel
 def pose_positions(constraints: Constraints) -> float:
     """Set the rows up for one Newton step, and return the error before it."""
-    error = 0.0
+    error, constraints.solver.least_scale = 0.0, 0.01
     for row in constraints.equalities:
         row.residual = row.error
         error = max(error, abs(real(row.error)) / row.unit * row.active)
@@ -66,13 +55,16 @@ def correct_positions(constraints: Constraints) -> None:
     for index in range(len(change)):
         change[index] *= LARGEST_CORRECTION / largest
     displace(stepper.system, stepper.q0, change, stepper.q0)
-    measure_anew(constraints)
+    revisit_unsettled(stepper)
 
 
 @kernel
 def pose_speeds(constraints: Constraints) -> bool:
     """Set the rows up for an impact without bounce, and say if one is needed. Dry friction, being finite, has no part."""
-    needed = constraints.choice.rank > 0
+    needed, fastest = constraints.choice.rank > 0, 0.0
+    for dof in constraints.stepper.system.dofs:
+        fastest = max(fastest, abs(real(dof.speed)) / constraints.choice.dof_units[dof.index])
+    constraints.solver.least_scale = 0.01 * fastest
     for row in constraints.solver.rows:
         row.residual, row.multiplier = row.rate, 0.0
     for row in constraints.bounded:
@@ -198,7 +190,7 @@ def next_phase(settling: Settling) -> int:
         sort_joints(constraints)
         return LET_GO
     if not len(constraints.bounded):
-        measure_anew(constraints)
+        revisit_unsettled(stepper)
     elif not try_revisit(stepper):
         return LET_GO
     for row in constraints.bounded:

@@ -11,7 +11,14 @@ from .choice import Choice
 from .rows import CONE, JOINTS, Row, measure
 from .terms import add_joint_terms
 
-__all__ = ["Constraints", "apply_sliding_friction", "constrain", "measure_driven_inertia", "note_force", "spread"]
+__all__ = [
+    "Constraints",
+    "apply_sliding_friction",
+    "constrain",
+    "measure_driven_inertia",
+    "note_force",
+    "spread",
+]
 
 
 class Constraints(Record):
@@ -23,7 +30,6 @@ class Constraints(Record):
     # It is kept through a step, since off the constraint, where a step's stages lie, redundant rows only look
     # independent.
     choice: Choice
-    only_measures: bool  # while the state is being settled, and the rows' forces are of no use
 
     switched: int  # from 1: the bounded row at whose switch the last step ended
     worst: int  # the equality that is most open, and by how much of its unit
@@ -65,14 +71,14 @@ def constrain(constraints: Constraints) -> None:
     stepper, solver, busy = constraints.stepper, constraints.solver, False
     system = stepper.system
     if not stepper.is_unfinished:
-        solver.is_solving = False
+        solver.is_solving, solver.least_scale = False, 0.0
         for row in solver.rows:
             # Within a step, nothing reads the others.
             if row.active or not stepper.stage:
                 measure(row)
             row.residual, row.multiplier, busy = row.acceleration, row.last_force, busy or row.active
         stepper.work += len(solver.rows) // 2
-        if constraints.only_measures or not busy:
+        if stepper.is_unsettled or not busy:
             return
     call(constraints.solve, solver)
     stepper.is_unfinished = solver.is_solving

@@ -35,6 +35,7 @@ class Stepper(Record):
     part_count: int  # of its island, for the work of an evaluation
     work: int  # so far, in units of about one link's evaluation
     deadline: int  # the work at which to pause; zero for never
+    is_unsettled: bool  # its state is about to be corrected, so the forces of constraints are of no use
     is_unfinished: bool  # the last law or settler has paused, and goes on when it is called again
 
     q0: Table[Scalar]
@@ -128,6 +129,13 @@ def revisit(stepper: Stepper) -> None:
     """Evaluate the step's start."""
     copy(stepper.y0, stepper.y)
     visit(stepper, stepper.start, 0)
+
+
+@kernel
+def revisit_unsettled(stepper: Stepper) -> None:
+    stepper.is_unsettled = True
+    revisit(stepper)
+    stepper.is_unsettled = False
 
 
 @routine

@@ -7,8 +7,16 @@ on the steps that are taken.
 from __future__ import annotations
 
 from ..dynamics.aba import massless_dof
-from ..integrators.stepper import Stepper, copy, is_due, try_revisit, try_visit
-from ..integrators.steps import FAILED, TAKEN, TIME_FUZZ, finish_step, interpolated, prepare_dense_output, take_step
+from ..integrators.stepper import Stepper, copy, is_due, revisit_unsettled, try_revisit, try_visit
+from ..integrators.steps import (
+    FAILED,
+    TAKEN,
+    TIME_FUZZ,
+    finish_step,
+    interpolated,
+    prepare_dense_output,
+    take_step,
+)
 from ..language import Record, Routine, Scalar, Table, Task, call, kernel, routine, run_all
 from .ledger import kinetic_energy
 from .recording import Output
@@ -65,12 +73,13 @@ def begin_restart(island: SmoothIsland) -> None:
     system.epoch = stepper.start * (1 + TIME_FUZZ)
     while island.breaks[island.next_break] <= system.epoch:
         island.next_break += 1
-    if try_revisit(stepper):
-        stepper.worst = massless_dof(system)
-        island.status = PAUSED if stepper.worst < 0 else MASSLESS
-        island.slope_known = stepper.worst >= 0 or not len(island.settlers)
-        if not island.slope_known:
-            island.unsettled_energy, system.had_impact, island.settled = kinetic_energy(system), False, 1
+    # An island with constraints has a settler, and is evaluated again after it.
+    revisit_unsettled(stepper)
+    stepper.worst = massless_dof(system)
+    island.status = PAUSED if stepper.worst < 0 else MASSLESS
+    island.slope_known = stepper.worst >= 0 or not len(island.settlers)
+    if not island.slope_known:
+        island.unsettled_energy, system.had_impact, island.settled = kinetic_energy(system), False, 1
 
 
 @routine

@@ -14,7 +14,15 @@ from ...errors import ModelError
 from ...kernels.algebra.spatial import Wrench
 from ...kernels.constraints.active_set import ActiveSet, push_links
 from ...kernels.constraints.choice import MOST_WAITING, Choice
-from ...kernels.constraints.factor import Equation, Factor, Load, Subtraction, factorize_rows
+from ...kernels.constraints.factor import (
+    SPARE_COLUMNS,
+    SPARE_ROWS,
+    Equation,
+    Factor,
+    Load,
+    Subtraction,
+    factorize_rows,
+)
 from ...kernels.constraints.fronts import Front, Sweep, Visit
 from ...kernels.constraints.rows import JOINTS, Row
 from ...kernels.constraints.terms import MOST_TERMS, Term
@@ -107,7 +115,9 @@ class SweepPlan:
         """Each link's slot, and how many links are live after each visit."""
         slots, live, spare, counts = [0] * len(self._parents), {_WORLD}, [], []
         for link, indices in zip(order, entering, strict=True):
-            for met in sorted({link, self._parents[link]}.union(*(self._touched[at] for at in indices)) - live):
+            for met in sorted(
+                {link, self._parents[link]}.union(*(self._touched[at] for at in indices)) - live
+            ):
                 slots[met] = spare.pop() if spare else len(live) - 1
                 live.add(met)
             live.remove(link)
@@ -133,9 +143,11 @@ class SweepPlan:
             self._height, self._choice_height = max(self._height, count), max(self._choice_height, equalities)
             # Each pair of rows that meet makes at most two.
             self._subtractions += 2 * len(indices) * count
-            operations += 4 * (len(indices) + self._dofs[order[rank]]) * count * min(count, 12 * live[rank] + 12)
+            operations += (
+                4 * (len(indices) + self._dofs[order[rank]]) * count * min(count, 12 * live[rank] + 12)
+            )
             under_way += len(indices) - ending[rank]
-            count = min(under_way, 6 * live[rank])
+            count = min(under_way, 6 * live[rank] + SPARE_ROWS)
             equalities = min(equalities, 6 * live[rank] + MOST_WAITING)
         if operations > MOST_OPERATIONS:
             raise self._refusal()
@@ -158,7 +170,9 @@ class SweepPlan:
             Factor,
             system=packed.system,
             sweep=self._sweep,
-            front=self._new_front(self._height, 3 * self._height + 12, 6 * self._sweep.slot_count),
+            front=self._new_front(
+                self._height, 3 * self._height + SPARE_COLUMNS + 6, 6 * self._sweep.slot_count
+            ),
             equations=memory.table(Equation, len(rows)),
             loads=memory.table(Load, MOST_TERMS * len(rows)),
             passing=memory.table(Load, MOST_TERMS * len(rows)),
@@ -193,7 +207,9 @@ class SweepPlan:
             largest=memory.table(float, height),
             room=memory.table(Term, MOST_TERMS),
             size=size,
-            dof_units=memory.numbers(float, [unit for node in packed.carriers for unit in dof_units(node, size)]),
+            dof_units=memory.numbers(
+                float, [unit for node in packed.carriers for unit in dof_units(node, size)]
+            ),
         )
 
 

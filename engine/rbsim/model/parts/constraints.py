@@ -8,12 +8,12 @@ import numpy as np
 
 from ...errors import ModelError, ModelWarning, SimulationError, WarningCode
 from ...kernels.constraints import solver
+from ...kernels.constraints.active_set import solve_rows
 from ...kernels.constraints.bounded import BoundedProblem
 from ...kernels.constraints.choice import choose_rows
-from ...kernels.constraints.active_set import solve_rows
-from ...kernels.constraints.switches import find_switch
 from ...kernels.constraints.rows import Row
 from ...kernels.constraints.settling import Settling, settle_constraints
+from ...kernels.constraints.switches import find_switch
 from ...kernels.language import Memory, Scalar, part
 from ...kernels.stepping.advance import PAUSED, TORN, restart
 from ...spec.joints import Free
@@ -72,7 +72,9 @@ def pack_constraints(packed: PackedIsland) -> None:
         packed.add(Phase.SWITCH, find_switch, constraints)
     if owned:
         for motor in packed.island.of(Motor):
-            driven = memory.record(solver.DrivenLink, constraints=constraints, link=packed.body(motor.body).link)
+            driven = memory.record(
+                solver.DrivenLink, constraints=constraints, link=packed.body(motor.body).link
+            )
             packed.add(Phase.START, solver.measure_driven_inertia, driven)
         assembly = _Assembly(packed, constraints, [owner for owner, _ in owned])
         packed.starters.append(assembly.start)

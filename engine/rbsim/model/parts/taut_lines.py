@@ -50,7 +50,9 @@ class _Pin:
             return self.point
         across = self.axis - direction * (self.axis @ direction)
         square = across @ across
-        return self.point + self.axis * ((start - self.point) @ across / square) if square > 1e-6 else self.point
+        return (
+            self.point + self.axis * ((start - self.point) @ across / square) if square > 1e-6 else self.point
+        )
 
 
 class _Stop(NamedTuple):
@@ -68,7 +70,14 @@ class _Linkage:
         for node in packed.carriers:
             if isinstance(node.joint, Revolute | Spherical):
                 point = node.start_pose.point(node.joint.anchor)
-                self._add(_Pin(point, _axis(node.joint, node.start_pose), {node: node, node.support: node.parent}, None))
+                self._add(
+                    _Pin(
+                        point,
+                        _axis(node.joint, node.start_pose),
+                        {node: node, node.support: node.parent},
+                        None,
+                    )
+                )
         for number, loop in enumerate(packed.island.of(Loop)):
             self._add_loop(number, loop)
 
@@ -104,7 +113,9 @@ class _Linkage:
 
     def _pins_near(self, member: Member, point: Array, reach: float) -> Iterator[_Pin]:
         offsets = self.points_of(member) - point
-        return (self.pins[member][at] for at in np.flatnonzero((offsets * offsets).sum(axis=1) <= reach * reach))
+        return (
+            self.pins[member][at] for at in np.flatnonzero((offsets * offsets).sum(axis=1) <= reach * reach)
+        )
 
     def lines_from(self, frame: Member, first: _Pin, reach: float) -> Iterator[list[_Stop]]:
         """The straight ways from one pin of a frame to another, through other members."""
@@ -119,7 +130,11 @@ class _Linkage:
                     if pin in seen or frame in pin.members or frame in pin.held_by:
                         continue
                     point = pin.point
-                    if pin.axis is not None and first.axis is not None and abs(pin.axis @ first.axis) > 1 - 1e-9:
+                    if (
+                        pin.axis is not None
+                        and first.axis is not None
+                        and abs(pin.axis @ first.axis) > 1 - 1e-9
+                    ):
                         point = point + pin.axis * ((start - point) @ pin.axis)
                     if np.linalg.norm(point - start) <= same:
                         seen.add(pin)
