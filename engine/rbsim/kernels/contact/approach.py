@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from ..algebra.spatial import acceleration_at
 from ..algebra.vectors import ZERO, Vec3, cross, dot, norm
-from ..collision.colliders import TRIANGLES, Collider, tumble, velocity_at
+from ..collision.colliders import PLANE, TRIANGLES, Collider, tumble, velocity_at
 from ..collision.pairs import Pair, Point, renew_points
 from ..language import Scalar, call, kernel, larger, real
 from .curvature import slip_rate
 from .tolerances import SLOP, size_of
-from .world import World, island_of
+from .world import WORK_IN_BUDGET, World, island_of
 
 # Bounds on motion allow this much more than they foresee.
 CAUTION = 1.2
@@ -61,8 +61,9 @@ def travel_of(pair: Pair, span: float) -> tuple[float, float]:
 def vigour_of(pair: Pair) -> float:
     """A bound on how fast any point of one side moves on the other, which is what a blow has to work with."""
     a, b = pair.a, pair.b
-    mine, theirs = velocity_at(a, a.pose.position), velocity_at(b, a.pose.position)
-    relative = mine - theirs
+    if b.kind != PLANE and b.geometry.reach + b.geometry.radius < a.geometry.reach + a.geometry.radius:
+        a, b = b, a
+    relative = velocity_at(a, a.pose.position) - velocity_at(b, a.pose.position)
     return real(norm(relative.linear) + norm(relative.angular) * (a.geometry.reach + a.geometry.radius))
 
 
@@ -87,12 +88,18 @@ def blow_margin(world: World, pair: Pair) -> float:
 
 
 @kernel
-def find_points(world: World, pair: Pair, span: float, reach: float) -> None:
+def collide_pair(world: World, pair: Pair, span: float, reach: float) -> None:
     query = world.query
     query.a, query.b, query.triangle_index, query.sweep = pair.a, pair.b, pair.triangle, ZERO
-    query.range, query.slop, query.span = reach, SLOP * size_of(pair), span
+    query.range, query.slop, query.span, query.work = reach, SLOP * size_of(pair), span, 0
     query.last_normal = pair.normal if pair.count else ZERO
     call(world.routines.collide, query)
-    renew_points(world.pool, pair, query)
-    world.budget -= 4 + 2 * pair.count
+    world.budget -= 2 + query.work // WORK_IN_BUDGET
+
+
+@kernel
+def find_points(world: World, pair: Pair, span: float, reach: float) -> None:
+    collide_pair(world, pair, span, reach)
+    renew_points(world.pool, pair, world.query)
+    world.budget -= 2 * pair.count
     pair.range, pair.span, pair.measured = reach, span, world.ticks

@@ -1,32 +1,26 @@
-"""One kick of a cluster: its forces and contacts change its speeds, and overlaps are eased apart.
-
-The easing moves positions alone, so it gives nothing any speed.
-"""
+"""One kick of a cluster: its forces and contacts change its speeds."""
 
 from __future__ import annotations
-
-import math
 
 from ..algebra.spatial import NO_WRENCH, Wrench, power, wrench_from
 from ..algebra.vectors import ZERO, Vec3, dot
 from ..collision.colliders import frame_around
 from ..collision.pairs import Pair
-from ..language import Table, call, kernel, larger, part, real, routine, smaller
-from .blocks import kick_of, read_answer, soften
+from ..language import Table, call, kernel, larger, part, real, routine
+from .blocks import kick_of, read_answer
+from .easing import prepare_easing
 from .events import log_crushes, log_failure, log_impact
 from .retries import note_strays
-from .solver import POINT, ROW, TWIST, Block, blocks_of, rate_of
+from .solver import ROW, TWIST, Block, blocks_of
 from .solving import solve_then, tolerance_of_rates
-from .step_control import is_accepted
-from .tolerances import DEPENETRATION, FASTEST_DEPENETRATION, LOOP_SLOP, SHORTEST_STEP, SLOP
-from .world import BEGIN_KICK, END_KICK, MOVE, World, go_to, island_of, members_of
+from .step_control import halve_steps, is_accepted
+from .tolerances import SHORTEST_STEP
+from .world import BEGIN_KICK, END_KICK, MEASURE, MOVE, World, go_to, island_of, members_of
 
 # Contacts that give an island more than this many times the acceleration of its forces are a blow.
 IMPULSIVE = 3.0
 # Of the usual step: a kick too short to show that a contact has let go.
 BRIEF = 0.01
-# Of the largest move that is asked for: the tolerance in easing overlaps apart.
-EASING_ERROR = 0.3
 
 
 @kernel
@@ -74,34 +68,6 @@ def keep_forces(world: World, blocks: Table[Block]) -> None:
             point.force = ZERO
 
 
-@kernel
-def prepare_depenetration(world: World, blocks: Table[Block]) -> float:
-    """Turn the blocks into those of the positions. Returns the largest move, in sizes, or zero if none is needed."""
-    needed, largest, share = False, 0.0, world.step / world.longest_step
-    kick_share = larger(world.step / world.turning_step, SHORTEST_STEP)
-    for block in blocks:
-        if not block.enabled:
-            continue
-        gap, size = block.gap + rate_of(block, world.solver.x).x * world.step, block.size
-        if block.kind == POINT:
-            needed |= gap < -2 * SLOP * size
-            gap += SLOP * size
-            block.enabled = gap < FASTEST_DEPENETRATION * size
-            if gap < 0:
-                gap = larger(gap * smaller(share, DEPENETRATION), -FASTEST_DEPENETRATION * size * share)
-        elif block.kind == TWIST or block.most < math.inf:
-            block.enabled, gap = False, 0.0
-        elif block.give > 0:
-            gap = block.gap
-            needed |= abs(gap) > LOOP_SLOP * size
-            soften(block, block.give * kick_share)
-        else:
-            needed |= gap < -LOOP_SLOP * size
-        largest = max(largest, (abs(real(gap)) if block.least < 0 else -real(gap)) / size)
-        block.offset, block.impulse, block.friction = Vec3(gap, 0.0, 0.0), ZERO, 0.0
-    return largest * needed
-
-
 @routine
 def begin_kick(world: World) -> None:
     call(world.routines.build_blocks, world)
@@ -112,12 +78,21 @@ def begin_kick(world: World) -> None:
 def end_kick(world: World) -> None:
     """Leave each island's `change`, and start the solve for its `shift`. Or try again with a shorter step."""
     solver, blocks = world.solver, blocks_of(world.solver)
-    for index in members_of(world):
-        island = world.islands[index]
-        read_answer(world, island, island.change, kick_of(world, island))
-    if world.step > 0 and not is_accepted(world):
-        go_to(world, BEGIN_KICK)
-        return
+    if not world.cursor:
+        for index in members_of(world):
+            island = world.islands[index]
+            read_answer(world, island, island.change, kick_of(world, island))
+        if world.step > 0 and not is_accepted(world):
+            go_to(world, BEGIN_KICK)
+            return
+    if world.step > 1.5 * SHORTEST_STEP * world.turning_step:
+        call(world.routines.look_ahead, world)
+        if world.would_sink:
+            halve_steps(world)
+            go_to(world, MEASURE)
+            return
+        if world.cursor < world.pair_count:
+            return
     note_strays(world)
     log_failure(world)
     log_crushes(world)
@@ -139,9 +114,9 @@ def end_kick(world: World) -> None:
     if world.floats:
         call(world.routines.note_momentum, world)
 
-    largest = prepare_depenetration(world, blocks) if world.step > 0 else 0.0
-    world.depenetrates = largest > 0
+    tolerance = prepare_easing(world) if world.step > 0 else 0.0
+    world.depenetrates = tolerance > 0
     if world.depenetrates:
-        solve_then(world, MOVE, max(EASING_ERROR * largest, 0.25 * SLOP), False)
+        solve_then(world, MOVE, tolerance, False)
     else:
         go_to(world, MOVE)

@@ -25,7 +25,7 @@ from .approach import (
 from .impact_times import is_fast, restitution_of
 from .islands import ASLEEP, ENGAGED, SMOOTH, ContactIsland, place_colliders
 from .tolerances import SLOP, size_of, thickness_of
-from .world import FORM_CLUSTERS, LIST_PAIRS, UPDATE_PAIRS, World, go_to, island_of
+from .world import FORM_CLUSTERS, LIST_PAIRS, UPDATE_PAIRS, WORK_IN_BUDGET, World, go_to, island_of
 
 ENDLESS = 1e300
 # Of the thickness: a path that may stray further than this within a tick is not straight.
@@ -145,9 +145,9 @@ def list_near_pairs(world: World) -> None:
     for island in world.islands:
         for collider in island.colliders:
             bound(world, collider, island.impact_margin, world.end - world.time)
-    world.sweep.until, world.has_grown = world.end, False
+    world.sweep.until, world.sweep.work, world.has_grown = world.end, 0, False
     call(world.routines.list_pairs, world.sweep)
-    world.budget -= world.pool.count + 2 * len(world.colliders)
+    world.budget -= world.pool.count + len(world.colliders) + world.sweep.work // WORK_IN_BUDGET
     if world.pool.is_full:
         world.status = NEEDS_ROOM
     else:

@@ -19,7 +19,7 @@ FORESIGHT = 1.5
 @kernel
 def sums_of(world: World) -> tuple[Table[Scalar], Table[Scalar]]:
     """What islands add to in the samples that this tick may hold."""
-    output, first = world.run.output, world.sample
+    output, first = world.run.output, world.recorded
     count = min(len(world.first_totals) // TOTAL_COLUMNS, len(world.run.times) - first)
     width = 6 * output.support_count
     return (

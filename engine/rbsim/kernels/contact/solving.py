@@ -19,12 +19,10 @@ from .tolerances import (
     ROUND_OFF_ERROR,
     SETTLED_ERROR,
 )
-from .world import SOLVE, World, go_to, members_of
+from .world import SOLVE, WORK_IN_BUDGET, World, go_to, members_of
 
 # What a solve may spend on digits beyond its tolerance, and what one may that is differentiated.
 SPARE_WORK, AMPLE_WORK = 10_000, 200_000
-# Of the solver's units of work in one of the run's.
-WORK_IN_BUDGET = 10
 
 
 @kernel

@@ -92,6 +92,13 @@ def is_accepted(world: World) -> bool:
     return True
 
 
+@kernel
+def halve_steps(world: World) -> None:
+    world.usual_step, world.would_sink = 0.5 * real(world.step), False
+    for index in members_of(world):
+        world.islands[index].step_limit = world.usual_step
+
+
 @formula
 def _leverage(force: Vec3, arm: Vec3) -> Sym3:
     return symmetric(outer(force * 0.5, arm) + outer(arm, force * 0.5))

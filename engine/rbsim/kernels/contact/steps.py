@@ -9,7 +9,7 @@ from ..integrators.steps import LARGEST_STATE, TIME_FUZZ
 from ..language import Scalar, call, kernel, real, routine, smaller
 from ..stepping.advance import DIVERGED, NEEDS_ROOM, PAUSED, STALLED, TORN
 from .approach import blow_margin, find_points, range_of, travel_of
-from .blocks import read_answer
+from .easing import read_shifts
 from .islands import ContactIsland, evaluate_island
 from .samples import record_until
 from .step_control import choose_usual_step
@@ -174,10 +174,9 @@ def move(world: World) -> None:
     if not world.cursor:
         world.cursor = 1
         for index in members_of(world):
-            island = world.islands[index]
-            check(world, island)
-            if world.depenetrates:
-                read_answer(world, island, island.shift, 0.0)
+            check(world, world.islands[index])
+        if world.depenetrates:
+            read_shifts(world)
     step, strays = world.step, world.depenetrates
     if world.status != PAUSED or not record_until(world, world.now + 0.5 * real(step)):
         return

@@ -25,6 +25,8 @@ BEGIN_STEP, MEASURE, PLAN_STEP, BEGIN_KICK, SOLVE, END_KICK, MOVE, END_CLUSTER =
 BEGIN_IMPACT, BEGIN_ROUND, REBOUND, RETRY_TICK = range(16, 20)
 
 CRUSH, UNSOLVED = range(2)
+# The units of work of the solver and of collision in one of the run's budget.
+WORK_IN_BUDGET = 10
 
 
 class Event(Record):
@@ -58,6 +60,7 @@ class Routines(Record):
     restore_momentum: Routine
     find_next_impact: Routine
     limit_steps: Routine
+    look_ahead: Routine
 
 
 class World(Record):
@@ -130,9 +133,11 @@ class World(Record):
     planned_step: float
     step_limit: float  # for the next
     bends: bool  # the constraints are followed along their curves, and not their tangents
+    would_sink: bool  # it would put a pair deep in one another
     after_solve: int  # a phase
     after_move: int
     depenetrates: bool
+    largest_move: float  # that is asked of the easing, in sizes
     moved_for: float  # since its pairs were measured
     momentum: Wrench  # about the centre of mass, as it is to be kept
     sample_until: float

@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 
-from ...geometry.frames import Frame
+from ...geometry.frames import Frame, turn_z_onto
+from ...spec.joints import Revolute
+from ...spec.shapes import Capsule, Cylinder, Shape
 from ..pack_island import PackedIsland
 from ..pack_system import pose
 from ..tree import Node
@@ -16,6 +18,19 @@ from .plan import ContactPlan
 _SLENDEREST = 10
 # Of its link's size: the least that a shape's thickness counts for.
 _THINNEST = 1e-3
+# In radians: more than comes of writing a half turn as 3.14.
+_WOBBLE = 2e-3
+
+
+def _trued(node: Node, shape: Shape) -> Frame:
+    """A shape's frame in its body. A wheel that is a hair off its axle would wobble from rim to rim, so it is put on it."""
+    frame, hinge = Frame.of(shape.orientation, shape.position), node.carrier and node.carrier.joint
+    if not (isinstance(shape, Cylinder | Capsule) and isinstance(hinge, Revolute)):
+        return frame
+    axle = hinge.axis @ node.in_carrier.then(frame).rotation
+    if math.hypot(*axle[:2]) > _WOBBLE:
+        return frame
+    return frame.then(Frame.of(turn_z_onto(axle * math.copysign(1, axle[2]))))
 
 
 def colliders_in(
@@ -25,7 +40,7 @@ def colliders_in(
     for node in packed.island.nodes:
         for shape in plan.shapes.get(node, ()):
             pieces = geometries.pieces(shape, plan.collision_of(node, shape), plan.mesh_routines)
-            frame = packed.frame_in_link(node).then(Frame.of(shape.orientation, shape.position))
+            frame = packed.frame_in_link(node).then(_trued(node, shape))
             body, size = node.body, sizes[node.carrier] if node.carrier else math.inf
             for piece in pieces:
                 mount = pose(Frame(frame.quaternion, frame.point(piece.center)))

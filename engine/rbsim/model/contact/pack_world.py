@@ -167,7 +167,8 @@ class PackedWorld:
         )
         breaks = sorted(set().union(*(packed.breaks for packed in self.islands)))
         fill(world, run=run, breaks=memory.numbers(float, breaks))
-        samples = min(math.ceil(world.tick * self._setup.settings.fps) + 3, len(run.times))
+        # An island's samples lag by up to a tick.
+        samples = min(math.ceil(2 * world.tick * self._setup.settings.fps) + 3, len(run.times))
         world.first_totals = memory.table(Scalar, samples * TOTAL_COLUMNS)
         world.first_loads = memory.table(Scalar, samples * 6 * run.output.support_count)
         world.first_pairs = memory.table(int, count)

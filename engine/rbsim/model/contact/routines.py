@@ -9,6 +9,7 @@ from ...kernels.constraints.ordering import Elimination, Node, order_nodes
 from ...kernels.contact import clusters, impacts, kicks, newton, pair_updates, solving, steps, sweeps, ticks
 from ...kernels.contact.blocks import build_blocks
 from ...kernels.contact.coasting import coast, shift_links
+from ...kernels.contact.foresight import look_ahead
 from ...kernels.contact.impact_times import find_next_impact
 from ...kernels.contact.islands import evaluate_forces
 from ...kernels.contact.momentum import note_momentum, restore_momentum
@@ -68,6 +69,7 @@ _HELD: tuple[Routine, ...] = (
     restore_momentum,
     find_next_impact,
     limit_steps,
+    look_ahead,
 )
 _HELD_BY_SOLVER: tuple[Routine, ...] = order_nodes, factorize, substitute
 CONTACT_ROUTINES = (
