@@ -17,6 +17,7 @@ from .impact_times import is_faint, restitution_of
 from .islands import evaluate_island
 from .solver import POINT, ROW, Block, blocks_of, rate_of
 from .solving import solve_then, tolerance_of_rates
+from .step_control import note_roughness
 from .tolerances import FINE_ERROR
 from .world import BEGIN_ROUND, BEGIN_STEP, REBOUND, World, go_to, members_of, slots_of
 
@@ -100,6 +101,7 @@ def exact_stop(world: World) -> float:
 
 @kernel
 def end_round(world: World) -> None:
+    note_roughness(world)
     for block in blocks_of(world.solver):
         block.offset = rate_of(block, world.solver.x)
         if block.kind == POINT:

@@ -63,6 +63,7 @@ class ContactIsland(Record):
     duration: Scalar  # of the coast to come
     pieces: int  # that the last one took
     balance: Scalar  # its energy less the work done on it
+    rough_until: float  # it has lately slid or landed
     still_time: float  # for how long it has been nearly still
     impact_margin: float  # how far a blow may send it within this tick
     lands_hard: bool  # that may be one with no bounce, which a kick takes

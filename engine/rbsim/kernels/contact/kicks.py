@@ -13,7 +13,7 @@ from .events import log_crushes, log_failure, log_impact
 from .retries import note_strays
 from .solver import ROW, TWIST, Block, blocks_of
 from .solving import solve_then, tolerance_of_rates
-from .step_control import halve_steps, is_accepted
+from .step_control import halve_steps, is_accepted, note_roughness
 from .tolerances import SHORTEST_STEP
 from .world import BEGIN_KICK, END_KICK, MEASURE, MOVE, World, go_to, island_of, members_of
 
@@ -79,6 +79,7 @@ def end_kick(world: World) -> None:
     """Leave each island's `change`, and start the solve for its `shift`. Or try again with a shorter step."""
     solver, blocks = world.solver, blocks_of(world.solver)
     if not world.cursor:
+        note_roughness(world)
         for index in members_of(world):
             island = world.islands[index]
             read_answer(world, island, island.change, kick_of(world, island))

@@ -11,14 +11,14 @@ import math
 from ..algebra.spatial import newton_euler
 from ..algebra.vectors import Sym3, Vec3, diagonal, dot, norm, outer, symmetric, trace
 from ..collision.pairs import points_in
-from ..constraints.rows import DISTANCE, POINT
+from ..constraints import rows
 from ..dynamics.system import Link
 from ..language import Scalar, formula, kernel, real, routine
 from ..stepping.ledger import kinetic_energy
 from .blocks import kick_of, stretch_of
 from .islands import ContactIsland
-from .solver import FAILED, blocks_of
-from .tolerances import BEND_WORK, LARGEST_PHASE, LARGEST_TURN, LOOP_ERROR, SHORTEST_STEP
+from .solver import FAILED, POINT, blocks_of, rate_of
+from .tolerances import BEND_WORK, LARGEST_PHASE, LARGEST_TURN, LOOP_ERROR, ROLLING_BEND_WORK, ROLLING_STEP, ROUGH_FALLS, ROUGH_SPEED, SHORTEST_STEP
 from .world import World, members_of, slots_of
 
 # By how much the limit on a step may grow from one to the next, and by how much a step may exceed it and be kept.
@@ -44,13 +44,33 @@ def choose_usual_step(world: World) -> ContactIsland:
 def step_for_bends(world: World) -> float:
     """The step at which the last solve would have done just the work allowed on the curves of its constraints."""
     work = energy = kick = 0.0
+    only_rolls = True
     for block in blocks_of(world.solver):
         work += real(dot(block.impulse, block.bend))
     for index in members_of(world):
         island = world.islands[index]
         kick = max(kick, real(kick_of(world, island)))
         energy += real(kinetic_energy(island.stepper.system)) + island.mass * (0.1 * world.unit_speed) ** 2
-    return math.sqrt(BEND_WORK * energy * real(world.step) * kick / max(abs(work), 1e-300))
+        only_rolls &= island.is_lone and world.now >= island.rough_until
+    square = energy * real(world.step) * kick / max(abs(work), 1e-300)
+    step = math.sqrt(BEND_WORK * square)
+    if only_rolls:
+        return min(step, max(math.sqrt(ROLLING_BEND_WORK * square), ROLLING_STEP * world.turning_step))
+    return step
+
+
+@kernel
+def note_roughness(world: World) -> None:
+    """Note whether the last solve has let a point slide, or has stopped one."""
+    fastest = 0.0
+    for block in blocks_of(world.solver):
+        if block.kind == POINT and block.impulse.x > 0:
+            fastest = max(fastest, block.point.approach, real(norm(rate_of(block, world.solver.x))))
+            if fastest > ROUGH_SPEED * world.unit_speed:
+                for index in members_of(world):
+                    island = world.islands[index]
+                    island.rough_until = world.now + ROUGH_FALLS * island.fall_time
+                return
 
 
 @kernel
@@ -125,7 +145,7 @@ def quickest_swing(world: World, island: ContactIsland) -> float:
             _stiffness(leverage, axes.x) + _stiffness(leverage, axes.y) + _stiffness(leverage, axes.z)
         )
     for row in island.rows:
-        if row.kind == POINT or row.kind == DISTANCE:
+        if row.kind == rows.POINT or row.kind == rows.DISTANCE:
             here, there = row.body.link, row.other.link
             pull_on(here, row.wrench.force * row.last_force, here.pose.rotation * row.point)
             pull_on(there, row.other_wrench.force * row.last_force, there.pose.rotation * row.other_point)

@@ -15,6 +15,10 @@ STEPS_PER_FALL = 32
 LARGEST_TURN = 0.25
 # Of the kinetic energy: the work that constraints do in a step to follow their curves. It goes with the step squared.
 BEND_WORK = 4e-3
+# The same for loose bodies that only roll, and at least which share of their step that leaves. Nothing damps their errors.
+ROLLING_BEND_WORK, ROLLING_STEP = 2e-6, 1 / 16
+# In unit speeds: a slip or a landing that is not rolling, and in falls, for how long afterwards.
+ROUGH_SPEED, ROUGH_FALLS = 0.02, 16
 # In radians: how far a step may advance the swing that a load gives a link. A chain of them is unstable past 1.
 LARGEST_PHASE = 0.7
 # Of the kinetic energy: the error in one piece of a mechanism's coast.
