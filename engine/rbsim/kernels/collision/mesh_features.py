@@ -19,7 +19,7 @@ from .insides import SKEW
 from .query import GRAZING, Query, Scan, Side
 
 # In slops: the deepest overlap that features are trusted to show. Deeper ones may be the far side of a wall.
-DEEPEST = 500.0
+DEEPEST = 100.0
 # In gaps: how far beside its patch a pair may stand while it is apart, and while it is pressed into a groove.
 BESIDE, PRESSED_BESIDE = 0.5, 1.5
 # The sine at which edges lie too nearly along each other to have a normal. Their ends then touch.
@@ -182,7 +182,7 @@ def edge_slips_past(
 def try_corner(query: Query, side: Side, place: int, other: Side) -> None:
     scan, point, up = query.scan, column(side.corners, place), other.normal
     height, travel = dot(up, point - other.corners.x), travel_at(scan, point) * side.sign
-    if abs(height) > scan.farthest + scan.skin + abs(dot(up, travel)):
+    if abs(height) > scan.margin + scan.skin + abs(dot(up, travel)):
         return
     passage, leeway = Passage(1e300, 0.0, 1.0), _leeway(query.slop, scan.bend, height, dot(up, travel))
     for edge in range(3):
@@ -247,7 +247,7 @@ def try_edges(query: Query, place: int, other_place: int) -> None:
     at, other_at, height = dot(apart, to_mine), dot(apart, to_theirs), dot(apart, normal)
     point = tail + edge * clamp(at / length, 0.0, 1.0)
     travel, slop = travel_at(scan, point), query.slop
-    if abs(height) > scan.farthest + scan.skin + abs(dot(normal, travel)):
+    if abs(height) > scan.margin + scan.skin + abs(dot(normal, travel)):
         return
     slide, other_slide = dot(travel, to_mine), dot(travel, to_theirs)
     leeway = _leeway(slop, scan.bend, height, dot(normal, travel))

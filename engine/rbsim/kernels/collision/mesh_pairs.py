@@ -33,9 +33,7 @@ from .query import Query, Scan, Side
 # In slops: what keeps two sheets apart, since they have no inside to tell on which side of each other they are.
 SKIN = 10.0
 # In slops: triangles that cross this deep, with no spot to show for it, are tangled.
-TANGLED = 250.0
-# In slops: gaps this wide count however fine the meshes are.
-LEAST_MARGIN = 200.0
+TANGLED = 25.0
 # The most that a fast turn may raise the lean to.
 MOST_LEAN = 0.5
 # In widths of a triangle: the most that is allowed for a path's bend.
@@ -51,7 +49,7 @@ def begin_scan(query: Query) -> None:
     scan.shift, scan.turn = inverse * motion.linear * query.span, inverse * motion.angular * query.span
     # The cost grows with the square of the triangles that a margin spans, so on fine meshes only the path counts.
     spacing = min(a.geometry.spacing, b.geometry.spacing)
-    scan.margin = min(query.range, max(LEAST_MARGIN * query.slop, 0.25 * spacing))
+    scan.margin = min(query.range, max(2 * DEEPEST * query.slop, 0.25 * spacing))
     other_turn = inverse * b.link.velocity.angular * query.span
     bend = (
         norm(cross(other_turn, scan.shift))
@@ -90,7 +88,6 @@ def try_triangles(query: Query) -> None:
         )
     # A crossing vouches for the features of just these two triangles, whichever others they belong to.
     scan.is_crossed = depth > 0 and scan.skin > 0
-    scan.farthest = max(scan.margin, DEEPEST * query.slop * (depth > 0))
     shift = SHARED if scan.is_crossed else 0
     roles, other_roles = mine.roles >> shift, theirs.roles >> shift
     query.work += 12

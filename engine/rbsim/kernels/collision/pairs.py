@@ -43,6 +43,7 @@ class Pair(Record):
     may_touch: bool  # in this tick
     next_in_cluster: int
     in_round: bool
+    is_struck: bool  # it closes in that round, and does not just pass the blow on
     least_bounce: float  # a slower approach is no impact
     event: int  # its last, from 1
     reported: float  # the overlap at which it was last reported, as crushed or as not solved

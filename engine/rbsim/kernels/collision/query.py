@@ -67,7 +67,6 @@ class Scan(Record):
     turn: Vec3
     bend: float  # how far its points may stray from a straight path by then
     margin: float  # the widest gap that counts if it does not close
-    farthest: float  # and the widest gap or overlap, for the triangles at hand
     skin: float
     lean: float  # the sine by which a normal may lie outside a corner's or an edge's own
     last_normal: Vec3

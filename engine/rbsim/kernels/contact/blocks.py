@@ -210,7 +210,7 @@ def soften(block: Block, give: Scalar) -> None:
 @kernel
 def add_row(world: World, island: ContactIsland, row: Row, is_equality: bool) -> None:
     solver, step, kick = world.solver, world.step, kick_of(world, island)
-    bend = row.coasting * (0.5 * step * world.bends)
+    bend = row.coasting * (step * (0.5 if world.bends else 0.0))
     rate = row.rate + (row.acceleration - row.coasting) * kick + bend
     is_limit, unit = not is_equality and row.friction <= 0, min(island.size, 1.0)
     reach = NEAR_LIMIT * unit + 2 * step * abs(real(rate)) if step > 0 else SLOP * unit
@@ -223,12 +223,12 @@ def add_row(world: World, island: ContactIsland, row: Row, is_equality: bool) ->
     if is_equality:
         block.least = -math.inf
         longest, stretch = world.turning_step, stretch_of(world, island, row)
-        slowness = longest / larger(kick, SHORTEST_STEP * longest) if not world.at_impact else 1.0
-        soften(block, give_of(island, row) * slowness)
-        rate, block.gap = (
-            rate + stretch / (LOOP_RECOVERY * longest) * (not world.at_impact),
-            row.error - stretch,
-        )
+        block.gap = row.error - stretch
+        if world.at_impact:
+            soften(block, give_of(island, row))
+        else:
+            soften(block, give_of(island, row) * longest / larger(kick, SHORTEST_STEP * longest))
+            rate += stretch / (LOOP_RECOVERY * longest)
     elif not is_limit:
         block.least, block.most = -row.friction * kick, row.friction * kick
     elif step > 0:

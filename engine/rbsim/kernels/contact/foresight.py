@@ -13,7 +13,7 @@ from ..collision.pairs import Pair
 from ..language import kernel, part, real, routine
 from .approach import collide_pair, sweep_of
 from .blocks import kick_of
-from .tolerances import UNFORESEEN, UNFORESEEN_IN_MESHES, size_of, thickness_of
+from .tolerances import UNFORESEEN, UNFORESEEN_IN_CROWD, size_of
 from .world import World, island_of, slots_of
 
 
@@ -44,16 +44,17 @@ def advance_pose(world: World, collider: Collider, motion: Motion) -> None:
 
 @kernel
 def would_sink(world: World, pair: Pair) -> bool:
-    a, b, allowed = pair.a, pair.b, UNFORESEEN * thickness_of(pair)
-    if a.kind == TRIANGLES and b.kind == TRIANGLES:
-        allowed = min(allowed, UNFORESEEN_IN_MESHES * size_of(pair))
+    a, b = pair.a, pair.b
+    # Two meshes show the way apart only while their overlap is shallow, and look no deeper than their range.
+    are_meshes = a.kind == TRIANGLES and b.kind == TRIANGLES
+    allowed = size_of(pair) * (UNFORESEEN if world.is_exact or are_meshes else UNFORESEEN_IN_CROWD)
     mine, theirs = coming_motion(world, a), coming_motion(world, b)
     if swerve_of(world, a, mine) + swerve_of(world, b, theirs) < allowed:
         return False
     pose, other_pose, deepest = a.pose, b.pose, 0.0
     advance_pose(world, a, mine)
     advance_pose(world, b, theirs)
-    collide_pair(world, pair, 0.0, 0.0)
+    collide_pair(world, pair, 0.0, allowed if are_meshes else 0.0)
     a.pose, b.pose = pose, other_pose
     for spot in part(world.query.spots, 0, world.query.count):
         deepest = min(deepest, real(spot.gap))

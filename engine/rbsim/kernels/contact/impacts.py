@@ -50,11 +50,12 @@ def closes(world: World, block: Block) -> bool:
 def choose_round(world: World) -> bool:
     """Enable what takes part in the next round. False if nothing is left to do."""
     for slot in slots_of(world):
-        world.pool.pairs[slot].in_round = False
+        world.pool.pairs[slot].in_round = world.pool.pairs[slot].is_struck = False
     busy = False
     for block in blocks_of(world.solver):
         if block.kind == POINT and block.normal_mass > 0:
             pair, is_closing = block.pair, closes(world, block)
+            pair.is_struck |= is_closing and (not world.rounds or -block.offset.x > pair.least_bounce)
             pair.in_round |= is_closing or restitution_of(pair) <= 0
             busy |= is_closing and (not world.rounds or restitution_of(pair) > 0)
             block.enabled = is_closing or block.point.gap < impact_reach(world, pair, 0.0)
@@ -106,7 +107,7 @@ def end_round(world: World) -> None:
         block.offset = rate_of(block, world.solver.x)
         if block.kind == POINT:
             pair, point, block.least, block.most = block.pair, block.point, 0.0, math.inf
-            if block.impulse.x > 0 and block.enabled:
+            if block.impulse.x > 0 and block.enabled and pair.is_struck:
                 impulse = frame_around(point.normal) * block.impulse
                 log_impact(world, pair, pair.a.pose.position + point.offset, impulse)
     for index in members_of(world):

@@ -102,7 +102,7 @@ def return_to_best(solver: Solver) -> None:
 def set_bounds(solver: Solver, index: int) -> None:
     block, trial = solver.blocks[index], solver.trials[index]
     has_cone = block.kind == POINT and block.most >= math.inf and block.tangent_mass > 0
-    trial.slope = block.friction * (has_cone and not solver.holds_bounds)
+    trial.slope = block.friction * (1.0 if has_cone and not solver.holds_bounds else 0.0)
     load = larger(load_under(solver.blocks, index) if block.leans_on else block.impulse.x, 0.0)
     trial.least, trial.most = block.least, block.most
     if block.leans_on:

@@ -48,7 +48,7 @@ def stiffness_roots(trial: Trial) -> Mat3:
     """
     asked, wanted = unbounded(trial, trial.rate), trial.wanted
     holds = trial.least <= asked.x and asked.x <= trial.most and trial.least < trial.most
-    normal = Vec3(_root(trial.normal_penalty * holds), 0.0, 0.0)
+    normal = Vec3(_root(trial.normal_penalty * (1.0 if holds else 0.0)), 0.0, 0.0)
     pull, limit = slip_of(asked), trial.slope * wanted.x if trial.slope > 0 else trial.limit
     if not (limit > 0 and trial.tangent_penalty > 0):
         return Mat3(normal * (0.0 if trial.slope > 0 and pull > 0 else 1.0), ZERO, ZERO)

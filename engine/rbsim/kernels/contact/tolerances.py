@@ -46,10 +46,8 @@ LOOP_GIVE, LOOP_RECOVERY = 1e-4, 10
 FINE_GRACE, COARSE_GRACE = 1e-4, 0.25
 # Of the thickness: a pair that closes by more in a tick could pass through, so its blow is foreseen.
 FAST = 0.1
-# Of the thickness: the overlap that a step may cause at a point that it did not know.
-UNFORESEEN = 0.05
-# Of the size: the same for two meshes, whose triangles show the way apart only while they are shallow.
-UNFORESEEN_IN_MESHES = 2e-3
+# Of the size: the overlap that a step may cause at a point that it did not know, and in a crowd of impacts.
+UNFORESEEN, UNFORESEEN_IN_CROWD = 2e-3, 1e-2
 # Of the thickness: an overlap that is a crush, and one that is if the solve has failed too.
 CRUSHED, SQUEEZED = 0.25, 0.01
 
