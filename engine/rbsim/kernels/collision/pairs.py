@@ -42,6 +42,7 @@ class Pair(Record):
 
     may_touch: bool  # in this tick
     next_in_cluster: int
+    margin: float  # for blows, with which that was decided
     in_round: bool
     is_struck: bool  # it closes in that round, and does not just pass the blow on
     least_bounce: float  # a slower approach is no impact

@@ -19,17 +19,19 @@ LEVERAGE = 4.0
 
 
 @kernel
-def prepare_easing(world: World) -> float:
-    """Turn the blocks into those of the positions. Returns the tolerance for them, or zero if no move is needed."""
+def prepare_easing(world: World) -> bool:
+    """Turn the blocks into those of the positions. False if no move is needed."""
     needed, total, count, share = False, 0.0, 0, world.step / world.longest_step
-    world.largest_move = 0.0
+    solver, world.largest_move = world.solver, 0.0
+    # What the kick may have got wrong is not worth moving for.
+    noise = max(solver.error * real(world.step), 2 * SLOP)
     kick_share = larger(world.step / world.turning_step, SHORTEST_STEP)
     for block in blocks_of(world.solver):
         if not block.enabled:
             continue
         gap, size = block.gap + rate_of(block, world.solver.x).x * world.step, block.size
         if block.kind == POINT:
-            needed |= gap < -2 * SLOP * size
+            needed |= gap < -noise * size
             gap += SLOP * size
             block.enabled = gap < FASTEST_DEPENETRATION * size
             if gap < 0:
@@ -46,7 +48,9 @@ def prepare_easing(world: World) -> float:
         if move > 0:
             total, count, world.largest_move = total + move, count + 1, max(world.largest_move, move)
         block.offset, block.impulse, block.friction = Vec3(gap, 0.0, 0.0), ZERO, 0.0
-    return max(EASING_ERROR * total / count, 0.25 * SLOP) if needed and count else 0.0
+    solver.aim = max(EASING_ERROR * total / max(count, 1), 0.25 * SLOP)
+    solver.loosest = max(EASING_ERROR * world.largest_move, 0.5 * noise, solver.aim)
+    return needed and count > 0
 
 
 @kernel

@@ -7,7 +7,7 @@ from ..collision.pairs import Pair
 from ..dynamics.system import Body
 from ..language import kernel, real
 from .solver import FAILED, POINT, ROW, blocks_of
-from .tolerances import COARSE_ERROR, CRUSHED, SLOP, SQUEEZED, size_of, thickness_of
+from .tolerances import COARSE_AIM, CRUSHED, SLOP, SQUEEZED, size_of, thickness_of
 from .world import CRUSH, UNSOLVED, World, members_of, slots_of
 
 # In steps: blows on one pair this soon after the first belong to it, as when a landing is spread over two steps.
@@ -53,7 +53,7 @@ def log_crushes(world: World) -> None:
 def log_failure(world: World) -> None:
     """Note the worst block of a solve that has failed, unless the last solve did too."""
     solver, is_new = world.solver, False
-    has_failed = solver.phase == FAILED and solver.error > COARSE_ERROR / world.longest_step
+    has_failed = solver.phase == FAILED and solver.error > COARSE_AIM / world.longest_step
     for index in members_of(world):
         is_new |= has_failed and not world.islands[index].has_failed
         world.islands[index].has_failed = has_failed

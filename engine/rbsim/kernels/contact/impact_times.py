@@ -26,18 +26,14 @@ FAINT = 0.02
 EXACTLY = 1e-4
 # In steps: a bounce against anything but gravity is followed if it takes this long to its top.
 SHORTEST_FLIGHT = 0.05
-# In speeds gained by a step's fall, as a root mean square over the cluster: a landing that is worth a step of its own.
+# In speeds gained by a step's fall: a landing that is worth a step of its own. That costs the whole cluster a step, and
+# means less to a larger one, so this goes with the square of the other islands.
 LEAST_LANDING = 0.25
 
 
 @kernel
 def restitution_of(pair: Pair) -> Scalar:
     return larger(pair.a.restitution, pair.b.restitution)
-
-
-@kernel
-def is_fast(world: World, pair: Pair, approach: float) -> bool:
-    return approach * world.tick > FAST * thickness_of(pair)
 
 
 @kernel
@@ -57,7 +53,7 @@ def time_to_impact(world: World, pair: Pair, point: Point, pending_kick: Scalar)
     """
     approach, bounces = approach_at(pair, point), restitution_of(pair) > 0
     point.approach = real(approach)
-    landing = LEAST_LANDING * world.gravity * world.longest_step * math.sqrt(world.member_count - 1)
+    landing = LEAST_LANDING * world.gravity * world.longest_step * (world.member_count - 1) ** 2
     if not bounces and point.approach <= landing:
         return math.inf
     # In the middle of the last coast, what rests did not close at all.

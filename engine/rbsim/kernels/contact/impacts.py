@@ -16,7 +16,7 @@ from .events import log_impact
 from .impact_times import is_faint, restitution_of
 from .islands import evaluate_island
 from .solver import POINT, ROW, Block, blocks_of, rate_of
-from .solving import solve_then, tolerance_of_rates
+from .solving import solve_then, choose_tolerances
 from .step_control import note_roughness
 from .tolerances import FINE_ERROR
 from .world import BEGIN_ROUND, BEGIN_STEP, REBOUND, World, go_to, members_of, slots_of
@@ -51,12 +51,13 @@ def choose_round(world: World) -> bool:
     """Enable what takes part in the next round. False if nothing is left to do."""
     for slot in slots_of(world):
         world.pool.pairs[slot].in_round = world.pool.pairs[slot].is_struck = False
-    busy = False
+    busy = world.bounces = False
     for block in blocks_of(world.solver):
         if block.kind == POINT and block.normal_mass > 0:
             pair, is_closing = block.pair, closes(world, block)
             pair.is_struck |= is_closing and (not world.rounds or -block.offset.x > pair.least_bounce)
             pair.in_round |= is_closing or restitution_of(pair) <= 0
+            world.bounces |= is_closing and restitution_of(pair) > 0
             busy |= is_closing and (not world.rounds or restitution_of(pair) > 0)
             block.enabled = is_closing or block.point.gap < impact_reach(world, pair, 0.0)
             block.enabled |= dot(block.point.force, block.point.normal) > 0
@@ -72,7 +73,11 @@ def begin_round(world: World) -> None:
     world.budget -= world.solver.count // 4
     if world.rounds < MOST_ROUNDS and choose_round(world):
         world.attempts = 0
-        solve_then(world, REBOUND, tolerance_of_rates(world), True)
+        choose_tolerances(world)
+        # What bounces must keep its energy.
+        if world.bounces:
+            world.solver.loosest = world.solver.aim
+        solve_then(world, REBOUND, True)
     else:
         go_to(world, BEGIN_STEP)
 
@@ -149,4 +154,4 @@ def rebound(world: World) -> None:
         if block.kind == POINT and restitution_of(block.pair) > 0:
             block.least = block.most = block.gap * (1 + world.share * restitution_of(block.pair))
     world.attempts += 1
-    solve_then(world, REBOUND, world.solver.tolerance, True)
+    solve_then(world, REBOUND, True)

@@ -65,6 +65,7 @@ class ContactIsland(Record):
     balance: Scalar  # its energy less the work done on it
     rough_until: float  # it has lately slid or landed
     still_time: float  # for how long it has been nearly still
+    travel: float  # how far any of it is to move in this tick
     impact_margin: float  # how far a blow may send it within this tick
     lands_hard: bool  # that may be one with no bounce, which a kick takes
     stray: float  # how far it has left its foreseen path in this tick

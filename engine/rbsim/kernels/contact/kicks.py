@@ -12,7 +12,7 @@ from .easing import prepare_easing
 from .events import log_crushes, log_failure, log_impact
 from .retries import note_strays
 from .solver import ROW, TWIST, Block, blocks_of
-from .solving import solve_then, tolerance_of_rates
+from .solving import solve_then, choose_tolerances
 from .step_control import halve_steps, is_accepted, note_roughness
 from .tolerances import SHORTEST_STEP
 from .world import BEGIN_KICK, END_KICK, MEASURE, MOVE, World, go_to, island_of, members_of
@@ -71,7 +71,8 @@ def keep_forces(world: World, blocks: Table[Block]) -> None:
 @routine
 def begin_kick(world: World) -> None:
     call(world.routines.build_blocks, world)
-    solve_then(world, END_KICK, tolerance_of_rates(world), True)
+    choose_tolerances(world)
+    solve_then(world, END_KICK, True)
 
 
 @routine
@@ -115,9 +116,8 @@ def end_kick(world: World) -> None:
     if world.floats:
         call(world.routines.note_momentum, world)
 
-    tolerance = prepare_easing(world) if world.step > 0 else 0.0
-    world.depenetrates = tolerance > 0
+    world.depenetrates = world.step > 0 and prepare_easing(world)
     if world.depenetrates:
-        solve_then(world, MOVE, tolerance, False)
+        solve_then(world, MOVE, False)
     else:
         go_to(world, MOVE)

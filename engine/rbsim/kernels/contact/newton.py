@@ -40,8 +40,8 @@ from .solver import (
 FIRST_PENALTY, LAST_PENALTY, PENALTY_GROWTH = 30.0, 3e3, 10.0
 # In a block's own masses: past this, round-off takes over.
 LARGEST_PENALTY = 1e9
-# What a solve takes, as a rule.
-USUAL_DESCENTS = 8
+# What a small solve takes, as a rule. A large one takes more, by the root of its blocks.
+FEWEST_DESCENTS = 6
 # Friction can circle for ever, or jam. After so many anchors, or so many that gain little, its bounds are held where the
 # error was least. That problem is convex, keeps bodies apart and can only take energy.
 FREE_ANCHORS, MOST_STALLS, MOST_ANCHORS = 12, 2, 24
@@ -50,9 +50,9 @@ MOST_DESCENTS = 40
 
 @routine
 def order_links(solver: Solver) -> None:
-    """Find the order of elimination, but only for as long as Newton's method looks cheaper than the sweeps so far."""
+    """Find the order of elimination, but only for as long as Newton's method looks cheaper than more sweeps."""
     elimination = solver.elimination
-    affordable = solver.work // USUAL_DESCENTS
+    affordable = solver.work_left / (FEWEST_DESCENTS + 0.5 * math.sqrt(solver.count))
     if elimination.cost <= affordable and not solver.is_ordered:
         elimination.budget = 1000
         call(solver.order_nodes, elimination)

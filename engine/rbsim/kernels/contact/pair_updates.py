@@ -22,9 +22,9 @@ from .approach import (
     travel_of,
     vigour_of,
 )
-from .impact_times import is_fast, restitution_of
+from .impact_times import restitution_of
 from .islands import ASLEEP, ENGAGED, SMOOTH, ContactIsland, place_colliders
-from .tolerances import SLOP, size_of, thickness_of
+from .tolerances import FAST, SLOP, size_of, thickness_of
 from .world import FORM_CLUSTERS, LIST_PAIRS, UPDATE_PAIRS, WORK_IN_BUDGET, World, go_to, island_of
 
 ENDLESS = 1e300
@@ -62,6 +62,10 @@ def advance_to_tick(world: World, island: ContactIsland) -> bool:
             call(world.routines.evaluate_forces, island)
         run_all(smooth.watchers)
     place_colliders(island)
+    island.travel = 0.0
+    for link in system.links:
+        speed = norm(link.velocity.linear) + norm(link.velocity.angular) * island.reach
+        island.travel = max(island.travel, real(speed) * (world.end - world.time))
     island.lands_hard, island.was_jolted = island.was_jolted, island.was_jolted and world.retries > 0
     island.impact_margin, world.budget = (
         island.least_margin * (island.state == ENGAGED),
@@ -93,6 +97,36 @@ def bound(world: World, collider: Collider, impact_margin: float, span: float) -
 
 
 @kernel
+def widen_margin(world: World, pair: Pair, island: ContactIsland, other: ContactIsland, blow: float) -> bool:
+    """Let a blow at a pair, or one that it passes on, send an island further. True if it does."""
+    if island is world.ground:
+        return False
+    margin = max(blow, other.impact_margin)
+    if restitution_of(pair) <= 0:
+        # It may be stopped, or carried along. A guess will do, since a tick in which it proves wrong is taken again.
+        carried = other.impact_margin * other.mass / (other.mass + island.mass)
+        margin = max(blow, carried, min(other.impact_margin, island.travel))
+        if margin < 0.5 * FAST * island.thickness:
+            return False
+        island.lands_hard = True
+    if not margin > CAUTION * island.impact_margin + 4 * SLOP * size_of(pair):
+        return False
+    island.impact_margin = margin
+    return True
+
+
+@kernel
+def widen_margins(world: World, pair: Pair, approach: float, span: float) -> bool:
+    mine, theirs = island_of(world, pair.a), island_of(world, pair.b)
+    restitution, blow = real(restitution_of(pair)), 0.0
+    if approach > world.gravity * min(mine.longest_step, theirs.longest_step):
+        if restitution > 0 or approach * span > FAST * thickness_of(pair):
+            # A blow can turn all of their motion, spin included, into any direction.
+            blow = vigour_of(pair) * span * (1 + restitution)
+    return widen_margin(world, pair, mine, theirs, blow) | widen_margin(world, pair, theirs, mine, blow)
+
+
+@kernel
 def update_may_touch(world: World, pair: Pair, span: float) -> bool:
     """Decide whether it may touch in this tick. True if it may send an island further than was foreseen."""
     mine, theirs = island_of(world, pair.a), island_of(world, pair.b)
@@ -111,20 +145,7 @@ def update_may_touch(world: World, pair: Pair, span: float) -> bool:
     if not pair.may_touch:
         pair.twist = ZERO
         return False
-    if not (restitution_of(pair) > 0 or is_fast(world, pair, max(fastest, impact_margin / span))):
-        return False
-    mine.lands_hard |= restitution_of(pair) <= 0
-    theirs.lands_hard |= restitution_of(pair) <= 0
-    # A blow can turn all of their motion, spin included, into any direction.
-    if fastest > world.gravity * min(mine.longest_step, theirs.longest_step):
-        impact_margin = max(impact_margin, vigour_of(pair) * span * (1 + real(restitution_of(pair))))
-    grown = False
-    for island in (mine, theirs):
-        if island is not world.ground and impact_margin > CAUTION * island.impact_margin + 4 * SLOP * size_of(
-            pair
-        ):
-            island.impact_margin, grown = impact_margin, True
-    return grown
+    return widen_margins(world, pair, fastest, span)
 
 
 @routine
@@ -163,8 +184,10 @@ def update_pairs(world: World) -> None:
             return
         pair, world.cursor = pool.pairs[pool.listed[world.cursor]], world.cursor + 1
         mine, theirs = island_of(world, pair.a), island_of(world, pair.b)
-        if min(mine.state, theirs.state) < ASLEEP or mine.impact_margin + theirs.impact_margin > 0:
-            reach = range_of(world, pair, span, travel_of(pair, span)[0]) + blow_margin(world, pair)
+        margin = blow_margin(world, pair)
+        is_known = pair.measured == world.ticks and pair.margin == margin
+        if not is_known and (min(mine.state, theirs.state) < ASLEEP or margin > 0):
+            pair.margin, reach = margin, range_of(world, pair, span, travel_of(pair, span)[0]) + margin
             if pair.measured != world.ticks or reach > pair.range:
                 find_points(world, pair, span, reach)
             world.has_grown |= update_may_touch(world, pair, span)

@@ -34,6 +34,8 @@ from ..language import (
 POINT, TWIST, ROW = range(3)
 # `PackedWorld` lists the routines of the first phases in this order.
 WARM_UP, SWEEP, CONNECT, ORDER, ANCHOR, LINEARIZE, DESCEND, SOLVED, FAILED, NEEDS_TABLES = range(10)
+# The work for which a solve keeps to its aim.
+CHEAP_WORK = 100_000
 
 
 class Entry(Record):
@@ -101,7 +103,9 @@ class Solver(Record):
     entry_at: Table[int]  # the last entry made for each coordinate
 
     # Errors are rates over sizes.
-    tolerance: float
+    tolerance: float  # for now. It rises from the aim to the loosest as the work grows
+    aim: float
+    loosest: float
     goal: float  # to which it goes on while `spare_work` lasts
     spare_work: int
     phase: int
@@ -115,6 +119,7 @@ class Solver(Record):
     last_energy: float
     best_error: float
     earlier_error: float
+    work_left: float  # that they seem to need
     patience: int  # the work after which the sweeps give way
 
     elimination: Elimination
@@ -148,6 +153,7 @@ def blocks_of(solver: Solver) -> Table[Block]:
 @kernel
 def spend(solver: Solver, work: int) -> None:
     solver.work, solver.budget = solver.work + work, solver.budget - work
+    solver.tolerance = min(solver.aim * max((solver.work / CHEAP_WORK) ** 2, 1.0), solver.loosest)
 
 
 @formula

@@ -11,7 +11,11 @@ from ..stepping.advance import NEEDS_ROOM
 from .islands import speed_of
 from .solver import CONNECT, NEEDS_TABLES, ORDER, SOLVED, WARM_UP, blocks_of
 from .tolerances import (
+    COARSE_AIM,
     COARSE_ERROR,
+    RELATIVE_AIM,
+    STEPS_PER_FALL,
+    STILL_SPEED,
     FINE_ERROR,
     NOISY_SPEED,
     POLISHED_ERROR,
@@ -26,12 +30,9 @@ SPARE_WORK, AMPLE_WORK = 10_000, 200_000
 
 
 @kernel
-def solve_then(world: World, phase: int, tolerance: float, polishes: bool) -> None:
+def solve_then(world: World, phase: int, polishes: bool) -> None:
     solver = world.solver
-    solver.tolerance, solver.spare_work = (
-        tolerance,
-        (AMPLE_WORK if world.solves_fully else SPARE_WORK) * polishes,
-    )
+    solver.spare_work = (AMPLE_WORK if world.solves_fully else SPARE_WORK) * polishes
     solver.goal = (ROUND_OFF_ERROR if world.solves_fully else POLISHED_ERROR) / world.longest_step
     solver.phase, world.after_solve = WARM_UP, phase
     solver.total_solves += 1
@@ -39,18 +40,26 @@ def solve_then(world: World, phase: int, tolerance: float, polishes: bool) -> No
 
 
 @kernel
-def tolerance_of_rates(world: World) -> float:
-    """The tolerance for a solve that changes speeds. It is finest where all is nearly at rest."""
-    fastest, is_quiet = 0.0, not world.impacts
+def choose_tolerances(world: World) -> None:
+    """For a solve that changes speeds. They are finest where all is nearly at rest."""
+    solver, step, speed, square = world.solver, world.longest_step, 0.0, 0.0
+    was_still = not world.solves_fully
     for index in members_of(world):
-        is_quiet = is_quiet and speed_of(world.islands[index]) < NOISY_SPEED
-    if is_quiet:
-        return SETTLED_ERROR / world.longest_step
-    for block in blocks_of(world.solver):
+        speed = max(speed, speed_of(world.islands[index]))
+        was_still &= world.islands[index].still_time > 0
+    if speed < NOISY_SPEED and not world.impacts:
+        # Forces that have kept it still need not be found again.
+        is_settled = was_still and speed < 0.5 * STILL_SPEED
+        solver.aim, solver.loosest = SETTLED_ERROR / step, (FINE_ERROR if is_settled else SETTLED_ERROR) / step
+        return
+    for block in blocks_of(solver):
         if block.enabled and (block.offset.x < 0 or block.impulse.x > 0):
-            fastest = max(fastest, real(dot(block.offset, block.offset)) / (block.size * block.size))
-    step = world.longest_step
-    return min(max(RELATIVE_ERROR * math.sqrt(fastest), FINE_ERROR / step), COARSE_ERROR / step)
+            square = max(square, real(dot(block.offset, block.offset)) / (block.size * block.size))
+    # In sizes a step. What gravity alone would do in one is no motion.
+    rate = math.sqrt(square) * step
+    motion = min(rate, speed / STEPS_PER_FALL) * (not world.solves_fully)
+    solver.aim = min(max(RELATIVE_AIM * rate, FINE_ERROR), COARSE_AIM) / step
+    solver.loosest = max(min(RELATIVE_ERROR * motion, COARSE_ERROR) / step, solver.aim)
 
 
 @routine

@@ -27,7 +27,7 @@ from .solver import (
     within_circle,
 )
 
-# Sweeps before Newton's method is first considered, and in which the error must halve for polishing to go on.
+# Sweeps before Newton's method is first considered. Progress is judged twice in as many.
 PATIENCE = 30
 # Of the largest rate: changes below this are noise.
 ROUND_OFF = 1e-14
@@ -110,8 +110,11 @@ def next_phase(solver: Solver) -> int:
         return SOLVED if solver.error <= solver.tolerance else ANCHOR
     solver.best_error = min(solver.best_error, solver.error)
     has_stalled = False
-    if solver.sweeps % PATIENCE == 0:
-        has_stalled, solver.earlier_error = solver.best_error > 0.5 * solver.earlier_error, solver.best_error
+    if solver.sweeps % (PATIENCE // 2) == 0:
+        gain = math.log(max(solver.earlier_error / max(solver.best_error, 1e-300), 1.001))
+        rounds = math.log(max(solver.error / solver.tolerance, 2.0)) / gain
+        solver.work_left = min(rounds * PATIENCE // 2 * work_of_sweep(solver), 3.0 * solver.work)
+        has_stalled, solver.earlier_error = solver.best_error > 0.7 * solver.earlier_error, solver.best_error
     if not solver.error > solver.tolerance:
         is_done = not solver.error > solver.goal or solver.work > solver.spare_work
         return SOLVED if is_done or has_stalled else SWEEP

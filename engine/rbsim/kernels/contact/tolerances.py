@@ -29,7 +29,9 @@ SHORTEST_STEP = 1 / 256
 # Of the size: a gap or an overlap that is left alone.
 SLOP = 2e-5
 # Of the size: what a solve may get wrong in a step, at rest and at most. In between it is a share of the motion.
-FINE_ERROR, COARSE_ERROR, RELATIVE_ERROR = 1e-6, 1e-4, 1e-3
+FINE_ERROR, COARSE_ERROR, RELATIVE_ERROR = 1e-6, 1e-3, 3e-2
+# The same two for the error that it aims at, for as long as that is cheap.
+COARSE_AIM, RELATIVE_AIM = 1e-4, 1e-3
 # In unit speeds: motion that such errors alone could keep up. Below it, a solve goes on to an error that lets it die.
 NOISY_SPEED, SETTLED_ERROR = 3e-3, 1e-8
 # Of the size, in a step: the error to which a solve goes on while that is cheap, and for runs that are differentiated.

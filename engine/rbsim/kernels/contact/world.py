@@ -150,6 +150,7 @@ class World(Record):
     at_impact: bool
     impacts: int  # taken at this very time
     rounds: int
+    bounces: bool  # something in this round does
     first_speed: float
     attempts: int  # at a rebound that adds no energy
     lost: float
