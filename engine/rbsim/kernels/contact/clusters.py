@@ -124,7 +124,7 @@ def enter_contact(world: World, island: ContactIsland) -> None:
         row.active, row.sliding = False, 0.0
     stepper.start, island.smooth[0].in_step = world.time, False
     system.is_engaged, system.engagements = True, system.engagements + 1
-    island.step_limit, island.has_failed, island.least_margin = math.inf, False, 0.0
+    island.step_limit, island.speed, island.has_failed, island.least_margin = math.inf, math.inf, False, 0.0
     call(world.routines.evaluate_forces, island)
 
 

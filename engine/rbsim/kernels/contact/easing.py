@@ -48,6 +48,7 @@ def prepare_easing(world: World) -> bool:
         if move > 0:
             total, count, world.largest_move = total + move, count + 1, max(world.largest_move, move)
         block.offset, block.impulse, block.friction = Vec3(gap, 0.0, 0.0), ZERO, 0.0
+    solver.is_thorough = False
     solver.aim = max(EASING_ERROR * total / max(count, 1), 0.25 * SLOP)
     solver.loosest = max(EASING_ERROR * world.largest_move, 0.5 * noise, solver.aim)
     return needed and count > 0

@@ -118,6 +118,10 @@ def move_anchors(solver: Solver) -> None:
     elif not solver.error < 0.3 * solver.best_error:
         solver.penalty = min(solver.penalty * PENALTY_GROWTH, LAST_PENALTY)
     keep_best(solver)
+    if solver.best_error <= solver.tolerance < solver.error:
+        return_to_best(solver)
+        solver.phase = SOLVED
+        return
     is_stuck, sets_bounds = solver.stalls >= MOST_STALLS, not solver.holds_bounds
     if solver.holds_bounds and (is_stuck or solver.anchors >= MOST_ANCHORS):
         return_to_best(solver)
@@ -184,7 +188,7 @@ def linearize(solver: Solver) -> None:
     elimination = solver.elimination
     unbalanced, violated = measure_errors(solver)
     spend(solver, 3 * solver.count)
-    is_least = solver.descents and not unbalanced > 0.2 * max(solver.tolerance, violated)
+    is_least = solver.descents and not unbalanced > 0.2 * max(min(solver.tolerance, solver.best_error), violated)
     if is_least or solver.descents == MOST_DESCENTS:
         end_descent(solver, unbalanced, violated)
         return

@@ -108,6 +108,7 @@ class Solver(Record):
     loosest: float
     goal: float  # to which it goes on while `spare_work` lasts
     spare_work: int
+    is_thorough: bool  # Newton's method goes on past the tolerance while it gains quickly
     phase: int
     budget: int  # work is in units of about 10 ns
     work: int

@@ -43,13 +43,15 @@ def solve_then(world: World, phase: int, polishes: bool) -> None:
 def choose_tolerances(world: World) -> None:
     """For a solve that changes speeds. They are finest where all is nearly at rest."""
     solver, step, speed, square = world.solver, world.longest_step, 0.0, 0.0
-    was_still = not world.solves_fully
+    last_speed = math.inf if world.solves_fully else 0.0
     for index in members_of(world):
-        speed = max(speed, speed_of(world.islands[index]))
-        was_still &= world.islands[index].still_time > 0
-    if speed < NOISY_SPEED and not world.impacts:
-        # Forces that have kept it still need not be found again.
-        is_settled = was_still and speed < 0.5 * STILL_SPEED
+        island = world.islands[index]
+        last_speed, island.speed = max(last_speed, island.speed), speed_of(island)
+        speed = max(speed, island.speed)
+    solver.is_thorough = speed < NOISY_SPEED and not world.impacts
+    if solver.is_thorough:
+        # Forces that have kept it still need not be found again. Those that have just stopped it do.
+        is_settled = max(speed, last_speed) < 0.5 * STILL_SPEED
         solver.aim, solver.loosest = SETTLED_ERROR / step, (FINE_ERROR if is_settled else SETTLED_ERROR) / step
         return
     for block in blocks_of(solver):

@@ -107,7 +107,8 @@ def sweep(solver: Solver) -> float:
 def next_phase(solver: Solver) -> int:
     solver.sweeps += 1
     if solver.anchors:
-        return SOLVED if solver.error <= solver.tolerance else ANCHOR
+        gains = solver.is_thorough and 0.01 * solver.tolerance < solver.error < 0.2 * solver.best_error
+        return SOLVED if solver.error <= solver.tolerance and not gains else ANCHOR
     solver.best_error = min(solver.best_error, solver.error)
     has_stalled = False
     if solver.sweeps % (PATIENCE // 2) == 0:
