@@ -52,15 +52,33 @@ def on_slope(degrees, shape, height, floor="plane", orientation=(1, 0, 0, 0), **
     return spec, matrix_of(tilt) @ (math.cos(math.pi / 6), math.sin(math.pi / 6), 0)
 
 
-def pile(side=5, layers=8, edge=0.2, seed=0, **body):
+def pile(side=5, layers=8, edge=0.2, seed=0, stagger=0.9, **body):
+    """Tumbled cubes. With no `stagger` they fall in columns, and build towers that topple."""
     rng, spec = np.random.default_rng(seed), on_floor()
     for place in itertools.product(range(layers), range(side), range(side)):
-        # Layers are staggered, or the cubes would build towers that topple one by one for seconds.
-        position = (np.array(place[::-1]) * 1.8 + (place[0] % 2 * 0.9, place[0] // 2 % 2 * 0.9, 1)) * edge
+        shift = (place[0] % 2 * stagger, place[0] // 2 % 2 * stagger, 1)
+        position = (np.array(place[::-1]) * 1.8 + shift) * edge
         spec.add_body(
             str(place), position=position, orientation=unit(rng, 4), shapes=[rbsim.Box([edge] * 3)], **body
         )
     return spec
+
+
+def add_cubes(spec, places, edge=0.2, mass=1.0, name="cube"):
+    """The places are in edges."""
+    for index, place in enumerate(places):
+        spec.add_body(f"{name}{index}", position=np.multiply(place, edge), shapes=[rbsim.Box([edge] * 3)], mass=mass)
+    return spec
+
+
+def drift_of(run, names=None):
+    """The farthest that any of some bodies has been from its start."""
+    paths = np.array([run.position(name) for name in names or run.body_names])
+    return np.linalg.norm(paths - paths[:, :1], axis=2).max()
+
+
+def energy_gained(run):
+    return (run.energy - np.minimum.accumulate(run.energy)).max()
 
 
 def cube_overlap(run, edge, sample=-1):

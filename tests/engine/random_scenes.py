@@ -74,7 +74,7 @@ def free_place(rng, taken, reach, floats):
     """The middle of a ball that meets no other, and lies near one of them."""
     while True:
         center, radius = taken[rng.integers(len(taken))] if taken else (np.zeros(3), 0.0)
-        way = unit(rng) + (0, 0, 0 if floats else 1.5)
+        way = np.add(unit(rng), (0, 0, 0 if floats else 1.5))
         place = center + way / np.linalg.norm(way) * (radius + reach) * rng.uniform(1.02, 1.5)
         is_clear = all(np.linalg.norm(place - other) > reach + own for other, own in taken)
         if is_clear and (floats or place[2] > reach):
@@ -106,7 +106,7 @@ def random_scene(seed):
             scene.spec.add_body(name, names[-1] if names else None, joint=joint, **pose, **matter)
             names.append(name)
             scene.shapes[name], scene.mechanisms[name] = shape, names[0]
-            way = unit(rng) * rng.choice([0, 0.7]) + (1, 0, 0)
+            way = np.add(unit(rng) * rng.choice([0, 0.7]), (1, 0, 0))
             way *= 1.05 * size / np.linalg.norm(way)
             pose, joint = {"position": way}, any_joint(rng, -way / 2, size)
         if links > 2 and rng.random() < 0.6:

@@ -76,8 +76,9 @@ def test_stack_of_ten_stands_still():
     assert cube_overlap(run, 0.2) < 1e-4
 
 
-def test_pile_of_200_comes_to_rest():
-    run = rbsim.simulate(pile().compile(), 4, fps=24)
+@pytest.mark.parametrize("stagger", [0.9, 0], ids=["staggered", "aligned"])
+def test_pile_of_200_comes_to_rest(stagger):
+    run = rbsim.simulate(pile(stagger=stagger).compile(), 4, fps=24)
     assert fastest(run) < 1e-3
     assert cube_overlap(run, 0.2) < 5e-4
 

@@ -172,13 +172,36 @@ def test_chain_falls_on_a_floor_and_on_itself():
     assert run.energy - run.work == pytest.approx(run.energy[0], rel=1e-9)
 
 
-def test_crushed_body_is_reported():
-    spec = on_floor()
-    spec.add_body(
-        "press", position=(0, 0, 0.8), joint=rbsim.Prismatic((0, 0, 1)), shapes=[rbsim.Box((1, 1, 1))]
-    )
+def pressed(*victims):
+    spec, press = on_floor(), rbsim.Box((2, 1, 1))
+    spec.add_body("press", position=(0, 0, 0.8), joint=rbsim.Prismatic((0, 0, 1)), shapes=[press])
     spec.add_animation("press", rbsim.Track([0, 1], [0, -0.28], "linear"))
-    spec.add_body("victim", position=(0, 0, 0.1), shapes=[CUBE])
+    for place, name in enumerate(victims):
+        spec.add_body(name, position=(0.5 * place, 0, 0.1), shapes=[CUBE])
+    return spec
+
+
+def test_crushed_body_is_reported():
     with pytest.warns(rbsim.ModelWarning, match="'victim' were forced deep"):
-        run = rbsim.simulate(spec.compile(), 1.5)
+        run = rbsim.simulate(pressed("victim").compile(), 1.5)
     assert fastest(run, slice(None)) < 5
+
+
+def test_every_crush_is_reported_beside_a_deeper_overlap_at_the_start():
+    spec = pressed("one", "two")
+    for index in range(2):
+        spec.add_body(f"ball{index}", position=(5 + 0.01 * index, 0, 0.1), shapes=[rbsim.Sphere(0.1)])
+    with pytest.warns(rbsim.ModelWarning):
+        run = rbsim.simulate(spec.compile(), 0.9)
+    assert {w.body for w in run.warnings if w.code == rbsim.WarningCode.DEEP_OVERLAP} == {"one", "two"}
+
+
+def test_solve_that_fails_is_reported():
+    """A ram drives a slider that is already at its limit, too slowly to crush it."""
+    spec = rbsim.Spec()
+    spec.add_body("ram", joint=rbsim.Prismatic((1, 0, 0)), shapes=[CUBE])
+    spec.add_animation("ram", rbsim.Track([0, 0.5, 0.51], [0, 0, 0.001], "linear"))
+    spec.add_body("slider", position=(0.2, 0, 0), joint=rbsim.Prismatic((1, 0, 0), limits=(-1, 0)), shapes=[CUBE])
+    with pytest.warns(rbsim.ModelWarning, match="'slider'.* could not all be satisfied at 0.5") as caught:
+        rbsim.simulate(spec.compile(), 1)
+    assert [found.message.code for found in caught] == [rbsim.WarningCode.CONTACT_UNSOLVED]

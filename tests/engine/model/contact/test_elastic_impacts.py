@@ -58,23 +58,23 @@ def test_tumbling_shapes_keep_their_energy(kinds):
 
 
 @pytest.mark.parametrize(
-    ("shape", "side", "speed", "gravity"),
+    ("shape", "cells", "speed", "gravity"),
     [
-        (rbsim.Sphere(0.1), 4, 10, 0),
-        (rbsim.Sphere(0.1), 4, 1, G),
-        (rbsim.Box((0.2, 0.15, 0.1)), 2, 1, G),
-        (rbsim.Cylinder(0.1, 0.1), 2, 1, G),
+        (rbsim.Sphere(0.1), (4, 4, 4), 10, 0),
+        (rbsim.Sphere(0.1), (4, 4, 4), 1, G),
+        (rbsim.Box((0.2, 0.15, 0.1)), (5, 5, 4), 1, G),
+        (rbsim.Cylinder(0.1, 0.1), (3, 3, 3), 1, G),
     ],
 )
-def test_gas_in_a_box_stays_as_hot(shape, side, speed, gravity):
-    rng, spec, width = np.random.default_rng(0), rbsim.Spec((0, 0, -gravity)), 0.5 * side
+def test_gas_in_a_box_stays_as_hot(shape, cells, speed, gravity):
+    rng, spec, width = np.random.default_rng(0), rbsim.Spec((0, 0, -gravity)), 0.5 * np.array(cells)
     walls = [
         rbsim.Box(np.where(axis, 1, width + 2), position=sign * (width + 1) / 2 * axis)
         for axis in np.eye(3)
         for sign in (-1, 1)
     ]
     spec.add_body("walls", joint=rbsim.Fixed(), shapes=walls, **ELASTIC)
-    for cell in itertools.product(range(side), repeat=3):
+    for cell in np.ndindex(cells):
         spec.add_body(
             str(cell),
             position=0.5 * np.add(cell, 0.5) - width / 2,
@@ -85,5 +85,5 @@ def test_gas_in_a_box_stays_as_hot(shape, side, speed, gravity):
             **ELASTIC,
         )
     run = rbsim.simulate(spec.compile(), 1.5)
-    assert len(run.contacts) > 5 * side**3
+    assert len(run.contacts) > 5 * np.prod(cells)
     assert energy_change(run) < 1e-5
