@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .commands import ROOT, STATE, DevError, UnavailableError, output, say, status
-from .platforms import COACD, EVERYWHERE, NUMBA, OLDEST_NUMBA, PLATFORMS, PLUMBING, PYTHONS, this_platform
+from .platforms import EVERYWHERE, NUMBA, OLDEST_NUMBA, PLATFORMS, PLUMBING, PYTHONS, this_platform
 from .pythons import find_python, get_python
 
 CONSTRAINTS = ROOT / "tools" / "constraints.txt"
@@ -99,7 +99,6 @@ TQDM = "tqdm==4.70.2"
 NUMPY = "numpy==2.4.6"
 OLDEST_NUMPY = "numpy==1.24.4"
 MATPLOTLIB = "matplotlib==3.11.2"
-NOT_INTEL_MAC = "sys_platform != 'darwin' or platform_machine == 'arm64'"
 ROBOTS = "example-robot-data==6.0.0"
 
 EXTRAS = ("pygmo==2.20.0; sys_platform == 'linux'", "dask==2026.11.0", "distributed==2026.11.0")
@@ -131,7 +130,7 @@ PEERS = Environment(
 # Blender 4.2's numpy, the Intel Macs' Numba, and no SciPy.
 OLDEST = Environment(
     "oldest",
-    (PYTEST, OLDEST_NUMPY, TQDM, *OLDEST_NUMBA, *EVERYWHERE, f"{COACD[0]}; {NOT_INTEL_MAC}"),
+    (PYTEST, OLDEST_NUMPY, TQDM, *OLDEST_NUMBA, *EVERYWHERE),
     pythons=("3.11",),
     platforms=tuple(name for name in PLATFORMS if name != "windows-arm64"),
 )

@@ -18,14 +18,12 @@ PLUMBING = ("beautifulsoup4==4.15.0", "soupsieve==3.0.1", "typing_extensions==4.
 # For convex hulls.
 MANIFOLD = ("manifold3d==4.0.0",)
 EVERYWHERE = MESH_READERS + PLUMBING + MANIFOLD
-# For convex parts. It has no wheels for Intel Macs or for Windows on Arm.
-COACD = ("coacd==1.0.14",)
 
 
 class Platform(NamedTuple):
     tag: str
     # Never numpy: Blender has its own.
-    packages: tuple[str, ...] = NUMBA + EVERYWHERE + COACD
+    packages: tuple[str, ...] = NUMBA + EVERYWHERE
     pythons: tuple[str, ...] = PYTHONS
 
 
@@ -33,7 +31,7 @@ PLATFORMS = {
     "linux-x64": Platform("manylinux_2_28_x86_64"),
     "linux-arm64": Platform("manylinux_2_28_aarch64"),
     "windows-x64": Platform("win_amd64"),
-    "windows-arm64": Platform("win_arm64", NUMBA + EVERYWHERE, pythons=("3.13",)),
+    "windows-arm64": Platform("win_arm64", pythons=("3.13",)),
     "macos-arm64": Platform("macosx_12_0_arm64"),
     "macos-x64": Platform("macosx_10_15_x86_64", OLDEST_NUMBA + EVERYWHERE),
 }

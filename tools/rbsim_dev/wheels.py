@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -16,7 +15,7 @@ from .platforms import PLATFORMS
 def dependency_wheels(platform: str, python: str) -> dict[str, bytes]:
     """The wheels that one zip carries beside the engine's, by name."""
     found = (_downloaded(package, platform, python) for package in PLATFORMS[platform].packages)
-    return {_name_for(wheel, python): _with_libraries_in_place(wheel) for wheel in found}
+    return {wheel.name: _with_libraries_in_place(wheel) for wheel in found}
 
 
 def _downloaded(package: str, platform: str, python: str) -> Path:
@@ -34,11 +33,6 @@ def _downloaded(package: str, platform: str, python: str) -> Path:
         partial.rename(folder)
     [wheel] = folder.glob("*.whl")
     return wheel
-
-
-def _name_for(wheel: Path, python: str) -> str:
-    """Blender 4.3.0 skips a wheel for the stable ABI unless it is named for Blender's own Python."""
-    return re.sub(r"-cp\d+-abi3-", f"-cp{python.replace('.', '')}-abi3-", wheel.name)
 
 
 def _with_libraries_in_place(wheel: Path) -> bytes:

@@ -19,7 +19,7 @@ PYTHON = "3.11"
 CPYTHON = ("ucrt=10.0.26100.0", "python=3.11.16")
 # The release in Blender 4.2's blender.crt.
 RUNTIME = "vc14_runtime=14.29.30139"
-RUNTIME_LIBRARIES = ("msvcp140", "vcomp140", "vcruntime140", "vcruntime140_1", "concrt140")
+RUNTIME_LIBRARIES = ("msvcp140", "vcruntime140", "vcruntime140_1", "concrt140")
 # pip reads markers for the Python that runs it, so what pytest needs only on Windows is named.
 PACKAGES = (*BPY["4.2"].packages, PYTEST, TQDM, "colorama==0.4.6")
 HOME = STATE / "wine"
