@@ -134,7 +134,7 @@ def begin(solver: ActiveSet) -> None:
         if equation.is_bounded:
             equation.is_free = row.least < guess < row.most
             # A limit's last force may be vast, after a step that blew up, and would leave its round-off.
-            if row.most < math.inf and guess == guess:
+            if row.most < math.inf and not math.isnan(real(guess)):
                 row.multiplier = clamp(guess, row.least, row.most)
         equation.step, is_loaded = row.multiplier * row.unit, is_loaded or row.multiplier != 0
     solver.stepper.work += 1 + solver.count // 2
