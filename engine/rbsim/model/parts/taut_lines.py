@@ -1,4 +1,4 @@
-"""Finding chains that are built straight between two points of one rigid body, which may be the world.
+"""Finding chains that are built straight between two points of one rigid body, the world or a Distance's rod.
 
 Their lengths just add up to the span, so no joint can leave the line. The loop's own rows cannot say so: a sag shortens
 the chain only to second order, and would take an endless tension. Each joint gets two rows that keep it on the line.
@@ -61,12 +61,18 @@ class _Stop(NamedTuple):
     member: Member  # through which it was reached
     before: _Stop | None
 
+    @property
+    def stride(self) -> float:
+        return float(np.linalg.norm(self.point - self.before.point)) if self.before else 0.0
+
 
 class _Linkage:
     def __init__(self, packed: PackedIsland, size: float) -> None:
         self._size, self._tree = size, packed.setup.tree
         self.pins: dict[Member, list[_Pin]] = defaultdict(list)
         self._points: dict[Member, Array] = {}
+        self._bodies: list[Member] = [None, *packed.carriers]
+        self._rods: list[int] = []
         for node in packed.carriers:
             if isinstance(node.joint, Revolute | Spherical):
                 point = node.start_pose.point(node.joint.anchor)
@@ -97,6 +103,7 @@ class _Linkage:
             if abs(gap - (joint.length or gap)) <= self._rounding(point):
                 self._add(_Pin(point, None, {**body, number: None}, loop))
                 self._add(_Pin(other_point, None, {**other, number: None}, loop))
+                self._rods.append(number)
         elif isinstance(joint, Revolute | Spherical | Fixed) and (
             loop.other_anchor is None or gap <= self._rounding(point)
         ):
@@ -106,18 +113,39 @@ class _Linkage:
         for member in pin.members:
             self.pins[member].append(pin)
 
-    def points_of(self, member: Member) -> Array:
+    def _points_of(self, member: Member) -> Array:
         if len(self._points.get(member, ())) != len(self.pins[member]):
             self._points[member] = np.array([pin.point for pin in self.pins[member]])
         return self._points[member]
 
     def _pins_near(self, member: Member, point: Array, reach: float) -> Iterator[_Pin]:
-        offsets = self.points_of(member) - point
+        offsets = self._points_of(member) - point
         return (
             self.pins[member][at] for at in np.flatnonzero((offsets * offsets).sum(axis=1) <= reach * reach)
         )
 
-    def lines_from(self, frame: Member, first: _Pin, reach: float) -> Iterator[list[_Stop]]:
+    def lines(self) -> Iterator[tuple[Member, list[_Stop]]]:
+        """Each straight chain, with the member that is rigid along all of it."""
+        for rod in self._rods:
+            first, last = self.pins[rod]
+            span = float(np.linalg.norm(last.point - first.point))
+            for line in list(self._lines_from(rod, first, 1.5 * span, (last.point - first.point) / span)):
+                # A rod has no link to bear rows, but any body that lies along the line can stand for it.
+                bodies = [stop for stop in line if not isinstance(stop.member, int)]
+                longest = max(bodies, key=lambda stop: stop.stride)
+                if longest.stride > _AIM * span:
+                    yield longest.member, line
+        for frame in self._bodies:
+            if len(self.pins[frame]) > 1:
+                reach = 1.5 * float(np.linalg.norm(np.ptp(self._points_of(frame), axis=0)))
+                # A point that is held joins the frame's, so that a net's inner lines hang from its outer ones.
+                for first in self.pins[frame]:
+                    for line in list(self._lines_from(frame, first, reach)):
+                        yield frame, line
+
+    def _lines_from(
+        self, frame: Member, first: _Pin, reach: float, direction: Array | None = None
+    ) -> Iterator[list[_Stop]]:
         """The straight ways from one pin of a frame to another, through other members."""
         start, same = first.point, self._rounding(first.point)
         # Several members may meet at the first point.
@@ -129,7 +157,7 @@ class _Linkage:
                 for pin in list(self._pins_near(member, start, reach)):
                     if pin in seen or frame in pin.members or frame in pin.held_by:
                         continue
-                    point = pin.point
+                    point = pin.point if direction is None else pin.nearest(start, direction)
                     if (
                         pin.axis is not None
                         and first.axis is not None
@@ -139,7 +167,9 @@ class _Linkage:
                     if np.linalg.norm(point - start) <= same:
                         seen.add(pin)
                         here.append(_Stop(pin, start, member, stop))
-                    elif line := self._follow(frame, start, _Stop(pin, point, member, stop), reach):
+                    elif (direction is None or _is_ahead(point - start, direction, same)) and (
+                        line := self._follow(frame, start, _Stop(pin, point, member, stop), reach)
+                    ):
                         yield line
 
     def _follow(self, frame: Member, start: Array, second: _Stop, reach: float) -> list[_Stop] | None:
@@ -158,9 +188,7 @@ class _Linkage:
                     if pin in seen:
                         continue
                     point = pin.nearest(start, direction)
-                    ahead = (point - stop.point) @ direction
-                    aside = np.linalg.norm(point - stop.point - direction * ahead)
-                    if ahead >= -same and aside <= _AIM * ahead + same:
+                    if _is_ahead(point - stop.point, direction, same):
                         seen.add(pin)
                         waiting.append(_Stop(pin, point, member, stop))
         return None
@@ -168,6 +196,11 @@ class _Linkage:
 
 def _axis(joint: object, pose: Frame) -> Array | None:
     return pose.rotation @ joint.axis if isinstance(joint, Revolute) else None
+
+
+def _is_ahead(offset: Array, direction: Array, rounding: float) -> bool:
+    ahead = offset @ direction
+    return bool(ahead >= -rounding and np.linalg.norm(offset - direction * ahead) <= _AIM * ahead + rounding)
 
 
 def _if_straight(last: _Stop, rounding: float) -> list[_Stop] | None:
@@ -186,23 +219,17 @@ def taut_rows(packed: PackedIsland, size: float) -> Iterator[tuple[Loop, Fields]
     if not loops:
         return
     linkage = _Linkage(packed, size)
-    for frame in (None, *packed.carriers):
-        if len(linkage.pins[frame]) < 2:
-            continue
-        reach = 1.5 * float(np.linalg.norm(np.ptp(linkage.points_of(frame), axis=0)))
-        # A point that is held joins the frame's, so that a net's inner lines hang from its outer ones.
-        for first in linkage.pins[frame]:
-            for line in list(linkage.lines_from(frame, first, reach)):
-                loop = next((stop.pin.loop for stop in line if stop.pin.loop), loops[0])
-                bearer = line[0].pin.members[frame]
-                for stop in line[1:-1]:
-                    if frame not in stop.pin.held_by and frame not in stop.pin.members:
-                        for row in _holding_rows(packed, bearer, stop, line[0].point - line[-1].point):
-                            yield loop, {**row, "unit": size}
-                        stop.pin.held_by.add(frame)
-                        if stop.pin.axis is None:
-                            stop.pin.members[frame] = bearer
-                            linkage.pins[frame].append(stop.pin)
+    for frame, line in linkage.lines():
+        loop = next((stop.pin.loop for stop in line if stop.pin.loop), loops[0])
+        bearer = next(stop.pin.members[frame] for stop in line if frame in stop.pin.members)
+        for stop in line:
+            if frame not in stop.pin.held_by and frame not in stop.pin.members:
+                for row in _holding_rows(packed, bearer, stop, line[0].point - line[-1].point):
+                    yield loop, {**row, "unit": size}
+                stop.pin.held_by.add(frame)
+                if stop.pin.axis is None:
+                    stop.pin.members[frame] = bearer
+                    linkage.pins[frame].append(stop.pin)
 
 
 def _holding_rows(packed: PackedIsland, bearer: Node | None, stop: _Stop, along: Array) -> Iterator[Fields]:
