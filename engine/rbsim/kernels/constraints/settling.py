@@ -10,6 +10,7 @@ import math
 
 from ..integrators.stepper import Stepper, displace, revisit, revisit_unsettled, try_revisit
 from ..language import Record, Routine, Scalar, call, kernel, real, routine, slope_size
+from ..stepping.conservation import about_center, add_rigid_motion, motion_against
 from .fronts import OPERATIONS_PER_UNIT
 from .rows import JOINTS, Row, measure
 from .solver import Constraints
@@ -26,6 +27,7 @@ LOOK, CHOOSE, MOVE, BRAKE, CATCH, SORT, LET_GO = range(7)
 class Settling(Record):
     constraints: Constraints
     choose: Routine
+    move: Routine  # `move_anchored` or `move_floating`
 
     phase: int
     corrections: int
@@ -56,6 +58,24 @@ def correct_positions(constraints: Constraints) -> None:
         change[index] *= LARGEST_CORRECTION / largest
     displace(stepper.system, stepper.q0, change, stepper.q0)
     revisit_unsettled(stepper)
+
+
+@routine
+def move_anchored(constraints: Constraints) -> None:
+    correct_positions(constraints)
+
+
+@routine
+def move_floating(constraints: Constraints) -> None:
+    """The same joint speeds have another momentum in another pose, so the difference is taken back."""
+    stepper, system = constraints.stepper, constraints.stepper.system
+    before = about_center(system)[2]
+    correct_positions(constraints)
+    # At the start, it is the speeds that are given.
+    if stepper.start > 0:
+        center, inertia, after = about_center(system)
+        add_rigid_motion(system, stepper.y0, center, motion_against(after - before, inertia))
+        revisit_unsettled(stepper)
 
 
 @kernel
@@ -175,7 +195,7 @@ def next_phase(settling: Settling) -> int:
         if settling.error > CLOSED:
             return MOVE
     if phase == MOVE:
-        correct_positions(constraints)
+        call(settling.move, constraints)
         settling.corrections += 1
         if settling.error > NEARLY_CLOSED and settling.corrections < MOST_CORRECTIONS:
             return CHOOSE

@@ -6,12 +6,12 @@ and it leaves every joint and loop as it was.
 
 from __future__ import annotations
 
-from ..algebra.spatial import Motion, Wrench, inertia_from, motion_at
+from ..algebra.spatial import Inertia, Motion, Wrench, inertia_from, motion_at
 from ..algebra.vectors import Vec3, cross, norm, solve, transpose
 from ..dynamics.kinematics import put_vector, vector_at
 from ..dynamics.system import System
 from ..integrators.stepper import Stepper, displace, revisit, visit
-from ..language import Record, Scalar, Table, kernel, real, routine
+from ..language import Record, Scalar, Table, formula, kernel, real, routine
 from .ledger import as_one_body
 
 
@@ -37,13 +37,25 @@ def add_rigid_motion(system: System, y: Table[Scalar], center: Vec3, motion: Mot
 
 
 @kernel
+def about_center(system: System) -> tuple[Vec3, Inertia, Wrench]:
+    """The centre of mass, and the inertia and momentum about it."""
+    inertia, momentum = as_one_body(system)
+    arm = inertia.moment / inertia.mass
+    momentum = Wrench(momentum.torque - cross(arm, momentum.force), momentum.force)
+    return system.links[0].pose.position + arm, inertia_from(inertia, -arm), momentum
+
+
+@formula
+def motion_against(excess: Wrench, inertia: Inertia) -> Motion:
+    """The rigid motion that takes a momentum away. All are about the centre of mass."""
+    return Motion(-solve(inertia.rotational, excess.torque), -excess.force / inertia.mass)
+
+
+@kernel
 def correct(conservation: Conservation) -> Wrench:
     """Mend the stepper's `y`, at which the system stands, and return the momentum that it was off by."""
     stepper, system = conservation.stepper, conservation.stepper.system
-    inertia, momentum = as_one_body(system)
-    arm = inertia.moment / inertia.mass
-    center = system.links[0].pose.position + arm
-    momentum = Wrench(momentum.torque - cross(arm, momentum.force), momentum.force)
+    center, inertia, momentum = about_center(system)
     if conservation.era <= system.engagements:
         conservation.era, conservation.since = system.engagements + 1, system.time
         conservation.first_center, conservation.first_momentum = center, momentum
@@ -55,12 +67,11 @@ def correct(conservation: Conservation) -> Wrench:
         + (first.force / inertia.mass + system.free_fall * (0.5 * time)) * time
         - center
     )
-    spin = -solve(inertia_from(inertia, -arm).rotational, excess.torque)
     for link in system.links:
         if link.parent is system.world:
             at = link.dofs[0].index
             put_vector(stepper.y, at, vector_at(stepper.y, at) + transpose(link.placement.rotation) * shift)
-    add_rigid_motion(system, stepper.y, center, Motion(spin, -excess.force / inertia.mass))
+    add_rigid_motion(system, stepper.y, center, motion_against(excess, inertia))
     return excess
 
 

@@ -12,7 +12,7 @@ from ...kernels.constraints.active_set import solve_rows
 from ...kernels.constraints.bounded import BoundedProblem
 from ...kernels.constraints.choice import choose_rows
 from ...kernels.constraints.rows import Row
-from ...kernels.constraints.settling import Settling, settle_constraints
+from ...kernels.constraints.settling import Settling, move_anchored, move_floating, settle_constraints
 from ...kernels.constraints.switches import find_switch
 from ...kernels.language import Memory, Scalar, part
 from ...kernels.stepping.advance import PAUSED, TORN, restart
@@ -62,11 +62,9 @@ def pack_constraints(packed: PackedIsland) -> None:
     )
     packed.record.settles_each_step = True
     packed.add(Phase.CONSTRAIN, solver.constrain, constraints)
-    packed.add(
-        Phase.SETTLE,
-        settle_constraints,
-        memory.record(Settling, constraints=constraints, choose=choose_rows),
-    )
+    move = move_floating if packed.island.floats else move_anchored
+    settling = memory.record(Settling, constraints=constraints, choose=choose_rows, move=move)
+    packed.add(Phase.SETTLE, settle_constraints, settling)
     if bounded:
         packed.add(Phase.FORCE, solver.apply_sliding_friction, constraints)
         packed.add(Phase.SWITCH, find_switch, constraints)
