@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 
 from ..integrators.stepper import Stepper, displace, revisit, revisit_unsettled, try_revisit
-from ..language import Record, Routine, Scalar, call, kernel, real, routine, slope_size
+from ..language import Record, Routine, Scalar, Table, Task, call, kernel, real, routine, run_all, slope_size
 from ..stepping.conservation import about_center, add_rigid_motion, motion_against
 from .fronts import OPERATIONS_PER_UNIT
 from .rows import JOINTS, Row, measure
@@ -26,7 +26,7 @@ LOOK, CHOOSE, MOVE, BRAKE, CATCH, SORT, LET_GO = range(7)
 
 class Settling(Record):
     constraints: Constraints
-    choose: Routine
+    choosers: Table[Task]  # `choose_rows`, if there are equalities
     move: Routine  # `move_anchored` or `move_floating`
 
     phase: int
@@ -188,7 +188,7 @@ def next_phase(settling: Settling) -> int:
             slide_in_time(stepper, settling.delay)
         return CHOOSE
     if phase == CHOOSE:
-        call(settling.choose, constraints.choice)
+        run_all(settling.choosers)
         front = constraints.choice.front
         stepper.work, front.operations = stepper.work + front.operations // OPERATIONS_PER_UNIT, 0
         settling.error = pose_positions(constraints)

@@ -63,7 +63,8 @@ def pack_constraints(packed: PackedIsland) -> None:
     packed.record.settles_each_step = True
     packed.add(Phase.CONSTRAIN, solver.constrain, constraints)
     move = move_floating if packed.island.floats else move_anchored
-    settling = memory.record(Settling, constraints=constraints, choose=choose_rows, move=move)
+    choosers = memory.tasks([(choose_rows, constraints.choice)] if owned else [])
+    settling = memory.record(Settling, constraints=constraints, choosers=choosers, move=move)
     packed.add(Phase.SETTLE, settle_constraints, settling)
     if bounded:
         packed.add(Phase.FORCE, solver.apply_sliding_friction, constraints)

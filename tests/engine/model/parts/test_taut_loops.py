@@ -117,3 +117,22 @@ def test_an_animation_still_tears_a_straight_chain():
     with pytest.raises(rbsim.SimulationError, match="Loop between 'link.' and '.*' cannot close") as caught:
         rbsim.simulate(spec.compile(), 1)
     assert 0.5 <= caught.value.time <= 1
+
+
+@pytest.mark.parametrize("floats", [True, False])
+@pytest.mark.parametrize("kind", ["balls", "hinges", "staggered"])
+def test_a_chain_that_a_rod_keeps_straight_moves_as_if_welded(kind, floats):
+    """The rod runs from the chain's tip back to its start, so it is as long as all the links."""
+    runs, along, axis = [], turned((0.4, 0, 0), True), turned(Y, True)
+    for is_welded in (True, False):
+        spec = rbsim.Spec()
+        root = rbsim.Free((1, 0, 2), 3 * axis) if floats else rbsim.Revolute(axis, speed=3)
+        add_rod(spec, "link0", None, (3, 1, 2), along, root)
+        for n in range(1, 4):
+            hinge = rbsim.Revolute(axis, anchor=axis * 0.1 * n * (kind == "staggered"))
+            joint = rbsim.Fixed() if is_welded else rbsim.Spherical() if kind == "balls" else hinge
+            add_rod(spec, f"link{n}", f"link{n - 1}", along, along, joint, mass=3.0**n)
+        if not is_welded:
+            spec.add_loop("link3", "link0", joint=rbsim.Distance(along), other_anchor=(0, 0, 0))
+        runs.append(rbsim.simulate(spec.compile(), 1, fps=10).position("link2"))
+    assert runs[1] == pytest.approx(runs[0], abs=1e-8)
