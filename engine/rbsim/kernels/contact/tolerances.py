@@ -15,6 +15,10 @@ STEPS_PER_FALL = 32
 LARGEST_TURN = 0.25
 # Of the kinetic energy: the work that constraints do in a step to follow their curves. It goes with the step squared.
 BEND_WORK = 4e-3
+# The same for loose bodies that only roll, and at least which share of their step that leaves. Nothing damps their errors.
+ROLLING_BEND_WORK, ROLLING_STEP = 2e-6, 1 / 16
+# In unit speeds: a slip or a landing that is not rolling, and in falls, for how long afterwards.
+ROUGH_SPEED, ROUGH_FALLS = 0.02, 16
 # In radians: how far a step may advance the swing that a load gives a link. A chain of them is unstable past 1.
 LARGEST_PHASE = 0.7
 # Of the kinetic energy: the error in one piece of a mechanism's coast.
@@ -42,6 +46,10 @@ LOOP_GIVE, LOOP_RECOVERY = 1e-4, 10
 FINE_GRACE, COARSE_GRACE = 1e-4, 0.25
 # Of the thickness: a pair that closes by more in a tick could pass through, so its blow is foreseen.
 FAST = 0.1
+# Of the thickness: the overlap that a step may cause at a point that it did not know.
+UNFORESEEN = 0.05
+# Of the size: the same for two meshes, whose triangles show the way apart only while they are shallow.
+UNFORESEEN_IN_MESHES = 2e-3
 # Of the thickness: an overlap that is a crush, and one that is if the solve has failed too.
 CRUSHED, SQUEEZED = 0.25, 0.01
 
