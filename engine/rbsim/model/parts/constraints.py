@@ -105,7 +105,9 @@ class _Assembly:
         moving = {node for node, speed in zip(packed.dof_nodes, given, strict=True) if speed}
         typed = np.array([node in moving for node in packed.dof_nodes], dtype=bool)
         loose = np.array([isinstance(node.joint, Free) for node in packed.dof_nodes], dtype=bool)
-        for kept in (typed | loose, typed, animated):
+        # A floating mechanism that goes on from another run is to keep its momentum, which it has just done.
+        goes_on = packed.island.floats and packed.stepper.start > 0
+        for kept in () if goes_on else (typed | loose, typed, animated):
             packed.speeds[:] = given
             for dof, is_kept in zip(dofs, kept | animated, strict=True):
                 dof.driven = is_kept

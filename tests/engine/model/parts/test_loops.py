@@ -204,3 +204,21 @@ def test_bad_loops_and_couplings_name_their_bodies():
     spec.add_loop("rod0", joint=rbsim.Distance())
     with pytest.raises(rbsim.ModelError, match=r"'rod0' and the world.*start at one point"):
         spec.compile()
+
+
+def test_a_floating_mechanism_keeps_its_momentum_when_its_loop_is_closed_anew():
+    def model(length):
+        spec, matter = rbsim.Spec((0, 0, 0)), {"center_of_mass": (0.2, 0.1, 0), "inertia": [0.1, 0.2, 0.25]}
+        spec.add_body("hub", joint=rbsim.Free((1, 0, 2), (1, 2, 3)), mass=2, **matter)
+        spec.add_body("arm", "hub", position=(0.6, 0, 0), joint=rbsim.Spherical(), mass=3, **matter)
+        spec.add_loop("arm", "hub", joint=rbsim.Distance((0, 0.8, 0), length), other_anchor=(0, 0, 0))
+        return spec.compile()
+
+    live = rbsim.LiveSimulation(model(1.0), fps=10)
+    live.advance_to(0.5)
+    live.change(model(0.999))
+    live.advance_to(1)
+    run = live.trajectory()
+    assert np.linalg.norm(run.position("arm", (0, 0.8, 0))[-1] - run.position("hub")[-1]) == pytest.approx(0.999)
+    assert np.ptp(run.momentum, axis=0).max() < 1e-8
+    assert np.ptp(run.angular_momentum, axis=0).max() < 1e-5
