@@ -6,6 +6,7 @@ import sys
 
 from accuracy import equal_error
 from flight import flight
+from loops import loops
 from standing import standing
 from start_up import start_up
 from swing_up import swing_up
@@ -23,6 +24,7 @@ BENCHMARKS = {
         equal_error,
         standing,
         scaling,
+        loops,
         flight,
         swing_up,
         start_up,

@@ -11,11 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...kernels.algebra.bounded import solve_bounded
 from ...kernels.compiler.loading import bind, new_memory
-from ...kernels.constraints.bounded import solve_bounded
-from ...kernels.language import fill
 from ...kernels.optimal.riccati import Riccati, sweep_back
-from ...model.parts.constraints import new_problem
+from ...model.bounded_problems import new_problem
 from ...spec.checks import Array
 from .rollouts import Linearized
 from .task import Plan, Task
@@ -66,7 +65,7 @@ class _Backward:
             steps=steps,
             controls=count,
             width=width,
-            problem=fill(new_problem(memory, count), size=count),
+            problem=new_problem(memory, count),
             solve=solve_bounded,
             **{name: memory.shared(float, numbers) for name, numbers in self._arrays.items()},
         )

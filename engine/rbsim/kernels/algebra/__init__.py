@@ -1,1 +1,1 @@
-"""Vectors, rotations and spatial quantities."""
+"""Vectors, rotations, spatial quantities and small bounded problems."""

@@ -8,9 +8,9 @@ is the way that it thrusts.
 
 from __future__ import annotations
 
+from ..algebra.bounded import BoundedProblem
 from ..algebra.spatial import Motion, Wrench, power
 from ..algebra.vectors import Mat3, Vec3, dot
-from ..constraints.bounded import BoundedProblem
 from ..dynamics.system import System
 from ..forces.rotors import Servo, falling_behind
 from ..language import Record, Routine, Scalar, Table, call, clamp, kernel, routine, sqrt, where

@@ -6,7 +6,7 @@ Q = H + F' V F. Its best u = G (x, 1) is found within the limits, and controls t
 
 from __future__ import annotations
 
-from ..constraints.bounded import BoundedProblem, factorize
+from ..algebra.bounded import BoundedProblem, factorize
 from ..language import Record, Routine, Table, call, kernel, part, routine
 
 

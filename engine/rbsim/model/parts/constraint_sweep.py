@@ -113,7 +113,8 @@ class SweepPlan:
 
     def _assign_slots(self, order: list[int], entering: list[list[int]]) -> tuple[list[int], list[int]]:
         """Each link's slot, and how many links are live after each visit."""
-        slots, live, spare, counts = [0] * len(self._parents), {_WORLD}, [], []
+        slots, live, counts = [0] * len(self._parents), {_WORLD}, []
+        spare: list[int] = []
         for link, indices in zip(order, entering, strict=True):
             for met in sorted(
                 {link, self._parents[link]}.union(*(self._touched[at] for at in indices)) - live

@@ -9,12 +9,11 @@ import numpy as np
 from ...errors import ModelError, ModelWarning, SimulationError, WarningCode
 from ...kernels.constraints import solver
 from ...kernels.constraints.active_set import solve_rows
-from ...kernels.constraints.bounded import BoundedProblem
 from ...kernels.constraints.choice import choose_rows
 from ...kernels.constraints.rows import Row
 from ...kernels.constraints.settling import Settling, move_anchored, move_floating, settle_constraints
 from ...kernels.constraints.switches import find_switch
-from ...kernels.language import Memory, Scalar, part
+from ...kernels.language import part
 from ...kernels.stepping.advance import PAUSED, TORN, restart
 from ...spec.joints import Free
 from ...spec.machines import Coupling, Loop, Motor
@@ -79,15 +78,6 @@ def pack_constraints(packed: PackedIsland) -> None:
         packed.starters.append(assembly.start)
         packed.reviewers.append(assembly.review)
         packed.explainers.append(assembly.explain)
-
-
-def new_problem(memory: Memory, size: int) -> BoundedProblem:
-    return memory.record(
-        BoundedProblem,
-        **{name: memory.table(int, size) for name in ("owners", "free")},
-        **{name: memory.table(Scalar, size) for name in ("offsets", "least", "most", "solution", "step")},
-        **{name: memory.table(Scalar, size * size) for name in ("matrix", "factor")},
-    )
 
 
 class _Assembly:

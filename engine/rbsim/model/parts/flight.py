@@ -9,21 +9,21 @@ import numpy as np
 
 from ...errors import ModelWarning, WarningCode
 from ...geometry.frames import Frame
+from ...kernels.algebra.bounded import solve_bounded
 from ...kernels.algebra.spatial import Motion, Wrench
 from ...kernels.algebra.vectors import Vec3
-from ...kernels.constraints.bounded import solve_bounded
 from ...kernels.control import flight, mixer
 from ...kernels.language import Scalar, fill
 from ...spec.checks import Array
 from ...spec.flight import FlightController, Mixer
 from ...spec.tracks import Track
 from ..airframe import Airframe
+from ..bounded_problems import new_problem
 from ..curves import Pieces, pieces_of
 from ..pack_island import PackedIsland, Phase
 from ..pack_system import pose, sym3, vec3
 from ..smoothing import flyable
 from ..waypoints import course_through
-from .constraints import new_problem
 from .registry import Order, packs
 
 # Of the squared errors in roll, pitch, yaw and thrust, and of a change that has no effect on them.
@@ -83,9 +83,7 @@ def _mixing(packed: PackedIsland, craft: Airframe, longest_lag: float) -> mixer.
     edges = craft.effects * craft.spans
     scaled = edges / np.linalg.norm(edges, axis=1, keepdims=True)
     costs = scaled.T @ (_PRIORITIES[:, None] * scaled) + _IDLE_CHANGE * np.eye(len(rows))
-    problem = fill(
-        new_problem(packed.memory, len(rows)), size=len(rows), matrix=packed.memory.numbers(Scalar, costs)
-    )
+    problem = fill(new_problem(packed.memory, len(rows)), matrix=packed.memory.numbers(Scalar, costs))
     unlimited = craft.thrust_to_weight == math.inf
     return packed.memory.record(
         mixer.Mixing,

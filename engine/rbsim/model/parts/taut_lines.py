@@ -66,6 +66,16 @@ class _Stop(NamedTuple):
         return float(np.linalg.norm(self.point - self.before.point)) if self.before else 0.0
 
 
+class _Hold(NamedTuple):
+    """A point of one body that is to stay on a line in another. Both are given in the start pose."""
+
+    loop: Loop
+    held: Node | None
+    bearer: Node | None
+    point: Array
+    along: Array
+
+
 class _Linkage:
     def __init__(self, packed: PackedIsland, size: float) -> None:
         self._size, self._tree = size, packed.setup.tree
@@ -213,38 +223,32 @@ def _if_straight(last: _Stop, rounding: float) -> list[_Stop] | None:
     return line if sag <= _STRAIGHT * span + rounding else None
 
 
+def _holds(packed: PackedIsland, size: float) -> Iterator[_Hold]:
+    linkage, any_loop = _Linkage(packed, size), packed.island.of(Loop)[0]
+    for frame, line in linkage.lines():
+        loop = next((stop.pin.loop for stop in line if stop.pin.loop), any_loop)
+        bearer = next(stop.pin.members[frame] for stop in line if frame in stop.pin.members)
+        for pin, point, _, _ in line:
+            if frame not in pin.held_by and frame not in pin.members:
+                yield _Hold(
+                    loop, next(iter(pin.members.values())), bearer, point, line[0].point - line[-1].point
+                )
+                pin.held_by.add(frame)
+                if pin.axis is None:
+                    pin.members[frame] = bearer
+                    linkage.pins[frame].append(pin)
+
+
 def taut_rows(packed: PackedIsland, size: float) -> Iterator[tuple[Loop, Fields]]:
     """The rows that hold straight chains, each with a loop that closes its chain."""
-    loops = packed.island.of(Loop)
-    if not loops:
+    if not packed.island.of(Loop):
         return
-    linkage = _Linkage(packed, size)
-    for frame, line in linkage.lines():
-        loop = next((stop.pin.loop for stop in line if stop.pin.loop), loops[0])
-        bearer = next(stop.pin.members[frame] for stop in line if frame in stop.pin.members)
-        for stop in line:
-            if frame not in stop.pin.held_by and frame not in stop.pin.members:
-                for row in _holding_rows(packed, bearer, stop, line[0].point - line[-1].point):
-                    yield loop, {**row, "unit": size}
-                stop.pin.held_by.add(frame)
-                if stop.pin.axis is None:
-                    stop.pin.members[frame] = bearer
-                    linkage.pins[frame].append(stop.pin)
-
-
-def _holding_rows(packed: PackedIsland, bearer: Node | None, stop: _Stop, along: Array) -> Iterator[Fields]:
-    held = next(iter(stop.pin.members.values()))
-    here, there = (
-        packed.frame_in_link(node).then(node.start_pose.inverse()) if node else Frame.of()
-        for node in (held, bearer)
-    )
-    across = there.then(Frame.of(turn_z_onto(along / np.linalg.norm(along)))).rotation.T[:2]
-    for axis in across:
-        yield {
-            "kind": POINT,
-            "body": packed.bodies[held],
-            "other": packed.bodies[bearer],
-            "point": vec3(here.point(stop.point)),
-            "other_point": vec3(there.point(stop.point)),
-            "other_axis": vec3(axis),
-        }
+    for loop, held, bearer, point, along in packed.island.once(_holds, lambda: list(_holds(packed, size))):
+        here, there = (
+            packed.frame_in_link(node).then(node.start_pose.inverse()) if node else Frame.of()
+            for node in (held, bearer)
+        )
+        ends = {"body": packed.bodies[held], "other": packed.bodies[bearer]}
+        points = {"point": vec3(here.point(point)), "other_point": vec3(there.point(point))}
+        for axis in there.then(Frame.of(turn_z_onto(along / np.linalg.norm(along)))).rotation.T[:2]:
+            yield loop, {**ends, **points, "kind": POINT, "other_axis": vec3(axis), "unit": size}

@@ -219,6 +219,8 @@ def test_a_floating_mechanism_keeps_its_momentum_when_its_loop_is_closed_anew():
     live.change(model(0.999))
     live.advance_to(1)
     run = live.trajectory()
-    assert np.linalg.norm(run.position("arm", (0, 0.8, 0))[-1] - run.position("hub")[-1]) == pytest.approx(0.999)
+    assert np.linalg.norm(run.position("arm", (0, 0.8, 0))[-1] - run.position("hub")[-1]) == pytest.approx(
+        0.999
+    )
     assert np.ptp(run.momentum, axis=0).max() < 1e-8
     assert np.ptp(run.angular_momentum, axis=0).max() < 1e-5

@@ -8,6 +8,7 @@ from scenes import G
 import rbsim
 
 TILT = np.array([0.9, 0.2, -0.3, 0.1]) / np.linalg.norm([0.9, 0.2, -0.3, 0.1])
+START = np.array([3, 1, 2])
 
 
 def turned(vector, tilted):
@@ -17,11 +18,11 @@ def turned(vector, tilted):
 
 
 def straight_chain(count, kind, tilted=False, single=False, speed=0.0, frame=None):
-    """Links of 0.4 m from (3, 1, 2), of which the middle one starts with a speed across the line."""
+    """Links of 0.4 m from START, of which the middle one starts with a speed across the line."""
     spec = rbsim.Spec()
     spec.add_body("frame", joint=frame or rbsim.Fixed(), mass=5, inertia=[1, 2, 2.5])
     rounded = (lambda x: x.astype(np.float32).astype(float)) if single else (lambda x: x)
-    points = rounded(np.array([(3, 1, 2) + turned((0.4 * n, 0, 0), tilted) for n in range(count + 1)]))
+    points = rounded(np.array([turned((0.4 * n, 0, 0), tilted) for n in range(count + 1)]) + START)
     axis, up = rounded(turned(Y, tilted)), turned((0, 0, 1), tilted)
     if kind == "rods":
         for n in range(1, count):
@@ -114,7 +115,7 @@ def test_an_animation_still_tears_a_straight_chain():
     spec.add_body("hand", position=(4.2, 1, 2), joint=rbsim.Prismatic(axis=(0, 0, 1)))
     spec.add_animation("hand", rbsim.Track([0, 0.5, 1], [0, 0, 0.2], "linear"))
     spec.add_loop("link3", "hand", joint=rbsim.Spherical())
-    with pytest.raises(rbsim.SimulationError, match="Loop between 'link.' and '.*' cannot close") as caught:
+    with pytest.raises(rbsim.SimulationError, match=r"Loop between 'link.' and '.*' cannot close") as caught:
         rbsim.simulate(spec.compile(), 1)
     assert 0.5 <= caught.value.time <= 1
 

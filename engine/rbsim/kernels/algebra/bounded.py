@@ -13,7 +13,6 @@ RIDGE = 1e-10
 
 class BoundedProblem(Record):
     size: int
-    owners: Table[int]  # for the caller
     matrix: Table[Scalar]
     offsets: Table[Scalar]
     least: Table[Scalar]
