@@ -93,5 +93,5 @@ def test_the_code_for_a_concave_mesh_is_compiled_in_the_background(concave):
 def test_code_that_cannot_be_kept_is_reported(concave):
     for path in list(rbsim.compiler.cache_folder().rglob("narrow-collide-float.bin")):
         path.with_name("patches-collide_mesh-float.bin").mkdir()
-    with pytest.raises(rbsim.SimulationError, match="cannot keep compiled code in .* Set RBSIM_CACHE_DIR"):
+    with pytest.raises(rbsim.SimulationError, match=r"cannot keep compiled code in .* Set RBSIM_CACHE_DIR"):
         prepare(concave)

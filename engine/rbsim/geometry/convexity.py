@@ -11,7 +11,7 @@ from .surfaces import Surface
 
 
 def is_convex(mesh: Mesh) -> bool:
-    """Whether its hull can stand for it: it has no opening, and no dent of 0.1% of its size or 0.5% of its thickness."""
+    """Whether its hull can stand for it: no opening, and no dent of 0.07% of its size or 0.5% of its thickness."""
     if not isinstance(mesh, Mesh):
         raise ModelError(f"is_convex needs an rbsim.Mesh, not a {type(mesh).__name__}.")
     return Surface.of(mesh).is_convex

@@ -80,7 +80,7 @@ def move_floating(constraints: Constraints) -> None:
 
 @kernel
 def pose_speeds(constraints: Constraints) -> bool:
-    """Set the rows up for an impact without bounce, and say if one is needed. Dry friction, being finite, has no part."""
+    """Set the rows up for an impact without bounce, and say if one is needed. Dry friction is too weak to count."""
     needed, fastest = constraints.choice.rank > 0, 0.0
     for dof in constraints.stepper.system.dofs:
         fastest = max(fastest, abs(real(dof.speed)) / constraints.choice.dof_units[dof.index])
