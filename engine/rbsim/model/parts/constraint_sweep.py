@@ -25,6 +25,7 @@ from ...kernels.constraints.factor import (
 )
 from ...kernels.constraints.fronts import Front, Sweep, Visit
 from ...kernels.constraints.rows import JOINTS, Row
+from ...kernels.constraints.small_factor import factorize_few_rows
 from ...kernels.constraints.terms import MOST_TERMS, Term
 from ...kernels.language import Scalar, Table
 from ..pack_island import PackedIsland
@@ -32,6 +33,8 @@ from .constraint_rows import Fields, dof_units
 
 # A factorisation cannot be interrupted. These are about a tenth of a second's worth, and the links that one can meet.
 MOST_OPERATIONS, MOST_NEIGHBOURS = 500_000_000, 400
+# Up to these freedoms and rows, the sweep is slower than whole vectors.
+FEW_FREEDOMS, FEW_ROWS = 12, 48
 _WORLD = -1
 
 
@@ -167,18 +170,22 @@ class SweepPlan:
 
     def new_solver(self, rows: Table[Row]) -> ActiveSet:
         packed, memory, nv = self._packed, self._packed.memory, sum(self._dofs)
+        if is_small := nv <= FEW_FREEDOMS and len(rows) <= FEW_ROWS:
+            front, subtractions = self._new_front(len(rows), nv + len(rows), 0), len(rows) ** 2 // 2
+        else:
+            width = 3 * self._height + SPARE_COLUMNS + 6
+            front = self._new_front(self._height, width, 6 * self._sweep.slot_count)
+            subtractions = self._subtractions
         factor = memory.record(
             Factor,
             system=packed.system,
             sweep=self._sweep,
-            front=self._new_front(
-                self._height, 3 * self._height + SPARE_COLUMNS + 6, 6 * self._sweep.slot_count
-            ),
+            front=front,
             equations=memory.table(Equation, len(rows)),
             loads=memory.table(Load, MOST_TERMS * len(rows)),
             passing=memory.table(Load, MOST_TERMS * len(rows)),
             products=memory.table(float, self._height),
-            subtractions=memory.table(Subtraction, self._subtractions),
+            subtractions=memory.table(Subtraction, subtractions),
         )
         factor.equations.column("is_bounded")[self._equality_count :] = True
         return memory.record(
@@ -186,7 +193,7 @@ class SweepPlan:
             stepper=packed.stepper,
             rows=rows,
             factor=factor,
-            factorize=factorize_rows,
+            factorize=factorize_few_rows if is_small else factorize_rows,
             push=push_links,
             room=memory.table(Term, MOST_TERMS),
             wrenches=memory.table(Wrench, nv),

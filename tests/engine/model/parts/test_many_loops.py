@@ -8,6 +8,7 @@ import pytest
 from scenes import G
 
 import rbsim
+from rbsim.model.parts import constraint_sweep
 from rbsim.model.parts.constraints import MOST_ROWS
 from rbsim.model.settings import check_settings
 from rbsim.run import runner
@@ -201,6 +202,15 @@ def test_random_mechanisms_gain_no_energy(seed):
     energy = rbsim.simulate(model, 1.2, fps=30).energy
     weight = G * sum(node.mass.mass for node in model.tree.nodes.values())
     assert (energy - np.minimum.accumulate(energy)).max() < 1e-7 * weight
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_small_mechanism_moves_the_same_by_the_sweep_and_by_whole_vectors(seed, monkeypatch):
+    model, runs = mechanisms.random_mechanism(seed, bodies=6).compile(), []
+    for most in (0, 100):
+        monkeypatch.setattr(constraint_sweep, "FEW_FREEDOMS", most)
+        runs.append(rbsim.simulate(model, 0.5, fps=10))
+    assert runs[0].q == pytest.approx(runs[1].q, abs=1e-8)
 
 
 def test_too_many_rows_are_refused():
