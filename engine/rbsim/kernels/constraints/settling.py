@@ -9,7 +9,8 @@ from __future__ import annotations
 import math
 
 from ..integrators.stepper import Stepper, displace, revisit, revisit_unsettled, try_revisit
-from ..language import Record, Routine, Scalar, call, kernel, real, routine, slope_size
+from ..language import Record, Routine, Scalar, Table, Task, call, kernel, real, routine, run_all, slope_size
+from ..stepping.conservation import about_center, add_rigid_motion, motion_against
 from .fronts import OPERATIONS_PER_UNIT
 from .rows import JOINTS, Row, measure
 from .solver import Constraints
@@ -25,7 +26,8 @@ LOOK, CHOOSE, MOVE, BRAKE, CATCH, SORT, LET_GO = range(7)
 
 class Settling(Record):
     constraints: Constraints
-    choose: Routine
+    choosers: Table[Task]  # `choose_rows`, if there are equalities
+    move: Routine  # `move_anchored` or `move_floating`
 
     phase: int
     corrections: int
@@ -58,9 +60,27 @@ def correct_positions(constraints: Constraints) -> None:
     revisit_unsettled(stepper)
 
 
+@routine
+def move_anchored(constraints: Constraints) -> None:
+    correct_positions(constraints)
+
+
+@routine
+def move_floating(constraints: Constraints) -> None:
+    """The same joint speeds have another momentum in another pose, so the difference is taken back."""
+    stepper, system = constraints.stepper, constraints.stepper.system
+    before = about_center(system)[2]
+    correct_positions(constraints)
+    # At the start, it is the speeds that are given.
+    if stepper.start > 0:
+        center, inertia, after = about_center(system)
+        add_rigid_motion(system, stepper.y0, center, motion_against(after - before, inertia))
+        revisit_unsettled(stepper)
+
+
 @kernel
 def pose_speeds(constraints: Constraints) -> bool:
-    """Set the rows up for an impact without bounce, and say if one is needed. Dry friction, being finite, has no part."""
+    """Set the rows up for an impact without bounce, and say if one is needed. Dry friction is too weak to count."""
     needed, fastest = constraints.choice.rank > 0, 0.0
     for dof in constraints.stepper.system.dofs:
         fastest = max(fastest, abs(real(dof.speed)) / constraints.choice.dof_units[dof.index])
@@ -168,14 +188,14 @@ def next_phase(settling: Settling) -> int:
             slide_in_time(stepper, settling.delay)
         return CHOOSE
     if phase == CHOOSE:
-        call(settling.choose, constraints.choice)
+        run_all(settling.choosers)
         front = constraints.choice.front
         stepper.work, front.operations = stepper.work + front.operations // OPERATIONS_PER_UNIT, 0
         settling.error = pose_positions(constraints)
         if settling.error > CLOSED:
             return MOVE
     if phase == MOVE:
-        correct_positions(constraints)
+        call(settling.move, constraints)
         settling.corrections += 1
         if settling.error > NEARLY_CLOSED and settling.corrections < MOST_CORRECTIONS:
             return CHOOSE

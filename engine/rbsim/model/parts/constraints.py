@@ -9,12 +9,11 @@ import numpy as np
 from ...errors import ModelError, ModelWarning, SimulationError, WarningCode
 from ...kernels.constraints import solver
 from ...kernels.constraints.active_set import solve_rows
-from ...kernels.constraints.bounded import BoundedProblem
 from ...kernels.constraints.choice import choose_rows
 from ...kernels.constraints.rows import Row
-from ...kernels.constraints.settling import Settling, settle_constraints
+from ...kernels.constraints.settling import Settling, move_anchored, move_floating, settle_constraints
 from ...kernels.constraints.switches import find_switch
-from ...kernels.language import Memory, Scalar, part
+from ...kernels.language import part
 from ...kernels.stepping.advance import PAUSED, TORN, restart
 from ...spec.joints import Free
 from ...spec.machines import Coupling, Loop, Motor
@@ -62,11 +61,10 @@ def pack_constraints(packed: PackedIsland) -> None:
     )
     packed.record.settles_each_step = True
     packed.add(Phase.CONSTRAIN, solver.constrain, constraints)
-    packed.add(
-        Phase.SETTLE,
-        settle_constraints,
-        memory.record(Settling, constraints=constraints, choose=choose_rows),
-    )
+    move = move_floating if packed.island.floats else move_anchored
+    choosers = memory.tasks([(choose_rows, constraints.choice)] if owned else [])
+    settling = memory.record(Settling, constraints=constraints, choosers=choosers, move=move)
+    packed.add(Phase.SETTLE, settle_constraints, settling)
     if bounded:
         packed.add(Phase.FORCE, solver.apply_sliding_friction, constraints)
         packed.add(Phase.SWITCH, find_switch, constraints)
@@ -80,15 +78,6 @@ def pack_constraints(packed: PackedIsland) -> None:
         packed.starters.append(assembly.start)
         packed.reviewers.append(assembly.review)
         packed.explainers.append(assembly.explain)
-
-
-def new_problem(memory: Memory, size: int) -> BoundedProblem:
-    return memory.record(
-        BoundedProblem,
-        **{name: memory.table(int, size) for name in ("owners", "free")},
-        **{name: memory.table(Scalar, size) for name in ("offsets", "least", "most", "solution", "step")},
-        **{name: memory.table(Scalar, size * size) for name in ("matrix", "factor")},
-    )
 
 
 class _Assembly:
@@ -106,7 +95,9 @@ class _Assembly:
         moving = {node for node, speed in zip(packed.dof_nodes, given, strict=True) if speed}
         typed = np.array([node in moving for node in packed.dof_nodes], dtype=bool)
         loose = np.array([isinstance(node.joint, Free) for node in packed.dof_nodes], dtype=bool)
-        for kept in (typed | loose, typed, animated):
+        # A floating mechanism that goes on from another run is to keep its momentum, which it has just done.
+        goes_on = packed.island.floats and packed.stepper.start > 0
+        for kept in () if goes_on else (typed | loose, typed, animated):
             packed.speeds[:] = given
             for dof, is_kept in zip(dofs, kept | animated, strict=True):
                 dof.driven = is_kept

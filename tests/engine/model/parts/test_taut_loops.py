@@ -8,6 +8,7 @@ from scenes import G
 import rbsim
 
 TILT = np.array([0.9, 0.2, -0.3, 0.1]) / np.linalg.norm([0.9, 0.2, -0.3, 0.1])
+START = np.array([3, 1, 2])
 
 
 def turned(vector, tilted):
@@ -17,11 +18,11 @@ def turned(vector, tilted):
 
 
 def straight_chain(count, kind, tilted=False, single=False, speed=0.0, frame=None):
-    """Links of 0.4 m from (3, 1, 2), of which the middle one starts with a speed across the line."""
+    """Links of 0.4 m from START, of which the middle one starts with a speed across the line."""
     spec = rbsim.Spec()
     spec.add_body("frame", joint=frame or rbsim.Fixed(), mass=5, inertia=[1, 2, 2.5])
     rounded = (lambda x: x.astype(np.float32).astype(float)) if single else (lambda x: x)
-    points = rounded(np.array([(3, 1, 2) + turned((0.4 * n, 0, 0), tilted) for n in range(count + 1)]))
+    points = rounded(np.array([turned((0.4 * n, 0, 0), tilted) for n in range(count + 1)]) + START)
     axis, up = rounded(turned(Y, tilted)), turned((0, 0, 1), tilted)
     if kind == "rods":
         for n in range(1, count):
@@ -114,6 +115,25 @@ def test_an_animation_still_tears_a_straight_chain():
     spec.add_body("hand", position=(4.2, 1, 2), joint=rbsim.Prismatic(axis=(0, 0, 1)))
     spec.add_animation("hand", rbsim.Track([0, 0.5, 1], [0, 0, 0.2], "linear"))
     spec.add_loop("link3", "hand", joint=rbsim.Spherical())
-    with pytest.raises(rbsim.SimulationError, match="Loop between 'link.' and '.*' cannot close") as caught:
+    with pytest.raises(rbsim.SimulationError, match=r"Loop between 'link.' and '.*' cannot close") as caught:
         rbsim.simulate(spec.compile(), 1)
     assert 0.5 <= caught.value.time <= 1
+
+
+@pytest.mark.parametrize("floats", [True, False])
+@pytest.mark.parametrize("kind", ["balls", "hinges", "staggered"])
+def test_a_chain_that_a_rod_keeps_straight_moves_as_if_welded(kind, floats):
+    """The rod runs from the chain's tip back to its start, so it is as long as all the links."""
+    runs, along, axis = [], turned((0.4, 0, 0), True), turned(Y, True)
+    for is_welded in (True, False):
+        spec = rbsim.Spec()
+        root = rbsim.Free((1, 0, 2), 3 * axis) if floats else rbsim.Revolute(axis, speed=3)
+        add_rod(spec, "link0", None, (3, 1, 2), along, root)
+        for n in range(1, 4):
+            hinge = rbsim.Revolute(axis, anchor=axis * 0.1 * n * (kind == "staggered"))
+            joint = rbsim.Fixed() if is_welded else rbsim.Spherical() if kind == "balls" else hinge
+            add_rod(spec, f"link{n}", f"link{n - 1}", along, along, joint, mass=3.0**n)
+        if not is_welded:
+            spec.add_loop("link3", "link0", joint=rbsim.Distance(along), other_anchor=(0, 0, 0))
+        runs.append(rbsim.simulate(spec.compile(), 1, fps=10).position("link2"))
+    assert runs[1] == pytest.approx(runs[0], abs=1e-8)
