@@ -64,6 +64,7 @@ class ContactIsland(Record):
     pieces: int  # that the last one took
     balance: Scalar  # its energy less the work done on it
     speed: float  # in unit speeds, before its last solve
+    open_for: float  # steps in which a loop of it has been pulled apart
     rough_until: float  # it has lately slid or landed
     still_time: float  # for how long it has been nearly still
     travel: float  # how far any of it is to move in this tick

@@ -40,7 +40,7 @@ from .solver import (
 FIRST_PENALTY, LAST_PENALTY, PENALTY_GROWTH = 30.0, 3e3, 10.0
 # In a block's own masses: past this, round-off takes over.
 LARGEST_PENALTY = 1e9
-# What a small solve takes, as a rule. A large one takes more, by the root of its blocks.
+# What a small solve takes, as a rule. A large one in motion takes more, by the root of its blocks.
 FEWEST_DESCENTS = 6
 # Friction can circle for ever, or jam. After so many anchors, or so many that gain little, its bounds are held where the
 # error was least. That problem is convex, keeps bodies apart and can only take energy.
@@ -52,7 +52,8 @@ MOST_DESCENTS = 40
 def order_links(solver: Solver) -> None:
     """Find the order of elimination, but only for as long as Newton's method looks cheaper than more sweeps."""
     elimination = solver.elimination
-    affordable = solver.work_left / (FEWEST_DESCENTS + 0.5 * math.sqrt(solver.count))
+    descents = FEWEST_DESCENTS + (0.0 if solver.is_thorough else 0.5 * math.sqrt(solver.count))
+    affordable = solver.work_left / descents
     if elimination.cost <= affordable and not solver.is_ordered:
         elimination.budget = 1000
         call(solver.order_nodes, elimination)
@@ -118,14 +119,10 @@ def move_anchors(solver: Solver) -> None:
     elif not solver.error < 0.3 * solver.best_error:
         solver.penalty = min(solver.penalty * PENALTY_GROWTH, LAST_PENALTY)
     keep_best(solver)
-    if solver.best_error <= solver.tolerance < solver.error:
-        return_to_best(solver)
-        solver.phase = SOLVED
-        return
     is_stuck, sets_bounds = solver.stalls >= MOST_STALLS, not solver.holds_bounds
     if solver.holds_bounds and (is_stuck or solver.anchors >= MOST_ANCHORS):
         return_to_best(solver)
-        solver.phase = FAILED
+        solver.phase = FAILED if solver.error > solver.tolerance else SOLVED
         solver.total_failures += 1
         return
     if sets_bounds and (is_stuck or solver.anchors >= FREE_ANCHORS):

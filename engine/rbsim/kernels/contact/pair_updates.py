@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..algebra.vectors import ZERO, Vec3, dot, norm
 from ..collision.colliders import PLANE, Collider, extents, velocity_at
 from ..collision.pairs import Pair, points_in, retire_unlisted
+from ..constraints.rows import measure
 from ..integrators.stepper import revisit
 from ..integrators.steps import TIME_FUZZ
 from ..language import call, formula, kernel, larger, real, routine, run_all
@@ -45,6 +46,22 @@ def run_smooth(world: World, island: ContactIsland, until: float) -> bool:
 
 
 @kernel
+def foresee_motion(world: World, island: ContactIsland) -> None:
+    """Find how far it is to move in this tick, and how far from that by what is known before any pair."""
+    span, island.travel = world.end - world.time, 0.0
+    for link in island.stepper.system.links:
+        speed = norm(link.velocity.linear) + norm(link.velocity.angular) * island.reach
+        island.travel = max(island.travel, real(speed) * span)
+    island.lands_hard, island.was_jolted = island.was_jolted, island.was_jolted and world.retries > 0
+    island.impact_margin = island.least_margin * (island.state == ENGAGED)
+    if island.state == SMOOTH and island.travel > 0.5 * FAST * island.thickness:
+        for row in island.constraints.bounded:
+            measure(row)
+            if row.friction <= 0 and row.rate < 0 and row.error + 2 * row.rate * span < 0:
+                island.impact_margin, island.lands_hard = 2 * island.travel, True
+
+
+@kernel
 def advance_to_tick(world: World, island: ContactIsland) -> bool:
     smooth, stepper, system = island.smooth[0], island.stepper, island.stepper.system
     if world.is_dry_run:
@@ -62,15 +79,8 @@ def advance_to_tick(world: World, island: ContactIsland) -> bool:
             call(world.routines.evaluate_forces, island)
         run_all(smooth.watchers)
     place_colliders(island)
-    island.travel = 0.0
-    for link in system.links:
-        speed = norm(link.velocity.linear) + norm(link.velocity.angular) * island.reach
-        island.travel = max(island.travel, real(speed) * (world.end - world.time))
-    island.lands_hard, island.was_jolted = island.was_jolted, island.was_jolted and world.retries > 0
-    island.impact_margin, world.budget = (
-        island.least_margin * (island.state == ENGAGED),
-        world.budget - 2 * len(system.links),
-    )
+    foresee_motion(world, island)
+    world.budget -= 2 * len(system.links)
     return True
 
 
@@ -135,7 +145,7 @@ def update_may_touch(world: World, pair: Pair, span: float) -> bool:
     travel, bend = travel_of(pair, span)
     reach = 4 * SLOP * size_of(pair) + bend + impact_margin + unforeseen * span * span
     # The points were chosen for a straight path.
-    swerves = impact_margin + bend > SWERVE * thickness_of(pair)
+    swerves = impact_margin + bend > SWERVE * thickness_of(pair) or not pair.count
     pair.may_touch, fastest = swerves and pair.gap < impact_margin + CAUTION * travel, 0.0
     for point in points_in(world.pool, pair):
         approach = real(approach_at(pair, point))

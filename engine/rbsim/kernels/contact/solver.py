@@ -108,7 +108,7 @@ class Solver(Record):
     loosest: float
     goal: float  # to which it goes on while `spare_work` lasts
     spare_work: int
-    is_thorough: bool  # Newton's method goes on past the tolerance while it gains quickly
+    is_thorough: bool  # all is nearly at rest, and is to stay so
     phase: int
     budget: int  # work is in units of about 10 ns
     work: int

@@ -13,7 +13,7 @@ from .easing import read_shifts
 from .islands import ContactIsland, evaluate_island
 from .samples import record_until
 from .step_control import choose_usual_step
-from .tolerances import FASTEST_DEPENETRATION, TORN_LOOP, size_of
+from .tolerances import FASTEST_DEPENETRATION, TORN_LOOP, TORN_STEPS, size_of
 from .world import (
     BEGIN_IMPACT,
     BEGIN_KICK,
@@ -143,11 +143,14 @@ def check(world: World, island: ContactIsland) -> None:
         if not abs(real(stepper.y0[index])) < LARGEST_STATE:
             stepper.worst = index
             fail(world, island, DIVERGED)
+    is_open = False
     for index in range(len(constraints.equalities)):
         row = constraints.equalities[index]
         if abs(real(row.error)) > TORN_LOOP * row.unit:
-            constraints.worst = index
-            fail(world, island, TORN)
+            is_open, constraints.worst = True, index
+    island.open_for = island.open_for + real(world.step / world.turning_step) if is_open else 0.0
+    if island.open_for > TORN_STEPS:
+        fail(world, island, TORN)
 
 
 @kernel

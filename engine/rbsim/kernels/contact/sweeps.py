@@ -29,6 +29,8 @@ from .solver import (
 
 # Sweeps before Newton's method is first considered. Progress is judged twice in as many.
 PATIENCE = 30
+# What Newton's method leaves adds up through a tall stack. After so many anchors it is too little to wake one.
+THOROUGH_ANCHORS = 5
 # Of the largest rate: changes below this are noise.
 ROUND_OFF = 1e-14
 
@@ -107,8 +109,8 @@ def sweep(solver: Solver) -> float:
 def next_phase(solver: Solver) -> int:
     solver.sweeps += 1
     if solver.anchors:
-        gains = solver.is_thorough and 0.01 * solver.tolerance < solver.error < 0.2 * solver.best_error
-        return SOLVED if solver.error <= solver.tolerance and not gains else ANCHOR
+        is_early = solver.is_thorough and solver.anchors < THOROUGH_ANCHORS and solver.error > solver.goal
+        return SOLVED if solver.error <= solver.tolerance and not is_early else ANCHOR
     solver.best_error = min(solver.best_error, solver.error)
     has_stalled = False
     if solver.sweeps % (PATIENCE // 2) == 0:

@@ -40,6 +40,8 @@ POLISHED_ERROR, ROUND_OFF_ERROR = 1e-10, 3e-14
 DEPENETRATION, FASTEST_DEPENETRATION = 0.5, 0.01
 # Of a row's unit: how far a loop may be open before it is closed again, after one step, and when it is pulled apart.
 LOOP_SLOP, LOOP_ERROR, TORN_LOOP = 1e-8, 1e-5, 1e-2
+# The steps for which it must stay so. A link that whips round opens it for a moment.
+TORN_STEPS = 2
 # How fast a loop gives under its mechanism's weight, as a share of the speed gained by a step's fall, and in how many
 # steps it springs back. That is a millionth of the size, and without it a taut loop would need an endless force.
 LOOP_GIVE, LOOP_RECOVERY = 1e-4, 10

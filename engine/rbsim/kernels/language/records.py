@@ -334,6 +334,7 @@ class Memory:
         """A longer copy of a table whose pointers were set by kernels."""
         larger = self.table(table._hint, length)
         larger.lanes.view(np.int64)[: len(table)] = table.lanes.view(np.int64)
+        larger._block.targets.update(table._block.targets)
         return larger
 
     def numbers(self, hint: Any, numbers: ArrayLike) -> Table[Any]:

@@ -7,6 +7,7 @@ import functools
 import math
 import operator
 from collections.abc import Callable, Iterator
+import numpy as np
 from typing import Annotated, Any, TypeAlias, TypeVar, dataclass_transform, get_type_hints
 
 from .functions import FORMULAS, formula
@@ -88,7 +89,8 @@ def magnitude(x: Scalar) -> float:
 def sqrt(x: Scalar) -> Scalar:
     if symbol := _traced(x):
         return symbol.sqrt()
-    return math.sqrt(x) if x >= 0 else math.nan
+    # NumPy's floats divide by zero as compiled code does.
+    return np.float64(math.sqrt(x) if x >= 0 else math.nan)
 
 
 @formula

@@ -76,11 +76,17 @@ def test_stack_of_ten_stands_still():
     assert cube_overlap(run, 0.2) < 1e-4
 
 
-@pytest.mark.parametrize("stagger", [0.9, 0], ids=["staggered", "aligned"])
-def test_pile_of_200_comes_to_rest(stagger):
-    run = rbsim.simulate(pile(stagger=stagger).compile(), 4, fps=24)
+def test_pile_of_200_comes_to_rest():
+    run = rbsim.simulate(pile().compile(), 4, fps=24)
     assert fastest(run) < 1e-3
     assert cube_overlap(run, 0.2) < 5e-4
+
+
+def test_pile_of_200_in_columns_comes_to_rest():
+    """Its towers topple for 3.4 to 4.8 s, by the seed, and for as long at a quarter of the step."""
+    run = rbsim.simulate(pile(stagger=0).compile(), 6, fps=24)
+    assert fastest(run) < 1e-3
+    assert max(cube_overlap(run, 0.2, sample) for sample in (4 * 24, -1)) < 5e-4
 
 
 @pytest.mark.parametrize("drop", [0, 0.05])
