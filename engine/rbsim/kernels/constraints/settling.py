@@ -20,6 +20,8 @@ TOUCHING, RESTING = 1e-9, 1e-10
 # largest that a redundant row may keep.
 CLOSED, NEARLY_CLOSED, OPEN = 1e-14, 1e-8, 1e-4
 LARGEST_CORRECTION, MOST_CORRECTIONS = 0.3, 100
+# Of the step that its error allows: the one to take over a singular pose.
+SINGULAR_STEP = 0.4
 
 LOOK, CHOOSE, MOVE, BRAKE, CATCH, SORT, LET_GO = range(7)
 
@@ -33,6 +35,8 @@ class Settling(Record):
     corrections: int
     error: float  # before the last of them
     delay: Scalar
+    last_time: float
+    last_strength: float  # of the weakest row then
 
 
 @kernel
@@ -178,6 +182,19 @@ def measure_gaps(constraints: Constraints) -> None:
 
 
 @kernel
+def slow_for_singular_pose(settling: Settling) -> None:
+    """Shorten the next step if the weakest row is about to vanish.
+
+    A stage that falls near such a pose magnifies its own error, and no estimate covers those of the dense output.
+    """
+    stepper, strength = settling.constraints.stepper, settling.constraints.choice.strength
+    elapsed, loss = stepper.start - settling.last_time, settling.last_strength - strength
+    if elapsed > 0 and loss * stepper.proposal > strength * elapsed:
+        stepper.proposal *= SINGULAR_STEP
+    settling.last_time, settling.last_strength = stepper.start, strength
+
+
+@kernel
 def next_phase(settling: Settling) -> int:
     """Do the work of one phase, which follows its solve if it has one."""
     constraints, stepper, phase = settling.constraints, settling.constraints.stepper, settling.phase
@@ -219,6 +236,7 @@ def next_phase(settling: Settling) -> int:
         revisit(stepper)
         slide_in_time(stepper, -settling.delay)
     measure_gaps(constraints)
+    slow_for_singular_pose(settling)
     return LOOK
 
 
