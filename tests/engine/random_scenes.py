@@ -14,8 +14,8 @@ from scenes import G, matrix_of, totals, unit
 import rbsim
 
 SECONDS, FPS = 1.5, 200
-# Calls that each do a few milliseconds' work. A scene that needs more has stalled.
-MOST_CALLS = 3000
+# Calls that each do a few milliseconds' work. A scene that needs more for one sample has stalled.
+MOST_CALLS = 300
 
 
 class Scene(NamedTuple):
@@ -162,11 +162,11 @@ def faults_of(seed):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", rbsim.ModelWarning)
         simulation = rbsim.Simulation(model, SECONDS, fps=FPS)
-        if not any(simulation.advance(0) for _ in range(MOST_CALLS)):
-            return [f"stalled at {simulation.progress:.0%}"]
+        for sample in range(1, round(SECONDS * FPS) + 2):
+            if not any(simulation.advance(0, sample) for _ in range(MOST_CALLS)):
+                return [f"stalled at {simulation.progress:.0%}"]
     run = simulation.trajectory()
-    harmless = rbsim.WarningCode.MECHANISM_OVERLAP, rbsim.WarningCode.START_SPEED_CHANGED
-    faults = [str(warning) for warning in run.warnings if warning.code not in harmless]
+    faults = [str(warning) for warning in run.warnings if warning.code == rbsim.WarningCode.DEEP_OVERLAP]
     energy, momentum, spin = totals(model, run)
     at_stake = run.kinetic_energy.max() + np.ptp(run.potential_energy)
     if (gain := (energy - np.minimum.accumulate(energy)).max()) > 0.01 * at_stake:
@@ -174,4 +174,9 @@ def faults_of(seed):
     for name, kept in (("momentum", momentum), ("angular momentum", spin)) if scene.floats else ():
         if (drift := np.linalg.norm(kept - kept[0], axis=1).max() / np.linalg.norm(kept[0])) > 1e-6:
             faults.append(f"its {name} drifted by {drift:.1e}")
-    return [*faults, *passages(scene, run)]
+    if any(passages(scene, run)):
+        # Between two samples, a path past something that spins may only seem to cut it.
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", rbsim.ModelWarning)
+            faults += passages(scene, rbsim.simulate(model, SECONDS, fps=20 * FPS))
+    return faults

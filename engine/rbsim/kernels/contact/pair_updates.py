@@ -54,7 +54,7 @@ def foresee_motion(world: World, island: ContactIsland) -> None:
         island.travel = max(island.travel, real(speed) * span)
     island.lands_hard, island.was_jolted = island.was_jolted, island.was_jolted and world.retries > 0
     island.impact_margin = island.least_margin * (island.state == ENGAGED)
-    if island.state == SMOOTH and island.travel > 0.5 * FAST * island.thickness:
+    if island.travel > 0.5 * FAST * island.thickness:
         for row in island.constraints.bounded:
             measure(row)
             if row.friction <= 0 and row.rate < 0 and row.error + 2 * row.rate * span < 0:

@@ -16,6 +16,8 @@ LARGEST_STATE = 1e30
 SLOPE_LEEWAY = 100.0
 
 TAKEN, INTERRUPTED, FAILED = range(3)
+# In radians: a step that turns the fastest joint by less is held back by something other than its motion.
+CRAWL = 1e-2
 
 
 @kernel
@@ -62,14 +64,27 @@ def run_stages(stepper: Stepper, first: int, stop: int) -> bool:
 
 
 @kernel
+def error_floor(stepper: Stepper) -> float:
+    """The size below which an entry's error is absolute.
+
+    A fast loop near a singular pose leaves round-off in the speeds that it locks, which no step is short enough for.
+    """
+    fastest = 0.0
+    for index in range(len(stepper.y0) - 1):
+        fastest = max(fastest, magnitude(stepper.y0[index]))
+    return max(fastest, 1.0) if fastest * stepper.size < CRAWL else 1.0
+
+
+@kernel
 def error_squared(stepper: Stepper, row: int) -> float:
     """The sum of squares of one of the method's error estimates, each entry over its tolerance."""
     sum_weighted_slopes(stepper, stepper.method.errors, row, stepper.y)
+    floor = error_floor(stepper)
     total = largest = 0.0
     # The last entry, the work, is only bookkeeping.
     for index in range(len(stepper.y) - 1):
         before, after, wrong = stepper.y0[index], stepper.y1[index], stepper.y[index]
-        error = magnitude(wrong / (1 + larger(abs(before), abs(after))))
+        error = magnitude(wrong / (floor + larger(abs(before), abs(after))))
         if slope_size(wrong) > 0:
             # Slopes can move quickly where the values stand still.
             error += slope_size(wrong) / (SLOPE_LEEWAY * (1 + max(slope_size(before), slope_size(after))))

@@ -94,6 +94,7 @@ def new_solver(memory: Memory, world: World, freedoms: int, links: int) -> Solve
     elimination = memory.record(
         Elimination,
         nodes=memory.table(Node, links + 1),
+        lists=memory.table(int, 0),
         order=memory.table(int, links),
         **{name: memory.table(Scalar, 6 * (links + 1)) for name in ("scales", "speeds")},
     )
