@@ -67,7 +67,9 @@ def pile(side=5, layers=8, edge=0.2, seed=0, stagger=0.9, **body):
 def add_cubes(spec, places, edge=0.2, mass=1.0, name="cube"):
     """The places are in edges."""
     for index, place in enumerate(places):
-        spec.add_body(f"{name}{index}", position=np.multiply(place, edge), shapes=[rbsim.Box([edge] * 3)], mass=mass)
+        spec.add_body(
+            f"{name}{index}", position=np.multiply(place, edge), shapes=[rbsim.Box([edge] * 3)], mass=mass
+        )
     return spec
 
 

@@ -97,7 +97,7 @@ def random_scene(seed):
         spin = rng.normal(size=3) * rng.choice([0, 2, 10]) / np.sqrt(largest)
         is_pinned = not floats and rng.random() < 0.15
         joint = rbsim.Spherical(anchor=(0, 0, size / 2)) if is_pinned else rbsim.Free(velocity, spin)
-        if is_pinned and links == 1:
+        if is_pinned and links == 1 and group:
             joint = rbsim.Fixed()
         names, pose = [], {"position": place, "orientation": unit(rng, 4)}
         for link in range(links):

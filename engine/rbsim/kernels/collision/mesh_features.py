@@ -131,9 +131,9 @@ def gives_spot(query: Query, passage: Passage, gap: float, change: float) -> boo
     slop = query.slop
     if gap > query.range:
         return False
-    if passage.enters <= passage.leaves and change < 0 and gap >= -GRAZING * slop:
-        if gap + change * passage.leaves < -slop and gap + change * passage.enters > -DEEPEST * slop:
-            return True
+    sinks = passage.enters <= passage.leaves and change < 0 and gap >= -GRAZING * slop
+    if sinks and gap + change * passage.leaves < -slop and gap + change * passage.enters > -DEEPEST * slop:
+        return True
     stands_over = passage.room >= (-BESIDE * gap if gap > 0 else PRESSED_BESIDE * gap)
     return stands_over and gap <= query.scan.margin and (gap + change >= -slop or gap <= GRAZING * slop)
 
@@ -152,9 +152,9 @@ def corner_slips_past(
             dot(wing, normal) < 1e-9
             and dot(own, wing) > -SAME
             and height + smaller(dot(beside, travel), 0.0) > least
+            and corner_faces(scan, side, place, -beside)
         ):
-            if corner_faces(scan, side, place, -beside):
-                return True
+            return True
     return False
 
 

@@ -6,19 +6,10 @@ from ..algebra.spatial import motion_at, power
 from ..dynamics.system import Link
 from ..integrators.stepper import Stepper
 from ..language import Record, Routine, Table, call, kernel, part, routine
-from .active_set import ActiveSet, begin, rows_in, spread
+from .active_set import ActiveSet, begin, rows_in
 from .choice import Choice
 from .rows import CONE, JOINTS, Row, measure
 from .terms import add_joint_terms
-
-__all__ = [
-    "Constraints",
-    "apply_sliding_friction",
-    "constrain",
-    "measure_driven_inertia",
-    "note_force",
-    "spread",
-]
 
 
 class Constraints(Record):

@@ -11,8 +11,8 @@ from ..algebra.spatial import Motion, Wrench, motion_at, wrench_from
 from ..algebra.vectors import ZERO, Mat3, Vec3, cross, dot, transpose
 from ..collision.colliders import Collider, frame_around
 from ..collision.pairs import Pair, Point, points_in
+from ..constraints.active_set import spread
 from ..constraints.rows import Row
-from ..constraints.solver import spread
 from ..constraints.terms import MOST_TERMS, Term, Wrenches, add_term, rates_of, row_terms
 from ..language import Scalar, Table, clamp, formula, kernel, larger, part, real, routine, sqrt, where
 from .curvature import slip_rate

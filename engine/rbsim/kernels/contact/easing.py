@@ -16,6 +16,8 @@ from .world import World, members_of
 EASING_ERROR = 0.3
 # In the largest move that is asked for: how far it may slide or turn anything. Its tangents are good only nearby.
 LEVERAGE = 4.0
+# Of the size, in a step: what is moved by more is still on its way out, and does not fall asleep.
+RESTLESS = 10 * SLOP
 
 
 @kernel
@@ -57,7 +59,7 @@ def prepare_easing(world: World) -> bool:
 @kernel
 def read_shifts(world: World) -> None:
     """Give each island the `shift` that was solved for, or as much of it as can be trusted."""
-    farthest = 1e-300
+    farthest, restless = 1e-300, RESTLESS * real(world.step) / world.longest_step
     for block in blocks_of(world.solver):
         if block.kind == POINT:
             farthest = max(farthest, real(norm(rate_of(block, world.solver.x) - block.offset)) / block.size)
@@ -65,7 +67,10 @@ def read_shifts(world: World) -> None:
         island = world.islands[index]
         read_answer(world, island, island.shift, 0.0)
         for link in island.stepper.system.links:
-            farthest = max(farthest, 0.5 * real(norm(link.correction.angular)))
+            turn = real(norm(link.correction.angular))
+            farthest = max(farthest, 0.5 * turn)
+            if real(norm(link.correction.linear)) / island.size + turn > restless:
+                island.still_time = 0.0
     share = max(LEVERAGE * world.largest_move, NEAR) / farthest
     if share < 1:
         for index in members_of(world):

@@ -16,7 +16,7 @@ from .events import log_impact
 from .impact_times import is_faint, restitution_of
 from .islands import evaluate_island
 from .solver import POINT, ROW, Block, blocks_of, rate_of
-from .solving import solve_then, choose_tolerances
+from .solving import choose_tolerances, solve_then
 from .step_control import note_roughness
 from .tolerances import FINE_ERROR
 from .world import BEGIN_ROUND, BEGIN_STEP, REBOUND, World, go_to, members_of, slots_of

@@ -12,7 +12,7 @@ from .easing import prepare_easing
 from .events import log_crushes, log_failure, log_impact
 from .retries import note_strays
 from .solver import ROW, TWIST, Block, blocks_of
-from .solving import solve_then, choose_tolerances
+from .solving import choose_tolerances, solve_then
 from .step_control import halve_steps, is_accepted, note_roughness
 from .tolerances import SHORTEST_STEP
 from .world import BEGIN_KICK, END_KICK, MEASURE, MOVE, World, go_to, island_of, members_of

@@ -42,8 +42,8 @@ FIRST_PENALTY, LAST_PENALTY, PENALTY_GROWTH = 30.0, 3e3, 10.0
 LARGEST_PENALTY = 1e9
 # What a small solve takes, as a rule. A large one in motion takes more, by the root of its blocks.
 FEWEST_DESCENTS = 6
-# Friction can circle for ever, or jam. After so many anchors, or so many that gain little, its bounds are held where the
-# error was least. That problem is convex, keeps bodies apart and can only take energy.
+# Friction can circle for ever, or jam. After so many anchors, or so many that gain little, its bounds are held where
+# the error was least. That problem is convex, keeps bodies apart and can only take energy.
 FREE_ANCHORS, MOST_STALLS, MOST_ANCHORS = 12, 2, 24
 MOST_DESCENTS = 40
 
@@ -115,7 +115,6 @@ def set_bounds(solver: Solver, index: int) -> None:
 def move_anchors(solver: Solver) -> None:
     if not solver.anchors:
         solver.penalty, solver.best_error, solver.holds_bounds = FIRST_PENALTY, math.inf, False
-        solver.total_newtons += 1
     elif not solver.error < 0.3 * solver.best_error:
         solver.penalty = min(solver.penalty * PENALTY_GROWTH, LAST_PENALTY)
     keep_best(solver)
@@ -123,12 +122,10 @@ def move_anchors(solver: Solver) -> None:
     if solver.holds_bounds and (is_stuck or solver.anchors >= MOST_ANCHORS):
         return_to_best(solver)
         solver.phase = FAILED if solver.error > solver.tolerance else SOLVED
-        solver.total_failures += 1
         return
     if sets_bounds and (is_stuck or solver.anchors >= FREE_ANCHORS):
         return_to_best(solver)
         solver.penalty, solver.holds_bounds, solver.stalls = FIRST_PENALTY, True, -1
-        solver.total_holds += 1
     for index in range(solver.count):
         block, trial = solver.blocks[index], solver.trials[index]
         set_penalty(solver, block, trial)
@@ -185,7 +182,9 @@ def linearize(solver: Solver) -> None:
     elimination = solver.elimination
     unbalanced, violated = measure_errors(solver)
     spend(solver, 3 * solver.count)
-    is_least = solver.descents and not unbalanced > 0.2 * max(min(solver.tolerance, solver.best_error), violated)
+    is_least = solver.descents and not unbalanced > 0.2 * max(
+        min(solver.tolerance, solver.best_error), violated
+    )
     if is_least or solver.descents == MOST_DESCENTS:
         end_descent(solver, unbalanced, violated)
         return
@@ -261,5 +260,4 @@ def descend(solver: Solver) -> None:
             trial.rate += trial.rate_change * share
             block.impulse += block.direction * share
     solver.descents, solver.phase = solver.descents + 1, LINEARIZE
-    solver.total_descents += 1
     spend(solver, 6 * solver.count + 3 * elimination.coupling_count)

@@ -129,10 +129,10 @@ def widen_margin(world: World, pair: Pair, island: ContactIsland, other: Contact
 def widen_margins(world: World, pair: Pair, approach: float, span: float) -> bool:
     mine, theirs = island_of(world, pair.a), island_of(world, pair.b)
     restitution, blow = real(restitution_of(pair)), 0.0
-    if approach > world.gravity * min(mine.longest_step, theirs.longest_step):
-        if restitution > 0 or approach * span > FAST * thickness_of(pair):
-            # A blow can turn all of their motion, spin included, into any direction.
-            blow = vigour_of(pair) * span * (1 + restitution)
+    is_blow = approach > world.gravity * min(mine.longest_step, theirs.longest_step)
+    if is_blow and (restitution > 0 or approach * span > FAST * thickness_of(pair)):
+        # A blow can turn all of their motion, spin included, into any direction.
+        blow = vigour_of(pair) * span * (1 + restitution)
     return widen_margin(world, pair, mine, theirs, blow) | widen_margin(world, pair, theirs, mine, blow)
 
 

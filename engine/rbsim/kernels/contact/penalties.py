@@ -1,7 +1,7 @@
 """The impulse that a block asks for at some rate, under a penalty, and how stiffly that changes with the rate.
 
-It is P(anchor - penalty rate), where P projects onto what the block allows. A point of contact allows a cone. That alone
-would lift what slides, so its normal rate is raised by friction times slip (De Saxce). Any other block allows a
+It is P(anchor - penalty rate), where P projects onto what the block allows. A point of contact allows a cone. That
+alone would lift what slides, so its normal rate is raised by friction times slip (De Saxce). Any other block allows a
 cylinder. With that lift and those bounds held, the impulse is the slope of a convex energy.
 """
 

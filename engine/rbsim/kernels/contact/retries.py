@@ -84,5 +84,4 @@ def retry_tick(world: World) -> None:
     copy(world.first_loads, loads)
     world.event_count, world.finding_count = world.first_event, world.first_finding
     world.ticks, world.retries = world.ticks + 1, world.retries + 1
-    world.solver.total_retries += 1
     go_to(world, CATCH_UP)

@@ -135,13 +135,6 @@ class Solver(Record):
     holds_bounds: bool
     stalls: int
     best_worst: int
-    total_holds: int
-    total_retries: int
-    total_descents: int
-    total_sweeps: int
-    total_solves: int
-    total_newtons: int
-    total_failures: int
     anchors: int  # how often they have been moved
     descents: int  # since then
 

@@ -13,15 +13,15 @@ from .solver import CONNECT, NEEDS_TABLES, ORDER, SOLVED, WARM_UP, blocks_of
 from .tolerances import (
     COARSE_AIM,
     COARSE_ERROR,
-    RELATIVE_AIM,
-    STEPS_PER_FALL,
-    STILL_SPEED,
     FINE_ERROR,
     NOISY_SPEED,
     POLISHED_ERROR,
+    RELATIVE_AIM,
     RELATIVE_ERROR,
     ROUND_OFF_ERROR,
     SETTLED_ERROR,
+    STEPS_PER_FALL,
+    STILL_SPEED,
 )
 from .world import SOLVE, WORK_IN_BUDGET, World, go_to, members_of
 
@@ -35,7 +35,6 @@ def solve_then(world: World, phase: int, polishes: bool) -> None:
     solver.spare_work = (AMPLE_WORK if world.solves_fully else SPARE_WORK) * polishes
     solver.goal = (ROUND_OFF_ERROR if world.solves_fully else POLISHED_ERROR) / world.longest_step
     solver.phase, world.after_solve = WARM_UP, phase
-    solver.total_solves += 1
     go_to(world, SOLVE)
 
 
@@ -52,7 +51,10 @@ def choose_tolerances(world: World) -> None:
     if solver.is_thorough:
         # Forces that have kept it still need not be found again. Those that have just stopped it do.
         is_settled = max(speed, last_speed) < 0.5 * STILL_SPEED
-        solver.aim, solver.loosest = SETTLED_ERROR / step, (FINE_ERROR if is_settled else SETTLED_ERROR) / step
+        solver.aim, solver.loosest = (
+            SETTLED_ERROR / step,
+            (FINE_ERROR if is_settled else SETTLED_ERROR) / step,
+        )
         return
     for block in blocks_of(solver):
         if block.enabled and (block.offset.x < 0 or block.impulse.x > 0):

@@ -18,7 +18,17 @@ from ..stepping.ledger import kinetic_energy
 from .blocks import kick_of, stretch_of
 from .islands import ContactIsland
 from .solver import FAILED, POINT, blocks_of, rate_of
-from .tolerances import BEND_WORK, LARGEST_PHASE, LARGEST_TURN, LOOP_ERROR, ROLLING_BEND_WORK, ROLLING_STEP, ROUGH_FALLS, ROUGH_SPEED, SHORTEST_STEP
+from .tolerances import (
+    BEND_WORK,
+    LARGEST_PHASE,
+    LARGEST_TURN,
+    LOOP_ERROR,
+    ROLLING_BEND_WORK,
+    ROLLING_STEP,
+    ROUGH_FALLS,
+    ROUGH_SPEED,
+    SHORTEST_STEP,
+)
 from .world import World, members_of, slots_of
 
 # By how much the limit on a step may grow from one to the next, and by how much a step may exceed it and be kept.

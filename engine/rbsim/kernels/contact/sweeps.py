@@ -100,7 +100,6 @@ def sweep(solver: Solver) -> float:
             if change * real(block.coupling.x) > error * block.size * block.size:
                 error, solver.worst = change * real(block.coupling.x) / (block.size * block.size), index
     solver.error = math.sqrt(error)
-    solver.total_sweeps += 1
     spend(solver, work_of_sweep(solver))
     return energy
 

@@ -15,7 +15,7 @@ STEPS_PER_FALL = 32
 LARGEST_TURN = 0.25
 # Of the kinetic energy: the work that constraints do in a step to follow their curves. It goes with the step squared.
 BEND_WORK = 4e-3
-# The same for loose bodies that only roll, and at least which share of their step that leaves. Nothing damps their errors.
+# The same for loose bodies that only roll, whose errors nothing damps, and the least share of a step that it leaves.
 ROLLING_BEND_WORK, ROLLING_STEP = 2e-6, 1 / 16
 # In unit speeds: a slip or a landing that is not rolling, and in falls, for how long afterwards.
 ROUGH_SPEED, ROUGH_FALLS = 0.02, 16

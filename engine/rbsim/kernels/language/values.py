@@ -7,8 +7,9 @@ import functools
 import math
 import operator
 from collections.abc import Callable, Iterator
-import numpy as np
 from typing import Annotated, Any, TypeAlias, TypeVar, dataclass_transform, get_type_hints
+
+import numpy as np
 
 from .functions import FORMULAS, formula
 

@@ -23,7 +23,7 @@ _WOBBLE = 2e-3
 
 
 def _trued(node: Node, shape: Shape) -> Frame:
-    """A shape's frame in its body. A wheel that is a hair off its axle would wobble from rim to rim, so it is put on it."""
+    """A shape's frame in its body. A wheel that is a hair off its axle is put on it, or it would wobble."""
     frame, hinge = Frame.of(shape.orientation, shape.position), node.carrier and node.carrier.joint
     if not (isinstance(shape, Cylinder | Capsule) and isinstance(hinge, Revolute)):
         return frame

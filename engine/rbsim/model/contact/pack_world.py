@@ -107,9 +107,8 @@ class PackedWorld:
         )
         # One table for all, since there may be thousands of islands.
         nq, ny = len(packed.system.q), packed.state_count
-        lengths = dict(
-            pull=nv, change=nv, shift=nv, total=2 * nv, saved_q=nq, saved_y=ny, first_q=nq, first_y=ny
-        )
+        lengths = {"pull": nv, "change": nv, "shift": nv, "total": 2 * nv}
+        lengths |= {"saved_q": nq, "saved_y": ny, "first_q": nq, "first_y": ny}
         scratch, first = memory.table(Scalar, sum(lengths.values())), 0
         for name, length in lengths.items():
             setattr(contact, name, part(scratch, first, length))

@@ -25,9 +25,7 @@ class _Growing(NamedTuple):
 
 
 class Room:
-    """Attributes:
-    lengths: how many of each kind of thing there is room for.
-    """
+    """`lengths` says how many of each kind of thing there is room for."""
 
     def __init__(self, memory: Memory, world: World) -> None:
         self._memory, self._world = memory, world

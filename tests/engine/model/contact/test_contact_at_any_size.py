@@ -61,7 +61,9 @@ def test_swinging_chain_holds_its_load(links, ratio):
 
 
 @pytest.mark.parametrize(
-    ("count", "size", "drop", "apart"), [(52, (0.088, 0.063, 3e-4), 0.01, 2e-4), (30, (0.2, 0.2, 3e-3), 0.3, 1e-3)], ids=["cards", "plates"]
+    ("count", "size", "drop", "apart"),
+    [(52, (0.088, 0.063, 3e-4), 0.01, 2e-4), (30, (0.2, 0.2, 3e-3), 0.3, 1e-3)],
+    ids=["cards", "plates"],
 )
 def test_thin_things_keep_their_order(simulate, count, size, drop, apart):
     rng, spec = np.random.default_rng(0), on_floor(rbsim.Box((1, 1, 0.02), position=(0, 0, -0.01)))
@@ -75,7 +77,9 @@ def test_thin_things_keep_their_order(simulate, count, size, drop, apart):
     assert heights[:, -1] == pytest.approx((np.arange(count) + 0.5) * size[2], abs=0.05 * size[2])
 
 
-@pytest.mark.parametrize(("radius", "circle", "thickness"), [(0.1, 0.3, 0.002), (0.5, 1, 0.001), (0.0125, 0.1, 0.002)])
+@pytest.mark.parametrize(
+    ("radius", "circle", "thickness"), [(0.1, 0.3, 0.002), (0.5, 1, 0.001), (0.0125, 0.1, 0.002)]
+)
 def test_leaning_disc_rolls_on_its_circle(simulate, radius, circle, thickness):
     """Its momentum turns with it, at the rate at which the torque of its weight and of the turn makes it."""
     axis, up = np.array([math.cos(1), 0, math.sin(1)]), np.array([0, 0, 1])
@@ -85,7 +89,10 @@ def test_leaning_disc_rolls_on_its_circle(simulate, radius, circle, thickness):
     spin = up - axis * (circle + arm[0]) / np.cross(axis, arm)[1]
     momentum = across * spin + (along - across) * (axis @ spin) * axis
     rate = math.sqrt(-G * arm[0] / (momentum[0] + arm[2] * circle))
-    spec, disc = on_floor(friction=2), rbsim.Cylinder(radius, thickness, orientation=turn((0, 1, 0), 90 - math.degrees(1)))
+    spec, disc = (
+        on_floor(friction=2),
+        rbsim.Cylinder(radius, thickness, orientation=turn((0, 1, 0), 90 - math.degrees(1))),
+    )
     joint = rbsim.Free((0, rate * circle, 0), spin * rate)
     spec.add_body("disc", position=(circle, 0, -arm[2]), joint=joint, shapes=[disc], friction=2)
     run = simulate(spec, 10)
@@ -115,7 +122,9 @@ def test_ball_bounces_by_its_restitution(simulate):
     assert times == pytest.approx(math.sqrt(2 / G) * np.array([1, 2.6, 3.88]), abs=1e-5)
 
 
-@pytest.mark.parametrize("round_thing", [rbsim.Sphere(0.5), rbsim.Cylinder(0.5, 1, orientation=turn((1, 0, 0), 90))])
+@pytest.mark.parametrize(
+    "round_thing", [rbsim.Sphere(0.5), rbsim.Cylinder(0.5, 1, orientation=turn((1, 0, 0), 90))]
+)
 def test_die_dropped_on_something_round_gains_no_energy(round_thing):
     spec = on_floor(round_thing)
     spec.add_body("die", position=(0.1, 0, 1.5), shapes=[rbsim.Box([0.016] * 3)])
@@ -128,7 +137,9 @@ def test_straight_bridge_catches_a_ball(planks):
     spec, plank = rbsim.Spec(), rbsim.Box((0.36, 0.6, 0.04))
     for index in range(planks):
         hinge = rbsim.Revolute((0, 1, 0), anchor=(-0.2, 0, 0))
-        spec.add_body(f"{index}", f"{index - 1}" if index else None, position=(0.4, 0, 0), joint=hinge, shapes=[plank])
+        spec.add_body(
+            f"{index}", f"{index - 1}" if index else None, position=(0.4, 0, 0), joint=hinge, shapes=[plank]
+        )
     spec.add_loop(f"{planks - 1}", joint=rbsim.Revolute((0, 1, 0), anchor=(0.2, 0, 0)))
     spec.add_body("ball", position=(0.2 * planks, 0, 0.6), shapes=[rbsim.Sphere(0.15)])
     run = rbsim.simulate(spec.compile(), 2)
@@ -136,13 +147,20 @@ def test_straight_bridge_catches_a_ball(planks):
     assert run.position("ball")[run.time > 0.4, 2] == pytest.approx(0.17, abs=0.02)
 
 
-@pytest.mark.parametrize(("quarter_turn", "camber"), [(math.pi / 2, 0), (1.570795, 0), (1.57, 0), (math.pi / 2, 0.05)])
+@pytest.mark.parametrize(
+    ("quarter_turn", "camber"), [(math.pi / 2, 0), (1.570795, 0), (1.57, 0), (math.pi / 2, 0.05)]
+)
 def test_wheels_a_hair_off_level_bear_steady_loads(quarter_turn, camber):
-    spec, wheel = on_floor(), rbsim.Cylinder(0.165, 0.114, orientation=turn((1, 0, 0), math.degrees(quarter_turn)))
+    spec, wheel = (
+        on_floor(),
+        rbsim.Cylinder(0.165, 0.114, orientation=turn((1, 0, 0), math.degrees(quarter_turn))),
+    )
     spec.add_body("base", position=(0, 0, 0.1651), mass=46, inertia=(0.6, 1.7, 2.0))
     for index, (x, y) in enumerate(np.ndindex(2, 2)):
         pose = {"position": (0.5 * x - 0.25, 0.6 * y - 0.3, 0), "orientation": turn((1, 0, 0), camber)}
-        spec.add_body(f"wheel{index}", "base", joint=rbsim.Revolute((0, 1, 0)), shapes=[wheel], mass=2.6, **pose)
+        spec.add_body(
+            f"wheel{index}", "base", joint=rbsim.Revolute((0, 1, 0)), shapes=[wheel], mass=2.6, **pose
+        )
         spec.add_motor(f"wheel{index}", mode="speed", target=4)
     run = rbsim.simulate(spec.compile(), 4)
     loads = np.array([run.contact_force(name)[run.time > 2, 2] for name in named(run, "wheel")])

@@ -201,7 +201,9 @@ def test_solve_that_fails_is_reported():
     spec = rbsim.Spec()
     spec.add_body("ram", joint=rbsim.Prismatic((1, 0, 0)), shapes=[CUBE])
     spec.add_animation("ram", rbsim.Track([0, 0.5, 0.51], [0, 0, 0.001], "linear"))
-    spec.add_body("slider", position=(0.2, 0, 0), joint=rbsim.Prismatic((1, 0, 0), limits=(-1, 0)), shapes=[CUBE])
+    spec.add_body(
+        "slider", position=(0.2, 0, 0), joint=rbsim.Prismatic((1, 0, 0), limits=(-1, 0)), shapes=[CUBE]
+    )
     with pytest.warns(rbsim.ModelWarning, match="'slider'.* could not all be satisfied at 0.5") as caught:
         rbsim.simulate(spec.compile(), 1)
     assert [found.message.code for found in caught] == [rbsim.WarningCode.CONTACT_UNSOLVED]

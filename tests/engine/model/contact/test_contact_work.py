@@ -58,11 +58,15 @@ def test_contact_runs_uncompiled_within_tables_that_grow(monkeypatch):
 
 
 def pyramid(rows):
-    return add_cubes(on_floor(), [(x - (rows - z) / 2, 0, z + 0.5) for z in range(rows) for x in range(rows - z)])
+    return add_cubes(
+        on_floor(), [(x - (rows - z) / 2, 0, z + 0.5) for z in range(rows) for x in range(rows - z)]
+    )
 
 
 @pytest.mark.parametrize(
-    ("spec", "duration"), [(pyramid(20), 0.01), (chain(20, 30, 100), 0.1), (pile(friction=2, restitution=0.9), 0.3)], ids=["pyramid", "chain", "pile"]
+    ("spec", "duration"),
+    [(pyramid(20), 0.01), (chain(20, 30, 100), 0.1), (pile(friction=2, restitution=0.9), 0.3)],
+    ids=["pyramid", "chain", "pile"],
 )
 def test_no_call_does_much_more_than_its_budget(spec, duration):
     run, overdrawn = new_runner(spec.compile(), duration), [0]
