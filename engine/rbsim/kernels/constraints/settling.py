@@ -10,7 +10,7 @@ import math
 
 from ..integrators.stepper import Stepper, displace, revisit, revisit_unsettled, try_revisit
 from ..language import Record, Routine, Scalar, Table, Task, call, kernel, real, routine, run_all, slope_size
-from ..stepping.conservation import about_center, add_rigid_motion, motion_against
+from ..stepping.conservation import about_center, add_rigid_motion, motion_against, shift_roots
 from .fronts import OPERATIONS_PER_UNIT
 from .rows import JOINTS, Row, measure
 from .solver import Constraints
@@ -71,14 +71,15 @@ def move_anchored(constraints: Constraints) -> None:
 
 @routine
 def move_floating(constraints: Constraints) -> None:
-    """The same joint speeds have another momentum in another pose, so the difference is taken back."""
+    """The same joint speeds have another momentum in another pose, so that is put back, and the centre of mass too."""
     stepper, system = constraints.stepper, constraints.stepper.system
-    before = about_center(system)[2]
+    first_center, _, before = about_center(system)
     correct_positions(constraints)
     # At the start, it is the speeds that are given.
     if stepper.start > 0:
         center, inertia, after = about_center(system)
         add_rigid_motion(system, stepper.y0, center, motion_against(after - before, inertia))
+        shift_roots(system, stepper.q0, first_center - center)
         revisit_unsettled(stepper)
 
 

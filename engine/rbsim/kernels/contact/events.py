@@ -5,8 +5,8 @@ from __future__ import annotations
 from ..algebra.vectors import Vec3, norm
 from ..collision.pairs import Pair
 from ..dynamics.system import Body
-from ..language import kernel, real
-from .solver import FAILED, POINT, ROW, blocks_of
+from ..language import clamp, kernel, real
+from .solver import FAILED, POINT, ROW, Block, Solver, blocks_of, rate_of
 from .tolerances import COARSE_AIM, CRUSHED, SLOP, SQUEEZED, size_of, thickness_of
 from .world import CRUSH, UNSOLVED, World, members_of, slots_of
 
@@ -50,15 +50,31 @@ def log_crushes(world: World) -> None:
 
 
 @kernel
+def violation_of(solver: Solver, block: Block) -> float:
+    """How wrong a block's normal rate is, over its size. Unlike the solver's error, it leaves derivatives out."""
+    if not block.enabled or block.leans_on:
+        return 0.0
+    impulse = block.impulse.x
+    allowed = clamp(
+        impulse - (rate_of(block, solver.x).x + block.give * impulse) * block.normal_mass, block.least, block.most
+    )
+    return abs(real((allowed - impulse) * block.coupling.x)) / block.size
+
+
+@kernel
 def log_failure(world: World) -> None:
     """Note the worst block of a solve that has failed, unless the last solve did too."""
-    solver, is_new = world.solver, False
-    has_failed = solver.phase == FAILED and solver.error > COARSE_AIM / world.longest_step
+    solver, is_new, worst, error = world.solver, False, 0, 0.0
+    for index in range(solver.count if solver.phase == FAILED else 0):
+        violation = violation_of(solver, solver.blocks[index])
+        if violation > error:
+            worst, error = index, violation
+    has_failed = error > COARSE_AIM / world.longest_step
     for index in members_of(world):
         is_new |= has_failed and not world.islands[index].has_failed
         world.islands[index].has_failed = has_failed
     if is_new:
-        block = solver.blocks[solver.worst]
+        block = solver.blocks[worst]
         if block.kind == ROW:
             log_finding(world, UNSOLVED, block.row.body, block.row.other, 0.0)
         else:

@@ -14,7 +14,6 @@ from .retries import note_strays
 from .solver import ROW, TWIST, Block, blocks_of
 from .solving import choose_tolerances, solve_then
 from .step_control import halve_steps, is_accepted, note_roughness
-from .tolerances import SHORTEST_STEP
 from .world import BEGIN_KICK, END_KICK, MEASURE, MOVE, World, go_to, island_of, members_of
 
 # Contacts that give an island more than this many times the acceleration of its forces are a blow.
@@ -87,7 +86,7 @@ def end_kick(world: World) -> None:
         if world.step > 0 and not is_accepted(world):
             go_to(world, BEGIN_KICK)
             return
-    if world.step > 1.5 * SHORTEST_STEP * world.turning_step:
+    if world.step > 1.5 * world.shortest_step:
         call(world.routines.look_ahead, world)
         if world.would_sink:
             halve_steps(world)

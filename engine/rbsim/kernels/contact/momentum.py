@@ -1,6 +1,6 @@
-"""Keeping the momentum of a cluster in free fall.
+"""Keeping the momentum and the centre of mass of a cluster in free fall.
 
-Kicks keep it exactly. Easing overlaps apart does not, and nor do a mechanism's coast and the blending of a sample, so
+Kicks keep them exactly. Easing overlaps apart does not, and nor do a mechanism's coast and the blending of a sample, so
 these are followed by the rigid motion that takes their error back.
 """
 
@@ -9,8 +9,8 @@ from __future__ import annotations
 from ..algebra.spatial import NO_WRENCH, Motion, Wrench, inertia_from, motion_at, wrench_from
 from ..algebra.vectors import ZERO, Vec3, solve
 from ..integrators.stepper import copy, visit
-from ..language import kernel, routine
-from ..stepping.conservation import add_rigid_motion
+from ..language import Scalar, kernel, routine
+from ..stepping.conservation import add_rigid_motion, shift_roots
 from ..stepping.ledger import NO_INERTIA
 from .islands import ContactIsland
 from .world import World, members_of
@@ -25,10 +25,10 @@ def weight_of(island: ContactIsland) -> Wrench:
 
 
 @kernel
-def cluster_totals(world: World, kicked: float) -> tuple[Vec3, Wrench, Motion]:
-    """The centre of mass and the momentum about it, with a share of the last kick, as the links were last evaluated.
+def cluster_totals(world: World, kicked: float) -> tuple[Vec3, Wrench, Scalar, Motion]:
+    """The centre of mass, the momentum about it with a share of the last kick, and the mass, as last evaluated.
 
-    Last comes the rigid motion by which that exceeds the world's `momentum`.
+    Last comes the rigid motion by which that momentum exceeds the world's `momentum`.
     """
     inertia, momentum = NO_INERTIA, NO_WRENCH
     origin = world.islands[world.members[0]].stepper.system.links[0].pose.position
@@ -45,22 +45,27 @@ def cluster_totals(world: World, kicked: float) -> tuple[Vec3, Wrench, Motion]:
     momentum = wrench_from(momentum, -arm)
     excess = momentum - world.momentum
     spin = solve(inertia_from(inertia, -arm).rotational, excess.torque)
-    return origin + arm, momentum, Motion(spin, excess.force / inertia.mass)
+    return origin + arm, momentum, inertia.mass, Motion(spin, excess.force / inertia.mass)
 
 
 @routine
 def note_momentum(world: World) -> None:
-    world.momentum = cluster_totals(world, 1.0)[1]
+    world.center, world.momentum, mass, _ = cluster_totals(world, 1.0)
+    world.center_velocity = world.momentum.force / mass
 
 
 @routine
 def restore_momentum(world: World) -> None:
+    """Mend a state that lies `since` after the kick."""
     for index in members_of(world):
         stepper = world.islands[index].stepper
         copy(stepper.y0, stepper.y)
         visit(stepper, stepper.system.time, len(stepper.method.nodes))
         world.budget -= 3 * len(stepper.system.links)
-    center, _, excess = cluster_totals(world, 0.0)
+    center, _, _, excess = cluster_totals(world, 0.0)
+    falling = world.islands[world.members[0]].stepper.system.free_fall
+    velocity = world.center_velocity + falling * (0.5 * (world.since - world.step))
     for index in members_of(world):
         stepper = world.islands[index].stepper
         add_rigid_motion(stepper.system, stepper.y0, center, excess * -1.0)
+        shift_roots(stepper.system, stepper.q0, world.center + velocity * world.since - center)

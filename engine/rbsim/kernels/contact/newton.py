@@ -86,7 +86,7 @@ def set_penalty(solver: Solver, block: Block, trial: Trial) -> None:
 def keep_best(solver: Solver) -> None:
     solver.stalls = solver.stalls + 1 if solver.error > 0.7 * solver.best_error else 0
     if solver.error < solver.best_error:
-        solver.best_error, solver.best_worst = solver.error, solver.worst
+        solver.best_error = solver.error
         for index in range(solver.count):
             solver.trials[index].best = solver.blocks[index].impulse
 
@@ -95,7 +95,7 @@ def keep_best(solver: Solver) -> None:
 def return_to_best(solver: Solver) -> None:
     for index in range(solver.count):
         solver.blocks[index].impulse = solver.trials[index].best
-    solver.error, solver.worst = solver.best_error, solver.best_worst
+    solver.error = solver.best_error
     apply_all(solver)
 
 
@@ -162,9 +162,7 @@ def measure_errors(solver: Solver) -> tuple[float, float]:
             trial.wanted = bounded(trial, unbounded(trial, trial.rate))
             scale = (real(block.coupling.x) / block.size) ** 2
             unbalanced = max(unbalanced, size_squared(trial.wanted - block.impulse) * scale)
-            moved = size_squared(trial.wanted - trial.anchor) * scale / trial.penalty**2
-            if moved > violated:
-                violated, solver.worst = moved, index
+            violated = max(violated, size_squared(trial.wanted - trial.anchor) * scale / trial.penalty**2)
     return math.sqrt(unbalanced), math.sqrt(violated)
 
 

@@ -97,6 +97,7 @@ def record_samples(world: World) -> None:
                 world.momentum += weight_of(island) * (since - 0.5 * world.step)
                 moves = True
         if moves and world.floats:
+            world.since = since
             call(world.routines.restore_momentum, world)
         for index in members_of(world):
             island = world.islands[index]

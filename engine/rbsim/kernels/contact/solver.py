@@ -113,7 +113,6 @@ class Solver(Record):
     budget: int  # work is in units of about 10 ns
     work: int
     error: float
-    worst: int  # the block with that error
 
     sweeps: int
     momentum: float
@@ -134,7 +133,6 @@ class Solver(Record):
     penalty: float  # in that mass
     holds_bounds: bool
     stalls: int
-    best_worst: int
     anchors: int  # how often they have been moved
     descents: int  # since then
 

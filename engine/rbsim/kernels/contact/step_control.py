@@ -28,6 +28,7 @@ from .tolerances import (
     ROUGH_FALLS,
     ROUGH_SPEED,
     SHORTEST_STEP,
+    SHORTEST_TURN,
 )
 from .world import World, members_of, slots_of
 
@@ -46,7 +47,8 @@ def choose_usual_step(world: World) -> ContactIsland:
             spin = real(norm(link.velocity.angular))
             if spin * turning > LARGEST_TURN:
                 turning, fastest = LARGEST_TURN / spin, island
-    world.turning_step, world.usual_step = turning, min(turning, max(limit, SHORTEST_STEP * turning))
+    world.shortest_step = min(SHORTEST_STEP * world.longest_step, SHORTEST_TURN * turning)
+    world.turning_step, world.usual_step = turning, min(turning, max(limit, world.shortest_step))
     return fastest
 
 
@@ -107,7 +109,7 @@ def step_for_loops(world: World, island: ContactIsland) -> float:
 @kernel
 def is_accepted(world: World) -> bool:
     """Whether the step that was just solved may be taken. If not, it is made ready for another try."""
-    step, shortest = real(world.step), SHORTEST_STEP * world.turning_step
+    step, shortest = real(world.step), world.shortest_step
     limit, has_failed = min(step_for_bends(world), step_for_kicked_spins(world)), world.solver.phase == FAILED
     for index in members_of(world):
         has_failed &= not world.islands[index].has_failed

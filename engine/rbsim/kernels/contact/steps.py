@@ -188,6 +188,7 @@ def move(world: World) -> None:
         strays |= not world.islands[index].is_lone
     if step > 0:
         if world.floats and strays:
+            world.since = step
             call(world.routines.restore_momentum, world)
         is_last = step >= world.end - world.now - world.lateness
         world.now = world.end if is_last else min(world.now + real(step), world.end)

@@ -98,7 +98,7 @@ def sweep(solver: Solver) -> float:
             apply(block, x, step)
             energy += change
             if change * real(block.coupling.x) > error * block.size * block.size:
-                error, solver.worst = change * real(block.coupling.x) / (block.size * block.size), index
+                error = change * real(block.coupling.x) / (block.size * block.size)
     solver.error = math.sqrt(error)
     spend(solver, work_of_sweep(solver))
     return energy

@@ -23,8 +23,8 @@ ROUGH_SPEED, ROUGH_FALLS = 0.02, 16
 LARGEST_PHASE = 0.7
 # Of the kinetic energy: the error in one piece of a mechanism's coast.
 COASTING_ERROR = 1e-6
-# Of the step that a cluster's sizes and spins allow: the shortest to which errors may cut it.
-SHORTEST_STEP = 1 / 256
+# Of the step that a cluster's sizes allow, or else of the one that its spins do: the shortest to which errors cut it.
+SHORTEST_STEP, SHORTEST_TURN = 1 / 256, 1 / 16
 
 # Of the size: a gap or an overlap that is left alone.
 SLOP = 2e-5

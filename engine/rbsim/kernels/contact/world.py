@@ -129,6 +129,7 @@ class World(Record):
     # The step at work.
     turning_step: float  # for its present spins
     usual_step: float  # and for its errors too
+    shortest_step: float  # to which they may cut it
     step: Scalar  # zero for the half kick that brings the speeds up to date
     planned_step: float
     step_limit: float  # for the next
@@ -140,6 +141,9 @@ class World(Record):
     largest_move: float  # that is asked of the easing, in sizes
     moved_for: float  # since its pairs were measured
     momentum: Wrench  # about the centre of mass, as it is to be kept
+    center: Vec3  # of mass, at the kick
+    center_velocity: Vec3  # after it
+    since: Scalar
     sample_until: float
 
     # The impact at work.

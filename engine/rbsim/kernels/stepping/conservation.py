@@ -37,6 +37,14 @@ def add_rigid_motion(system: System, y: Table[Scalar], center: Vec3, motion: Mot
 
 
 @kernel
+def shift_roots(system: System, q: Table[Scalar], shift: Vec3) -> None:
+    """Move the free roots in some positions."""
+    for link in system.links:
+        if link.parent is system.world:
+            put_vector(q, link.first_q, vector_at(q, link.first_q) + transpose(link.placement.rotation) * shift)
+
+
+@kernel
 def about_center(system: System) -> tuple[Vec3, Inertia, Wrench]:
     """The centre of mass, and the inertia and momentum about it."""
     inertia, momentum = as_one_body(system)
