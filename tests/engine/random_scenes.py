@@ -14,8 +14,9 @@ from scenes import G, matrix_of, totals, unit
 import rbsim
 
 SECONDS, FPS = 1.5, 200
-# Calls that each do a few milliseconds' work. A scene that needs more for one sample has stalled.
-MOST_CALLS = 300
+# Calls that each do a few milliseconds' work. A scene that needs more for one sample has stalled. A link of half a
+# millimetre can be whipped round at 100,000 rad/s, and following that takes hundreds.
+MOST_CALLS = 2000
 
 
 class Scene(NamedTuple):

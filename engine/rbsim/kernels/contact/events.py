@@ -56,7 +56,9 @@ def violation_of(solver: Solver, block: Block) -> float:
         return 0.0
     impulse = block.impulse.x
     allowed = clamp(
-        impulse - (rate_of(block, solver.x).x + block.give * impulse) * block.normal_mass, block.least, block.most
+        impulse - (rate_of(block, solver.x).x + block.give * impulse) * block.normal_mass,
+        block.least,
+        block.most,
     )
     return abs(real((allowed - impulse) * block.coupling.x)) / block.size
 

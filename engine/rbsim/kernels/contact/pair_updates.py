@@ -8,7 +8,7 @@ from ..collision.pairs import Pair, points_in, retire_unlisted
 from ..constraints.rows import measure
 from ..integrators.stepper import revisit
 from ..integrators.steps import TIME_FUZZ
-from ..language import call, formula, kernel, larger, real, routine, run_all
+from ..language import call, formula, kernel, larger, part, real, routine, run_all
 from ..stepping.advance import ARRIVED, NEEDS_ROOM, PAUSED
 from .approach import (
     CAUTION,
@@ -48,7 +48,7 @@ def run_smooth(world: World, island: ContactIsland, until: float) -> bool:
 @kernel
 def foresee_motion(world: World, island: ContactIsland) -> None:
     """Find how far it is to move in this tick, and how far from that by what is known before any pair."""
-    span, island.travel = world.end - world.time, 0.0
+    span, island.travel, island.thinnest_near = world.end - world.time, 0.0, island.thickness
     for link in island.stepper.system.links:
         speed = norm(link.velocity.linear) + norm(link.velocity.angular) * island.reach
         island.travel = max(island.travel, real(speed) * span)
@@ -116,7 +116,7 @@ def widen_margin(world: World, pair: Pair, island: ContactIsland, other: Contact
         # It may be stopped, or carried along. A guess will do, since a tick in which it proves wrong is taken again.
         carried = other.impact_margin * other.mass / (other.mass + island.mass)
         margin = max(blow, carried, min(other.impact_margin, island.travel))
-        if margin < 0.5 * FAST * island.thickness:
+        if margin < 0.5 * FAST * island.thinnest_near:
             return False
         island.lands_hard = True
     if not margin > CAUTION * island.impact_margin + 4 * SLOP * size_of(pair):
@@ -130,7 +130,8 @@ def widen_margins(world: World, pair: Pair, approach: float, span: float) -> boo
     mine, theirs = island_of(world, pair.a), island_of(world, pair.b)
     restitution, blow = real(restitution_of(pair)), 0.0
     is_blow = approach > world.gravity * min(mine.longest_step, theirs.longest_step)
-    if is_blow and (restitution > 0 or approach * span > FAST * thickness_of(pair)):
+    thinnest = min(mine.thinnest_near, theirs.thinnest_near)
+    if is_blow and (restitution > 0 or approach * span > FAST * thinnest):
         # A blow can turn all of their motion, spin included, into any direction.
         blow = vigour_of(pair) * span * (1 + restitution)
     return widen_margin(world, pair, mine, theirs, blow) | widen_margin(world, pair, theirs, mine, blow)
@@ -181,8 +182,15 @@ def list_near_pairs(world: World) -> None:
     world.budget -= world.pool.count + len(world.colliders) + world.sweep.work // WORK_IN_BUDGET
     if world.pool.is_full:
         world.status = NEEDS_ROOM
-    else:
-        go_to(world, UPDATE_PAIRS)
+        return
+    # A jolt that is nothing to a crate would bury the card that falls just behind it.
+    for slot in part(world.pool.listed, 0, world.pool.count):
+        pair = world.pool.pairs[slot]
+        mine, theirs = island_of(world, pair.a), island_of(world, pair.b)
+        mine.thinnest_near = min(mine.thinnest_near, thickness_of(pair))
+        theirs.thinnest_near = min(theirs.thinnest_near, thickness_of(pair))
+    world.ground.thinnest_near = ENDLESS
+    go_to(world, UPDATE_PAIRS)
 
 
 @routine

@@ -59,7 +59,7 @@ def note_strays(world: World) -> None:
                 jolt, real(norm(link.correction.linear) + norm(link.correction.angular) * island.reach)
             )
         island.stray += strays * step
-        harmless = FAST * island.thickness + world.gravity * span * span
+        harmless = FAST * island.thinnest_near + world.gravity * span * span
         if island.stray > harmless + island.impact_margin or (
             jolt * step > harmless and not world.lands_hard
         ):

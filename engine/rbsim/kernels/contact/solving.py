@@ -25,14 +25,17 @@ from .tolerances import (
 )
 from .world import SOLVE, WORK_IN_BUDGET, World, go_to, members_of
 
-# What a solve may spend on digits beyond its tolerance, and what one may that is differentiated.
+# What solves may spend on digits beyond their tolerance in a longest step, and what one may that is differentiated.
 SPARE_WORK, AMPLE_WORK = 10_000, 200_000
 
 
 @kernel
 def solve_then(world: World, phase: int, polishes: bool) -> None:
     solver = world.solver
-    solver.spare_work = (AMPLE_WORK if world.solves_fully else SPARE_WORK) * polishes
+    spare_work = (
+        AMPLE_WORK if world.solves_fully else int(SPARE_WORK * world.turning_step / world.longest_step)
+    )
+    solver.spare_work = spare_work * polishes
     solver.goal = (ROUND_OFF_ERROR if world.solves_fully else POLISHED_ERROR) / world.longest_step
     solver.phase, world.after_solve = WARM_UP, phase
     go_to(world, SOLVE)

@@ -41,7 +41,9 @@ def shift_roots(system: System, q: Table[Scalar], shift: Vec3) -> None:
     """Move the free roots in some positions."""
     for link in system.links:
         if link.parent is system.world:
-            put_vector(q, link.first_q, vector_at(q, link.first_q) + transpose(link.placement.rotation) * shift)
+            put_vector(
+                q, link.first_q, vector_at(q, link.first_q) + transpose(link.placement.rotation) * shift
+            )
 
 
 @kernel

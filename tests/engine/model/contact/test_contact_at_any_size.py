@@ -77,6 +77,23 @@ def test_thin_things_keep_their_order(simulate, count, size, drop, apart):
     assert heights[:, -1] == pytest.approx((np.arange(count) + 0.5) * size[2], abs=0.05 * size[2])
 
 
+@pytest.mark.parametrize("behind", [0.005, 0.01, 0.02, 0.03])
+def test_card_that_falls_just_behind_a_crate_lands_on_it(behind):
+    spec = on_floor()
+    for name, height, size in ("crate", 2.5, (1, 1, 1)), ("card", 3 + behind, (0.3, 0.3, 0.002)):
+        spec.add_body(name, position=(0, 0, height), shapes=[rbsim.Box(size)])
+    run = rbsim.simulate(spec.compile(), 0.8, fps=2000)
+    assert (run.position("card") - run.position("crate"))[:, 2].min() > 0.501 - 1e-4
+
+
+def test_body_that_is_eased_out_of_another_comes_all_the_way():
+    spec = on_floor(rbsim.Box((2, 2, 2)))
+    spec.add_body("cube", position=(0, 0, 0.95), shapes=[rbsim.Box((0.2, 0.2, 0.2))])
+    with pytest.warns(rbsim.ModelWarning, match="overlap at the start"):
+        run = rbsim.simulate(spec.compile(), 2)
+    assert run.position("cube")[-1, 2] == pytest.approx(1.1, abs=2e-5)
+
+
 @pytest.mark.parametrize(
     ("radius", "circle", "thickness"), [(0.1, 0.3, 0.002), (0.5, 1, 0.001), (0.0125, 0.1, 0.002)]
 )
