@@ -14,7 +14,7 @@ from ..collision.pairs import Pair, Point, points_in
 from ..constraints.active_set import spread
 from ..constraints.rows import Row
 from ..constraints.terms import MOST_TERMS, Term, Wrenches, add_term, rates_of, row_terms
-from ..language import Scalar, Table, clamp, formula, kernel, larger, part, real, routine, sqrt, where
+from ..language import Scalar, Table, clamp, formula, kernel, larger, part, real, routine, smaller, sqrt, where
 from .curvature import slip_rate
 from .islands import GROUND, ContactIsland
 from .solver import POINT, ROW, TWIST, Block, Solver
@@ -147,7 +147,20 @@ def pair_block(world: World, pair: Pair, kind: int, loads: Wrenches, other_loads
 
 
 @kernel
-def add_point(world: World, pair: Pair, point: Point, kick: Scalar) -> None:
+def level_of(world: World, pair: Pair) -> Scalar:
+    """The gap at which a pair touches, if it is to tip onto another point in this step. Else infinity.
+
+    Its points then count from there, since a face cannot meet four gaps of which some were rounded to zero.
+    """
+    slop, level, tips = SLOP * size_of(pair), math.inf + 0.0 * world.step, False
+    for point in points_in(world.pool, pair):
+        level = smaller(level, point.gap)
+        tips |= slop < point.gap < 2 * point.approach * world.step and not point.closes
+    return level if tips and abs(level) < 2 * slop else math.inf
+
+
+@kernel
+def add_point(world: World, pair: Pair, point: Point, kick: Scalar, level: Scalar) -> None:
     a, b, step = pair.a, pair.b, world.step
     place, frame = a.pose.position + point.offset, frame_around(point.normal)
     loads = _forces(frame, place - a.link.pose.position, 1.0)
@@ -163,6 +176,8 @@ def add_point(world: World, pair: Pair, point: Point, kick: Scalar) -> None:
         # A very short step must not let go of what rests.
         rests = block.impulse.x > 0 and not point.closes
         allowed = larger(room, 0.0) / (larger(step, 0.5 * world.usual_step) if rests else step)
+        if level < math.inf and not point.closes:
+            allowed = (point.gap - level) / step
         slip, block.gap = slip + point.normal * allowed, point.gap - allowed * step
     block.offset = inward * slip + block.bend
 
@@ -171,9 +186,10 @@ def add_point(world: World, pair: Pair, point: Point, kick: Scalar) -> None:
 def add_pair(world: World, pair: Pair) -> None:
     a, b, first_block = pair.a, pair.b, world.solver.count
     kick = larger(kick_of(world, island_of(world, a)), kick_of(world, island_of(world, b)))
+    level = level_of(world, pair)
     for point in points_in(world.pool, pair):
         if takes_part(world, pair, point):
-            add_point(world, pair, point, kick)
+            add_point(world, pair, point, kick, level)
 
     rolling = larger(a.rolling_friction, b.rolling_friction)
     spinning = larger(a.spinning_friction, b.spinning_friction)
