@@ -160,6 +160,13 @@ def hub_of(collider: Collider, point: Vec3) -> Vec3:
 
 
 @kernel
+def smaller_of(a: Collider, b: Collider) -> Collider:
+    """The one of a pair to follow from the other. Seen from something small that spins, no path is straight."""
+    is_b = b.kind != PLANE and b.geometry.reach + b.geometry.radius < a.geometry.reach + a.geometry.radius
+    return b if is_b else a
+
+
+@kernel
 def velocity_at(collider: Collider, point: Vec3) -> Motion:
     return motion_at(collider.link.velocity, point - collider.link.pose.position)
 

@@ -4,7 +4,20 @@ from __future__ import annotations
 
 from ..algebra.vectors import ZERO, Mat3, Vec3, cross, dot, norm, transpose
 from ..language import call, clamp, kernel, real, routine, smaller
-from .colliders import BOX, CAPSULE, HULL, PLANE, SPHERE, TRIANGLES, corner, hub_of, support, velocity_at
+from .colliders import (
+    BOX,
+    CAPSULE,
+    HULL,
+    PLANE,
+    SPHERE,
+    TRIANGLES,
+    corner,
+    hub_of,
+    smaller_of,
+    support,
+    velocity_at,
+)
+from .domes import add_corners_on_dome
 from .features import describe_spots, feature_facing, is_face
 from .manifold import MOST_POINTS, feature
 from .meshes import is_inner_edge
@@ -87,7 +100,7 @@ def passes_by(query: Query) -> tuple[bool, bool]:
 
     If so, the normal becomes one along which the two stay apart.
     """
-    hub, gap = hub_of(query.a, query.witness), real(query.gap)
+    hub, gap = hub_of(smaller_of(query.a, query.b), query.witness), real(query.gap)
     travel = (velocity_at(query.a, hub) - velocity_at(query.b, hub)).linear * query.span
     if query.b.kind == PLANE or dot(travel, query.normal) > -max(gap, 0.0) - query.slop:
         return False, False
@@ -167,6 +180,8 @@ def collide_convex(query: Query) -> None:
         add_witness(query)
     if query.count:
         describe_spots(query)
+        if query.b.kind < TRIANGLES and not misses:
+            add_corners_on_dome(query)
 
 
 @routine

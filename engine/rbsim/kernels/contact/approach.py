@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..algebra.spatial import acceleration_at
 from ..algebra.vectors import ZERO, Vec3, cross, dot, norm
-from ..collision.colliders import PLANE, TRIANGLES, Collider, tumble, velocity_at
+from ..collision.colliders import TRIANGLES, Collider, smaller_of, tumble, velocity_at
 from ..collision.pairs import Pair, Point, renew_points
 from ..language import Scalar, call, kernel, larger, real
 from .curvature import slip_rate
@@ -60,11 +60,18 @@ def travel_of(pair: Pair, span: float) -> tuple[float, float]:
 @kernel
 def vigour_of(pair: Pair) -> float:
     """A bound on how fast any point of one side moves on the other, which is what a blow has to work with."""
-    a, b = pair.a, pair.b
-    if b.kind != PLANE and b.geometry.reach + b.geometry.radius < a.geometry.reach + a.geometry.radius:
-        a, b = b, a
-    relative = velocity_at(a, a.pose.position) - velocity_at(b, a.pose.position)
-    return real(norm(relative.linear) + norm(relative.angular) * (a.geometry.reach + a.geometry.radius))
+    small = smaller_of(pair.a, pair.b)
+    relative = velocity_at(pair.a, small.pose.position) - velocity_at(pair.b, small.pose.position)
+    return real(
+        norm(relative.linear) + norm(relative.angular) * (small.geometry.reach + small.geometry.radius)
+    )
+
+
+@kernel
+def swing_of(pair: Pair, span: float) -> float:
+    """How far their turning on each other can bring in a corner that is none of their points."""
+    spin = pair.a.link.velocity.angular - pair.b.link.velocity.angular
+    return sweep_of(smaller_of(pair.a, pair.b), spin, span)[0]
 
 
 @kernel

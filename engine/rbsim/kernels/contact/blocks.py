@@ -14,7 +14,20 @@ from ..collision.pairs import Pair, Point, points_in
 from ..constraints.active_set import spread
 from ..constraints.rows import Row
 from ..constraints.terms import MOST_TERMS, Term, Wrenches, add_term, rates_of, row_terms
-from ..language import Scalar, Table, clamp, formula, kernel, larger, part, real, routine, smaller, sqrt, where
+from ..language import (
+    Scalar,
+    Table,
+    clamp,
+    formula,
+    kernel,
+    larger,
+    part,
+    real,
+    routine,
+    smaller,
+    sqrt,
+    where,
+)
 from .curvature import slip_rate
 from .islands import GROUND, ContactIsland
 from .solver import POINT, ROW, TWIST, Block, Solver

@@ -20,6 +20,7 @@ from .approach import (
     pressing_at,
     range_of,
     sweep_of,
+    swing_of,
     travel_of,
     vigour_of,
 )
@@ -148,6 +149,7 @@ def update_may_touch(world: World, pair: Pair, span: float) -> bool:
     # The points were chosen for a straight path.
     swerves = impact_margin + bend > SWERVE * thickness_of(pair) or not pair.count
     pair.may_touch, fastest = swerves and pair.gap < impact_margin + CAUTION * travel, 0.0
+    pair.may_touch |= swing_of(pair, span) > pair.gap + SWERVE * thickness_of(pair)
     for point in points_in(world.pool, pair):
         approach = real(approach_at(pair, point))
         room = real(point.gap) - reach - CAUTION * span * max(approach, 0.0)

@@ -86,6 +86,27 @@ def test_card_that_falls_just_behind_a_crate_lands_on_it(behind):
     assert (run.position("card") - run.position("crate"))[:, 2].min() > 0.501 - 1e-4
 
 
+@pytest.mark.parametrize(
+    "small", [rbsim.Cylinder(0.05, 0.004), rbsim.Box((0.1, 0.08, 0.004))], ids=["coin", "tile"]
+)
+@pytest.mark.parametrize("dome", [rbsim.Sphere, rbsim.Capsule, rbsim.Cylinder])
+def test_small_flat_thing_settles_on_something_large_and_round(small, dome):
+    sizes = (100,) if dome is rbsim.Sphere else (100, 100)
+    spec = on_floor(dome(*sizes, position=(0, 0, -100), orientation=turn((1, 0, 0), 90)))
+    spec.add_body("thing", position=(0.01, 0, 0.1), orientation=turn((1, 2, 0), 3), shapes=[small])
+    run = rbsim.simulate(spec.compile(), 2, fps=200)
+    assert run.position("thing")[200:, 2] == pytest.approx(0.002, abs=5e-5)
+
+
+def test_spinning_bead_bounces_off_a_large_ball_on_time():
+    spec = rbsim.Spec((0, 0, 0))
+    spec.add_body("ball", joint=rbsim.Fixed(), shapes=[rbsim.Sphere(1)], friction=0)
+    bead = {"shapes": [rbsim.Sphere(0.001)], "restitution": 1, "joint": rbsim.Free((0, 0, -4), (500, 0, 0))}
+    spec.add_body("bead", position=(0, 0, 1.1), **bead)
+    run = rbsim.simulate(spec.compile(), 0.1)
+    assert run.position("bead")[-1, 2] == pytest.approx(1.001 + 0.4 - 0.099, abs=1e-6)
+
+
 def test_body_that_is_eased_out_of_another_comes_all_the_way():
     spec = on_floor(rbsim.Box((2, 2, 2)))
     spec.add_body("cube", position=(0, 0, 0.95), shapes=[rbsim.Box((0.2, 0.2, 0.2))])
