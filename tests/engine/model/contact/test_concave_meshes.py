@@ -393,7 +393,9 @@ def test_derivatives_pass_through_a_mesh_that_slides_on_another():
 )
 def test_a_mesh_collides_the_same_uncompiled_and_within_its_bounds(other):
     ring = washer(0.05, 0.1, 0.02, 3)
-    compiled, plain = (NarrowPhase(is_compiled=is_compiled)(ring, other, -1) for is_compiled in (True, False))
+    # A formula works out both sides of a choice.
+    with np.errstate(invalid="ignore"):
+        compiled, plain = (NarrowPhase(is_compiled=choice)(ring, other, -1) for choice in (True, False))
     assert len(plain[3]) and plain[0] == pytest.approx(compiled[0], abs=1e-9)
     assert plain[1] == pytest.approx(compiled[1], abs=1e-9)
 

@@ -31,9 +31,10 @@ def named(run, start):
 
 
 @pytest.mark.parametrize("rows", [20, 30, 50])
-def test_pyramid_stands(rows):
+def test_pyramid_stands(simulate, rows):
     places = [(place - (rows - row) / 2, 0, row + 0.5) for row in range(rows) for place in range(rows - row)]
-    assert drift_of(rbsim.simulate(add_cubes(on_floor(), places).compile(), 4, fps=5)) < 0.01 * 0.2
+    run = simulate(add_cubes(on_floor(), places), 4, fps=5)
+    assert drift_of(run, named(run, "cube")) < 0.01 * 0.2
 
 
 def test_eight_light_cubes_carry_ten_tonnes(simulate):
