@@ -265,8 +265,8 @@ def add_row(world: World, island: ContactIsland, row: Row, is_equality: bool) ->
     block.offset = Vec3(rate, 0.0, 0.0)
 
 
-@routine
-def build_blocks(world: World) -> None:
+@kernel
+def add_rows(world: World) -> None:
     solver = world.solver
     solver.count = solver.term_count = solver.entry_count = solver.size = 0
     solver.is_connected = False
@@ -275,9 +275,20 @@ def build_blocks(world: World) -> None:
         island.first, solver.size = solver.size, solver.size + len(island.change)
         for place in range(len(island.rows)):
             add_row(world, island, island.rows[place], place < len(island.constraints.equalities))
-    for slot in slots_of(world):
-        add_pair(world, world.pool.pairs[slot])
-    world.budget -= 2 * solver.count + solver.entry_count // 20
+
+
+@routine
+def build_blocks(world: World) -> None:
+    """Add the rows and then the pairs, while the budget lasts. It is done once the cursor is past the last pair."""
+    solver = world.solver
+    while world.cursor <= world.pair_count and (world.budget > 0 or not world.cursor):
+        count, entries = (solver.count, solver.entry_count) if world.cursor else (0, 0)
+        if world.cursor:
+            add_pair(world, world.pool.pairs[slots_of(world)[world.cursor - 1]])
+        else:
+            add_rows(world)
+        world.budget -= 2 * (solver.count - count) + (solver.entry_count - entries) // 20
+        world.cursor += 1
 
 
 @kernel

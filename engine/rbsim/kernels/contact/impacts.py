@@ -29,12 +29,14 @@ BISECTIONS = 10
 @routine
 def begin_impact(world: World) -> None:
     """Start on the impacts that are marked, in a cluster that has no kick pending."""
-    for index in members_of(world):
-        evaluate_island(world.islands[index], world.now, world.routines.evaluate_forces)
+    if not world.cursor:
+        for index in members_of(world):
+            evaluate_island(world.islands[index], world.now, world.routines.evaluate_forces)
     world.step, world.at_impact = 0.0, True
     call(world.routines.build_blocks, world)
-    world.at_impact, world.impacts, world.rounds = False, world.impacts + 1, 0
-    go_to(world, BEGIN_ROUND)
+    if world.cursor > world.pair_count:
+        world.at_impact, world.impacts, world.rounds = False, world.impacts + 1, 0
+        go_to(world, BEGIN_ROUND)
 
 
 @kernel

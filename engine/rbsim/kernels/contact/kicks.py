@@ -70,8 +70,9 @@ def keep_forces(world: World, blocks: Table[Block]) -> None:
 @routine
 def begin_kick(world: World) -> None:
     call(world.routines.build_blocks, world)
-    choose_tolerances(world)
-    solve_then(world, END_KICK, True)
+    if world.cursor > world.pair_count:
+        choose_tolerances(world)
+        solve_then(world, END_KICK, True)
 
 
 @routine
