@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..algebra.vectors import ZERO, Vec3, dot, norm
 from ..language import Record, Table, formula, kernel, larger, real, routine
-from .colliders import PLANE, TRIANGLES, Collider
+from .colliders import PLANE, TRIANGLES, Collider, outreach_of
 from .meshes import (
     Bound,
     bound_of,
@@ -124,7 +124,7 @@ def list_triangles(sweep: Sweep, a: Collider, b: Collider, leeway: float) -> Non
     """List a pair for each large triangle near a convex shape, and one for each patch of small ones."""
     mesh, core, rounding = b.geometry, Bound(ZERO, a.geometry.half), a.geometry.radius + leeway
     around, back = placed_bound(pose_in(b.pose, a.pose), core, rounding), pose_in(a.pose, b.pose)
-    node, widest = 1, PATCH * (a.geometry.reach + a.geometry.radius)
+    node, widest = 1, PATCH * outreach_of(a)
     while node:
         bound, sweep.work = node_bound(mesh, node), sweep.work + 2
         if bounds_meet(around, bound) and bounds_meet(core, placed_bound(back, bound, rounding)):

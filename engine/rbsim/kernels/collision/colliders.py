@@ -160,9 +160,15 @@ def hub_of(collider: Collider, point: Vec3) -> Vec3:
 
 
 @kernel
+def outreach_of(collider: Collider) -> float:
+    """How far its surface reaches from its origin."""
+    return collider.geometry.reach + real(collider.geometry.radius)
+
+
+@kernel
 def smaller_of(a: Collider, b: Collider) -> Collider:
     """The one of a pair to follow from the other. Seen from something small that spins, no path is straight."""
-    is_b = b.kind != PLANE and b.geometry.reach + b.geometry.radius < a.geometry.reach + a.geometry.radius
+    is_b = b.kind != PLANE and outreach_of(b) < outreach_of(a)
     return b if is_b else a
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ..algebra.spatial import acceleration_at
 from ..algebra.vectors import ZERO, Vec3, cross, dot, norm
-from ..collision.colliders import TRIANGLES, Collider, smaller_of, tumble, velocity_at
+from ..collision.colliders import PLANE, TRIANGLES, Collider, outreach_of, smaller_of, tumble, velocity_at
 from ..collision.pairs import Pair, Point, renew_points
-from ..language import Scalar, call, kernel, larger, real
+from ..language import Scalar, call, kernel, real
 from .curvature import slip_rate
 from .tolerances import SLOP, size_of
 from .world import WORK_IN_BUDGET, World, island_of
@@ -61,10 +61,13 @@ def travel_of(pair: Pair, span: float) -> tuple[float, float]:
 def vigour_of(pair: Pair) -> float:
     """A bound on how fast any point of one side moves on the other, which is what a blow has to work with."""
     small = smaller_of(pair.a, pair.b)
-    relative = velocity_at(pair.a, small.pose.position) - velocity_at(pair.b, small.pose.position)
-    return real(
-        norm(relative.linear) + norm(relative.angular) * (small.geometry.reach + small.geometry.radius)
-    )
+    large, place = pair.b if small is pair.a else pair.a, small.pose.position
+    # It can only strike with what it has, however far off the small one is.
+    arm = place - large.pose.position
+    if large.kind != PLANE and norm(arm) > outreach_of(large):
+        arm *= outreach_of(large) / norm(arm)
+    relative = velocity_at(small, place) - velocity_at(large, large.pose.position + arm)
+    return real(norm(relative.linear) + norm(relative.angular) * outreach_of(small))
 
 
 @kernel
@@ -75,18 +78,25 @@ def swing_of(pair: Pair, span: float) -> float:
 
 
 @kernel
-def felt_acceleration(collider: Collider) -> float:
-    """The size of a collider's acceleration at its origin, less gravity."""
+def lasting_share(world: World, collider: Collider, span: float) -> float:
+    """The share of a span for which its acceleration keeps its direction. What whirls round gets nowhere."""
+    return 1 / max(0.5 * island_of(world, collider).spin * span, 1.0)
+
+
+@kernel
+def felt_acceleration(world: World, collider: Collider, span: float) -> float:
+    """A bound on the mean acceleration of a collider's origin over a span, less gravity."""
     link = collider.link
     arm = collider.pose.position - link.pose.position
-    return real(norm(acceleration_at(link.drift + link.response, link.velocity.angular, arm).linear))
+    acceleration = acceleration_at(link.drift + link.response, link.velocity.angular, arm).linear
+    return real(norm(acceleration)) * lasting_share(world, collider, span)
 
 
 @kernel
 def range_of(world: World, pair: Pair, span: float, travel: float) -> float:
     """The largest gap that could close in a span in which a pair travels that far, if no blow comes between."""
-    acceleration = world.gravity + real(larger(felt_acceleration(pair.a), felt_acceleration(pair.b)))
-    return CAUTION * travel + acceleration * span * span + NEAR * size_of(pair)
+    acceleration = max(felt_acceleration(world, pair.a, span), felt_acceleration(world, pair.b, span))
+    return CAUTION * travel + (world.gravity + acceleration) * span * span + NEAR * size_of(pair)
 
 
 @kernel

@@ -68,6 +68,7 @@ class ContactIsland(Record):
     rough_until: float  # it has lately slid or landed
     still_time: float  # for how long it has been nearly still
     thinnest_near: float  # the least thickness of it and of what is near it in this tick
+    spin: float  # of its fastest link, at the start of this tick
     travel: float  # how far any of it is to move in this tick
     impact_margin: float  # how far a blow may send it within this tick
     lands_hard: bool  # that may be one with no bounce, which a kick takes

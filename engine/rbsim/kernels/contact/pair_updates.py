@@ -17,6 +17,7 @@ from .approach import (
     blow_margin,
     felt_acceleration,
     find_points,
+    lasting_share,
     pressing_at,
     range_of,
     sweep_of,
@@ -50,7 +51,9 @@ def run_smooth(world: World, island: ContactIsland, until: float) -> bool:
 def foresee_motion(world: World, island: ContactIsland) -> None:
     """Find how far it is to move in this tick, and how far from that by what is known before any pair."""
     span, island.travel, island.thinnest_near = world.end - world.time, 0.0, island.thickness
+    island.spin = 0.0
     for link in island.stepper.system.links:
+        island.spin = max(island.spin, real(norm(link.velocity.angular)))
         speed = norm(link.velocity.linear) + norm(link.velocity.angular) * island.reach
         island.travel = max(island.travel, real(speed) * span)
     island.lands_hard, island.was_jolted = island.was_jolted, island.was_jolted and world.retries > 0
@@ -96,7 +99,7 @@ def bound(world: World, collider: Collider, impact_margin: float, span: float) -
     motion, leeway = velocity_at(collider, center), 0.0
     if span > 0:
         leeway = CAUTION * sweep_of(collider, motion.angular, span)[0] + NEAR * collider.size + impact_margin
-        leeway += (world.gravity + felt_acceleration(collider)) * span * span
+        leeway += (world.gravity + felt_acceleration(world, collider, span)) * span * span
     travel, half = (
         motion.linear * (CAUTION * span),
         extents(collider.pose.rotation, geometry.half, geometry.radius + leeway),
@@ -150,10 +153,11 @@ def update_may_touch(world: World, pair: Pair, span: float) -> bool:
     swerves = impact_margin + bend > SWERVE * thickness_of(pair) or not pair.count
     pair.may_touch, fastest = swerves and pair.gap < impact_margin + CAUTION * travel, 0.0
     pair.may_touch |= swing_of(pair, span) > pair.gap + SWERVE * thickness_of(pair)
+    lasting = span * min(lasting_share(world, pair.a, span), lasting_share(world, pair.b, span))
     for point in points_in(world.pool, pair):
         approach = real(approach_at(pair, point))
         room = real(point.gap) - reach - CAUTION * span * max(approach, 0.0)
-        if room < 0 or dot(point.force, point.normal) > 0 or room < pressing_at(pair, point) * span * span:
+        if room < 0 or dot(point.force, point.normal) > 0 or room < pressing_at(pair, point) * span * lasting:
             pair.may_touch, fastest = True, max(fastest, approach)
     if not pair.may_touch:
         pair.twist = ZERO
