@@ -13,7 +13,7 @@ from ..collision.pairs import Pair
 from ..language import kernel, part, real, routine
 from .approach import collide_pair, sweep_of
 from .blocks import kick_of
-from .tolerances import FAST, UNFORESEEN, UNFORESEEN_IN_CROWD, size_of, thickness_of
+from .tolerances import UNFORESEEN, UNFORESEEN_IN_CROWD, size_of
 from .world import World, island_of, slots_of
 
 
@@ -48,7 +48,6 @@ def would_sink(world: World, pair: Pair) -> bool:
     # Two meshes show the way apart only while their overlap is shallow, and look no deeper than their range.
     are_meshes = a.kind == TRIANGLES and b.kind == TRIANGLES
     allowed = size_of(pair) * (UNFORESEEN if world.is_exact or are_meshes else UNFORESEEN_IN_CROWD)
-    allowed = min(allowed, 0.5 * FAST * thickness_of(pair))
     mine, theirs = coming_motion(world, a), coming_motion(world, b)
     if swerve_of(world, a, mine) + swerve_of(world, b, theirs) < allowed:
         return False

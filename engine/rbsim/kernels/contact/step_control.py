@@ -13,7 +13,7 @@ from ..algebra.vectors import Sym3, Vec3, diagonal, dot, norm, outer, symmetric,
 from ..collision.pairs import points_in
 from ..constraints import rows
 from ..dynamics.system import Link
-from ..language import Scalar, formula, kernel, real, routine
+from ..language import Scalar, formula, kernel, part, real, routine
 from ..stepping.ledger import kinetic_energy
 from .blocks import kick_of, stretch_of
 from .islands import ContactIsland
@@ -29,6 +29,8 @@ from .tolerances import (
     ROUGH_SPEED,
     SHORTEST_STEP,
     SHORTEST_TURN,
+    SQUEEZED,
+    thickness_of,
 )
 from .world import World, members_of, slots_of
 
@@ -47,6 +49,11 @@ def choose_usual_step(world: World) -> ContactIsland:
             spin = real(norm(link.velocity.angular))
             if spin * turning > LARGEST_TURN:
                 turning, fastest = LARGEST_TURN / spin, island
+    # What a turn puts into an overlap goes with its cube, and something thin can take little of that.
+    for slot in part(slots_of(world), 0, world.pair_count * (turning < world.longest_step)):
+        pair = world.pool.pairs[slot]
+        if pair.count and pair.gap < -SQUEEZED * thickness_of(pair):
+            limit = min(limit, 0.5 * turning)
     world.shortest_step = min(SHORTEST_STEP * world.longest_step, SHORTEST_TURN * turning)
     world.turning_step, world.usual_step = turning, min(turning, max(limit, world.shortest_step))
     return fastest
