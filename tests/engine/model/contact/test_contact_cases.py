@@ -83,7 +83,7 @@ def test_pile_of_200_comes_to_rest():
 
 
 def test_pile_of_200_in_columns_comes_to_rest():
-    """Its towers topple for 3.4 to 4.8 s, by the seed, and for as long at a quarter of the step."""
+    """Its towers rock and topple for 3.4 to 5.4 s, by the seed, and for over 4 s at a quarter of the step too."""
     run = rbsim.simulate(pile(stagger=0).compile(), 6, fps=24)
     assert fastest(run) < 1e-3
     assert max(cube_overlap(run, 0.2, sample) for sample in (4 * 24, -1)) < 5e-4
