@@ -20,8 +20,9 @@ TOUCHING, RESTING = 1e-9, 1e-10
 # largest that a redundant row may keep.
 CLOSED, NEARLY_CLOSED, OPEN = 1e-14, 1e-8, 1e-4
 LARGEST_CORRECTION, MOST_CORRECTIONS = 0.3, 100
-# Of the step that its error allows: the one to take over a singular pose.
-SINGULAR_STEP = 0.4
+# Of the step that its error allows: the one to take over a singular pose, and the one from right on it, where a row
+# has vanished and would not hold for the rest of the step.
+SINGULAR_STEP, UNHELD_STEP = 0.4, 1e-3
 
 LOOK, CHOOSE, MOVE, BRAKE, CATCH, SORT, LET_GO = range(7)
 
@@ -37,6 +38,7 @@ class Settling(Record):
     delay: Scalar
     last_time: float
     last_strength: float  # of the weakest row then
+    last_rank: int
 
 
 @kernel
@@ -192,7 +194,10 @@ def slow_for_singular_pose(settling: Settling) -> None:
     elapsed, loss = stepper.start - settling.last_time, settling.last_strength - strength
     if elapsed > 0 and loss * stepper.proposal > strength * elapsed:
         stepper.proposal *= SINGULAR_STEP
-    settling.last_time, settling.last_strength = stepper.start, strength
+    rank = settling.constraints.choice.rank
+    if elapsed > 0 and rank < settling.last_rank:
+        stepper.proposal *= UNHELD_STEP
+    settling.last_time, settling.last_strength, settling.last_rank = stepper.start, strength, rank
 
 
 @kernel

@@ -23,11 +23,11 @@ RESTLESS = 10 * SLOP
 @kernel
 def prepare_easing(world: World) -> bool:
     """Turn the blocks into those of the positions. False if no move is needed."""
-    needed, total, count, share = False, 0.0, 0, world.step / world.longest_step
+    needed, total, count, share = False, 0.0, 0, world.step / world.turning_step
     solver, world.largest_move = world.solver, 0.0
     # What the kick may have got wrong is not worth moving for.
     noise = max(solver.error * real(world.step), 2 * SLOP)
-    kick_share = larger(world.step / world.turning_step, SHORTEST_STEP)
+    kick_share = larger(share, SHORTEST_STEP)
     for block in blocks_of(world.solver):
         if not block.enabled:
             continue

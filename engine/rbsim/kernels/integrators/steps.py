@@ -18,6 +18,8 @@ SLOPE_LEEWAY = 100.0
 TAKEN, INTERRUPTED, FAILED = range(3)
 # In radians: a step that turns the fastest joint by less is held back by something other than its motion.
 CRAWL = 1e-2
+# In rad/s: one whose round-off can do that.
+FAST_JOINT = 50.0
 
 
 @kernel
@@ -72,7 +74,7 @@ def error_floor(stepper: Stepper) -> float:
     fastest = 0.0
     for index in range(len(stepper.y0) - 1):
         fastest = max(fastest, magnitude(stepper.y0[index]))
-    return max(fastest, 1.0) if fastest * stepper.size < CRAWL else 1.0
+    return fastest if fastest > FAST_JOINT and fastest * stepper.size < CRAWL else 1.0
 
 
 @kernel
