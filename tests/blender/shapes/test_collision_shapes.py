@@ -152,9 +152,10 @@ def test_suzanne_rests_on_the_floor_as_she_is_drawn(collision):
     monkey = make_body(
         add_primitive("monkey", size=0.2, location=(0, 0, 0.4), rotation=TURN), collision=collision
     )
-    bpy.context.scene.frame_end = 96
+    # She rocks from facet to facet for 4 to 7 s.
+    bpy.context.scene.frame_end = 240
     bake()
-    assert places_at(96, monkey) == pytest.approx(places_at(90, monkey), abs=1e-6)
+    assert places_at(240, monkey) == pytest.approx(places_at(234, monkey), abs=1e-6)
     lowest = min((monkey.matrix_world @ vertex.co).z for vertex in monkey.data.vertices)
     assert abs(lowest) < 1e-3 * 0.2
 
