@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import shutil
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 from .blenders import run_with_bpy
-from .commands import DevError, say, status
+from .commands import ROOT, DevError, say, status
 from .environments import BPY, INSTALL, OLDEST, PEERS, default_bpy
 from .platforms import this_platform
 from .wine import run_on_windows_zip
@@ -92,6 +96,23 @@ def _failure(run: Run, pytest_arguments: Sequence[str], allow_skips: bool) -> st
     return f"{skipped} skipped" if skipped else None
 
 
+@contextmanager
+def _on_another_core(suite: str, arguments: Sequence[str], failed: list[str]) -> Iterator[None]:
+    """Run one of the engine's suites meanwhile, and show its output afterwards."""
+    # Set up first, so that two processes do not fetch one Python.
+    (PEERS if suite == "engine" else OLDEST).python()
+    say(f"Testing in the background: {suite}")
+    command = [sys.executable, str(ROOT / "tools" / "dev.py"), "test", "--suite", suite, *arguments]
+    with tempfile.TemporaryFile() as log:
+        with subprocess.Popen(command, stdout=log, stderr=subprocess.STDOUT) as process:
+            yield
+        log.seek(0)
+        shutil.copyfileobj(log, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+    if process.returncode:
+        failed.append(suite)
+
+
 def run_suites(
     suites: Sequence[str],
     bpy_versions: Sequence[str],
@@ -100,18 +121,25 @@ def run_suites(
     allow_skips: bool,
 ) -> None:
     """Run the suites, even after a failure, and end with a line for each. Empty lists choose the defaults."""
+    is_default = not (suites or everything)
     suites = suites or (_all_suites() if everything else _default_suites())
     if "blender" in suites and not (bpy_versions or default_bpy()):
         raise DevError(f"tests/blender needs bpy, which has no wheels for {this_platform()}.")
-    lines, failed = [], []
-    for run in _runs(suites, bpy_versions, everything):
-        say(f"Testing: {run.name}")
-        start = time.monotonic()
-        failure = _failure(run, pytest_arguments, allow_skips)
-        outcome = f"FAILED: {failure}" if failure else "passed"
-        lines.append(f"{run.name} ({time.monotonic() - start:.0f} s): {outcome}")
-        if failure:
-            failed.append(run.name)
+    lines = []
+    failed: list[str] = []
+    with ExitStack() as meanwhile:
+        if is_default and suites[0] in ("engine", "oldest"):
+            options = [*([] if allow_skips else ["--no-skips"]), *pytest_arguments]
+            meanwhile.enter_context(_on_another_core(suites[0], options, failed))
+            suites = suites[1:]
+        for run in _runs(suites, bpy_versions, everything):
+            say(f"Testing: {run.name}")
+            start = time.monotonic()
+            failure = _failure(run, pytest_arguments, allow_skips)
+            outcome = f"FAILED: {failure}" if failure else "passed"
+            lines.append(f"{run.name} ({time.monotonic() - start:.0f} s): {outcome}")
+            if failure:
+                failed.append(run.name)
     for line in lines:
         say(line)
     if failed:
