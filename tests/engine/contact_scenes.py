@@ -73,6 +73,12 @@ def add_cubes(spec, places, edge=0.2, mass=1.0, name="cube"):
     return spec
 
 
+def pyramid(rows):
+    return add_cubes(
+        on_floor(), [(x - (rows - z) / 2, 0, z + 0.5) for z in range(rows) for x in range(rows - z)]
+    )
+
+
 def drift_of(run, names=None):
     """The farthest that any of some bodies has been from its start."""
     paths = np.array([run.position(name) for name in names or run.body_names])

@@ -53,9 +53,9 @@ def foresee_motion(world: World, island: ContactIsland) -> None:
     span, island.travel, island.thinnest_near = world.end - world.time, 0.0, island.thickness
     island.spin = 0.0
     for link in island.stepper.system.links:
-        island.spin = max(island.spin, real(norm(link.velocity.angular)))
-        speed = norm(link.velocity.linear) + norm(link.velocity.angular) * island.reach
-        island.travel = max(island.travel, real(speed) * span)
+        spin = real(norm(link.velocity.angular))
+        speed = real(norm(link.velocity.linear)) + spin * island.reach
+        island.spin, island.travel = max(island.spin, spin), max(island.travel, speed * span)
     island.lands_hard, island.was_jolted = island.was_jolted, island.was_jolted and world.retries > 0
     island.impact_margin = island.least_margin * (island.state == ENGAGED)
     if island.travel > 0.5 * FAST * island.thickness:

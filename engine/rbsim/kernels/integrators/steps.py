@@ -78,10 +78,9 @@ def error_floor(stepper: Stepper) -> float:
 
 
 @kernel
-def error_squared(stepper: Stepper, row: int) -> float:
+def error_squared(stepper: Stepper, row: int, floor: float) -> float:
     """The sum of squares of one of the method's error estimates, each entry over its tolerance."""
     sum_weighted_slopes(stepper, stepper.method.errors, row, stepper.y)
-    floor = error_floor(stepper)
     total = largest = 0.0
     # The last entry, the work, is only bookkeeping.
     for index in range(len(stepper.y) - 1):
@@ -100,10 +99,11 @@ def error_squared(stepper: Stepper, row: int) -> float:
 @kernel
 def relative_error(stepper: Stepper) -> float:
     """The error of the step just tried, relative to the tolerance: up to 1 is good enough."""
-    error = error_squared(stepper, 0)
+    floor = error_floor(stepper)
+    error = error_squared(stepper, 0, floor)
     if error > 0 and len(stepper.method.errors) > len(stepper.method.nodes):
         # DOP853 sharpens its fifth-order estimate with a third-order one.
-        error *= error / (error + 0.01 * error_squared(stepper, 1))
+        error *= error / (error + 0.01 * error_squared(stepper, 1, floor))
     return math.sqrt(error / len(stepper.y))
 
 

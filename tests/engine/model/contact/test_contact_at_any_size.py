@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from concave_scenes import chain, nut_on_bolt
-from contact_scenes import add_cubes, drift_of, energy_gained, fastest, on_floor, on_slope, turn
+from contact_scenes import add_cubes, drift_of, energy_gained, fastest, on_floor, on_slope, pyramid, turn
 from scenes import G
 
 import rbsim
@@ -32,8 +32,7 @@ def named(run, start):
 
 @pytest.mark.parametrize("rows", [20, 30, 50])
 def test_pyramid_stands(simulate, rows):
-    places = [(place - (rows - row) / 2, 0, row + 0.5) for row in range(rows) for place in range(rows - row)]
-    run = simulate(add_cubes(on_floor(), places), 4, fps=5)
+    run = simulate(pyramid(rows), 4, fps=5)
     assert drift_of(run, named(run, "cube")) < 0.01 * 0.2
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from concave_scenes import chain, washer
-from contact_scenes import add_cubes, grid_mesh, on_floor, pile
+from contact_scenes import add_cubes, grid_mesh, on_floor, pile, pyramid
 
 import rbsim
 from rbsim.kernels.language import FLOAT, Memory, Record, Table
@@ -55,12 +55,6 @@ def test_contact_runs_uncompiled_within_tables_that_grow(monkeypatch):
     assert min(plain.packed.world.room.lengths.values()) > 1
     assert plain.trajectory().contacts
     assert plain.trajectory().q == pytest.approx(compiled.trajectory().q, abs=1e-7)
-
-
-def pyramid(rows):
-    return add_cubes(
-        on_floor(), [(x - (rows - z) / 2, 0, z + 0.5) for z in range(rows) for x in range(rows - z)]
-    )
 
 
 @pytest.mark.parametrize(
