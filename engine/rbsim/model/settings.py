@@ -16,6 +16,7 @@ from ..spec.joints import Spherical, limits_of
 from .tree import Tree
 
 INTEGRATORS = ("auto", "euler", "rk4", "dopri5", "dop853")
+QUALITIES = ("final", "draft")
 DEFAULT_TOLERANCE = 1e-12
 TOLERANCES = (1e-15, 1e-1)
 LARGEST_DEFAULT_STEP = 1e-3
@@ -40,6 +41,7 @@ class Settings:
     controller: Controller | None
     control_rate: float
     conserve: bool
+    is_draft: bool
     times: Array | None = None  # of the samples, where they are not evenly spaced
 
     @property
@@ -72,6 +74,7 @@ def check_settings(
     controls: ArrayLike | Controller | None = None,
     control_rate: float | None = None,
     conserve: bool = False,
+    quality: str = "final",
 ) -> Settings:
     try:
         if duration is None:
@@ -118,6 +121,7 @@ def check_settings(
             controls if callable(controls) else None,
             control_rate,
             checks.flag("conserve", conserve),
+            checks.choice("quality", quality, QUALITIES) == "draft",
         )
     except ModelError as error:
         raise SimulationError(str(error), error.body) from None

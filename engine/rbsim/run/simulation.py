@@ -47,9 +47,10 @@ class Simulation:
         controls: ArrayLike | Controller | None = None,
         control_rate: float | None = None,
         conserve: bool = False,
+        quality: str = "final",
     ) -> None:
         settings = checked_settings(
-            model, duration, fps, integrator, step, tolerance, q, v, controls, control_rate, conserve
+            model, duration, fps, integrator, step, tolerance, q, v, controls, control_rate, conserve, quality
         )
         self._runner = Runner(model, settings)
 
@@ -103,6 +104,7 @@ def simulate(
     controls: ArrayLike | Controller | None = None,
     control_rate: float | None = None,
     conserve: bool = False,
+    quality: str = "final",
     progress: Callable[[float], Any] | None = None,
 ) -> Trajectory:
     """Run a model, and sample it at 0, 1/fps, ... duration.
@@ -121,6 +123,7 @@ def simulate(
         control_rate: how often that function is called, in Hz; 100 by default.
         conserve: keep the momentum and angular momentum of floating bodies to round-off, with any integrator.
             `Trajectory.removed_drift` tells how much that took.
+        quality: "final", or "draft" to try a shot: the same solvers with looser tolerances.
         progress: called a few times a second with the share done. Raise in it to cancel.
     """
     simulation = Simulation(
@@ -135,6 +138,7 @@ def simulate(
         controls=controls,
         control_rate=control_rate,
         conserve=conserve,
+        quality=quality,
     )
     finished = False
     while not finished:
