@@ -235,7 +235,7 @@ class Runner:
             # The ticks run past their last sample. If the others are always further, sums are made in one order.
             ahead = int(
                 self.packed.times.searchsorted(
-                    self.packed.times[stop - 1] + 3 * world.record.tick, side="right"
+                    self.packed.times[stop - 1] + 3 * world.record.longest_tick, side="right"
                 )
             )
         if ahead > self._ahead:
@@ -245,8 +245,8 @@ class Runner:
         recorded = min(smooth[0].record.sample, stop) if smooth else stop
         if world:
             fill(world.record.run, horizon=run.horizon, waits=run.waits)
-            fill(world.record, stop_sample=stop, budget=_BUDGET)
-            self._advance_world()
+            world.record.stop_sample = stop
+            world.workers.run(self._advance_world, _BUDGET)
             if world.record.status == stepping.NEEDS_ROOM:
                 world.room.grow()
                 return

@@ -108,6 +108,7 @@ class Sym3:
         return full(self) * vector
 
 
+@formula
 def full(s: Sym3) -> Mat3:
     return Mat3(Vec3(s.xx, s.xy, s.xz), Vec3(s.xy, s.yy, s.yz), Vec3(s.xz, s.yz, s.zz))
 

@@ -67,6 +67,13 @@ class Collider(Record):
     spinning_friction: Scalar
 
     pose: Pose
+    motion: Motion  # at its origin
+    tumbling: float  # the rate at which its spin changes its outline
+    felt: float  # the size of its origin's acceleration, less gravity
+    odometer: float  # at least how far any of its outline has gone in the run
+    leeway: float  # how far it may go in this tick
+    coming: Motion  # its mean motion in the coast that is being looked at
+    swerve: float  # how far that takes its outline from the straight path that it was on
     load: Wrench  # of its contacts, about the link's origin
 
 

@@ -151,7 +151,7 @@ def collide_convex(query: Query) -> None:
         query.count = 0
         return
     closes, misses = passes_by(query)
-    facing = ZERO
+    facing, query.has_swept = ZERO, query.has_swept or misses
     if query.b.kind == TRIANGLES and query.b.geometry.roles[query.triangle_index]:
         facing = feature_facing(query.a, query.triangle, -query.normal)
     if misses:

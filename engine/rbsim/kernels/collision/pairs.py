@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 
-from ..algebra.vectors import ZERO, Vec3, dot
-from ..language import Record, Scalar, Table, kernel, part, real
+from ..algebra.spatial import NO_WRENCH, Wrench
+from ..algebra.vectors import ZERO, Mat3, Vec3, dot
+from ..language import Record, Scalar, Table, count_up, kernel, part, real, routine
 from .colliders import Collider
 from .manifold import MOST_POINTS
 from .query import Query
@@ -27,27 +28,51 @@ class Point(Record):
 class Pair(Record):
     a: Collider
     b: Collider
+    seen: int  # the last round that listed it
+    measured: int  # the last tick in which it was looked at
+    margin: float  # for blows, with which that was
+    clearance: float  # its gap as last found, with both odometers then
+    count: int
+    may_touch: bool  # in this tick
+
     triangle: int
     slot: int  # from 1; zero while the record is unused
     next: int  # in its hash chain, or among the unused
-    seen: int  # the last sweep that listed it
-
-    range: float  # as last measured
+    is_listed: bool  # it is not while it sleeps
+    range: float  # within which its points are known
     span: float
-    measured: int  # the tick in which that was
     gap: float
     normal: Vec3
-    count: int
+    approach: float  # of its fastest point
+    blow: float  # that of those which may touch in this tick, if it is more than a step's fall gives
+    is_slow: bool  # its points hardly move in a span
+    is_timed: bool  # some may be marked for an impact
     twist: Vec3  # the torque of rolling and spinning friction
+    load: Wrench  # all that a gets, about its origin
 
-    may_touch: bool  # in this tick
-    next_in_cluster: int
-    margin: float  # for blows, with which that was decided
     in_round: bool
     is_struck: bool  # it closes in that round, and does not just pass the blow on
     least_bounce: float  # a slower approach is no impact
+    struck_with: Vec3  # in the last kick, and at this point:
+    struck_at: Vec3
     event: int  # its last, from 1
     reported: float  # the overlap at which it was last reported, as crushed or as not solved
+
+    # How it stood when its points were last moved, and how far they have come since they were found.
+    drift: float
+    rotation: Mat3
+    other_rotation: Mat3
+    apart: Vec3
+
+
+class Find(Record):
+    """A pair that is near, and not yet in the list."""
+
+    order: int
+    triangle: int
+    a: Collider
+    b: Collider
+    slot: int
 
 
 class Pool(Record):
@@ -56,10 +81,14 @@ class Pool(Record):
     chains: Table[int]  # a power of two long
     used: int
     unused: int  # the first of a chain
+    held: int  # how many are in use
 
-    listed: Table[int]
+    listed: Table[int]  # in an order that does not depend on how they were found
     count: int
-    sweep: int
+    round: int
+    finds: Table[Find]
+    find_count: Table[int]  # a shared counter, which may pass their length
+    ranks: Table[int]
     is_full: bool
 
 
@@ -69,48 +98,128 @@ def points_in(pool: Pool, pair: Pair) -> Table[Point]:
 
 
 @kernel
+def order_of(a: Collider, b: Collider) -> int:
+    return min(a.index, b.index) << 31 | max(a.index, b.index)
+
+
+@kernel
 def chain_of(pool: Pool, a: Collider, b: Collider, triangle: int) -> int:
     return (a.index * 73856093 + b.index * 19349663 + triangle * 83492791) & (len(pool.chains) - 1)
 
 
 @kernel
-def list_pair(pool: Pool, a: Collider, b: Collider, triangle: int) -> None:
-    chain = chain_of(pool, a, b, triangle)
-    slot = pool.chains[chain]
+def slot_of(pool: Pool, a: Collider, b: Collider, triangle: int) -> int:
+    slot = pool.chains[chain_of(pool, a, b, triangle)]
     while slot and not (
         pool.pairs[slot].a is a and pool.pairs[slot].b is b and pool.pairs[slot].triangle == triangle
     ):
         slot = pool.pairs[slot].next
-    if not slot:
-        if pool.unused:
-            slot, pool.unused = pool.unused, pool.pairs[pool.unused].next
-        elif pool.used + 1 < len(pool.pairs):
-            slot = pool.used = pool.used + 1
-        else:
-            pool.is_full = True
-            return
-        pair = pool.pairs[slot]
-        pair.a, pair.b, pair.triangle, pair.slot, pair.next = a, b, triangle, slot, pool.chains[chain]
-        pair.count, pair.twist, pair.may_touch, pair.measured, pair.event = 0, ZERO, False, -1, 0
-        pair.reported = 0.0
-        pool.chains[chain] = slot
-    pool.pairs[slot].seen, pool.listed[pool.count] = pool.sweep, slot
-    pool.count += 1
+    return slot
 
 
 @kernel
-def retire_unlisted(pool: Pool) -> None:
-    for pair in part(pool.pairs, 1, pool.used):
-        if pair.slot and pair.seen != pool.sweep:
-            chain = chain_of(pool, pair.a, pair.b, pair.triangle)
-            if pool.chains[chain] == pair.slot:
-                pool.chains[chain] = pair.next
+def list_pair(pool: Pool, a: Collider, b: Collider, triangle: int) -> None:
+    """Say that a pair is near. Threads may do so side by side, and `take_in_finds` follows."""
+    pair = pool.pairs[slot_of(pool, a, b, triangle)]
+    if pair.is_listed:
+        pair.seen = pool.round
+        return
+    place = count_up(pool.find_count, 0, 1)
+    if place < len(pool.finds):
+        find = pool.finds[place]
+        find.order, find.triangle, find.a, find.b = order_of(a, b), triangle, a, b
+
+
+@kernel
+def forget(pair: Pair) -> None:
+    """Make it as new."""
+    pair.count, pair.twist, pair.load, pair.may_touch, pair.event = 0, ZERO, NO_WRENCH, False, 0
+    pair.measured, pair.clearance, pair.drift, pair.reported = -1, -math.inf, math.inf, 0.0
+
+
+@kernel
+def pair_for(pool: Pool, find: Find) -> Pair:
+    slot = slot_of(pool, find.a, find.b, find.triangle)
+    if slot:
+        return pool.pairs[slot]
+    if pool.unused:
+        slot, pool.unused = pool.unused, pool.pairs[pool.unused].next
+    else:
+        slot = pool.used = pool.used + 1
+    pair, chain = pool.pairs[slot], chain_of(pool, find.a, find.b, find.triangle)
+    pair.a, pair.b, pair.triangle, pair.slot, pair.next = (
+        find.a,
+        find.b,
+        find.triangle,
+        slot,
+        pool.chains[chain],
+    )
+    pool.chains[chain], pool.held = slot, pool.held + 1
+    forget(pair)
+    return pair
+
+
+@kernel
+def comes_after(order: int, triangle: int, find: Find) -> bool:
+    return order > find.order or (order == find.order and triangle > find.triangle)
+
+
+@kernel
+def rank_finds(finds: Table[Find], ranks: Table[int]) -> None:
+    """Shell's sort."""
+    stride = len(ranks)
+    for place in range(len(ranks)):
+        ranks[place] = place
+    while stride > 1:
+        stride = max(stride * 5 // 11, 1)
+        for place in range(stride, len(ranks)):
+            index, at = ranks[place], place
+            while at >= stride:
+                earlier = finds[ranks[at - stride]]
+                if not comes_after(earlier.order, earlier.triangle, finds[index]):
+                    break
+                ranks[at], at = ranks[at - stride], at - stride
+            ranks[at] = index
+
+
+@routine
+def take_in_finds(pool: Pool) -> None:
+    """Merge them into the list, unless the pool `is_full`."""
+    count, stop, listed = pool.find_count[0], pool.count, pool.listed
+    pool.is_full = pool.held + count >= len(pool.pairs)
+    if pool.is_full:
+        return
+    rank_finds(pool.finds, part(pool.ranks, 0, count))
+    for place in range(count):
+        find = pool.finds[pool.ranks[place]]
+        pair = pair_for(pool, find)
+        pair.seen, pair.is_listed, find.slot = pool.round, True, pair.slot
+    for place in range(count - 1, -1, -1):
+        find, low, high = pool.finds[pool.ranks[place]], 0, stop
+        while low < high:
+            middle = pool.pairs[listed[(low + high) // 2]]
+            if comes_after(order_of(middle.a, middle.b), middle.triangle, find):
+                high = (low + high) // 2
             else:
-                before = pool.pairs[pool.chains[chain]]
-                while before.next != pair.slot:
-                    before = pool.pairs[before.next]
-                before.next = pair.next
-            pair.next, pool.unused, pair.slot = pool.unused, pair.slot, 0
+                low = (low + high) // 2 + 1
+        for at in range(stop - 1, low - 1, -1):
+            listed[at + place + 1] = listed[at]
+        listed[low + place], stop = find.slot, low
+    pool.count += count
+
+
+@kernel
+def retire(pool: Pool, pair: Pair) -> None:
+    chain = chain_of(pool, pair.a, pair.b, pair.triangle)
+    if pool.chains[chain] == pair.slot:
+        pool.chains[chain] = pair.next
+    else:
+        before = pool.pairs[pool.chains[chain]]
+        while before.next != pair.slot:
+            before = pool.pairs[before.next]
+        before.next = pair.next
+    pair.next, pool.unused, pool.held = pool.unused, pair.slot, pool.held - 1
+    pair.slot, pair.count, pair.may_touch = 0, 0, False
 
 
 @kernel
@@ -133,3 +242,4 @@ def renew_points(pool: Pool, pair: Pair, query: Query) -> None:
         point, spot = points[place], spots[place]
         point.offset, point.gap, point.force = spot.point - origin, spot.gap, heirs[place]
         point.normal, point.feature, point.other_feature = spot.normal, spot.feature, spot.other_feature
+        point.closes = point.in_impact = False

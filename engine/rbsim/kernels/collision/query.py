@@ -102,6 +102,7 @@ class Query(Record):
     witness: Vec3  # the point of a that has that gap
     spots: Table[Spot]
     count: int
+    has_swept: bool  # a normal was chosen for the path on which they pass each other
     work: int  # grows by the cost of each call, in units of about 10 ns
 
     collide_convex: Routine

@@ -13,6 +13,7 @@ from numba.extending import register_jitable
 
 from ..language.functions import FORMULAS, INLINED, KERNELS, Routine
 from ..language.records import ScalarKind
+from . import machine_operations  # noqa: F401 (it registers them)
 from .record_types import RecordType
 from .value_types import register_formula
 

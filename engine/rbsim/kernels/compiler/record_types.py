@@ -19,7 +19,19 @@ from numba.extending import (
 )
 
 from ..language.functions import call
-from ..language.records import Field, Form, ScalarKind, field_of, layout, part, stride
+from ..language.records import (
+    FLOAT,
+    LANES,
+    WIDE,
+    Abreast,
+    Field,
+    Form,
+    ScalarKind,
+    field_of,
+    layout,
+    part,
+    stride,
+)
 from ..language.values import leaf_count
 from .tracing import DOUBLE
 from .value_types import ValueType, leaf_parts, value_type
@@ -30,10 +42,21 @@ SPAN = ir.LiteralStructType([POINTER, WORD])
 
 
 class RecordType(types.Type):  # type: ignore[misc]
+    spacing = 1  # in words, of the numbers in a field
+
     def __init__(self, cls: type, scalar: ScalarKind) -> None:
-        self.cls, self.scalar = cls, scalar
+        self.cls, self.scalar = cls, WIDE if issubclass(cls, Abreast) and self.spacing == 1 else scalar
         # Numba takes types of one name for one type.
-        super().__init__(f"{cls.__module__.rpartition('.')[2]}_{cls.__name__}_{scalar.name}")
+        super().__init__(f"{cls.__module__.rpartition('.')[2]}_{cls.__name__}_{self.scalar.name}")
+
+
+class LaneType(RecordType):
+    """One item of an `Abreast` record."""
+
+    spacing = LANES
+
+    def __init__(self, cls: type) -> None:
+        super().__init__(cls, FLOAT)
 
 
 class StageType(types.Type):  # type: ignore[misc]
@@ -78,12 +101,15 @@ def _represent(kind: type, machine_type: ir.Type) -> None:
 
 
 _represent(RecordType, POINTER)
+_represent(LaneType, POINTER)
 _represent(StageType, ir.FunctionType(ir.VoidType(), [POINTER]).as_pointer())
 _represent(TableType, SPAN)
 _represent(CursorType, SPAN.as_pointer())
 
 
-def _slots(context: Any, builder: ir.IRBuilder, kind: types.Type, at: ir.Value) -> Iterator[ir.Value]:
+def _slots(
+    context: Any, builder: ir.IRBuilder, kind: types.Type, at: ir.Value, spacing: int
+) -> Iterator[ir.Value]:
     """A typed pointer to each part of an item in memory."""
     if isinstance(kind, ValueType):
         parts = leaf_parts(kind.scalar) * leaf_count(kind.cls)
@@ -94,22 +120,24 @@ def _slots(context: Any, builder: ir.IRBuilder, kind: types.Type, at: ir.Value) 
     offset = 0
     for machine_type in parts:
         yield builder.bitcast(builder.gep(at, [WORD(offset)], inbounds=True), machine_type.as_pointer())
-        offset += machine_type.count if isinstance(machine_type, ir.VectorType) else 1
+        offset += machine_type.count if isinstance(machine_type, ir.VectorType) else spacing
 
 
-def _load(context: Any, builder: ir.IRBuilder, kind: types.Type, at: ir.Value) -> ir.Value:
-    parts = [builder.load(slot, align=8) for slot in _slots(context, builder, kind, at)]
+def _load(context: Any, builder: ir.IRBuilder, kind: types.Type, at: ir.Value, spacing: int = 1) -> ir.Value:
+    parts = [builder.load(slot, align=8) for slot in _slots(context, builder, kind, at, spacing)]
     if isinstance(kind, ValueType | TableType):
         return cgutils.make_anonymous_struct(builder, parts)
     return builder.icmp_signed("!=", parts[0], WORD(0)) if kind == types.boolean else parts[0]
 
 
-def _store(context: Any, builder: ir.IRBuilder, kind: types.Type, at: ir.Value, item: ir.Value) -> None:
+def _store(
+    context: Any, builder: ir.IRBuilder, kind: types.Type, at: ir.Value, item: ir.Value, spacing: int = 1
+) -> None:
     if isinstance(kind, ValueType | TableType):
         parts = cgutils.unpack_tuple(builder, item)
     else:
         parts = [builder.zext(item, WORD) if kind == types.boolean else item]
-    for slot, piece in zip(_slots(context, builder, kind, at), parts, strict=True):
+    for slot, piece in zip(_slots(context, builder, kind, at, spacing), parts, strict=True):
         builder.store(piece, slot, align=8)
 
 
@@ -133,13 +161,14 @@ def _field_at(
 def _read_field(
     context: Any, builder: ir.IRBuilder, kind: RecordType, record: ir.Value, name: str
 ) -> ir.Value:
-    return _load(context, builder, *_field_at(builder, kind, record, name))
+    return _load(context, builder, *_field_at(builder, kind, record, name), kind.spacing)
 
 
 @lower_setattr_generic(RecordType)
 def _write_field(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any, name: str) -> None:
     kind, at = _field_at(builder, signature.args[0], arguments[0], name)
-    _store(context, builder, kind, at, context.cast(builder, arguments[1], signature.args[1], kind))
+    item = context.cast(builder, arguments[1], signature.args[1], kind)
+    _store(context, builder, kind, at, item, signature.args[0].spacing)
 
 
 @lower_builtin(operator.is_, RecordType, RecordType)
@@ -147,7 +176,7 @@ def _same_record(context: Any, builder: ir.IRBuilder, signature: Any, arguments:
     return builder.icmp_unsigned("==", *arguments)
 
 
-def _operation(function: Any, first: type, typed: Callable[..., Any]) -> Callable[[Any], Any]:
+def operation(function: Any, first: type, typed: Callable[..., Any]) -> Callable[[Any], Any]:
     """Register `function` for a first argument of one of these types; `typed` gives the signature."""
 
     class Template(AbstractTemplate):  # type: ignore[misc]
@@ -160,7 +189,7 @@ def _operation(function: Any, first: type, typed: Callable[..., Any]) -> Callabl
     return lower_builtin(function, first, *[types.Any] * (typed.__code__.co_argcount - 1))
 
 
-def _item_at(builder: ir.IRBuilder, kind: TableType, table: ir.Value, index: ir.Value) -> ir.Value:
+def item_at(builder: ir.IRBuilder, kind: TableType, table: ir.Value, index: ir.Value) -> ir.Value:
     return builder.gep(
         builder.extract_value(table, 0), [builder.mul(index, WORD(kind.stride))], inbounds=True
     )
@@ -170,37 +199,37 @@ def _item(context: Any, builder: ir.IRBuilder, kind: TableType, at: ir.Value) ->
     return at if isinstance(kind.item, RecordType) else _load(context, builder, kind.item, at)
 
 
-@_operation(len, TableType, lambda table: types.int64(table))
+@operation(len, TableType, lambda table: types.int64(table))
 def _length(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
     return builder.extract_value(arguments[0], 1)
 
 
-@_operation(operator.getitem, TableType, lambda table, _: table.item(table, types.int64))
+@operation(operator.getitem, TableType, lambda table, _: table.item(table, types.int64))
 def _read_item(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
-    return _item(context, builder, signature.args[0], _item_at(builder, signature.args[0], *arguments))
+    return _item(context, builder, signature.args[0], item_at(builder, signature.args[0], *arguments))
 
 
-@_operation(operator.setitem, TableType, lambda table, _, __: types.void(table, types.int64, table.item))
+@operation(operator.setitem, TableType, lambda table, _, __: types.void(table, types.int64, table.item))
 def _write_item(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
     kind = signature.args[0]
-    _store(context, builder, kind.item, _item_at(builder, kind, *arguments[:2]), arguments[2])
+    _store(context, builder, kind.item, item_at(builder, kind, *arguments[:2]), arguments[2])
     return context.get_dummy_value()
 
 
-@_operation(part, TableType, lambda table, _, __: table(table, types.int64, types.int64))
+@operation(part, TableType, lambda table, _, __: table(table, types.int64, types.int64))
 def _part(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
-    start = _item_at(builder, signature.args[0], *arguments[:2])
+    start = item_at(builder, signature.args[0], *arguments[:2])
     return cgutils.make_anonymous_struct(builder, [start, arguments[2]])
 
 
-@_operation(call, StageType, lambda target, record: types.void(target, record))
+@operation(call, StageType, lambda target, record: types.void(target, record))
 def _call(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
     builder.call(arguments[0], [arguments[1]])
     return context.get_dummy_value()
 
 
 @lower_builtin("getiter", TableType)
-@_operation(reversed, TableType, lambda table: CursorType(table, backwards=True)(table))
+@operation(reversed, TableType, lambda table: CursorType(table, backwards=True)(table))
 def _cursor(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
     """Start a cursor over a table. A cursor is the part of the table that is still to come."""
     return cgutils.alloca_once_value(builder, arguments[0])
@@ -214,7 +243,7 @@ def _next_item(context: Any, builder: ir.IRBuilder, signature: Any, arguments: A
     any_left = builder.icmp_signed(">=", left, WORD(0))
     result.set_valid(any_left)
     with builder.if_then(any_left):
-        at = _item_at(builder, kind.table, rest, left if kind.backwards else WORD(0))
+        at = item_at(builder, kind.table, rest, left if kind.backwards else WORD(0))
         result.yield_(_item(context, builder, kind.table, at))
-        start = _item_at(builder, kind.table, rest, WORD(0 if kind.backwards else 1))
+        start = item_at(builder, kind.table, rest, WORD(0 if kind.backwards else 1))
         builder.store(cgutils.make_anonymous_struct(builder, [start, left]), arguments[0])

@@ -106,6 +106,9 @@ class Number:
     def first_lane(self) -> Number:
         return Number(self.builder, _lanes_of(self.builder, self.number)[0])
 
+    def lane_sum(self) -> Number:
+        return Number(self.builder, functools.reduce(self.builder.fadd, _lanes_of(self.builder, self.number)))
+
     def _chain(self, number: ir.Value, *terms: tuple[Number, Callable[[], Any]]) -> Number:
         """The chain rule: each term is an input, and the slope of the result in it."""
         builder, total = self.builder, None

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from ..algebra.spatial import acceleration_at
-from ..algebra.vectors import ZERO, Vec3, cross, dot, norm
+from ..algebra.spatial import motion_at
+from ..algebra.vectors import cross, dot, norm
 from ..collision.colliders import PLANE, TRIANGLES, Collider, outreach_of, smaller_of, tumble, velocity_at
-from ..collision.pairs import Pair, Point, renew_points
-from ..language import Scalar, call, kernel, real
+from ..collision.pairs import Pair, Point
+from ..language import Scalar, kernel, real
 from .curvature import slip_rate
-from .tolerances import SLOP, size_of
-from .world import WORK_IN_BUDGET, World, island_of
+from .tolerances import size_of
+from .world import World, island_of
 
 # Bounds on motion allow this much more than they foresee.
 CAUTION = 1.2
-# Of the smaller body's size: points this near are always kept.
-NEAR = 2e-3
 
 
 @kernel
@@ -31,9 +29,9 @@ def pressing_at(pair: Pair, point: Point) -> Scalar:
 
 
 @kernel
-def sweep_of(collider: Collider, spin: Vec3, span: float) -> tuple[float, float]:
-    """How far a spin moves its outline in a span, and how far from a straight line."""
-    turn = min(tumble(collider, spin) * span, 2.0)
+def sweep_of(collider: Collider, tumbling: float, span: float) -> tuple[float, float]:
+    """How far tumbling at some rate moves its outline in a span, and how far from a straight line."""
+    turn = min(tumbling * span, 2.0)
     return turn * collider.geometry.reach, 0.5 * turn * turn * collider.geometry.reach
 
 
@@ -43,17 +41,15 @@ def travel_of(pair: Pair, span: float) -> tuple[float, float]:
     a, b, is_one_sided = pair.a, pair.b, pair.b.kind >= TRIANGLES
     if b.kind == TRIANGLES and b.geometry.reach < a.geometry.reach:
         a, b = b, a
-    mine = velocity_at(a, a.pose.position)
-    if is_one_sided:
-        relative = mine - velocity_at(b, a.pose.position)
-        swing, bend = sweep_of(a, relative.angular, span)
+    mine, theirs = a.motion, b.motion
+    if is_one_sided and len(b.link.dofs):
+        relative = mine - motion_at(theirs, a.pose.position - b.pose.position)
+        swing, bend = sweep_of(a, tumble(a, relative.angular), span)
         # As a turning b sees it, a straight path bends.
-        drift = (mine - velocity_at(b, b.pose.position)).linear
-        veer = real(norm(cross(b.link.velocity.angular, relative.linear + drift))) * 0.5 * span * span
+        veer = real(norm(cross(theirs.angular, relative.linear + (mine - theirs).linear))) * 0.5 * span * span
         return real(norm(relative.linear)) * span + swing + veer, bend + veer
-    theirs = velocity_at(b, b.pose.position)
-    swing, bend = sweep_of(a, mine.angular, span)
-    other_swing, other_bend = sweep_of(b, theirs.angular, span)
+    swing, bend = sweep_of(a, a.tumbling, span)
+    other_swing, other_bend = sweep_of(b, b.tumbling, span)
     return real(norm(mine.linear - theirs.linear)) * span + swing + other_swing, bend + other_bend
 
 
@@ -74,7 +70,8 @@ def vigour_of(pair: Pair) -> float:
 def swing_of(pair: Pair, span: float) -> float:
     """How far their turning on each other can bring in a corner that is none of their points."""
     spin = pair.a.link.velocity.angular - pair.b.link.velocity.angular
-    return sweep_of(smaller_of(pair.a, pair.b), spin, span)[0]
+    small = smaller_of(pair.a, pair.b)
+    return sweep_of(small, tumble(small, spin), span)[0]
 
 
 @kernel
@@ -86,37 +83,18 @@ def lasting_share(world: World, collider: Collider, span: float) -> float:
 @kernel
 def felt_acceleration(world: World, collider: Collider, span: float) -> float:
     """A bound on the mean acceleration of a collider's origin over a span, less gravity."""
-    link = collider.link
-    arm = collider.pose.position - link.pose.position
-    acceleration = acceleration_at(link.drift + link.response, link.velocity.angular, arm).linear
-    return real(norm(acceleration)) * lasting_share(world, collider, span)
+    return collider.felt * lasting_share(world, collider, span)
 
 
 @kernel
 def range_of(world: World, pair: Pair, span: float, travel: float) -> float:
     """The largest gap that could close in a span in which a pair travels that far, if no blow comes between."""
     acceleration = max(felt_acceleration(world, pair.a, span), felt_acceleration(world, pair.b, span))
-    return CAUTION * travel + (world.gravity + acceleration) * span * span + NEAR * size_of(pair)
+    return (
+        CAUTION * travel + (world.gravity + acceleration) * span * span + world.quality.near * size_of(pair)
+    )
 
 
 @kernel
 def blow_margin(world: World, pair: Pair) -> float:
     return island_of(world, pair.a).impact_margin + island_of(world, pair.b).impact_margin
-
-
-@kernel
-def collide_pair(world: World, pair: Pair, span: float, reach: float) -> None:
-    query = world.query
-    query.a, query.b, query.triangle_index, query.sweep = pair.a, pair.b, pair.triangle, ZERO
-    query.range, query.slop, query.span, query.work = reach, SLOP * size_of(pair), span, 0
-    query.last_normal = pair.normal if pair.count else ZERO
-    call(world.routines.collide, query)
-    world.budget -= 2 + query.work // WORK_IN_BUDGET
-
-
-@kernel
-def find_points(world: World, pair: Pair, span: float, reach: float) -> None:
-    collide_pair(world, pair, span, reach)
-    renew_points(world.pool, pair, world.query)
-    world.budget -= 2 * pair.count
-    pair.range, pair.span, pair.measured = reach, span, world.ticks

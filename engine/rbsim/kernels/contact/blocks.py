@@ -1,4 +1,4 @@
-"""Building the solver's blocks for a cluster, and reading its answer back.
+"""Building the solver's blocks for a cluster.
 
 A block's offset is the rate that it would have in the middle of the coming coast, after a kick without contacts.
 """
@@ -11,10 +11,11 @@ from ..algebra.spatial import Motion, Wrench, motion_at, wrench_from
 from ..algebra.vectors import ZERO, Mat3, Vec3, cross, dot, transpose
 from ..collision.colliders import Collider, frame_around
 from ..collision.pairs import Pair, Point, points_in
-from ..constraints.active_set import spread
 from ..constraints.rows import Row
-from ..constraints.terms import MOST_TERMS, Term, Wrenches, add_term, rates_of, row_terms
+from ..constraints.terms import MOST_TERMS, Wrenches, rates_of, row_terms
+from ..dynamics.system import Link
 from ..language import (
+    LANES,
     Scalar,
     Table,
     clamp,
@@ -29,15 +30,29 @@ from ..language import (
     where,
 )
 from .curvature import slip_rate
-from .islands import GROUND, ContactIsland
-from .solver import POINT, ROW, TWIST, Block, Solver
+from .islands import ContactIsland
+from .solver import (
+    OPEN_BATCHES,
+    POINT,
+    ROW,
+    TWIST,
+    UNUSED,
+    Block,
+    Columns,
+    Entry,
+    Slab,
+    Solver,
+    blocks_in,
+    on_slabs,
+)
 from .tolerances import FAST, LOOP_GIVE, LOOP_RECOVERY, SHORTEST_STEP, SLOP, size_of, thickness_of
-from .world import World, island_of, members_of, slots_of
+from .world import Worker, World, gives_way, island_of, kick_of, members_of, sections_of
 
 # A limit further off than this, in radians or in sizes of its island, is left out unless its joint hurries there.
 NEAR_LIMIT = 0.05
 # A normal with less than this share of a block's mobility is one along which nothing can move.
 IMMOVABLE = 1e-8
+NO_COLUMNS = Columns(0.0, Mat3(ZERO, ZERO, ZERO))
 
 
 @formula
@@ -61,49 +76,60 @@ def _shifted(loads: Wrenches, offset: Vec3) -> Wrenches:
 
 
 @formula
-def _lone_columns(loads: Wrenches, inverse_inertia_root: Mat3, mass: Scalar) -> tuple[Mat3, Mat3]:
-    forces = transpose(Mat3(*(load.force / sqrt(mass) for load in (loads.x, loads.y, loads.z))))
-    return forces, transpose(Mat3(loads.x.torque, loads.y.torque, loads.z.torque)) * inverse_inertia_root
+def _columns(torques: Mat3, inverse_root: Mat3, inverse_mass_root: Scalar) -> Columns:
+    return Columns(inverse_mass_root, transpose(inverse_root) * torques)
+
+
+@formula
+def _arms(frame: Mat3, arm: Vec3) -> Mat3:
+    return Mat3(cross(arm, frame.x), cross(arm, frame.y), cross(arm, frame.z))
 
 
 @kernel
-def add_columns(solver: Solver, first: int, island: ContactIsland, term: Term) -> None:
-    """Add the columns of one term of the block whose entries start at `first`."""
-    link, loads = term.link, term.loads
-    if island.is_lone:
-        entries = part(solver.entries, solver.entry_count, 6)
-        linear, angular = _lone_columns(loads, island.inverse_inertia_root, link.inertia.mass)
-        entries[0].column, entries[1].column, entries[2].column = linear.x, linear.y, linear.z
-        entries[3].column, entries[4].column, entries[5].column = angular.x, angular.y, angular.z
-        for place in range(6):
-            entries[place].at = island.first + place
-        solver.entry_count += 6
+def entry_for(solver: Solver, first: int, at: int) -> Entry:
+    """A coordinate's entry in the block whose entries start at `first`."""
+    place = solver.entry_at[at]
+    if not (first <= place < solver.entry_count and solver.entries[place].at == at):
+        place = solver.entry_at[at] = solver.entry_count
+        solver.entries[place].at, solver.entries[place].column = at, ZERO
+        solver.entry_count += 1
+    return solver.entries[place]
+
+
+@kernel
+def add_entries(solver: Solver, first: int, island: ContactIsland, link: Link, loads: Wrenches) -> None:
+    """Add what the block whose entries start at `first` does to a link."""
+    if link.first:
+        loads = _shifted(loads, -link.center)
+        linear = transpose(Mat3(loads.x.force, loads.y.force, loads.z.force))
+        angular = transpose(Mat3(loads.x.torque, loads.y.torque, loads.z.torque)) * link.inverse_root
+        root, at = link.inverse_mass_root, link.first
+        for column in linear.x * root, linear.y * root, linear.z * root, angular.x, angular.y, angular.z:
+            entry_for(solver, first, at).column += column
+            at += 1
         return
     while link is not island.stepper.system.world:
         for dof in reversed(link.dofs):
-            felt, at = rates_of(dof.axis, loads), island.first + dof.index
-            loads, place = _less(loads, dof.share, felt), solver.entry_at[at]
-            if dof.driven:
-                continue
-            if not (first <= place < solver.entry_count and solver.entries[place].at == at):
-                place = solver.entry_at[at] = solver.entry_count
-                solver.entries[place].at, solver.entries[place].column = at, ZERO
-                solver.entry_count += 1
-            solver.entries[place].column += felt * sqrt(dof.mobility)
+            felt = rates_of(dof.axis, loads)
+            loads = _less(loads, dof.share, felt)
+            if not dof.driven:
+                entry_for(solver, first, island.first + dof.index).column += felt * sqrt(dof.mobility)
         loads, link = _shifted(loads, link.offset), link.parent
 
 
+@formula
+def _products(columns: Columns) -> tuple[Vec3, Vec3]:
+    """Those of its normal with each row; and of its other rows with themselves, and with each other."""
+    rows, square = columns.angular, columns.linear * columns.linear
+    across = Vec3(square + dot(rows.y, rows.y), square + dot(rows.z, rows.z), dot(rows.y, rows.z))
+    return transpose(rows) * rows.x + Vec3(square, 0.0, 0.0), across
+
+
 @kernel
-def new_block(
-    solver: Solver, kind: int, terms: Table[Term], mine: ContactIsland, theirs: ContactIsland
-) -> Block:
-    """Make a block of the terms that have just been written. The first is of `mine`, unless that is the ground."""
-    block, first = solver.blocks[solver.count], solver.entry_count
-    for place in range(len(terms)):
-        add_columns(solver, first, theirs if place or mine.state == GROUND else mine, terms[place])
-    block.terms, solver.term_count = terms, solver.term_count + len(terms)
-    block.entries, block.bend = part(solver.entries, first, solver.entry_count - first), ZERO
-    coupling = across = ZERO
+def finish_block(block: Block, kind: int) -> None:
+    """Find the masses of a block that has its columns."""
+    (coupling, across), (other_coupling, other_across) = _products(block.mine), _products(block.theirs)
+    coupling, across = coupling + other_coupling, across + other_across
     for entry in block.entries:
         column = entry.column
         coupling += column * column.x
@@ -116,14 +142,59 @@ def new_block(
     block.coupling = where(moves, coupling, Vec3(largest, 0.0, 0.0))
     block.enabled = moves or (kind == TWIST and largest > 0)
     block.kind, block.leans_on, block.least, block.most = kind, 0, 0.0, math.inf
-    block.friction = block.give = 0.0
-    solver.count += 1
-    return block
+    block.friction, block.give, block.bend = 0.0, 0.0, ZERO
 
 
 @kernel
-def kick_of(world: World, island: ContactIsland) -> Scalar:
-    return island.pending_kick + 0.5 * world.step
+def loads_on(block: Block, collider: Collider, sign: float) -> Wrenches:
+    """What a pair's block does to the link on one side."""
+    if block.kind == TWIST:
+        return _torques(block.frame, sign)
+    return _forces(
+        block.frame, block.pair.a.pose.position + block.point.offset - collider.link.pose.position, sign
+    )
+
+
+@kernel
+def add_mechanisms(world: World, block: Block) -> None:
+    """Add the entries of the sides that are not free bodies."""
+    solver, first = world.solver, world.solver.entry_count
+    for sign in 1.0, -1.0:
+        collider = block.pair.a if sign > 0 else block.pair.b
+        if gives_way(world, collider) and not collider.link.first:
+            add_entries(
+                solver, first, island_of(world, collider), collider.link, loads_on(block, collider, sign)
+            )
+    block.entries = part(solver.entries, first, solver.entry_count - first)
+
+
+@kernel
+def pair_block(world: World, slab: Slab, pair: Pair, point: Point, kind: int) -> Block:
+    block, slab.count = world.solver.blocks[slab.first_block + slab.count], slab.count + 1
+    a, b, is_point = pair.a.link, pair.b.link, kind == POINT
+    frame, place = (
+        frame_around(point.normal if is_point else pair.normal),
+        pair.a.pose.position + point.offset,
+    )
+    block.frame, block.kind, block.pair, block.point = frame, kind, pair, point
+    block.first, block.other_first = a.first * gives_way(world, pair.a), b.first * gives_way(world, pair.b)
+    block.mine = block.theirs = NO_COLUMNS
+    if block.first:
+        torques = _arms(frame, place - a.pose.position - a.center) if is_point else frame
+        block.mine = _columns(torques, a.inverse_root, a.inverse_mass_root * is_point)
+    if block.other_first:
+        torques = (
+            _arms(frame, b.pose.position + b.center - place)
+            if is_point
+            else Mat3(-frame.x, -frame.y, -frame.z)
+        )
+        block.theirs = _columns(torques, b.inverse_root, -b.inverse_mass_root * is_point)
+    block.entries, block.size = part(world.solver.entries, 0, 0), size_of(pair) if is_point else 1.0
+    if (gives_way(world, pair.a) and not a.first) or (gives_way(world, pair.b) and not b.first):
+        add_mechanisms(world, block)
+    finish_block(block, kind)
+    block.has_lane = not len(block.entries)
+    return block
 
 
 @kernel
@@ -151,15 +222,6 @@ def takes_part(world: World, pair: Pair, point: Point) -> bool:
 
 
 @kernel
-def pair_block(world: World, pair: Pair, kind: int, loads: Wrenches, other_loads: Wrenches) -> Block:
-    solver, room = world.solver, part(world.solver.terms, world.solver.term_count, 2)
-    count = add_term(room, add_term(room, 0, pair.a.link, loads), pair.b.link, other_loads)
-    block = new_block(solver, kind, part(room, 0, count), island_of(world, pair.a), island_of(world, pair.b))
-    block.pair, block.size = pair, size_of(pair) if kind == POINT else 1.0
-    return block
-
-
-@kernel
 def level_of(world: World, pair: Pair) -> Scalar:
     """The gap at which a pair touches, if it is to tip onto another point in this step. Else infinity.
 
@@ -173,17 +235,16 @@ def level_of(world: World, pair: Pair) -> Scalar:
 
 
 @kernel
-def add_point(world: World, pair: Pair, point: Point, kick: Scalar, level: Scalar) -> None:
-    a, b, step = pair.a, pair.b, world.step
-    place, frame = a.pose.position + point.offset, frame_around(point.normal)
-    loads = _forces(frame, place - a.link.pose.position, 1.0)
-    block = pair_block(world, pair, POINT, loads, _forces(frame, place - b.link.pose.position, -1.0))
-    inward, slip = transpose(frame), (kicked(world, a, place) - kicked(world, b, place)).linear
-    block.point, block.gap = point, point.gap
-    block.friction, block.impulse = sqrt(a.friction * b.friction), inward * point.force * kick
+def add_point(world: World, block: Block, motion: Motion, kick: Scalar, level: Scalar) -> None:
+    """`motion` is that of a on b after the kick, at the origin of a."""
+    pair, point, step = block.pair, block.point, world.step
+    inward, slip = transpose(block.frame), motion_at(motion, point.offset).linear
+    block.gap, block.impulse = point.gap, inward * point.force * kick
     if step > 0:
-        if world.bends:
-            block.bend = inward * slip_rate(pair, point, a.link.coasting, b.link.coasting) * (0.5 * step)
+        if world.bends and not (world.is_heap and pair.is_slow):
+            block.bend = (
+                inward * slip_rate(pair, point, pair.a.link.coasting, pair.b.link.coasting) * (0.5 * step)
+            )
         # What is within the slop touches, or four wheels that differ by a hair would fight over the load.
         room = point.gap if point.gap > SLOP * block.size or point.closes else 0.0
         # A very short step must not let go of what rests.
@@ -196,24 +257,34 @@ def add_point(world: World, pair: Pair, point: Point, kick: Scalar, level: Scala
 
 
 @kernel
-def add_pair(world: World, pair: Pair) -> None:
-    a, b, first_block = pair.a, pair.b, world.solver.count
+def has_twist(pair: Pair) -> bool:
+    a, b = pair.a, pair.b
+    return a.rolling_friction + b.rolling_friction + a.spinning_friction + b.spinning_friction > 0
+
+
+@kernel
+def add_pair(world: World, slab: Slab, pair: Pair) -> None:
+    a, b, first_block = pair.a, pair.b, slab.count
     kick = larger(kick_of(world, island_of(world, a)), kick_of(world, island_of(world, b)))
-    level = level_of(world, pair)
+    motion = kicked(world, a, a.pose.position) - kicked(world, b, a.pose.position)
+    level, friction, twists = level_of(world, pair), sqrt(a.friction * b.friction), has_twist(pair)
     for point in points_in(world.pool, pair):
         if takes_part(world, pair, point):
-            add_point(world, pair, point, kick, level)
+            block = pair_block(world, slab, pair, point, POINT)
+            block.friction, block.has_lane = friction, block.has_lane and not twists
+            add_point(world, block, motion, kick, level)
 
-    rolling = larger(a.rolling_friction, b.rolling_friction)
-    spinning = larger(a.spinning_friction, b.spinning_friction)
-    points = world.solver.count - first_block
-    if points and rolling + spinning > 0:
-        frame = frame_around(pair.normal)
-        block = pair_block(world, pair, TWIST, _torques(frame, 1.0), _torques(frame, -1.0))
-        spin = (kicked(world, a, ZERO) - kicked(world, b, ZERO)).angular
-        spin += (a.link.coasting - b.link.coasting).angular * (0.5 * world.step)
-        block.offset, block.impulse = transpose(frame) * spin, transpose(frame) * pair.twist * kick
-        block.leans_on, block.most, block.friction = points, spinning, rolling
+    points = slab.count - first_block
+    if points and twists:
+        block = pair_block(world, slab, pair, points_in(world.pool, pair)[0], TWIST)
+        spin = motion.angular + (a.link.coasting - b.link.coasting).angular * (0.5 * world.step)
+        block.offset, block.impulse = (
+            transpose(block.frame) * spin,
+            transpose(block.frame) * pair.twist * kick,
+        )
+        block.leans_on, block.has_lane = points, False
+        block.most = larger(a.spinning_friction, b.spinning_friction)
+        block.friction = larger(a.rolling_friction, b.rolling_friction)
 
 
 @kernel
@@ -237,7 +308,7 @@ def soften(block: Block, give: Scalar) -> None:
 
 
 @kernel
-def add_row(world: World, island: ContactIsland, row: Row, is_equality: bool) -> None:
+def add_row(world: World, slab: Slab, island: ContactIsland, row: Row, is_equality: bool) -> None:
     solver, step, kick = world.solver, world.step, kick_of(world, island)
     bend = row.coasting * (step * (0.5 if world.bends else 0.0))
     rate = row.rate + (row.acceleration - row.coasting) * kick + bend
@@ -245,8 +316,14 @@ def add_row(world: World, island: ContactIsland, row: Row, is_equality: bool) ->
     reach = NEAR_LIMIT * unit + 2 * step * abs(real(rate)) if step > 0 else SLOP * unit
     if is_limit and row.error > reach and row.last_force <= 0:
         return
-    terms = row_terms(row, part(solver.terms, solver.term_count, MOST_TERMS))
-    block = new_block(solver, ROW, terms, island, island)
+    block, first = solver.blocks[slab.first_block + slab.count], solver.entry_count
+    block.terms = row_terms(row, part(solver.terms, solver.term_count, MOST_TERMS))
+    slab.count, solver.term_count = slab.count + 1, solver.term_count + len(block.terms)
+    for term in block.terms:
+        add_entries(solver, first, island, term.link, term.loads)
+    block.entries, block.has_lane = part(solver.entries, first, solver.entry_count - first), False
+    block.first, block.other_first, block.mine, block.theirs = 0, 0, NO_COLUMNS, NO_COLUMNS
+    finish_block(block, ROW)
     block.row, block.gap, block.impulse = row, row.error, Vec3(row.last_force * kick, 0.0, 0.0)
     block.size, block.bend = min(row.unit, unit) if is_equality else unit, Vec3(bend, 0.0, 0.0)
     if is_equality:
@@ -266,45 +343,48 @@ def add_row(world: World, island: ContactIsland, row: Row, is_equality: bool) ->
 
 
 @kernel
-def add_rows(world: World) -> None:
-    solver = world.solver
-    solver.count = solver.term_count = solver.entry_count = solver.size = 0
-    solver.is_connected = False
-    for index in members_of(world):
-        island = world.islands[index]
-        island.first, solver.size = solver.size, solver.size + len(island.change)
-        for place in range(len(island.rows)):
-            add_row(world, island, island.rows[place], place < len(island.constraints.equalities))
+def fastest_rate(blocks: Table[Block]) -> float:
+    """The square of the largest rate that closes or bears a load, over its size."""
+    square = 0.0
+    for block in blocks:
+        if block.enabled and (block.offset.x < 0 or block.impulse.x > 0):
+            square = max(square, real(dot(block.offset, block.offset)) / (block.size * block.size))
+    return square
 
 
 @routine
-def build_blocks(world: World) -> None:
-    """Add the rows and then the pairs, while the budget lasts. It is done once the cursor is past the last pair."""
-    solver = world.solver
-    while world.cursor <= world.pair_count and (world.budget > 0 or not world.cursor):
-        count, entries = (solver.count, solver.entry_count) if world.cursor else (0, 0)
-        if world.cursor:
-            add_pair(world, world.pool.pairs[slots_of(world)[world.cursor - 1]])
-        else:
-            add_rows(world)
-        world.budget -= 2 * (solver.count - count) + (solver.entry_count - entries) // 20
-        world.cursor += 1
+def build_blocks(worker: Worker) -> None:
+    """Fill a slab with its section's pairs. The rest has the rows too."""
+    world, solver = worker.world, worker.world.solver
+    section, slab = world.sections[worker.hand.item], solver.slabs[worker.hand.item]
+    slab.count = 0
+    if worker.hand.item == solver.slab_count and not world.is_plain:
+        for index in members_of(world):
+            island = world.islands[index]
+            for place in range(len(island.rows)):
+                add_row(world, slab, island, island.rows[place], place < len(island.constraints.equalities))
+    for slot in section.slots:
+        if world.pool.pairs[slot].count:
+            add_pair(world, slab, world.pool.pairs[slot])
+    section.rate = fastest_rate(blocks_in(slab))
+    if worker.hand.item < solver.slab_count:
+        for block in part(solver.blocks, slab.first_block + slab.count, section.blocks - slab.count):
+            block.kind, block.enabled, block.impulse, block.leans_on = UNUSED, False, ZERO, 0
+    worker.hand.work += slab.count
 
 
 @kernel
-def read_answer(world: World, island: ContactIsland, change: Table[Scalar], kick: Scalar) -> None:
-    """The change in each of an island's freedoms that the solver's x stands for, with a kick of its forces."""
-    system, x = island.stepper.system, part(world.solver.x, island.first, len(change))
-    if island.is_lone:
-        link = system.links[0]
-        linear = Vec3(x[0], x[1], x[2]) / sqrt(link.inertia.mass)
-        link.correction = Motion(island.inverse_inertia_root * Vec3(x[3], x[4], x[5]), linear)
-        motion = link.correction + link.pull * kick
-        for dof in link.dofs:
-            change[dof.index] = dot(dof.axis.angular, motion.angular) + dot(dof.axis.linear, motion.linear)
-        return
-    for index in range(len(change)):
-        change[index] = x[index]
-    spread(system, change)
-    for index in range(len(change)):
-        change[index] += island.pull[index] * kick
+def build_all(world: World) -> float:
+    """Build the cluster's blocks. Returns their `fastest_rate`."""
+    solver, first, rate = world.solver, 0, 0.0
+    solver.term_count, solver.entry_count, solver.is_connected, solver.has_friction = 0, 0, False, True
+    for place in range(solver.slab_count + 1):
+        slab = solver.slabs[place]
+        slab.first_block, slab.first_batch = first, first // LANES + place * (OPEN_BATCHES + 1) + 1
+        first += world.sections[place].blocks
+    on_slabs(solver, world.routines.build_blocks)
+    solver.count = solver.slabs[solver.slab_count].first_block + solver.slabs[solver.slab_count].count
+    for section in sections_of(world):
+        rate = max(rate, section.rate)
+    world.budget -= solver.count + solver.entry_count // 20
+    return rate

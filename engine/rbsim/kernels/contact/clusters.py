@@ -4,111 +4,96 @@ from __future__ import annotations
 
 import math
 
-from ..algebra.spatial import STILL
 from ..algebra.vectors import dot
-from ..collision.pairs import Pair
+from ..collision.pairs import retire
 from ..integrators.stepper import copy, displace
-from ..integrators.steps import TIME_FUZZ
 from ..language import call, kernel, part, routine
 from ..stepping.ledger import mechanical_energy
-from .islands import ASLEEP, ENGAGED, SMOOTH, ContactIsland, speed_of
+from .islands import ENGAGED, SMOOTH, ContactIsland, find_roots
 from .retries import MOST_RETRIES, remember_island, remember_tick
-from .tolerances import STILL_FALLS, STILL_SPEED
+from .sleep import try_sleep
+from .tolerances import HEAP
 from .world import (
     BEGIN_STEP,
     END_TICK,
+    MAY_TOUCH,
     NEXT_CLUSTER,
     PLAN_STEP,
     RETRY_TICK,
+    STALE,
     World,
+    awake_of,
     go_to,
-    island_of,
+    leader_of,
     members_of,
-    slots_of,
 )
 
 
 @kernel
-def leader_of(world: World, island: ContactIsland) -> ContactIsland:
-    while island.leader != island.index:
-        island.leader = world.islands[island.leader].leader
-        island = world.islands[island.leader]
-    return island
-
-
-@kernel
-def comes_after(pair: Pair, other: Pair) -> bool:
-    mine, theirs = pair.a.index + pair.b.index, other.a.index + other.b.index
-    return mine > theirs or (mine == theirs and pair.triangle > other.triangle)
-
-
-@kernel
-def file_pair(world: World, pair: Pair) -> None:
-    """Chain a pair to its first collider, the last first. So no order depends on how the pairs were found."""
-    owner, pairs = min(pair.a.index, pair.b.index), world.pool.pairs
-    before, slot = 0, world.first_pairs[owner]
-    while slot and comes_after(pairs[slot], pair):
-        before, slot = slot, pairs[slot].next_in_cluster
-    pair.next_in_cluster = slot
-    if before:
-        pairs[before].next_in_cluster = pair.slot
-    else:
-        world.first_pairs[owner] = pair.slot
+def drop_pairs(world: World) -> None:
+    """Take those off the list that are no longer near, or asleep. One that bears a load is kept for its waking."""
+    pool, kept = world.pool, 0
+    for place in range(pool.count):
+        slot, nearby = pool.listed[place], world.nearby[place]
+        if nearby.standing <= MAY_TOUCH:
+            pool.listed[kept], kept = slot, kept + 1
+            continue
+        pair = pool.pairs[slot]
+        pair.is_listed = False
+        if nearby.standing == STALE or not (pair.may_touch and dot(pair.load.force, pair.load.force) > 0):
+            retire(pool, pair)
+    pool.count = kept
 
 
 @routine
 def form_clusters(world: World) -> None:
     """Chain each cluster's islands and pairs to its leader."""
-    pool = world.pool
-    for island in world.islands:
-        island.leader, island.next_in_cluster, island.first_pair = island.index, -1, 0
-    for slot in part(pool.listed, 0, pool.count):
-        pair = pool.pairs[slot]
-        if pair.may_touch:
-            file_pair(world, pair)
-            mine, theirs = island_of(world, pair.a), island_of(world, pair.b)
-            if mine is not world.ground and theirs is not world.ground:
-                mine, theirs = leader_of(world, mine), leader_of(world, theirs)
-                mine.leader = theirs.leader = min(mine.index, theirs.index)
-    for island in reversed(world.islands):
+    listed, fixed = part(world.nearby, 0, world.pool.count), len(world.islands)
+    for index in awake_of(world):
+        island = world.islands[index]
+        island.leader, island.next_in_cluster, island.first_pair = index, -1, 0
+    for nearby in listed:
+        if nearby.standing == MAY_TOUCH and max(nearby.mine, nearby.theirs) < fixed:
+            mine = leader_of(world, world.islands[nearby.mine])
+            theirs = leader_of(world, world.islands[nearby.theirs])
+            mine.leader = theirs.leader = min(mine.index, theirs.index)
+    for index in reversed(awake_of(world)):
+        island = world.islands[index]
         leader = leader_of(world, island)
         if leader is not island:
-            island.next_in_cluster, leader.next_in_cluster = leader.next_in_cluster, island.index
-    for collider in reversed(world.colliders):
-        slot, world.first_pairs[collider.index] = world.first_pairs[collider.index], 0
-        while slot:
-            pair, leader = pool.pairs[slot], leader_of(world, world.islands[collider.island])
-            slot, pair.next_in_cluster, leader.first_pair = pair.next_in_cluster, leader.first_pair, slot
+            island.next_in_cluster, leader.next_in_cluster = leader.next_in_cluster, index
+            island.leader = leader.index
+    for place in range(len(listed) - 1, -1, -1):
+        nearby = listed[place]
+        if nearby.standing == MAY_TOUCH:
+            leader = world.islands[world.islands[min(nearby.mine, nearby.theirs)].leader]
+            nearby.slot, nearby.next, leader.first_pair = (
+                world.pool.listed[place],
+                leader.first_pair,
+                place + 1,
+            )
+    drop_pairs(world)
     remember_tick(world)
-    world.leader, world.budget = 0, world.budget - pool.count // 2
+    world.leader, world.heaped, world.budget = 0, 0, world.budget - len(listed) // 4
     go_to(world, NEXT_CLUSTER)
 
 
 @kernel
-def load_cluster(world: World, leader: ContactIsland) -> bool:
-    """Make a cluster the one at work. False if it has nothing to do."""
-    index, slot, any_engaged, any_smooth = leader.index, leader.first_pair, False, False
-    world.member_count = world.pair_count = 0
+def load_cluster(world: World, leader: ContactIsland) -> None:
+    """Make a cluster the one at work."""
+    index, place = leader.index, leader.first_pair
+    world.member_count = world.pair_count = world.link_count = 0
     while index >= 0:
-        world.members[world.member_count], world.member_count = index, world.member_count + 1
-        any_engaged |= world.islands[index].state == ENGAGED
-        any_smooth |= world.islands[index].state == SMOOTH
+        world.spare_members[world.member_count], world.member_count = index, world.member_count + 1
+        world.link_count += len(world.islands[index].links)
         index = world.islands[index].next_in_cluster
-    if not (any_engaged or (any_smooth and slot)):
-        return False
-    while slot:
-        world.pair_slots[world.pair_count], world.pair_count = slot, world.pair_count + 1
-        slot = world.pool.pairs[slot].next_in_cluster
-    return True
-
-
-@kernel
-def is_grounded(world: World) -> bool:
-    found = False
-    for slot in slots_of(world):
-        pair = world.pool.pairs[slot]
-        found |= max(pair.a.island, pair.b.island) == len(world.islands)
-    return found
+    world.is_grounded = False
+    while place:
+        nearby = world.nearby[place - 1]
+        world.spare_slots[world.pair_count], world.pair_count = place - 1, world.pair_count + 1
+        world.is_grounded |= max(nearby.mine, nearby.theirs) == len(world.islands)
+        place = nearby.next
+    call(world.routines.divide_cluster, world)
 
 
 @kernel
@@ -125,7 +110,11 @@ def enter_contact(world: World, island: ContactIsland) -> None:
     stepper.start, island.smooth[0].in_step = world.time, False
     system.is_engaged, system.engagements = True, system.engagements + 1
     island.step_limit, island.speed, island.has_failed, island.least_margin = math.inf, math.inf, False, 0.0
+    if island.is_lone or island.is_chain:
+        find_roots(island)
     call(world.routines.evaluate_forces, island)
+    island.state = ENGAGED
+    remember_island(world, island)
 
 
 @kernel
@@ -141,57 +130,48 @@ def leave_contact(world: World, island: ContactIsland) -> None:
 
 @kernel
 def begin_cluster(world: World) -> None:
-    is_measured, falling = world.pair_count > 0, world.islands[world.leader].stepper.system.free_fall
-    world.longest_step, world.unit_speed, world.floats = world.tick, math.inf, not is_grounded(world)
-    world.lands_hard, world.moved_for = False, 0.0
+    falling, span = world.islands[world.members[0]].stepper.system.free_fall, world.end - world.time
+    world.is_heap = world.link_count >= HEAP
+    world.longest_step = world.longest_tick if span > 1.01 * world.tick else world.tick
+    world.unit_speed, world.next_jump, world.next_sample = math.inf, math.inf, len(world.run.times)
+    world.floats, world.is_plain, world.lands_hard, world.has_failed = (
+        not world.is_grounded,
+        True,
+        False,
+        False,
+    )
     for index in members_of(world):
         island = world.islands[index]
         if island.state == SMOOTH:
             enter_contact(world, island)
-        elif island.state == ASLEEP:
-            is_measured, island.stepper.system.epoch = False, world.time * (1 + TIME_FUZZ)
-        island.state, apart = ENGAGED, island.stepper.system.free_fall - falling
-        world.longest_step = min(world.longest_step, island.longest_step)
+        stride = world.quality.heap_stride if world.is_heap and island.is_plain else 1.0
+        world.longest_step = min(world.longest_step, stride * island.longest_step)
         world.unit_speed = min(world.unit_speed, island.size / island.fall_time)
-        remember_island(world, island)
+        world.next_jump = min(world.next_jump, island.next_break)
+        world.next_sample = min(world.next_sample, island.first_sample)
+        world.is_plain &= island.is_plain
         world.lands_hard |= island.lands_hard
-        world.floats &= island.floats and not dot(apart, apart) > 0
+        world.has_failed |= island.has_failed
+        if world.floats:
+            apart = island.stepper.system.free_fall - falling
+            world.floats = island.floats and not dot(apart, apart) > 0
+    world.heaped += world.link_count if world.is_heap else -world.link_count
     world.now, world.lateness, world.usual_step = world.time, 0.0, world.longest_step
     world.cuts, world.impacts, world.is_closing = 0, 0, False
-    go_to(world, PLAN_STEP if is_measured else BEGIN_STEP)
+    world.budget -= 1 + (world.member_count + world.pair_count) // 4
+    go_to(world, PLAN_STEP if world.pair_count else BEGIN_STEP)
 
 
 @routine
 def next_cluster(world: World) -> None:
-    while world.leader < len(world.islands):
-        leader = world.islands[world.leader]
-        if leader.leader == leader.index and load_cluster(world, leader):
+    while world.leader < world.awake_count:
+        leader = world.islands[world.awake[world.leader]]
+        if leader.leader == leader.index and (leader.first_pair or leader.state == ENGAGED):
+            load_cluster(world, leader)
             begin_cluster(world)
             return
         world.leader += 1
     go_to(world, RETRY_TICK if world.has_strayed and world.retries < MOST_RETRIES else END_TICK)
-
-
-@kernel
-def try_sleep(world: World) -> None:
-    """Put the cluster to sleep once all of it has long been still on something fixed."""
-    is_ready = is_grounded(world)
-    for index in members_of(world):
-        island = world.islands[index]
-        smooth = island.smooth[0]
-        is_steady = island.may_sleep and smooth.breaks[smooth.next_break] == math.inf
-        is_still = is_steady and speed_of(island) < STILL_SPEED
-        island.still_time = island.still_time + world.end - world.time if is_still else 0.0
-        is_ready &= island.still_time > STILL_FALLS * island.fall_time
-    if not is_ready:
-        return
-    for index in members_of(world):
-        island = world.islands[index]
-        for place in range(len(island.change)):
-            island.stepper.y0[len(island.change) + place] = 0.0
-        for link in island.stepper.system.links:
-            link.velocity = STILL
-        island.state, island.pending_kick = ASLEEP, 0.0
 
 
 @routine
@@ -199,6 +179,6 @@ def end_cluster(world: World) -> None:
     if world.pair_count:
         try_sleep(world)
     else:
-        leave_contact(world, world.islands[world.leader])
+        leave_contact(world, world.islands[world.members[0]])
     world.leader += 1
     go_to(world, NEXT_CLUSTER)

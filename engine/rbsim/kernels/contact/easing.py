@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 
-from ..algebra.vectors import ZERO, Vec3, norm
-from ..language import kernel, larger, real, smaller
-from .approach import NEAR
-from .blocks import read_answer, soften
-from .solver import POINT, TWIST, blocks_of, rate_of
-from .tolerances import DEPENETRATION, FASTEST_DEPENETRATION, LOOP_SLOP, SHORTEST_STEP, SLOP
-from .world import World, members_of
+from ..algebra.vectors import ZERO, Vec3, dot, norm
+from ..language import Table, kernel, larger, real, routine, smaller
+from .answers import read_answer
+from .blocks import soften
+from .solver import POINT, TWIST, Block, blocks_in, rate_of
+from .tolerances import COARSE_AIM, DEPENETRATION, FASTEST_DEPENETRATION, LOOP_SLOP, SHORTEST_STEP, SLOP
+from .world import Section, Worker, World, sections_of
 
 # Of the mean move that is asked for. By the largest, light links would pass an overlap around and never lift a load.
 EASING_ERROR = 0.3
@@ -21,20 +21,30 @@ RESTLESS = 10 * SLOP
 
 
 @kernel
-def prepare_easing(world: World) -> bool:
-    """Turn the blocks into those of the positions. False if no move is needed."""
-    needed, total, count, share = False, 0.0, 0, world.step / world.turning_step
-    solver, world.largest_move = world.solver, 0.0
-    # What the kick may have got wrong is not worth moving for.
-    noise = max(solver.error * real(world.step), 2 * SLOP)
-    kick_share = larger(share, SHORTEST_STEP)
-    for block in blocks_of(world.solver):
+def slop_in(world: World) -> float:
+    return world.quality.heap_slop if world.is_heap else SLOP
+
+
+@kernel
+def noise_in(world: World) -> float:
+    """What the kick may have got wrong is not worth moving for."""
+    return max(
+        min(world.solver.error * real(world.step), COARSE_AIM * world.quality.looseness), 2 * slop_in(world)
+    )
+
+
+@kernel
+def turn_blocks(world: World, section: Section, blocks: Table[Block]) -> None:
+    """Turn the blocks into those of the positions."""
+    needed, total, largest, count, share = False, 0.0, 0.0, 0, world.step / world.turning_step
+    noise, slop, kick_share = noise_in(world), slop_in(world), larger(share, SHORTEST_STEP)
+    for block in blocks:
         if not block.enabled:
             continue
         gap, size = block.gap + rate_of(block, world.solver.x).x * world.step, block.size
         if block.kind == POINT:
             needed |= gap < -noise * size
-            gap += SLOP * size
+            gap += slop * size
             block.enabled = gap < FASTEST_DEPENETRATION * size
             if gap < 0:
                 gap = larger(gap * smaller(share, DEPENETRATION), -FASTEST_DEPENETRATION * size * share)
@@ -48,32 +58,59 @@ def prepare_easing(world: World) -> bool:
             needed |= gap < -LOOP_SLOP * size
         move = (abs(real(gap)) if block.least < 0 else -real(gap)) / size
         if move > 0:
-            total, count, world.largest_move = total + move, count + 1, max(world.largest_move, move)
+            total, count, largest = total + move, count + 1, max(largest, move)
         block.offset, block.impulse, block.friction = Vec3(gap, 0.0, 0.0), ZERO, 0.0
-    solver.is_thorough = False
-    solver.aim = max(EASING_ERROR * total / max(count, 1), 0.25 * SLOP)
-    solver.loosest = max(EASING_ERROR * world.largest_move, 0.5 * noise, solver.aim)
-    return needed and count > 0
+    section.needs_easing, section.moves, section.total_move, section.largest_move = (
+        needed,
+        count,
+        total,
+        largest,
+    )
 
 
 @kernel
-def read_shifts(world: World) -> None:
-    """Give each island the `shift` that was solved for, or as much of it as can be trusted."""
-    farthest, restless = 1e-300, RESTLESS * real(world.step) / world.longest_step
-    for block in blocks_of(world.solver):
+def prepare_easing(world: World) -> bool:
+    """Set the tolerances. False if no move is needed. Follows `turn_blocks`."""
+    solver, needed, total, count, world.largest_move = world.solver, False, 0.0, 0, 0.0
+    for section in sections_of(world):
+        needed, total, count = (
+            needed or section.needs_easing,
+            total + section.total_move,
+            count + section.moves,
+        )
+        world.largest_move = max(world.largest_move, section.largest_move)
+    solver.aim = max(EASING_ERROR * total / max(count, 1), 0.25 * slop_in(world))
+    solver.loosest = max(EASING_ERROR * world.largest_move, 0.5 * noise_in(world), solver.aim)
+    solver.is_thorough = solver.has_friction = False
+    return needed and count > 0
+
+
+@routine
+def read_shifts(worker: Worker) -> None:
+    """Give each island the `shift` that was solved for."""
+    world, x = worker.world, worker.world.solver.x
+    section, square = world.sections[worker.hand.item], 1e-300
+    restless = RESTLESS * real(world.step) / world.longest_step
+    for block in blocks_in(world.solver.slabs[worker.hand.item]):
         if block.kind == POINT:
-            farthest = max(farthest, real(norm(rate_of(block, world.solver.x) - block.offset)) / block.size)
-    for index in members_of(world):
+            move = rate_of(block, x) - block.offset
+            square = max(square, real(dot(move, move)) / (block.size * block.size))
+    section.farthest = math.sqrt(square)
+    for index in section.members:
         island = world.islands[index]
         read_answer(world, island, island.shift, 0.0)
-        for link in island.stepper.system.links:
+        for link in island.links:
             turn = real(norm(link.correction.angular))
-            farthest = max(farthest, 0.5 * turn)
+            section.farthest = max(section.farthest, 0.5 * turn)
             if real(norm(link.correction.linear)) / island.size + turn > restless:
                 island.still_time = 0.0
-    share = max(LEVERAGE * world.largest_move, NEAR) / farthest
-    if share < 1:
-        for index in members_of(world):
-            shift = world.islands[index].shift
-            for place in range(len(shift)):
-                shift[place] *= share
+    worker.hand.work += len(section.members)
+
+
+@kernel
+def trusted_share(world: World) -> float:
+    """Of the shifts. Follows `read_shifts`."""
+    share = 1.0
+    for section in sections_of(world):
+        share = min(share, max(LEVERAGE * world.largest_move, world.quality.near) / section.farthest)
+    return share

@@ -7,8 +7,8 @@ from ..collision.pairs import Pair
 from ..dynamics.system import Body
 from ..language import clamp, kernel, real
 from .solver import FAILED, POINT, ROW, Block, Solver, blocks_of, rate_of
-from .tolerances import COARSE_AIM, CRUSHED, SLOP, SQUEEZED, size_of, thickness_of
-from .world import CRUSH, UNSOLVED, World, members_of, slots_of
+from .tolerances import COARSE_AIM, CRUSHED, SQUEEZED, thickness_of
+from .world import CRUSH, UNSOLVED, World, members_of
 
 # In steps: blows on one pair this soon after the first belong to it, as when a landing is spread over two steps.
 SAME_EVENT = 1.5
@@ -34,19 +34,20 @@ def log_finding(world: World, kind: int, body: Body, other: Body, depth: float) 
 
 
 @kernel
+def crushing_depth(world: World, pair: Pair) -> float:
+    least = SQUEEZED if world.solver.phase == FAILED else CRUSHED
+    return max(least * thickness_of(pair), 1.5 * pair.reported)
+
+
+@kernel
 def log_crushes(world: World) -> None:
     """Note each pair that lies deep in one another, and again whenever that has grown by half."""
-    least = SQUEEZED if world.solver.phase == FAILED else CRUSHED
     for block in blocks_of(world.solver):
         if block.kind == POINT:
             pair, depth = block.pair, -real(block.point.gap)
-            if depth > max(least * thickness_of(pair), 1.5 * pair.reported):
+            if depth > crushing_depth(world, pair):
                 log_finding(world, CRUSH, pair.a.body, pair.b.body, depth)
                 pair.reported = depth
-    for slot in slots_of(world):
-        pair = world.pool.pairs[slot]
-        if pair.gap > -4 * SLOP * size_of(pair):
-            pair.reported = 0.0
 
 
 @kernel
@@ -72,6 +73,9 @@ def log_failure(world: World) -> None:
         if violation > error:
             worst, error = index, violation
     has_failed = error > COARSE_AIM / world.longest_step
+    if not (has_failed or world.has_failed):
+        return
+    world.has_failed = has_failed
     for index in members_of(world):
         is_new |= has_failed and not world.islands[index].has_failed
         world.islands[index].has_failed = has_failed

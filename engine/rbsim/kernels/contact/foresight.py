@@ -6,64 +6,65 @@ Their points were chosen for a straight path. A spin or a kick can bring in a co
 from __future__ import annotations
 
 from ..algebra.rotations import Pose, exp, rotation_of
-from ..algebra.spatial import Motion, acceleration_at, motion_at
+from ..algebra.spatial import acceleration_at, motion_at
 from ..algebra.vectors import norm
-from ..collision.colliders import TRIANGLES, Collider, velocity_at
+from ..collision.colliders import TRIANGLES, Collider, tumble
 from ..collision.pairs import Pair
-from ..language import kernel, part, real, routine
-from .approach import collide_pair, sweep_of
-from .blocks import kick_of
+from ..language import Scalar, kernel, part, real, routine
+from .approach import sweep_of
+from .points import begin_item, collide_pair
 from .tolerances import UNFORESEEN, UNFORESEEN_IN_CROWD, size_of
-from .world import World, island_of, slots_of
+from .world import GRAIN, Worker, World, share_of, slots_of
 
 
 @kernel
-def coming_motion(world: World, collider: Collider) -> Motion:
-    """Its mean velocity in the coming coast. Follows `read_answer`."""
-    link, island = collider.link, island_of(world, collider)
-    arm, velocity = collider.pose.position - link.pose.position, link.velocity
-    if island is not world.ground:
-        velocity += link.pull * kick_of(world, island) + link.correction
-    turning = acceleration_at(link.coasting, velocity.angular, arm)
-    return motion_at(velocity, arm) + turning * (0.5 * world.step)
+def note_coming_motion(world: World, collider: Collider, kick: Scalar) -> None:
+    """Follows `read_answer`."""
+    link, step = collider.link, real(world.step)
+    arm, velocity = (
+        collider.pose.position - link.pose.position,
+        link.velocity + link.pull * kick + link.correction,
+    )
+    motion = motion_at(velocity, arm) + acceleration_at(link.coasting, velocity.angular, arm) * (
+        0.5 * world.step
+    )
+    change = real(norm(motion.linear - collider.motion.linear))
+    collider.coming = motion
+    collider.swerve = sweep_of(collider, tumble(collider, motion.angular), step)[0] + change * step
 
 
 @kernel
-def swerve_of(world: World, collider: Collider, motion: Motion) -> float:
-    """How far its outline strays from the straight path that it was on."""
-    step, change = real(world.step), motion.linear - velocity_at(collider, collider.pose.position).linear
-    return sweep_of(collider, motion.angular, step)[0] + real(norm(change)) * step
+def send_ahead(world: World, collider: Collider, ghost: Collider) -> Collider:
+    """Make the ghost stand for the collider at the end of the step."""
+    turn, pose = rotation_of(exp(collider.coming.angular * world.step)), collider.pose
+    ghost.pose = Pose(turn * pose.rotation, pose.position + collider.coming.linear * world.step)
+    ghost.kind, ghost.geometry, ghost.link = collider.kind, collider.geometry, collider.link
+    ghost.size, ghost.thickness = collider.size, collider.thickness
+    return ghost
 
 
 @kernel
-def advance_pose(world: World, collider: Collider, motion: Motion) -> None:
-    pose = collider.pose
-    turn = rotation_of(exp(motion.angular * world.step))
-    collider.pose = Pose(turn * pose.rotation, pose.position + motion.linear * world.step)
-
-
-@kernel
-def would_sink(world: World, pair: Pair) -> bool:
-    a, b = pair.a, pair.b
+def would_sink(worker: Worker, pair: Pair) -> bool:
+    world, a, b = worker.world, pair.a, pair.b
     # Two meshes show the way apart only while their overlap is shallow, and look no deeper than their range.
     are_meshes = a.kind == TRIANGLES and b.kind == TRIANGLES
-    allowed = size_of(pair) * (UNFORESEEN if world.is_exact or are_meshes else UNFORESEEN_IN_CROWD)
-    mine, theirs = coming_motion(world, a), coming_motion(world, b)
-    if swerve_of(world, a, mine) + swerve_of(world, b, theirs) < allowed:
+    allowed = UNFORESEEN if world.is_exact or are_meshes else UNFORESEEN_IN_CROWD
+    allowed = size_of(pair) * (allowed if are_meshes else max(allowed, UNFORESEEN * world.quality.looseness))
+    if a.swerve + b.swerve < allowed:
         return False
-    pose, other_pose, deepest = a.pose, b.pose, 0.0
-    advance_pose(world, a, mine)
-    advance_pose(world, b, theirs)
-    collide_pair(world, pair, 0.0, allowed if are_meshes else 0.0)
-    a.pose, b.pose = pose, other_pose
-    for spot in part(world.query.spots, 0, world.query.count):
+    a, b, deepest = send_ahead(world, a, worker.ghosts[0]), send_ahead(world, b, worker.ghosts[1]), 0.0
+    collide_pair(worker, pair, a, b, 0.0, allowed if are_meshes else 0.0)
+    for spot in part(worker.query.spots, 0, worker.query.count):
         deepest = min(deepest, real(spot.gap))
     return deepest < min(pair.gap, 0.0) - allowed
 
 
 @routine
-def look_ahead(world: World) -> None:
-    """Find whether the step that was just solved would put a pair deep in one another, while the budget lasts."""
-    while world.cursor < world.pair_count and world.budget > 0 and not world.would_sink:
-        world.would_sink = would_sink(world, world.pool.pairs[slots_of(world)[world.cursor]])
-        world.cursor, world.budget = world.cursor + 1, world.budget - 1
+def look_ahead(worker: Worker) -> None:
+    """Find whether the step that was just solved would put a pair deep in one another."""
+    world = worker.world
+    begin_item(worker)
+    for slot in share_of(worker, slots_of(world), GRAIN):
+        if not world.would_sink and would_sink(worker, world.pool.pairs[slot]):
+            world.would_sink = True
+    worker.hand.work += GRAIN // 8

@@ -10,11 +10,11 @@ import math
 
 from ..algebra.vectors import dot
 from ..collision.pairs import Pair, Point, points_in
-from ..language import Scalar, kernel, larger, real, routine, smaller, sqrt
+from ..language import Scalar, kernel, larger, real, smaller, sqrt
 from .approach import approach_at, pressing_at
 from .curvature import slip_rate
 from .tolerances import COARSE_GRACE, FAST, FINE_GRACE, SLOP, size_of, thickness_of
-from .world import World, island_of, slots_of
+from .world import Section, World, flag, flagged_in, island_of, sections_of
 
 # Impacts that are due within a step, and that have been taken in it: more than this are a crowd.
 MOST_DUE, MOST_CUTS = 8, 40
@@ -37,11 +37,22 @@ def restitution_of(pair: Pair) -> Scalar:
 
 
 @kernel
+def least_landing(world: World) -> float:
+    others = world.link_count if world.is_heap else world.member_count - 1
+    return LEAST_LANDING * world.gravity * world.longest_step * others * others
+
+
+@kernel
+def least_bounce_of(world: World, pair: Pair) -> float:
+    return max(pair.least_bounce, world.least_bounce)
+
+
+@kernel
 def is_faint(world: World, pair: Pair, approach: float) -> bool:
     """Whether what an impact has left closing is not worth another."""
     restitution = real(restitution_of(pair))
     return restitution <= 0 or approach <= max(
-        pair.least_bounce, FAINT * (1 - restitution) * world.first_speed
+        least_bounce_of(world, pair), FAINT * (1 - restitution) * world.first_speed
     )
 
 
@@ -53,8 +64,7 @@ def time_to_impact(world: World, pair: Pair, point: Point, pending_kick: Scalar)
     """
     approach, bounces = approach_at(pair, point), restitution_of(pair) > 0
     point.approach = real(approach)
-    landing = LEAST_LANDING * world.gravity * world.longest_step * (world.member_count - 1) ** 2
-    if not bounces and point.approach <= landing:
+    if not bounces and point.approach <= least_landing(world):
         return math.inf
     # In the middle of the last coast, what rests did not close at all.
     coasted = (
@@ -75,46 +85,70 @@ def time_to_impact(world: World, pair: Pair, point: Point, pending_kick: Scalar)
 
 
 @kernel
-def time_points(world: World) -> int:
-    """Give each point its wait. Returns how many pairs have an impact within a step."""
-    due, falling = 0, world.islands[world.members[0]].stepper.system.gravity
-    for slot in slots_of(world):
+def time_points(world: World, section: Section) -> None:
+    """Give each point its wait. It flags the pairs that have one, and counts those with an impact within a step."""
+    falling, landing = world.islands[world.members[0]].stepper.system.gravity, least_landing(world)
+    section.due = section.flagged = 0
+    for slot in section.slots:
         pair, soonest = world.pool.pairs[slot], math.inf
-        pending_kick = larger(island_of(world, pair.a).pending_kick, island_of(world, pair.b).pending_kick)
         pair.least_bounce = (
             abs(real(dot(pair.normal, falling))) * world.longest_step + 3e-5 * world.unit_speed
         )
-        for point in points_in(world.pool, pair):
-            point.wait = time_to_impact(world, pair, point, pending_kick)
-            soonest = min(soonest, real(point.wait))
-        due += soonest < world.usual_step
-        world.budget -= 1 + pair.count // 2
-    return due
-
-
-@routine
-def find_next_impact(world: World) -> None:
-    """Find whether an impact is due now, and mark its points. Else find the least time until one may be."""
-    world.is_exact = time_points(world) <= MOST_DUE and world.cuts < MOST_CUTS
-    world.grace = world.longest_step * FINE_GRACE if world.is_exact else world.usual_step * COARSE_GRACE
-    world.is_due, world.wait, fastest = False, math.inf + world.lateness, 0.0
-    for slot in slots_of(world):
-        pair = world.pool.pairs[slot]
-        slop, bounces = SLOP * size_of(pair), restitution_of(pair) > 0
-        if not world.is_exact:
-            pair.least_bounce = max(pair.least_bounce, world.gravity * world.longest_step)
-        for point in points_in(world.pool, pair):
-            point.closes = point.wait < math.inf
-            if not world.is_exact:
-                point.closes &= bounces and (point.approach > pair.least_bounce or point.wait > world.grace)
-            soon = point.wait <= world.grace and point.gap < FAST * thickness_of(pair)
-            point.in_impact = point.closes and point.approach > 0 and (soon or point.gap < slop)
-            is_spent = world.impacts > 0 and (
-                world.impacts >= MOST_REPEATS or is_faint(world, pair, point.approach)
+        if pair.is_timed or restitution_of(pair) > 0 or pair.approach > landing:
+            pending_kick = larger(
+                island_of(world, pair.a).pending_kick, island_of(world, pair.b).pending_kick
             )
-            if point.in_impact and not is_spent and (not world.is_exact or point.gap < EXACTLY * slop):
-                world.is_due, fastest = True, max(fastest, point.approach)
-            elif point.closes and not (point.in_impact and is_spent):
-                world.wait = smaller(world.wait, point.wait)
+            for point in points_in(world.pool, pair):
+                point.wait, point.closes, point.in_impact = (
+                    time_to_impact(world, pair, point, pending_kick),
+                    False,
+                    False,
+                )
+                soonest = min(soonest, real(point.wait))
+            section.due += soonest < world.usual_step
+            pair.is_timed = soonest < math.inf
+            if pair.is_timed:
+                flag(world, section, pair)
+
+
+@kernel
+def mark_points(world: World, pair: Pair) -> float:
+    """Mark those that are part of an impact, and bring the world's `wait` down to the others'.
+
+    Returns the approach of the fastest one that is due.
+    """
+    slop, bounces, fastest = SLOP * size_of(pair), restitution_of(pair) > 0, 0.0
+    for point in points_in(world.pool, pair):
+        point.closes = point.wait < math.inf
+        if not world.is_exact:
+            point.closes &= bounces and (
+                point.approach > least_bounce_of(world, pair) or point.wait > world.grace
+            )
+        soon = point.wait <= world.grace and point.gap < FAST * thickness_of(pair)
+        point.in_impact = point.closes and point.approach > 0 and (soon or point.gap < slop)
+        is_spent = world.impacts > 0 and (
+            world.impacts >= MOST_REPEATS or is_faint(world, pair, point.approach)
+        )
+        if point.in_impact and not is_spent and (not world.is_exact or point.gap < EXACTLY * slop):
+            fastest = max(fastest, point.approach)
+        elif point.closes and not (point.in_impact and is_spent):
+            world.wait = smaller(world.wait, point.wait)
+    return fastest
+
+
+@kernel
+def find_next_impact(world: World) -> None:
+    """Find whether an impact is due now, or else the least time until one may be. Follows `time_points`."""
+    due = 0
+    for section in sections_of(world):
+        due += section.due
+    world.is_exact = due <= MOST_DUE and world.cuts < MOST_CUTS
+    world.grace = world.longest_step * FINE_GRACE if world.is_exact else world.usual_step * COARSE_GRACE
+    world.least_bounce = 0.0 if world.is_exact else world.gravity * world.longest_step
+    world.wait, fastest = math.inf + world.lateness, 0.0
+    for section in sections_of(world):
+        for slot in flagged_in(world, section):
+            fastest = max(fastest, mark_points(world, world.pool.pairs[slot]))
+    world.is_due = fastest > 0
     if not world.impacts:
         world.first_speed = fastest

@@ -9,17 +9,26 @@ from __future__ import annotations
 import math
 
 from ..algebra.vectors import ZERO, dot
-from ..collision.colliders import frame_around
-from ..language import call, kernel, real, routine
-from .blocks import impact_reach, read_answer
+from ..language import kernel, real, routine
+from .answers import read_answer
+from .blocks import build_all, fastest_rate, impact_reach
 from .events import log_impact
-from .impact_times import is_faint, restitution_of
-from .islands import evaluate_island
-from .solver import POINT, ROW, Block, blocks_of, rate_of
+from .impact_times import is_faint, least_bounce_of, restitution_of
+from .solver import POINT, ROW, UNUSED, Block, blocks_of, rate_of
 from .solving import choose_tolerances, solve_then
-from .step_control import note_roughness
+from .step_control import has_slid, note_roughness
 from .tolerances import FINE_ERROR
-from .world import BEGIN_ROUND, BEGIN_STEP, REBOUND, World, go_to, members_of, slots_of
+from .world import (
+    BEGIN_ROUND,
+    BEGIN_STEP,
+    REBOUND,
+    World,
+    go_to,
+    member_grain,
+    members_of,
+    share_out,
+    slots_of,
+)
 
 # A light body between heavy ones needs pi times the root of their mass ratio.
 MOST_ROUNDS = 1000
@@ -29,12 +38,9 @@ BISECTIONS = 10
 @routine
 def begin_impact(world: World) -> None:
     """Start on the impacts that are marked, in a cluster that has no kick pending."""
-    if not world.cursor:
-        for index in members_of(world):
-            evaluate_island(world.islands[index], world.now, world.routines.evaluate_forces)
-    world.step, world.at_impact = 0.0, True
-    call(world.routines.build_blocks, world)
-    if world.cursor > world.pair_count:
+    if share_out(world, world.routines.evaluate_members, world.member_count, member_grain(world)):
+        world.step, world.at_impact = 0.0, True
+        build_all(world)
         world.at_impact, world.impacts, world.rounds = False, world.impacts + 1, 0
         go_to(world, BEGIN_ROUND)
 
@@ -57,7 +63,9 @@ def choose_round(world: World) -> bool:
     for block in blocks_of(world.solver):
         if block.kind == POINT and block.normal_mass > 0:
             pair, is_closing = block.pair, closes(world, block)
-            pair.is_struck |= is_closing and (not world.rounds or -block.offset.x > pair.least_bounce)
+            pair.is_struck |= is_closing and (
+                not world.rounds or -block.offset.x > least_bounce_of(world, pair)
+            )
             pair.in_round |= is_closing or restitution_of(pair) <= 0
             world.bounces |= is_closing and restitution_of(pair) > 0
             busy |= is_closing and (not world.rounds or restitution_of(pair) > 0)
@@ -65,7 +73,7 @@ def choose_round(world: World) -> bool:
             block.enabled |= dot(block.point.force, block.point.normal) > 0
     for block in blocks_of(world.solver):
         block.impulse = ZERO
-        if block.kind != ROW:
+        if block.kind < ROW:
             block.enabled = block.pair.in_round and (block.enabled or block.leans_on > 0)
     return busy
 
@@ -75,7 +83,7 @@ def begin_round(world: World) -> None:
     world.budget -= world.solver.count // 4
     if world.rounds < MOST_ROUNDS and choose_round(world):
         world.attempts = 0
-        choose_tolerances(world)
+        choose_tolerances(world, fastest_rate(blocks_of(world.solver)))
         # What bounces must keep its energy.
         if world.bounces:
             world.solver.loosest = world.solver.aim
@@ -109,17 +117,21 @@ def exact_stop(world: World) -> float:
 
 @kernel
 def end_round(world: World) -> None:
-    note_roughness(world)
+    is_rough = has_slid(world, blocks_of(world.solver))
     for block in blocks_of(world.solver):
+        if block.kind == UNUSED:
+            continue
         block.offset = rate_of(block, world.solver.x)
         if block.kind == POINT:
             pair, point, block.least, block.most = block.pair, block.point, 0.0, math.inf
             if block.impulse.x > 0 and block.enabled and pair.is_struck:
-                impulse = frame_around(point.normal) * block.impulse
+                impulse = block.frame * block.impulse
                 log_impact(world, pair, pair.a.pose.position + point.offset, impulse)
     for index in members_of(world):
         island = world.islands[index]
         read_answer(world, island, island.change, 0.0)
+        if is_rough:
+            note_roughness(world, island)
         for place in range(len(island.change)):
             island.stepper.y0[len(island.change) + place] += island.change[place]
     world.rounds, world.budget = world.rounds + 1, world.budget - world.solver.count // 2 - world.member_count

@@ -6,23 +6,25 @@ speeds lag its positions by the half kick that is `pending_kick`.
 
 from __future__ import annotations
 
-from ..algebra.spatial import STILL, Motion
-from ..algebra.vectors import ZERO, Mat3, Sym3, Vec3, cross, dot, norm, solve
-from ..collision.colliders import Collider, velocity_at
+import math
+
+from ..algebra.rotations import Pose, rotation_of
+from ..algebra.spatial import STILL, Motion, acceleration_at, inertia_from, motion_at, turned_inertia
+from ..algebra.vectors import ZERO, Mat3, Sym3, Vec3, cross, diagonal, dot, full, norm, solve, transpose
+from ..collision.colliders import CYLINDER, Collider, tumble
 from ..constraints.rows import Row, measure
 from ..constraints.solver import Constraints
-from ..dynamics.kinematics import vector_at
+from ..dynamics.kinematics import quaternion_at, vector_at
+from ..dynamics.system import Link
 from ..integrators.stepper import Stepper, copy, revisit, visit
 from ..language import (
     Record,
-    Routine,
     Scalar,
     Table,
     Task,
-    call,
     formula,
     kernel,
-    part,
+    larger,
     real,
     routine,
     slope_size,
@@ -33,10 +35,49 @@ from ..stepping.advance import SmoothIsland
 SMOOTH, ENGAGED, ASLEEP, GROUND = range(4)
 # In radians: a turn in a step so slight that it changes no speed.
 NO_TURN = 1e-6
+# Of a chain's mass: what a link counts as having at least, while it is taken as a free body.
+LEAST_INERTIA = 1e-9
 
 
 class ContactIsland(Record):
+    # What is read of every island in a step comes first, where it shares lines of the cache.
     index: int
+    state: int
+    leader: int
+    next_in_cluster: int
+    first_pair: int  # of the cluster that it leads, from 1
+    slab: int
+    thinnest_near: float  # the least thickness of it and of what is near it in this tick
+    impact_margin: float  # how far a blow may send it within this tick
+    pending_kick: Scalar
+    place: Vec3
+    spin: float  # of its fastest link, as last placed
+    pace: float  # how fast any of it moved then, in unit speeds
+    speed: float  # the same before its last solve
+    step_limit: float  # from the errors of its last steps
+    is_squeezed: bool  # it lies deep in something
+    has_failed: bool  # its last solve
+    lands_hard: bool  # a blow may be one with no bounce, which a kick takes
+    still_time: float  # for how long it has been nearly still
+    next_break: float
+    first: int  # in the solver's coordinates
+    caught_up: int  # the last tick to whose start it was brought
+    first_sample: int  # the next to record, as that began
+
+    is_lone: bool
+    is_plain: bool  # it is one body, with no parts
+    is_chain: bool  # the solver takes its links as free bodies, and joins them after each sweep
+    may_sleep: bool
+    floats: bool  # nothing but gravity and contact acts on it from outside
+    size: float  # of its smallest link
+    span: float  # of all of it
+    fall_time: float  # for half its size
+    longest_step: float
+    links: Table[Link]
+    depth: int  # the most freedoms between a link and the world
+    thickness: float  # of its thinnest collider
+    reach: float  # of the cores, from their links' origins
+    mass: float
     smooth: Table[SmoothIsland]  # just its own
     stepper: Stepper
     constraints: Constraints
@@ -44,51 +85,25 @@ class ContactIsland(Record):
     colliders: Table[Collider]
     coasting_laws: Table[Task]  # `move_links` and `accelerate_links`
     jumps: Table[Task]  # what happens at its breaks
-    is_lone: bool
-    may_sleep: bool
-    depth: int  # the most freedoms between a link and the world
-    floats: bool  # nothing but gravity and contact acts on it from outside
-    size: float  # of its smallest link
-    thickness: float  # of its thinnest collider
-    reach: float  # of the cores, from their links' origins
-    span: float  # of all of it
-    mass: float
-    fall_time: float  # for half its size
-    longest_step: float
 
-    state: int
-    step_limit: float  # from the errors of its last steps
-    has_failed: bool  # its last solve
-    pending_kick: Scalar
     duration: Scalar  # of the coast to come
     pieces: int  # that the last one took
     balance: Scalar  # its energy less the work done on it
-    speed: float  # in unit speeds, before its last solve
     open_for: float  # steps in which a loop of it has been pulled apart
     rough_until: float  # it has lately slid or landed
-    still_time: float  # for how long it has been nearly still
-    thinnest_near: float  # the least thickness of it and of what is near it in this tick
-    spin: float  # of its fastest link, at the start of this tick
     travel: float  # how far any of it is to move in this tick
-    impact_margin: float  # how far a blow may send it within this tick
-    lands_hard: bool  # that may be one with no bounce, which a kick takes
     stray: float  # how far it has left its foreseen path in this tick
     least_margin: float  # and what follows from that for the next
     was_jolted: bool
-    leader: int
-    next_in_cluster: int
-    first_pair: int  # of the cluster that it leads
     replaying: bool
+    was_recorded_asleep: bool
 
     # As it stood at the start of a tick.
     remembered: int  # that tick
     first_q: Table[Scalar]
     first_y: Table[Scalar]
     first_kick: Scalar
-    first_sample: int
 
-    first: int  # in the solver's coordinates
-    inverse_inertia_root: Mat3  # of a lone body: its spin for each of three coordinates
     pull: Table[Scalar]  # each freedom's acceleration by the forces
     change: Table[Scalar]  # of each speed, in the last kick
     shift: Table[Scalar]  # of each position, out of an overlap
@@ -111,16 +126,58 @@ def _inverse_root(s: Sym3) -> Mat3:
 
 
 @kernel
+def find_roots(island: ContactIsland) -> None:
+    """Prepare its links to be taken as free bodies."""
+    for link in island.links:
+        least = 0.0 if island.is_lone else LEAST_INERTIA * island.mass
+        own, mass = link.own_inertia, larger(link.own_inertia.mass, least)
+        central = inertia_from(own, -own.moment / mass).rotational + diagonal(least * island.size**2)
+        link.inverse_mass_root, link.own_inverse_root = 1 / sqrt(mass), _inverse_root(central)
+        link.own_root = full(central) * link.own_inverse_root
+
+
+@formula
+def _squared(turn: Mat3) -> tuple[float, float]:
+    """From the difference of two rotations: the squares of how far a unit can have moved, and one along z."""
+    return real(0.5 * (dot(turn.x, turn.x) + dot(turn.y, turn.y) + dot(turn.z, turn.z))), real(
+        dot(turn.z, turn.z)
+    )
+
+
+@routine
 def place_colliders(island: ContactIsland) -> None:
+    """Take the poses and motions from its links. Derivatives that are still changing count as motion."""
+    speed = spin = 0.0
+    for link in island.links:
+        own = real(norm(link.velocity.angular))
+        speed, spin = max(speed, real(norm(link.velocity.linear)) + own * island.size), max(spin, own)
     for collider in island.colliders:
-        collider.pose = collider.link.pose * collider.mount
+        link, before = collider.link, collider.pose
+        pose = collider.pose = link.pose * collider.mount
+        any_way, along_z = _squared(pose.rotation - before.rotation)
+        turn = math.sqrt(along_z if collider.kind <= CYLINDER else any_way)
+        collider.odometer += real(norm(pose.position - before.position)) + turn * collider.geometry.reach
+        arm, turning = pose.position - link.pose.position, link.velocity.angular
+        collider.motion, collider.tumbling = motion_at(link.velocity, arm), tumble(collider, turning)
+        collider.felt = real(norm(acceleration_at(link.drift + link.response, turning, arm).linear))
+        speed, island.place = max(speed, real(norm(collider.motion.linear))), pose.position
+    for place in range(len(island.change)):
+        speed = max(speed, 1e6 * slope_size(island.stepper.y0[len(island.change) + place]))
+    island.spin, island.pace, island.is_squeezed = spin, speed * island.fall_time / island.size, False
 
 
 @kernel
-def evaluate_island(island: ContactIsland, time: float, evaluate: Routine) -> None:
-    island.stepper.start = time
-    call(evaluate, island)
-    place_colliders(island)
+def evaluate_plain(island: ContactIsland) -> None:
+    """All that changes of a plain body, without its laws."""
+    link, q, y = island.links[0], island.stepper.q0, island.stepper.y0
+    base, rate, inverse = link.placement, vector_at(y, 9), link.own_inverse_root
+    rotation = base.rotation * rotation_of(quaternion_at(q, 3))
+    link.pose = Pose(rotation, base * vector_at(q, 0))
+    link.velocity = Motion(rotation * rate, base.rotation * vector_at(y, 6))
+    link.inertia, link.inverse_root = turned_inertia(rotation, link.own_inertia), rotation * inverse
+    turning = link.inverse_root * (transpose(inverse) * cross(link.own_inertia.rotational * rate, rate))
+    link.coasting, link.response = Motion(turning, ZERO), Motion(turning, -link.drift.linear)
+    link.pull = Motion(ZERO, -link.drift.linear)
 
 
 @kernel
@@ -138,6 +195,9 @@ def visit_coasting(island: ContactIsland) -> None:
 @routine
 def evaluate_forces(island: ContactIsland) -> None:
     """Evaluate its state, and split each acceleration into what it has when it coasts and the forces' pull."""
+    if island.is_plain:
+        evaluate_plain(island)
+        return
     stepper, system = island.stepper, island.stepper.system
     if island.is_lone:
         revisit(stepper)
@@ -145,7 +205,7 @@ def evaluate_forces(island: ContactIsland) -> None:
         inertia, spin = link.inertia.rotational, link.velocity.angular
         link.coasting = Motion(-solve(inertia, cross(spin, inertia * spin)), ZERO)
         link.pull = link.drift + link.response + Motion(ZERO, system.gravity) - link.coasting
-        island.inverse_inertia_root = _inverse_root(inertia)
+        link.inverse_root = link.pose.rotation * link.own_inverse_root
         return
 
     turns = fastest_spin(island) * island.longest_step > NO_TURN
@@ -165,6 +225,9 @@ def evaluate_forces(island: ContactIsland) -> None:
     system.kick_span = 0.0
     for link in system.links:
         link.pull = link.drift + link.response + Motion(ZERO, system.gravity) - link.coasting
+        if island.is_chain:
+            link.center = link.inertia.moment * (link.inverse_mass_root * link.inverse_mass_root)
+            link.inverse_root = link.pose.rotation * link.own_inverse_root
     for dof in system.dofs:
         island.pull[dof.index] += dof.acceleration
 
@@ -182,16 +245,3 @@ def fastest_spin(island: ContactIsland) -> float:
             link.correction += dof.axis * stepper.y0[len(system.dofs) + dof.index]
         fastest = max(fastest, real(norm(link.correction.angular)))
     return fastest
-
-
-@kernel
-def speed_of(island: ContactIsland) -> float:
-    """How fast any of it moves, in unit speeds. Derivatives that are still changing count as motion."""
-    speed = 0.0
-    for number in part(island.stepper.y0, len(island.change), len(island.change)):
-        speed = max(speed, 1e6 * slope_size(number))
-    for collider in island.colliders:
-        speed = max(speed, real(norm(velocity_at(collider, collider.pose.position).linear)))
-    for link in island.stepper.system.links:
-        speed = max(speed, real(norm(link.velocity.linear) + norm(link.velocity.angular) * island.size))
-    return speed * island.fall_time / island.size

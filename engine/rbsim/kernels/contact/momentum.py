@@ -6,14 +6,14 @@ these are followed by the rigid motion that takes their error back.
 
 from __future__ import annotations
 
-from ..algebra.spatial import NO_WRENCH, Motion, Wrench, inertia_from, motion_at, wrench_from
+from ..algebra.spatial import NO_WRENCH, Motion, Wrench, inertia_from, wrench_from
 from ..algebra.vectors import ZERO, Vec3, solve
 from ..integrators.stepper import copy, visit
 from ..language import Scalar, kernel, routine
 from ..stepping.conservation import add_rigid_motion, shift_roots
 from ..stepping.ledger import NO_INERTIA
 from .islands import ContactIsland
-from .world import World, members_of
+from .world import World, kick_of, members_of
 
 
 @kernel
@@ -25,8 +25,8 @@ def weight_of(island: ContactIsland) -> Wrench:
 
 
 @kernel
-def cluster_totals(world: World, kicked: float) -> tuple[Vec3, Wrench, Scalar, Motion]:
-    """The centre of mass, the momentum about it with a share of the last kick, and the mass, as last evaluated.
+def cluster_totals(world: World, is_kicked: bool) -> tuple[Vec3, Wrench, Scalar, Motion]:
+    """The centre of mass, the momentum about it with or without the last kick, and the mass, as last evaluated.
 
     Last comes the rigid motion by which that momentum exceeds the world's `momentum`.
     """
@@ -35,10 +35,9 @@ def cluster_totals(world: World, kicked: float) -> tuple[Vec3, Wrench, Scalar, M
     for index in members_of(world):
         island = world.islands[index]
         for link in island.stepper.system.links:
-            motion, offset = motion_at(link.parent.correction, link.offset), link.pose.position - origin
-            for dof in link.dofs:
-                motion += dof.axis * (dof.speed + island.change[dof.index] * kicked)
-            link.correction = motion
+            motion, offset = link.velocity, link.pose.position - origin
+            if is_kicked:
+                motion += link.pull * kick_of(world, island) + link.correction
             inertia += inertia_from(link.inertia, offset)
             momentum += wrench_from(link.inertia * motion, offset)
     arm = inertia.moment / inertia.mass
@@ -50,7 +49,7 @@ def cluster_totals(world: World, kicked: float) -> tuple[Vec3, Wrench, Scalar, M
 
 @routine
 def note_momentum(world: World) -> None:
-    world.center, world.momentum, mass, _ = cluster_totals(world, 1.0)
+    world.center, world.momentum, mass, _ = cluster_totals(world, True)
     world.center_velocity = world.momentum.force / mass
 
 
@@ -62,7 +61,7 @@ def restore_momentum(world: World) -> None:
         copy(stepper.y0, stepper.y)
         visit(stepper, stepper.system.time, len(stepper.method.nodes))
         world.budget -= 3 * len(stepper.system.links)
-    center, _, _, excess = cluster_totals(world, 0.0)
+    center, _, _, excess = cluster_totals(world, False)
     falling = world.islands[world.members[0]].stepper.system.free_fall
     velocity = world.center_velocity + falling * (0.5 * (world.since - world.step))
     for index in members_of(world):

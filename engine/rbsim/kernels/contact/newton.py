@@ -31,6 +31,7 @@ from .solver import (
     Trial,
     apply_all,
     load_under,
+    on_slabs,
     rate_of,
     size_squared,
     spend,
@@ -48,12 +49,16 @@ FREE_ANCHORS, MOST_STALLS, MOST_ANCHORS = 12, 2, 24
 MOST_DESCENTS = 40
 
 
+@kernel
+def descents_of(solver: Solver) -> float:
+    return FEWEST_DESCENTS + (0.0 if solver.is_thorough else 0.5 * math.sqrt(solver.count))
+
+
 @routine
 def order_links(solver: Solver) -> None:
     """Find the order of elimination, but only for as long as Newton's method looks cheaper than more sweeps."""
     elimination = solver.elimination
-    descents = FEWEST_DESCENTS + (0.0 if solver.is_thorough else 0.5 * math.sqrt(solver.count))
-    affordable = solver.work_left / descents
+    affordable = solver.work_left / descents_of(solver)
     if elimination.cost <= affordable and not solver.is_ordered:
         elimination.budget = 1000
         call(solver.order_nodes, elimination)
@@ -114,6 +119,7 @@ def set_bounds(solver: Solver, index: int) -> None:
 @routine
 def move_anchors(solver: Solver) -> None:
     if not solver.anchors:
+        on_slabs(solver, solver.leave_slab)
         solver.penalty, solver.best_error, solver.holds_bounds = FIRST_PENALTY, math.inf, False
     elif not solver.error < 0.3 * solver.best_error:
         solver.penalty = min(solver.penalty * PENALTY_GROWTH, LAST_PENALTY)
@@ -128,8 +134,10 @@ def move_anchors(solver: Solver) -> None:
         solver.penalty, solver.holds_bounds, solver.stalls = FIRST_PENALTY, True, -1
     for index in range(solver.count):
         block, trial = solver.blocks[index], solver.trials[index]
-        set_penalty(solver, block, trial)
         trial.anchor = trial.guess = block.impulse
+        if not block.enabled:
+            continue
+        set_penalty(solver, block, trial)
         trial.rate = rate_of(block, solver.x)
         if sets_bounds:
             set_bounds(solver, index)

@@ -6,10 +6,9 @@ from ..algebra.vectors import norm
 from ..integrators.stepper import copy
 from ..language import Scalar, Table, kernel, part, real, routine
 from ..stepping.ledger import TOTAL_COLUMNS
-from .blocks import kick_of
 from .islands import ENGAGED, ContactIsland
 from .tolerances import FAST
-from .world import CATCH_UP, World, go_to, members_of
+from .world import CATCH_UP, World, awake_of, go_to, kick_of
 
 MOST_RETRIES = 5
 # An island's next margin, for each unit that it has strayed.
@@ -42,42 +41,38 @@ def remember_island(world: World, island: ContactIsland) -> None:
     copy(island.stepper.y0, island.first_y)
     island.first_kick, island.first_sample = island.pending_kick, island.smooth[0].sample
     island.remembered, island.stray = world.ticks, 0.0
-    for link in island.stepper.system.links:
+    for link in island.links:
         link.foreseen = link.velocity
 
 
 @kernel
-def note_strays(world: World) -> None:
-    """Add how far the coming coast takes each island off its foreseen path. Follows `read_answer`."""
-    step, span = real(world.step), world.end - world.time
-    for index in members_of(world):
-        island, strays, jolt = world.islands[index], 0.0, 0.0
-        for link in island.stepper.system.links:
-            change = link.velocity + link.pull * kick_of(world, island) + link.correction - link.foreseen
-            strays = max(strays, real(norm(change.linear) + norm(change.angular) * island.reach))
-            jolt = max(
-                jolt, real(norm(link.correction.linear) + norm(link.correction.angular) * island.reach)
-            )
-        island.stray += strays * step
-        harmless = FAST * island.thinnest_near + world.gravity * span * span
-        if island.stray > harmless + island.impact_margin or (
-            jolt * step > harmless and not world.lands_hard
-        ):
-            world.has_strayed = True
-        island.least_margin = FORESIGHT * island.stray if island.stray > harmless else 0.0
-        island.was_jolted |= jolt * step > 0.5 * harmless
+def note_stray(world: World, island: ContactIsland) -> None:
+    """Add how far the coming coast takes it off its foreseen path. Follows `read_answer`."""
+    step, span, strays, jolt = real(world.step), world.end - world.time, 0.0, 0.0
+    for link in island.links:
+        change = link.velocity + link.pull * kick_of(world, island) + link.correction - link.foreseen
+        strays = max(strays, real(norm(change.linear) + norm(change.angular) * island.reach))
+        jolt = max(jolt, real(norm(link.correction.linear) + norm(link.correction.angular) * island.reach))
+    island.stray += strays * step
+    harmless = FAST * island.thinnest_near + world.gravity * span * span
+    if island.stray > harmless + island.impact_margin or (jolt * step > harmless and not world.lands_hard):
+        world.has_strayed = True
+    island.least_margin = FORESIGHT * island.stray if island.stray > harmless else 0.0
+    island.was_jolted |= jolt * step > 0.5 * harmless
 
 
 @routine
 def retry_tick(world: World) -> None:
-    for island in world.islands:
+    for index in awake_of(world):
+        island = world.islands[index]
         if island.remembered == world.ticks:
             copy(island.first_q, island.stepper.q0)
             copy(island.first_y, island.stepper.y0)
             island.pending_kick, island.smooth[0].sample = island.first_kick, island.first_sample
             island.state, island.stepper.system.is_engaged, island.still_time = ENGAGED, True, 0.0
             island.least_margin = max(island.least_margin, island.impact_margin)
-    for pair in part(world.pool.pairs, 1, world.pool.used):
+    for slot in part(world.pool.listed, 0, world.pool.count):
+        pair = world.pool.pairs[slot]
         pair.event, pair.reported = pair.event if pair.event <= world.first_event else 0, 0.0
     totals, loads = sums_of(world)
     copy(world.first_totals, totals)

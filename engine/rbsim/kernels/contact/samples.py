@@ -7,18 +7,18 @@ A blow is not blended, which would put the bodies in one another.
 from __future__ import annotations
 
 from ..algebra.spatial import Wrench, wrench_from
-from ..algebra.vectors import ZERO, Vec3
+from ..algebra.vectors import ZERO, Vec3, dot
 from ..collision.colliders import Collider
-from ..collision.pairs import points_in
 from ..constraints.rows import JOINTS, measure
 from ..constraints.solver import note_force
+from ..dynamics.bodies import BODY_COLUMNS
 from ..dynamics.kinematics import put_vector, vector_at
 from ..forces.applied import push
 from ..integrators.stepper import copy, visit
 from ..integrators.steps import TIME_FUZZ
 from ..language import Scalar, Table, call, kernel, part, routine, run_all
-from ..stepping.ledger import mechanical_energy
-from .islands import ENGAGED, ContactIsland
+from ..stepping.ledger import POTENTIAL, TOTAL_COLUMNS, WORK, mechanical_energy
+from .islands import ASLEEP, ENGAGED, ContactIsland
 from .momentum import weight_of
 from .world import World, members_of
 
@@ -59,14 +59,6 @@ def blend(world: World, island: ContactIsland, since: Scalar) -> None:
 
 
 @kernel
-def next_sample(world: World) -> int:
-    sample = len(world.run.times)
-    for index in members_of(world):
-        sample = min(sample, world.islands[index].smooth[0].sample)
-    return sample
-
-
-@kernel
 def record_sample(world: World, island: ContactIsland, sample: int) -> None:
     smooth, stepper = island.smooth[0], island.stepper
     island.replaying = True
@@ -85,7 +77,7 @@ def record_samples(world: World) -> None:
 
     It spoils what `evaluate_forces` found.
     """
-    times, sample, kept = world.run.times, next_sample(world), world.momentum
+    times, sample, kept = world.run.times, world.next_sample, world.momentum
     while sample < len(times) and times[sample] < world.sample_until and world.budget > 0:
         since, moves = times[sample] - world.now - world.lateness, False
         for index in members_of(world):
@@ -106,24 +98,66 @@ def record_samples(world: World) -> None:
             copy(island.saved_q, island.stepper.q0)
             copy(island.saved_y, island.stepper.y0)
         sample, world.momentum = sample + 1, kept
+    world.next_sample = sample
 
 
 @kernel
 def record_until(world: World, until: float) -> bool:
     """Record the members' samples before a time, and say whether that is done. One at that very time is left."""
     times, world.sample_until = world.run.times, until * (1 - TIME_FUZZ)
-    sample = next_sample(world)
-    if sample < len(times) and times[sample] < world.sample_until:
+    if world.next_sample < len(times) and times[world.next_sample] < world.sample_until:
         call(world.routines.record_samples, world)
-        sample = next_sample(world)
-    return sample == len(times) or times[sample] >= world.sample_until
+    return world.next_sample == len(times) or times[world.next_sample] >= world.sample_until
 
 
 @kernel
 def record_alone(world: World, island: ContactIsland, until: float) -> bool:
     """`record_until` for an island with no kick pending."""
     world.members[0], world.member_count, world.step = island.index, 1, 0.0
+    world.next_sample = island.smooth[0].sample
     return record_until(world, until)
+
+
+@kernel
+def repeat_row(numbers: Table[Scalar], sample: int, width: int, first: int, count: int) -> None:
+    copy(part(numbers, (sample - 1) * width + first, count), part(numbers, sample * width + first, count))
+
+
+@kernel
+def repeat_sample(world: World, island: ContactIsland) -> None:
+    """Record a plain body that sleeps, and did so in its last sample."""
+    output, link, smooth = world.run.output, island.links[0], island.smooth[0]
+    row = island.colliders[0].body.index * BODY_COLUMNS
+    repeat_row(output.q, smooth.sample, output.nq, link.public_q, 7)
+    repeat_row(output.v, smooth.sample, output.nv, link.public_v, 6)
+    repeat_row(output.bodies, smooth.sample, output.body_count * BODY_COLUMNS, row, BODY_COLUMNS)
+    energy = dot(link.drift.linear, link.pose.position) * link.inertia.mass
+    output.totals[smooth.sample * TOTAL_COLUMNS + POTENTIAL] += energy
+    output.totals[smooth.sample * TOTAL_COLUMNS + WORK] += energy - island.balance
+    smooth.sample, world.budget = smooth.sample + 1, world.budget - 1
+
+
+@kernel
+def record_sleepers(world: World) -> bool:
+    """Record the samples of this tick for all that sleep, and say whether that is done."""
+    times, until, stop = world.run.times, world.end * (1 - TIME_FUZZ), world.sleep_sample
+    while stop < len(times) and times[stop] < until:
+        stop += 1
+    has_sleepers = world.awake_count < len(world.islands) or not world.has_awake
+    while world.cursor < len(world.islands) and stop > world.sleep_sample and has_sleepers:
+        island = world.islands[world.cursor]
+        if island.state == ASLEEP and island.is_plain and island.was_recorded_asleep:
+            while island.smooth[0].sample < stop:
+                if world.budget <= 0:
+                    return False
+                repeat_sample(world, island)
+        elif island.state == ASLEEP and island.smooth[0].sample < stop:
+            if not record_alone(world, island, world.end):
+                return False
+            island.was_recorded_asleep = True
+        world.cursor += 1
+    world.sleep_sample = stop
+    return True
 
 
 @kernel
@@ -151,13 +185,10 @@ def record_forces(world: World, until: float) -> bool:
     while world.sample < len(times) and times[world.sample] < until * (1 - TIME_FUZZ):
         if world.budget <= 0:
             return False
-        for slot in part(pool.listed, 0, pool.count):
-            pair = pool.pairs[slot]
+        for pair in part(pool.pairs, 1, pool.used):
             if pair.may_touch:
-                total = Wrench(pair.twist, ZERO)
-                for point in points_in(pool, pair):
-                    total += wrench_from(Wrench(ZERO, point.force), pair.a.pose.position + point.offset)
-                record_load(world, pair.a, total)
-                record_load(world, pair.b, total * -1.0)
-        world.sample, world.budget = world.sample + 1, world.budget - 1 - pool.count // 2
+                load = wrench_from(pair.load, pair.a.pose.position)
+                record_load(world, pair.a, load)
+                record_load(world, pair.b, load * -1.0)
+        world.sample, world.budget = world.sample + 1, world.budget - 1 - pool.used // 4
     return True

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 
-from ..algebra.vectors import dot
 from ..constraints.ordering import add_links, clear_nodes, connect
-from ..language import call, kernel, real, routine
+from ..constraints.terms import add_term
+from ..language import call, kernel, part, routine
 from ..stepping.advance import NEEDS_ROOM
-from .islands import speed_of
-from .solver import CONNECT, NEEDS_TABLES, ORDER, SOLVED, WARM_UP, blocks_of
+from .blocks import loads_on
+from .solver import CONNECT, NEEDS_TABLES, ORDER, ROW, SOLVED, UNUSED, WARM_UP, Block, blocks_of
 from .tolerances import (
     COARSE_AIM,
     COARSE_ERROR,
@@ -42,13 +42,13 @@ def solve_then(world: World, phase: int, polishes: bool) -> None:
 
 
 @kernel
-def choose_tolerances(world: World) -> None:
-    """For a solve that changes speeds. They are finest where all is nearly at rest."""
-    solver, step, speed, square = world.solver, world.longest_step, 0.0, 0.0
+def choose_tolerances(world: World, square: float) -> None:
+    """For a solve that changes speeds. They are finest where all is nearly at rest. `square` is its `fastest_rate`."""
+    solver, step, speed, looseness = world.solver, world.longest_step, 0.0, world.quality.looseness
     last_speed = math.inf if world.solves_fully else 0.0
     for index in members_of(world):
         island = world.islands[index]
-        last_speed, island.speed = max(last_speed, island.speed), speed_of(island)
+        last_speed, island.speed = max(last_speed, island.speed), island.pace
         speed = max(speed, island.speed)
     solver.is_thorough = speed < NOISY_SPEED and not world.impacts
     if solver.is_thorough:
@@ -59,14 +59,24 @@ def choose_tolerances(world: World) -> None:
             (FINE_ERROR if is_settled else SETTLED_ERROR) / step,
         )
         return
-    for block in blocks_of(solver):
-        if block.enabled and (block.offset.x < 0 or block.impulse.x > 0):
-            square = max(square, real(dot(block.offset, block.offset)) / (block.size * block.size))
     # In sizes a step. What gravity alone would do in one is no motion.
     rate = math.sqrt(square) * step
     motion = min(rate, speed / STEPS_PER_FALL) * (not world.solves_fully)
-    solver.aim = min(max(RELATIVE_AIM * rate, FINE_ERROR), COARSE_AIM) / step
-    solver.loosest = max(min(RELATIVE_ERROR * motion, COARSE_ERROR) / step, solver.aim)
+    solver.aim = min(max(RELATIVE_AIM * rate, FINE_ERROR), COARSE_AIM) * looseness / step
+    solver.loosest = max(min(RELATIVE_ERROR * motion, COARSE_ERROR) * looseness / step, solver.aim)
+
+
+@kernel
+def add_terms(world: World, block: Block) -> None:
+    """Give a pair's block the terms that only Newton's method needs."""
+    solver, count = world.solver, 0
+    room = part(solver.terms, solver.term_count, 2)
+    if block.kind != UNUSED:
+        a, b = block.pair.a, block.pair.b
+        count = add_term(
+            room, add_term(room, 0, a.link, loads_on(block, a, 1.0)), b.link, loads_on(block, b, -1.0)
+        )
+    block.terms, solver.term_count = part(room, 0, count), solver.term_count + count
 
 
 @routine
@@ -79,6 +89,8 @@ def connect_links(world: World) -> None:
         solver.mass += world.islands[index].mass
         add_links(elimination, world.islands[index].stepper.system)
     for block in blocks_of(solver):
+        if block.kind != ROW and not solver.is_connected:
+            add_terms(world, block)
         for place in range(1, len(block.terms)):
             for earlier in range(place):
                 connect(elimination, block.terms[place].link, block.terms[earlier].link)

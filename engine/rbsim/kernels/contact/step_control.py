@@ -8,20 +8,20 @@ from __future__ import annotations
 
 import math
 
-from ..algebra.spatial import newton_euler
-from ..algebra.vectors import Sym3, Vec3, diagonal, dot, norm, outer, symmetric, trace
-from ..collision.pairs import points_in
+from ..algebra.spatial import newton_euler, power
+from ..algebra.vectors import ZERO, Sym3, Vec3, diagonal, dot, norm, outer, symmetric, trace
 from ..constraints import rows
 from ..dynamics.system import Link
-from ..language import Scalar, formula, kernel, part, real, routine
+from ..language import Scalar, Table, formula, kernel, larger, real, routine
 from ..stepping.ledger import kinetic_energy
-from .blocks import kick_of, stretch_of
+from .answers import read_answer
+from .blocks import stretch_of
+from .foresight import note_coming_motion
 from .islands import ContactIsland
-from .solver import FAILED, POINT, blocks_of, rate_of
+from .solver import FAILED, POINT, Block, blocks_in, rate_of
 from .tolerances import (
     BEND_WORK,
     LARGEST_PHASE,
-    LARGEST_TURN,
     LOOP_ERROR,
     ROLLING_BEND_WORK,
     ROLLING_STEP,
@@ -29,10 +29,8 @@ from .tolerances import (
     ROUGH_SPEED,
     SHORTEST_STEP,
     SHORTEST_TURN,
-    SQUEEZED,
-    thickness_of,
 )
-from .world import World, members_of, slots_of
+from .world import Worker, World, kick_of, members_of, sections_of
 
 # By how much the limit on a step may grow from one to the next, and by how much a step may exceed it and be kept.
 GROWTH, EXCESS = 1.2, 2.0
@@ -42,66 +40,83 @@ GROWTH, EXCESS = 1.2, 2.0
 def choose_usual_step(world: World) -> ContactIsland:
     """Set the step for a cluster's present motion. Returns the island that turns fastest."""
     turning, limit, fastest = world.longest_step, math.inf, world.islands[world.members[0]]
+    is_squeezed = False
     for index in members_of(world):
         island = world.islands[index]
         limit = min(limit, island.step_limit)
-        for link in island.stepper.system.links:
-            spin = real(norm(link.velocity.angular))
-            if spin * turning > LARGEST_TURN:
-                turning, fastest = LARGEST_TURN / spin, island
+        is_squeezed |= island.is_squeezed
+        if island.spin * turning > world.quality.largest_turn:
+            turning, fastest = world.quality.largest_turn / island.spin, island
     # What a turn puts into an overlap goes with its cube, and something thin can take little of that.
-    for slot in part(slots_of(world), 0, world.pair_count * (turning < world.longest_step)):
-        pair = world.pool.pairs[slot]
-        if pair.count and pair.gap < -SQUEEZED * thickness_of(pair):
-            limit = min(limit, 0.5 * turning)
+    if is_squeezed and turning < world.longest_step:
+        limit = min(limit, 0.5 * turning)
     world.shortest_step = min(SHORTEST_STEP * world.longest_step, SHORTEST_TURN * turning)
     world.turning_step, world.usual_step = turning, min(turning, max(limit, world.shortest_step))
     return fastest
 
 
 @kernel
-def step_for_bends(world: World) -> float:
-    """The step at which the last solve would have done just the work allowed on the curves of its constraints."""
-    work = energy = kick = 0.0
-    only_rolls = True
-    for block in blocks_of(world.solver):
+def has_slid(world: World, blocks: Table[Block]) -> bool:
+    """Whether the last solve has let a point slide, or has stopped one."""
+    for block in blocks:
+        if block.kind == POINT and block.impulse.x > 0:
+            speed = max(block.point.approach, real(norm(rate_of(block, world.solver.x))))
+            if speed > ROUGH_SPEED * world.unit_speed:
+                return True
+    return False
+
+
+@kernel
+def note_roughness(world: World, island: ContactIsland) -> None:
+    island.rough_until = world.now + ROUGH_FALLS * island.fall_time
+
+
+@routine
+def weigh_answer(worker: Worker) -> None:
+    """Give each island its `change`, and find what the step that was just solved would do."""
+    world = worker.world
+    section, blocks = world.sections[worker.hand.item], blocks_in(world.solver.slabs[worker.hand.item])
+    section.is_rough, section.only_rolls, section.kick = has_slid(world, blocks), True, 0.0
+    work = energy = spin = 0.0
+    for block in blocks:
         work += real(dot(block.impulse, block.bend))
-    for index in members_of(world):
+    for index in section.members:
         island = world.islands[index]
-        kick = max(kick, real(kick_of(world, island)))
-        energy += real(kinetic_energy(island.stepper.system)) + island.mass * (0.1 * world.unit_speed) ** 2
-        only_rolls &= island.is_lone and world.now >= island.rough_until
-    square = energy * real(world.step) * kick / max(abs(work), 1e-300)
-    step = math.sqrt(BEND_WORK * square)
+        kick = kick_of(world, island)
+        read_answer(world, island, island.change, kick)
+        for link in island.links:
+            spin = max(spin, real(norm((link.velocity + link.pull * kick + link.correction).angular)))
+            link.leverage, link.borne = diagonal(0.0), ZERO
+        for collider in island.colliders:
+            note_coming_motion(world, collider, kick)
+        link = island.links[0]
+        own = (
+            0.5 * power(link.velocity, link.inertia * link.velocity)
+            if island.is_lone
+            else kinetic_energy(island.stepper.system)
+        )
+        energy += real(own) + island.mass * (0.1 * world.unit_speed) ** 2
+        section.kick = larger(section.kick, kick)
+        section.only_rolls &= island.is_lone and world.now >= island.rough_until
+    section.bend_work, section.energy, section.spin = work, energy, spin
+    worker.hand.work += len(section.members)
+
+
+@kernel
+def step_for_answer(world: World) -> float:
+    """The step at which the last solve would do just the work allowed on curves, or give just the turn allowed."""
+    work, energy, spin, only_rolls = 0.0, 0.0, 1e-300, not world.is_heap
+    world.longest_kick, world.is_rough = 0.0, False
+    for section in sections_of(world):
+        work, energy, spin = work + section.bend_work, energy + section.energy, max(spin, section.spin)
+        world.longest_kick = larger(world.longest_kick, section.kick)
+        world.is_rough |= section.is_rough
+        only_rolls &= section.only_rolls and not section.is_rough
+    square = world.quality.looseness * energy * real(world.step * world.longest_kick) / max(abs(work), 1e-300)
+    step = min(math.sqrt(BEND_WORK * square), world.quality.largest_turn / spin)
     if only_rolls:
         return min(step, max(math.sqrt(ROLLING_BEND_WORK * square), ROLLING_STEP * world.turning_step))
     return step
-
-
-@kernel
-def note_roughness(world: World) -> None:
-    """Note whether the last solve has let a point slide, or has stopped one."""
-    fastest = 0.0
-    for block in blocks_of(world.solver):
-        if block.kind == POINT and block.impulse.x > 0:
-            fastest = max(fastest, block.point.approach, real(norm(rate_of(block, world.solver.x))))
-            if fastest > ROUGH_SPEED * world.unit_speed:
-                for index in members_of(world):
-                    island = world.islands[index]
-                    island.rough_until = world.now + ROUGH_FALLS * island.fall_time
-                return
-
-
-@kernel
-def step_for_kicked_spins(world: World) -> float:
-    """The step for the spins that the last solve would give. Follows `read_answer`."""
-    fastest = 1e-300
-    for index in members_of(world):
-        island = world.islands[index]
-        kick = kick_of(world, island)
-        for link in island.stepper.system.links:
-            fastest = max(fastest, real(norm((link.velocity + link.pull * kick + link.correction).angular)))
-    return LARGEST_TURN / fastest
 
 
 @kernel
@@ -114,12 +129,10 @@ def step_for_loops(world: World, island: ContactIsland) -> float:
 
 
 @kernel
-def is_accepted(world: World) -> bool:
+def is_accepted(world: World, limit: float) -> bool:
     """Whether the step that was just solved may be taken. If not, it is made ready for another try."""
     step, shortest = real(world.step), world.shortest_step
-    limit, has_failed = min(step_for_bends(world), step_for_kicked_spins(world)), world.solver.phase == FAILED
-    for index in members_of(world):
-        has_failed &= not world.islands[index].has_failed
+    has_failed = world.solver.phase == FAILED and not world.has_failed
     world.step_limit = min(limit, GROWTH * world.usual_step)
     if step > 1.5 * shortest and (step > EXCESS * limit or (has_failed and step > 0.4 * world.planned_step)):
         world.step = world.usual_step = max(min(0.5 * step, max(limit, 0.1 * step)), shortest)
@@ -157,12 +170,12 @@ def pull_on(link: Link, force: Vec3, arm: Vec3) -> None:
 @kernel
 def quickest_swing(world: World, island: ContactIsland) -> float:
     """The square of the highest rate at which the loads make one of its links swing."""
-    system = island.stepper.system
     if island.is_lone:
-        leverage, axes = system.links[0].leverage, island.inverse_inertia_root
+        leverage, axes = island.links[0].leverage, island.links[0].inverse_root
         return real(
             _stiffness(leverage, axes.x) + _stiffness(leverage, axes.y) + _stiffness(leverage, axes.z)
         )
+    system = island.stepper.system
     for row in island.rows:
         if row.kind == rows.POINT or row.kind == rows.DISTANCE:
             here, there = row.body.link, row.other.link
@@ -182,21 +195,10 @@ def quickest_swing(world: World, island: ContactIsland) -> float:
     return quickest
 
 
-@routine
-def limit_steps(world: World) -> None:
-    """Set the limit on the next step, from the forces of this one. Follows `read_answer`."""
-    for index in members_of(world):
-        for link in world.islands[index].stepper.system.links:
-            link.leverage, link.borne = diagonal(0.0), Vec3(0.0, 0.0, 0.0)
-    for slot in slots_of(world):
-        pair = world.pool.pairs[slot]
-        for point in points_in(world.pool, pair):
-            if dot(point.force, point.normal) > 0:
-                place = pair.a.pose.position + point.offset
-                pull_on(pair.a.link, point.force, place - pair.a.link.pose.position)
-                pull_on(pair.b.link, -point.force, place - pair.b.link.pose.position)
-    for index in members_of(world):
-        island = world.islands[index]
-        swing = math.sqrt(max(quickest_swing(world, island), 1e-300))
-        limit = min(world.step_limit, LARGEST_PHASE / swing, step_for_loops(world, island))
-        island.step_limit = max(limit, 0.25 * world.usual_step)
+@kernel
+def limit_step(world: World, island: ContactIsland) -> None:
+    """Set the limit on its next step, from the forces of this one. Follows `pull_on` for its contacts."""
+    limit = min(world.step_limit, LARGEST_PHASE / math.sqrt(max(quickest_swing(world, island), 1e-300)))
+    if len(island.rows):
+        limit = min(limit, step_for_loops(world, island))
+    island.step_limit = max(limit, 0.25 * world.usual_step)

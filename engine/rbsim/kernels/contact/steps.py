@@ -4,104 +4,123 @@ from __future__ import annotations
 
 import math
 
+from ..constraints.terms import MOST_TERMS
 from ..integrators.stepper import displace
-from ..integrators.steps import LARGEST_STATE, TIME_FUZZ
-from ..language import Scalar, call, kernel, real, routine, smaller
-from ..stepping.advance import DIVERGED, NEEDS_ROOM, PAUSED, STALLED, TORN
-from .approach import blow_margin, find_points, range_of, travel_of
-from .easing import read_shifts
-from .islands import ContactIsland, evaluate_island
+from ..integrators.steps import TIME_FUZZ
+from ..language import LANES, Scalar, call, kernel, real, routine, smaller
+from ..stepping.advance import NEEDS_ROOM, STALLED
+from .approach import blow_margin, range_of, travel_of
+from .blocks import has_twist
+from .easing import trusted_share
+from .impact_times import find_next_impact, time_points
+from .islands import ContactIsland
+from .points import begin_item, measure
 from .samples import record_until
+from .solver import on_slabs
 from .step_control import choose_usual_step
-from .tolerances import FASTEST_DEPENETRATION, TORN_LOOP, TORN_STEPS, size_of
 from .world import (
     BEGIN_IMPACT,
     BEGIN_KICK,
     BEGIN_STEP,
     END_CLUSTER,
+    GRAIN,
     MEASURE,
     PLAN_STEP,
+    Worker,
     World,
+    evaluate_island,
     go_to,
     island_of,
+    member_grain,
     members_of,
+    sections_of,
+    share_of,
+    share_out,
     slots_of,
 )
 
 
 @kernel
-def fail(world: World, island: ContactIsland, status: int) -> None:
-    world.status, world.culprit, island.smooth[0].status = status, island.index, status
-
-
-@kernel
 def has_pending_kick(world: World) -> bool:
-    pending_kick = 0.0
-    for index in members_of(world):
-        pending_kick += world.islands[index].pending_kick
-    return pending_kick > 0
+    place = 0
+    while place < world.member_count and not world.islands[world.members[place]].pending_kick > 0:
+        place += 1
+    return place < world.member_count
 
 
-@kernel
-def ends_at_break(world: World) -> bool:
-    limit = world.run.horizon
-    for index in members_of(world):
-        smooth = world.islands[index].smooth[0]
-        limit = min(limit, smooth.breaks[smooth.next_break])
-    return world.end * (1 + TIME_FUZZ) >= limit
+@routine
+def evaluate_members(worker: Worker) -> None:
+    world = worker.world
+    for index in share_of(worker, members_of(world), member_grain(world)):
+        evaluate_island(world, world.islands[index], world.now)
+        worker.hand.work += 3 * len(world.islands[index].links)
 
 
 @routine
 def begin_step(world: World) -> None:
     """Evaluate the cluster where it stands. With no pairs, or at a break, it has only its pending kick to take."""
     world.is_closing = not world.pair_count or world.now >= world.end
-    if world.is_closing and not (has_pending_kick(world) and (not world.pair_count or ends_at_break(world))):
+    ends_at_break = world.end * (1 + TIME_FUZZ) >= min(world.run.horizon, world.next_jump)
+    if world.is_closing and not ((not world.pair_count or ends_at_break) and has_pending_kick(world)):
         go_to(world, END_CLUSTER)
-        return
-    for index in members_of(world):
-        island = world.islands[index]
-        evaluate_island(island, world.now, world.routines.evaluate_forces)
-        world.budget -= 3 * len(island.stepper.system.links)
-    go_to(world, MEASURE)
+    elif share_out(world, world.routines.evaluate_members, world.member_count, member_grain(world)):
+        go_to(world, MEASURE)
+
+
+@routine
+def measure_slots(worker: Worker) -> None:
+    world, span = worker.world, worker.world.usual_step
+    begin_item(worker)
+    for slot in share_of(worker, slots_of(world), GRAIN):
+        pair = world.pool.pairs[slot]
+        travel = travel_of(pair, span)[0]
+        reach = range_of(world, pair, span, travel) + blow_margin(world, pair) * world.lands_hard
+        measure(worker, pair, span, travel, reach)
 
 
 @routine
 def measure_pairs(world: World) -> None:
-    while world.cursor < world.pair_count:
-        if world.budget <= 0:
-            return
-        pair, world.cursor = world.pool.pairs[world.pair_slots[world.cursor]], world.cursor + 1
-        speed = travel_of(pair, world.usual_step)[0] / world.usual_step
-        reach = range_of(world, pair, world.usual_step, speed * world.usual_step)
-        reach += blow_margin(world, pair) * world.lands_hard
-        if world.moved_for > 0:
-            pair.gap -= range_of(world, pair, world.moved_for, speed * world.moved_for)
-            pair.gap -= 2 * FASTEST_DEPENETRATION * size_of(pair) * world.depenetrates
-        if pair.gap > reach and not pair.count:
-            world.budget -= 1
-        else:
-            find_points(world, pair, world.usual_step, reach)
-    world.moved_for = 0.0
-    go_to(world, PLAN_STEP)
+    if share_out(world, world.routines.measure_slots, world.pair_count, GRAIN):
+        go_to(world, PLAN_STEP)
+
+
+@routine
+def survey_section(worker: Worker) -> None:
+    """Find the most blocks and entries that it needs, and when its points hit."""
+    world, blocks, entries = worker.world, 0, 0
+    section = world.sections[worker.hand.item]
+    for index in section.members:
+        island, at = world.islands[index], world.islands[index].first
+        if island.is_lone or island.is_chain:
+            for link in island.links:
+                link.first, at = at, at + LANES
+    for slot in section.slots:
+        pair = world.pool.pairs[slot]
+        count = pair.count + (pair.count > 0 and has_twist(pair))
+        blocks += count
+        if not world.is_plain:
+            entries += count * (island_of(world, pair.a).depth + island_of(world, pair.b).depth)
+    if worker.hand.item == world.solver.slab_count and not world.is_plain:
+        for index in members_of(world):
+            island = world.islands[index]
+            blocks, entries = (
+                blocks + len(island.rows),
+                entries + len(island.rows) * (6 * MOST_TERMS + 2 * island.depth),
+            )
+    section.blocks, section.entries = blocks, entries
+    time_points(world, section)
+    worker.hand.work += len(section.slots) // 2
 
 
 @kernel
 def has_room(world: World) -> bool:
-    blocks = entries = 0
-    for index in members_of(world):
-        island = world.islands[index]
-        blocks, entries = blocks + len(island.rows), entries + 2 * len(island.rows) * island.depth
-    for slot in slots_of(world):
-        pair = world.pool.pairs[slot]
-        depth, count = (
-            island_of(world, pair.a).depth + island_of(world, pair.b).depth,
-            pair.count + (pair.count > 0),
-        )
-        blocks, entries = blocks + count, entries + count * depth
-    world.needed_blocks, world.needed_entries = blocks, entries
+    world.needed_blocks = world.needed_entries = 0
+    for section in sections_of(world):
+        world.needed_blocks += section.blocks
+        world.needed_entries += section.entries
     return (
-        blocks <= len(world.solver.blocks)
-        and entries <= len(world.solver.entries)
+        world.needed_blocks <= len(world.solver.blocks)
+        and world.needed_entries <= len(world.solver.entries)
         and world.event_count + world.pair_count <= len(world.events)
         and world.finding_count + world.pair_count < len(world.findings)
     )
@@ -115,14 +134,16 @@ def kick_then(world: World, step: Scalar, phase: int) -> None:
 
 @routine
 def plan_step(world: World) -> None:
+    fastest = choose_usual_step(world)
+    if world.usual_step < world.run.slowest_pace:
+        world.status, world.culprit, fastest.smooth[0].status = STALLED, fastest.index, STALLED
+        return
+    on_slabs(world.solver, world.routines.survey_section)
+    world.budget -= 1 + world.pair_count // 2
     if not has_room(world):
         world.status = NEEDS_ROOM
         return
-    fastest = choose_usual_step(world)
-    if world.usual_step < world.run.slowest_pace:
-        fail(world, fastest, STALLED)
-        return
-    call(world.routines.find_next_impact, world)
+    find_next_impact(world)
     if world.is_closing:
         kick_then(world, 0.0 * world.lateness, END_CLUSTER)
     elif not world.is_due:
@@ -137,27 +158,12 @@ def plan_step(world: World) -> None:
 
 
 @kernel
-def check(world: World, island: ContactIsland) -> None:
-    stepper, constraints = island.stepper, island.constraints
-    for index in range(len(stepper.y0) - 1):
-        if not abs(real(stepper.y0[index])) < LARGEST_STATE:
-            stepper.worst = index
-            fail(world, island, DIVERGED)
-    is_open = False
-    for index in range(len(constraints.equalities)):
-        row = constraints.equalities[index]
-        if abs(real(row.error)) > TORN_LOOP * row.unit:
-            is_open, constraints.worst = True, index
-    island.open_for = island.open_for + real(world.step / world.turning_step) if is_open else 0.0
-    if island.open_for > TORN_STEPS:
-        fail(world, island, TORN)
-
-
-@kernel
 def move_island(world: World, island: ContactIsland) -> None:
     stepper, nv, step = island.stepper, len(island.change), world.step
     for place in range(nv):
         stepper.y0[nv + place] += island.change[place]
+    for place in range(nv if world.depenetrates and world.shift_share < 1 else 0):
+        island.shift[place] *= world.shift_share
     if world.depenetrates and island.is_lone:
         displace(stepper.system, stepper.q0, island.shift, stepper.q0)
     elif world.depenetrates:
@@ -168,30 +174,44 @@ def move_island(world: World, island: ContactIsland) -> None:
         island.duration = step
         call(world.routines.coast, island)
     island.pending_kick = 0.5 * step
-    world.budget -= (2 if island.is_lone else 10 * island.pieces) * len(stepper.system.links)
+
+
+@routine
+def move_members(worker: Worker) -> None:
+    world = worker.world
+    for index in share_of(worker, members_of(world), member_grain(world)):
+        island = world.islands[index]
+        move_island(world, island)
+        worker.hand.work += (2 if island.is_lone else 10 * island.pieces) * len(island.links)
+
+
+@kernel
+def are_lone(world: World) -> bool:
+    found = True
+    for index in members_of(world):
+        found &= world.islands[index].is_lone
+    return found
 
 
 @routine
 def move(world: World) -> None:
     """Apply the kick that has been solved, and coast."""
-    if not world.cursor:
-        world.cursor = 1
-        for index in members_of(world):
-            check(world, world.islands[index])
-        if world.depenetrates:
-            read_shifts(world)
-    step, strays = world.step, world.depenetrates
-    if world.status != PAUSED or not record_until(world, world.now + 0.5 * real(step)):
+    step = world.step
+    if not world.cursor and world.depenetrates:
+        on_slabs(world.solver, world.routines.read_shifts)
+        world.shift_share = trusted_share(world)
+    world.cursor = 1
+    if not (
+        record_until(world, world.now + 0.5 * real(step))
+        and share_out(world, world.routines.move_members, world.member_count, member_grain(world))
+    ):
         return
-    for index in members_of(world):
-        move_island(world, world.islands[index])
-        strays |= not world.islands[index].is_lone
     if step > 0:
-        if world.floats and strays:
+        if world.floats and (world.depenetrates or not are_lone(world)):
             world.since = step
             call(world.routines.restore_momentum, world)
         is_last = step >= world.end - world.now - world.lateness
         world.now = world.end if is_last else min(world.now + real(step), world.end)
         world.lateness += step - real(step)
-        world.impacts, world.moved_for = 0, real(step)
+        world.impacts = 0
     go_to(world, world.after_move)

@@ -9,23 +9,29 @@ from __future__ import annotations
 import math
 
 from ..algebra.vectors import ZERO, Vec3, dot
-from ..language import clamp, kernel, part, real, routine
+from ..language import call, clamp, kernel, part, real, routine
+from .newton import descents_of
 from .solver import (
     ANCHOR,
     CONNECT,
+    LEAST_ABREAST,
     ORDER,
     SOLVED,
     SWEEP,
+    Slab,
     Solver,
     apply,
-    apply_all,
-    blocks_of,
+    blocks_in,
+    clear,
     load_under,
+    on_slabs,
+    on_slabs_in_turn,
     rate_of,
     size_squared,
     spend,
     within_circle,
 )
+from .world import Worker
 
 # Sweeps before Newton's method is first considered. Progress is judged twice in as many.
 PATIENCE = 30
@@ -33,11 +39,36 @@ PATIENCE = 30
 THOROUGH_ANCHORS = 5
 # Of the largest rate: changes below this are noise.
 ROUND_OFF = 1e-14
+# The least work of an elimination, for each freedom.
+LEAST_COST = 8
 
 
 @kernel
 def work_of_sweep(solver: Solver) -> int:
-    return 2 * solver.count + solver.entry_count // 5 + solver.size // 4
+    singles = 0
+    for slab in part(solver.slabs, 0, solver.slab_count + 1):
+        singles += slab.single_count if slab.batch_count else slab.count
+    joining = solver.size // 2 if solver.has_chains else 0
+    return 4 * singles + (solver.count - singles) // 2 + solver.entry_count // 5 + solver.size // 16 + joining
+
+
+@routine
+def warm_slab(worker: Worker) -> None:
+    solver = worker.world.solver
+    slab, gain, cost, fastest = solver.slabs[worker.hand.item], 0.0, 0.0, 0.0
+    for block in blocks_in(slab):
+        block.direction = ZERO
+        if not block.enabled:
+            block.impulse = ZERO
+            continue
+        fastest = max(fastest, size_squared(block.offset) / (block.size * block.size))
+        if size_squared(block.impulse) > 0:
+            gain -= real(dot(block.impulse, block.offset))
+            cost += real(block.give * block.impulse.x * block.impulse.x)
+            apply(block, solver.x, block.impulse)
+    slab.gain, slab.cost, slab.fastest, slab.batch_count = gain, cost, fastest, 0
+    if solver.has_lanes and slab.count >= 4 * LEAST_ABREAST:
+        call(solver.seat_blocks, slab)
 
 
 @routine
@@ -45,42 +76,47 @@ def warm_up(solver: Solver) -> None:
     """Start from the impulses given, or from as much of them as helps."""
     x = part(solver.x, 0, solver.size)
     gain = cost = fastest = 0.0
-    for block in blocks_of(solver):
-        block.direction = ZERO
-        if block.enabled:
-            gain -= real(dot(block.impulse, block.offset))
-            cost += real(block.give * block.impulse.x * block.impulse.x)
-            fastest = max(fastest, size_squared(block.offset) / (block.size * block.size))
-        else:
-            block.impulse = ZERO
-    apply_all(solver)
-    for number in x:
-        cost += real(number * number)
-    share = max(gain / cost, 0.0) if gain < 0.9 * cost and cost > 0 else 1.0
-    for block in blocks_of(solver):
-        block.impulse *= share
-    for at in range(len(x)):
-        x[at] *= share
-        solver.before[at], solver.direction[at] = x[at], 0.0
+    clear(solver)
+    on_slabs_in_turn(solver, solver.warm_slab)
+    if solver.has_chains:
+        on_slabs(solver, solver.join_chains)
+    for slab in part(solver.slabs, 0, solver.slab_count + 1):
+        gain, cost, fastest = gain + slab.gain, cost + slab.cost, max(fastest, slab.fastest)
+    for at in range(len(x) if gain != 0 else 0):
+        cost += real(x[at] * x[at])
+    solver.scale = max(gain / cost, 0.0) if gain < 0.9 * cost and cost > 0 else 1.0
     solver.goal = max(solver.goal, ROUND_OFF * math.sqrt(fastest))
     solver.work = solver.sweeps = solver.anchors = 0
-    solver.momentum = solver.last_energy = 0.0
+    solver.momentum = solver.last_momentum = solver.last_energy = 0.0
     solver.best_error = solver.earlier_error = math.inf
     solver.patience, solver.phase = PATIENCE * work_of_sweep(solver), SWEEP
     spend(solver, work_of_sweep(solver))
 
 
 @kernel
-def sweep(solver: Solver) -> float:
-    """Make one sweep, and set the error that it found. Returns the energy of its changes."""
-    blocks, x, momentum = blocks_of(solver), solver.x, solver.momentum
-    energy = error = 0.0
-    for index in range(len(blocks)):
+def move_on(solver: Solver, start: int, stop: int) -> None:
+    """Take a stretch of x along the conjugate direction, as the sweep does with the impulses."""
+    x, before = part(solver.x, start, stop - start), part(solver.before, start, stop - start)
+    direction = part(solver.direction, start, stop - start)
+    scale, momentum, last_momentum = solver.scale, solver.momentum, solver.last_momentum
+    for at in range(len(x)):
+        direction[at] = x[at] - before[at] + (direction[at] * last_momentum if last_momentum > 0 else 0.0)
+        x[at] = before[at] = x[at] * scale + direction[at] * momentum
+
+
+@kernel
+def sweep_singles(solver: Solver, slab: Slab) -> None:
+    blocks, x, scale, momentum = solver.blocks, solver.x, solver.scale, solver.momentum
+    energy, error = slab.energy, slab.error
+    for place in range(
+        slab.first_block, slab.first_block + (slab.single_count if slab.batch_count else slab.count)
+    ):
+        index = solver.singles[place] if slab.batch_count else place
         block = blocks[index]
         if not block.enabled:
             continue
         carried = block.direction * momentum
-        old, rate = block.impulse + carried, rate_of(block, x)
+        old, rate = block.impulse * scale + carried, rate_of(block, x)
         normal = old.x - (rate.x + block.give * old.x) * block.normal_mass
         if block.leans_on:
             load = load_under(blocks, index)
@@ -99,9 +135,28 @@ def sweep(solver: Solver) -> float:
             energy += change
             if change * real(block.coupling.x) > error * block.size * block.size:
                 error = change * real(block.coupling.x) / (block.size * block.size)
-    solver.error = math.sqrt(error)
-    spend(solver, work_of_sweep(solver))
-    return energy
+    slab.energy, slab.error = energy, error
+
+
+@routine
+def sweep_slab(worker: Worker) -> None:
+    solver, place = worker.world.solver, worker.hand.item
+    slab = solver.slabs[place]
+    if place % 2 == 0:
+        move_on(solver, slab.first_x, solver.slabs[min(place + 1, solver.slab_count)].stop_x)
+    slab.energy = slab.error = 0.0
+    if slab.batch_count:
+        call(solver.sweep_batches, slab)
+    sweep_singles(solver, slab)
+    worker.hand.work += slab.count // 16
+
+
+@routine
+def leave_slab(worker: Worker) -> None:
+    """Give the blocks the impulses that their batches have found."""
+    slab = worker.world.solver.slabs[worker.hand.item]
+    if slab.batch_count:
+        call(slab.solver.empty_batches, slab)
 
 
 @kernel
@@ -122,20 +177,25 @@ def next_phase(solver: Solver) -> int:
         return SOLVED if is_done or has_stalled else SWEEP
     if solver.work < solver.patience:
         return SWEEP
+    if solver.work_left < LEAST_COST * solver.freedoms * descents_of(solver):
+        solver.patience = 3 * solver.work // 2
+        return SWEEP
     return ORDER if solver.is_connected else CONNECT
 
 
 @routine
 def sweep_blocks(solver: Solver) -> None:
-    x, before, direction = solver.x, solver.before, solver.direction
     while solver.phase == SWEEP and solver.budget > 0:
-        energy = sweep(solver)
-        solver.phase = next_phase(solver)
-        following = (
-            energy / solver.last_energy if energy < solver.last_energy and solver.phase == SWEEP else 0.0
-        )
-        for at in range(solver.size):
-            direction[at] = direction[at] * solver.momentum + (x[at] - before[at])
-            x[at] += direction[at] * following
-            before[at] = x[at]
-        solver.momentum, solver.last_energy = following, energy
+        on_slabs_in_turn(solver, solver.sweep_slab)
+        if solver.has_chains:
+            on_slabs(solver, solver.join_chains)
+        energy = error = 0.0
+        for slab in part(solver.slabs, 0, solver.slab_count + 1):
+            energy, error = energy + slab.energy, max(error, slab.error)
+        solver.error = math.sqrt(error)
+        spend(solver, work_of_sweep(solver))
+        solver.phase, solver.scale, solver.last_momentum = next_phase(solver), 1.0, solver.momentum
+        goes_on = energy < solver.last_energy and solver.phase == SWEEP
+        solver.momentum, solver.last_energy = energy / solver.last_energy if goes_on else 0.0, energy
+    if solver.phase == SOLVED and solver.has_lanes and solver.has_friction:
+        on_slabs(solver, solver.leave_slab)

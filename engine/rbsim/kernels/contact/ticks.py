@@ -8,10 +8,10 @@ from ..integrators.stepper import revisit
 from ..integrators.steps import TIME_FUZZ
 from ..language import call, kernel, routine, run_all
 from ..stepping.advance import ARRIVED, PAUSED
-from .islands import ASLEEP, SMOOTH
-from .pair_updates import run_smooth
-from .samples import record_alone, record_forces
-from .world import ARRIVE, BEGIN_TICK, CATCH_UP, END_TICK, World, go_to
+from .catching_up import list_awake, run_smooth
+from .islands import SMOOTH
+from .samples import record_alone, record_forces, record_sleepers
+from .world import ARRIVE, BEGIN_TICK, CATCH_UP, END_TICK, World, awake_of, go_to
 
 
 @kernel
@@ -20,17 +20,19 @@ def end_of_tick(world: World) -> float:
     while world.breaks[world.next_break] <= world.time * (1 + TIME_FUZZ):
         world.next_break += 1
     limit = min(world.run.horizon, world.breaks[world.next_break])
-    left = limit - world.time
-    if left <= world.tick * (1 + 1e-6):
+    left, tick = limit - world.time, world.longest_tick if world.heaped > 0 else world.tick
+    if left <= tick * (1 + 1e-6):
         return limit
-    return world.time + (0.5 * left if left < 1.5 * world.tick else world.tick)
+    return world.time + (0.5 * left if left < 1.5 * tick else tick)
 
 
 @kernel
 def count_recorded(world: World) -> None:
-    world.recorded = world.sample
-    for island in world.islands:
-        world.recorded = min(world.recorded, island.smooth[0].sample)
+    known, world.recorded = world.recorded, min(world.sample, world.sleep_sample)
+    for index in awake_of(world):
+        if world.recorded <= known:
+            break
+        world.recorded = min(world.recorded, world.islands[index].smooth[0].sample)
 
 
 @routine
@@ -40,22 +42,16 @@ def begin_tick(world: World) -> None:
     elif world.time * (1 + TIME_FUZZ) >= world.run.horizon:
         go_to(world, ARRIVE)
     else:
-        world.end, is_awake = end_of_tick(world), False
-        for island in world.islands:
-            is_awake |= island.state != ASLEEP
-        go_to(world, CATCH_UP if is_awake else END_TICK)
+        list_awake(world)
+        world.end = end_of_tick(world)
+        go_to(world, CATCH_UP if world.awake_count else END_TICK)
 
 
 @routine
 def end_tick(world: World) -> None:
-    while world.cursor < len(world.islands):
-        island = world.islands[world.cursor]
-        if island.state == ASLEEP and not record_alone(world, island, world.end):
-            return
-        world.cursor += 1
-    if record_forces(world, world.end):
+    if record_sleepers(world) and record_forces(world, world.end):
         world.time, world.ticks, world.retries = world.end, world.ticks + 1, 0
-        world.budget -= 1 + len(world.islands) // 4
+        world.budget -= 1 + world.awake_count // 4
         count_recorded(world)
         go_to(world, BEGIN_TICK)
 
@@ -76,6 +72,7 @@ def arrive(world: World) -> None:
             return
         world.cursor += 1
     if world.run.waits or record_forces(world, math.inf):
+        world.sleep_sample = world.sleep_sample if world.run.waits else len(world.run.times)
         count_recorded(world)
         go_to(world, BEGIN_TICK)
         world.status = ARRIVED

@@ -7,12 +7,10 @@ the one that it has after falling half its size.
 from __future__ import annotations
 
 from ..collision.pairs import Pair
-from ..language import kernel
+from ..language import Record, kernel
 
 # Steps in the time that a body takes to fall half its size. In one, it falls 1 / (2 * 32^2) of that size.
 STEPS_PER_FALL = 32
-# In radians: the largest turn in a step.
-LARGEST_TURN = 0.25
 # Of the kinetic energy: the work that constraints do in a step to follow their curves. It goes with the step squared.
 BEND_WORK = 4e-3
 # The same for loose bodies that only roll, whose errors nothing damps, and the least share of a step that it leaves.
@@ -57,6 +55,25 @@ CRUSHED, SQUEEZED = 0.25, 0.01
 
 # In unit speeds: what counts as still, and in falls, for how long before it sleeps.
 STILL_SPEED, STILL_FALLS = 2e-4, 2
+
+
+# Bodies that touch are a heap when they are this many.
+HEAP = 64
+
+
+class Quality(Record):
+    """What differs between a final run and a draft."""
+
+    stride: float  # its steps, in those above
+    heap_stride: float  # and those of loose bodies in a heap, in the others'
+    looseness: float  # its errors in motion, in those above
+    largest_turn: float  # in radians, in a step
+    near: float  # of the size: points this near are always kept, and are carried along for half as far
+    heap_slop: float  # of the size: an overlap that is left alone in a heap
+
+
+FINAL = {"stride": 1, "heap_stride": 2, "looseness": 1, "largest_turn": 0.25, "near": 2e-3, "heap_slop": 1e-4}
+DRAFT = {"stride": 2, "heap_stride": 2, "looseness": 8, "largest_turn": 0.5, "near": 1e-2, "heap_slop": 2e-3}
 
 
 @kernel

@@ -9,15 +9,17 @@ from __future__ import annotations
 
 from ..algebra.spatial import Wrench
 from ..algebra.vectors import Vec3
-from ..collision.broad import Sweep
+from ..collision.broad import Scout, Search
 from ..collision.colliders import Collider
-from ..collision.pairs import Pool
+from ..collision.pairs import Pair, Pool
 from ..collision.query import Query
+from ..crew import Crew, Hand, share
 from ..dynamics.system import Body
-from ..language import Record, Routine, Scalar, Table, Task, kernel, part
+from ..language import Record, Routine, Scalar, Table, Task, call, kernel, part
 from ..stepping.advance import Run
 from .islands import ContactIsland
 from .solver import Solver
+from .tolerances import Quality
 
 # The phases of a tick, of a step, and of an impact. `PackedWorld` lists their routines in this order.
 BEGIN_TICK, CATCH_UP, LIST_PAIRS, UPDATE_PAIRS, FORM_CLUSTERS, NEXT_CLUSTER, END_TICK, ARRIVE = range(8)
@@ -25,6 +27,10 @@ BEGIN_STEP, MEASURE, PLAN_STEP, BEGIN_KICK, SOLVE, END_KICK, MOVE, END_CLUSTER =
 BEGIN_IMPACT, BEGIN_ROUND, REBOUND, RETRY_TICK = range(16, 20)
 
 CRUSH, UNSOLVED = range(2)
+# How a listed pair stands. It is dormant when nothing of it is awake.
+APART, MAY_TOUCH, STALE, DORMANT = range(4)
+# The islands, colliders or pairs in one item of a job.
+GRAIN = 32
 # The units of work of the solver and of collision in one of the run's budget.
 WORK_IN_BUDGET = 10
 
@@ -47,20 +53,93 @@ class Finding(Record):
     depth: float
 
 
+class Nearby(Record):
+    """What a tick needs to know of a listed pair, in little memory."""
+
+    standing: int
+    mine: int  # the islands
+    theirs: int
+    gives_way: int  # 1 if a does, and 2 if b does
+    thickness: float
+    blow: float
+    slot: int
+    next: int  # in its cluster, from 1
+
+
+class Section(Record):
+    """The islands and pairs of one of the solver's slabs, and what the jobs on them have found."""
+
+    members: Table[int]
+    slots: Table[int]
+    first_pair: int
+    flagged: int  # of its slots, how many a job has left in `spare_slots` to be dealt with in order
+    member_count: int
+    pair_count: int
+
+    blocks: int
+    entries: int
+    due: int  # pairs with an impact within a step
+    rate: float  # the square of the fastest, over its size
+    bend_work: float
+    energy: float
+    kick: Scalar  # the longest
+    spin: float  # the fastest after the kick
+    is_rough: bool
+    only_rolls: bool
+    has_crush: bool
+    culprit: int  # an island whose run cannot go on, from 1
+    needs_easing: bool
+    moves: int  # that are asked of the easing
+    total_move: float
+    largest_move: float
+    farthest: float  # that it has moved anything
+
+
+class Worker(Record):
+    """What one thread works with."""
+
+    world: World
+    hand: Hand
+    query: Query
+    scout: Scout
+    # For `find_points`.
+    pair: Pair
+    span: float
+    reach: float
+    travel: float
+    ghosts: Table[Collider]  # a pair's two, where a step would leave them
+
+
 class Routines(Record):
     advance: Routine
-    list_pairs: Routine
+    fit_tree: Routine
+    look_around: Routine
+    take_in_finds: Routine
     collide: Routine
+    find_points: Routine
+    place_colliders: Routine
     evaluate_forces: Routine
     coast: Routine
     shift_links: Routine
-    build_blocks: Routine
     record_samples: Routine
     note_momentum: Routine
     restore_momentum: Routine
-    find_next_impact: Routine
-    limit_steps: Routine
+    divide_cluster: Routine
+
+    # Jobs, which take a `Worker`.
+    catch_up_islands: Routine
+    search_pairs: Routine
+    judge_pairs: Routine
+    evaluate_members: Routine
+    measure_slots: Routine
+    survey_section: Routine
+    build_blocks: Routine
+    weigh_answer: Routine
     look_ahead: Routine
+    keep_forces: Routine
+    limit_steps: Routine
+    read_shifts: Routine
+    move_members: Routine
 
 
 class World(Record):
@@ -71,13 +150,17 @@ class World(Record):
     ground: ContactIsland  # stands for all that is fixed
     ground_body: Body  # the parent of its roots
     colliders: Table[Collider]
-    sweep: Sweep
+    search: Search
     pool: Pool
-    query: Query
+    nearby: Table[Nearby]  # for each listed pair
+    crew: Crew
     solver: Solver
     breaks: Table[float]  # of all the islands
     solves_fully: bool  # a tolerance was asked for, or derivatives
-    tick: float
+    quality: Quality
+    tick: float  # the shortest
+    longest_tick: float
+    usual_size: float
     gravity: float  # its strength
 
     phase: int
@@ -87,8 +170,11 @@ class World(Record):
     end: float  # of the tick
     ticks: int
     next_break: int
-    has_grown: bool  # a blow was found to reach further
-    first_pairs: Table[int]  # of each collider, while pairs are put in order
+    awake: Table[int]  # the islands that are not asleep, as of the start of this tick
+    awake_count: int
+    has_awake: bool  # that list is up to date
+    heaped: int  # those of them that were in heaps in the last tick, less the others that were engaged
+    sleep_sample: int  # the first that those asleep may lack
     sample: int  # the first whose contact forces are not yet written
     recorded: int
     stop_sample: int
@@ -112,11 +198,22 @@ class World(Record):
     first_loads: Table[Scalar]
 
     # The cluster at work.
-    leader: int
+    leader: int  # among the awake
     members: Table[int]
     member_count: int
     pair_slots: Table[int]
     pair_count: int
+    sections: Table[Section]
+    spare_members: Table[int]
+    spare_slots: Table[int]
+    bins: Table[int]
+    link_count: int
+    is_grounded: bool  # it may touch something fixed
+    is_heap: bool  # so many bodies touch that their landings are not taken one by one
+    is_plain: bool  # all its islands are
+    has_failed: bool  # the last solve of one of them
+    next_jump: float  # the first break of any of them
+    next_sample: int
     floats: bool  # nothing but gravity acts on it from outside
     lands_hard: bool  # one of its islands does
     longest_step: float  # for its sizes and parts
@@ -139,7 +236,9 @@ class World(Record):
     after_move: int
     depenetrates: bool
     largest_move: float  # that is asked of the easing, in sizes
-    moved_for: float  # since its pairs were measured
+    shift_share: float  # of what that has asked for, which can be trusted
+    is_rough: bool  # its last solve has let a point slide, or has stopped one
+    longest_kick: Scalar
     momentum: Wrench  # about the centre of mass, as it is to be kept
     center: Vec3  # of mass, at the kick
     center_velocity: Vec3  # after it
@@ -151,6 +250,7 @@ class World(Record):
     wait: Scalar  # until the next may be
     grace: float  # what is due within this time of an impact is part of it
     is_exact: bool  # steps end at the very time of an impact, and not just within its grace
+    least_bounce: float  # for all its pairs
     at_impact: bool
     impacts: int  # taken at this very time
     rounds: int
@@ -164,8 +264,56 @@ class World(Record):
 
 
 @kernel
+def island_at(world: World, index: int) -> ContactIsland:
+    return world.islands[index] if index < len(world.islands) else world.ground
+
+
+@kernel
 def island_of(world: World, collider: Collider) -> ContactIsland:
-    return world.islands[collider.island] if collider.island < len(world.islands) else world.ground
+    return island_at(world, collider.island)
+
+
+@kernel
+def gives_way(world: World, collider: Collider) -> bool:
+    """Whether it can be pushed in this tick."""
+    return collider.yields_from < world.end
+
+
+@kernel
+def awake_of(world: World) -> Table[int]:
+    return part(world.awake, 0, world.awake_count)
+
+
+@kernel
+def sections_of(world: World) -> Table[Section]:
+    return part(world.sections, 0, world.solver.slab_count + 1)
+
+
+@kernel
+def share_out(world: World, job: Routine, count: int, grain: int) -> bool:
+    """Work on a job over so many things while the budget lasts, and say whether it is done."""
+    is_done = share(world.crew, job, 0, 1, (count + grain - 1) // grain, world.budget)
+    world.budget -= world.crew.own.work
+    return is_done
+
+
+@kernel
+def share_of(worker: Worker, things: Table[int], grain: int) -> Table[int]:
+    """The things in its item of such a job."""
+    first = worker.hand.item * grain
+    return part(things, first, min(grain, len(things) - first))
+
+
+@kernel
+def member_grain(world: World) -> int:
+    return max(GRAIN * world.member_count // world.link_count, 1)
+
+
+@kernel
+def evaluate_island(world: World, island: ContactIsland, time: float) -> None:
+    island.stepper.start = time
+    call(world.routines.evaluate_forces, island)
+    call(world.routines.place_colliders, island)
 
 
 @kernel
@@ -181,3 +329,26 @@ def slots_of(world: World) -> Table[int]:
 @kernel
 def go_to(world: World, phase: int) -> None:
     world.phase, world.cursor = phase, 0
+
+
+@kernel
+def leader_of(world: World, island: ContactIsland) -> ContactIsland:
+    while island.leader != island.index:
+        island.leader = world.islands[island.leader].leader
+        island = world.islands[island.leader]
+    return island
+
+
+@kernel
+def flag(world: World, section: Section, pair: Pair) -> None:
+    world.spare_slots[section.first_pair + section.flagged], section.flagged = pair.slot, section.flagged + 1
+
+
+@kernel
+def flagged_in(world: World, section: Section) -> Table[int]:
+    return part(world.spare_slots, section.first_pair, section.flagged)
+
+
+@kernel
+def kick_of(world: World, island: ContactIsland) -> Scalar:
+    return island.pending_kick + 0.5 * world.step

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from ..algebra.rotations import Pose, Quat
 from ..algebra.spatial import Articulated, Inertia, Motion, Wrench
-from ..algebra.vectors import Sym3, Vec3
+from ..algebra.vectors import Mat3, Sym3, Vec3
 from ..language import Record, Scalar, Table
 
 REVOLUTE, HELICAL, PRISMATIC, PLANAR, SPHERICAL, FREE = range(6)
@@ -71,6 +71,13 @@ class Link(Record):
     # And what its joint bears, and the sum of force times arm for all that pulls on it.
     borne: Vec3
     leverage: Sym3
+    # Where the solver takes it as a free body: its place in x, or zero, and what turns those numbers into its motion.
+    first: int
+    center: Vec3  # of mass, from its origin
+    inverse_mass_root: Scalar
+    inverse_root: Mat3  # E, with E E' the inverse of its inertia about that centre
+    own_inverse_root: Mat3  # in its own axes
+    own_root: Mat3  # the transpose of the inverse of that
 
 
 class Body(Record):

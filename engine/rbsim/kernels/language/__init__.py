@@ -3,11 +3,15 @@
 Everything here is plain Python, and kernels run uncompiled too, which helps in debugging.
 """
 
+from .atomics import count_up, exchange, peek
 from .functions import Routine, call, formula, inlined, kernel, routine
+from .lanes import gather, lane_of, scatter
 from .records import (
     DUAL,
     FLOAT,
+    LANES,
     PACK,
+    Abreast,
     Memory,
     Record,
     ScalarKind,
@@ -23,6 +27,7 @@ from .values import (
     atan2,
     clamp,
     floor,
+    lane_sum,
     larger,
     magnitude,
     real,
@@ -37,7 +42,9 @@ from .values import (
 __all__ = [
     "DUAL",
     "FLOAT",
+    "LANES",
     "PACK",
+    "Abreast",
     "Memory",
     "Record",
     "Routine",
@@ -48,17 +55,24 @@ __all__ = [
     "atan2",
     "call",
     "clamp",
+    "count_up",
+    "exchange",
     "fill",
     "floor",
     "formula",
+    "gather",
     "inlined",
     "kernel",
+    "lane_of",
+    "lane_sum",
     "larger",
     "magnitude",
     "part",
+    "peek",
     "real",
     "routine",
     "run_all",
+    "scatter",
     "seldom",
     "slope_size",
     "smaller",

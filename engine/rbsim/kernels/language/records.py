@@ -38,6 +38,9 @@ class ScalarKind:
 FLOAT = ScalarKind("float", 0)
 DUAL = ScalarKind("dual", 4)
 PACK = ScalarKind("pack", 0, 4)
+# In an `Abreast` record. They fill a line of the cache.
+LANES = 8
+WIDE = ScalarKind("wide", 0, LANES)
 
 
 class Form(enum.Enum):
@@ -75,7 +78,7 @@ def field_of(hint: Any, scalar: ScalarKind) -> Field:
 
 @functools.cache
 def layout(cls: type, scalar: ScalarKind) -> dict[str, Field]:
-    fields, offset = {}, 0
+    fields, offset, scalar = {}, 0, WIDE if issubclass(cls, Abreast) else scalar
     for name, hint in members(cls).items():
         if not name.startswith("_"):
             fields[name] = field_of(hint, scalar)._replace(offset=offset)
@@ -200,6 +203,10 @@ class Record:
     vars().update(__getattr__=_read, __setattr__=_write)
 
 
+class Abreast(Record):
+    """A record of Scalars and values, each of which has `LANES` lanes. See `lanes`."""
+
+
 class Table(Generic[Item]):
     """A row of like items. Kernels index it, iterate over it (also `reversed`), and take a `part` of it."""
 
@@ -302,6 +309,12 @@ class Memory:
 
     def table(self, hint: Any, length: int) -> Table[Any]:
         return Table(hint, _Block(self, np.zeros(length * _form_of(hint, self.scalar)[1])), 0, length)
+
+    def aligned(self, hint: Any, length: int) -> Table[Any]:
+        """A table that starts with a line of the cache."""
+        words = np.zeros(length * _form_of(hint, self.scalar)[1] + LANES)
+        start = -words.ctypes.data // 8 % LANES
+        return self.shared(hint, words[start : start - LANES])
 
     def record(self, cls: type[Row], /, **fields: Any) -> Row:
         return fill(self.table(cls, 1)[0], **fields)

@@ -87,6 +87,12 @@ def magnitude(x: Scalar) -> float:
 
 
 @formula
+def lane_sum(x: Scalar) -> float:
+    """The sum of a pack's numbers."""
+    return symbol.lane_sum() if (symbol := _traced(x)) else x
+
+
+@formula
 def sqrt(x: Scalar) -> Scalar:
     if symbol := _traced(x):
         return symbol.sqrt()

@@ -7,7 +7,7 @@ so finds the Jacobians of all the intervals in one pass. A state is each island'
 from __future__ import annotations
 
 from ..algebra.rotations import conjugate, log
-from ..algebra.vectors import ZERO
+from ..collision.pairs import forget, retire
 from ..contact.islands import SMOOTH
 from ..contact.world import BEGIN_TICK, World, go_to
 from ..dynamics.kinematics import put_vector, quaternion_at, turns_freely
@@ -153,10 +153,16 @@ def shoot_contact(request: ContactShots) -> None:
     for island in world.islands:
         island.state, island.stepper.system.is_engaged = SMOOTH, False
         island.pending_kick, island.still_time, island.was_jolted = 0.0, 0.0, False
+        for collider in island.colliders:
+            world.search.listed[collider.index].round = 0
     for pair in part(world.pool.pairs, 1, world.pool.used):
-        pair.count, pair.twist, pair.event = 0, ZERO, 0
+        if pair.is_listed:
+            forget(pair)
+        elif pair.slot:
+            retire(world.pool, pair)
+    world.has_awake, world.heaped = False, 0
     if not shots.interval:
-        world.next_break = world.sample = world.recorded = 0
+        world.next_break = world.sample = world.sleep_sample = world.recorded = 0
     world.time, world.ticks, world.event_count = shots.interval * shots.hold, world.ticks + 1, 0
     world.finding_count = world.retries = 0
     go_to(world, BEGIN_TICK)

@@ -78,6 +78,7 @@ class ContactState(NamedTuple):
         old = np.array([rows.get(tuple(pair), -1) for pair in pairs.tolist()], dtype=np.int64)
         slots, old = slots[old >= 0], old[old >= 0]
         world.pool.pairs.column("count")[slots] = self.counts[old]
+        world.pool.pairs.column("drift")[slots] = np.inf
         world.pool.pairs.columns("twist")[slots] = self.twists[old]
         _points_by_pair(world)[slots] = self.points[old]
 
@@ -85,7 +86,7 @@ class ContactState(NamedTuple):
 def _listed_pairs(world: World) -> tuple[Indices, Indices]:
     """The slot of each pair that is near, and a row of its two colliders and its triangle."""
     pool = world.pool
-    slots = pool.listed.lanes.view(np.int64)[: pool.count, 0]
+    slots = np.flatnonzero(pool.pairs.column("slot"))
     sides = [colliders_of(world, side, slots) for side in "ab"]
     return slots, np.column_stack([*sides, pool.pairs.column("triangle")[slots]])
 

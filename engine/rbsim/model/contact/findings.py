@@ -44,7 +44,7 @@ def colliders_of(world: World, side: str, slots: Indices) -> Indices:
 def points_of(world: World) -> Array:
     """(points, 3) in the world: those that bear a force in the present tick."""
     pool, colliders = world.pool, world.colliders
-    pairs, slots = pool.pairs, pool.listed.lanes.view(np.int64)[: pool.count, 0]
+    pairs, slots = pool.pairs, np.flatnonzero(pool.pairs.column("slot"))
     counts = pairs.column("count")[slots] * (pairs.column("may_touch")[slots] != 0)
     pair, place = np.nonzero(np.arange(MOST_POINTS) < counts[:, None])
     points = slots[pair] * MOST_POINTS + place

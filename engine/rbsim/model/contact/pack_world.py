@@ -12,15 +12,18 @@ from ...errors import ModelWarning
 from ...geometry.winding import Indices
 from ...kernels.algebra.spatial import Motion
 from ...kernels.algebra.vectors import ZERO
-from ...kernels.collision.broad import Bounds, Interval, Sweep
+from ...kernels.collision.boxes import Box, BoxTree
+from ...kernels.collision.broad import Listed, Search
 from ...kernels.collision.colliders import Collider
 from ...kernels.collision.pairs import Pool
 from ...kernels.constraints.solver import Constraints
 from ...kernels.contact.islands import GROUND, ContactIsland
 from ...kernels.contact.samples import replay_contacts
+from ...kernels.contact.slabs import BINS
+from ...kernels.contact.solver import MOST_SLABS
 from ...kernels.contact.ticks import advance_world
-from ...kernels.contact.tolerances import STEPS_PER_FALL
-from ...kernels.contact.world import BEGIN_TICK, CATCH_UP, World
+from ...kernels.contact.tolerances import DRAFT, FINAL, STEPS_PER_FALL, Quality
+from ...kernels.contact.world import BEGIN_TICK, CATCH_UP, Section, World
 from ...kernels.dynamics.aba import accelerate_links
 from ...kernels.dynamics.kinematics import move_links
 from ...kernels.language import Scalar, Table, fill, part
@@ -36,14 +39,16 @@ from .contact_state import ContactState
 from .findings import Overlaps, start_overlaps
 from .geometries import Geometries
 from .plan import ContactPlan
-from .queries import new_query
 from .room import Room
 from .routines import give_routines, new_solver
+from .workers import Workers
 
 # Weaker gravity does not make the ticks longer.
 _EARTH = 9.81
 # In seconds: the longest step of anything with joints or parts, and with stiff parts.
 _MECHANISM_STEP, _STIFF_STEP = 4e-3, 2e-3
+# The freedoms between a link and the world, past which a mechanism is solved as a chain.
+_CHAIN_DEPTH = 36
 
 
 def fall_time(size: float, gravity: float) -> float:
@@ -62,17 +67,32 @@ class PackedWorld:
         self._usual_size = float(np.median(sizes or [1.0]))
         self.islands: list[PackedIsland] = []
         self._overlaps: Overlaps | None = None
+        quality = self._memory.record(Quality, **(DRAFT if setup.settings.is_draft else FINAL))
+        self._steps_per_fall = STEPS_PER_FALL / quality.stride
+        tick = fall_time(self._usual_size, self._gravity) / self._steps_per_fall
         self.record = self._memory.record(
             World,
-            query=new_query(self._memory),
+            quality=quality,
+            usual_size=self._usual_size,
             islands=self._memory.table(ContactIsland, len(plan.islands)),
             ground=self._memory.record(
-                ContactIsland, index=len(plan.islands), state=GROUND, longest_step=math.inf
+                ContactIsland,
+                index=len(plan.islands),
+                state=GROUND,
+                is_plain=True,
+                size=1.0,
+                longest_step=math.inf,
             ),
             solves_fully=setup.settings.tolerance is not None or bool(self._memory.scalar.tangents),
-            tick=min(fall_time(self._usual_size, self._gravity) / STEPS_PER_FALL, setup.settings.step),
+            tick=min(tick, setup.settings.step),
+            longest_tick=min(tick * quality.heap_stride, setup.settings.step),
             gravity=self._gravity,
-            members=self._memory.table(int, len(plan.islands)),
+            sections=self._memory.table(Section, MOST_SLABS + 1),
+            bins=self._memory.table(int, BINS),
+            **{
+                name: self._memory.table(int, len(plan.islands))
+                for name in ("members", "spare_members", "awake")
+            },
         )
         give_routines(self._memory, self.record)
         self.room = Room(self._memory, self.record)
@@ -83,11 +103,12 @@ class PackedWorld:
         contact = self.record.islands[len(self.islands)]
         size = min(self._sizes[node] or math.inf for node in island.carriers)
         size = size if size < math.inf else self._usual_size
-        longest = min(1.5 * fall_time(size, self._gravity) / STEPS_PER_FALL, self._setup.settings.step)
+        longest = min(1.5 * fall_time(size, self._gravity) / self._steps_per_fall, self._setup.settings.step)
         depths: dict[Node | None, int] = {None: 0}
         for node in island.carriers:
             depths[node] = depths[node.support] + node.joint.nv
         is_plain = island.is_lone_body and not island.parts
+        is_chain = max(depths.values()) > _CHAIN_DEPTH
         is_stiff = any(law.traits.stiff for law in island.parts)
         fill(
             contact,
@@ -95,9 +116,13 @@ class PackedWorld:
             smooth=smooth,
             stepper=packed.stepper,
             constraints=packed.constraints or self._no_constraints,
+            links=packed.system.links,
+            caught_up=-1,
             is_lone=island.is_lone_body,
+            is_plain=is_plain and len(island.nodes) == 1,
+            is_chain=is_chain,
             may_sleep=self._gravity > 0 and all(map(self._is_steady, island.parts)),
-            depth=max(depths.values()),
+            depth=0 if is_chain or island.is_lone_body else max(depths.values()),
             floats=island.floats,
             size=size,
             span=size if island.is_lone_body else island_size(packed),
@@ -149,17 +174,26 @@ class PackedWorld:
             fixed.system.world.drift = Motion(ZERO, -fixed.system.gravity)
 
         chains = memory.table(int, 1 << max(14, (16 * count).bit_length()))
-        pool = world.pool = memory.record(Pool, chains=chains)
-        world.sweep = memory.record(
-            Sweep,
+        world.pool = memory.record(Pool, chains=chains, find_count=memory.table(int, 1))
+        tree = memory.record(
+            BoxTree,
+            boxes=memory.table(Box, count),
+            nodes=memory.table(Box, 2 << (count - 1).bit_length()),
+            items=memory.integers(np.arange(count)),
+            leaves=memory.table(int, count),
+            moved=memory.table(int, count),
+        )
+        world.search = memory.record(
+            Search,
             colliders=world.colliders,
-            bounds=memory.table(Bounds, count),
-            intervals=memory.table(Interval, count),
+            listed=memory.table(Listed, count),
+            tree=tree,
+            moved_count=memory.table(int, 1),
             body_count=len(self._setup.tree.nodes),
             excluded=memory.integers(sorted(self._plan.excluded)),
-            pool=pool,
+            pool=world.pool,
         )
-        world.sweep.intervals.column("index")[:] = np.arange(count)
+        self.workers = Workers(memory, world)
         freedoms = sum(len(packed.dof_nodes) for packed in self.islands)
         world.solver = new_solver(
             memory, world, freedoms, sum(len(packed.carriers) for packed in self.islands)
@@ -167,10 +201,9 @@ class PackedWorld:
         breaks = sorted(set().union(*(packed.breaks for packed in self.islands)))
         fill(world, run=run, breaks=memory.numbers(float, breaks))
         # An island's samples lag by up to a tick.
-        samples = min(math.ceil(2 * world.tick * self._setup.settings.fps) + 3, len(run.times))
+        samples = min(math.ceil(2 * world.longest_tick * self._setup.settings.fps) + 3, len(run.times))
         world.first_totals = memory.table(Scalar, samples * TOTAL_COLUMNS)
         world.first_loads = memory.table(Scalar, samples * 6 * run.output.support_count)
-        world.first_pairs = memory.table(int, count)
         self.room.resize(pairs=8 * count + 32, events=1, findings=1)
 
     def _measure_islands(self) -> None:
@@ -204,7 +237,9 @@ class PackedWorld:
         excluded = self._plan.excluded.union(
             self._plan.key(*pair) for pair in self._overlaps.within_mechanisms
         )
-        world.sweep.excluded = self._memory.integers(sorted(excluded))
+        world.search.excluded = self._memory.integers(sorted(excluded))
+        if self._overlaps.within_mechanisms:
+            world.search.listed.column("round")[world.colliders.column("island") < len(world.islands)] = 0
 
         if earlier:
             earlier.resume_pairs(world, self._collider_bodies)

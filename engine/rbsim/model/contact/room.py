@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from ...errors import SimulationError
 from ...kernels.algebra.spatial import Wrench
 from ...kernels.collision.manifold import MOST_POINTS
-from ...kernels.collision.pairs import Pair, Point
+from ...kernels.collision.pairs import Find, Pair, Point
 from ...kernels.constraints.terms import MOST_TERMS, Term
-from ...kernels.contact.solver import NEEDS_TABLES, Block, Entry, Trial
-from ...kernels.contact.world import Event, Finding, World
-from ...kernels.language import Memory, Record
+from ...kernels.contact.solver import MOST_SLABS, NEEDS_TABLES, OPEN_BATCHES, Batch, Block, Entry, Trial
+from ...kernels.contact.world import Event, Finding, Nearby, World
+from ...kernels.language import LANES, Memory, Record
 from ...kernels.language.records import stride
 from ..settings import MOST_BYTES
 
@@ -30,7 +30,7 @@ class Room:
     def __init__(self, memory: Memory, world: World) -> None:
         self._memory, self._world = memory, world
         self.lengths = dict.fromkeys(
-            ("pairs", "blocks", "entries", "trials", "lists", "couplings", "events", "findings"), 0
+            ("pairs", "blocks", "batches", "entries", "trials", "lists", "couplings", "events", "findings"), 0
         )
 
     def _tables(self) -> dict[str, list[_Growing]]:
@@ -39,10 +39,19 @@ class Room:
             "pairs": [
                 _Growing(pool, "pairs", Pair, is_kept=True),
                 _Growing(pool, "points", Point, MOST_POINTS, is_kept=True),
-                _Growing(pool, "listed", int),
+                _Growing(pool, "listed", int, is_kept=True),
+                _Growing(pool, "finds", Find),
+                _Growing(pool, "ranks", int),
+                _Growing(world, "nearby", Nearby),
                 _Growing(world, "pair_slots", int),
+                _Growing(world, "spare_slots", int),
             ],
-            "blocks": [_Growing(solver, "blocks", Block), _Growing(solver, "terms", Term, MOST_TERMS)],
+            "blocks": [
+                _Growing(solver, "blocks", Block),
+                _Growing(solver, "terms", Term, MOST_TERMS),
+                _Growing(solver, "singles", int),
+            ],
+            "batches": [_Growing(solver, "batches", Batch), _Growing(solver, "seats", int, 3 * LANES)],
             "entries": [_Growing(solver, "entries", Entry)],
             "trials": [_Growing(solver, "trials", Trial)],
             "lists": [_Growing(solver.elimination, "lists", int)],
@@ -72,7 +81,7 @@ class Room:
                 longer = (
                     memory.grown(old, length * factor)
                     if is_kept and len(old)
-                    else memory.table(hint, length * factor)
+                    else memory.aligned(hint, length * factor)
                 )
                 setattr(owner, field, longer)
 
@@ -80,7 +89,7 @@ class Room:
         """Make room for what the run has stopped for."""
         world, solver, elimination = self._world, self._world.solver, self._world.solver.elimination
         if world.pool.is_full:
-            needed = {"pairs": self.lengths["pairs"] + 1}
+            needed = {"pairs": world.pool.held + world.pool.find_count[0] + 1}
         elif solver.phase != NEEDS_TABLES:
             needed = {
                 "blocks": world.needed_blocks,
@@ -92,4 +101,7 @@ class Room:
             needed = {"lists": max(self.lengths["lists"] + 1, 16 * elimination.count)}
         else:
             needed = {"trials": solver.count, "couplings": elimination.coupling_count}
-        self.resize(**{kind: 2 * count for kind, count in needed.items() if count > self.lengths[kind]})
+        lengths = {kind: 2 * count for kind, count in needed.items() if count > self.lengths[kind]}
+        if "blocks" in lengths and len(solver.taken):
+            lengths["batches"] = lengths["blocks"] // LANES + (OPEN_BATCHES + 1) * (MOST_SLABS + 1) + 1
+        self.resize(**lengths)

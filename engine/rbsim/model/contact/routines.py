@@ -2,32 +2,50 @@
 
 from __future__ import annotations
 
-from ...kernels.collision.broad import list_pairs
+from ...kernels.collision.boxes import fit_tree
+from ...kernels.collision.broad import look_around
 from ...kernels.collision.narrow import collide
+from ...kernels.collision.pairs import take_in_finds
 from ...kernels.constraints.elimination import factorize, substitute
 from ...kernels.constraints.ordering import Elimination, Node, order_nodes
-from ...kernels.contact import clusters, impacts, kicks, newton, pair_updates, solving, steps, sweeps, ticks
+from ...kernels.contact import (
+    batches,
+    catching_up,
+    clusters,
+    impacts,
+    kicks,
+    newton,
+    pair_updates,
+    solving,
+    steps,
+    sweeps,
+    ticks,
+)
 from ...kernels.contact.blocks import build_blocks
+from ...kernels.contact.chains import join_chains
 from ...kernels.contact.coasting import coast, shift_links
+from ...kernels.contact.easing import read_shifts
 from ...kernels.contact.foresight import look_ahead
-from ...kernels.contact.impact_times import find_next_impact
-from ...kernels.contact.islands import evaluate_forces
+from ...kernels.contact.islands import evaluate_forces, place_colliders
 from ...kernels.contact.momentum import note_momentum, restore_momentum
+from ...kernels.contact.points import find_points
 from ...kernels.contact.retries import retry_tick
 from ...kernels.contact.samples import record_samples, replay_contacts
-from ...kernels.contact.solver import Solver
-from ...kernels.contact.step_control import limit_steps
+from ...kernels.contact.slabs import divide_cluster
+from ...kernels.contact.solver import LEAST_ABREAST, MOST_SLABS, OPEN_BATCHES, Slab, Solver
+from ...kernels.contact.step_control import weigh_answer
 from ...kernels.contact.world import Routines, World
+from ...kernels.crew import lend_hand
 from ...kernels.dynamics.aba import accelerate_links
 from ...kernels.dynamics.reactions import clear_applied
-from ...kernels.language import Memory, Routine, Scalar
+from ...kernels.language import FLOAT, LANES, Memory, Routine, Scalar, fill, part
 from ...kernels.stepping.advance import advance
 from .queries import QUERY_ROUTINES
 
 # Both in the order of the phases' numbers.
 _PHASES: tuple[Routine, ...] = (
     ticks.begin_tick,
-    pair_updates.catch_up,
+    catching_up.catch_up,
     pair_updates.list_near_pairs,
     pair_updates.update_pairs,
     clusters.form_clusters,
@@ -58,29 +76,55 @@ _SOLVER_PHASES: tuple[Routine, ...] = (
 )
 _HELD: tuple[Routine, ...] = (
     advance,
-    list_pairs,
+    fit_tree,
+    look_around,
+    take_in_finds,
     collide,
+    find_points,
+    place_colliders,
     evaluate_forces,
     coast,
     shift_links,
-    build_blocks,
     record_samples,
     note_momentum,
     restore_momentum,
-    find_next_impact,
-    limit_steps,
+    divide_cluster,
+    catching_up.catch_up_islands,
+    pair_updates.search_pairs,
+    pair_updates.judge_pairs,
+    steps.evaluate_members,
+    steps.measure_slots,
+    steps.survey_section,
+    build_blocks,
+    weigh_answer,
     look_ahead,
+    kicks.keep_forces,
+    kicks.limit_steps,
+    read_shifts,
+    steps.move_members,
 )
-_HELD_BY_SOLVER: tuple[Routine, ...] = order_nodes, factorize, substitute
+_HELD_BY_SOLVER: tuple[Routine, ...] = (
+    order_nodes,
+    factorize,
+    substitute,
+    sweeps.warm_slab,
+    sweeps.sweep_slab,
+    sweeps.leave_slab,
+    join_chains,
+)
+# Only runs on floats with many links need these.
+_ABREAST: tuple[Routine, ...] = batches.seat_blocks, batches.sweep_batches, batches.empty_batches
 CONTACT_ROUTINES = (
     *_PHASES,
     *_SOLVER_PHASES,
     *_HELD,
     *_HELD_BY_SOLVER,
+    *_ABREAST,
     *QUERY_ROUTINES,
     replay_contacts,
     clear_applied,
     accelerate_links,
+    lend_hand,
     ticks.advance_world,
 )
 
@@ -98,13 +142,25 @@ def new_solver(memory: Memory, world: World, freedoms: int, links: int) -> Solve
         order=memory.table(int, links),
         **{name: memory.table(Scalar, 6 * (links + 1)) for name in ("scales", "speeds")},
     )
+    size = LANES * (links + MOST_SLABS + 2) + freedoms
     solver = memory.record(
         Solver,
         elimination=elimination,
-        entry_at=memory.table(int, freedoms),
-        **{name: memory.table(Scalar, freedoms) for name in ("x", "before", "direction")},
+        entry_at=memory.table(int, size),
+        crew=world.crew,
+        slabs=memory.table(Slab, MOST_SLABS + 1),
+        **{name: memory.aligned(Scalar, size) for name in ("x", "before", "direction")},
         **{routine.__name__: routine for routine in _HELD_BY_SOLVER},
     )
+    filling = memory.table(int, OPEN_BATCHES * len(solver.slabs))
+    for place, slab in enumerate(solver.slabs):
+        fill(slab, solver=solver, filling=part(filling, place * OPEN_BATCHES, OPEN_BATCHES))
+    if memory.scalar is FLOAT and links >= LEAST_ABREAST:
+        fill(
+            solver,
+            taken=memory.table(int, size // LANES),
+            **{routine.__name__: routine for routine in _ABREAST},
+        )
     solver.phases = memory.tasks(
         [(phase, world if phase is solving.connect_links else solver) for phase in _SOLVER_PHASES]
     )

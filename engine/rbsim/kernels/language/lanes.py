@@ -1,0 +1,29 @@
+"""Records that hold eight items side by side, so that one instruction works on all of them.
+
+These are for runs on plain floats, and exist only in compiled code.
+"""
+
+from __future__ import annotations
+
+from typing import TypeVar
+
+from .records import Abreast, Table
+from .values import Scalar
+
+Row = TypeVar("Row", bound=Abreast)
+Six = tuple[Scalar, Scalar, Scalar, Scalar, Scalar, Scalar]
+
+
+def lane_of(record: Row, lane: int) -> Row:
+    """One of its items, whose fields are plain floats."""
+    raise NotImplementedError("Only compiled code has lanes")
+
+
+def gather(numbers: Table[Scalar], places: Table[int]) -> Six:
+    """The six numbers from each of eight places on, a place to a lane. Each is followed by two that are unused."""
+    raise NotImplementedError("Only compiled code has lanes")
+
+
+def scatter(numbers: Table[Scalar], places: Table[int], six: Six) -> None:
+    """The reverse of `gather`."""
+    raise NotImplementedError("Only compiled code has lanes")
