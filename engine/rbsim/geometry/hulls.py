@@ -8,6 +8,7 @@ import numpy as np
 
 from ..kernels.collision.manifold import MOST_FACE_CORNERS
 from ..spec.checks import Array
+from .frames import cross
 from .mesh_mass import doubled_areas
 from .winding import Indices
 
@@ -17,7 +18,8 @@ _ROUGHNESS = 4e-6
 # Points times faces that are compared at once.
 _MOST_HEIGHTS = 4_000_000
 # Of a hull's size: a corner this near to a face lies in it.
-_FLAT = 1e-5
+FLAT_FACE = 1e-5
+_EDGE_ENDS = np.array([0, 1, 1, 2, 2, 0])
 
 
 class Hull(NamedTuple):
@@ -32,7 +34,8 @@ class Hull(NamedTuple):
     @property
     def width(self) -> float:
         """The least across any of its faces."""
-        return float(np.ptp(self.corners @ self.normals.T, axis=0).min())
+        heights = self.corners @ self.normals.T
+        return float((heights.max(axis=0) - heights.min(axis=0)).min())
 
     def depths(self, points: Array) -> Array:
         """How far inside each point lies."""
@@ -42,19 +45,19 @@ class Hull(NamedTuple):
 def convex_hull(points: Array) -> Hull | None:
     """The hull of the points, with its most prominent corners if it has too many. None if they lie on a line."""
     centered = points - points.mean(axis=0)
-    flat = _FLAT * float(np.linalg.norm(np.ptp(points, axis=0)))
+    flat = FLAT_FACE * float(np.linalg.norm(np.ptp(points, axis=0)))
     seeds = [int(np.einsum("ij,ij->i", centered, centered).argmax())]
     left = points - points[seeds[0]]
     axes: list[Array] = []
     while len(seeds) < 4:
         distances = np.linalg.norm(left, axis=1)
         if distances.max() <= flat:
-            return _polygon(points, np.cross(axes[0], axes[1]), flat) if len(axes) == 2 else None
+            return _polygon(points, cross(axes[0], axes[1]), flat) if len(axes) == 2 else None
         seeds.append(int(distances.argmax()))
         axes.append(left[seeds[-1]] / distances.max())
         left = left - np.outer(left @ axes[-1], axes[-1])
     # In these axes even a thin, slanting solid fills the unit cube.
-    upright = centered @ np.array([axes[0], axes[1], np.cross(axes[0], axes[1])]).T
+    upright = centered @ np.array([axes[0], axes[1], cross(axes[0], axes[1])]).T
     cube = (upright - upright.min(axis=0)) / np.ptp(upright, axis=0)
     order, triangles = _prominent_corners(cube, seeds)
     used = order[np.isin(order, triangles)]
@@ -117,8 +120,12 @@ def _with_faces(corners: Array, triangles: Indices, flat: float) -> Hull:
         if len(outline) > 2 and within[outline].all():
             normals.append(normal)
             outlines.append(_fewer(outline, MOST_FACE_CORNERS))
-    edges = np.stack([triangles.ravel(), triangles[:, [1, 2, 0]].ravel()], axis=1)
-    return Hull(corners, edges, np.array(normals), outlines, float(areas.sum()))
+    return Hull(corners, edges_of(triangles), np.array(normals), outlines, float(areas.sum()))
+
+
+def edges_of(triangles: Indices) -> Indices:
+    """Rows of the tail and the head of each triangle's edges."""
+    return triangles.take(_EDGE_ENDS, axis=1).reshape(-1, 2)
 
 
 def _polygon(points: Array, normal: Array, flat: float) -> Hull | None:
@@ -128,8 +135,7 @@ def _polygon(points: Array, normal: Array, flat: float) -> Hull | None:
     ring = np.arange(len(corners))
     edges, outline = np.stack([ring, np.roll(ring, 1)], axis=1), _fewer(ring.tolist(), MOST_FACE_CORNERS)
     area = (
-        float(np.cross(corners - corners[0], np.roll(corners, -1, axis=0) - corners[0]).sum(axis=0) @ normal)
-        / 2
+        float(cross(corners - corners[0], np.roll(corners, -1, axis=0) - corners[0]).sum(axis=0) @ normal) / 2
     )
     return Hull(
         corners, np.r_[edges, edges[:, ::-1]], np.array([normal, -normal]), [outline, outline[::-1]], area
@@ -142,9 +148,9 @@ def _fewer(outline: list[int], most: int) -> list[int]:
 
 def _outline(points: Array, members: Indices, normal: Array, flat: float) -> list[int]:
     """The corners of some points in a plane, anticlockwise, by Andrew's monotone chain."""
-    across = np.cross(normal, np.eye(3)[np.abs(normal).argmin()])
+    across = cross(normal, np.eye(3)[np.abs(normal).argmin()])
     across /= np.linalg.norm(across)
-    places = (points[members] @ (across + 1j * np.cross(normal, across))).tolist()
+    places = (points[members] @ (across + 1j * cross(normal, across))).tolist()
     ordered = sorted(range(len(places)), key=lambda at: (places[at].real, places[at].imag))
 
     def bulge(before: int, at: int, after: int) -> float:

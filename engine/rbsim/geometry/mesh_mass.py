@@ -11,12 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..spec.checks import Array
-from .frames import Frame, parallel_axis
+from .frames import UNMOVED, Frame, cross, parallel_axis
 from .winding import Indices, odd_faces, outward_signs
 
 # Of the square root of its area, so that a shell weighs the same however it is turned and scales as a solid.
 SHELL_THICKNESS = 0.01
 
+_EYE = np.eye(3)
+_NEXT_CORNER = np.array([1, 2, 0])
 _FLIPPED = "has some faces flipped"
 _ADVICE = "Close the mesh, or type the mass, centre and inertia"
 
@@ -29,6 +31,8 @@ class Solid(NamedTuple):
     inertia: Array
 
     def placed(self, frame: Frame) -> Solid:
+        if frame is UNMOVED:
+            return self
         rotation = frame.rotation
         return Solid(self.volume, frame.point(self.center), rotation @ self.inertia @ rotation.T)
 
@@ -46,7 +50,7 @@ class Solid(NamedTuple):
 
 def doubled_areas(corners: Array) -> Array:
     """For each triangle, a vector along its normal with twice its area."""
-    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    return cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
 
 
 def mesh_solid(vertices: Array, triangles: Indices) -> tuple[Solid, str | None]:
@@ -86,6 +90,12 @@ def mesh_solid(vertices: Array, triangles: Indices) -> tuple[Solid, str | None]:
     return shell, f"{flaw}, so it counts as a shell {thickness * 1000:.3g} mm thick. {_ADVICE}"
 
 
+def convex_solid(vertices: Array, triangles: Indices) -> Solid:
+    """A mesh that is known to be closed, convex and wound outward."""
+    corners = (vertices - vertices[0])[triangles]
+    return _integrate(corners, np.linalg.det(corners) / 6, vertices[0], points=4)
+
+
 def welded(vertices: Array) -> Indices:
     """One index for all the vertices at one place, as files with split normals need."""
     return np.unique(vertices + 0.0, axis=0, return_inverse=True)[1].reshape(-1)
@@ -96,10 +106,10 @@ def flaw_of(triangles: Indices) -> str | None:
 
     A surface is closed and consistently wound if each edge is run as often one way as the other.
     """
-    tails, heads = triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
+    tails, heads = triangles.ravel(), triangles.take(_NEXT_CORNER, axis=1).ravel()
     size = int(triangles.max()) + 1
     forward, backward = tails * size + heads, heads * size + tails
-    if np.array_equal(np.sort(forward), np.sort(backward)):
+    if np.sort(forward).tobytes() == np.sort(backward).tobytes():
         return None
     uses = np.unique(np.minimum(forward, backward)[tails != heads], return_counts=True)[1]
     return "is not closed" if (uses % 2).any() else _FLIPPED
@@ -114,7 +124,7 @@ def _integrate(corners: Array, weights: Array, reference: Array, points: int) ->
     sums = corners.sum(axis=1)
     center = weights @ sums / (points * volume)
     flat = corners.reshape(-1, 3)
-    second = (flat.T * np.repeat(weights, 3)) @ flat + (sums.T * weights) @ sums
-    spread = second / (points * (points + 1)) - volume * np.outer(center, center)
+    second = (flat.T * weights.repeat(3)) @ flat + (sums.T * weights) @ sums
+    spread = second / (points * (points + 1)) - volume * center[:, None] * center
     spread = (spread + spread.T) / 2
-    return Solid(volume, center + reference, np.trace(spread) * np.eye(3) - spread)
+    return Solid(volume, center + reference, spread.trace() * _EYE - spread)

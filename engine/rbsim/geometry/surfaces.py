@@ -15,7 +15,8 @@ from ..spec.checks import Array
 from ..spec.shapes import Mesh
 from .creases import Creases, creases_of
 from .hulls import Hull, convex_hull
-from .mesh_mass import doubled_areas, flaw_of
+from .mesh_mass import Solid, convex_solid, doubled_areas, flaw_of, mesh_solid
+from .polytopes import own_hull
 from .winding import Indices, odd_faces, outward_signs, piece_labels
 
 # Towards the faces, edges and corners of a cube.
@@ -38,8 +39,11 @@ class Surface:
 
     @classmethod
     def of(cls, mesh: Mesh) -> Surface:
-        new = cls(np.asarray(mesh.vertices), np.asarray(mesh.triangles))
-        return _recent(_IN_USE.setdefault(new.digest, new))
+        if id(mesh) not in _OF_MESHES:
+            new = cls(np.asarray(mesh.vertices), np.asarray(mesh.triangles))
+            _OF_MESHES[id(mesh)] = _recent(_IN_USE.setdefault(new.digest, new))
+            weakref.finalize(mesh, _OF_MESHES.pop, id(mesh), None)
+        return _OF_MESHES[id(mesh)]
 
     def __hash__(self) -> int:
         return hash(self.digest)
@@ -48,9 +52,25 @@ class Surface:
         return isinstance(other, Surface) and other.digest == self.digest
 
     @functools.cached_property
+    def _own_hull(self) -> Hull | None:
+        return own_hull(*self._given)
+
+    @functools.cached_property
+    def solid(self) -> tuple[Solid, str | None]:
+        """The mesh as it was given, as `mesh_solid` finds it."""
+        return (convex_solid(*self._given), None) if self._own_hull else mesh_solid(*self._given)
+
+    @functools.cached_property
+    def bounds(self) -> tuple[list[float], list[float]]:
+        """The least and the most of each coordinate, of the mesh as it was given."""
+        return self._given[0].min(axis=0).tolist(), self._given[0].max(axis=0).tolist()
+
+    @functools.cached_property
     def _wound(self) -> tuple[Indices, float, bool]:
         """Its welded triangles, wound alike and if it is closed outward; the volume under them; and whether it is."""
         vertices, triangles = self._given
+        if self._own_hull:
+            return triangles, self.solid[0].volume, True
         triangles = _first_twins(vertices)[triangles]
         triangles = triangles[(triangles != triangles[:, [1, 2, 0]]).all(axis=1)]
         if not len(triangles):
@@ -83,6 +103,8 @@ class Surface:
 
     @functools.cached_property
     def cleaned(self) -> tuple[Array, Indices]:
+        if self._own_hull:
+            return self._given
         vertices, triangles = self._given[0], self._wound[0]
         corners = vertices[triangles]
         longest = np.linalg.norm(corners - corners[:, [1, 2, 0]], axis=2).max(axis=1, initial=0.0)
@@ -115,7 +137,7 @@ class Surface:
 
     @functools.cached_property
     def hull(self) -> Hull | None:
-        return convex_hull(self.cleaned[0]) if len(self.cleaned[1]) else None
+        return self._own_hull or (convex_hull(self.cleaned[0]) if len(self.cleaned[1]) else None)
 
     @functools.cached_property
     def _piece_of(self) -> Indices:
@@ -127,7 +149,7 @@ class Surface:
     def is_convex(self) -> bool:
         """Whether its hull can stand for it."""
         vertices, triangles = self.cleaned
-        if not len(triangles):
+        if self._own_hull or not len(triangles):
             return True
         if not self.is_closed:
             centered = vertices - vertices.mean(axis=0)
@@ -196,6 +218,8 @@ class Surface:
 
 
 _IN_USE: weakref.WeakValueDictionary[str, Surface] = weakref.WeakValueDictionary()
+# By the id of each living mesh, since comparing meshes is slow.
+_OF_MESHES: dict[int, Surface] = {}
 
 
 @functools.lru_cache(maxsize=64)

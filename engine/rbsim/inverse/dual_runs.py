@@ -31,11 +31,13 @@ def _seed(scenario: Scenario, values: Array, index: int) -> Array:
     if not parameter.least < values[index] - step < parameter.most - 2 * step:
         side = 1 if values[index] - step <= parameter.least else -1
         stencil = {0: -1.5 * side, side: 2 * side, 2 * side: -0.5 * side}
-    packed = []
+    packed, layouts = [], set()
     for steps in stencil:
         moved = values + steps * step * (np.arange(len(values)) == index)
-        packed.append(Runner(*scenario.at(moved), packs_only=True).scalars().read())
-    if len({len(numbers) for numbers in packed}) > 1:
+        scalars = Runner(*scenario.at(moved), packs_only=True).scalars()
+        packed.append(scalars.read())
+        layouts.add(tuple(scalars.sizes))
+    if len(layouts) > 1:
         raise ModelError(
             f"Parameter {parameter.name!r}: a small change of it changes the kind of model. Start off it."
         )

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..spec.checks import Vector
+from ..spec.checks import Array, Vector
 from ..spec.description import Description
 from ..spec.forces import ScaledGravity
 from ..spec.joints import Free
 from ..spec.machines import Animation
 from ..spec.parts import Field, Part
+from .mass import MassProperties
 from .tree import Node, Tree
 
 Kind = TypeVar("Kind")
@@ -27,6 +30,8 @@ class Island:
 
     nodes: list[Node] = field(default_factory=list)
     parts: list[Part] = field(default_factory=list)
+    is_loose: bool = False  # it is a lone body with no parts, which nothing carries and which carries nothing
+    carriers: list[Node] = field(default_factory=list)
     _made: dict[Hashable, Any] = field(default_factory=dict)
 
     def once(self, key: Hashable, make: Callable[[], Kind]) -> Kind:
@@ -47,10 +52,6 @@ class Island:
         return [part for part in self.parts if isinstance(part, kind)]
 
     @cached_property
-    def carriers(self) -> list[Node]:
-        return [node for node in self.nodes if node.joint.nv]
-
-    @cached_property
     def roots(self) -> list[Node]:
         return [node for node in self.carriers if node.support is None]
 
@@ -64,8 +65,7 @@ class Island:
         ):
             return False
         mass, _, inertia = self.carriers[0].welded_mass()
-        least, _, most = np.linalg.eigvalsh(inertia)
-        return bool(mass > 0 and least > 1e-4 * most)
+        return bool(_are_solid(np.array(mass), inertia))
 
     @cached_property
     def is_undisturbed(self) -> bool:
@@ -118,7 +118,11 @@ def find_islands(spec: Description, tree: Tree) -> list[Island]:
 
     islands: dict[Node | None, Island] = {}
     for node in tree.nodes.values():
-        islands.setdefault(leader(node.carrier), Island()).nodes.append(node)
+        first = leader(node.carrier)
+        island = islands.get(first) or islands.setdefault(first, Island())
+        island.nodes.append(node)
+        if node.joint.nv:
+            island.carriers.append(node)
     for part, carriers in zip(parts, moved, strict=True):
         islands[leader(carriers[0] if carriers else None)].parts.append(part)
     for whole in _fields(spec):
@@ -127,7 +131,31 @@ def find_islands(spec: Description, tree: Tree) -> list[Island]:
             by_island[islands[leader(tree.nodes[name].carrier)]].append(name)
         for island, names in by_island.items():
             island.parts.append(whole.on(names))
+    _mark_loose(islands.values())
     return list(islands.values())
+
+
+def _are_solid(masses: Array, inertias: Array) -> NDArray[np.bool_]:
+    moments = np.linalg.eigvalsh(inertias)
+    return (masses > 0) & (moments[..., 0] > 1e-4 * moments[..., 2])
+
+
+def _mark_loose(islands: Iterable[Island]) -> None:
+    alone: dict[MassProperties, list[Island]] = defaultdict(list)
+    for island in islands:
+        node = island.nodes[0]
+        if (
+            len(island.nodes) == 1
+            and not island.parts
+            and node.parent is None
+            and isinstance(node.joint, Free)
+        ):
+            alone[node.mass].append(island)
+    inertias = np.array([own.inertia for own in alone]).reshape(-1, 3, 3)
+    are_solid = _are_solid(np.array([own.mass for own in alone]), inertias)
+    for alike in itertools.compress(alone.values(), are_solid.tolist()):
+        for island in alike:
+            island.is_loose = True
 
 
 def _fields(spec: Description) -> list[Field]:

@@ -5,21 +5,19 @@ from __future__ import annotations
 import math
 import warnings
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ..errors import ModelError, ModelWarning, WarningCode
-from ..geometry.frames import Frame, parallel_axis
-from ..geometry.mesh_mass import Solid, mesh_solid
+from ..geometry.frames import frame_of, parallel_axis
+from ..geometry.mesh_mass import Solid
+from ..geometry.surfaces import Surface
 from ..spec.bodies import DEFAULT_DENSITY, Body
 from ..spec.checks import Array
 from ..spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
 
 # For each kilogram. Less than this is the round-off that CAD programs leave on a point mass.
 POINT_INERTIA = 1e-14
-# A fit compiles the same meshes many times.
-_KNOWN_MESHES: WeakKeyDictionary[Mesh, tuple[Solid, str | None]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,22 +46,45 @@ class MassProperties:
 
 def mass_properties(body: Body) -> MassProperties:
     """The mass properties of one of `Spec.bodies`. Warns where a mesh is not a closed solid."""
-    return body_mass(body, matters=True)
+    return BodyMasses().of(body, matters=True)
 
 
-def body_mass(body: Body, matters: bool) -> MassProperties:
-    """A body's mass properties, as given or from its shapes.
+class BodyMasses:
+    """Works out mass properties once for all the bodies that have the same shapes and numbers."""
 
-    The mass of a body that is fixed to the world does not matter, so a floor need not be closed.
-    """
-    all_typed = not (body.mass is None or body.center_of_mass is None or body.inertia is None)
-    solids = [
-        _solid(shape, body.name, quiet=all_typed or body.mass == 0 or not matters).placed(
-            Frame.of(shape.orientation, shape.position)
-        )
-        for shape in body.shapes
-        if not shape.decorative and not isinstance(shape, Plane)
-    ]
+    def __init__(self) -> None:
+        self._known: dict[object, tuple[MassProperties, list[tuple[Mesh, str]]]] = {}
+
+    def of(self, body: Body, matters: bool) -> MassProperties:
+        """A body's mass properties, as given or from its shapes.
+
+        The mass of a body that is fixed to the world does not matter, so a floor need not be closed.
+        """
+        key = body.mass, body.density, body.center_of_mass, body.inertia, *map(id, body.shapes)
+        if key not in self._known:
+            self._known[key] = _mass_and_flaws(body)
+        found, flaws = self._known[key]
+        all_typed = not (body.mass is None or body.center_of_mass is None or body.inertia is None)
+        for mesh, flaw in flaws if matters and body.mass != 0 and not all_typed else ():
+            named = f"Mesh {mesh.name!r} of" if mesh.name not in (None, body.name) else "The mesh of"
+            message = f"{named} body {body.name!r} {flaw}."
+            warnings.warn(ModelWarning(message, body.name, code=WarningCode.MESH_NOT_SOLID), stacklevel=2)
+        if body.inertia is not None:
+            _check_physical(body.name, found.inertia, found.mass)
+        return found
+
+
+def _mass_and_flaws(body: Body) -> tuple[MassProperties, list[tuple[Mesh, str]]]:
+    solids, flaws = [], []
+    for shape in body.shapes:
+        if shape.decorative or isinstance(shape, Plane):
+            continue
+        if isinstance(shape, Mesh):
+            solid, flaw = Surface.of(shape).solid
+            flaws += [(shape, flaw)] if flaw else []
+        else:
+            solid = _primitive_solid(shape)
+        solids.append(solid.placed(frame_of(shape)))
     whole = Solid.joined(solids)
     mass = whole.volume * (body.density or DEFAULT_DENSITY) if body.mass is None else body.mass
     center = whole.center if body.center_of_mass is None else np.array(body.center_of_mass)
@@ -71,8 +92,7 @@ def body_mass(body: Body, matters: bool) -> MassProperties:
         inertia = whole.inertia * (mass / whole.volume) if whole.volume else np.zeros((3, 3))
     else:
         inertia = np.array(body.inertia)
-        _check_physical(body.name, inertia, mass)
-    return MassProperties(mass, center, inertia, whole.volume)
+    return MassProperties(mass, center, inertia, whole.volume), flaws
 
 
 def impossible_inertia(body: str, inertia: Array) -> ModelWarning | None:
@@ -94,20 +114,7 @@ def _check_physical(body: str, inertia: Array, mass: float) -> None:
         warnings.warn(warning, stacklevel=2)
 
 
-def _mesh_solid(mesh: Mesh) -> tuple[Solid, str | None]:
-    if mesh not in _KNOWN_MESHES:
-        _KNOWN_MESHES[mesh] = mesh_solid(np.asarray(mesh.vertices), np.asarray(mesh.triangles))
-    return _KNOWN_MESHES[mesh]
-
-
-def _solid(shape: Shape, body: str, quiet: bool) -> Solid:
-    if isinstance(shape, Mesh):
-        solid, fallback = _mesh_solid(shape)
-        if fallback and not quiet:
-            mesh = f"Mesh {shape.name!r} of" if shape.name not in (None, body) else "The mesh of"
-            message = f"{mesh} body {body!r} {fallback}."
-            warnings.warn(ModelWarning(message, body, code=WarningCode.MESH_NOT_SOLID), stacklevel=3)
-        return solid
+def _primitive_solid(shape: Shape) -> Solid:
     if isinstance(shape, Box):
         x, y, z = shape.size
         return _centered(x * y * z, (y * y + z * z) / 12, (x * x + z * z) / 12, (x * x + y * y) / 12)
@@ -123,8 +130,11 @@ def _solid(shape: Shape, body: str, quiet: bool) -> Solid:
     return Solid(tube.volume + ball.volume, np.zeros(3), tube.inertia + ball.inertia + ball.volume * moved)
 
 
-def _centered(volume: float, *gyration_squared: float) -> Solid:
-    return Solid(volume, np.zeros(3), volume * np.diag(gyration_squared))
+def _centered(volume: float, x: float, y: float, z: float) -> Solid:
+    """From the squares of its radii of gyration."""
+    inertia = np.zeros((3, 3))
+    inertia[0, 0], inertia[1, 1], inertia[2, 2] = volume * x, volume * y, volume * z
+    return Solid(volume, np.zeros(3), inertia)
 
 
 def _ball(radius: float) -> Solid:

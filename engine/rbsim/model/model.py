@@ -19,6 +19,7 @@ from ..spec import checks
 from ..spec.checks import ORIGIN, Array, Vector
 from ..spec.description import Description
 from .contact.plan import ContactPlan
+from .garbage import no_garbage_collection
 from .islands import find_islands
 from .mass import MassProperties
 from .pack_run import dry_run
@@ -111,9 +112,10 @@ class Model:
     def _build(self, spec: Spec) -> None:
         self.description = copy.copy(spec)
         self.description.gravity = checks.vector("gravity", spec.gravity)
-        self.tree = tree = Tree(self.description)
-        self.islands = find_islands(self.description, tree)
-        self.contact_plan = ContactPlan(self.description, tree, self.islands)
+        with no_garbage_collection():
+            self.tree = tree = Tree(self.description)
+            self.islands = find_islands(self.description, tree)
+            self.contact_plan = ContactPlan(self.description, tree, self.islands)
         self._is_scaled = any(node.extra_mass for node in tree.nodes.values() if node.carrier)
         self._local = _Workspaces(tree, self.description.gravity, self._is_scaled)
         self.control_names, self.rotor_names = tree.control_names, tuple(tree.rotor_columns)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import ModelWarning
+from ..kernels.contact.islands import ContactIsland
 from ..kernels.dynamics.bodies import BODY_COLUMNS
 from ..kernels.forces.rotors import ROTOR_COLUMNS
 from ..kernels.integrators.methods import new_method
@@ -21,14 +22,18 @@ from ..spec.description import Description
 from .contact.findings import EVENT_COLUMNS, events_of
 from .contact.pack_world import PackedWorld
 from .contact.plan import ContactPlan
+from .copies import Copies
 from .islands import Island
 from .pack_island import PackedIsland, Setup
+from .pack_loose import LooseBodies
 from .parts import pack_parts
 from .parts.conservation import ConservationLedger
 from .settings import Settings, check_settings
 from .tree import Tree
 
 _MOST_CHUNKS = 16
+# Fewer loose bodies are packed sooner one by one.
+_LEAST_IN_BULK = 6
 
 
 def sample_shapes(bodies: int, nq: int, nv: int, controls: int, rotors: int) -> dict[str, tuple[int, ...]]:
@@ -84,16 +89,20 @@ class PackedRun:
         setups = [setup] * len(colliding)
         for span, output in zip(spans, self._outputs, strict=False):
             setups += [setup._replace(output=output)] * len(span)
-        self.islands = [PackedIsland(*each) for each in zip(setups, islands, records, strict=True)]
-        self._supports, self._summed = self._number_supports(), 0
         self.ledgers: list[ConservationLedger] = []
-        for index, packed in enumerate(self.islands):
-            pack_parts(packed)
-            if packed.carriers:
-                self.ledgers.append(ConservationLedger(packed))
-            if self.world and index < len(colliding):
-                self.world.add(packed, part(records, index, 1))
-            packed.seal()
+        self.loose: list[LooseBodies] = []
+        found = self._pack_in_bulk(islands, setups, range(len(colliding)))
+        found |= self._pack_in_bulk(islands, setups, range(len(colliding), len(islands)))
+        # The islands that are packed one by one. Only they can have parts.
+        self.singles: list[PackedIsland] = []
+        for index, island in enumerate(islands):
+            if index not in found:
+                contact = self.world.record.islands[index] if self.world and index < len(colliding) else None
+                found[index], ledger = self._pack(setups[index], island, part(records, index, 1), contact)
+                self.singles.append(found[index])
+                self.ledgers += [ledger] if ledger else []
+        self.islands = [found[index] for index in range(len(islands))]
+        self._supports, self._summed = self._number_supports(), 0
         shared = {
             "restart": restart,
             "times": memory.numbers(float, self.times),
@@ -115,7 +124,43 @@ class PackedRun:
         memory.locate(advance)
         if self.world:
             fixed = next((packed for packed in self.smooth if not packed.carriers), None)
+            self.world.adopt(self.islands[: len(colliding)])
             self.world.seal(fixed, memory.record(Run, stop_sample=len(self.times), **shared))
+
+    def _pack(
+        self, setup: Setup, island: Island, smooth: Table[SmoothIsland], contact: ContactIsland | None
+    ) -> tuple[PackedIsland, ConservationLedger | None]:
+        packed = PackedIsland(setup, island, smooth[0])
+        pack_parts(packed)
+        ledger = ConservationLedger(packed) if packed.carriers else None
+        if self.world and contact:
+            self.world.add(packed, smooth, contact)
+        packed.seal()
+        return packed, ledger
+
+    def _pack_in_bulk(
+        self, islands: Sequence[Island], setups: Sequence[Setup], among: range
+    ) -> dict[int, PackedIsland]:
+        """Pack one loose body, and copy it for all of them among islands that all can collide, or all cannot."""
+        rows = [index for index in among if islands[index].is_loose]
+        if len(rows) < _LEAST_IN_BULK:
+            return {}
+        homes: list[Table[Any]] = [self.records]
+        if self.world and rows[0] < len(self.world.record.islands):
+            homes.append(self.world.record.islands)
+        # What lies in this memory is copied, and all else is shared.
+        setup = setups[rows[0]]._replace(memory=Memory(self._memory.scalar, self._memory.locate))
+        roots = [setup.memory.table(home.hint, 1) for home in homes]
+        template, ledger = self._pack(setup, islands[rows[0]], roots[0], roots[1][0] if roots[1:] else None)
+        copies = Copies(self._memory, dict(zip(roots, homes, strict=True)), np.array(rows))
+        if setups[rows[-1]].output is not setup.output:
+            copies.repoint(setup.output, [setups[index].output for index in rows])
+        loose = LooseBodies(
+            template, copies, [islands[index] for index in rows], [setups[index] for index in rows]
+        )
+        self.loose.append(loose)
+        self.ledgers += [ledger.copied(copies)] if ledger else []
+        return dict(zip(rows, loose.islands, strict=True))
 
     def tables(self) -> list[Table[Any]]:
         """All that was packed, but for the samples."""
@@ -125,8 +170,10 @@ class PackedRun:
     def put_start(self, settings: Settings, lane: int) -> None:
         """Give one lane of a pack its own start and controls."""
         self.controls.lanes[:, lane] = settings.controls.ravel()
-        for packed in self.islands:
+        for packed in self.singles:
             packed.put_start(settings.q, settings.v, lane)
+        for loose in self.loose:
+            loose.put_start(settings.q, settings.v, lane)
 
     def start_at(self, time: float, q: Array, v: Array) -> None:
         """Move the start to a later time and another state. Paths and targets stay those of the first start."""
@@ -134,9 +181,12 @@ class PackedRun:
         self.record.times.lanes[:, 0], self.record.horizon = self.times, self.times[-1]
         if self.world:
             self.world.record.time, self.world.record.run.horizon = time, self.times[-1]
-        for packed in self.islands:
+        self.records.column("window_start")[:] = time
+        for packed in self.singles:
             packed.put_start(q, v)
-            packed.stepper.start = packed.record.window_start = time
+            packed.stepper.start = time
+        for loose in self.loose:
+            loose.start_at(time, q, v)
 
     def state_at(self, sample: int) -> tuple[Array, Array]:
         """Copies of one sample's q and v."""
@@ -186,7 +236,7 @@ class PackedRun:
     def _number_supports(self) -> list[int]:
         """The fixed bodies that islands bear on."""
         columns: dict[int, int] = {}
-        for packed in self.islands:
+        for packed in self.singles:
             for body in packed.system.supports:
                 body.support_column = columns.setdefault(body.index, len(columns))
         memory = Memory(self._memory.scalar, self._memory.locate)
@@ -229,4 +279,4 @@ def dry_run(
     routines: dict[Routine, int] = {}
     memory = Memory(FLOAT, lambda routine: routines.setdefault(routine, 0))
     run = PackedRun(memory, spec, tree, islands, check_settings(tree, duration=0.0, conserve=True))
-    return list(routines), [warning for packed in run.islands for warning in packed.found_warnings]
+    return list(routines), [warning for packed in run.singles for warning in packed.found_warnings]

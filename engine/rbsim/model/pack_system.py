@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..geometry.frames import Frame, parallel_axis
+from ..geometry.frames import UNMOVED, Frame, Frames, parallel_axis
 from ..kernels.algebra.rotations import Pose, Quat
 from ..kernels.algebra.spatial import Inertia
 from ..kernels.algebra.vectors import Mat3, Sym3, Vec3
@@ -27,7 +27,8 @@ _JOINTS = {
     Free: (records.FREE, 3),
 }
 # Of the inertia near a joint: less than this along one of its freedoms is round-off.
-_ROUND_OFF = 1e-13
+ROUND_OFF = 1e-13
+_UNMOVED = Pose(Mat3(*(Vec3(*axis) for axis in np.eye(3).tolist())), Vec3(*ORIGIN))
 
 
 def vec3(vector: Vector) -> Vec3:
@@ -44,7 +45,14 @@ def sym3(m: Array) -> Sym3:
 
 
 def pose(frame: Frame) -> Pose:
+    if frame is UNMOVED:
+        return _UNMOVED
     return Pose(Mat3(*map(vec3, frame.rotation.T.tolist())), vec3(frame.position.tolist()))
+
+
+def poses(frames: Frames) -> Pose:
+    """A pose whose scalars are columns, for `fill_rows`."""
+    return Pose(Mat3(*(Vec3(*axis) for axis in frames.rotations.T)), Vec3(*frames.positions.T))
 
 
 def inertia_in(frame: Frame, mass: float, center: Array, central: Array) -> Inertia:
@@ -143,7 +151,7 @@ class PackedSystem:
                     dof,
                     index=index + place,
                     before=before,
-                    least_pivot=_ROUND_OFF * nearby[0 if slides else 1],
+                    least_pivot=ROUND_OFF * nearby[0 if slides else 1],
                 )
                 before = index + place
 

@@ -5,35 +5,39 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
 from ..errors import ModelError
-from ..geometry.frames import Frame, turn_about, turn_z_onto
+from ..geometry.frames import Frame, cross, turn_about, turn_z_onto
 from ..geometry.mesh_mass import Solid
 from ..spec.bodies import Body, naming_body
 from ..spec.checks import ORIGIN, Array, Vector, quaternion
 from ..spec.description import Description
 from ..spec.flight import AnyRotor
-from ..spec.joints import Fixed, Free, Helical, Joint, OneFreedomJoint, Planar, Prismatic, Revolute, Spherical
+from ..spec.joints import Free, Helical, Joint, OneFreedomJoint, Planar, Prismatic, Revolute, Spherical
 from ..spec.machines import Actuator, Animation
 from ..spec.scene import known
 from .curves import pieces_of
-from .mass import MassProperties, body_mass
+from .mass import BodyMasses, MassProperties
 
+# Of the names of a joint's entries in q and in v. One with a single freedom has none.
 _SUFFIXES: dict[type[Joint], tuple[tuple[str, ...], tuple[str, ...]]] = {
-    Fixed: ((), ()),
-    Planar: (("x", "y", "angle"), ("x", "y", "angle")),
-    Spherical: (("qw", "qx", "qy", "qz"), ("rx", "ry", "rz")),
-    Free: (("x", "y", "z", "qw", "qx", "qy", "qz"), ("x", "y", "z", "rx", "ry", "rz")),
+    Planar: ((".x", ".y", ".angle"), (".x", ".y", ".angle")),
+    Spherical: ((".qw", ".qx", ".qy", ".qz"), (".rx", ".ry", ".rz")),
+    Free: ((".x", ".y", ".z", ".qw", ".qx", ".qy", ".qz"), (".x", ".y", ".z", ".rx", ".ry", ".rz")),
 }
+_NO_SUFFIXES = ("",), ("",)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Node:
     """A body, placed. `carrier` is the nearest body with a freedom, itself included; None is the world."""
 
     body: Body
+    name: str
+    joint: Joint
     index: int
     parent: Node | None
     mass: MassProperties
@@ -43,14 +47,6 @@ class Node:
     in_carrier: Frame
     carrier: Node | None = None
     welded: list[Node] = field(default_factory=list)  # of a carrier: all that it carries, itself first
-
-    @property
-    def name(self) -> str:
-        return self.body.name
-
-    @property
-    def joint(self) -> Joint:
-        return self.body.joint
 
     @property
     def support(self) -> Node | None:
@@ -100,13 +96,14 @@ class Tree:
             raise ModelError("The scene has no bodies. Add one with add_body.")
         self.nodes: dict[str, Node] = {}
         self.nq = self.nv = 0
+        self._masses = BodyMasses()
         for body in spec.bodies.values():
             self._add(body)
         self.carriers = [node for node in self.nodes.values() if node.joint.nv]
-        self.q_names = tuple(name for node in self.carriers for name in _names(node, 0))
-        self.dof_names = tuple(name for node in self.carriers for name in _names(node, 1))
-        self.dof_nodes = [node for node in self.carriers for _ in range(node.joint.nv)]
-        _check_joint_names(self.carriers)
+        self.q_names, self.dof_names = _names(self.carriers, 0), _names(self.carriers, 1)
+        self.dof_nodes = [each for node in self.carriers for each in [node] * node.joint.nv]
+        if len(set(self.dof_names)) < self.nv:
+            _check_joint_names(self.dof_names, self.dof_nodes)
         self.columns: dict[int, range] = {}  # of the controls, by the id of their actuator
         self.control_names: tuple[str, ...] = ()
         for actuator in spec.parts_of(Actuator):
@@ -122,8 +119,8 @@ class Tree:
             for animation in spec.animations
         }
         starts = [animated.get(node.name) or _start_state(node) for node in self.carriers]
-        self.start_q = np.array([number for q, _ in starts for number in q], dtype=float)
-        self.start_v = np.array([number for _, v in starts for number in v], dtype=float)
+        self.start_q = np.fromiter(chain.from_iterable(q for q, _ in starts), float, self.nq)
+        self.start_v = np.fromiter(chain.from_iterable(v for _, v in starts), float, self.nv)
         self.start_q.flags.writeable = self.start_v.flags.writeable = False
 
     def _add(self, body: Body) -> None:
@@ -131,9 +128,11 @@ class Tree:
         local = Frame.of(body.orientation, body.position)
         node = self.nodes[body.name] = Node(
             body,
+            body.name,
+            body.joint,
             index=len(self.nodes),
             parent=parent,
-            mass=body_mass(body, matters=bool(body.joint.nv or (parent and parent.carrier))),
+            mass=self._masses.of(body, matters=bool(body.joint.nv or (parent and parent.carrier))),
             q=slice(self.nq, self.nq + body.joint.nq),
             v=slice(self.nv, self.nv + body.joint.nv),
             start_pose=parent.start_pose.then(local) if parent else local,
@@ -202,26 +201,25 @@ def _joined(placed: dict[Node, Frame]) -> Solid:
     return whole if whole.volume else whole._replace(inertia=np.sum([part.inertia for part in parts], axis=0))
 
 
-def _names(node: Node, column: int) -> list[str]:
-    name = node.joint.name or node.name
-    if isinstance(node.joint, OneFreedomJoint):
-        return [name]
-    return [f"{name}.{suffix}" for suffix in _SUFFIXES[type(node.joint)][column]]
+def _names(carriers: Sequence[Node], column: int) -> tuple[str, ...]:
+    stems = [
+        (node.joint.name or node.name, _SUFFIXES.get(type(node.joint), _NO_SUFFIXES)) for node in carriers
+    ]
+    return tuple([stem + suffix for stem, suffixes in stems for suffix in suffixes[column]])
 
 
-def _check_joint_names(carriers: Sequence[Node]) -> None:
+def _check_joint_names(names: Sequence[str], nodes: Sequence[Node]) -> None:
     owners: dict[str, Node] = {}
-    for node in carriers:
-        for name in _names(node, 1):
-            if owners.setdefault(name, node) is not node:
-                both = f"{owners[name].name!r} and {node.name!r}"
-                raise ModelError(
-                    f"The joints of {both} both make a coordinate {name!r}. Rename one.", node.name
-                )
+    for name, node in zip(names, nodes, strict=True):
+        if owners.setdefault(name, node) is not node:
+            both = f"{owners[name].name!r} and {node.name!r}"
+            raise ModelError(f"The joints of {both} both make a coordinate {name!r}. Rename one.", node.name)
 
 
 def _start_state(node: Node) -> tuple[Sequence[float], Sequence[float]]:
     body, joint = node.body, node.joint
+    if isinstance(joint, Free) and not any(joint.angular_velocity):
+        return [*body.position, *body.orientation], [*joint.velocity, *joint.angular_velocity]
     if isinstance(joint, OneFreedomJoint):
         return [joint.start], [joint.speed]
     if isinstance(joint, Spherical):
@@ -229,7 +227,7 @@ def _start_state(node: Node) -> tuple[Sequence[float], Sequence[float]]:
     assert isinstance(joint, Free | Planar)
     rotation = Frame.of(body.orientation).rotation
     velocity = np.subtract(
-        joint.velocity, rotation @ np.cross(joint.angular_velocity, node.mass.center_of_mass)
+        joint.velocity, rotation @ cross(np.array(joint.angular_velocity), node.mass.center_of_mass)
     )
     if isinstance(joint, Free):
         return [*body.position, *body.orientation], [*velocity, *joint.angular_velocity]
@@ -286,4 +284,7 @@ def joint_base(carrier: Node, link: Frame) -> Frame:
 def shifted_state(q: Array, v: Array, point: Array) -> tuple[Array, Array]:
     """The coordinates of a free body, made to follow a point of it and not its origin."""
     rotation = Frame.of(q[3:]).rotation
-    return np.r_[q[:3] + rotation @ point, q[3:]], np.r_[v[:3] + rotation @ np.cross(v[3:], point), v[3:]]
+    return (
+        np.concatenate([q[:3] + rotation @ point, q[3:]]),
+        np.concatenate([v[:3] + rotation @ cross(v[3:], point), v[3:]]),
+    )

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import gc
 import math
 import time as clock
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,6 +17,7 @@ from ..kernels.language import FLOAT, Record, Routine, ScalarKind, fill
 from ..kernels.stepping import advance as stepping
 from ..model.contact.contact_state import ContactState
 from ..model.contact.findings import points_of
+from ..model.garbage import no_garbage_collection
 from ..model.memory_images import MemoryImage, ScalarLanes
 from ..model.model import Model
 from ..model.pack_island import PackedIsland
@@ -48,21 +47,6 @@ class _Chunk(NamedTuple):
     advance: Callable[[], None]
 
 
-@contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """Pause garbage collection.
-
-    Packing makes many small objects that all stay, and looking through them would take half of its time.
-    """
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
 class Runner:
     """One run of a model, on floats, dual numbers or packs.
 
@@ -85,7 +69,7 @@ class Runner:
         packs_only: bool = False,
     ) -> None:
         self.model, self.settings, self._scalar = model, settings, scalar
-        with _no_garbage_collection():
+        with no_garbage_collection():
             self.packed = packed = PackedRun(
                 new_memory(scalar), model.description, model.tree, model.islands, settings, model.contact_plan
             )
@@ -111,7 +95,7 @@ class Runner:
             world.start(self._call, earlier)
 
     def _start_islands(self) -> None:
-        for island in self.packed.islands:
+        for island in self.packed.singles:
             for start in island.starters:
                 start(self._call)
             island.record.slope_known = False
@@ -129,7 +113,7 @@ class Runner:
             was_called = state.control and state.control.next_call == due + 1
             self._next_call = due + bool(was_called)
         levels = [
-            (island, state.levels[island.name]) for island in packed.islands if island.name in state.levels
+            (island, state.levels[island.name]) for island in packed.singles if island.name in state.levels
         ]
         # Settling a loop reads the states, and tuning a motor sets one.
         for island, own in levels:
@@ -163,7 +147,7 @@ class Runner:
             q,
             v,
             self.model,
-            {island.name: island.levels_at(time) for island in packed.islands if island.has_levels},
+            {island.name: island.levels_at(time) for island in packed.singles if island.has_levels},
             packed.world.save() if packed.world else None,
             ControlState(self._next_call, packed.controls.lanes[:, 0].copy())
             if settings.controller
@@ -322,7 +306,7 @@ class Runner:
     def review(self) -> list[ModelWarning]:
         """The warnings about the run so far."""
         found = [
-            warning for island in self.packed.islands for review in island.reviewers for warning in review()
+            warning for island in self.packed.singles for review in island.reviewers for warning in review()
         ]
         found += self.packed.world.review() if self.packed.world else ()
         if self.settings.conserve and not any(ledger.conservation for ledger in self.packed.ledgers):

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,15 +16,21 @@ from .shapes import Shape
 
 DEFAULT_DENSITY = 1000.0
 COLLISION_GROUPS = 32
+DEFAULT_GROUPS = (0,)
 
 
-@contextmanager
-def naming_body(body: str, what: str = "Body") -> Iterator[None]:
-    """Put a body's name on any ModelError raised inside."""
-    try:
-        yield
-    except ModelError as error:
-        raise ModelError(f"{what} {body!r}: {error}", body) from None
+class naming_body:
+    """Put a body's name on any ModelError raised inside. `contextmanager` would take five times as long."""
+
+    def __init__(self, body: str, what: str = "Body") -> None:
+        self._body, self._what = body, what
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, ModelError):
+            raise ModelError(f"{self._what} {self._body!r}: {error}", self._body) from None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +52,7 @@ class Body:
     collides: bool = True
     rolling_friction: float = 0.0
     spinning_friction: float = 0.0
-    collision_groups: Collection[int] = (0,)
+    collision_groups: Collection[int] = DEFAULT_GROUPS
     gravity_scale: float = 1.0
 
     def __post_init__(self) -> None:
@@ -86,6 +91,8 @@ class Body:
 
 
 def _groups(given: object) -> tuple[int, ...]:
+    if given is DEFAULT_GROUPS:
+        return DEFAULT_GROUPS
     if not isinstance(given, Iterable):
         raise ModelError(f"collision_groups must be a list of numbers such as [0, 3], not {given!r:.80}.")
     return tuple(
@@ -94,9 +101,12 @@ def _groups(given: object) -> tuple[int, ...]:
 
 
 def shape_list(given: object) -> tuple[Shape, ...]:
-    if isinstance(given, Iterable):
+    if isinstance(given, (list, tuple, Iterable)):
         shapes = tuple(given)
-        if all(isinstance(shape, Shape) and type(shape) is not Shape for shape in shapes):
+        for shape in shapes:
+            if not isinstance(shape, Shape) or type(shape) is Shape:
+                break
+        else:
             return shapes
     raise ModelError(f"shapes must be a list such as [rbsim.Sphere(0.1)], not {given!r:.80}.")
 

@@ -21,12 +21,13 @@ Z_AXIS = (0.0, 0.0, 1.0)
 IDENTITY = (1.0, 0.0, 0.0, 0.0)
 # Products of a few such numbers must not overflow.
 LARGEST_NUMBER = 1e30
+_PLAIN_NUMBERS = frozenset((float, int, np.float64))
+_LARGEST_INTEGER = 2.0**63
 
 
 def store(frozen: object, **fields: object) -> None:
     """Replace the fields of a frozen dataclass by their checked forms."""
-    for name, checked in fields.items():
-        object.__setattr__(frozen, name, checked)
+    vars(frozen).update(fields)
 
 
 def apply(frozen: object, **field_checks: Callable[[str, Any], object]) -> None:
@@ -35,6 +36,11 @@ def apply(frozen: object, **field_checks: Callable[[str, Any], object]) -> None:
 
 
 def number(what: str, given: object) -> float:
+    # Asking whether something is a Real is slow.
+    if type(given) is float and -LARGEST_NUMBER <= given <= LARGEST_NUMBER:
+        return given
+    if (type(given) is int or type(given) is np.float64) and -LARGEST_NUMBER <= given <= LARGEST_NUMBER:
+        return float(given)
     if (
         isinstance(given, bool)
         or not isinstance(given, numbers.Real)
@@ -78,7 +84,7 @@ def count(what: str, given: object, most: int, least: int = 1) -> int:
 
 
 def flag(what: str, given: object) -> bool:
-    if not isinstance(given, bool | np.bool_):
+    if given is not True and given is not False and not isinstance(given, np.bool_):
         raise ModelError(f"{what} must be True or False, not {given!r}.")
     return bool(given)
 
@@ -104,20 +110,29 @@ def array(what: str, given: ArrayLike) -> Array:
     if raw.dtype.kind not in "iuf":
         raise ModelError(f"{what} must hold numbers only, not {given!r:.80}.")
     checked = np.array(raw, dtype=np.float64, order="C")
-    if not (np.abs(checked) <= LARGEST_NUMBER).all():
+    if not np.abs(checked).max(initial=0.0) <= LARGEST_NUMBER:
         raise ModelError(f"{what} must hold finite numbers below {LARGEST_NUMBER:g} in size.")
     checked.flags.writeable = False
     return checked
 
 
+def _plain_floats(parts: Any, length: int) -> tuple[float, ...] | None:
+    """None unless it is a list of so many plain numbers of moderate size."""
+    if (type(parts) is not tuple and type(parts) is not list) or len(parts) != length:
+        return None
+    for part in parts:
+        if type(part) not in _PLAIN_NUMBERS or not -_LARGEST_INTEGER < part < _LARGEST_INTEGER:
+            return None
+    return tuple(map(float, parts))
+
+
 def vector(what: str, given: ArrayLike, length: int = 3) -> tuple[float, ...]:
-    # Most have been checked before, and NumPy would take ten times as long.
-    if (
-        isinstance(given, tuple)
-        and len(given) == length
-        and all(type(part) is float and abs(part) <= LARGEST_NUMBER for part in given)
-    ):
-        return tuple(given)
+    if given is ORIGIN and length == 3:
+        return ORIGIN
+    # Nearly all are a few plain numbers, for which NumPy would take ten times as long.
+    parts = given.tolist() if type(given) is np.ndarray and given.dtype.kind == "f" else given
+    if floats := _plain_floats(parts, length):
+        return floats
     checked = array(what, given)
     if checked.shape != (length,):
         raise ModelError(f"{what} must be {length} numbers, not {given!r:.80}.")
@@ -131,8 +146,8 @@ def direction(what: str, given: ArrayLike, length: int = 3) -> tuple[float, ...]
     if size < 1e-12:
         raise ModelError(f"{what} has no length. Give one that is not all zeros.")
     # Leaving unit vectors alone makes checking twice the same as checking once.
-    return checked if abs(size - 1) < 5e-16 else tuple(part / size for part in checked)
+    return checked if abs(size - 1) < 5e-16 else tuple([part / size for part in checked])
 
 
 def quaternion(what: str, given: ArrayLike) -> tuple[float, ...]:
-    return direction(f"{what} (w, x, y, z)", given, 4)
+    return IDENTITY if given is IDENTITY else direction(f"{what} (w, x, y, z)", given, 4)

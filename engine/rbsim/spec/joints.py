@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
 from ..errors import ModelError
 from . import checks
-from .checks import IDENTITY, ORIGIN, Z_AXIS, Vector, store
+from .checks import IDENTITY, ORIGIN, Z_AXIS, Vector
 from .tracks import Track, check_width, with_steady_quaternions
 
 
@@ -66,10 +67,16 @@ class Joint:
     name: str | None = None
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            what = f"{type(self).__name__} {field.name}"
-            check = _CHECKS.get(what, _CHECKS[field.name])
-            store(self, **{field.name: check(what, getattr(self, field.name))})
+        given, kind = vars(self), cast(type, type(self))
+        for name, what, check in _checks_of(kind):
+            given[name] = check(what, given[name])
+
+
+@functools.cache
+def _checks_of(kind: type) -> list[tuple[str, str, Callable[[str, Any], object]]]:
+    """Each field's name, its name in messages, and its check."""
+    named = ((field.name, f"{kind.__name__} {field.name}") for field in fields(kind))
+    return [(name, what, _CHECKS.get(what, _CHECKS[name])) for name, what in named]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import ModelError
 from . import checks
-from .bodies import Body
+from .bodies import DEFAULT_GROUPS, Body
 from .checks import IDENTITY, ORIGIN, Vector
 from .joints import Free, Joint
 from .parts import Part
@@ -22,6 +22,7 @@ from .shapes import Shape
 Kind = TypeVar("Kind")
 
 MOST_BODIES = 100_000
+_AT_REST = Free()
 
 
 def known(name: object, names: Collection[str], asker: str, kind: str = "body") -> str:
@@ -117,7 +118,7 @@ class Scene:
         collides: bool = True,
         rolling_friction: float = 0.0,
         spinning_friction: float = 0.0,
-        collision_groups: Collection[int] = (0,),
+        collision_groups: Collection[int] = DEFAULT_GROUPS,
         gravity_scale: float = 1.0,
     ) -> str:
         """Add a rigid body, and return its name.
@@ -144,7 +145,7 @@ class Scene:
             parent=parent,
             position=position,
             orientation=orientation,
-            joint=Free() if joint is None else joint,
+            joint=_AT_REST if joint is None else joint,
             shapes=shapes,
             mass=mass,
             density=density,

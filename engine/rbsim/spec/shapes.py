@@ -146,8 +146,9 @@ class Mesh(Shape):
         store(self, vertices=vertices, triangles=triangles)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Mesh) and all(
-            np.array_equal(mine, getattr(other, name)) for name, mine in vars(self).items()
+        return other is self or (
+            isinstance(other, Mesh)
+            and all(np.array_equal(mine, getattr(other, name)) for name, mine in vars(self).items())
         )
 
     def __hash__(self) -> int:

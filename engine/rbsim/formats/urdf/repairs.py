@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...errors import ModelWarning
-from ...model.mass import POINT_INERTIA, MassProperties, body_mass, impossible_inertia
+from ...model.mass import POINT_INERTIA, BodyMasses, MassProperties, impossible_inertia
 from ...spec.bodies import DEFAULT_DENSITY, Body
 from ...spec.joints import Free
 from ...spec.shapes import Sphere
@@ -86,13 +86,15 @@ def _from_shapes(body: Body, mass: float | None) -> MassProperties | None:
     solids = [shape for shape in body.shapes if not shape.decorative]
     shapes = solids or [replace(shape, decorative=False) for shape in body.shapes]
     center = body.center_of_mass if mass else None
-    matter = body_mass(Body(name=body.name, shapes=shapes, mass=mass, center_of_mass=center), matters=False)
+    matter = BodyMasses().of(
+        Body(name=body.name, shapes=shapes, mass=mass, center_of_mass=center), matters=False
+    )
     return matter if matter.volume else None
 
 
 def _ball(body: Body, mass: float) -> MassProperties:
     ball = Sphere(max(mass / DEFAULT_DENSITY * 0.75 / math.pi, 1e-27) ** (1 / 3))
-    return body_mass(
+    return BodyMasses().of(
         Body(name=body.name, shapes=[ball], mass=mass, center_of_mass=body.center_of_mass), False
     )
 

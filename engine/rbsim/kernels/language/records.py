@@ -120,10 +120,35 @@ def _pointer_places(hint: Any, scalar: ScalarKind) -> NDArray[np.int64]:
     return np.array([at for _, form, at, _ in fields if form in (_RECORD, _TABLE, _ROUTINE)], dtype=np.int64)
 
 
+class Picks(NamedTuple):
+    """What many pointers lead to in one table: a record each, or with `lengths` a stretch each."""
+
+    table: Table[Any]
+    starts: NDArray[np.int64]
+    lengths: NDArray[np.int64] | int | None = None
+
+    def pick(self, number: int) -> Any:
+        start = self.starts.item(number)
+        if self.lengths is None:
+            return self.table[start]
+        return part(
+            self.table, start, self.lengths if isinstance(self.lengths, int) else self.lengths.item(number)
+        )
+
+
+class _PointerColumn(NamedTuple):
+    """Pointers that were set together. Python's objects for their targets are made only when they are read."""
+
+    offset: int
+    stride: int
+    rows: NDArray[np.int64]  # ascending
+    target: Any  # Picks, or the one target of all
+
+
 class _Block:
     """One stretch of words, which keeps alive whatever they point to. Packing a large scene is mostly spent here."""
 
-    __slots__ = ("address", "floats", "ints", "memory", "targets")
+    __slots__ = ("address", "floats", "ints", "memory", "pointer_columns", "targets")
 
     def __init__(self, memory: Memory, floats: NDArray[np.float64]) -> None:
         self.memory = memory
@@ -131,6 +156,7 @@ class _Block:
         self.ints = floats.view(np.int64)
         self.address: int = floats.ctypes.data
         self.targets: dict[int, Any] = {}
+        self.pointer_columns: tuple[_PointerColumn, ...] = ()  # the latest first
 
     def read(self, field: Field, at: int) -> Any:
         form = field.form
@@ -144,7 +170,14 @@ class _Block:
             return from_leaves(
                 field.hint, iter(self.floats[at : at + field.words : self.memory.scalar.words])
             )
-        return self.targets.get(at, () if form is _TABLE else None)
+        if (found := self.targets.get(at)) is not None:
+            return found
+        for offset, stride, rows, target in self.pointer_columns:
+            if at % stride == offset:
+                number = int(rows.searchsorted(at // stride))
+                if number < len(rows) and rows[number] == at // stride:
+                    return target.pick(number) if isinstance(target, Picks) else target
+        return () if form is _TABLE else None
 
     def write(self, field: Field, at: int, item: Any) -> None:
         form = field.form
@@ -214,6 +247,16 @@ class Table(Generic[Item]):
         return self._block.address + 8 * self._at
 
     @property
+    def hint(self) -> Any:
+        """The type of its items."""
+        return self._hint
+
+    @property
+    def pointer_names(self) -> list[str]:
+        """The fields of its records that hold an address."""
+        return [name for name, field in self._fields.items() if field.form in (_RECORD, _TABLE, _ROUTINE)]
+
+    @property
     def lanes(self) -> NDArray[np.float64]:
         """A view of a table of numbers, as (length, 1 + tangents)."""
         return self._block.floats[self._at : self._at + self._length * self._stride].reshape(-1, self._stride)
@@ -267,6 +310,11 @@ def part(table: Table[Item], start: int, length: int) -> Table[Item]:
     return Table(table._hint, table._block, table._at + start * table._stride, length)
 
 
+def table_of(record: Row) -> Table[Row]:
+    """A table of just this record, sharing its memory."""
+    return Table(type(record), record._block, record._at, 1)
+
+
 def tables_under(roots: Sequence[Record | Table[Any]]) -> list[Table[Any]]:
     """Each whole table of their memory that they lead to, in an order that depends only on how they were packed."""
     memory, waiting = roots[0]._block.memory, list(roots)
@@ -276,7 +324,11 @@ def tables_under(roots: Sequence[Record | Table[Any]]) -> list[Table[Any]]:
         if block not in found and block.memory is memory and block.floats.size:
             hint = item._hint if isinstance(item, Table) else type(item)
             found[block] = Table(hint, block, 0, block.floats.size // _form_of(hint, memory.scalar)[1])
-            waiting += [target for _, target in sorted(block.targets.items()) if not callable(target)]
+            targets = [target for _, target in sorted(block.targets.items())]
+            targets += [
+                target.table if isinstance(target, Picks) else target for *_, target in block.pointer_columns
+            ]
+            waiting += [target for target in targets if not callable(target)]
     return list(found.values())
 
 
@@ -335,6 +387,7 @@ class Memory:
         larger = self.table(table._hint, length)
         larger.lanes.view(np.int64)[: len(table)] = table.lanes.view(np.int64)
         larger._block.targets.update(table._block.targets)
+        larger._block.pointer_columns = table._block.pointer_columns
         return larger
 
     def numbers(self, hint: Any, numbers: ArrayLike) -> Table[Any]:
@@ -351,3 +404,38 @@ def fill(record: Row, /, **fields: Any) -> Row:
         field = known[name]
         write(field, at + field.offset, item)
     return record
+
+
+def fill_rows(table: Table[Any], rows: NDArray[np.int64], /, **columns: Any) -> None:
+    """Fill fields of many records at once. `rows` are their places in the table, ascending.
+
+    A number is given as an array with an entry for each row, and a value as one whose scalars are such arrays. Pointers
+    are given as a list of records, as Picks, or as the one target of all.
+    """
+    block, scalar = table._block, table._block.memory.scalar
+    firsts = table._at + rows * table._stride
+    for name, column in columns.items():
+        _, form, offset, _ = table._fields[name]
+        places = firsts + offset
+        if form is _INT or form is _BOOL:
+            block.ints[places] = column
+        elif form is _FLOAT:
+            block.floats[places] = column
+        elif form is _SCALARS:
+            for leaf, numbers in enumerate(leaves(column)):
+                for lane in range(scalar.width):
+                    block.floats[places + (leaf * scalar.words + lane)] = numbers
+        elif isinstance(column, list):
+            block.targets.update(zip(places.tolist(), column, strict=True))
+            block.ints[places] = [record.address for record in column]
+        else:
+            if isinstance(column, Picks):
+                block.ints[places] = column.table.address + 8 * column.table._stride * column.starts
+                if column.lengths is not None:
+                    block.ints[places + 1] = column.lengths
+            else:
+                block.ints[places] = block.memory.locate(column) if form is _ROUTINE else column.address
+                if form is _TABLE:
+                    block.ints[places + 1] = len(column)
+            added = _PointerColumn(offset, table._stride, firsts // table._stride, column)
+            block.pointer_columns = added, *block.pointer_columns

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -50,6 +51,8 @@ class Geometries:
         self._made: dict[object, list[Piece]] = {}
 
     def pieces(self, shape: Shape, collision: str, mesh_routines: Sequence[Routine]) -> list[Piece]:
+        if (found := self._made.get((id(shape), collision))) is not None:
+            return found
         key = (Surface.of(shape), collision) if isinstance(shape, Mesh) else core_of(shape)
         if key not in self._made:
             self._made[key] = (
@@ -57,17 +60,23 @@ class Geometries:
                 if isinstance(shape, Mesh)
                 else [self._core(*core_of(shape))]
             )
-        return self._made[key]
+        return self._made.setdefault((id(shape), collision), self._made[key])
 
     def _core(self, kind: int, half: Vector, radius: float = 0.0, center: Vector = ORIGIN) -> Piece:
-        reach = np.linalg.norm(half[1:] if kind == records.CYLINDER else half)
+        reach = math.hypot(*(half[1:] if kind == records.CYLINDER else half))
         geometry = self._memory.record(records.Geometry, half=vec3(half), radius=radius, reach=reach)
         return Piece(kind, geometry, math.inf if kind == records.PLANE else 2 * (min(half) + radius), center)
 
     def _around(self, kind: int, points: Array) -> Piece:
+        """A piece with these corners, about the middle of their bounds."""
         low, high = points.min(axis=0), points.max(axis=0)
-        piece = self._core(kind, (high - low) / 2, center=(high + low) / 2)
-        piece.geometry.corners = self._memory.numbers(float, points - piece.center)
+        center = (high + low) / 2
+        piece, corners = (
+            self._core(kind, ((high - low) / 2).tolist(), center=center.tolist()),
+            points - center,
+        )
+        reach = math.sqrt((corners * corners).sum(axis=1).max())
+        fill(piece.geometry, corners=self._memory.shared(float, np.ascontiguousarray(corners)), reach=reach)
         return piece
 
     def _of_mesh(self, mesh: Mesh, collision: str, routines: Sequence[Routine]) -> list[Piece]:
@@ -80,20 +89,20 @@ class Geometries:
 
     def _hull(self, hull: Hull) -> Piece:
         piece = self._around(records.HULL, hull.corners)
-        reaches = np.abs(hull.corners - piece.center)
-        if len(hull.corners) == 8 and np.allclose(reaches, reaches.max(axis=0), rtol=1e-6, atol=0):
-            return piece._replace(kind=records.BOX)
-        by_face = np.array(
-            [(face, corner) for face, outline in enumerate(hull.outlines) for corner in outline]
-        )
+        if len(hull.corners) == 8:
+            reaches = np.abs(hull.corners - piece.center)
+            if (reaches >= (1 - 1e-6) * reaches.max(axis=0)).all():
+                return piece._replace(kind=records.BOX)
+        sizes = [len(outline) for outline in hull.outlines]
+        corners = np.fromiter(itertools.chain.from_iterable(hull.outlines), np.int64)
+        faces = np.arange(len(sizes)).repeat(sizes)
         fill(
             piece.geometry,
-            reach=np.linalg.norm(reaches, axis=1).max(),
-            radius=_SHEET * np.linalg.norm(reaches, axis=1).max() * (len(hull.normals) == 2),
-            neighbours=self._lists(hull.edges, len(hull.corners)),
-            normals=self._memory.numbers(float, hull.normals),
-            outlines=self._lists(by_face, len(hull.outlines)),
-            fans=self._lists(by_face[:, ::-1], len(hull.corners)),
+            radius=_SHEET * piece.geometry.reach * (len(hull.normals) == 2),
+            neighbours=self._lists(hull.edges[:, 0], hull.edges[:, 1], len(hull.corners)),
+            normals=self._memory.shared(float, hull.normals.copy()),
+            outlines=self._lists(faces, corners, len(sizes)),
+            fans=self._lists(corners, faces, len(hull.corners)),
         )
         return piece._replace(thickness=hull.width)
 
@@ -102,8 +111,7 @@ class Geometries:
         piece = self._around(records.TRIANGLES, vertices)
         fill(
             piece.geometry,
-            reach=np.linalg.norm(vertices - piece.center, axis=1).max(),
-            neighbours=self._lists(tables.neighbours, len(vertices)),
+            neighbours=self._lists(tables.neighbours[:, 0], tables.neighbours[:, 1], len(vertices)),
             triangles=memory.integers(tables.triangles),
             tree=memory.numbers(float, tables.tree),
             chunks=memory.integers(tables.chunks),
@@ -115,10 +123,10 @@ class Geometries:
         )
         return piece._replace(thickness=surface.thickness)
 
-    def _lists(self, entries: Indices, count: int) -> records.Lists:
-        """Pack `count` lists, from rows of (list, item)."""
-        starts = np.r_[0, np.cumsum(np.bincount(entries[:, 0], minlength=count))]
-        items = entries[np.argsort(entries[:, 0], kind="stable"), 1]
+    def _lists(self, owners: Indices, items: Indices, count: int) -> records.Lists:
+        """Pack `count` lists, from the list that each item belongs to."""
+        starts = np.bincount(owners + 1, minlength=count + 1).cumsum()
+        items = items[owners.argsort(kind="stable")]
         return self._memory.record(
             records.Lists, starts=self._memory.integers(starts), items=self._memory.integers(items)
         )

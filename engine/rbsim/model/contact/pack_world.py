@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,7 +14,6 @@ from ...geometry.winding import Indices
 from ...kernels.algebra.spatial import Motion
 from ...kernels.algebra.vectors import ZERO
 from ...kernels.collision.broad import Bounds, Interval, Sweep
-from ...kernels.collision.colliders import Collider
 from ...kernels.collision.pairs import Pool
 from ...kernels.constraints.solver import Constraints
 from ...kernels.contact.islands import GROUND, ContactIsland
@@ -23,18 +23,18 @@ from ...kernels.contact.tolerances import STEPS_PER_FALL
 from ...kernels.contact.world import BEGIN_TICK, CATCH_UP, World
 from ...kernels.dynamics.aba import accelerate_links
 from ...kernels.dynamics.kinematics import move_links
-from ...kernels.language import Scalar, Table, fill, part
+from ...kernels.language import Picks, Scalar, Table, fill, fill_rows, part
 from ...kernels.stepping.advance import NEEDS_ROOM, Run, SmoothIsland
 from ...kernels.stepping.ledger import TOTAL_COLUMNS
+from ...spec.checks import Array
 from ...spec.machines import Actuator
 from ...spec.parts import Part
 from ..pack_island import PackedIsland, Phase, RoutineCaller, Setup
 from ..parts.constraint_rows import island_size
 from ..tree import Node
-from .colliders import colliders_in
+from .colliders import pack_colliders
 from .contact_state import ContactState
 from .findings import Overlaps, start_overlaps
-from .geometries import Geometries
 from .plan import ContactPlan
 from .queries import new_query
 from .room import Room
@@ -45,9 +45,11 @@ _EARTH = 9.81
 # In seconds: the longest step of anything with joints or parts, and with stiff parts.
 _MECHANISM_STEP, _STIFF_STEP = 4e-3, 2e-3
 
+Size = TypeVar("Size", float, Array)
 
-def fall_time(size: float, gravity: float) -> float:
-    return math.sqrt(size / max(gravity, _EARTH))
+
+def fall_time(size: Size, gravity: float) -> Size:
+    return np.sqrt(size / max(gravity, _EARTH))
 
 
 class PackedWorld:
@@ -57,7 +59,7 @@ class PackedWorld:
         self._setup, self._plan, self._memory = setup, plan, setup.memory
         strongest = max(1.0, *(abs(node.body.gravity_scale) for node in plan.shapes))
         self._gravity = strongest * float(np.linalg.norm(setup.spec.gravity))
-        self._sizes = {node: plan.size_of(node) for island in plan.islands for node in island.carriers}
+        self._sizes = plan.sizes
         sizes = [size for node, size in self._sizes.items() if size and plan.yields_from[node] < math.inf]
         self._usual_size = float(np.median(sizes or [1.0]))
         self.islands: list[PackedIsland] = []
@@ -78,12 +80,9 @@ class PackedWorld:
         self.room = Room(self._memory, self.record)
         self._no_constraints = self._memory.record(Constraints)
 
-    def add(self, packed: PackedIsland, smooth: Table[SmoothIsland]) -> None:
-        memory, island, nv = self._memory, packed.island, len(packed.dof_nodes)
-        contact = self.record.islands[len(self.islands)]
-        size = min(self._sizes[node] or math.inf for node in island.carriers)
-        size = size if size < math.inf else self._usual_size
-        longest = min(1.5 * fall_time(size, self._gravity) / STEPS_PER_FALL, self._setup.settings.step)
+    def add(self, packed: PackedIsland, smooth: Table[SmoothIsland], contact: ContactIsland) -> None:
+        """Fill in an island's record. That of a loose body is copied for them all, so `adopt` gives it its measures."""
+        memory, island, nv = packed.memory, packed.island, len(packed.dof_nodes)
         depths: dict[Node | None, int] = {None: 0}
         for node in island.carriers:
             depths[node] = depths[node.support] + node.joint.nv
@@ -91,7 +90,6 @@ class PackedWorld:
         is_stiff = any(law.traits.stiff for law in island.parts)
         fill(
             contact,
-            index=len(self.islands),
             smooth=smooth,
             stepper=packed.stepper,
             constraints=packed.constraints or self._no_constraints,
@@ -99,11 +97,8 @@ class PackedWorld:
             may_sleep=self._gravity > 0 and all(map(self._is_steady, island.parts)),
             depth=max(depths.values()),
             floats=island.floats,
-            size=size,
-            span=size if island.is_lone_body else island_size(packed),
-            mass=sum(node.mass.mass for node in island.nodes),
-            fall_time=fall_time(size, self._gravity),
-            longest_step=min(longest, _STIFF_STEP if is_stiff else math.inf if is_plain else _MECHANISM_STEP),
+            span=0.0 if island.is_lone_body else island_size(packed),
+            longest_step=_STIFF_STEP if is_stiff else math.inf if is_plain else _MECHANISM_STEP,
         )
         # One table for all, since there may be thousands of islands.
         nq, ny = len(packed.system.q), packed.state_count
@@ -122,7 +117,30 @@ class PackedWorld:
             contact.rows = packed.rows
         packed.accept_forces()
         packed.add(Phase.FORCE, replay_contacts, contact)
-        self.islands.append(packed)
+
+    def adopt(self, islands: Sequence[PackedIsland]) -> None:
+        """Take all the islands, in the order of their records, and give them their measures."""
+        self.islands, table, rows = list(islands), self.record.islands, np.arange(len(islands))
+        carriers = [node for packed in islands for node in packed.carriers]
+        counts = np.array([len(packed.carriers) for packed in islands])
+        sizes = np.minimum.reduceat(
+            [self._sizes[node] or math.inf for node in carriers], counts.cumsum() - counts
+        )
+        sizes[sizes == math.inf] = self._usual_size
+        owners = [index for index, packed in enumerate(islands) for _ in packed.island.nodes]
+        masses = [node.mass.mass for packed in islands for node in packed.island.nodes]
+        fall_times = fall_time(sizes, self._gravity)
+        longest = np.minimum(1.5 * fall_times / STEPS_PER_FALL, self._setup.settings.step)
+        fill_rows(
+            table,
+            rows,
+            index=rows,
+            size=sizes,
+            span=np.where(table.column("is_lone"), sizes, table.column("span")),
+            mass=np.bincount(owners, masses),
+            fall_time=fall_times,
+            longest_step=np.minimum(longest, table.column("longest_step")),
+        )
 
     def _is_steady(self, law: Part) -> bool:
         """Whether a part lets its island sleep in this run."""
@@ -131,18 +149,21 @@ class PackedWorld:
         return law.traits.steady and not (is_gusty or is_steered)
 
     def seal(self, fixed: PackedIsland | None, run: Run) -> None:
-        memory, world, geometries = self._memory, self.record, Geometries(self._memory)
-        owners = [*self.islands, *([fixed] if fixed else [])]
+        memory, world = self._memory, self.record
         sizes = {node: size or self._usual_size for node, size in self._sizes.items()}
-        rows = [
-            list(colliders_in(packed, index, self._plan, geometries, sizes))
-            for index, packed in enumerate(owners)
-        ]
-        world.colliders = memory.rows(Collider, [row for own in rows for row in own])
-        count, first = len(world.colliders), 0
-        world.colliders.column("index")[:] = np.arange(count)
-        for contact, own in zip([*world.islands, world.ground], rows, strict=False):
-            contact.colliders, first = part(world.colliders, first, len(own)), first + len(own)
+        world.colliders = pack_colliders(
+            memory, [*self.islands, *([fixed] if fixed else [])], self._plan, sizes
+        )
+        count = len(world.colliders)
+        lengths = np.bincount(world.colliders.column("island"), minlength=len(self.islands) + 1)
+        starts = lengths.cumsum() - lengths
+        fill_rows(
+            world.islands,
+            np.arange(len(self.islands)),
+            colliders=Picks(world.colliders, starts[:-1], lengths[:-1]),
+        )
+        if fixed:
+            world.ground.colliders = part(world.colliders, int(starts[-1]), int(lengths[-1]))
         self._measure_islands()
         if fixed:
             world.ground_body = fixed.bodies[None]
@@ -180,7 +201,8 @@ class PackedWorld:
         moves = owners < len(islands)
         # A pose ends with its position.
         reaches = np.linalg.norm(colliders.columns("mount")[:, 9 * words :: words], axis=1)
-        reaches += [collider.geometry.reach for collider in colliders]
+        _, firsts, kinds = np.unique(colliders.column("geometry"), return_index=True, return_inverse=True)
+        reaches += np.array([colliders[first].geometry.reach for first in firsts.tolist()])[kinds]
         islands.column("thickness")[:] = math.inf
         np.minimum.at(islands.column("thickness"), owners[moves], colliders.column("thickness")[moves])
         np.maximum.at(islands.column("reach"), owners[moves], reaches[moves])
@@ -188,9 +210,8 @@ class PackedWorld:
     def start(self, run: RoutineCaller, earlier: ContactState | None) -> None:
         """Look for bodies that start in one another, or take over from an earlier run. Follows the starters."""
         world = self.record
-        for contact, packed in zip(world.islands, self.islands, strict=True):
-            if packed.longest_kick < contact.longest_step:
-                contact.longest_step = packed.longest_kick
+        longest = world.islands.column("longest_step")
+        np.minimum(longest, [packed.longest_kick for packed in self.islands], out=longest)
         if not self._setup.settings.duration:
             return
         fill(world, end=world.time + world.tick, phase=CATCH_UP, budget=1 << 60, is_dry_run=True)

@@ -5,15 +5,15 @@ from __future__ import annotations
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from ...geometry.frames import Frame
+from ...geometry.frames import UNMOVED, Frame, frame_of
 from ...geometry.surfaces import Surface
 from ...kernels.language import Routine
-from ...spec.checks import Array
+from ...spec.checks import Vector
 from ...spec.description import Description
 from ...spec.joints import Free
 from ...spec.shapes import Mesh, Plane, Shape
@@ -41,24 +41,25 @@ class ContactPlan:
             self.yields_from[node] = min(own, self.yields_from[node.parent])
         self.excluded = {self.key(*pair) for pair in self._held_together(spec)}
 
+        # Those that can be pushed come first, so that a partner is soon found among many that cannot.
         by_group: dict[int, list[Node]] = defaultdict(list)
-        for node in self.shapes:
+        for node in sorted(self.shapes, key=self.yields_from.__getitem__):
             for group in node.body.collision_groups:
                 by_group[group].append(node)
         self.shapes = {
-            node: shapes
-            for node, shapes in self.shapes.items()
-            if any(
-                self.can_meet(node, other)
-                for group in node.body.collision_groups
-                for other in by_group[group]
-            )
+            node: shapes for node, shapes in self.shapes.items() if self._meets_any(node, by_group)
         }
-        self.islands = [
-            island
-            for island in islands
-            if island.carriers and any(node in self.shapes for node in island.nodes)
-        ]
+        colliding = {node.carrier for node in self.shapes}
+        self.islands = [island for island in islands if not colliding.isdisjoint(island.carriers)]
+
+    def _meets_any(self, node: Node, by_group: Mapping[int, Sequence[Node]]) -> bool:
+        for group in node.body.collision_groups:
+            for other in by_group[group]:
+                if self.can_meet(node, other):
+                    return True
+                if self.yields_from[other] == self.yields_from[node] == math.inf:
+                    break
+        return False
 
     def key(self, node: Node, other: Node) -> int:
         return min(node.index, other.index) * len(self._tree.nodes) + max(node.index, other.index)
@@ -79,13 +80,12 @@ class ContactPlan:
     def can_meet(self, node: Node, other: Node) -> bool:
         return (
             node.carrier is not other.carrier
-            and min(self.yields_from[node], self.yields_from[other]) < math.inf
-            and self.key(node, other) not in self.excluded
+            and (self.yields_from[node] < math.inf or self.yields_from[other] < math.inf)
+            and not (self.excluded and self.key(node, other) in self.excluded)
         )
 
     @cached_property
     def _meshes(self) -> list[tuple[Node, Mesh, Surface]]:
-        """Holding the surfaces keeps what has been worked out about them."""
         own = ((node, shape) for node, shapes in self.shapes.items() for shape in shapes)
         return [(node, shape, Surface.of(shape)) for node, shape in own if isinstance(shape, Mesh)]
 
@@ -120,24 +120,41 @@ class ContactPlan:
             return MESH_ROUTINES
         return MESH_ROUTINES[:1] if owners else ()
 
-    def size_of(self, carrier: Node) -> float:
-        """The edge of the cube with the diagonal of the box around its shapes. Zero if it has none with a size."""
+    @cached_property
+    def sizes(self) -> dict[Node, float]:
+        """For each link that can collide, the edge of the cube with the diagonal of the box around its shapes.
+
+        It is zero for one that has none with a size.
+        """
+        known: dict[Hashable, float] = {}
+        sizes = {}
+        for carrier in (node for island in self.islands for node in island.carriers):
+            key = carrier if len(carrier.welded) > 1 else tuple(map(id, self.shapes.get(carrier, ())))
+            if key not in known:
+                known[key] = self._size_of(carrier)
+            sizes[carrier] = known[key]
+        return sizes
+
+    def _size_of(self, carrier: Node) -> float:
         ends = [
             end
             for node in carrier.welded
             for shape in self.shapes.get(node, ())
             if not isinstance(shape, Plane)
-            for end in _box_around(shape, node.in_carrier)
+            for end in _box_around(shape, node.in_carrier.then(frame_of(shape)))
         ]
-        return float(np.linalg.norm(np.ptp(ends, axis=0)) / math.sqrt(3)) if ends else 0.0
+        return math.hypot(*(max(axis) - min(axis) for axis in zip(*ends, strict=True))) / math.sqrt(3)
 
 
-def _box_around(shape: Shape, body: Frame) -> tuple[Array, Array]:
-    frame = body.then(Frame.of(shape.orientation, shape.position))
+def _box_around(shape: Shape, frame: Frame) -> tuple[Vector, Vector]:
     if isinstance(shape, Mesh):
+        if frame is UNMOVED:
+            return Surface.of(shape).bounds
         points = np.asarray(shape.vertices) @ frame.rotation.T + frame.position
         return points.min(axis=0), points.max(axis=0)
     _, half, radius = core_of(shape)
+    if frame is UNMOVED:
+        return [-edge - radius for edge in half], [edge + radius for edge in half]
     reach = np.abs(frame.rotation) @ half + radius
     return frame.position - reach, frame.position + reach
 

@@ -28,6 +28,7 @@ def a_bit_of_everything():
     spec.add_loop("tip", joint=rbsim.Distance(), other_anchor=(3, 0, 1))
     spec.add_body("shelf", position=(4, 0, 0.1), joint=rbsim.Fixed(), shapes=[grid_mesh(1, 1)])
     spec.add_body("ring", position=(4, 0, 0.11), shapes=[washer(0.05, 0.1, 0.02, 3)])
+    spec.add_body("sixth loose body", position=(6, 0, 0.1), shapes=[rbsim.Sphere(0.1)])
     return spec
 
 
@@ -53,7 +54,7 @@ def test_contact_runs_uncompiled_within_tables_that_grow(monkeypatch):
         plain.start_contact()
         plain.advance()
     assert min(plain.packed.world.room.lengths.values()) > 1
-    assert plain.trajectory().contacts
+    assert plain.packed.loose and plain.trajectory().contacts
     assert plain.trajectory().q == pytest.approx(compiled.trajectory().q, abs=1e-7)
 
 
