@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import ModelError, ModelWarning
+from ..kernels.compiler.garbage import no_garbage_collection
 from ..kernels.dynamics import bodies, crba, derivatives, queries, rnea
 from ..kernels.language import PACK, Routine
 from ..spec import checks
@@ -111,9 +112,10 @@ class Model:
     def _build(self, spec: Spec) -> None:
         self.description = copy.copy(spec)
         self.description.gravity = checks.vector("gravity", spec.gravity)
-        self.tree = tree = Tree(self.description)
-        self.islands = find_islands(self.description, tree)
-        self.contact_plan = ContactPlan(self.description, tree, self.islands)
+        with no_garbage_collection():
+            self.tree = tree = Tree(self.description)
+            self.islands = find_islands(self.description, tree)
+            self.contact_plan = ContactPlan(self.description, tree, self.islands)
         self._is_scaled = any(node.extra_mass for node in tree.nodes.values() if node.carrier)
         self._local = _Workspaces(tree, self.description.gravity, self._is_scaled)
         self.control_names, self.rotor_names = tree.control_names, tuple(tree.rotor_columns)

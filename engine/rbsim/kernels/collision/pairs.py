@@ -6,10 +6,13 @@ import math
 
 from ..algebra.spatial import NO_WRENCH, Wrench
 from ..algebra.vectors import ZERO, Mat3, Vec3, dot
-from ..language import Record, Scalar, Table, count_up, kernel, part, real, routine
+from ..language import Record, Scalar, Table, count_up, expect, inlined, kernel, part, real, routine
 from .colliders import Collider
 from .manifold import MOST_POINTS
 from .query import Query
+
+# The pairs by which memory is fetched ahead.
+AHEAD = 3
 
 
 class Point(Record):
@@ -95,6 +98,16 @@ class Pool(Record):
 @kernel
 def points_in(pool: Pool, pair: Pair) -> Table[Point]:
     return part(pool.points, pair.slot * MOST_POINTS, pair.count)
+
+
+@inlined
+def pair_at(pool: Pool, slots: Table[int], place: int) -> Pair:
+    """One of many that are gone through in order. They lie all over a memory that may be too large for the caches."""
+    if place + 2 * AHEAD < len(slots):
+        expect(pool.pairs[slots[place + 2 * AHEAD]])
+        for point in points_in(pool, pool.pairs[slots[place + AHEAD]]):
+            expect(point)
+    return pool.pairs[slots[place]]
 
 
 @kernel

@@ -23,7 +23,7 @@ from numba.extending import lower_builtin
 from ..language.functions import FORMULAS, INLINED, KERNELS, Routine
 from ..language.records import ScalarKind
 from . import machine_operations  # noqa: F401 (it registers them)
-from .garbage import paused_collection
+from .garbage import no_garbage_collection
 from .record_types import RecordType
 from .value_types import register_formula
 
@@ -102,7 +102,7 @@ def _register_new_functions() -> None:
 def compile_routine(routine: Routine, scalar: ScalarKind) -> tuple[int, bytes]:
     """The address of the routine's machine code, and that code in a form that `load_routine` takes."""
     (parameter,) = inspect.signature(routine, eval_str=True).parameters.values()
-    with global_compiler_lock, paused_collection():
+    with global_compiler_lock, no_garbage_collection():
         _register_new_functions()
         compiled = _lower(routine, (RecordType(parameter.annotation, scalar),), _RoutineCode)
         library, name = compiled.library, compiled.fndesc.llvm_cfunc_wrapper_name

@@ -1,4 +1,4 @@
-"""Keeping Python's collector out of work that makes many small objects which all stay."""
+"""Keeping Python's garbage collector out of work that makes no garbage."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def paused_collection() -> Iterator[None]:
+def no_garbage_collection() -> Iterator[None]:
+    """Pause it. Packing and compiling make many small objects that stay, and looking through them takes long."""
     was_on = gc.isenabled()
     gc.disable()
     try:

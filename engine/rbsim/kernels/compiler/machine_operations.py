@@ -1,4 +1,4 @@
-"""Lanes and shared counters, as machine instructions."""
+"""Lanes, fetching ahead and shared counters, as machine instructions."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from numba.core import cgutils, types
 
 from ..language.atomics import count_up, exchange, peek
 from ..language.lanes import gather, lane_of, scatter
-from ..language.records import LANES, WIDE
+from ..language.records import LANES, WIDE, expect, stride
 from ..language.values import Scalar
 from .record_types import WORD, LaneType, RecordType, TableType, item_at, operation
 from .tracing import DOUBLE
@@ -58,6 +58,17 @@ def _scatter(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any
     rows = _transposed(builder, [*columns, ROW(None), ROW(None)])
     for row, place in zip(rows, _rows_at(builder, signature, arguments), strict=True):
         builder.store(row, place, align=8)
+    return context.get_dummy_value()
+
+
+@operation(expect, RecordType, lambda record: types.void(record))
+def _expect(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
+    word, words = cgutils.int32_t, stride(signature.args[0].cls, signature.args[0].scalar)
+    kind = ir.FunctionType(ir.VoidType(), [arguments[0].type, word, word, word])
+    fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    for at in range(0, words, LANES):
+        # To be read, kept in every cache, and data.
+        builder.call(fetch, [builder.gep(arguments[0], [WORD(at)]), word(0), word(3), word(1)])
     return context.get_dummy_value()
 
 

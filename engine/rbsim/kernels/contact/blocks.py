@@ -10,7 +10,7 @@ import math
 from ..algebra.spatial import Motion, Wrench, motion_at, wrench_from
 from ..algebra.vectors import ZERO, Mat3, Vec3, cross, dot, transpose
 from ..collision.colliders import Collider, frame_around
-from ..collision.pairs import Pair, Point, points_in
+from ..collision.pairs import Pair, Point, pair_at, points_in
 from ..constraints.rows import Row
 from ..constraints.terms import MOST_TERMS, Wrenches, rates_of, row_terms
 from ..dynamics.system import Link
@@ -363,9 +363,10 @@ def build_blocks(worker: Worker) -> None:
             island = world.islands[index]
             for place in range(len(island.rows)):
                 add_row(world, slab, island, island.rows[place], place < len(island.constraints.equalities))
-    for slot in section.slots:
-        if world.pool.pairs[slot].count:
-            add_pair(world, slab, world.pool.pairs[slot])
+    for place in range(len(section.slots)):
+        pair = pair_at(world.pool, section.slots, place)
+        if pair.count:
+            add_pair(world, slab, pair)
     section.rate = fastest_rate(blocks_in(slab))
     if worker.hand.item < solver.slab_count:
         for block in part(solver.blocks, slab.first_block + slab.count, section.blocks - slab.count):

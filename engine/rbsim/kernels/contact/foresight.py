@@ -9,12 +9,12 @@ from ..algebra.rotations import Pose, exp, rotation_of
 from ..algebra.spatial import acceleration_at, motion_at
 from ..algebra.vectors import norm
 from ..collision.colliders import TRIANGLES, Collider, tumble
-from ..collision.pairs import Pair
+from ..collision.pairs import Pair, pair_at
 from ..language import Scalar, kernel, part, real, routine
 from .approach import sweep_of
 from .points import begin_item, collide_pair
 from .tolerances import UNFORESEEN, UNFORESEEN_IN_CROWD, size_of
-from .world import GRAIN, Worker, World, share_of, slots_of
+from .world import GRAIN, Worker, World, share_span, slots_of
 
 
 @kernel
@@ -48,8 +48,10 @@ def would_sink(worker: Worker, pair: Pair) -> bool:
     world, a, b = worker.world, pair.a, pair.b
     # Two meshes show the way apart only while their overlap is shallow, and look no deeper than their range.
     are_meshes = a.kind == TRIANGLES and b.kind == TRIANGLES
-    allowed = UNFORESEEN if world.is_exact or are_meshes else UNFORESEEN_IN_CROWD
-    allowed = size_of(pair) * (allowed if are_meshes else max(allowed, UNFORESEEN * world.quality.looseness))
+    allowed = UNFORESEEN * world.quality.looseness if world.is_exact else UNFORESEEN_IN_CROWD
+    allowed = size_of(pair) * (
+        UNFORESEEN if are_meshes else world.quality.heap_unforeseen if world.is_heap else allowed
+    )
     if a.swerve + b.swerve < allowed:
         return False
     a, b, deepest = send_ahead(world, a, worker.ghosts[0]), send_ahead(world, b, worker.ghosts[1]), 0.0
@@ -64,7 +66,8 @@ def look_ahead(worker: Worker) -> None:
     """Find whether the step that was just solved would put a pair deep in one another."""
     world = worker.world
     begin_item(worker)
-    for slot in share_of(worker, slots_of(world), GRAIN):
-        if not world.would_sink and would_sink(worker, world.pool.pairs[slot]):
+    start, stop = share_span(worker, world.pair_count)
+    for place in range(start, stop):
+        if not world.would_sink and would_sink(worker, pair_at(world.pool, slots_of(world), place)):
             world.would_sink = True
     worker.hand.work += GRAIN // 8

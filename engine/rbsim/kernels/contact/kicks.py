@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ..algebra.spatial import NO_WRENCH, Wrench, power, wrench_from
 from ..algebra.vectors import ZERO, dot, norm
-from ..collision.pairs import Pair, points_in
+from ..collision.pairs import Pair, pair_at, points_in
 from ..integrators.steps import LARGEST_STATE
-from ..language import call, kernel, larger, part, real, routine
+from ..language import Scalar, call, kernel, larger, part, real, routine
 from ..stepping.advance import DIVERGED, PAUSED, TORN
 from .blocks import build_all
 from .easing import prepare_easing, turn_blocks
@@ -51,9 +51,8 @@ def keep_row_force(world: World, block: Block) -> None:
 
 
 @kernel
-def keep_pair_force(world: World, block: Block) -> None:
+def keep_pair_force(world: World, block: Block, kick: Scalar) -> None:
     pair, point, impulse = block.pair, block.point, block.frame * block.impulse
-    kick = larger(kick_of(world, island_of(world, pair.a)), kick_of(world, island_of(world, pair.b)))
     weight = 1 / larger(kick, 0.5 * world.usual_step)
     if block.kind == TWIST:
         pair.twist += (impulse - pair.twist * kick) * weight
@@ -91,14 +90,16 @@ def keep_forces(worker: Worker) -> None:
     """
     world = worker.world
     section, blocks = world.sections[worker.hand.item], blocks_in(world.solver.slabs[worker.hand.item])
-    for block in blocks:
-        if block.kind == ROW:
-            keep_row_force(world, block)
-        else:
-            keep_pair_force(world, block)
-    section.flagged, section.has_crush = 0, False
-    for slot in section.slots:
-        pair = world.pool.pairs[slot]
+    at, section.flagged, section.has_crush = 0, 0, False
+    while at < len(blocks) and blocks[at].kind == ROW:
+        keep_row_force(world, blocks[at])
+        at += 1
+    for place in range(len(section.slots)):
+        pair = pair_at(world.pool, section.slots, place)
+        kick = larger(kick_of(world, island_of(world, pair.a)), kick_of(world, island_of(world, pair.b)))
+        while at < len(blocks) and blocks[at].pair is pair:
+            keep_pair_force(world, blocks[at], kick)
+            at += 1
         sum_forces(world, pair)
         if pair.gap > -4 * SLOP * size_of(pair):
             pair.reported = 0.0

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..algebra.vectors import ZERO, dot
 from ..collision.boxes import ENDLESS
 from ..collision.broad import is_stale
-from ..collision.pairs import Pair, points_in
+from ..collision.pairs import Pair, pair_at, points_in
 from ..language import call, kernel, part, real, routine
 from ..stepping.advance import ARRIVED, NEEDS_ROOM, PAUSED
 from .approach import (
@@ -33,6 +33,7 @@ from .world import (
     STALE,
     UPDATE_PAIRS,
     WORK_IN_BUDGET,
+    Nearby,
     Worker,
     World,
     gives_way,
@@ -41,10 +42,13 @@ from .world import (
     island_of,
     share_of,
     share_out,
+    share_span,
 )
 
 # Of the thickness: a path that may stray further than this within a tick is not straight.
 SWERVE = 0.05
+# Over the pairs that are known, to pass blows on before more are looked for.
+MOST_PASSES = 8
 
 
 @routine
@@ -118,45 +122,51 @@ def judge(worker: Worker, pair: Pair) -> int:
 
 @routine
 def judge_pairs(worker: Worker) -> None:
-    world, pool, place = worker.world, worker.world.pool, worker.hand.item * GRAIN
+    world, pool, span = worker.world, worker.world.pool, worker.world.end - worker.world.time
     begin_item(worker)
-    for slot in share_of(worker, part(pool.listed, 0, pool.count), GRAIN):
-        pair, nearby, place = pool.pairs[slot], world.nearby[place], place + 1
+    start, stop = share_span(worker, pool.count)
+    for place in range(start, stop):
+        pair, nearby = pair_at(pool, part(pool.listed, 0, pool.count), place), world.nearby[place]
         nearby.standing, nearby.mine, nearby.theirs = judge(worker, pair), pair.a.island, pair.b.island
         nearby.gives_way = int(gives_way(world, pair.a)) + 2 * int(gives_way(world, pair.b))
-        nearby.thickness, nearby.blow = thickness_of(pair), pair.blow if pair.may_touch else 0.0
+        nearby.thickness, nearby.bounces = thickness_of(pair), restitution_of(pair) > 0
+        nearby.closing = pair.blow * span if pair.may_touch else 0.0
+        if nearby.closing > 0:
+            # A blow can turn all of their motion, spin included, into any direction.
+            nearby.blow = vigour_of(pair) * span * (1 + real(restitution_of(pair)))
     worker.hand.work += GRAIN // 4
 
 
 @kernel
-def widen_margin(world: World, pair: Pair, island: ContactIsland, other: ContactIsland, blow: float) -> bool:
+def widen_margin(
+    world: World, nearby: Nearby, island: ContactIsland, other: ContactIsland, blow: float
+) -> bool:
     """Let a blow at a pair, or one that it passes on, send an island further. True if it does."""
     if island is world.ground:
         return False
     margin = max(blow, other.impact_margin)
-    if restitution_of(pair) <= 0:
+    if not nearby.bounces:
         # It may be stopped, or carried along. A guess will do, since a tick in which it proves wrong is taken again.
         carried = other.impact_margin * other.mass / (other.mass + island.mass)
         margin = max(blow, carried, min(other.impact_margin, island.travel))
         if margin < 0.5 * FAST * island.thinnest_near:
             return False
         island.lands_hard = True
-    if not margin > CAUTION * island.impact_margin + 4 * SLOP * size_of(pair):
+    if not margin > CAUTION * island.impact_margin + 4 * SLOP * nearby.thickness:
         return False
     island.impact_margin = margin
     return True
 
 
 @kernel
-def widen_margins(world: World, pair: Pair) -> bool:
+def widen_margins(world: World, nearby: Nearby) -> bool:
     """True if a pair that may touch may send an island further than was foreseen."""
-    mine, theirs, span = island_of(world, pair.a), island_of(world, pair.b), world.end - world.time
-    restitution, blow = real(restitution_of(pair)), 0.0
-    thinnest = min(mine.thinnest_near, theirs.thinnest_near)
-    if pair.blow > 0 and (restitution > 0 or pair.blow * span > FAST * thinnest):
-        # A blow can turn all of their motion, spin included, into any direction.
-        blow = vigour_of(pair) * span * (1 + restitution)
-    return widen_margin(world, pair, mine, theirs, blow) | widen_margin(world, pair, theirs, mine, blow)
+    mine, theirs = island_at(world, nearby.mine), island_at(world, nearby.theirs)
+    harmless = 0.0 if nearby.bounces else FAST * min(mine.thinnest_near, theirs.thinnest_near)
+    blow = nearby.blow if nearby.closing > harmless else 0.0
+    if not blow + mine.impact_margin + theirs.impact_margin > 0:
+        return False
+    return widen_margin(world, nearby, mine, theirs, blow) | widen_margin(world, nearby, theirs, mine, blow)
 
 
 @kernel
@@ -175,14 +185,14 @@ def reaches_further(world: World) -> bool:
     if not world.has_awake:
         return True
     world.ground.thinnest_near = ENDLESS
-    for place in range(pool.count):
-        nearby = world.nearby[place]
-        if nearby.standing == MAY_TOUCH:
-            margin = (
-                island_at(world, nearby.mine).impact_margin + island_at(world, nearby.theirs).impact_margin
-            )
-            if nearby.blow + margin > 0:
-                has_grown |= widen_margins(world, pool.pairs[pool.listed[place]])
+    for backwards in range(MOST_PASSES):
+        is_growing = False
+        for place in range(pool.count):
+            nearby = world.nearby[pool.count - 1 - place if backwards & 1 else place]
+            is_growing |= nearby.standing == MAY_TOUCH and widen_margins(world, nearby)
+        if not is_growing:
+            break
+        has_grown = True
     return has_grown
 
 

@@ -12,12 +12,17 @@ from .world import World, leader_of, members_of
 
 
 @kernel
+def still_speed(world: World) -> float:
+    return world.quality.heap_still if world.is_heap else STILL_SPEED * world.quality.looseness
+
+
+@kernel
 def try_sleep(world: World) -> None:
     """Put the cluster to sleep once all of it has long been still on something fixed."""
     is_ready = world.is_grounded
     for index in members_of(world):
         island = world.islands[index]
-        is_still = island.pace < STILL_SPEED and island.may_sleep and island.next_break == math.inf
+        is_still = island.pace < still_speed(world) and island.may_sleep and island.next_break == math.inf
         island.still_time = island.still_time + world.end - world.time if is_still else 0.0
         is_ready &= island.still_time > STILL_FALLS * island.fall_time
     if not is_ready:

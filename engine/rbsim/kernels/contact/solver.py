@@ -44,7 +44,7 @@ WARM_UP, SWEEP, CONNECT, ORDER, ANCHOR, LINEARIZE, DESCEND, SOLVED, FAILED, NEED
 CHEAP_WORK = 100_000
 MOST_SLABS = 32
 # The links from which on a cluster's blocks are swept in batches, and the batches that a slab may be filling at once.
-LEAST_ABREAST, OPEN_BATCHES = 16, 24
+LEAST_ABREAST, OPEN_BATCHES = 16, 60
 
 
 class Entry(Record):

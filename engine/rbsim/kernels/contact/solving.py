@@ -9,6 +9,7 @@ from ..constraints.terms import add_term
 from ..language import call, kernel, part, routine
 from ..stepping.advance import NEEDS_ROOM
 from .blocks import loads_on
+from .sleep import still_speed
 from .solver import CONNECT, NEEDS_TABLES, ORDER, ROW, SOLVED, UNUSED, WARM_UP, Block, blocks_of
 from .tolerances import (
     COARSE_AIM,
@@ -21,12 +22,13 @@ from .tolerances import (
     ROUND_OFF_ERROR,
     SETTLED_ERROR,
     STEPS_PER_FALL,
-    STILL_SPEED,
 )
 from .world import SOLVE, WORK_IN_BUDGET, World, go_to, members_of
 
 # What solves may spend on digits beyond their tolerance in a longest step, and what one may that is differentiated.
 SPARE_WORK, AMPLE_WORK = 10_000, 200_000
+# More islands than this, in motion, are not worth that.
+FEW = 3
 
 
 @kernel
@@ -35,7 +37,8 @@ def solve_then(world: World, phase: int, polishes: bool) -> None:
     spare_work = (
         AMPLE_WORK if world.solves_fully else int(SPARE_WORK * world.turning_step / world.longest_step)
     )
-    solver.spare_work = spare_work * polishes
+    is_rough = world.member_count > FEW and not solver.is_thorough and not world.solves_fully
+    solver.spare_work = spare_work * (polishes and not is_rough)
     solver.goal = (ROUND_OFF_ERROR if world.solves_fully else POLISHED_ERROR) / world.longest_step
     solver.phase, world.after_solve = WARM_UP, phase
     go_to(world, SOLVE)
@@ -50,19 +53,21 @@ def choose_tolerances(world: World, square: float) -> None:
         island = world.islands[index]
         last_speed, island.speed = max(last_speed, island.speed), island.pace
         speed = max(speed, island.speed)
-    solver.is_thorough = speed < NOISY_SPEED and not world.impacts
+    still = still_speed(world)
+    solver.is_thorough = speed < (still if world.is_heap else NOISY_SPEED) and not world.impacts
+    fine = world.quality.heap_error if world.is_heap else FINE_ERROR * looseness
     if solver.is_thorough:
         # Forces that have kept it still need not be found again. Those that have just stopped it do.
-        is_settled = max(speed, last_speed) < 0.5 * STILL_SPEED
-        solver.aim, solver.loosest = (
-            SETTLED_ERROR / step,
-            (FINE_ERROR if is_settled else SETTLED_ERROR) / step,
+        is_settled, settled = (
+            max(speed, last_speed) < 0.5 * still,
+            world.quality.heap_settled if world.is_heap else SETTLED_ERROR,
         )
+        solver.aim, solver.loosest = settled / step, (fine if is_settled else settled) / step
         return
     # In sizes a step. What gravity alone would do in one is no motion.
     rate = math.sqrt(square) * step
     motion = min(rate, speed / STEPS_PER_FALL) * (not world.solves_fully)
-    solver.aim = min(max(RELATIVE_AIM * rate, FINE_ERROR), COARSE_AIM) * looseness / step
+    solver.aim = max(min(RELATIVE_AIM * rate, COARSE_AIM) * looseness, fine) / step
     solver.loosest = max(min(RELATIVE_ERROR * motion, COARSE_ERROR) * looseness / step, solver.aim)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from ..collision.pairs import pair_at
 from ..constraints.terms import MOST_TERMS
 from ..integrators.stepper import displace
 from ..integrators.steps import TIME_FUZZ
@@ -36,6 +37,7 @@ from .world import (
     sections_of,
     share_of,
     share_out,
+    share_span,
     slots_of,
 )
 
@@ -71,8 +73,9 @@ def begin_step(world: World) -> None:
 def measure_slots(worker: Worker) -> None:
     world, span = worker.world, worker.world.usual_step
     begin_item(worker)
-    for slot in share_of(worker, slots_of(world), GRAIN):
-        pair = world.pool.pairs[slot]
+    start, stop = share_span(worker, world.pair_count)
+    for place in range(start, stop):
+        pair = pair_at(world.pool, slots_of(world), place)
         travel = travel_of(pair, span)[0]
         reach = range_of(world, pair, span, travel) + blow_margin(world, pair) * world.lands_hard
         measure(worker, pair, span, travel, reach)
@@ -94,8 +97,8 @@ def survey_section(worker: Worker) -> None:
         if island.is_lone or island.is_chain:
             for link in island.links:
                 link.first, at = at, at + LANES
-    for slot in section.slots:
-        pair = world.pool.pairs[slot]
+    for place in range(len(section.slots)):
+        pair = pair_at(world.pool, section.slots, place)
         count = pair.count + (pair.count > 0 and has_twist(pair))
         blocks += count
         if not world.is_plain:

@@ -70,6 +70,10 @@ class Quality(Record):
     largest_turn: float  # in radians, in a step
     near: float  # of the size: points this near are always kept, and are carried along for half as far
     heap_slop: float  # of the size: an overlap that is left alone in a heap
+    heap_error: float
+    heap_still: float
+    heap_unforeseen: float
+    heap_settled: float
 
 
 FINAL = {"stride": 1, "heap_stride": 2, "looseness": 1, "largest_turn": 0.25, "near": 2e-3, "heap_slop": 1e-4}
@@ -84,3 +88,7 @@ def size_of(pair: Pair) -> float:
 @kernel
 def thickness_of(pair: Pair) -> float:
     return min(pair.a.thickness, pair.b.thickness)
+
+
+FINAL |= dict(heap_error=3e-5, heap_still=2e-3, heap_unforeseen=1e-2, heap_settled=1e-6)
+DRAFT |= dict(heap_error=3e-4, heap_still=1e-2, heap_unforeseen=5e-2, heap_settled=1e-5)

@@ -61,7 +61,9 @@ class Nearby(Record):
     theirs: int
     gives_way: int  # 1 if a does, and 2 if b does
     thickness: float
-    blow: float
+    bounces: bool
+    closing: float  # how far, if that is by a blow
+    blow: float  # and how far that can send them
     slot: int
     next: int  # in its cluster, from 1
 
@@ -302,6 +304,12 @@ def share_of(worker: Worker, things: Table[int], grain: int) -> Table[int]:
     """The things in its item of such a job."""
     first = worker.hand.item * grain
     return part(things, first, min(grain, len(things) - first))
+
+
+@kernel
+def share_span(worker: Worker, count: int) -> tuple[int, int]:
+    """The start and the stop of its item in a job over pairs."""
+    return worker.hand.item * GRAIN, min((worker.hand.item + 1) * GRAIN, count)
 
 
 @kernel
