@@ -98,6 +98,9 @@ def separate(query: Query) -> None:
     """Find the normal, the gap and the witness. The normal that it is given is a first guess."""
     vertices, far = query.vertices, query.range + real(radii(query))
     nearest, source = extreme(query, -query.normal)
+    if dot(query.normal, nearest) > far:
+        answer(query, query.normal, dot(query.normal, nearest), source)
+        return
     query.vertex_count = 0
     keep(query, 1.0, nearest, source)
     for _ in range(MOST_STEPS):

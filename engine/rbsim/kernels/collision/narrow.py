@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from ..algebra.vectors import ZERO, Mat3, Vec3, cross, dot, norm, transpose
 from ..language import call, clamp, kernel, real, routine, smaller
 from .colliders import (
@@ -79,10 +81,14 @@ def measure(query: Query) -> bool:
     else:
         if b.kind == TRIANGLES:
             look_at_triangle(query, ZERO)
+        elif b.kind == HULL and dot(query.guess, query.guess) > 0:
+            query.normal, query.gap = query.guess, -math.inf
         else:
             separate_boxes(query)
         if query.gap > query.range:
             return False
+        if b.kind == TRIANGLES and dot(query.guess, query.guess) > 0:
+            query.normal = query.guess
         if a.kind == BOX and b.kind == BOX:
             call(query.clip, query)
             if query.count and query.spots[0].gap < query.gap + query.slop:

@@ -33,7 +33,6 @@ class Pair(Record):
     b: Collider
     seen: int  # the last round that listed it
     measured: int  # the last tick in which it was looked at
-    margin: float  # for blows, with which that was
     clearance: float  # its gap as last found, with both odometers then
     count: int
     may_touch: bool  # in this tick
@@ -147,6 +146,7 @@ def list_pair(pool: Pool, a: Collider, b: Collider, triangle: int) -> None:
 def forget(pair: Pair) -> None:
     """Make it as new."""
     pair.count, pair.twist, pair.load, pair.may_touch, pair.event = 0, ZERO, NO_WRENCH, False, 0
+    pair.normal = ZERO
     pair.measured, pair.clearance, pair.drift, pair.reported = -1, -math.inf, math.inf, 0.0
 
 

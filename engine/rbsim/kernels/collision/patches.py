@@ -88,7 +88,7 @@ def lies_between_corners(a: Collider, bound: Bound, reach: float) -> bool:
 @kernel
 def gather_on_patch(query: Query, node: int) -> float:
     """Returns the least gap of any of its triangles."""
-    a, b, least = query.a, query.b, query.range
+    a, b, least, query.guess = query.a, query.b, query.range, ZERO
     core, rounding = Bound(ZERO, a.geometry.half), a.geometry.radius + query.range
     around, back = placed_bound(pose_in(b.pose, a.pose), core, rounding), pose_in(a.pose, b.pose)
     reached, (first, stop) = (

@@ -95,7 +95,8 @@ class Query(Record):
     range: float  # anything further off is of no interest
     slop: float  # a length too small to matter
     span: float  # the time to look ahead
-    last_normal: Vec3  # of this pair, or zero
+    last_normal: Vec3  # of this pair's points, or zero
+    guess: Vec3  # its last normal, with points or without, or zero
 
     normal: Vec3  # from b to a
     gap: Scalar  # below zero for an overlap; past the range, only a lower bound

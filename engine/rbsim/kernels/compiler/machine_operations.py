@@ -10,9 +10,9 @@ from numba.core import cgutils, types
 
 from ..language.atomics import count_up, exchange, peek
 from ..language.lanes import gather, lane_of, scatter
-from ..language.records import LANES, WIDE, expect, stride
+from ..language.records import FLOAT, LANES, WIDE, expect, stride
 from ..language.values import Scalar
-from .record_types import WORD, LaneType, RecordType, TableType, item_at, operation
+from .record_types import WORD, RecordType, TableType, item_at, operation
 from .tracing import DOUBLE
 from .value_types import ValueType
 
@@ -20,9 +20,12 @@ ROW = ir.VectorType(DOUBLE, LANES)
 SIX = types.UniTuple(ValueType(Scalar, WIDE), 6)
 
 
-@operation(lane_of, RecordType, lambda record, _: LaneType(record.cls)(record, types.int64))
+@operation(
+    lane_of, RecordType, lambda record, _: RecordType(record.cls, FLOAT, is_lane=True)(record, types.int64)
+)
 def _lane_of(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
-    return builder.gep(arguments[0], [arguments[1]], inbounds=True)
+    lanes = builder.bitcast(arguments[0], signature.args[0].stored_lane.as_pointer())
+    return builder.bitcast(builder.gep(lanes, [arguments[1]], inbounds=True), arguments[0].type)
 
 
 def _transposed(builder: ir.IRBuilder, rows: list[ir.Value]) -> list[ir.Value]:

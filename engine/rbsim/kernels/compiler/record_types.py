@@ -26,6 +26,7 @@ from ..language.records import (
     Abreast,
     Field,
     Form,
+    RoughlyAbreast,
     ScalarKind,
     field_of,
     layout,
@@ -42,21 +43,16 @@ SPAN = ir.LiteralStructType([POINTER, WORD])
 
 
 class RecordType(types.Type):  # type: ignore[misc]
-    spacing = 1  # in words, of the numbers in a field
-
-    def __init__(self, cls: type, scalar: ScalarKind) -> None:
-        self.cls, self.scalar = cls, WIDE if issubclass(cls, Abreast) and self.spacing == 1 else scalar
+    def __init__(self, cls: type, scalar: ScalarKind, is_lane: bool = False) -> None:
+        """With `is_lane` it is one item of an `Abreast` record."""
+        self.cls, self.is_lane = cls, is_lane
+        self.scalar = FLOAT if is_lane else WIDE if issubclass(cls, Abreast) else scalar
         # Numba takes types of one name for one type.
         super().__init__(f"{cls.__module__.rpartition('.')[2]}_{cls.__name__}_{self.scalar.name}")
 
-
-class LaneType(RecordType):
-    """One item of an `Abreast` record."""
-
-    spacing = LANES
-
-    def __init__(self, cls: type) -> None:
-        super().__init__(cls, FLOAT)
+    @property
+    def stored_lane(self) -> ir.Type:
+        return ir.FloatType() if issubclass(self.cls, RoughlyAbreast) else DOUBLE
 
 
 class StageType(types.Type):  # type: ignore[misc]
@@ -101,15 +97,12 @@ def _represent(kind: type, machine_type: ir.Type) -> None:
 
 
 _represent(RecordType, POINTER)
-_represent(LaneType, POINTER)
 _represent(StageType, ir.FunctionType(ir.VoidType(), [POINTER]).as_pointer())
 _represent(TableType, SPAN)
 _represent(CursorType, SPAN.as_pointer())
 
 
-def _slots(
-    context: Any, builder: ir.IRBuilder, kind: types.Type, at: ir.Value, spacing: int
-) -> Iterator[ir.Value]:
+def _slots(context: Any, builder: ir.IRBuilder, kind: types.Type, at: ir.Value) -> Iterator[ir.Value]:
     """A typed pointer to each part of an item in memory."""
     if isinstance(kind, ValueType):
         parts = leaf_parts(kind.scalar) * leaf_count(kind.cls)
@@ -120,24 +113,22 @@ def _slots(
     offset = 0
     for machine_type in parts:
         yield builder.bitcast(builder.gep(at, [WORD(offset)], inbounds=True), machine_type.as_pointer())
-        offset += machine_type.count if isinstance(machine_type, ir.VectorType) else spacing
+        offset += machine_type.count if isinstance(machine_type, ir.VectorType) else 1
 
 
-def _load(context: Any, builder: ir.IRBuilder, kind: types.Type, at: ir.Value, spacing: int = 1) -> ir.Value:
-    parts = [builder.load(slot, align=8) for slot in _slots(context, builder, kind, at, spacing)]
+def _load(context: Any, builder: ir.IRBuilder, kind: types.Type, at: ir.Value) -> ir.Value:
+    parts = [builder.load(slot, align=8) for slot in _slots(context, builder, kind, at)]
     if isinstance(kind, ValueType | TableType):
         return cgutils.make_anonymous_struct(builder, parts)
     return builder.icmp_signed("!=", parts[0], WORD(0)) if kind == types.boolean else parts[0]
 
 
-def _store(
-    context: Any, builder: ir.IRBuilder, kind: types.Type, at: ir.Value, item: ir.Value, spacing: int = 1
-) -> None:
+def _store(context: Any, builder: ir.IRBuilder, kind: types.Type, at: ir.Value, item: ir.Value) -> None:
     if isinstance(kind, ValueType | TableType):
         parts = cgutils.unpack_tuple(builder, item)
     else:
         parts = [builder.zext(item, WORD) if kind == types.boolean else item]
-    for slot, piece in zip(_slots(context, builder, kind, at, spacing), parts, strict=True):
+    for slot, piece in zip(_slots(context, builder, kind, at), parts, strict=True):
         builder.store(piece, slot, align=8)
 
 
@@ -157,18 +148,44 @@ def _field_at(
     return _field_type(field, kind.scalar), builder.gep(record, [WORD(field.offset)], inbounds=True)
 
 
+def _lane_slots(builder: ir.IRBuilder, owner: RecordType, kind: types.Type, at: ir.Value) -> list[ir.Value]:
+    """A typed pointer to each number of a field in an `Abreast` record, or in one lane of it."""
+    lane, count = owner.stored_lane, leaf_count(kind.cls) if isinstance(kind, ValueType) else 1
+    first, whole = (
+        builder.bitcast(at, lane.as_pointer()),
+        lane if owner.is_lane else ir.VectorType(lane, LANES),
+    )
+    return [
+        builder.bitcast(builder.gep(first, [WORD(leaf * LANES)]), whole.as_pointer()) for leaf in range(count)
+    ]
+
+
 @lower_getattr_generic(RecordType)
 def _read_field(
-    context: Any, builder: ir.IRBuilder, kind: RecordType, record: ir.Value, name: str
+    context: Any, builder: ir.IRBuilder, owner: RecordType, record: ir.Value, name: str
 ) -> ir.Value:
-    return _load(context, builder, *_field_at(builder, kind, record, name), kind.spacing)
+    kind, at = _field_at(builder, owner, record, name)
+    if not issubclass(owner.cls, Abreast):
+        return _load(context, builder, kind, at)
+    parts = [builder.load(slot, align=4) for slot in _lane_slots(builder, owner, kind, at)]
+    if owner.stored_lane != DOUBLE:
+        parts = [builder.fpext(number, leaf_parts(owner.scalar)[0]) for number in parts]
+    return cgutils.make_anonymous_struct(builder, parts) if isinstance(kind, ValueType) else parts[0]
 
 
 @lower_setattr_generic(RecordType)
 def _write_field(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any, name: str) -> None:
-    kind, at = _field_at(builder, signature.args[0], arguments[0], name)
+    owner = signature.args[0]
+    kind, at = _field_at(builder, owner, arguments[0], name)
     item = context.cast(builder, arguments[1], signature.args[1], kind)
-    _store(context, builder, kind, at, item, signature.args[0].spacing)
+    if not issubclass(owner.cls, Abreast):
+        _store(context, builder, kind, at, item)
+        return
+    parts = cgutils.unpack_tuple(builder, item) if isinstance(kind, ValueType) else [item]
+    lane = owner.stored_lane
+    for slot, number in zip(_lane_slots(builder, owner, kind, at), parts, strict=True):
+        stored = lane if owner.is_lane else ir.VectorType(lane, LANES)
+        builder.store(number if lane == DOUBLE else builder.fptrunc(number, stored), slot, align=4)
 
 
 @lower_builtin(operator.is_, RecordType, RecordType)

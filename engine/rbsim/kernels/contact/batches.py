@@ -18,7 +18,7 @@ from ..language import (
     routine,
     scatter,
 )
-from .solver import OPEN_BATCHES, Batch, Block, Slab, Solver, within_circle
+from .solver import OPEN_BATCHES, Block, Slab, Solver, within_circle
 
 
 @inlined
@@ -28,13 +28,16 @@ def seats_of(solver: Solver, batch: int, row: int) -> Table[int]:
 
 
 @kernel
-def fill_lane(batch: Batch, place: int, block: Block, has_friction: bool) -> None:
-    lane = lane_of(batch, place)
+def fill_lane(solver: Solver, batch: int, place: int, block: Block) -> None:
+    lane, lane_of(solver.impulses[batch], place).impulse = (
+        lane_of(solver.batches[batch], place),
+        block.impulse,
+    )
     lane.frame, lane.mine, lane.theirs, lane.offset = block.frame, block.mine, block.theirs, block.offset
-    lane.impulse, lane.direction, lane.coupling = block.impulse, ZERO, block.coupling
+    lane.direction, lane.coupling = ZERO, block.coupling
     lane.normal_mass, lane.least, lane.most = block.normal_mass, block.least, block.most
     lane.weight = block.coupling.x / (block.size * block.size)
-    if has_friction:
+    if solver.has_friction:
         lane.tangent_mass, lane.friction = block.tangent_mass, block.friction
 
 
@@ -51,7 +54,7 @@ def close_batch(slab: Slab, place: int) -> None:
         if lane > filled:
             empty, seats_of(solver, batch, 2)[lane] = lane_of(solver.batches[batch], lane), -1
             empty.least = empty.most = empty.friction = 0.0
-            empty.impulse = empty.direction = ZERO
+            lane_of(solver.impulses[batch], lane).impulse = empty.direction = ZERO
     slab.filling[place] = 0
 
 
@@ -77,7 +80,7 @@ def seat_blocks(slab: Slab) -> None:
                 slab.batch_count + 1,
             )
         batch, lane = divmod(filling[place], LANES)
-        fill_lane(solver.batches[batch], lane, block, solver.has_friction)
+        fill_lane(solver, batch, lane, block)
         seats_of(solver, batch, 0)[lane] = block.first or slab.first_x
         seats_of(solver, batch, 1)[lane] = block.other_first or slab.first_x
         seats_of(solver, batch, 2)[lane] = index
@@ -104,7 +107,7 @@ def sweep_batches(slab: Slab) -> None:
             seats_of(solver, index, 0),
             seats_of(solver, index, 1),
         )
-        a, b = gather(x, seats), gather(x, other_seats)
+        own, a, b = solver.impulses[index], gather(x, seats), gather(x, other_seats)
         linear, angular = Vec3(a[0], a[1], a[2]), Vec3(a[3], a[4], a[5])
         other_linear, other_angular = Vec3(b[0], b[1], b[2]), Vec3(b[3], b[4], b[5])
         slip = linear * batch.mine.linear + other_linear * batch.theirs.linear
@@ -112,11 +115,11 @@ def sweep_batches(slab: Slab) -> None:
             rate = transpose(batch.mine.angular) * angular + transpose(batch.theirs.angular) * other_angular
             rate += batch.offset + transpose(batch.frame) * slip
             carried = batch.direction * momentum
-            old = batch.impulse * scale + carried
+            old = own.impulse * scale + carried
             normal = clamp(old.x - rate.x * batch.normal_mass, batch.least, batch.most)
             grip = old - (rate + batch.coupling * (normal - old.x)) * batch.tangent_mass
-            batch.impulse = within_circle(normal, grip.y, grip.z, batch.friction * normal)
-            step = batch.impulse - old
+            own.impulse = within_circle(normal, grip.y, grip.z, batch.friction * normal)
+            step = own.impulse - old
             batch.direction, change = carried + step, dot(step, step) * batch.coupling.x
             force, torque, other_torque = (
                 batch.frame * step,
@@ -130,9 +133,9 @@ def sweep_batches(slab: Slab) -> None:
                 batch.offset.x + dot(batch.frame.x, slip) + dot(arm, angular) + dot(other_arm, other_angular)
             )
             along = batch.direction.x * momentum
-            before = batch.impulse.x * scale + along
+            before = own.impulse.x * scale + along
             push = clamp(before - closing * batch.normal_mass, batch.least, batch.most) - before
-            batch.impulse, batch.direction = Vec3(before + push, 0.0, 0.0), Vec3(along + push, 0.0, 0.0)
+            own.impulse, batch.direction = Vec3(before + push, 0.0, 0.0), Vec3(along + push, 0.0, 0.0)
             change = push * push * batch.coupling.x
             force, torque, other_torque = batch.frame.x * push, arm * push, other_arm * push
         energy, error = energy + change, larger(error, change * batch.weight)
@@ -150,5 +153,5 @@ def empty_batches(slab: Slab) -> None:
         for lane in range(LANES):
             index = seats_of(solver, batch, 2)[lane]
             if index >= 0:
-                solver.blocks[index].impulse = lane_of(solver.batches[batch], lane).impulse
+                solver.blocks[index].impulse = lane_of(solver.impulses[batch], lane).impulse
     slab.batch_count = 0

@@ -9,11 +9,13 @@ from ..collision.pairs import retire
 from ..integrators.stepper import copy, displace
 from ..language import call, kernel, part, routine
 from ..stepping.ledger import mechanical_energy
-from .islands import ENGAGED, SMOOTH, ContactIsland, find_roots
+from .islands import ASLEEP, ENGAGED, SMOOTH, ContactIsland, find_roots
 from .retries import MOST_RETRIES, remember_island, remember_tick
 from .sleep import try_sleep
+from .step_control import choose_usual_step
 from .tolerances import HEAP
 from .world import (
+    APART,
     BEGIN_STEP,
     END_TICK,
     MAY_TOUCH,
@@ -24,6 +26,7 @@ from .world import (
     World,
     awake_of,
     go_to,
+    island_at,
     leader_of,
     members_of,
 )
@@ -34,7 +37,7 @@ def drop_pairs(world: World) -> None:
     """Take those off the list that are no longer near, or asleep. One that bears a load is kept for its waking."""
     pool, kept = world.pool, 0
     for place in range(pool.count):
-        slot, nearby = pool.listed[place], world.nearby[place]
+        slot, nearby = pool.listed[place], world.nearby[pool.listed[place]]
         if nearby.standing <= MAY_TOUCH:
             pool.listed[kept], kept = slot, kept + 1
             continue
@@ -45,54 +48,83 @@ def drop_pairs(world: World) -> None:
     pool.count = kept
 
 
+@kernel
+def unite(world: World, standing: int) -> None:
+    """Give islands one leader if a pair between them stands at least so near."""
+    for slot in part(world.pool.listed, 0, world.pool.count):
+        nearby = world.nearby[slot]
+        if standing <= nearby.standing <= MAY_TOUCH and max(nearby.mine, nearby.theirs) < len(world.islands):
+            mine, theirs = world.islands[nearby.mine], world.islands[nearby.theirs]
+            if mine.leader != theirs.leader and max(mine.state, theirs.state) < ASLEEP:
+                mine, theirs = leader_of(world, mine), leader_of(world, theirs)
+                mine.leader = theirs.leader = min(mine.index, theirs.index)
+
+
+@kernel
+def find_heaps(world: World) -> None:
+    """Where many islands that may touch something are near one another, give them one leader, and the rest none."""
+    for slot in part(world.pool.listed, 0, world.pool.count):
+        nearby = world.nearby[slot]
+        if nearby.standing == MAY_TOUCH:
+            island_at(world, nearby.mine).first_pair = island_at(world, nearby.theirs).first_pair = slot
+    unite(world, APART)
+    links, firsts = world.members, world.spare_members
+    for index in awake_of(world):
+        island = world.islands[index]
+        island.leader, links[index] = leader_of(world, island).index, 0
+        if island.first_pair:
+            firsts[island.leader] = firsts[island.leader] if links[island.leader] else index
+            links[island.leader] += len(island.links)
+    for index in awake_of(world):
+        island = world.islands[index]
+        is_heaped = island.first_pair > 0 and links[island.leader] >= HEAP
+        island.leader, island.first_pair = firsts[island.leader] if is_heaped else index, 0
+
+
 @routine
 def form_clusters(world: World) -> None:
     """Chain each cluster's islands and pairs to its leader."""
-    listed, fixed = part(world.nearby, 0, world.pool.count), len(world.islands)
+    listed, links = part(world.pool.listed, 0, world.pool.count), 0
     for index in awake_of(world):
         island = world.islands[index]
         island.leader, island.next_in_cluster, island.first_pair = index, -1, 0
-    for nearby in listed:
-        if nearby.standing == MAY_TOUCH and max(nearby.mine, nearby.theirs) < fixed:
-            mine = leader_of(world, world.islands[nearby.mine])
-            theirs = leader_of(world, world.islands[nearby.theirs])
-            mine.leader = theirs.leader = min(mine.index, theirs.index)
+        links += len(island.links)
+    if links >= HEAP:
+        find_heaps(world)
+    unite(world, MAY_TOUCH)
     for index in reversed(awake_of(world)):
         island = world.islands[index]
         leader = leader_of(world, island)
         if leader is not island:
             island.next_in_cluster, leader.next_in_cluster = leader.next_in_cluster, index
             island.leader = leader.index
-    for place in range(len(listed) - 1, -1, -1):
-        nearby = listed[place]
+    for slot in reversed(listed):
+        nearby = world.nearby[slot]
         if nearby.standing == MAY_TOUCH:
             leader = world.islands[world.islands[min(nearby.mine, nearby.theirs)].leader]
-            nearby.slot, nearby.next, leader.first_pair = (
-                world.pool.listed[place],
-                leader.first_pair,
-                place + 1,
-            )
+            nearby.next, leader.first_pair = leader.first_pair, slot
     drop_pairs(world)
     remember_tick(world)
-    world.leader, world.heaped, world.budget = 0, 0, world.budget - len(listed) // 4
+    world.heaped, world.heap_step = 0, math.inf
+    world.leader, world.budget = 0, world.budget - len(listed) // 4
     go_to(world, NEXT_CLUSTER)
 
 
 @kernel
 def load_cluster(world: World, leader: ContactIsland) -> None:
     """Make a cluster the one at work."""
-    index, place = leader.index, leader.first_pair
+    index, slot = leader.index, leader.first_pair
     world.member_count = world.pair_count = world.link_count = 0
     while index >= 0:
         world.spare_members[world.member_count], world.member_count = index, world.member_count + 1
         world.link_count += len(world.islands[index].links)
         index = world.islands[index].next_in_cluster
     world.is_grounded = False
-    while place:
-        nearby = world.nearby[place - 1]
-        world.spare_slots[world.pair_count], world.pair_count = place - 1, world.pair_count + 1
+    while slot:
+        nearby = world.nearby[slot]
+        world.spare_slots[world.pair_count], world.pair_count = slot, world.pair_count + 1
         world.is_grounded |= max(nearby.mine, nearby.theirs) == len(world.islands)
-        place = nearby.next
+        slot = nearby.next
     call(world.routines.divide_cluster, world)
 
 
@@ -130,9 +162,9 @@ def leave_contact(world: World, island: ContactIsland) -> None:
 
 @kernel
 def begin_cluster(world: World) -> None:
-    falling, span = world.islands[world.members[0]].stepper.system.free_fall, world.end - world.time
+    falling = world.islands[world.members[0]].stepper.system.free_fall
     world.is_heap = world.link_count >= HEAP
-    world.longest_step = world.longest_tick if span > 1.01 * world.tick else world.tick
+    world.longest_step = world.longest_tick if world.is_heap else world.tick
     world.unit_speed, world.next_jump, world.next_sample = math.inf, math.inf, len(world.run.times)
     world.floats, world.is_plain, world.lands_hard, world.has_failed = (
         not world.is_grounded,
@@ -176,6 +208,9 @@ def next_cluster(world: World) -> None:
 
 @routine
 def end_cluster(world: World) -> None:
+    if world.is_heap:
+        choose_usual_step(world)
+        world.heap_step = min(world.heap_step, world.usual_step)
     if world.pair_count:
         try_sleep(world)
     else:

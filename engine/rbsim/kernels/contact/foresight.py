@@ -55,10 +55,11 @@ def would_sink(worker: Worker, pair: Pair) -> bool:
     if a.swerve + b.swerve < allowed:
         return False
     a, b, deepest = send_ahead(world, a, worker.ghosts[0]), send_ahead(world, b, worker.ghosts[1]), 0.0
-    collide_pair(worker, pair, a, b, 0.0, allowed if are_meshes else 0.0)
+    least, is_convex = min(pair.gap, 0.0) - allowed, a.kind != TRIANGLES and pair.triangle >= 0
+    collide_pair(worker, pair, a, b, 0.0, allowed if are_meshes else least if is_convex else 0.0)
     for spot in part(worker.query.spots, 0, worker.query.count):
         deepest = min(deepest, real(spot.gap))
-    return deepest < min(pair.gap, 0.0) - allowed
+    return deepest < least
 
 
 @routine

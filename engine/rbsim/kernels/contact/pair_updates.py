@@ -5,8 +5,8 @@ from __future__ import annotations
 from ..algebra.vectors import ZERO, dot
 from ..collision.boxes import ENDLESS
 from ..collision.broad import is_stale
-from ..collision.pairs import Pair, pair_at, points_in
-from ..language import call, kernel, part, real, routine
+from ..collision.pairs import AHEAD, Pair, points_in
+from ..language import call, expect, kernel, part, real, routine
 from ..stepping.advance import ARRIVED, NEEDS_ROOM, PAUSED
 from .approach import (
     CAUTION,
@@ -108,12 +108,12 @@ def judge(worker: Worker, pair: Pair) -> int:
     span, margin = world.end - world.time, blow_margin(world, pair)
     if not (gives_way(world, a) or gives_way(world, b)) or least_gap(pair) > a.leeway + b.leeway:
         pair.may_touch = False
-    elif pair.measured != world.ticks or pair.margin != margin:
+    else:
         travel, bend = travel_of(pair, span)
         reach = range_of(world, pair, span, travel) + margin
         if pair.measured != world.ticks or reach > pair.range:
             measure(worker, pair, span, travel, reach)
-        pair.measured, pair.margin = world.ticks, margin
+        pair.measured = world.ticks
         decide_may_touch(world, pair, span, travel, bend)
         if not pair.may_touch:
             pair.twist = ZERO
@@ -126,7 +126,18 @@ def judge_pairs(worker: Worker) -> None:
     begin_item(worker)
     start, stop = share_span(worker, pool.count)
     for place in range(start, stop):
-        pair, nearby = pair_at(pool, part(pool.listed, 0, pool.count), place), world.nearby[place]
+        pair, nearby = pool.pairs[pool.listed[place]], world.nearby[pool.listed[place]]
+        if nearby.judged == world.ticks and nearby.standing <= MAY_TOUCH:
+            if (
+                nearby.margin
+                == island_at(world, nearby.mine).impact_margin + island_at(world, nearby.theirs).impact_margin
+            ):
+                continue
+        elif place + 2 * AHEAD < pool.count:
+            expect(pool.pairs[pool.listed[place + 2 * AHEAD]])
+            for point in points_in(pool, pool.pairs[pool.listed[place + AHEAD]]):
+                expect(point)
+        nearby.judged, nearby.margin = world.ticks, blow_margin(world, pair)
         nearby.standing, nearby.mine, nearby.theirs = judge(worker, pair), pair.a.island, pair.b.island
         nearby.gives_way = int(gives_way(world, pair.a)) + 2 * int(gives_way(world, pair.b))
         nearby.thickness, nearby.bounces = thickness_of(pair), restitution_of(pair) > 0
@@ -173,7 +184,8 @@ def widen_margins(world: World, nearby: Nearby) -> bool:
 def reaches_further(world: World) -> bool:
     """Wake what may be touched, or else let blows reach further. True if the pairs must then be listed again."""
     pool, has_grown = world.pool, False
-    for nearby in part(world.nearby, 0, pool.count):
+    for slot in part(pool.listed, 0, pool.count):
+        nearby = world.nearby[slot]
         if nearby.standing <= MAY_TOUCH:
             for index in nearby.mine, nearby.theirs:
                 island = island_at(world, index)
@@ -188,7 +200,7 @@ def reaches_further(world: World) -> bool:
     for backwards in range(MOST_PASSES):
         is_growing = False
         for place in range(pool.count):
-            nearby = world.nearby[pool.count - 1 - place if backwards & 1 else place]
+            nearby = world.nearby[pool.listed[pool.count - 1 - place if backwards & 1 else place]]
             is_growing |= nearby.standing == MAY_TOUCH and widen_margins(world, nearby)
         if not is_growing:
             break

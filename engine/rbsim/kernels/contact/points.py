@@ -34,7 +34,7 @@ def collide_pair(worker: Worker, pair: Pair, a: Collider, b: Collider, span: flo
     query = worker.query
     query.a, query.b, query.triangle_index, query.sweep = a, b, pair.triangle, ZERO
     query.range, query.slop, query.span, query.work = reach, SLOP * size_of(pair), span, 0
-    query.last_normal, query.has_swept = pair.normal if pair.count else ZERO, False
+    query.last_normal, query.guess, query.has_swept = pair.normal if pair.count else ZERO, pair.normal, False
     call(worker.world.routines.collide, query)
     worker.hand.work += 2 + query.work // WORK_IN_BUDGET
 

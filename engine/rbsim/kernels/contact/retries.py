@@ -54,7 +54,9 @@ def note_stray(world: World, island: ContactIsland) -> None:
         strays = max(strays, real(norm(change.linear) + norm(change.angular) * island.reach))
         jolt = max(jolt, real(norm(link.correction.linear) + norm(link.correction.angular) * island.reach))
     island.stray += strays * step
-    harmless = FAST * island.thinnest_near + world.gravity * span * span
+    harmless = (
+        world.quality.heap_stray if world.is_heap else FAST
+    ) * island.thinnest_near + world.gravity * span * span
     if island.stray > harmless + island.impact_margin or (jolt * step > harmless and not world.lands_hard):
         world.has_strayed = True
     island.least_margin = FORESIGHT * island.stray if island.stray > harmless else 0.0

@@ -11,7 +11,8 @@ import math
 from ..algebra.vectors import ZERO, Vec3, dot
 from ..collision.boxes import widest_axis
 from ..language import LANES, formula, kernel, part, real, routine
-from .solver import LEAST_ABREAST, MOST_SLABS
+from .solver import MOST_SLABS
+from .tolerances import HEAP
 from .world import Nearby, World, sections_of
 
 # A slab has at least this many pairs, and is at least this many bodies thick.
@@ -83,21 +84,23 @@ def give_coordinates(world: World) -> None:
 
 @routine
 def divide_cluster(world: World) -> None:
-    """From its `spare_members`, and the places in `nearby` that are its `spare_slots`, to its sections."""
-    members, places = (
+    """From its `spare_members` and `spare_slots` to its sections."""
+    members, slots = (
         part(world.spare_members, 0, world.member_count),
         part(world.spare_slots, 0, world.pair_count),
     )
     rest = world.solver.slab_count = cut_slabs(world) if world.pair_count >= 4 * LEAST_PAIRS else 0
-    world.solver.has_lanes = len(world.solver.taken) > 0 and world.link_count >= LEAST_ABREAST
+    world.solver.has_lanes = (
+        len(world.solver.taken) > 0 and not world.solves_fully and world.link_count >= HEAP
+    )
     for section in sections_of(world):
         section.member_count = section.pair_count = 0
     for index in members:
         island = world.islands[index]
         island.slab = world.bins[island.slab] if rest and (island.is_lone or island.is_chain) else rest
         world.sections[island.slab].member_count += 1
-    for place in places:
-        nearby = world.nearby[place]
+    for slot in slots:
+        nearby = world.nearby[slot]
         nearby.next = slab_of(world, nearby, rest)
         world.sections[nearby.next].pair_count += 1
     first_member = first_pair = 0
@@ -110,10 +113,10 @@ def divide_cluster(world: World) -> None:
     for index in members:
         section = world.sections[world.islands[index].slab]
         section.members[section.member_count], section.member_count = index, section.member_count + 1
-    for place in places:
-        section = world.sections[world.nearby[place].next]
+    for slot in slots:
+        section = world.sections[world.nearby[slot].next]
         section.slots[section.pair_count], section.pair_count = (
-            world.nearby[place].slot,
+            slot,
             section.pair_count + 1,
         )
     give_coordinates(world)

@@ -21,6 +21,7 @@ from ..dynamics.kinematics import put_vector, vector_at
 from ..language import (
     Abreast,
     Record,
+    RoughlyAbreast,
     Routine,
     Scalar,
     Table,
@@ -43,8 +44,8 @@ WARM_UP, SWEEP, CONNECT, ORDER, ANCHOR, LINEARIZE, DESCEND, SOLVED, FAILED, NEED
 # The work for which a solve keeps to its aim.
 CHEAP_WORK = 100_000
 MOST_SLABS = 32
-# The links from which on a cluster's blocks are swept in batches, and the batches that a slab may be filling at once.
-LEAST_ABREAST, OPEN_BATCHES = 16, 60
+# The batches that a slab may be filling at once.
+OPEN_BATCHES = 60
 
 
 class Entry(Record):
@@ -91,14 +92,13 @@ class Block(Record):
     bend: Vec3  # the part of its offset that makes it follow a curve
 
 
-class Batch(Abreast):
-    """Points that share no body."""
+class Batch(RoughlyAbreast):
+    """Points that share no body. Sweeping them is bound by the speed of memory, and a heap needs no more digits."""
 
     frame: Mat3
     mine: Columns
     theirs: Columns
     offset: Vec3
-    impulse: Vec3
     direction: Vec3
     coupling: Vec3
     normal_mass: Scalar
@@ -107,6 +107,10 @@ class Batch(Abreast):
     most: Scalar
     friction: Scalar
     weight: Scalar  # from the energy of a change to the square of its error
+
+
+class BatchImpulses(Abreast):
+    impulse: Vec3
 
 
 class Slab(Record):
@@ -176,6 +180,7 @@ class Solver(Record):
 
     has_lanes: bool
     batches: Table[Batch]
+    impulses: Table[BatchImpulses]
     seats: Table[int]  # for each batch: where its bodies are in x, on either side, and its blocks
     singles: Table[int]
     taken: Table[int]  # for each row of x: a bit for each open batch that it is in

@@ -68,7 +68,8 @@ def choose_tolerances(world: World, square: float) -> None:
     rate = math.sqrt(square) * step
     motion = min(rate, speed / STEPS_PER_FALL) * (not world.solves_fully)
     solver.aim = max(min(RELATIVE_AIM * rate, COARSE_AIM) * looseness, fine) / step
-    solver.loosest = max(min(RELATIVE_ERROR * motion, COARSE_ERROR) * looseness / step, solver.aim)
+    coarse = world.quality.heap_coarse if world.is_heap else COARSE_ERROR * looseness
+    solver.loosest = max(min(RELATIVE_ERROR * motion * looseness, coarse) / step, solver.aim)
 
 
 @kernel

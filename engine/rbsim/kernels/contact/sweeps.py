@@ -14,7 +14,6 @@ from .newton import descents_of
 from .solver import (
     ANCHOR,
     CONNECT,
-    LEAST_ABREAST,
     ORDER,
     SOLVED,
     SWEEP,
@@ -67,7 +66,7 @@ def warm_slab(worker: Worker) -> None:
             cost += real(block.give * block.impulse.x * block.impulse.x)
             apply(block, solver.x, block.impulse)
     slab.gain, slab.cost, slab.fastest, slab.batch_count = gain, cost, fastest, 0
-    if solver.has_lanes and slab.count >= 4 * LEAST_ABREAST:
+    if solver.has_lanes:
         call(solver.seat_blocks, slab)
 
 

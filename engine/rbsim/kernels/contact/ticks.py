@@ -13,6 +13,9 @@ from .islands import SMOOTH
 from .samples import record_alone, record_forces, record_sleepers
 from .world import ARRIVE, BEGIN_TICK, CATCH_UP, END_TICK, World, awake_of, go_to
 
+# Of the usual one.
+SHORTEST_TICK = 0.25
+
 
 @kernel
 def end_of_tick(world: World) -> float:
@@ -20,7 +23,11 @@ def end_of_tick(world: World) -> float:
     while world.breaks[world.next_break] <= world.time * (1 + TIME_FUZZ):
         world.next_break += 1
     limit = min(world.run.horizon, world.breaks[world.next_break])
-    left, tick = limit - world.time, world.longest_tick if world.heaped > 0 else world.tick
+    # A heap needs the fewest pairs if it crosses a tick in one step.
+    left, tick = (
+        limit - world.time,
+        max(world.heap_step, SHORTEST_TICK * world.tick) if world.heaped > 0 else world.tick,
+    )
     if left <= tick * (1 + 1e-6):
         return limit
     return world.time + (0.5 * left if left < 1.5 * tick else tick)

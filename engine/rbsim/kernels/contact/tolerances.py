@@ -74,6 +74,11 @@ class Quality(Record):
     heap_still: float
     heap_unforeseen: float
     heap_settled: float
+    heap_stray: float
+    heap_bend: float
+    heap_phase: float
+    heap_coarse: float
+    heap_turn: float
 
 
 FINAL = {"stride": 1, "heap_stride": 2, "looseness": 1, "largest_turn": 0.25, "near": 2e-3, "heap_slop": 1e-4}
@@ -90,5 +95,25 @@ def thickness_of(pair: Pair) -> float:
     return min(pair.a.thickness, pair.b.thickness)
 
 
-FINAL |= dict(heap_error=3e-5, heap_still=2e-3, heap_unforeseen=1e-2, heap_settled=1e-6)
-DRAFT |= dict(heap_error=3e-4, heap_still=1e-2, heap_unforeseen=5e-2, heap_settled=1e-5)
+FINAL |= dict(
+    heap_error=3e-5,
+    heap_still=2e-3,
+    heap_unforeseen=1e-2,
+    heap_settled=1e-6,
+    heap_stray=0.3,
+    heap_bend=10,
+    heap_phase=3,
+    heap_coarse=2e-3,
+    heap_turn=0.5,
+)
+DRAFT |= dict(
+    heap_error=3e-4,
+    heap_still=1e-2,
+    heap_unforeseen=5e-2,
+    heap_settled=1e-5,
+    heap_stray=0.5,
+    heap_bend=10,
+    heap_phase=3,
+    heap_coarse=1e-2,
+    heap_turn=1,
+)

@@ -59,13 +59,14 @@ class Nearby(Record):
     standing: int
     mine: int  # the islands
     theirs: int
+    judged: int  # the tick in which it was, and the margin for blows then:
+    margin: float
     gives_way: int  # 1 if a does, and 2 if b does
     thickness: float
     bounces: bool
     closing: float  # how far, if that is by a blow
     blow: float  # and how far that can send them
-    slot: int
-    next: int  # in its cluster, from 1
+    next: int  # slot in its cluster
 
 
 class Section(Record):
@@ -154,7 +155,7 @@ class World(Record):
     colliders: Table[Collider]
     search: Search
     pool: Pool
-    nearby: Table[Nearby]  # for each listed pair
+    nearby: Table[Nearby]  # by slot
     crew: Crew
     solver: Solver
     breaks: Table[float]  # of all the islands
@@ -176,6 +177,7 @@ class World(Record):
     awake_count: int
     has_awake: bool  # that list is up to date
     heaped: int  # those of them that were in heaps in the last tick, less the others that were engaged
+    heap_step: float  # the longest that those heaps could take next
     sleep_sample: int  # the first that those asleep may lack
     sample: int  # the first whose contact forces are not yet written
     recorded: int

@@ -29,10 +29,11 @@ class ScalarKind:
     name: str
     tangents: int
     width: int = 1
+    is_single: bool = False  # it is stored in single precision
 
     @functools.cached_property
     def words(self) -> int:
-        return self.width + self.tangents
+        return (self.width + self.tangents) // (2 if self.is_single else 1)
 
 
 FLOAT = ScalarKind("float", 0)
@@ -41,6 +42,7 @@ PACK = ScalarKind("pack", 0, 4)
 # In an `Abreast` record. They fill a line of the cache.
 LANES = 8
 WIDE = ScalarKind("wide", 0, LANES)
+WIDE_SINGLE = ScalarKind("single", 0, LANES, is_single=True)
 
 
 class Form(enum.Enum):
@@ -78,7 +80,7 @@ def field_of(hint: Any, scalar: ScalarKind) -> Field:
 
 @functools.cache
 def layout(cls: type, scalar: ScalarKind) -> dict[str, Field]:
-    fields, offset, scalar = {}, 0, WIDE if issubclass(cls, Abreast) else scalar
+    fields, offset, scalar = {}, 0, getattr(cls, "_kind", scalar)
     for name, hint in members(cls).items():
         if not name.startswith("_"):
             fields[name] = field_of(hint, scalar)._replace(offset=offset)
@@ -238,6 +240,14 @@ class Record:
 
 class Abreast(Record):
     """A record of Scalars and values, each of which has `LANES` lanes. See `lanes`."""
+
+    _kind = WIDE
+
+
+class RoughlyAbreast(Abreast):
+    """One that rounds what is stored in it to single precision, and so takes half the memory."""
+
+    _kind = WIDE_SINGLE
 
 
 class Table(Generic[Item]):

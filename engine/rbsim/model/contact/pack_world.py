@@ -115,7 +115,6 @@ class PackedWorld:
             stepper=packed.stepper,
             constraints=packed.constraints or self._no_constraints,
             links=packed.system.links,
-            caught_up=-1,
             is_lone=island.is_lone_body,
             is_plain=is_plain and len(island.nodes) == 1,
             is_chain=is_chain,
@@ -225,6 +224,7 @@ class PackedWorld:
         samples = min(math.ceil(2 * world.longest_tick * self._setup.settings.fps) + 3, len(run.times))
         world.first_totals = memory.table(Scalar, samples * TOTAL_COLUMNS)
         world.first_loads = memory.table(Scalar, samples * 6 * run.output.support_count)
+        world.ticks = 1
         self.room.resize(pairs=8 * count + 32, events=1, findings=1)
 
     def _measure_islands(self) -> None:
@@ -252,7 +252,7 @@ class PackedWorld:
         while world.status == NEEDS_ROOM:
             self.room.grow()
             run(advance_world, world)
-        fill(world, is_dry_run=False, phase=BEGIN_TICK, ticks=1)
+        fill(world, is_dry_run=False, phase=BEGIN_TICK, ticks=2)
         at_start = earlier.start_overlaps if earlier else start_overlaps(world)
         self._overlaps = Overlaps(world, list(self._setup.tree.nodes.values()), at_start)
         excluded = self._plan.excluded.union(

@@ -9,7 +9,16 @@ from ...kernels.algebra.spatial import Wrench
 from ...kernels.collision.manifold import MOST_POINTS
 from ...kernels.collision.pairs import Find, Pair, Point
 from ...kernels.constraints.terms import MOST_TERMS, Term
-from ...kernels.contact.solver import MOST_SLABS, NEEDS_TABLES, OPEN_BATCHES, Batch, Block, Entry, Trial
+from ...kernels.contact.solver import (
+    MOST_SLABS,
+    NEEDS_TABLES,
+    OPEN_BATCHES,
+    Batch,
+    BatchImpulses,
+    Block,
+    Entry,
+    Trial,
+)
 from ...kernels.contact.world import Event, Finding, Nearby, World
 from ...kernels.language import LANES, Memory, Record
 from ...kernels.language.records import stride
@@ -42,7 +51,7 @@ class Room:
                 _Growing(pool, "listed", int, is_kept=True),
                 _Growing(pool, "finds", Find),
                 _Growing(pool, "ranks", int),
-                _Growing(world, "nearby", Nearby),
+                _Growing(world, "nearby", Nearby, is_kept=True),
                 _Growing(world, "pair_slots", int),
                 _Growing(world, "spare_slots", int),
             ],
@@ -51,7 +60,11 @@ class Room:
                 _Growing(solver, "terms", Term, MOST_TERMS),
                 _Growing(solver, "singles", int),
             ],
-            "batches": [_Growing(solver, "batches", Batch), _Growing(solver, "seats", int, 3 * LANES)],
+            "batches": [
+                _Growing(solver, "batches", Batch),
+                _Growing(solver, "impulses", BatchImpulses),
+                _Growing(solver, "seats", int, 3 * LANES),
+            ],
             "entries": [_Growing(solver, "entries", Entry)],
             "trials": [_Growing(solver, "trials", Trial)],
             "lists": [_Growing(solver.elimination, "lists", int)],

@@ -32,8 +32,9 @@ from ...kernels.contact.points import find_points
 from ...kernels.contact.retries import retry_tick
 from ...kernels.contact.samples import record_samples, replay_contacts
 from ...kernels.contact.slabs import divide_cluster
-from ...kernels.contact.solver import LEAST_ABREAST, MOST_SLABS, OPEN_BATCHES, Slab, Solver
+from ...kernels.contact.solver import MOST_SLABS, OPEN_BATCHES, Slab, Solver
 from ...kernels.contact.step_control import weigh_answer
+from ...kernels.contact.tolerances import HEAP
 from ...kernels.contact.world import Routines, World
 from ...kernels.crew import lend_hand
 from ...kernels.dynamics.aba import accelerate_links
@@ -155,7 +156,7 @@ def new_solver(memory: Memory, world: World, freedoms: int, links: int) -> Solve
     filling = memory.table(int, OPEN_BATCHES * len(solver.slabs))
     for place, slab in enumerate(solver.slabs):
         fill(slab, solver=solver, filling=part(filling, place * OPEN_BATCHES, OPEN_BATCHES))
-    if memory.scalar is FLOAT and links >= LEAST_ABREAST:
+    if memory.scalar is FLOAT and links >= HEAP:
         fill(
             solver,
             taken=memory.table(int, size // LANES),
