@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from ..algebra.vectors import ZERO, Vec3, norm
-from ..language import Record, Table, count_up, kernel, routine
+from ..algebra.vectors import ZERO, Mat3, Vec3, cross, dot, norm
+from ..language import Record, Scalar, Table, count_up, formula, kernel, routine
 from .boxes import Box, BoxTree, boxes_meet, lies_in
 from .colliders import PLANE, TRIANGLES, Collider, outreach_of
 from .meshes import (
@@ -18,6 +18,7 @@ from .meshes import (
     node_after,
     node_bound,
     placed_bound,
+    placed_corners,
     pose_in,
     triangles_of,
 )
@@ -101,6 +102,19 @@ def list_chunks(scout: Scout, a: Collider, b: Collider, leeway: float) -> None:
             list_pair(scout.search.pool, a, b, -chunk)
 
 
+@formula
+def _is_near(corners: Mat3, core: Bound, rounding: Scalar, reach: float) -> bool:
+    """Whether a triangle may touch what is at the origin, within both a rounded box and a ball."""
+    normal = cross(corners.y - corners.x, corners.z - corners.x)
+    half, length = core.half, norm(normal)
+    height = abs(normal.x) * half.x + abs(normal.y) * half.y + abs(normal.z) * half.z + rounding * length
+    is_near = abs(dot(normal, corners.x)) <= height
+    for start, end in (corners.x, corners.y), (corners.y, corners.z), (corners.z, corners.x):
+        inward = cross(normal, end - start)
+        is_near &= dot(inward, start) <= reach * norm(inward)
+    return is_near
+
+
 @kernel
 def list_triangles(scout: Scout, a: Collider, b: Collider, leeway: float) -> None:
     """List a pair for each large triangle near a convex shape, and one for each patch of small ones."""
@@ -115,7 +129,10 @@ def list_triangles(scout: Scout, a: Collider, b: Collider, leeway: float) -> Non
                 list_pair(scout.search.pool, a, b, -node)
             elif is_leaf(mesh, node):
                 for triangle in range(first, stop):
-                    if bounds_meet(around, bound_of(corners_of(mesh, triangle), 0.0)):
+                    corners = corners_of(mesh, triangle)
+                    if bounds_meet(around, bound_of(corners, 0.0)) and _is_near(
+                        placed_corners(back, corners), core, rounding, outreach_of(a) + leeway
+                    ):
                         list_pair(scout.search.pool, a, b, triangle)
             else:
                 node *= 2
@@ -141,7 +158,8 @@ def consider(scout: Scout, a: Collider, b: Collider) -> None:
         return
     leeway = reach_of(search, a) + reach_of(search, b)
     if b.kind < TRIANGLES:
-        list_pair(search.pool, a, b, 0)
+        if norm(a.pose.position - b.pose.position) <= outreach_of(a) + outreach_of(b) + leeway:
+            list_pair(search.pool, a, b, 0)
     elif b.kind == PLANE:
         around = placed_bound(
             pose_in(b.pose, a.pose), Bound(ZERO, a.geometry.half), a.geometry.radius + leeway

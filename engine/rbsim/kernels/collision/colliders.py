@@ -7,13 +7,13 @@ from ..algebra.spatial import Motion, Wrench, motion_at
 from ..algebra.vectors import Mat3, Vec3, cross, dot, norm, transpose
 from ..dynamics.kinematics import vector_at
 from ..dynamics.system import Body, Link
-from ..language import Record, Routine, Scalar, Table, formula, kernel, part, real, sqrt, where
+from ..language import Record, Routine, Scalar, Table, formula, highest, kernel, part, real, sqrt, where
 
 # From the roundest to the flattest. Of a pair, `a` comes first.
 SPHERE, CAPSULE, CYLINDER, BOX, HULL, TRIANGLES, PLANE = range(7)
 
 # A hull's first corners are far apart, and the search for its farthest starts at the best of them.
-SPREAD_CORNERS = 16
+SPREAD_CORNERS = 32
 
 
 class Lists(Record):
@@ -51,6 +51,8 @@ class Geometry(Record):
 
 class Collider(Record):
     index: int
+    odometer: float  # at least how far any of its outline has gone in the run
+    leeway: float  # how far it may go in this tick
     kind: int
     geometry: Geometry
     island: int
@@ -70,8 +72,6 @@ class Collider(Record):
     motion: Motion  # at its origin
     tumbling: float  # the rate at which its spin changes its outline
     felt: float  # the size of its origin's acceleration, less gravity
-    odometer: float  # at least how far any of its outline has gone in the run
-    leeway: float  # how far it may go in this tick
     coming: Motion  # its mean motion in the coast that is being looked at
     swerve: float  # how far that takes its outline from the straight path that it was on
     load: Wrench  # of its contacts, about the link's origin
@@ -89,11 +89,14 @@ def corner(geometry: Geometry, index: int) -> Vec3:
 
 @kernel
 def farthest_corner(geometry: Geometry, toward: Vec3) -> int:
-    count, best, height = len(geometry.corners) // 3, 0, dot(corner(geometry, 0), toward)
-    for index in range(1, min(count, SPREAD_CORNERS)):
-        if dot(corner(geometry, index), toward) > height:
-            best, height = index, dot(corner(geometry, index), toward)
-    climbed = count > SPREAD_CORNERS
+    count = len(geometry.corners) // 3
+    best = highest(
+        part(geometry.corners, 0, 3 * min(count, SPREAD_CORNERS)),
+        real(toward.x),
+        real(toward.y),
+        real(toward.z),
+    )
+    climbed, height = count > SPREAD_CORNERS, dot(corner(geometry, best), toward)
     while climbed:
         climbed = False
         for index in listed(geometry.neighbours, best):

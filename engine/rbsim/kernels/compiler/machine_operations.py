@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import functools
+import math
 import platform
+from collections.abc import Iterable
 from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
 
 from ..language.atomics import count_up, exchange, peek
-from ..language.lanes import gather, lane_of, scatter
+from ..language.lanes import gather, highest, lane_of, scatter
 from ..language.records import FLOAT, LANES, WIDE, expect, stride
 from ..language.values import Scalar
 from .record_types import WORD, RecordType, TableType, item_at, operation
-from .tracing import DOUBLE
+from .tracing import DOUBLE, FLAGS, spread_to
 from .value_types import ValueType
 
 ROW = ir.VectorType(DOUBLE, LANES)
@@ -62,6 +65,51 @@ def _scatter(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any
     for row, place in zip(rows, _rows_at(builder, signature, arguments), strict=True):
         builder.store(row, place, align=8)
     return context.get_dummy_value()
+
+
+def _picked(builder: ir.IRBuilder, numbers: ir.Value, lanes: Iterable[int]) -> ir.Value:
+    return builder.shuffle_vector(numbers, numbers, ir.VectorType(cgutils.int32_t, LANES)(list(lanes)))
+
+
+@operation(highest, TableType, lambda points, _, __, ___: types.int64(points, *[types.float64] * 3))
+def _highest(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
+    indices, triples = ir.VectorType(WORD, LANES), ir.VectorType(DOUBLE, 3 * LANES)
+    length, toward = (
+        builder.extract_value(arguments[0], 1),
+        [spread_to(builder, x, ROW) for x in arguments[1:]],
+    )
+    offsets = ir.VectorType(cgutils.int32_t, 3 * LANES)(list(range(3 * LANES)))
+    mask = ir.VectorType(ir.IntType(1), 3 * LANES)
+    kind = ir.FunctionType(triples, [triples.as_pointer(), cgutils.int32_t, mask, triples])
+    load = cgutils.get_or_insert_function(builder.module, kind, f"llvm.masked.load.v{3 * LANES}f64.p0")
+    best, top = (
+        cgutils.alloca_once_value(builder, start) for start in (indices(None), ROW([-math.inf] * LANES))
+    )
+    with cgutils.for_range_slice(builder, WORD(0), length, WORD(3 * LANES)) as (at, _):
+        left = spread_to(builder, builder.trunc(builder.sub(length, at), cgutils.int32_t), offsets.type)
+        source = builder.bitcast(item_at(builder, signature.args[0], arguments[0], at), triples.as_pointer())
+        # What lies past the end is never the highest.
+        unread = triples([math.nan] * 3 * LANES)
+        numbers = builder.call(
+            load, [source, cgutils.int32_t(8), builder.icmp_signed("<", offsets, left), unread]
+        )
+        terms = [
+            builder.fmul(_picked(builder, numbers, range(axis, 3 * LANES, 3)), toward[axis], flags=FLAGS)
+            for axis in range(3)
+        ]
+        heights = functools.reduce(functools.partial(builder.fadd, flags=FLAGS), terms)
+        own = builder.add(indices(list(range(0, 3 * LANES, 3))), spread_to(builder, at, indices))
+        is_higher = builder.fcmp_ordered(">", heights, builder.load(top))
+        builder.store(builder.select(is_higher, heights, builder.load(top)), top)
+        builder.store(builder.select(is_higher, own, builder.load(best)), best)
+    best, top = builder.load(best), builder.load(top)
+    for bit in 4, 2, 1:
+        other_best, other_top = (
+            _picked(builder, x, (lane ^ bit for lane in range(LANES))) for x in (best, top)
+        )
+        is_higher = builder.fcmp_ordered(">", other_top, top)
+        best, top = builder.select(is_higher, other_best, best), builder.select(is_higher, other_top, top)
+    return builder.udiv(builder.extract_element(best, cgutils.int32_t(0)), WORD(3))
 
 
 @operation(expect, RecordType, lambda record: types.void(record))

@@ -101,7 +101,9 @@ def sweep_batches(slab: Slab) -> None:
     solver = slab.solver
     x, scale, momentum, has_friction = solver.x, solver.scale, solver.momentum, solver.has_friction
     energy = error = 0.0
-    for index in range(slab.first_batch, slab.first_batch + slab.batch_count):
+    for turn in range(slab.batch_count):
+        # Neighbours share bodies, so each would wait for the last.
+        index = slab.first_batch + turn // 2 + (turn & 1) * ((slab.batch_count + 1) // 2)
         batch, seats, other_seats = (
             solver.batches[index],
             seats_of(solver, index, 0),

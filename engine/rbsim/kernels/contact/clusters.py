@@ -7,7 +7,7 @@ import math
 from ..algebra.vectors import dot
 from ..collision.pairs import retire
 from ..integrators.stepper import copy, displace
-from ..language import call, kernel, part, routine
+from ..language import Table, call, kernel, part, routine
 from ..stepping.ledger import mechanical_energy
 from .islands import ASLEEP, ENGAGED, SMOOTH, ContactIsland, find_roots
 from .retries import MOST_RETRIES, remember_island, remember_tick
@@ -15,7 +15,6 @@ from .sleep import try_sleep
 from .step_control import choose_usual_step
 from .tolerances import HEAP
 from .world import (
-    APART,
     BEGIN_STEP,
     END_TICK,
     MAY_TOUCH,
@@ -29,6 +28,7 @@ from .world import (
     island_at,
     leader_of,
     members_of,
+    touching_of,
 )
 
 
@@ -49,11 +49,11 @@ def drop_pairs(world: World) -> None:
 
 
 @kernel
-def unite(world: World, standing: int) -> None:
-    """Give islands one leader if a pair between them stands at least so near."""
-    for slot in part(world.pool.listed, 0, world.pool.count):
+def unite(world: World, slots: Table[int]) -> None:
+    """Give one leader to the islands that are awake on either side of these pairs."""
+    for slot in slots:
         nearby = world.nearby[slot]
-        if standing <= nearby.standing <= MAY_TOUCH and max(nearby.mine, nearby.theirs) < len(world.islands):
+        if max(nearby.mine, nearby.theirs) < len(world.islands):
             mine, theirs = world.islands[nearby.mine], world.islands[nearby.theirs]
             if mine.leader != theirs.leader and max(mine.state, theirs.state) < ASLEEP:
                 mine, theirs = leader_of(world, mine), leader_of(world, theirs)
@@ -63,11 +63,10 @@ def unite(world: World, standing: int) -> None:
 @kernel
 def find_heaps(world: World) -> None:
     """Where many islands that may touch something are near one another, give them one leader, and the rest none."""
-    for slot in part(world.pool.listed, 0, world.pool.count):
+    for slot in touching_of(world):
         nearby = world.nearby[slot]
-        if nearby.standing == MAY_TOUCH:
-            island_at(world, nearby.mine).first_pair = island_at(world, nearby.theirs).first_pair = slot
-    unite(world, APART)
+        island_at(world, nearby.mine).first_pair = island_at(world, nearby.theirs).first_pair = slot
+    unite(world, part(world.pool.listed, 0, world.pool.count))
     links, firsts = world.members, world.spare_members
     for index in awake_of(world):
         island = world.islands[index]
@@ -84,29 +83,28 @@ def find_heaps(world: World) -> None:
 @routine
 def form_clusters(world: World) -> None:
     """Chain each cluster's islands and pairs to its leader."""
-    listed, links = part(world.pool.listed, 0, world.pool.count), 0
+    links, world.searches = 0, 0
+    drop_pairs(world)
     for index in awake_of(world):
         island = world.islands[index]
         island.leader, island.next_in_cluster, island.first_pair = index, -1, 0
         links += len(island.links)
     if links >= HEAP:
         find_heaps(world)
-    unite(world, MAY_TOUCH)
+    unite(world, touching_of(world))
     for index in reversed(awake_of(world)):
         island = world.islands[index]
         leader = leader_of(world, island)
         if leader is not island:
             island.next_in_cluster, leader.next_in_cluster = leader.next_in_cluster, index
             island.leader = leader.index
-    for slot in reversed(listed):
+    for slot in reversed(touching_of(world)):
         nearby = world.nearby[slot]
-        if nearby.standing == MAY_TOUCH:
-            leader = world.islands[world.islands[min(nearby.mine, nearby.theirs)].leader]
-            nearby.next, leader.first_pair = leader.first_pair, slot
-    drop_pairs(world)
+        leader = world.islands[world.islands[min(nearby.mine, nearby.theirs)].leader]
+        nearby.next, leader.first_pair = leader.first_pair, slot
     remember_tick(world)
     world.heaped, world.heap_step = 0, math.inf
-    world.leader, world.budget = 0, world.budget - len(listed) // 4
+    world.leader, world.budget = 0, world.budget - world.pool.count // 4
     go_to(world, NEXT_CLUSTER)
 
 

@@ -5,19 +5,21 @@ from __future__ import annotations
 import math
 
 from ..algebra.vectors import ZERO, Vec3, dot, norm
-from ..language import Table, kernel, larger, real, routine, smaller
+from ..integrators.stepper import displace
+from ..language import Scalar, Table, call, kernel, larger, part, real, routine, smaller
 from .answers import read_answer
 from .blocks import soften
+from .islands import ContactIsland
 from .solver import POINT, TWIST, Block, blocks_in, rate_of
 from .tolerances import COARSE_AIM, DEPENETRATION, FASTEST_DEPENETRATION, LOOP_SLOP, SHORTEST_STEP, SLOP
-from .world import Section, Worker, World, sections_of
+from .world import Section, Worker, World, member_at, sections_of
 
 # Of the mean move that is asked for. By the largest, light links would pass an overlap around and never lift a load.
 EASING_ERROR = 0.3
 # In the largest move that is asked for: how far it may slide or turn anything. Its tangents are good only nearby.
 LEVERAGE = 4.0
-# Of the size, in a step: what is moved by more is still on its way out, and does not fall asleep.
-RESTLESS = 10 * SLOP
+# In slops, in a step: what is moved by more is still on its way out, and does not fall asleep.
+RESTLESS = 10.0
 
 
 @kernel
@@ -34,9 +36,15 @@ def noise_in(world: World) -> float:
 
 
 @kernel
+def easing_share(world: World) -> Scalar:
+    """The share of a whole step's easing that is due. A heap's last sample gets one too."""
+    return 1.0 + 0.0 * world.step if world.is_heap and world.is_closing else world.step / world.turning_step
+
+
+@kernel
 def turn_blocks(world: World, section: Section, blocks: Table[Block]) -> None:
     """Turn the blocks into those of the positions."""
-    needed, total, largest, count, share = False, 0.0, 0.0, 0, world.step / world.turning_step
+    needed, total, largest, count, share = False, 0.0, 0.0, 0, easing_share(world)
     noise, slop, kick_share = noise_in(world), slop_in(world), larger(share, SHORTEST_STEP)
     for block in blocks:
         if not block.enabled:
@@ -47,7 +55,15 @@ def turn_blocks(world: World, section: Section, blocks: Table[Block]) -> None:
             gap += slop * size
             block.enabled = gap < FASTEST_DEPENETRATION * size
             if gap < 0:
-                gap = larger(gap * smaller(share, DEPENETRATION), -FASTEST_DEPENETRATION * size * share)
+                gap = larger(
+                    gap
+                    * (
+                        1.0
+                        if world.is_heap and gap > -FASTEST_DEPENETRATION * size
+                        else smaller(share, DEPENETRATION)
+                    ),
+                    -FASTEST_DEPENETRATION * size * share,
+                )
         elif block.kind == TWIST or block.most < math.inf:
             block.enabled, gap = False, 0.0
         elif block.give > 0:
@@ -90,14 +106,15 @@ def read_shifts(worker: Worker) -> None:
     """Give each island the `shift` that was solved for."""
     world, x = worker.world, worker.world.solver.x
     section, square = world.sections[worker.hand.item], 1e-300
-    restless = RESTLESS * real(world.step) / world.longest_step
+    restless = RESTLESS * slop_in(world) * real(easing_share(world)) * world.turning_step / world.longest_step
     for block in blocks_in(world.solver.slabs[worker.hand.item]):
         if block.kind == POINT:
             move = rate_of(block, x) - block.offset
             square = max(square, real(dot(move, move)) / (block.size * block.size))
     section.farthest = math.sqrt(square)
-    for index in section.members:
-        island = world.islands[index]
+    members = section.members
+    for place in range(len(members)):
+        island = member_at(world, members, place)
         read_answer(world, island, island.shift, 0.0)
         for link in island.links:
             turn = real(norm(link.correction.angular))
@@ -108,9 +125,20 @@ def read_shifts(worker: Worker) -> None:
 
 
 @kernel
-def trusted_share(world: World) -> float:
-    """Of the shifts. Follows `read_shifts`."""
+def trust_shifts(world: World) -> None:
+    """Cut them to what can be trusted. Follows `read_shifts`."""
     share = 1.0
     for section in sections_of(world):
         share = min(share, max(LEVERAGE * world.largest_move, world.quality.near) / section.farthest)
-    return share
+    for index in part(world.members, 0, world.member_count * (share < 1)):
+        moves = world.islands[index].shift
+        for place in range(len(moves)):
+            moves[place] *= share
+
+
+@kernel
+def shift(world: World, island: ContactIsland) -> None:
+    if island.is_lone:
+        displace(island.stepper.system, island.stepper.q0, island.shift, island.stepper.q0)
+    else:
+        call(world.routines.shift_links, island)

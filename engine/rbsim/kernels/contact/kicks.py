@@ -9,7 +9,7 @@ from ..integrators.steps import LARGEST_STATE
 from ..language import Scalar, call, kernel, larger, part, real, routine
 from ..stepping.advance import DIVERGED, PAUSED, TORN
 from .blocks import build_all
-from .easing import prepare_easing, turn_blocks
+from .easing import easing_share, prepare_easing, turn_blocks
 from .events import crushing_depth, log_crushes, log_failure, log_impact
 from .impact_times import least_bounce_of
 from .islands import ContactIsland
@@ -32,6 +32,7 @@ from .world import (
     go_to,
     island_of,
     kick_of,
+    member_at,
     sections_of,
     share_out,
 )
@@ -109,7 +110,7 @@ def keep_forces(worker: Worker) -> None:
         )
         if dot(pair.struck_with, pair.struck_with) > 0 or not are_plain:
             flag(world, section, pair)
-    if world.step > 0:
+    if easing_share(world) > 0:
         turn_blocks(world, section, blocks)
     worker.hand.work += len(blocks) // 2
 
@@ -167,8 +168,8 @@ def limit_steps(worker: Worker) -> None:
     world = worker.world
     section = world.sections[worker.hand.item]
     section.culprit = 0
-    for index in section.members:
-        island, square, pulled = world.islands[index], 0.0, 0.0
+    for place in range(len(section.members)):
+        island, square, pulled = member_at(world, section.members, place), 0.0, 0.0
         note_stray(world, island)
         for link in island.links:
             square += real(power(link.correction, link.inertia * link.correction))
@@ -180,7 +181,7 @@ def limit_steps(worker: Worker) -> None:
             limit_step(world, island)
         status = status_of(world, island)
         if status != PAUSED and not section.culprit:
-            section.culprit, island.smooth[0].status = index + 1, status
+            section.culprit, island.smooth[0].status = island.index + 1, status
     worker.hand.work += len(section.members)
 
 
@@ -219,7 +220,7 @@ def end_kick(world: World) -> None:
     if world.floats:
         call(routines.note_momentum, world)
 
-    world.depenetrates = world.step > 0 and prepare_easing(world)
+    world.depenetrates = easing_share(world) > 0 and prepare_easing(world)
     if world.depenetrates:
         solve_then(world, MOVE, False)
     else:

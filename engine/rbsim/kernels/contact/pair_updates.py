@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
+
 from ..algebra.vectors import ZERO, dot
 from ..collision.boxes import ENDLESS
 from ..collision.broad import is_stale
-from ..collision.pairs import AHEAD, Pair, points_in
+from ..collision.pairs import Pair, points_in
 from ..language import call, expect, kernel, part, real, routine
 from ..stepping.advance import ARRIVED, NEEDS_ROOM, PAUSED
 from .approach import (
@@ -43,12 +45,14 @@ from .world import (
     share_of,
     share_out,
     share_span,
+    touching_of,
 )
 
 # Of the thickness: a path that may stray further than this within a tick is not straight.
 SWERVE = 0.05
 # Over the pairs that are known, to pass blows on before more are looked for.
-MOST_PASSES = 8
+MOST_PASSES = 4
+HEAP_SEARCHES = 1
 
 
 @routine
@@ -120,32 +124,53 @@ def judge(worker: Worker, pair: Pair) -> int:
     return MAY_TOUCH if pair.may_touch else APART
 
 
+@kernel
+def stands_as_before(world: World, nearby: Nearby) -> bool:
+    """Whether a pair is sure to, without a look at more than this."""
+    if nearby.standing > MAY_TOUCH or nearby.round == 0:
+        return False
+    mine, theirs = island_at(world, nearby.mine), island_at(world, nearby.theirs)
+    if nearby.judged == world.ticks and nearby.margin == mine.impact_margin + theirs.impact_margin:
+        return True
+    a, b, listed = nearby.a, nearby.b, world.search.listed
+    return (
+        nearby.clearance - a.odometer - b.odometer > a.leeway + b.leeway
+        and max(listed[a.index].round, listed[b.index].round) <= nearby.round
+        and min(mine.state, theirs.state) < ASLEEP
+    )
+
+
+@kernel
+def sum_up(world: World, pair: Pair, nearby: Nearby) -> None:
+    a, b, span = pair.a, pair.b, world.end - world.time
+    nearby.a, nearby.b, nearby.mine, nearby.theirs = a, b, a.island, b.island
+    nearby.judged, nearby.round, nearby.margin = world.ticks, world.pool.round, blow_margin(world, pair)
+    nearby.clearance = -math.inf if pair.may_touch else least_gap(pair) + a.odometer + b.odometer
+    nearby.gives_way = int(gives_way(world, a)) + 2 * int(gives_way(world, b))
+    nearby.thickness, nearby.bounces = thickness_of(pair), restitution_of(pair) > 0
+    nearby.closing = pair.blow * span if pair.may_touch else 0.0
+    if nearby.closing > 0:
+        # A blow can turn all of their motion, spin included, into any direction.
+        nearby.blow = vigour_of(pair) * span * (1 + real(restitution_of(pair)))
+
+
 @routine
 def judge_pairs(worker: Worker) -> None:
-    world, pool, span = worker.world, worker.world.pool, worker.world.end - worker.world.time
+    world, pool, count = worker.world, worker.world.pool, 0
     begin_item(worker)
     start, stop = share_span(worker, pool.count)
     for place in range(start, stop):
-        pair, nearby = pool.pairs[pool.listed[place]], world.nearby[pool.listed[place]]
-        if nearby.judged == world.ticks and nearby.standing <= MAY_TOUCH:
-            if (
-                nearby.margin
-                == island_at(world, nearby.mine).impact_margin + island_at(world, nearby.theirs).impact_margin
-            ):
-                continue
-        elif place + 2 * AHEAD < pool.count:
-            expect(pool.pairs[pool.listed[place + 2 * AHEAD]])
-            for point in points_in(pool, pool.pairs[pool.listed[place + AHEAD]]):
-                expect(point)
-        nearby.judged, nearby.margin = world.ticks, blow_margin(world, pair)
-        nearby.standing, nearby.mine, nearby.theirs = judge(worker, pair), pair.a.island, pair.b.island
-        nearby.gives_way = int(gives_way(world, pair.a)) + 2 * int(gives_way(world, pair.b))
-        nearby.thickness, nearby.bounces = thickness_of(pair), restitution_of(pair) > 0
-        nearby.closing = pair.blow * span if pair.may_touch else 0.0
-        if nearby.closing > 0:
-            # A blow can turn all of their motion, spin included, into any direction.
-            nearby.blow = vigour_of(pair) * span * (1 + real(restitution_of(pair)))
-    worker.hand.work += GRAIN // 4
+        expect(world.nearby[pool.listed[min(place + GRAIN, pool.count - 1)]])
+        if not stands_as_before(world, world.nearby[pool.listed[place]]):
+            expect(pool.pairs[pool.listed[place]])
+            worker.slots[count], count = pool.listed[place], count + 1
+    for slot in part(worker.slots, 0, count):
+        for point in points_in(pool, pool.pairs[slot]):
+            expect(point)
+    for slot in part(worker.slots, 0, count):
+        world.nearby[slot].standing = judge(worker, pool.pairs[slot])
+        sum_up(world, pool.pairs[slot], world.nearby[slot])
+    worker.hand.work += GRAIN // 8 + count // 4
 
 
 @kernel
@@ -183,9 +208,11 @@ def widen_margins(world: World, nearby: Nearby) -> bool:
 @kernel
 def reaches_further(world: World) -> bool:
     """Wake what may be touched, or else let blows reach further. True if the pairs must then be listed again."""
-    pool, has_grown = world.pool, False
+    pool, has_grown, world.touching_count = world.pool, False, 0
     for slot in part(pool.listed, 0, pool.count):
         nearby = world.nearby[slot]
+        world.touching[world.touching_count] = slot
+        world.touching_count += nearby.standing == MAY_TOUCH
         if nearby.standing <= MAY_TOUCH:
             for index in nearby.mine, nearby.theirs:
                 island = island_at(world, index)
@@ -197,11 +224,14 @@ def reaches_further(world: World) -> bool:
     if not world.has_awake:
         return True
     world.ground.thinnest_near = ENDLESS
+    touching, world.searches = touching_of(world), world.searches + 1
+    # In a heap there is always a little more. A tick in which that matters is taken again.
+    is_enough = world.heaped > 0 and world.searches > HEAP_SEARCHES
     for backwards in range(MOST_PASSES):
         is_growing = False
-        for place in range(pool.count):
-            nearby = world.nearby[pool.listed[pool.count - 1 - place if backwards & 1 else place]]
-            is_growing |= nearby.standing == MAY_TOUCH and widen_margins(world, nearby)
+        for place in range(len(touching)):
+            nearby = world.nearby[touching[len(touching) - 1 - place if backwards & 1 else place]]
+            is_growing |= (nearby.bounces or not is_enough) and widen_margins(world, nearby)
         if not is_growing:
             break
         has_grown = True

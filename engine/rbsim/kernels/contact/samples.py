@@ -18,6 +18,7 @@ from ..integrators.stepper import copy, visit
 from ..integrators.steps import TIME_FUZZ
 from ..language import Scalar, Table, call, kernel, part, routine, run_all
 from ..stepping.ledger import POTENTIAL, TOTAL_COLUMNS, WORK, mechanical_energy
+from .easing import shift
 from .islands import ASLEEP, ENGAGED, ContactIsland
 from .momentum import weight_of
 from .world import World, members_of
@@ -85,6 +86,8 @@ def record_samples(world: World) -> None:
             copy(island.stepper.q0, island.saved_q)
             copy(island.stepper.y0, island.saved_y)
             if island.state == ENGAGED and island.pending_kick + world.step > 0:
+                if world.is_heap and world.depenetrates:
+                    shift(world, island)
                 blend(world, island, since)
                 world.momentum += weight_of(island) * (since - 0.5 * world.step)
                 moves = True

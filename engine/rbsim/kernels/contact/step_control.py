@@ -30,7 +30,7 @@ from .tolerances import (
     SHORTEST_STEP,
     SHORTEST_TURN,
 )
-from .world import Worker, World, kick_of, members_of, sections_of
+from .world import Worker, World, kick_of, member_at, members_of, sections_of
 
 # By how much the limit on a step may grow from one to the next, and by how much a step may exceed it and be kept.
 GROWTH, EXCESS = 1.2, 2.0
@@ -85,8 +85,9 @@ def weigh_answer(worker: Worker) -> None:
     work = energy = spin = 0.0
     for block in blocks:
         work += real(dot(block.impulse, block.bend))
-    for index in section.members:
-        island = world.islands[index]
+    members = section.members
+    for place in range(len(members)):
+        island = member_at(world, members, place)
         kick = kick_of(world, island)
         read_answer(world, island, island.change, kick)
         for link in island.links:

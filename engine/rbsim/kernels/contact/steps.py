@@ -6,13 +6,12 @@ import math
 
 from ..collision.pairs import pair_at
 from ..constraints.terms import MOST_TERMS
-from ..integrators.stepper import displace
 from ..integrators.steps import TIME_FUZZ
 from ..language import LANES, Scalar, call, kernel, real, routine, smaller
 from ..stepping.advance import NEEDS_ROOM, STALLED
 from .approach import blow_margin, range_of, travel_of
 from .blocks import has_twist
-from .easing import trusted_share
+from .easing import shift, trust_shifts
 from .impact_times import find_next_impact, time_points
 from .islands import ContactIsland
 from .points import begin_item, measure
@@ -32,6 +31,7 @@ from .world import (
     evaluate_island,
     go_to,
     island_of,
+    member_at,
     member_grain,
     members_of,
     sections_of,
@@ -165,12 +165,8 @@ def move_island(world: World, island: ContactIsland) -> None:
     stepper, nv, step = island.stepper, len(island.change), world.step
     for place in range(nv):
         stepper.y0[nv + place] += island.change[place]
-    for place in range(nv if world.depenetrates and world.shift_share < 1 else 0):
-        island.shift[place] *= world.shift_share
-    if world.depenetrates and island.is_lone:
-        displace(stepper.system, stepper.q0, island.shift, stepper.q0)
-    elif world.depenetrates:
-        call(world.routines.shift_links, island)
+    if world.depenetrates:
+        shift(world, island)
     if step > 0:
         for place in range(2 * nv, len(stepper.y0) - 1):
             stepper.y0[place] += stepper.slopes[place] * step
@@ -182,8 +178,9 @@ def move_island(world: World, island: ContactIsland) -> None:
 @routine
 def move_members(worker: Worker) -> None:
     world = worker.world
-    for index in share_of(worker, members_of(world), member_grain(world)):
-        island = world.islands[index]
+    members = share_of(worker, members_of(world), member_grain(world))
+    for place in range(len(members)):
+        island = member_at(world, members, place)
         move_island(world, island)
         worker.hand.work += (2 if island.is_lone else 10 * island.pieces) * len(island.links)
 
@@ -202,7 +199,7 @@ def move(world: World) -> None:
     step = world.step
     if not world.cursor and world.depenetrates:
         on_slabs(world.solver, world.routines.read_shifts)
-        world.shift_share = trusted_share(world)
+        trust_shifts(world)
     world.cursor = 1
     if not (
         record_until(world, world.now + 0.5 * real(step))

@@ -11,11 +11,11 @@ from ..algebra.spatial import Wrench
 from ..algebra.vectors import Vec3
 from ..collision.broad import Scout, Search
 from ..collision.colliders import Collider
-from ..collision.pairs import Pair, Pool
+from ..collision.pairs import AHEAD, Pair, Pool
 from ..collision.query import Query
 from ..crew import Crew, Hand, share
 from ..dynamics.system import Body
-from ..language import Record, Routine, Scalar, Table, Task, call, kernel, part
+from ..language import Record, Routine, Scalar, Table, Task, call, expect, inlined, kernel, part
 from ..stepping.advance import Run
 from .islands import ContactIsland
 from .solver import Solver
@@ -61,6 +61,10 @@ class Nearby(Record):
     theirs: int
     judged: int  # the tick in which it was, and the margin for blows then:
     margin: float
+    a: Collider
+    b: Collider
+    clearance: float  # as the pair's, if that alone can show it to be apart
+    round: int  # of the pool, in which the pair itself was last looked at
     gives_way: int  # 1 if a does, and 2 if b does
     thickness: float
     bounces: bool
@@ -105,6 +109,7 @@ class Worker(Record):
     hand: Hand
     query: Query
     scout: Scout
+    slots: Table[int]  # of its item
     # For `find_points`.
     pair: Pair
     span: float
@@ -156,6 +161,9 @@ class World(Record):
     search: Search
     pool: Pool
     nearby: Table[Nearby]  # by slot
+    touching: Table[int]  # the slots of those that may touch
+    touching_count: int
+    searches: int  # in this tick
     crew: Crew
     solver: Solver
     breaks: Table[float]  # of all the islands
@@ -240,7 +248,6 @@ class World(Record):
     after_move: int
     depenetrates: bool
     largest_move: float  # that is asked of the easing, in sizes
-    shift_share: float  # of what that has asked for, which can be trusted
     is_rough: bool  # its last solve has let a point slide, or has stopped one
     longest_kick: Scalar
     momentum: Wrench  # about the centre of mass, as it is to be kept
@@ -312,6 +319,23 @@ def share_of(worker: Worker, things: Table[int], grain: int) -> Table[int]:
 def share_span(worker: Worker, count: int) -> tuple[int, int]:
     """The start and the stop of its item in a job over pairs."""
     return worker.hand.item * GRAIN, min((worker.hand.item + 1) * GRAIN, count)
+
+
+@inlined
+def member_at(world: World, members: Table[int], place: int) -> ContactIsland:
+    """One of many that are gone through in order. As with `pair_at`, the next are fetched ahead."""
+    if place + 2 * AHEAD < len(members):
+        expect(world.islands[members[place + 2 * AHEAD]])
+        soon = world.islands[members[place + AHEAD]]
+        expect(soon.links[0])
+        expect(soon.colliders[0])
+        expect(soon.stepper)
+    return world.islands[members[place]]
+
+
+@kernel
+def touching_of(world: World) -> Table[int]:
+    return part(world.touching, 0, world.touching_count)
 
 
 @kernel

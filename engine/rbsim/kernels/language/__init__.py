@@ -5,7 +5,7 @@ Everything here is plain Python, and kernels run uncompiled too, which helps in 
 
 from .atomics import count_up, exchange, peek
 from .functions import Routine, call, formula, inlined, kernel, routine
-from .lanes import gather, lane_of, scatter
+from .lanes import gather, highest, lane_of, scatter
 from .records import (
     DUAL,
     FLOAT,
@@ -70,6 +70,7 @@ __all__ = [
     "floor",
     "formula",
     "gather",
+    "highest",
     "inlined",
     "kernel",
     "lane_of",

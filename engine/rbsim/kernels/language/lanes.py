@@ -1,6 +1,6 @@
 """Records that hold eight items side by side, so that one instruction works on all of them.
 
-These are for runs on plain floats, and exist only in compiled code.
+But for `highest`, these are for runs on plain floats, and exist only in compiled code.
 """
 
 from __future__ import annotations
@@ -27,3 +27,8 @@ def gather(numbers: Table[Scalar], places: Table[int]) -> Six:
 def scatter(numbers: Table[Scalar], places: Table[int], six: Six) -> None:
     """The reverse of `gather`."""
     raise NotImplementedError("Only compiled code has lanes")
+
+
+def highest(points: Table[float], x: float, y: float, z: float) -> int:
+    """Which of some points, three numbers each, lies farthest along a direction. Any run may use this."""
+    return int((points.lanes.reshape(-1, 3) @ (x, y, z)).argmax())

@@ -52,6 +52,7 @@ class Room:
                 _Growing(pool, "finds", Find),
                 _Growing(pool, "ranks", int),
                 _Growing(world, "nearby", Nearby, is_kept=True),
+                _Growing(world, "touching", int),
                 _Growing(world, "pair_slots", int),
                 _Growing(world, "spare_slots", int),
             ],

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from ...kernels.collision.broad import Scout
 from ...kernels.collision.colliders import Collider
 from ...kernels.compiler.loading import bind
-from ...kernels.contact.world import Worker, World
+from ...kernels.contact.world import GRAIN, Worker, World
 from ...kernels.crew import COUNTERS, IS_DISMISSED, Crew, Hand, lend_hand
 from ...kernels.language import Memory
 from ..threads import parallel_map, thread_count
@@ -26,6 +26,7 @@ def _new_hand(memory: Memory, world: World, from_back: bool) -> Hand:
         hand=hand,
         query=new_query(memory),
         scout=memory.record(Scout, search=world.search),
+        slots=memory.table(int, GRAIN),
         ghosts=memory.table(Collider, 2),
     )
     return hand
