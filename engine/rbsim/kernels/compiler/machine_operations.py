@@ -13,13 +13,13 @@ from numba.core import cgutils, types
 
 from ..language.atomics import count_up, exchange, peek
 from ..language.lanes import gather, highest, lane_of, scatter
-from ..language.records import FLOAT, LANES, WIDE, expect, stride
+from ..language.records import FLOAT, LANES, LINE, WIDE, expect, stride
 from ..language.values import Scalar
 from .record_types import WORD, RecordType, TableType, item_at, operation
-from .tracing import DOUBLE, FLAGS, spread_to
+from .tracing import DOUBLE, FLAGS, SINGLE, spread_to
 from .value_types import ValueType
 
-ROW = ir.VectorType(DOUBLE, LANES)
+ROW, SINGLE_ROW = ir.VectorType(DOUBLE, LINE), ir.VectorType(SINGLE, LINE)
 SIX = types.UniTuple(ValueType(Scalar, WIDE), 6)
 
 
@@ -27,19 +27,25 @@ SIX = types.UniTuple(ValueType(Scalar, WIDE), 6)
     lane_of, RecordType, lambda record, _: RecordType(record.cls, FLOAT, is_lane=True)(record, types.int64)
 )
 def _lane_of(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
-    lanes = builder.bitcast(arguments[0], signature.args[0].stored_lane.as_pointer())
+    lanes = builder.bitcast(arguments[0], SINGLE.as_pointer())
     return builder.bitcast(builder.gep(lanes, [arguments[1]], inbounds=True), arguments[0].type)
 
 
-def _transposed(builder: ir.IRBuilder, rows: list[ir.Value]) -> list[ir.Value]:
-    def mixed(index: int, bit: int) -> ir.Value:
-        picks = [(lane & ~bit | index & bit) + (LANES if lane & bit else 0) for lane in range(LANES)]
-        mask = ir.VectorType(cgutils.int32_t, LANES)(picks)
-        return builder.shuffle_vector(rows[index & ~bit], rows[index | bit], mask)
+def _shuffled(builder: ir.IRBuilder, first: ir.Value, second: ir.Value, picks: Iterable[int]) -> ir.Value:
+    picks = list(picks)
+    return builder.shuffle_vector(first, second, ir.VectorType(cgutils.int32_t, len(picks))(picks))
 
-    for bit in 1, 2, 4:
-        rows = [mixed(index, bit) for index in range(LANES)]
-    return rows
+
+def _transposed(builder: ir.IRBuilder, rows: list[ir.Value]) -> list[ir.Value]:
+    """Of two squares side by side, in three rounds of shuffles. Each is one instruction, or one for either square."""
+
+    def mixed(first: int, second: int, picks: list[int], shift: int) -> ir.Value:
+        both = [pick + shift + square for square in (0, LINE) for pick in picks]
+        return _shuffled(builder, rows[first], rows[second], both)
+
+    rows = [mixed(at, at + 1, [0, 16, 1, 17, 4, 20, 5, 21], shift) for at in (0, 2, 4, 6) for shift in (0, 2)]
+    rows = [mixed(at, at + 2, [0, 1, 16, 17, 4, 5, 20, 21], shift) for at in (0, 1, 4, 5) for shift in (0, 2)]
+    return [mixed(at, at + 4, [0, 1, 2, 3, 16, 17, 18, 19], shift) for shift in (0, 4) for at in range(4)]
 
 
 def _rows_at(builder: ir.IRBuilder, signature: Any, arguments: Any) -> list[ir.Value]:
@@ -53,7 +59,11 @@ def _rows_at(builder: ir.IRBuilder, signature: Any, arguments: Any) -> list[ir.V
 
 @operation(gather, TableType, lambda numbers, places: SIX(numbers, places))
 def _gather(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
-    rows = [builder.load(row, align=8) for row in _rows_at(builder, signature, arguments)]
+    rows = [
+        builder.fptrunc(builder.load(row, align=8), SINGLE_ROW)
+        for row in _rows_at(builder, signature, arguments)
+    ]
+    rows = [_shuffled(builder, rows[at], rows[LINE + at], range(LANES)) for at in range(LINE)]
     six = [cgutils.make_anonymous_struct(builder, [column]) for column in _transposed(builder, rows)[:6]]
     return context.make_tuple(builder, SIX, six)
 
@@ -61,51 +71,50 @@ def _gather(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any)
 @operation(scatter, TableType, lambda numbers, places, _: types.void(numbers, places, SIX))
 def _scatter(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
     columns = [builder.extract_value(number, 0) for number in cgutils.unpack_tuple(builder, arguments[2])]
-    rows = _transposed(builder, [*columns, ROW(None), ROW(None)])
+    both = _transposed(builder, [*columns, *[columns[0].type(None)] * 2])
+    rows = [_shuffled(builder, row, row, range(start, start + LINE)) for start in (0, LINE) for row in both]
     for row, place in zip(rows, _rows_at(builder, signature, arguments), strict=True):
-        builder.store(row, place, align=8)
+        builder.store(builder.fadd(builder.load(place, align=8), builder.fpext(row, ROW)), place, align=8)
     return context.get_dummy_value()
-
-
-def _picked(builder: ir.IRBuilder, numbers: ir.Value, lanes: Iterable[int]) -> ir.Value:
-    return builder.shuffle_vector(numbers, numbers, ir.VectorType(cgutils.int32_t, LANES)(list(lanes)))
 
 
 @operation(highest, TableType, lambda points, _, __, ___: types.int64(points, *[types.float64] * 3))
 def _highest(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
-    indices, triples = ir.VectorType(WORD, LANES), ir.VectorType(DOUBLE, 3 * LANES)
+    indices, triples = ir.VectorType(WORD, LINE), ir.VectorType(DOUBLE, 3 * LINE)
     length, toward = (
         builder.extract_value(arguments[0], 1),
         [spread_to(builder, x, ROW) for x in arguments[1:]],
     )
-    offsets = ir.VectorType(cgutils.int32_t, 3 * LANES)(list(range(3 * LANES)))
-    mask = ir.VectorType(ir.IntType(1), 3 * LANES)
+    offsets = ir.VectorType(cgutils.int32_t, 3 * LINE)(list(range(3 * LINE)))
+    mask = ir.VectorType(ir.IntType(1), 3 * LINE)
     kind = ir.FunctionType(triples, [triples.as_pointer(), cgutils.int32_t, mask, triples])
-    load = cgutils.get_or_insert_function(builder.module, kind, f"llvm.masked.load.v{3 * LANES}f64.p0")
+    load = cgutils.get_or_insert_function(builder.module, kind, f"llvm.masked.load.v{3 * LINE}f64.p0")
     best, top = (
-        cgutils.alloca_once_value(builder, start) for start in (indices(None), ROW([-math.inf] * LANES))
+        cgutils.alloca_once_value(builder, start) for start in (indices(None), ROW([-math.inf] * LINE))
     )
-    with cgutils.for_range_slice(builder, WORD(0), length, WORD(3 * LANES)) as (at, _):
+    with cgutils.for_range_slice(builder, WORD(0), length, WORD(3 * LINE)) as (at, _):
         left = spread_to(builder, builder.trunc(builder.sub(length, at), cgutils.int32_t), offsets.type)
         source = builder.bitcast(item_at(builder, signature.args[0], arguments[0], at), triples.as_pointer())
         # What lies past the end is never the highest.
-        unread = triples([math.nan] * 3 * LANES)
+        unread = triples([math.nan] * 3 * LINE)
         numbers = builder.call(
             load, [source, cgutils.int32_t(8), builder.icmp_signed("<", offsets, left), unread]
         )
         terms = [
-            builder.fmul(_picked(builder, numbers, range(axis, 3 * LANES, 3)), toward[axis], flags=FLAGS)
+            builder.fmul(
+                _shuffled(builder, numbers, numbers, range(axis, 3 * LINE, 3)), toward[axis], flags=FLAGS
+            )
             for axis in range(3)
         ]
         heights = functools.reduce(functools.partial(builder.fadd, flags=FLAGS), terms)
-        own = builder.add(indices(list(range(0, 3 * LANES, 3))), spread_to(builder, at, indices))
+        own = builder.add(indices(list(range(0, 3 * LINE, 3))), spread_to(builder, at, indices))
         is_higher = builder.fcmp_ordered(">", heights, builder.load(top))
         builder.store(builder.select(is_higher, heights, builder.load(top)), top)
         builder.store(builder.select(is_higher, own, builder.load(best)), best)
     best, top = builder.load(best), builder.load(top)
     for bit in 4, 2, 1:
         other_best, other_top = (
-            _picked(builder, x, (lane ^ bit for lane in range(LANES))) for x in (best, top)
+            _shuffled(builder, x, x, (lane ^ bit for lane in range(LINE))) for x in (best, top)
         )
         is_higher = builder.fcmp_ordered(">", other_top, top)
         best, top = builder.select(is_higher, other_best, best), builder.select(is_higher, other_top, top)
@@ -117,7 +126,7 @@ def _expect(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any)
     word, words = cgutils.int32_t, stride(signature.args[0].cls, signature.args[0].scalar)
     kind = ir.FunctionType(ir.VoidType(), [arguments[0].type, word, word, word])
     fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    for at in range(0, words, LANES):
+    for at in range(0, words, LINE):
         # To be read, kept in every cache, and data.
         builder.call(fetch, [builder.gep(arguments[0], [WORD(at)]), word(0), word(3), word(1)])
     return context.get_dummy_value()

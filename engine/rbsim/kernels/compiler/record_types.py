@@ -26,7 +26,6 @@ from ..language.records import (
     Abreast,
     Field,
     Form,
-    RoughlyAbreast,
     ScalarKind,
     field_of,
     layout,
@@ -34,7 +33,7 @@ from ..language.records import (
     stride,
 )
 from ..language.values import leaf_count
-from .tracing import DOUBLE
+from .tracing import DOUBLE, SINGLE
 from .value_types import ValueType, leaf_parts, value_type
 
 WORD = ir.IntType(64)
@@ -49,10 +48,6 @@ class RecordType(types.Type):  # type: ignore[misc]
         self.scalar = FLOAT if is_lane else WIDE if issubclass(cls, Abreast) else scalar
         # Numba takes types of one name for one type.
         super().__init__(f"{cls.__module__.rpartition('.')[2]}_{cls.__name__}_{self.scalar.name}")
-
-    @property
-    def stored_lane(self) -> ir.Type:
-        return ir.FloatType() if issubclass(self.cls, RoughlyAbreast) else DOUBLE
 
 
 class StageType(types.Type):  # type: ignore[misc]
@@ -148,16 +143,16 @@ def _field_at(
     return _field_type(field, kind.scalar), builder.gep(record, [WORD(field.offset)], inbounds=True)
 
 
-def _lane_slots(builder: ir.IRBuilder, owner: RecordType, kind: types.Type, at: ir.Value) -> list[ir.Value]:
+def _abreast_slots(
+    builder: ir.IRBuilder, owner: RecordType, kind: types.Type, at: ir.Value
+) -> list[ir.Value]:
     """A typed pointer to each number of a field in an `Abreast` record, or in one lane of it."""
-    lane, count = owner.stored_lane, leaf_count(kind.cls) if isinstance(kind, ValueType) else 1
-    first, whole = (
-        builder.bitcast(at, lane.as_pointer()),
-        lane if owner.is_lane else ir.VectorType(lane, LANES),
+    count, first = (
+        leaf_count(kind.cls) if isinstance(kind, ValueType) else 1,
+        builder.bitcast(at, SINGLE.as_pointer()),
     )
-    return [
-        builder.bitcast(builder.gep(first, [WORD(leaf * LANES)]), whole.as_pointer()) for leaf in range(count)
-    ]
+    pointer = (SINGLE if owner.is_lane else ir.VectorType(SINGLE, LANES)).as_pointer()
+    return [builder.bitcast(builder.gep(first, [WORD(leaf * LANES)]), pointer) for leaf in range(count)]
 
 
 @lower_getattr_generic(RecordType)
@@ -167,9 +162,8 @@ def _read_field(
     kind, at = _field_at(builder, owner, record, name)
     if not issubclass(owner.cls, Abreast):
         return _load(context, builder, kind, at)
-    parts = [builder.load(slot, align=4) for slot in _lane_slots(builder, owner, kind, at)]
-    if owner.stored_lane != DOUBLE:
-        parts = [builder.fpext(number, leaf_parts(owner.scalar)[0]) for number in parts]
+    parts = [builder.load(slot, align=4) for slot in _abreast_slots(builder, owner, kind, at)]
+    parts = [builder.fpext(number, DOUBLE) if owner.is_lane else number for number in parts]
     return cgutils.make_anonymous_struct(builder, parts) if isinstance(kind, ValueType) else parts[0]
 
 
@@ -182,10 +176,8 @@ def _write_field(context: Any, builder: ir.IRBuilder, signature: Any, arguments:
         _store(context, builder, kind, at, item)
         return
     parts = cgutils.unpack_tuple(builder, item) if isinstance(kind, ValueType) else [item]
-    lane = owner.stored_lane
-    for slot, number in zip(_lane_slots(builder, owner, kind, at), parts, strict=True):
-        stored = lane if owner.is_lane else ir.VectorType(lane, LANES)
-        builder.store(number if lane == DOUBLE else builder.fptrunc(number, stored), slot, align=4)
+    for slot, number in zip(_abreast_slots(builder, owner, kind, at), parts, strict=True):
+        builder.store(builder.fptrunc(number, SINGLE) if owner.is_lane else number, slot, align=4)
 
 
 @lower_builtin(operator.is_, RecordType, RecordType)

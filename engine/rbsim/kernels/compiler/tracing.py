@@ -12,7 +12,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-DOUBLE = ir.DoubleType()
+DOUBLE, SINGLE = ir.DoubleType(), ir.FloatType()
 # Fusing a multiply with an add is the only liberty taken; the others would break checks for NaN.
 FLAGS = ("contract",)
 
@@ -21,18 +21,23 @@ def spread_to(builder: ir.IRBuilder, item: ir.Value, lanes: ir.Type) -> ir.Value
     """The item in every lane, if `lanes` is a vector's type and the item is not a vector yet."""
     if isinstance(item.type, ir.VectorType) or not isinstance(lanes, ir.VectorType):
         return item
+    if item.type == DOUBLE and lanes.element == SINGLE:
+        item = builder.fptrunc(item, SINGLE)
     first = builder.insert_element(ir.VectorType(item.type, lanes.count)(None), item, cgutils.int32_t(0))
     return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, lanes.count)(None))
 
 
 def _alike(builder: ir.IRBuilder, *items: ir.Value) -> list[ir.Value]:
-    widest = next((item.type for item in items if isinstance(item.type, ir.VectorType)), DOUBLE)
+    vectors = [item.type for item in items if isinstance(item.type, ir.VectorType)]
+    widest = next((kind for kind in vectors if kind.element == SINGLE), vectors[0] if vectors else DOUBLE)
     return [spread_to(builder, item, widest) for item in items]
 
 
 def _lanes_of(builder: ir.IRBuilder, item: ir.Value) -> list[ir.Value]:
     if not isinstance(item.type, ir.VectorType):
         return [item]
+    if item.type.element == SINGLE:
+        item = builder.fpext(item, ir.VectorType(DOUBLE, item.type.count))
     return [builder.extract_element(item, cgutils.int32_t(lane)) for lane in range(item.type.count)]
 
 
@@ -125,9 +130,8 @@ class Number:
 
     def _intrinsic(self, name: str) -> ir.Value:
         kind = self.number.type
-        return self._call(
-            f"llvm.{name}.{f'v{kind.count}' if isinstance(kind, ir.VectorType) else ''}f64", self.number
-        )
+        suffix = f"v{kind.count}{kind.element.intrinsic_name}" if isinstance(kind, ir.VectorType) else "f64"
+        return self._call(f"llvm.{name}.{suffix}", self.number)
 
     def __add__(self, other: Any) -> Any:
         if not isinstance(other, Number | int | float):

@@ -23,7 +23,7 @@ from numba.extending import (
 
 from ..language.records import FLOAT, ScalarKind
 from ..language.values import VALUE_CLASSES, Scalar, from_leaves, leaf_count, leaves, members
-from .tracing import DOUBLE, Condition, Number, spread_to
+from .tracing import DOUBLE, SINGLE, Condition, Number, spread_to
 
 
 class ValueType(types.Type):  # type: ignore[misc]
@@ -70,7 +70,7 @@ class MaskModel(models.PrimitiveModel):  # type: ignore[misc]
 
 def leaf_parts(scalar: ScalarKind) -> list[ir.Type]:
     if scalar.width > 1:
-        return [ir.VectorType(DOUBLE, scalar.width)]
+        return [ir.VectorType(SINGLE if scalar.is_single else DOUBLE, scalar.width)]
     return [DOUBLE, ir.VectorType(DOUBLE, scalar.tangents)] if scalar.tangents else [DOUBLE]
 
 

@@ -11,7 +11,7 @@ from .answers import read_answer
 from .blocks import soften
 from .islands import ContactIsland
 from .solver import POINT, TWIST, Block, blocks_in, rate_of
-from .tolerances import COARSE_AIM, DEPENETRATION, FASTEST_DEPENETRATION, LOOP_SLOP, SHORTEST_STEP, SLOP
+from .tolerances import DEPENETRATION, FASTEST_DEPENETRATION, LOOP_SLOP, SHORTEST_STEP, SLOP
 from .world import Section, Worker, World, member_at, sections_of
 
 # Of the mean move that is asked for. By the largest, light links would pass an overlap around and never lift a load.
@@ -30,9 +30,7 @@ def slop_in(world: World) -> float:
 @kernel
 def noise_in(world: World) -> float:
     """What the kick may have got wrong is not worth moving for."""
-    return max(
-        min(world.solver.error * real(world.step), COARSE_AIM * world.quality.looseness), 2 * slop_in(world)
-    )
+    return max(0.0 if world.is_heap else world.solver.error * real(world.step), 2 * slop_in(world))
 
 
 @kernel

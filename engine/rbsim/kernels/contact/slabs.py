@@ -10,7 +10,7 @@ import math
 
 from ..algebra.vectors import ZERO, Vec3, dot
 from ..collision.boxes import widest_axis
-from ..language import LANES, formula, kernel, part, real, routine
+from ..language import LANES, LINE, formula, kernel, part, real, routine
 from .solver import MOST_SLABS
 from .tolerances import HEAP
 from .world import Nearby, World, sections_of
@@ -67,15 +67,15 @@ def slab_of(world: World, nearby: Nearby, rest: int) -> int:
 
 @kernel
 def give_coordinates(world: World) -> None:
-    """A free body has a row of x. So has each slab, for what cannot move."""
-    solver, at = world.solver, LANES
+    """A free body has a row of x. Each slab starts with a spare one for each lane."""
+    solver, at = world.solver, LINE
     solver.has_chains, solver.freedoms = False, 0
     for place in range(solver.slab_count + 1):
         slab = solver.slabs[place]
-        slab.first_x, at = at, at + LANES * solver.has_lanes
+        slab.first_x, at = at, at + LINE * LANES * solver.has_lanes
         for index in world.sections[place].members:
             island, world.islands[index].first = world.islands[index], at
-            at += LANES * len(island.links) if island.is_lone or island.is_chain else len(island.change)
+            at += LINE * len(island.links) if island.is_lone or island.is_chain else len(island.change)
             solver.has_chains |= island.is_chain
             solver.freedoms += 6 if island.is_lone else len(island.change)
         slab.stop_x = at

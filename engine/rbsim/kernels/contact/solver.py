@@ -21,7 +21,6 @@ from ..dynamics.kinematics import put_vector, vector_at
 from ..language import (
     Abreast,
     Record,
-    RoughlyAbreast,
     Routine,
     Scalar,
     Table,
@@ -92,13 +91,14 @@ class Block(Record):
     bend: Vec3  # the part of its offset that makes it follow a curve
 
 
-class Batch(RoughlyAbreast):
-    """Points that share no body. Sweeping them is bound by the speed of memory, and a heap needs no more digits."""
+class Batch(Abreast):
+    """Points that share no body. Single precision is enough for the tolerances of a heap."""
 
     frame: Mat3
     mine: Columns
     theirs: Columns
     offset: Vec3
+    impulse: Vec3
     direction: Vec3
     coupling: Vec3
     normal_mass: Scalar
@@ -107,10 +107,6 @@ class Batch(RoughlyAbreast):
     most: Scalar
     friction: Scalar
     weight: Scalar  # from the energy of a change to the square of its error
-
-
-class BatchImpulses(Abreast):
-    impulse: Vec3
 
 
 class Slab(Record):
@@ -180,8 +176,7 @@ class Solver(Record):
 
     has_lanes: bool
     batches: Table[Batch]
-    impulses: Table[BatchImpulses]
-    seats: Table[int]  # for each batch: where its bodies are in x, on either side, and its blocks
+    seats: Table[int]  # see `batches`
     singles: Table[int]
     taken: Table[int]  # for each row of x: a bit for each open batch that it is in
     seat_blocks: Routine

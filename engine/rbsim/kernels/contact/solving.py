@@ -54,9 +54,10 @@ def choose_tolerances(world: World, square: float) -> None:
         last_speed, island.speed = max(last_speed, island.speed), island.pace
         speed = max(speed, island.speed)
     still = still_speed(world)
-    solver.is_thorough = speed < (still if world.is_heap else NOISY_SPEED) and not world.impacts
+    is_quiet = speed < (still if world.is_heap else NOISY_SPEED) and not world.impacts
+    solver.is_thorough = is_quiet
     fine = world.quality.heap_error if world.is_heap else FINE_ERROR * looseness
-    if solver.is_thorough:
+    if is_quiet:
         # Forces that have kept it still need not be found again. Those that have just stopped it do.
         is_settled, settled = (
             max(speed, last_speed) < 0.5 * still,

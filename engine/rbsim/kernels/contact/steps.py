@@ -7,7 +7,7 @@ import math
 from ..collision.pairs import pair_at
 from ..constraints.terms import MOST_TERMS
 from ..integrators.steps import TIME_FUZZ
-from ..language import LANES, Scalar, call, kernel, real, routine, smaller
+from ..language import LINE, Scalar, call, kernel, real, routine, smaller
 from ..stepping.advance import NEEDS_ROOM, STALLED
 from .approach import blow_margin, range_of, travel_of
 from .blocks import has_twist
@@ -96,7 +96,7 @@ def survey_section(worker: Worker) -> None:
         island, at = world.islands[index], world.islands[index].first
         if island.is_lone or island.is_chain:
             for link in island.links:
-                link.first, at = at, at + LANES
+                link.first, at = at, at + LINE
     for place in range(len(section.slots)):
         pair = pair_at(world.pool, section.slots, place)
         count = pair.count + (pair.count > 0 and has_twist(pair))

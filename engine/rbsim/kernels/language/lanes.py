@@ -1,4 +1,4 @@
-"""Records that hold eight items side by side, so that one instruction works on all of them.
+"""Records that hold sixteen items side by side, so that one instruction works on all of them.
 
 But for `highest`, these are for runs on plain floats, and exist only in compiled code.
 """
@@ -20,12 +20,12 @@ def lane_of(record: Row, lane: int) -> Row:
 
 
 def gather(numbers: Table[Scalar], places: Table[int]) -> Six:
-    """The six numbers from each of eight places on, a place to a lane. Each is followed by two that are unused."""
+    """The six numbers from each place on, a place to a lane. Each is followed by two that are unused."""
     raise NotImplementedError("Only compiled code has lanes")
 
 
 def scatter(numbers: Table[Scalar], places: Table[int], six: Six) -> None:
-    """The reverse of `gather`."""
+    """Add to the numbers that `gather` reads."""
     raise NotImplementedError("Only compiled code has lanes")
 
 

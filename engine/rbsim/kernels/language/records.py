@@ -29,7 +29,7 @@ class ScalarKind:
     name: str
     tangents: int
     width: int = 1
-    is_single: bool = False  # it is stored in single precision
+    is_single: bool = False  # its precision
 
     @functools.cached_property
     def words(self) -> int:
@@ -39,10 +39,9 @@ class ScalarKind:
 FLOAT = ScalarKind("float", 0)
 DUAL = ScalarKind("dual", 4)
 PACK = ScalarKind("pack", 0, 4)
-# In an `Abreast` record. They fill a line of the cache.
-LANES = 8
-WIDE = ScalarKind("wide", 0, LANES)
-WIDE_SINGLE = ScalarKind("single", 0, LANES, is_single=True)
+# The words in a line of the cache, and the numbers of an `Abreast` record that fill one.
+LINE, LANES = 8, 16
+WIDE = ScalarKind("wide", 0, LANES, is_single=True)
 
 
 class Form(enum.Enum):
@@ -80,7 +79,7 @@ def field_of(hint: Any, scalar: ScalarKind) -> Field:
 
 @functools.cache
 def layout(cls: type, scalar: ScalarKind) -> dict[str, Field]:
-    fields, offset, scalar = {}, 0, getattr(cls, "_kind", scalar)
+    fields, offset, scalar = {}, 0, WIDE if issubclass(cls, Abreast) else scalar
     for name, hint in members(cls).items():
         if not name.startswith("_"):
             fields[name] = field_of(hint, scalar)._replace(offset=offset)
@@ -239,15 +238,7 @@ class Record:
 
 
 class Abreast(Record):
-    """A record of Scalars and values, each of which has `LANES` lanes. See `lanes`."""
-
-    _kind = WIDE
-
-
-class RoughlyAbreast(Abreast):
-    """One that rounds what is stored in it to single precision, and so takes half the memory."""
-
-    _kind = WIDE_SINGLE
+    """A record of Scalars and values, each of which has `LANES` lanes in single precision. See `lanes`."""
 
 
 class Table(Generic[Item]):
@@ -378,9 +369,9 @@ class Memory:
 
     def aligned(self, hint: Any, length: int) -> Table[Any]:
         """A table that starts with a line of the cache."""
-        words = np.zeros(length * _form_of(hint, self.scalar)[1] + LANES)
-        start = -words.ctypes.data // 8 % LANES
-        return self.shared(hint, words[start : start - LANES])
+        words = np.zeros(length * _form_of(hint, self.scalar)[1] + LINE)
+        start = -words.ctypes.data // 8 % LINE
+        return self.shared(hint, words[start : start - LINE])
 
     def record(self, cls: type[Row], /, **fields: Any) -> Row:
         return fill(self.table(cls, 1)[0], **fields)

@@ -9,12 +9,12 @@ from ...kernels.algebra.spatial import Wrench
 from ...kernels.collision.manifold import MOST_POINTS
 from ...kernels.collision.pairs import Find, Pair, Point
 from ...kernels.constraints.terms import MOST_TERMS, Term
+from ...kernels.contact.batches import SEAT_ROWS
 from ...kernels.contact.solver import (
     MOST_SLABS,
     NEEDS_TABLES,
     OPEN_BATCHES,
     Batch,
-    BatchImpulses,
     Block,
     Entry,
     Trial,
@@ -63,8 +63,7 @@ class Room:
             ],
             "batches": [
                 _Growing(solver, "batches", Batch),
-                _Growing(solver, "impulses", BatchImpulses),
-                _Growing(solver, "seats", int, 3 * LANES),
+                _Growing(solver, "seats", int, SEAT_ROWS * LANES),
             ],
             "entries": [_Growing(solver, "entries", Entry)],
             "trials": [_Growing(solver, "trials", Trial)],

@@ -39,7 +39,7 @@ from ...kernels.contact.world import Routines, World
 from ...kernels.crew import lend_hand
 from ...kernels.dynamics.aba import accelerate_links
 from ...kernels.dynamics.reactions import clear_applied
-from ...kernels.language import FLOAT, LANES, Memory, Routine, Scalar, fill, part
+from ...kernels.language import FLOAT, LANES, LINE, Memory, Routine, Scalar, fill, part
 from ...kernels.stepping.advance import advance
 from .queries import QUERY_ROUTINES
 
@@ -143,7 +143,7 @@ def new_solver(memory: Memory, world: World, freedoms: int, links: int) -> Solve
         order=memory.table(int, links),
         **{name: memory.table(Scalar, 6 * (links + 1)) for name in ("scales", "speeds")},
     )
-    size = LANES * (links + MOST_SLABS + 2) + freedoms
+    size = LINE * (links + 1 + LANES * (MOST_SLABS + 1) * (links >= HEAP)) + freedoms
     solver = memory.record(
         Solver,
         elimination=elimination,
@@ -159,7 +159,7 @@ def new_solver(memory: Memory, world: World, freedoms: int, links: int) -> Solve
     if memory.scalar is FLOAT and links >= HEAP:
         fill(
             solver,
-            taken=memory.table(int, size // LANES),
+            taken=memory.table(int, size // LINE),
             **{routine.__name__: routine for routine in _ABREAST},
         )
     solver.phases = memory.tasks(
