@@ -186,7 +186,7 @@ def begin_cluster(world: World) -> None:
             apart = island.stepper.system.free_fall - falling
             world.floats = island.floats and not dot(apart, apart) > 0
     world.heaped += world.link_count if world.is_heap else -world.link_count
-    world.now, world.lateness, world.usual_step = world.time, 0.0, world.longest_step
+    world.now, world.lateness, world.usual_step = world.time, 0.0, min(world.longest_step, world.present_tick)
     world.cuts, world.impacts, world.is_closing = 0, 0, False
     world.budget -= 1 + (world.member_count + world.pair_count) // 4
     go_to(world, PLAN_STEP if world.pair_count else BEGIN_STEP)
@@ -208,7 +208,7 @@ def next_cluster(world: World) -> None:
 def end_cluster(world: World) -> None:
     if world.is_heap:
         choose_usual_step(world)
-        world.heap_step = min(world.heap_step, world.usual_step)
+        world.heap_step = min(world.heap_step, world.wished_step)
     if world.pair_count:
         try_sleep(world)
     else:

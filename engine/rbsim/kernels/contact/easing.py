@@ -96,6 +96,8 @@ def prepare_easing(world: World) -> bool:
     solver.aim = max(EASING_ERROR * total / max(count, 1), 0.25 * slop_in(world))
     solver.loosest = max(EASING_ERROR * world.largest_move, 0.5 * noise_in(world), solver.aim)
     solver.is_thorough = solver.has_friction = False
+    solver.cheap_sweeps = solver.good_enough = 0.0
+    solver.spare_work = solver.least_sweeps = 0
     return needed and count > 0
 
 

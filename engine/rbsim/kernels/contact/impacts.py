@@ -87,7 +87,7 @@ def begin_round(world: World) -> None:
         # What bounces must keep its energy.
         if world.bounces:
             world.solver.loosest = world.solver.aim
-        solve_then(world, REBOUND, True)
+        solve_then(world, REBOUND)
     else:
         go_to(world, BEGIN_STEP)
 
@@ -168,4 +168,4 @@ def rebound(world: World) -> None:
         if block.kind == POINT and restitution_of(block.pair) > 0:
             block.least = block.most = block.gap * (1 + world.share * restitution_of(block.pair))
     world.attempts += 1
-    solve_then(world, REBOUND, True)
+    solve_then(world, REBOUND)

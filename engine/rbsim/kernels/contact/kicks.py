@@ -188,7 +188,7 @@ def limit_steps(worker: Worker) -> None:
 @routine
 def begin_kick(world: World) -> None:
     choose_tolerances(world, build_all(world))
-    solve_then(world, END_KICK, True)
+    solve_then(world, END_KICK)
 
 
 @routine
@@ -222,6 +222,6 @@ def end_kick(world: World) -> None:
 
     world.depenetrates = easing_share(world) > 0 and prepare_easing(world)
     if world.depenetrates:
-        solve_then(world, MOVE, False)
+        solve_then(world, MOVE)
     else:
         go_to(world, MOVE)

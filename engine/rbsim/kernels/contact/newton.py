@@ -46,7 +46,7 @@ FEWEST_DESCENTS = 6
 # Friction can circle for ever, or jam. After so many anchors, or so many that gain little, its bounds are held where
 # the error was least. That problem is convex, keeps bodies apart and can only take energy.
 FREE_ANCHORS, MOST_STALLS, MOST_ANCHORS = 12, 2, 24
-MOST_DESCENTS = 40
+EASY_DESCENTS, MOST_DESCENTS = 14, 40
 
 
 @kernel
@@ -191,6 +191,10 @@ def linearize(solver: Solver) -> None:
     is_least = solver.descents and not unbalanced > 0.2 * max(
         min(solver.tolerance, solver.best_error), violated
     )
+    if not is_least and solver.descents == EASY_DESCENTS and solver.best_error <= solver.good_enough:
+        return_to_best(solver)
+        solver.phase = SOLVED
+        return
     if is_least or solver.descents == MOST_DESCENTS:
         end_descent(solver, unbalanced, violated)
         return

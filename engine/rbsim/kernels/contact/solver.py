@@ -189,6 +189,9 @@ class Solver(Record):
     loosest: float
     goal: float  # to which it goes on while `spare_work` lasts
     spare_work: int
+    good_enough: float  # with this, it gives up a hard way to its tolerance
+    least_sweeps: int
+    cheap_sweeps: float  # for which it keeps to its aim; with zero, that goes by the work
     is_thorough: bool  # all is nearly at rest, and is to stay so
     phase: int
     budget: int  # work is in units of about 10 ns
@@ -228,7 +231,8 @@ def blocks_of(solver: Solver) -> Table[Block]:
 @kernel
 def spend(solver: Solver, work: int) -> None:
     solver.work, solver.budget = solver.work + work, solver.budget - work
-    solver.tolerance = min(solver.aim * max((solver.work / CHEAP_WORK) ** 2, 1.0), solver.loosest)
+    spent = solver.sweeps / solver.cheap_sweeps if solver.cheap_sweeps else solver.work / CHEAP_WORK
+    solver.tolerance = min(solver.aim * max(spent * spent, 1.0), solver.loosest)
 
 
 @formula

@@ -56,7 +56,8 @@ def choose_usual_step(world: World) -> ContactIsland:
     if is_squeezed and turning < world.longest_step:
         limit = min(limit, 0.5 * turning)
     world.shortest_step = min(SHORTEST_STEP * world.longest_step, SHORTEST_TURN * turning)
-    world.turning_step, world.usual_step = turning, min(turning, max(limit, world.shortest_step))
+    world.turning_step, world.wished_step = turning, min(turning, max(limit, world.shortest_step))
+    world.usual_step = min(world.wished_step, world.present_tick)
     return fastest
 
 

@@ -173,7 +173,7 @@ def next_phase(solver: Solver) -> int:
         has_stalled, solver.earlier_error = solver.best_error > 0.7 * solver.earlier_error, solver.best_error
     if not solver.error > solver.tolerance:
         is_done = not solver.error > solver.goal or solver.work > solver.spare_work
-        return SOLVED if is_done or has_stalled else SWEEP
+        return SOLVED if (is_done or has_stalled) and solver.sweeps >= solver.least_sweeps else SWEEP
     if solver.work < solver.patience:
         return SWEEP
     if solver.work_left < LEAST_COST * solver.freedoms * descents_of(solver):

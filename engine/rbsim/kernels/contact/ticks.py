@@ -28,6 +28,7 @@ def end_of_tick(world: World) -> float:
         limit - world.time,
         max(world.heap_step, SHORTEST_TICK * world.tick) if world.heaped > 0 else world.tick,
     )
+    world.present_tick = tick
     if left <= tick * (1 + 1e-6):
         return limit
     return world.time + (0.5 * left if left < 1.5 * tick else tick)

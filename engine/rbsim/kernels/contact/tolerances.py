@@ -79,6 +79,10 @@ class Quality(Record):
     heap_phase: float
     heap_coarse: float
     heap_turn: float
+    heap_relative: float
+    heap_cap: float
+    heap_layers: float
+    heap_tall: float
 
 
 FINAL = {"stride": 1, "heap_stride": 2, "looseness": 1, "largest_turn": 0.25, "near": 2e-3, "heap_slop": 1e-4}
@@ -96,24 +100,32 @@ def thickness_of(pair: Pair) -> float:
 
 
 FINAL |= dict(
-    heap_error=3e-5,
+    heap_error=1e-4,
     heap_still=2e-3,
     heap_unforeseen=1e-2,
-    heap_settled=1e-6,
+    heap_settled=1e-8,
     heap_stray=0.3,
     heap_bend=10,
     heap_phase=3,
-    heap_coarse=2e-3,
+    heap_coarse=1e-2,
     heap_turn=0.5,
+    heap_relative=0.1,
+    heap_cap=0.1,
+    heap_layers=6,
+    heap_tall=15,
 )
 DRAFT |= dict(
-    heap_error=3e-4,
+    heap_error=1e-3,
     heap_still=1e-2,
     heap_unforeseen=5e-2,
-    heap_settled=1e-5,
+    heap_settled=1e-6,
     heap_stray=0.5,
     heap_bend=10,
     heap_phase=3,
-    heap_coarse=1e-2,
+    heap_coarse=4e-2,
     heap_turn=1,
+    heap_relative=0.8,
+    heap_cap=0.1,
+    heap_layers=6,
+    heap_tall=15,
 )

@@ -171,6 +171,7 @@ class World(Record):
     quality: Quality
     tick: float  # the shortest
     longest_tick: float
+    present_tick: float
     usual_size: float
     gravity: float  # its strength
 
@@ -237,7 +238,8 @@ class World(Record):
 
     # The step at work.
     turning_step: float  # for its present spins
-    usual_step: float  # and for its errors too
+    wished_step: float  # and for its errors too
+    usual_step: float  # and within a tick
     shortest_step: float  # to which they may cut it
     step: Scalar  # zero for the half kick that brings the speeds up to date
     planned_step: float
