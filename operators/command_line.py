@@ -51,6 +51,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     add("--preset", type=_preset_name, choices=list(rbsim.presets.ALL), help="add a preset first")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="a parameter of the preset, in SI")
     add("--frames", nargs=2, type=int, metavar=("START", "END"), help="the frame range")
+    add("--quality", type=str.lower, choices=("final", "draft"), help="the scene's own by default")
     add("--conserve", action="store_true", help="keep the momentum of floating bodies to round-off")
     add("--solve", action="store_true", help="first find the controls and throws that reach the goals")
     add("--save", type=_path, metavar="FILE", help="save the baked scene as this .blend")
@@ -119,6 +120,8 @@ def _prepare(context: bpy.types.Context, options: argparse.Namespace) -> None:
         with messages.collecting(warnings, Units.of(scene)):
             presets.add_preset(context, options.preset, options.set)
         _print_warnings(warnings)
+    if options.quality:
+        scene.rbsim.quality = options.quality.upper()
     if options.conserve:
         scene.rbsim.conserve = True
     if options.frames:

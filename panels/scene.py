@@ -17,6 +17,7 @@ class RBSIM_PT_scene(Sidebar):
         frames.prop(scene, "frame_start", text="Start")
         frames.prop(scene, "frame_end", text="End")
         layout.prop(scene.rbsim, "slow_motion")
+        layout.row().prop(scene.rbsim, "quality", expand=True)
         row = layout.row(align=True)
         row.scale_y = 1.4
         if session.progress is None:

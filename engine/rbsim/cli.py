@@ -21,7 +21,7 @@ from .formats.replacing import check_writable, replacing
 from .formats.urdf import load_urdf
 from .formats.urdf.summary import summary
 from .model.model import Spec
-from .model.settings import INTEGRATORS
+from .model.settings import INTEGRATORS, QUALITIES
 from .run.drift import QUANTITIES
 from .run.simulation import simulate
 from .run.trajectory import Trajectory
@@ -72,6 +72,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     run.add_argument(
         "--conserve", action="store_true", help="keep the momentum of floating bodies to round-off"
+    )
+    run.add_argument(
+        "--quality", choices=QUALITIES, default="final", help="a draft has looser tolerances, to try a shot"
     )
     run.add_argument("--csv", type=Path, metavar="FILE", help="write every sample as a table")
     run.add_argument("--contacts", type=Path, metavar="FILE", help="write every impact as a table")
@@ -180,7 +183,8 @@ def _simulate(options: argparse.Namespace) -> None:
         with _progress_bar("Compiling, this once") as progress:
             compiler.precompile(model, progress)
     settings = {
-        name: getattr(options, name) for name in ("fps", "integrator", "step", "tolerance", "conserve")
+        name: getattr(options, name)
+        for name in ("fps", "integrator", "step", "tolerance", "conserve", "quality")
     }
     with _progress_bar("Simulating") as progress:
         run = simulate(model, options.duration, progress=progress, **settings)
@@ -195,11 +199,13 @@ def _simulate(options: argparse.Namespace) -> None:
 
         with replacing(options.plot) as draft:
             plot(run, spec.name).savefig(draft)
-    _print_summary(spec, run)
+    _print_summary(spec, run, options.quality)
 
 
-def _print_summary(spec: Spec, run: Trajectory) -> None:
-    print(f"{spec.name}: {run.time[-1]:g} s in {len(run.time)} samples")
+def _print_summary(spec: Spec, run: Trajectory, quality: str) -> None:
+    print(
+        f"{spec.name}: {run.time[-1]:g} s in {len(run.time)} samples" + ", as a draft" * (quality == "draft")
+    )
     for name in QUANTITIES:
         drift, removed = getattr(run.drift, name), getattr(run.removed_drift, name)
         figure = "not conserved in this scene" if drift is None else f"{drift:.1e}"

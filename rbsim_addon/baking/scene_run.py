@@ -76,6 +76,7 @@ class SceneRun:
             if not has_step and settings.use_tolerance
             else None,
             "conserve": settings.conserve,
+            "quality": settings.quality.lower(),
         }
 
     def _start(self, per_frame: int) -> rbsim.Simulation:

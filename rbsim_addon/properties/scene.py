@@ -14,6 +14,15 @@ INTEGRATORS = [
     ("DOPRI5", "Dormand-Prince 5(4)", "Fifth order, with steps that adapt to a tolerance", 3),
     ("DOP853", "Dormand-Prince 8(5,3)", "Eighth order, with steps that adapt to a tolerance", 4),
 ]
+QUALITIES = [
+    ("FINAL", "Final", "Contact at its full accuracy", 0),
+    (
+        "DRAFT",
+        "Draft",
+        "Quicker, for trying a shot. Bodies may overlap a little, and end up elsewhere",
+        1,
+    ),
+]
 FIXED_STEP = ("EULER", "RK4")
 NOT_CONSERVED = -1.0
 _SCOPE = "Which components or bodies the drift covers; empty if it covers all"
@@ -52,6 +61,9 @@ class RBSIM_PG_result(bpy.types.PropertyGroup):
 
 class RBSIM_PG_scene(bpy.types.PropertyGroup):
     format_version: IntProperty(name="Format Version", options={"HIDDEN"})
+    quality: EnumProperty(
+        name="Quality", description="How exactly contact is solved", items=QUALITIES, options=set()
+    )
     integrator: EnumProperty(
         name="Integrator", description="How time is stepped", items=INTEGRATORS, options=set()
     )

@@ -168,7 +168,7 @@ def simulate_batch(
         controls: one table for all, or (runs, rows, controls).
         parameters, values: names as in `sensitivity`, and a row of their values for each run.
         executor: any `concurrent.futures.Executor`, such as a cluster's. By default this machine's cores.
-        settings: `fps`, `integrator`, `step`, `tolerance` and `conserve`.
+        settings: `fps`, `integrator`, `step`, `tolerance`, `conserve` and `quality`.
     """
     given = {"q": q, "v": v, "controls": controls}
     arrays = {name: checks.array(name, rows) for name, rows in given.items() if rows is not None}
