@@ -104,11 +104,13 @@ class Bake(SceneRun):
         self._simulation = None
         if self._bodies_times_frames > LARGE:
             gc.collect()
+        checksums = {}
         for name in list(self._motions):
             exact, rate = self._motions.pop(name)
             body = self.rig.spec.bodies.get(name)
-            motion = thinning.loosened(exact, extents.size(body), scene.rbsim) if body else exact
-            write_motion(self._moving[name], motion, units.first_frame, rate)
+            motion = thinning.loosened(exact, body, scene.rbsim) if body else exact
+            source = self._moving[name]
+            checksums[source.owner] = write_motion(source, motion, units.first_frame, rate)
         for name, found in self._outputs.items():
             outputs.write(self._measured[name], found, units.first_frame)
         file_format.stamp(scene)
@@ -119,6 +121,8 @@ class Bake(SceneRun):
         if rotors := len(self.rig.rotors):
             bodies += f" and {rotors} {'rotor' if rotors == 1 else 'rotors'}"
         seconds = time.perf_counter() - self._began
+        if scene.rbsim.quality == "DRAFT":
+            bodies += " as a draft"
         result.summary = f"{bodies}, frames {scene.frame_start} to {scene.frame_end}, in {seconds:.2f} s"
         for quantity, drift in self._drifts.items():
             setattr(result, f"{quantity}_drift", NOT_CONSERVED if drift is None else drift)
@@ -126,7 +130,7 @@ class Bake(SceneRun):
             setattr(result, f"{quantity}_scope", scope)
         for text in self.warnings:
             result.warnings.add().text = text
-        result.fingerprint, result.checksum = self._fingerprint, freshness.checksum(scene)
+        result.fingerprint, result.checksum = self._fingerprint, freshness.checksum(scene, checksums)
         clearing.show(scene)
 
     def _rate_within(self, poses: float) -> int:
@@ -161,7 +165,8 @@ class Bake(SceneRun):
         pose, units = self._poses[name], self.rig.units
         if name in self.rig.rotors:
             return spin_of(run, self.rig.rotors[name], pose, self._poses[self._holders[name]], units)
-        body = replace(self.rig.spec.bodies[name], parent=self.rig.mounts[name])
+        body, mount = self.rig.spec.bodies[name], self.rig.mounts[name]
+        body = body if body.parent == mount else replace(body, parent=mount)
         parent = self._poses[body.parent] if body.parent else None
         motion = motion_of(run, self.model, body, pose, parent, units)
         if not self._moving[name].has_deltas and abs(motion.fixed.delta_euler).max() > 1e-6:

@@ -28,11 +28,15 @@ BLADE_TOLERANCE = 1e-2
 # A share of a frame.
 BRIEF = 0.1
 EULER_ORDERS: tuple[RotationMode, ...] = ("XYZ", "YZX", "ZXY")
+_QUATERNION_RATES = quaternion_rate(np.eye(4), np.eye(3)[:, None]).reshape(12, 4).T
 
 
 @dataclass(frozen=True)
 class ChannelCurve:
-    """A property and its slopes per frame, at every sample or only the first. A column is an F-curve."""
+    """A property and its slopes per frame, at every sample or only the first. A column is an F-curve.
+
+    Work on it is several times as quick if each column lies in one piece, in Fortran's order.
+    """
 
     path: str
     values: Array
@@ -42,7 +46,8 @@ class ChannelCurve:
 
     def stray(self, per_frame: int, stride: int) -> Array:
         """By frame, how many tolerances a cubic through every `stride`th sample is from those halfway."""
-        return np.asarray(self._strays(per_frame, stride).max(axis=1))
+        strays = self._strays(per_frame, stride)
+        return np.asarray(strays[:, 0] if stride == per_frame else np.asfortranarray(strays).max(axis=1))
 
     def stays_rough(self, per_frame: int) -> bool:
         """Whether even the closest keys miss for long. No keys are close enough for the instant of an impact."""
@@ -61,13 +66,13 @@ class ChannelCurve:
     def keyed_samples(self, per_frame: int) -> NDArray[np.intp]:
         """The samples to key: every frame, and as few within each as keep to the tolerance."""
         frames = (len(self.values) - 1) // per_frame
-        keyed, is_rough = np.ones((frames, per_frame), dtype=bool), np.ones(frames, dtype=bool)
-        keyed[:, 1:], stride = False, per_frame
+        is_key, is_rough = np.zeros(frames * per_frame + 1, dtype=bool), np.ones(frames, dtype=bool)
+        is_key[::per_frame], keyed, stride = True, is_key[:-1].reshape(frames, per_frame), per_frame
         while stride > 2 and is_rough.any():
             is_rough &= self.stray(per_frame, stride) > 1
             stride //= 2
             keyed[is_rough, ::stride] = True
-        return np.flatnonzero(np.append(keyed, True))
+        return is_key.nonzero()[0]
 
 
 @dataclass(frozen=True)
@@ -83,11 +88,15 @@ class Motion:
         if turn.path != "rotation_quaternion":
             return 1
         # A cubic through the ends of an arc of x radians misses its middle by x^4 / 384.
-        keys = np.linalg.norm(turn.slopes, axis=1).max() / (384 * turn.tolerance) ** 0.25
+        keys = (
+            math.sqrt(np.einsum("ij,ij->i", turn.slopes, turn.slopes).max()) / (384 * turn.tolerance) ** 0.25
+        )
         return 2 << math.ceil(math.log2(max(keys, 1)))
 
     def thinned(self, stride: int) -> Motion:
         """The same motion with only every `stride`th sample."""
+        if stride == 1:
+            return self
         location, turn = (
             replace(track, values=track.values[::stride], slopes=track.slopes[::stride])
             for track in self.tracks
@@ -98,12 +107,12 @@ class Motion:
 class _States(NamedTuple):
     """A body's motion relative to its parent, at each sample.
 
-    All is in the parent's frame, but for the spin, which is in the object's own axes.
+    All is in the parent's frame.
     """
 
     position: Array
     velocity: Array
-    orientation: Rotation
+    orientation: Array
     spin: Array
 
 
@@ -126,7 +135,9 @@ def spin_of(run: rbsim.Trajectory, rotor: bpy.types.Object, pose: Pose, body: Po
     axis, sense = axes.DIRECTIONS[settings.axis], 1 if settings.spin == "ANTICLOCKWISE" else -1
     angles, rates = run.rotor_angle(name)[:, None], sense * run.rotor_speed(name)[:, None] / units.fps
     place, still = np.linalg.inv(body.rigid)[None] @ pose.rigid, np.zeros((1, 3))
-    states = _States(place[:, :3, 3] * units.metres, still, Rotation.from_matrix(place[:, :3, :3]), still)
+    states = _States(
+        place[:, :3, 3] * units.metres, still, matrices.quaternion_of(place[0, :3, :3])[None], still
+    )
     spin = ChannelCurve("rotation_euler", angles * axis, rates * axis, BLADE_TOLERANCE), axis
     return _motion(states, spin, extents.DEFAULT_REACH, pose, body, units)
 
@@ -154,23 +165,24 @@ def _motion(
     keeps_scale = (np.abs(scale - pose.channels.scale) <= matrices.ROUND_OFF * np.abs(scale)).all()
 
     position, velocity, orientation, spin = states
-    into_channels = np.linalg.inv(mount[:3, :3]).T
-    location = ChannelCurve(
-        "location",
-        (position / units.metres - mount[:3, 3]) @ into_channels,
-        velocity / (units.metres * units.fps) @ into_channels,
-        TOLERANCE * size / units.metres / abs(mount_scale),
-    )
-    if parent is not None or not np.array_equal(mount[:3, :3], np.eye(3)):
-        orientation = Rotation.from_matrix(mount[:3, :3].T / mount_scale) @ orientation
+    places = np.divide(position, units.metres, order="F")
+    speeds = np.divide(velocity, units.metres * units.fps, order="F")
+    if not matrices.is_identity(mount):
+        into_channels, turn = (
+            np.linalg.inv(mount[:3, :3]).T,
+            Rotation.from_matrix(mount[:3, :3].T / mount_scale),
+        )
+        places, speeds = (places - mount[:3, 3]) @ into_channels, speeds @ into_channels
+        orientation, spin = (turn @ Rotation(orientation)).as_quaternion(), turn.apply(spin)
+    location = ChannelCurve("location", places, speeds, TOLERANCE * size / units.metres / abs(mount_scale))
     mode: RotationMode
     if hinge is None:
-        mode, delta, rotation = "QUATERNION", np.zeros(3), _quaternions(orientation, spin / units.fps)
+        mode, delta, rotation = "QUATERNION", np.zeros(3), _quaternions(orientation, spin, units.fps)
     else:
         # The unwrapped angle on the first Euler axis is exact at any speed; the delta holds the rest.
         rotation, axis = hinge
         index = int(np.abs(axis).argmax())
-        at_zero = orientation[0] @ Rotation.from_rotation_vector(-rotation.values[0])
+        at_zero = Rotation(orientation[0]) @ Rotation.from_rotation_vector(-rotation.values[0])
         mode, delta = EULER_ORDERS[index], np.zeros(3)
         delta[euler_places(mode)] = at_zero.as_euler(mode, intrinsic=False)
     return Motion(
@@ -179,20 +191,22 @@ def _motion(
 
 
 def _in_parent(run: rbsim.Trajectory, body: rbsim.Body, samples: slice) -> _States:
-    def state(name: str) -> tuple[Array, Array, Rotation, Array]:
-        turn, spin = Rotation(run.orientation(name)[samples]), run.angular_velocity(name)[samples]
-        return run.position(name)[samples], run.velocity(name)[samples], turn, spin
+    def state(name: str) -> list[Array]:
+        return [
+            read(name)[samples]
+            for read in (run.position, run.velocity, run.orientation, run.angular_velocity)
+        ]
 
     position, velocity, orientation, spin = state(body.name)
     if body.parent is None:
-        return _States(position, velocity, orientation, orientation.inverse().apply(spin))
+        return _States(position, velocity, orientation, spin)
     origin, carried_velocity, axes, carried_spin = state(body.parent)
-    offset, into_parent = position - origin, axes.inverse()
+    offset, into_parent = position - origin, Rotation(axes).inverse()
     return _States(
         into_parent.apply(offset),
         into_parent.apply(velocity - carried_velocity - np.cross(carried_spin, offset)),
-        into_parent @ orientation,
-        orientation.inverse().apply(spin - carried_spin),
+        (into_parent @ Rotation(orientation)).as_quaternion(),
+        into_parent.apply(spin - carried_spin),
     )
 
 
@@ -203,7 +217,8 @@ def _hinge_axis(joint: rbsim.Joint) -> Array | None:
     return None
 
 
-def _quaternions(orientation: Rotation, spin: Array) -> ChannelCurve:
-    unbroken = matrices.unbroken(orientation.as_quaternion())
-    slopes = quaternion_rate(unbroken, spin, frame="body")
-    return ChannelCurve("rotation_quaternion", unbroken, slopes, TOLERANCE / 2)
+def _quaternions(orientation: Array, spin: Array, fps: float) -> ChannelCurve:
+    unbroken, per_frame = matrices.unbroken(np.asfortranarray(orientation)), np.divide(spin, fps, order="F")
+    # As `quaternion_rate`, without its checks, which would take most of the time.
+    slopes = _QUATERNION_RATES @ (per_frame.T[:, None] * unbroken.T).reshape(12, -1)
+    return ChannelCurve("rotation_quaternion", unbroken, slopes.T, TOLERANCE / 2)

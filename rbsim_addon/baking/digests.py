@@ -18,6 +18,7 @@ from ..scene import bake_record
 # Settings that a bake does not read.
 _IDLE = {"name", "backup", "output", "result", "format_version", "import_notes", "conversion_notes"}
 _IDLE |= {"overlay", "solve", "goals", "use_throw", "fit", "size", "spare"}
+_SINGLE = {type(None), bool, int, float, str}
 _PLAIN = ("BOOLEAN", "INT", "FLOAT", "ENUM")
 _COSMETIC = ("show_", "is_", "active", "select", "use_pin", "execution_time", "persistent_uid", "error_")
 
@@ -90,9 +91,14 @@ class Reader:
                 self.add_value(prefix + name, value)
 
     def add_value(self, path: str, value: Any) -> None:
-        if isinstance(value, bpy.types.Object):
-            self.referred.add(value)
-        if isinstance(value, bpy.types.ID):
+        # The first two give what the last would, sooner.
+        if not self._animated and type(value) is tuple and set(map(type, value)) == {float}:
+            self.add(path, list(value))
+        elif not self._animated and type(value) in _SINGLE:
+            self.add(path, [value])
+        elif isinstance(value, bpy.types.ID):
+            if isinstance(value, bpy.types.Object):
+                self.referred.add(value)
             self.add(path, value.name_full)
         elif isinstance(value, set):
             self.add(path, sorted(value))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import bpy
@@ -36,9 +36,11 @@ def is_outdated(scene: bpy.types.Scene) -> bool:
     return bool(scene.rbsim.result.is_baked and any(_differences(scene)))
 
 
-def checksum(scene: bpy.types.Scene) -> str:
-    """A checksum of the baked keys that the scene plays."""
-    return _sum(stamps.checksum(curves.baked.values()) for _, curves in _baked(scene))
+def checksum(scene: bpy.types.Scene, known: Mapping[Owner, str] | None = None) -> str:
+    """A checksum of the baked keys that the scene plays. `known` has those of some owners, which are not read again."""
+    known = known or {}
+    others = (stamps.checksum(curves.baked.values()) for _, curves in _baked(scene, but=known))
+    return _sum([*known.values(), *others])
 
 
 def last_seen_outdated() -> bool:
@@ -104,11 +106,13 @@ def _differences(scene: bpy.types.Scene) -> Iterator[bool]:
     yield from (digest not in ("", result.fingerprint) for digest in fingerprint.steps(scene))
 
 
-def _baked(scene: bpy.types.Scene) -> Iterator[tuple[Owner, bake_record.OwnerCurves]]:
+def _baked(
+    scene: bpy.types.Scene, but: Container[Owner] = ()
+) -> Iterator[tuple[Owner, bake_record.OwnerCurves]]:
     for obj in presence.objects_in(scene):
-        if obj.rbsim.backup.has_curves:
+        if obj.rbsim.backup.has_curves and (owners := [each for each in owners_in(obj) if each not in but]):
             found = bake_record.by_owner(fcurves.curves_of(obj))
-            for owner in owners_in(obj):
+            for owner in owners:
                 if owner.rbsim.backup.is_baked and owner.rbsim.backup.is_noted:
                     yield owner, found[path_in(owner, "")]
 

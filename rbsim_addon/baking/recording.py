@@ -175,18 +175,20 @@ class Recorder:
         # What is massless still has a place.
         masses = np.array([matter.mass or 1e-30 for matter in found])[:, None]
         inertias = np.array([matter.inertia for matter in found])
-        origins, quaternions, rates = (
-            np.stack([quantity(name)[kept] for name in names], axis=1)
+        # Each is (parts, bodies, frames), since NumPy is slow along short axes.
+        origins, (w, *axis), rates = (
+            np.array([quantity(name)[kept].T for name in names]).swapaxes(0, 1)
             for quantity in (run.position, run.orientation, run.angular_velocity)
         )
-        turns = Rotation(quaternions.reshape(-1, 4)).as_matrix().reshape(len(kept), -1, 3, 3)
-        places = origins + np.einsum("fbij,bj->fbi", turns, [matter.center_of_mass for matter in found])
+        own_centers = np.array([matter.center_of_mass for matter in found]).T[:, :, None]
+        places = origins + _turned(w, axis, own_centers)
+        own = _turned(w, axis, (inertias @ _turned(-w, axis, rates).swapaxes(0, 1)).swapaxes(0, 1))
+        if len(names) == len(counts):
+            return places.T, own.T, float(inertias.max())
         centers = np.add.reduceat(places * masses, firsts, axis=1) / np.add.reduceat(masses, firsts)
         arms = places - np.repeat(centers, counts, axis=1)
-        body_rates = np.einsum("fbji,fbj->fbi", turns, rates)
-        own = np.einsum("fbij,fbj->fbi", turns, np.einsum("bij,fbj->fbi", inertias, body_rates))
-        spins = np.add.reduceat(own + masses * np.cross(arms, np.cross(rates, arms)), firsts, axis=1)
-        return centers, spins, float(inertias.max())
+        spins = np.add.reduceat(own + masses * _cross(arms, _cross(rates, arms)), firsts, axis=1)
+        return centers.T, spins.T, float(inertias.max())
 
     def _joints(self, run: rbsim.Trajectory) -> dict[str, Array]:
         found: dict[str, Array] = {}
@@ -201,10 +203,24 @@ class Recorder:
         return found
 
 
+def _cross(a: Any, b: Any) -> Array:
+    """Of vectors along the first axis."""
+    return np.array([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
+
+
+def _turned(w: Array, axis: Any, vectors: Array) -> Array:
+    """Vectors along the first axis, turned by the quaternions with these parts."""
+    twice = 2 * _cross(axis, vectors)
+    return np.asarray(vectors + w * twice + _cross(axis, twice))
+
+
 def store(scene: bpy.types.Scene, recording: Recording) -> None:
     packed, arrays = io.BytesIO(), {field.name: vars(recording)[field.name] for field in fields(recording)}
     np.savez(
-        packed, **{name: it.astype(np.float32) if it.dtype == float else it for name, it in arrays.items()}
+        packed,
+        **{
+            name: it.astype(np.float32, order="C") if it.dtype == float else it for name, it in arrays.items()
+        },
     )
     scene.rbsim.result.recording = base64.b64encode(packed.getvalue()).decode()
 

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+import rbsim
+
+from ..scene import extents
 from .channel_motion import TOLERANCE, ChannelCurve, Motion
 
 
-def loosened(motion: Motion, size: float, settings: Any) -> Motion:
-    """The motion with the leeway that Thin Keys allows it.
-
-    `size` is that of the body, in metres, and `settings` are the scene's.
-    """
+def loosened(motion: Motion, body: rbsim.Body, settings: Any) -> Motion:
+    """A body's motion with the leeway that Thin Keys allows it. `settings` are the scene's."""
     if not settings.use_thinning:
         return motion
-    location, turn = motion.tracks
+    (location, turn), size = motion.tracks, extents.size(body)
     return replace(
         motion,
         tracks=(

@@ -111,11 +111,11 @@ class ThoroughReader(Reader):
             super().add_settings(group, prefix)
 
     def add_value(self, path: str, value: Any) -> None:
-        if isinstance(value, _READ_BLOCKS):
-            self._blocks[value] = None
-        elif path.rpartition(".")[2] in PATHS and isinstance(value, Sized):
+        if path.rpartition(".")[2] in PATHS and isinstance(value, (tuple, Sized)):
             # Exporters put transforms back by way of a matrix, which can leave a negative zero.
-            value = np.array(value) + 0.0
+            value = tuple([part + 0.0 for part in value]) if type(value) is tuple else np.array(value) + 0.0
+        elif isinstance(value, _READ_BLOCKS):
+            self._blocks[value] = None
         super().add_value(path, value)
 
     def add_fields(self, struct: Any, prefix: str = "", but: Collection[str] = ()) -> None:

@@ -16,8 +16,11 @@ from .thinning import kept_samples
 STILL = 1e-6
 
 
-def write_motion(source: BodySource, motion: Motion, first_frame: float, per_frame: int) -> None:
-    """Key an unbaked body or rotor whose action is claimed. `per_frame` is the number of samples in a frame."""
+def write_motion(source: BodySource, motion: Motion, first_frame: float, per_frame: int) -> str:
+    """Key an unbaked body or rotor whose action is claimed, and return the checksum of its baked curves.
+
+    `per_frame` is the number of samples in a frame.
+    """
     source.set_aside(motion.fixed)
     owner = source.owner
     location, rotation = motion.tracks
@@ -27,20 +30,20 @@ def write_motion(source: BodySource, motion: Motion, first_frame: float, per_fra
         owner.rbsim.backup.holds_scale |= path in SCALE_PATHS
         bake_record.hold(owner, path, first_frame)
     _write_track(owner, rotation, first_frame, per_frame)
-    bake_record.note(owner, bake_record.curves_of(owner), first_frame)
+    bake_record.note(owner, curves := bake_record.curves_of(owner), first_frame)
     fcurves.animated_by(owner).update_tag(refresh={"OBJECT", "TIME"})
+    return stamps.checksum(curves.baked.values()) if curves.live else str(owner.rbsim.backup.checksum)
 
 
 def _write_track(owner: Owner, track: ChannelCurve, first_frame: float, per_frame: int) -> None:
-    setattr(owner, track.path, track.values[0])
+    setattr(owner, track.path, track.values[0].tolist())
     obj, samples = fcurves.animated_by(owner), kept_samples(track, per_frame)
     values, slopes = (rows.T.take(samples, axis=1) for rows in (track.values, track.slopes))
-    is_still = np.maximum(np.ptp(values, axis=1), np.abs(slopes).max(axis=1)) < STILL * track.tolerance
-    for index, points in enumerate(
-        fcurves.key_points(first_frame + samples / per_frame, values, slopes, slopes)
-    ):
-        curve = fcurves.new_curve(obj, path_in(owner, track.path), index, fcurves.BAKE_GROUP)
-        kept = points[:, : 1 if is_still[index] else None]
+    ranges = np.maximum(values.max(axis=1) - values.min(axis=1), np.abs(slopes).max(axis=1))
+    curves = fcurves.new_curves(obj, path_in(owner, track.path), range(len(values)), fcurves.BAKE_GROUP)
+    points = fcurves.key_points(first_frame + samples / per_frame, values, slopes, slopes)
+    for curve, own, is_still in zip(curves, points, (ranges < STILL * track.tolerance).tolist(), strict=True):
+        kept = own[:, :1] if is_still else own
         fcurves.put_keys(curve, kept)
         stamps.stamp(curve, kept[0])
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from array import array
+from collections.abc import Iterable
 from typing import Any, cast
 
 import bpy
@@ -21,6 +23,7 @@ ROTATION_MODES: dict[int, str] = {
     item.value: item.identifier for item in _OBJECT_FIELDS["rotation_mode"].enum_items
 }
 _FREE_HANDLE = _KEY_FIELDS["handle_left_type"].enum_items["FREE"].value
+_INTERPOLATIONS = {item.identifier: item.value for item in _KEY_FIELDS["interpolation"].enum_items}
 
 
 def animated_by(owner: Owner) -> bpy.types.Object:
@@ -29,11 +32,11 @@ def animated_by(owner: Owner) -> bpy.types.Object:
 
 
 def action_of(obj: bpy.types.Object) -> bpy.types.Action | None:
-    return obj.animation_data.action if obj.animation_data else None
+    return animation.action if (animation := obj.animation_data) else None
 
 
 def curves_of(obj: bpy.types.Object) -> list[bpy.types.FCurve]:
-    return list(collection_of(obj) or ())
+    return [] if (found := collection_of(obj)) is None else list(found[:])
 
 
 def collection_of(obj: bpy.types.Object) -> Any:
@@ -81,7 +84,7 @@ def all_curves(action: bpy.types.Action) -> list[bpy.types.FCurve]:
 
 
 def is_baked(curve: bpy.types.FCurve) -> bool:
-    return curve.group is not None and curve.group.name == BAKE_GROUP
+    return (group := curve.group) is not None and group.name == BAKE_GROUP
 
 
 def is_in_effect(curve: bpy.types.FCurve) -> bool:
@@ -97,14 +100,15 @@ def changes(curve: bpy.types.FCurve) -> bool:
     return is_in_effect(curve) and bool(has_range or curve.modifiers or curve.sampled_points)
 
 
-def changing_paths(block: Any) -> set[str]:
-    """The properties of any data-block that its action, its NLA strips or its drivers change."""
+def changing_paths(block: Any, start: str | tuple[str, ...] = "") -> set[str]:
+    """The properties of any data-block that its action, its NLA strips or its drivers change, if they start so."""
     if (animation := getattr(block, "animation_data", None)) is None:
         return set()
-    keyed = filter(changes, (*curves_of(block), *curves_in_strips(block)))
-    return {
-        curve.data_path for curve in (*keyed, *(driver for driver in animation.drivers if not driver.mute))
-    }
+    keyed = (
+        curve for curve in (*curves_of(block), *curves_in_strips(block)) if curve.data_path.startswith(start)
+    )
+    driven = (curve for curve in animation.drivers if not curve.mute and curve.data_path.startswith(start))
+    return {curve.data_path for curve in (*filter(changes, keyed), *driven)}
 
 
 def mode_number(rotation_mode: str) -> int:
@@ -134,15 +138,23 @@ def ensure_curve(obj: bpy.types.Object, path: str, index: int, group: str = "") 
 
 
 def new_curve(obj: bpy.types.Object, path: str, index: int, group: str = "") -> bpy.types.FCurve:
-    """Add a curve to the action that the object has."""
+    return new_curves(obj, path, [index], group)[0]
+
+
+def new_curves(
+    obj: bpy.types.Object, path: str, indices: Iterable[int], group: str = ""
+) -> list[bpy.types.FCurve]:
+    """Add curves of one property to the action that the object has."""
     action = action_of(obj)
     if not _HAS_SLOTS:
-        return action.fcurves.new(path, index=index, action_group=group)
-    curve = action.fcurve_ensure_for_datablock(obj, path, index=index)
+        return [action.fcurves.new(path, index=index, action_group=group) for index in indices]
+    curves = [action.fcurve_ensure_for_datablock(obj, path, index=index) for index in indices]
     if group:
         groups = _holder(obj).groups
-        curve.group = groups.get(group) or groups.new(group)
-    return curve
+        found = groups.get(group) or groups.new(group)
+        for curve in curves:
+            curve.group = found
+    return curves
 
 
 def add_keys(
@@ -162,12 +174,14 @@ def key_points(frames: Array, values: Array, arriving: Array, leaving: Array) ->
 
     Leading axes of `values` are for several curves.
     """
-    thirds = np.full(len(frames) + 1, 1 / 3)
+    thirds = np.empty(len(frames) + 1)
+    thirds[0] = thirds[-1] = 1 / 3
     thirds[1:-1] = (frames[1:] - frames[:-1]) / 3
-    points = np.empty((*np.shape(values)[:-1], 3, len(frames), 2), dtype=np.float32)
-    points[..., 0, :, 0], points[..., 0, :, 1] = frames, values
-    for row, reach, slopes in ((1, -thirds[:-1], arriving), (2, thirds[1:], leaving)):
-        points[..., row, :, 0], points[..., row, :, 1] = frames + reach, values + slopes * reach
+    before, after = thirds[:-1], thirds[1:]
+    points = np.empty((*values.shape[:-1], 3, len(frames), 2), dtype=np.float32)
+    points[..., 0] = frames, frames - before, frames + after
+    for row, heights in enumerate((values, values - arriving * before, values + leaving * after)):
+        points[..., row, :, 1] = heights
     return points
 
 
@@ -176,14 +190,19 @@ def put_keys(curve: bpy.types.FCurve, points: NDArray[np.float32], interpolation
     keys.clear()
     keys.add(count)
     if interpolation != "BEZIER":
-        code = _KEY_FIELDS["interpolation"].enum_items[interpolation].value
-        keys.foreach_set("interpolation", np.full(count, code, dtype=np.int32))
-    free = np.full(count, _FREE_HANDLE, dtype=np.int32)
+        keys.foreach_set("interpolation", _repeated(_INTERPOLATIONS[interpolation], count))
+    free = _repeated(_FREE_HANDLE, count)
     keys.foreach_set("handle_left_type", free)
     keys.foreach_set("handle_right_type", free)
-    for name, places in zip(("co", "handle_left", "handle_right"), points, strict=True):
-        keys.foreach_set(name, places.ravel())
+    places, left, right = points.reshape(3, -1)
+    keys.foreach_set("co", places)
+    keys.foreach_set("handle_left", left)
+    keys.foreach_set("handle_right", right)
     curve.update()
+
+
+def _repeated(code: int, count: int) -> array[int]:
+    return array("i", [code]) * count
 
 
 def has_free_handles(curve: bpy.types.FCurve) -> NDArray[np.bool_]:
@@ -191,7 +210,7 @@ def has_free_handles(curve: bpy.types.FCurve) -> NDArray[np.bool_]:
 
 
 def _strips(action: bpy.types.Action) -> list[Any]:
-    return [strip for layer in action.layers for strip in layer.strips]
+    return [strip for layer in action.layers[:] for strip in layer.strips[:]]
 
 
 def _holder(obj: bpy.types.Object) -> Any:
@@ -203,5 +222,5 @@ def _holder(obj: bpy.types.Object) -> Any:
 def _holder_in(action: bpy.types.Action, slot: Any) -> Any:
     if not _HAS_SLOTS:
         return action
-    strips = _strips(action)
-    return strips[0].channelbag(slot) if slot and strips else None
+    strips = _strips(action) if slot else []
+    return strips[0].channelbag(slot) if strips else None

@@ -2,31 +2,77 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
-
-from rbsim.rotations import Rotation
 
 from .units import Array
 
 # Single-precision matrices agree to about this, relative to their size.
 ROUND_OFF = 2e-5
+_IDENTITY = np.eye(4)
 
 
 def transform(linear: ArrayLike, position: ArrayLike) -> Array:
-    matrix = np.eye(4)
+    matrix = _IDENTITY.copy()
     matrix[:3, :3], matrix[:3, 3] = linear, position
     return matrix
 
 
+def array_of(matrix: Any) -> Array:
+    """One of Blender's matrices. NumPy by itself would take three times as long."""
+    return np.array([row[:] for row in matrix])
+
+
+def is_identity(matrix: Array) -> bool:
+    return bool(matrix.tolist() == _IDENTITY[: len(matrix), : len(matrix)].tolist())
+
+
+# The next three convert one rotation. `Rotation` is made for batches, and would take twenty times as long.
 def quaternion_of(rotation: Array) -> Array:
-    return Rotation.from_matrix(rotation).as_quaternion()
+    """The one that turns by half a turn or less."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation.tolist()
+    # The rows of 4 q q'. The largest gives q without cancellation.
+    rows = (
+        (1 + xx + yy + zz, zy - yz, xz - zx, yx - xy),
+        (zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx),
+        (xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy),
+        (yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz),
+    )
+    row = rows[max(range(4), key=lambda place: rows[place][place])]
+    return np.divide(row, math.hypot(*row) * (-1 if row[0] < 0 else 1), dtype=float)
+
+
+def of_quaternion(w: float, x: float, y: float, z: float) -> Array:
+    """The rotation of a quaternion of any length above zero."""
+    rows = [
+        [w * w + x * x - y * y - z * z, 2 * (x * y - w * z), 2 * (x * z + w * y)],
+        [2 * (x * y + w * z), w * w - x * x + y * y - z * z, 2 * (y * z - w * x)],
+        [2 * (x * z - w * y), 2 * (y * z + w * x), w * w - x * x - y * y + z * z],
+    ]
+    return np.divide(rows, w * w + x * x + y * y + z * z, dtype=float)
+
+
+def of_turns(turns: Iterable[tuple[int, float]]) -> Array:
+    """The rotation of turns about the world's axes, one after another. Each is an axis's index and an angle."""
+    rows = _IDENTITY[:3, :3].tolist()
+    for axis, angle in turns:
+        cosine, sine, first, second = math.cos(angle), math.sin(angle), (axis + 1) % 3, (axis + 2) % 3
+        pairs = list(zip(rows[first], rows[second], strict=True))
+        rows[first] = [cosine * a - sine * b for a, b in pairs]
+        rows[second] = [sine * a + cosine * b for a, b in pairs]
+    return np.array(rows)
 
 
 def unbroken(quaternions: Array) -> Array:
     """The same turns, each with the sign that is nearer to the one before."""
-    flips = np.where(np.einsum("ij,ij->i", quaternions[1:], quaternions[:-1]) < 0, -1.0, 1.0)
-    return np.asarray(quaternions * np.cumprod(np.concatenate([[1.0], flips]))[:, None])
+    flips = np.einsum("ij,ij->i", quaternions[1:], quaternions[:-1]) < 0
+    if not flips.any():
+        return quaternions.copy(order="K")
+    return np.asarray(quaternions * np.cumprod(np.r_[1.0, np.where(flips, -1.0, 1.0)])[:, None])
 
 
 def is_flat(linear: Array) -> bool:
@@ -50,5 +96,7 @@ def split(linear: Array, expected: Array) -> tuple[Array, Array, bool]:
 
 def even_scale(linear: Array) -> float | None:
     """The factor by which it scales every direction alike, negative for a mirror; None if there is none."""
+    if is_identity(linear):
+        return 1.0
     stretch = np.linalg.svd(linear, compute_uv=False)
     return float(np.cbrt(np.linalg.det(linear))) if np.ptp(stretch) <= ROUND_OFF * stretch[0] else None

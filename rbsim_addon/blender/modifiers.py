@@ -54,10 +54,7 @@ def changes_by_itself(obj: Any) -> bool:
     return (
         any(modifier.type in _OF_TIME for modifier in rendered(obj))
         or any(node.bl_idname in _NODES_OF_TIME for tree in trees for node in tree.nodes)
-        or any(
-            path.startswith("modifiers[") and not path.endswith("show_viewport")
-            for path in fcurves.changing_paths(obj)
-        )
+        or any(not path.endswith("show_viewport") for path in fcurves.changing_paths(obj, "modifiers["))
         or any(map(fcurves.changing_paths, (obj.data, getattr(obj.data, "shape_keys", None), *trees)))
     )
 

@@ -9,6 +9,7 @@ import bpy
 
 def reset(settings: bpy.types.PropertyGroup, but: Collection[str] = ()) -> None:
     """Unset the fields one by one, since unsetting the whole group would free it under a script that still holds it."""
-    for name in list(settings.bl_rna.properties.keys()):
-        if name not in ("rna_type", *but):
-            settings.property_unset(name)
+    unset = settings.property_unset
+    for name in settings.bl_rna.properties.keys():  # noqa: SIM118
+        if name != "rna_type" and name not in but:
+            unset(name)

@@ -68,7 +68,7 @@ class Channels:
             values = {path: getattr(owner, path)[:] for path in (*BONE_PATHS, "scale")}
             return cls(owner.rotation_mode, values | NO_DELTAS, np.eye(4))
         values = {path: getattr(owner, path)[:] for path in PATHS}
-        return cls(owner.rotation_mode, values, np.array(owner.matrix_parent_inverse, dtype=float))
+        return cls(owner.rotation_mode, values, matrices.array_of(owner.matrix_parent_inverse))
 
     @classmethod
     def unbaked(cls, owner: Owner) -> Channels:
@@ -78,12 +78,10 @@ class Channels:
             return shown
         paths = BONE_PATHS if isinstance(owner, bpy.types.PoseBone) else POSE_PATHS
         kept = {path: getattr(backup, path)[:] for path in (PATHS if backup.holds_scale else paths)}
-        inverse = np.reshape(backup.parent_inverse, (4, 4))
-        return cls(
-            backup.rotation_mode,
-            shown.values | kept,
-            inverse if backup.holds_parent_inverse else shown.parent_inverse,
-        )
+        inverse = shown.parent_inverse
+        if backup.holds_parent_inverse:
+            inverse = np.reshape(backup.parent_inverse[:], (4, 4))
+        return cls(backup.rotation_mode, shown.values | kept, inverse)
 
     def keyed(self, curves: Mapping[Channel, bpy.types.FCurve], frame: float) -> Channels:
         """These channels, with the values that the curves give them at a frame."""
@@ -133,9 +131,9 @@ class Channels:
         path = self.path_of("rotation")
         turn = _turn(self.vector(path), self.rotation_mode)
         delta = f"delta_{path}"
-        return (
-            np.asarray(_turn(self.vector(delta), self.rotation_mode) @ turn) if delta in self.values else turn
-        )
+        if self.values.get(delta) == NO_DELTAS.get(delta):
+            return turn
+        return np.asarray(_turn(self.vector(delta), self.rotation_mode) @ turn)
 
     @property
     def scale(self) -> Array:
@@ -152,18 +150,19 @@ class Channels:
 
 
 def _turn(values: Array, mode: str) -> Array:
+    parts = values.tolist()
+    if not all(map(math.isfinite, parts)):
+        return np.full((3, 3), math.nan)
     if mode == "QUATERNION":
         # Blender reads a quaternion of zeros as half a turn about X.
-        return Rotation(values if values.any() else (0, 1, 0, 0)).as_matrix()
+        return matrices.of_quaternion(*(parts if any(parts) else (0, 1, 0, 0)))
     if mode == "AXIS_ANGLE":
         return (
             np.asarray(Rotation.from_axis_angle(values[1:], values[0]).as_matrix())
             if values[1:].any()
             else np.eye(3)
         )
-    if not values.any():
-        return np.eye(3)
-    return Rotation.from_euler(values[euler_places(mode)], mode, intrinsic=False).as_matrix()
+    return matrices.of_turns((axis, parts[axis]) for axis in euler_places(mode) if parts[axis])
 
 
 def _values_of(turn: Rotation, mode: str, near: Array) -> Array:

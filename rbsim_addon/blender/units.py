@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +16,11 @@ Array = NDArray[np.float64]
 
 def typed(stored: float) -> float:
     """The shortest decimal that Blender would store as this float: 9.81 again, not 9.81000042."""
+    return _shortest_decimal(float(stored)) if stored else float(stored)
+
+
+@functools.lru_cache(maxsize=256)
+def _shortest_decimal(stored: float) -> float:
     return float(str(np.float32(stored)))
 
 

@@ -43,7 +43,7 @@ def set_aside(owner: Owner, start: Channels) -> None:
     """Back up the channels of an unbaked owner whose action is claimed, and leave it with no transform curves."""
     backup = owner.rbsim.backup
     start.write(backup)
-    backup.parent_inverse, backup.is_baked = start.parent_inverse.ravel(), True
+    backup.parent_inverse, backup.is_baked = start.parent_inverse.ravel().tolist(), True
     for (path, _), curve in bake_record.curves_of(owner).live.items():
         if isinstance(owner, bpy.types.Object) or path not in SCALE_PATHS:
             backup.holds_scale |= path in SCALE_PATHS

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
@@ -46,7 +47,12 @@ class OwnerCurves:
 
 def split_path(curve: bpy.types.FCurve) -> tuple[str, bool, str]:
     """The start of its path that names a bone, whether it is parked, and the rest of its path."""
-    match = _PATH.fullmatch(curve.data_path)
+    return _split(curve.data_path)
+
+
+@functools.lru_cache(maxsize=4096)
+def _split(path: str) -> tuple[str, bool, str]:
+    match = _PATH.fullmatch(path)
     assert match
     return match[1] or "", bool(match[2]), match[3]
 
@@ -67,7 +73,9 @@ def by_owner(curves: list[bpy.types.FCurve]) -> dict[str, OwnerCurves]:
 
 def curves_of(owner: Owner) -> OwnerCurves:
     prefix, found = path_in(owner, ""), fcurves.curves_of(fcurves.animated_by(owner))
-    return by_owner([curve for curve in found if curve.data_path.startswith(prefix)])[prefix]
+    return by_owner([curve for curve in found if curve.data_path.startswith(prefix)] if prefix else found)[
+        prefix
+    ]
 
 
 def unbaked_curves(block: Any) -> list[tuple[str, bpy.types.FCurve]]:
@@ -93,9 +101,9 @@ def note(owner: Owner, curves: OwnerCurves, frame: float, channels: Channels | N
     backup.left = [part for path in PATHS for part in left.values[path]]
     backup.left_mode = left.rotation_mode
     if channels is None and isinstance(owner, bpy.types.Object):
-        backup.left_inverse = left.parent_inverse.ravel()
+        backup.left_inverse = left.parent_inverse.ravel().tolist()
         backup.parent_name = owner.parent.name if owner.parent else ""
-        backup.landmarks = landmarks(owner).ravel()
+        backup.landmarks = landmarks(owner).ravel().tolist()
 
 
 def as_left(owner: Owner) -> Channels:
@@ -107,14 +115,14 @@ def as_left(owner: Owner) -> Channels:
     }
     left = Channels(backup.left_mode, values, np.eye(4))
     if isinstance(owner, bpy.types.Object):
-        return replace(left, parent_inverse=np.reshape(backup.left_inverse, (4, 4)))
+        return replace(left, parent_inverse=np.reshape(backup.left_inverse[:], (4, 4)))
     return left
 
 
 def landmarks(obj: Any) -> Array:
     """Three points of its geometry in its own frame, which show whether its origin has moved under that."""
-    if obj.type == "MESH" and (count := len(obj.data.vertices)):
-        return np.array([obj.data.vertices[index].co for index in (0, count // 2, -1)])
+    if obj.type == "MESH" and (count := len(vertices := obj.data.vertices)):
+        return np.array([vertices[index].co[:] for index in (0, count // 2, -1)])
     if obj.type in ("CURVE", "SURFACE") and obj.data.splines:
         points = obj.data.splines[0].bezier_points or obj.data.splines[0].points
         return np.array([points[index].co[:3] for index in (0, len(points) // 2, -1)])

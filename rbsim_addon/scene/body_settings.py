@@ -36,7 +36,7 @@ def read_joint(obj: Owner, units: Units, growth: float, **given: Any) -> rbsim.J
     fields: dict[str, Any] = {"name": settings.joint_name or None, **given}
     for name in set(_numeric_fields(kind)) - set(given):
         stored = getattr(settings, _RENAMED.get(name, name))
-        fields[name] = typed(stored) if isinstance(stored, float) else typed_vector(stored)
+        fields[name] = typed(stored) if isinstance(stored, float) else typed_vector(stored[:])
     if "anchor" in fields:
         fields["anchor"] *= units.metres * growth
     if "pitch" in fields:

@@ -38,15 +38,18 @@ def corners(body: rbsim.Body | AnyRotor) -> Array:
         middle, half = _bounds(shape)
         box = middle + _CORNER_SIGNS * half
         points.append(
-            (Rotation(shape.orientation).apply(box) if any(shape.orientation[1:]) else box) + shape.position
+            (box @ matrices.of_quaternion(*shape.orientation).T if any(shape.orientation[1:]) else box)
+            + shape.position
         )
     return np.concatenate(points)
 
 
 def size(body: rbsim.Body) -> float:
     """Half the diagonal of its bounds."""
+    if len(body.shapes) == 1 and not any(body.shapes[0].orientation[1:]):
+        return math.hypot(*_bounds(body.shapes[0])[1].tolist()) or DEFAULT_REACH
     points = corners(body)[1:]
-    return (len(points) and float(np.linalg.norm(np.ptp(points, axis=0))) / 2) or DEFAULT_REACH
+    return (len(points) and math.hypot(*np.ptp(points, axis=0)) / 2) or DEFAULT_REACH
 
 
 def blade_reach(rotor: AnyRotor) -> float:

@@ -20,7 +20,9 @@ def lineage(obj: bpy.types.Object | None) -> Iterator[bpy.types.Object]:
 
 def body_of(obj: bpy.types.Object | None) -> bpy.types.Object | None:
     """The object itself if it is a body, else the body that it rides on."""
-    return next((link for link in lineage(obj) if link.rbsim.enabled), None)
+    while obj is not None and not obj.rbsim.enabled:
+        obj = obj.parent
+    return obj
 
 
 def body_at(owner: Owner | None) -> Owner | None:

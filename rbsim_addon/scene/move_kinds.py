@@ -73,15 +73,15 @@ def is_remounted(owner: Owner) -> bool:
         return False
     backup = owner.rbsim.backup
     has_parent = (owner.parent.name if owner.parent else "") == backup.parent_name
-    return not (
-        has_parent and np.array_equal(np.array(owner.matrix_parent_inverse).ravel(), backup.left_inverse)
-    )
+    inverse = tuple(matrices.array_of(owner.matrix_parent_inverse).flat)
+    return not (has_parent and inverse == backup.left_inverse[:])
 
 
 def has_other_landmarks(owner: Owner) -> bool:
     if not isinstance(owner, bpy.types.Object):
         return False
-    return not np.allclose(bake_record.landmarks(owner), _noted_landmarks(owner), rtol=1e-6, atol=1e-9)
+    now, then = bake_record.landmarks(owner), _noted_landmarks(owner)
+    return now.tolist() != then.tolist() and not np.allclose(now, then, rtol=1e-6, atol=1e-9)
 
 
 def keeps_geometry(owner: Owner, old: Channels, new: Channels) -> bool:
@@ -108,4 +108,4 @@ def _frame_under_landmarks(owner: Owner, old: Channels, new: Channels) -> tuple[
 
 
 def _noted_landmarks(owner: Owner) -> Array:
-    return np.reshape(owner.rbsim.backup.landmarks, (3, 3))
+    return np.reshape(owner.rbsim.backup.landmarks[:], (3, 3))

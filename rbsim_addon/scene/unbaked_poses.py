@@ -68,6 +68,8 @@ class Poses:
         self._known: dict[bpy.types.Object, Pose] = {}
 
     def __getitem__(self, obj: bpy.types.Object) -> Pose:
+        if (found := self._known.get(obj)) is not None:
+            return found
         unknown = itertools.takewhile(lambda link: link not in self._known, hierarchy.lineage(obj))
         for link in reversed(list(unknown)):
             self._known[link] = self._place(link)
@@ -83,11 +85,11 @@ class Poses:
 
     def solid(self, obj: bpy.types.Object) -> Pose:
         """The pose of an object, which is refused if it is flat."""
-        if self[obj].scale is None:
+        if (pose := self[obj]).scale is None:
             raise messages.refusal(
                 obj, "is scaled to nothing along an axis. Give it, and its parents, a size."
             )
-        return self[obj]
+        return pose
 
     def socket(self, obj: bpy.types.Object) -> Pose:
         """The pose of the bone, vertex or path point that the object hangs from."""
@@ -98,19 +100,24 @@ class Poses:
     def _place(self, obj: bpy.types.Object) -> Pose:
         channels, parent = self._channels_of(obj), self._known.get(obj.parent)
         mount = self._root if parent is None else parent.world @ self._socket(obj) @ channels.parent_inverse
-        world = mount @ channels.basis
-        if active_constraints(obj) and not obj.rbsim.backup.is_baked:
+        location, expected, scale = channels.placement
+        world, is_constrained = (
+            mount @ matrices.transform(expected * scale, location),
+            bool(active_constraints(obj)),
+        )
+        if is_constrained and not obj.rbsim.backup.is_baked:
             world = (self._root if parent is None else parent.world) @ self._in_parent(obj)
         if not np.isfinite(world).all():
             raise messages.refusal(obj, "has a transform that is not a number. Clear its transform.")
-        expected = channels.rotation
+        if parent is None and not (self._is_placed or is_constrained):
+            return Pose(channels, mount, world, expected, scale if scale.all() else None)
         if matrices.is_flat(world[:3, :3]):
             return Pose(channels, mount, world, expected, None)
         if parent is not None:
             expected = _turn_in(mount[:3, :3], parent.rotation) @ expected
         elif self._is_placed:
             expected = _turn_in(mount[:3, :3], np.eye(3)) @ expected
-        if active_constraints(obj):
+        if is_constrained:
             expected = world[:3, :3] * np.sign(channels.scale)
         rotation, scale, is_sheared = matrices.split(world[:3, :3], expected)
         if is_sheared and (hierarchy.moves(obj) or obj.rbsim.rotor.enabled):

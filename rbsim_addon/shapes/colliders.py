@@ -19,7 +19,7 @@ from ..scene.timeline import can_move
 from ..scene.unbaked_poses import Poses
 from . import detect_primitives
 from .contents import Contents
-from .read_shapes import Surface, moved, placement
+from .read_shapes import Surface, axes_in, moved, placement
 
 MESH_KINDS = ("HULL", "PARTS", "TRIANGLES")
 
@@ -90,18 +90,14 @@ class Colliders:
         looks: dict[str, Any] = {"name": shape.name, "color": shape.color, "visible": shape.visible}
         if not isinstance(shape, rbsim.Mesh) and kind in ("AUTO", type(shape).__name__.upper()):
             return shape
-        place, axes = placement(frame, self._poses[part], self._units)
-        mesh = (
-            shape if isinstance(shape, rbsim.Mesh) else rbsim.Mesh(*moved(self._faces[part], place), **looks)
-        )
+        pose = self._poses[part]
+        axes, mesh = axes_in(frame, pose), shape
+        if not isinstance(mesh, rbsim.Mesh):
+            mesh = rbsim.Mesh(*moved(self._faces[part], placement(frame, pose, self._units)[0]), **looks)
         if kind in MESH_KINDS:
             return replace(mesh, collision=kind.lower())
         recognised = self._recognise(mesh, axes, may_be_room=not hierarchy.can_be_pushed(part))
-        if (
-            recognised
-            and kind == "AUTO"
-            and self._contents.has_any_in(part, self._faces[part], self._poses[part].world)
-        ):
+        if recognised and kind == "AUTO" and self._contents.has_any_in(part, self._faces[part], pose.world):
             return mesh
         if recognised and kind in ("AUTO", type(recognised).__name__.upper()):
             return replace(recognised, **looks)

@@ -24,27 +24,31 @@ class Contents:
         self._faces, self._poses = faces, poses
 
     @cached_property
-    def _probes(self) -> list[tuple[bpy.types.Object, Array]]:
-        """Some vertices of each solid part, in the world."""
-        found = []
-        for part, (vertices, _) in self._faces.items():
-            if part.rbsim.use_shape:
-                world = self._poses[part].world
-                points = vertices[:: 1 + len(vertices) // _MOST_PROBES] @ world[:3, :3].T + world[:3, 3]
-                found.append((part, points + _LEEWAY * (points.mean(axis=0) - points)))
-        return found
+    def _probes(self) -> tuple[list[bpy.types.Object], Array, list[int]]:
+        """The solid parts, some vertices of each in the world, and where each one's vertices start."""
+        parts = [part for part in self._faces if part.rbsim.use_shape]
+        own = [
+            (vertices := self._faces[part].vertices)[:: 1 + len(vertices) // _MOST_PROBES] for part in parts
+        ]
+        counts = np.array([len(points) for points in own])
+        starts = counts.cumsum() - counts
+        worlds = np.array([self._poses[part].world[:3] for part in parts]).repeat(counts, axis=0)
+        points = np.einsum("nij,nj->ni", worlds[:, :, :3], np.concatenate(own)) + worlds[:, :, 3]
+        middles = (np.add.reduceat(points, starts) / counts[:, None]).repeat(counts, axis=0)
+        return parts, points + _LEEWAY * (middles - points), [*starts.tolist(), len(points)]
 
     @cached_property
     def _bounds(self) -> Array:
-        return np.array([(points.min(axis=0), points.max(axis=0)) for _, points in self._probes]).reshape(
-            -1, 2, 3
-        )
+        """(6, parts): the least x, y and z of each one's probes, and the most, negated."""
+        _, points, starts = self._probes
+        return np.ascontiguousarray(np.minimum.reduceat(np.c_[points, -points], starts[:-1]).T)
 
     def has_any_in(self, vessel: bpy.types.Object, surface: Surface, world: Array) -> bool:
-        vertices, triangles = moved(surface, world)
-        is_within = (self._bounds[:, 0] > vertices.min(axis=0)) & (self._bounds[:, 1] < vertices.max(axis=0))
-        inner = (self._probes[at] for at in np.flatnonzero(is_within.all(axis=1)))
-        if not (candidates := [points for part, points in inner if _may_collide(vessel, part)]):
+        (parts, probes, starts), (vertices, triangles) = self._probes, moved(surface, world)
+        around = np.concatenate([vertices, -vertices], axis=1).min(axis=0)
+        inner = (self._bounds > around[:, None]).all(axis=0).nonzero()[0].tolist()
+        others = (at for at in inner if parts[at] != vessel and _may_collide(vessel, parts[at]))
+        if not (candidates := [probes[starts[at] : starts[at + 1]] for at in others]):
             return False
         middle = vertices.mean(axis=0)
         corners = vertices[triangles] - middle

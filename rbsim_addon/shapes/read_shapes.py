@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
@@ -33,8 +34,14 @@ def surfaces(
 ) -> dict[bpy.types.Object, Surface]:
     """The faces of each object that has any, with modifiers and instances, in its own frame."""
     pieces: dict[bpy.types.Object, list[Surface]] = defaultdict(list)
+    of_meshes: dict[int, list[Surface]] = {}
     for obj in objects:
-        pieces[obj] += _faces(obj.evaluated_get(depsgraph))
+        evaluated = obj.evaluated_get(depsgraph)
+        # Objects that show one mesh as it is have the same evaluated data.
+        key = (evaluated.data if obj.type == "MESH" and obj.mode == "OBJECT" else evaluated).as_pointer()
+        if key not in of_meshes:
+            of_meshes[key] = _faces(evaluated)
+        pieces[obj] += of_meshes[key]
     instancers = {obj for obj in objects if obj.is_instancer or obj.modifiers}
     for instance in depsgraph.object_instances if instancers else ():
         owner = instance.parent.original if instance.is_instance else None
@@ -64,12 +71,17 @@ def shapes_in(
 
 def placement(frame: Array, part: Pose, units: Units) -> tuple[Array, Array]:
     """The matrix from a part's frame to `frame`, in metres, and the rotation in it."""
-    place = np.diag([units.metres] * 3 + [1.0]) @ np.linalg.inv(frame) @ part.world
+    place = np.linalg.inv(frame) @ part.world
+    place[:3] *= units.metres
     # Without the round-off of its place in the world, a mesh that is moved or copied is not prepared again.
-    grain = _GRAIN * 2.0 ** np.round(np.log2(np.abs(place[:3, :3]).max() or 1.0))
+    grain = _GRAIN * 2.0 ** round(math.log2(np.abs(place[:3, :3]).max() or 1.0))
     grains = np.array([grain, grain, grain, _GRAIN])
-    place[:3] = np.round(place[:3] / grains) * grains + 0.0
-    return place, frame[:3, :3].T @ part.rotation
+    place[:3] = np.rint(place[:3] / grains) * grains + 0.0
+    return place, axes_in(frame, part)
+
+
+def axes_in(frame: Array, part: Pose) -> Array:
+    return frame[:3, :3].T @ part.rotation
 
 
 def _shape_of(obj: bpy.types.Object, surface: Surface, place: Array, axes: Array) -> rbsim.Shape:
@@ -142,11 +154,14 @@ def _faces(evaluated: bpy.types.Object) -> list[Surface]:
 
 def moved(surface: Surface, place: Array) -> Surface:
     # A mirror turns the faces inside out, which would make this piece a hole among the others.
-    winding = -1 if np.linalg.det(place[:3, :3]) < 0 else 1
+    (xx, xy, xz, _), (yx, yy, yz, _), (zx, zy, zz, _), _ = place.tolist()
+    winding = -1 if xx * (yy * zz - yz * zy) + xy * (yz * zx - yx * zz) + xz * (yx * zy - yy * zx) < 0 else 1
     return Surface(surface.vertices @ place[:3, :3].T + place[:3, 3], surface.triangles[:, ::winding])
 
 
 def _joined(pieces: list[Surface]) -> Surface:
+    if len(pieces) == 1:
+        return pieces[0]
     offsets = np.cumsum([0] + [len(piece.vertices) for piece in pieces])
     triangles = [piece.triangles + offset for piece, offset in zip(pieces, offsets, strict=False)]
     return Surface(np.concatenate([piece.vertices for piece in pieces]), np.concatenate(triangles))

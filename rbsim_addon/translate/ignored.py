@@ -83,7 +83,7 @@ def _deforms(obj: bpy.types.Object) -> bool:
     for operand in modifiers.operands(obj) if obj.modifiers else ():
         # What carries both does not move one against the other.
         apart = own.symmetric_difference(hierarchy.lineage(operand))
-        is_posed = operand.pose and any(path.startswith("pose.") for path in fcurves.changing_paths(operand))
+        is_posed = operand.pose and fcurves.changing_paths(operand, "pose.")
         if is_posed or modifiers.changes_by_itself(operand):
             return True
         if any(hierarchy.moves(link) or _changes_place(link) for link in apart):
@@ -113,4 +113,4 @@ def _changes_place(obj: bpy.types.Object) -> bool:
 
 def _has_changing_scale(obj: bpy.types.Object) -> bool:
     own = {path for path, curve in bake_record.unbaked_curves(obj) if fcurves.changes(curve)}
-    return not (own | fcurves.changing_paths(obj)).isdisjoint(SCALE_PATHS)
+    return not (own | fcurves.changing_paths(obj, SCALE_PATHS)).isdisjoint(SCALE_PATHS)

@@ -56,7 +56,7 @@ class Frame(NamedTuple):
 
     @classmethod
     def of(cls, quaternion: Vector = IDENTITY, position: Vector = ORIGIN) -> Frame:
-        if quaternion is IDENTITY and position is ORIGIN:
+        if type(quaternion) is type(position) is tuple and position == ORIGIN and quaternion == IDENTITY:
             return UNMOVED
         return cls(np.array(quaternion, dtype=float), np.array(position, dtype=float))
 
@@ -86,8 +86,7 @@ UNMOVED.quaternion.flags.writeable = UNMOVED.position.flags.writeable = False
 
 def frame_of(shape: Shape) -> Frame:
     """A shape's frame in its body."""
-    is_unmoved = shape.orientation == IDENTITY and shape.position == ORIGIN
-    return UNMOVED if is_unmoved else Frame.of(shape.orientation, shape.position)
+    return Frame.of(shape.orientation, shape.position)
 
 
 class Frames(NamedTuple):

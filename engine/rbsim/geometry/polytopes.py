@@ -34,7 +34,8 @@ def own_hull(vertices: Array, triangles: Indices) -> Hull | None:
     if areas.min() <= _SLIVER * size * size:
         return None
     normals = facing / areas[:, None]
-    heights = normals @ points.T - (normals * corners[:, 0]).sum(axis=1, keepdims=True)
+    heights = normals @ np.ascontiguousarray(points.T)
+    heights -= (normals * corners[:, 0]).sum(axis=1, keepdims=True)
     if heights.max() > _BULGE * size or flaw_of(triangles):
         return None
 
@@ -43,7 +44,7 @@ def own_hull(vertices: Array, triangles: Indices) -> Hull | None:
     patterns, by_area = np.packbits(within, axis=1), areas.argsort(kind="stable")
     keys = patterns[by_area].view(f"V{patterns.shape[1]}").ravel().tolist()
     leaders = np.array(list(dict(zip(keys, by_area.tolist(), strict=True)).values()))
-    faces, members = within[leaders].nonzero()
+    faces, members = np.divmod(within[leaders].ravel().nonzero()[0], count)
     sizes = np.bincount(faces)
     # A face of n corners is n - 2 triangles, and three faces or more meet at a corner.
     if (

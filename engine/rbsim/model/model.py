@@ -144,7 +144,8 @@ class Model:
         return self.tree.node(body).v
 
     def mass_properties(self, body: str) -> MassProperties:
-        return copy.deepcopy(self.tree.node(body).mass)
+        own = self.tree.node(body).mass
+        return MassProperties(own.mass, own.center_of_mass.copy(), own.inertia.copy(), own.volume)
 
     def forward_dynamics(self, q: ArrayLike, v: ArrayLike, tau: ArrayLike, method: str = "aba") -> Array:
         """The acceleration `a`, by the articulated-body algorithm or, with "crba", through the mass matrix."""

@@ -17,6 +17,7 @@ from ..kernels.dynamics import bodies
 from ..kernels.forces import rotors
 from ..kernels.stepping import ledger
 from ..model.contact.findings import EVENT_COLUMNS
+from ..model.garbage import no_garbage_collection
 from ..model.pack_run import sample_shapes
 from ..spec import checks
 from ..spec.checks import Array, Vector
@@ -150,10 +151,11 @@ class Trajectory:
     def contacts(self) -> tuple[Contact, ...]:
         """Every impact, in order of time."""
         names = self.body_names
-        return tuple(
-            Contact(time, names[int(body)], names[int(other)], tuple(rest[:3]), tuple(rest[3:]))
-            for time, body, other, *rest in self._arrays["contacts"].tolist()
-        )
+        rows = self._arrays["contacts"].T
+        with no_garbage_collection():
+            later, earlier = ([names[index] for index in own] for own in rows[1:3].astype(int).tolist())
+            points, impulses = (zip(*rows[first : first + 3].tolist(), strict=True) for first in (3, 6))
+            return tuple(map(Contact, rows[0].tolist(), later, earlier, points, impulses))
 
     def effort(self, control: str) -> Array:
         """(samples,): one column of `efforts`. A motor's control is named after its body."""

@@ -198,3 +198,19 @@ def test_the_panel_readout_has_the_mass_properties_or_the_trouble():
         "'Flat' is scaled to nothing"
         in measure(bpy.context, make_body(add_box("Flat", scale=(1, 1, 0)))).note
     )
+
+
+def test_objects_that_share_a_mesh_each_weigh_what_they_show():
+    plain = make_body(add_box("Plain", (0.1, 0.1, 0.1)))
+    plain.shape_key_add()
+    for point in plain.shape_key_add().data:
+        point.co.z *= 4
+    plain.data.shape_keys.key_blocks[1].value = 0
+    _, _, doubled, pinned = others = [
+        make_body(add(name, plain.data, location=(place, 0, 0)))
+        for place, name in enumerate(("Twin", "Scaled", "Doubled", "Pinned"), start=1)
+    ]
+    others[1].scale.x = 3
+    doubled.modifiers.new("Array", "ARRAY").relative_offset_displace = (2, 0, 0)
+    pinned.active_shape_key_index, pinned.show_only_shape_key = 1, True
+    assert [mass_of(obj).mass for obj in (plain, *others)] == pytest.approx([1, 1, 3, 2, 4])

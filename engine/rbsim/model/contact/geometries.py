@@ -49,10 +49,12 @@ class Geometries:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._made: dict[object, list[Piece]] = {}
+        # Quicker, for a shape that many bodies have. Holding it keeps its id its own.
+        self._of_shapes: dict[tuple[int, str], tuple[Shape, list[Piece]]] = {}
 
     def pieces(self, shape: Shape, collision: str, mesh_routines: Sequence[Routine]) -> list[Piece]:
-        if (found := self._made.get((id(shape), collision))) is not None:
-            return found
+        if known := self._of_shapes.get((id(shape), collision)):
+            return known[1]
         key = (Surface.of(shape), collision) if isinstance(shape, Mesh) else core_of(shape)
         if key not in self._made:
             self._made[key] = (
@@ -60,7 +62,8 @@ class Geometries:
                 if isinstance(shape, Mesh)
                 else [self._core(*core_of(shape))]
             )
-        return self._made.setdefault((id(shape), collision), self._made[key])
+        self._of_shapes[id(shape), collision] = shape, self._made[key]
+        return self._made[key]
 
     def _core(self, kind: int, half: Vector, radius: float = 0.0, center: Vector = ORIGIN) -> Piece:
         reach = math.hypot(*(half[1:] if kind == records.CYLINDER else half))
