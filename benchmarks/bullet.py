@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-import os
-import subprocess
-import sys
 import time
 
 import bpy
@@ -14,6 +11,7 @@ import numpy as np
 from cases import CASES, RESULTS, Case
 from mathutils import Quaternion, Vector
 from piles import select
+from timing import restart_on_one_core
 
 import rbsim
 
@@ -89,10 +87,7 @@ def _point(case: Case, substeps: int) -> tuple[float, float]:
 
 
 if __name__ == "__main__":
-    if hasattr(os, "sched_getaffinity") and len(cores := os.sched_getaffinity(0)) > 1:
-        # On several cores Blender often lets go of a keyed body a frame late, and without its speed.
-        os.sched_setaffinity(0, {min(cores)})
-        sys.exit(subprocess.call([sys.executable, __file__]))
+    restart_on_one_core()
     found = {case.title: {"Blender": [_point(case, substeps) for substeps in SUBSTEPS]} for case in CASES}
     (RESULTS / "blender.json").write_text(json.dumps(found), encoding="utf-8")
     for title, lines in found.items():

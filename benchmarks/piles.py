@@ -1,8 +1,9 @@
-"""A pile of tumbled boxes, by rbsim and by Blender's own rigid bodies at their defaults, in CPU time. It needs bpy."""
+"""A pile of tumbled boxes, by rbsim and by Blender's own rigid bodies with Box shapes, in CPU time. It needs bpy."""
 
 from __future__ import annotations
 
 import itertools
+import math
 import runpy
 import sys
 import time
@@ -12,21 +13,23 @@ from pathlib import Path
 from types import ModuleType
 
 import bpy
+import numpy as np
+from large_runs import parse_options
 from timing import best_times
 
 import rbsim
 
 TESTS = Path(__file__).parents[1] / "tests"
 SECONDS, FPS, EDGE = 4, 24, 0.2
-MOST_AGAINST_BLENDER, MOST_FOR_TEN_TIMES = 1, 15
+COUNTS, LAYERS = (150, 2000), 8
 
 
-def pile_of(count: int, side: int) -> rbsim.Spec:
+def pile_of(count: int) -> rbsim.Spec:
     """The first boxes of the pile that the tests use."""
     from contact_scenes import on_floor, pile
 
-    spec = on_floor()
-    for box in itertools.islice(pile(side, edge=EDGE).bodies.values(), 1, count + 1):
+    spec, side = on_floor(), math.ceil(math.sqrt(count / LAYERS))
+    for box in itertools.islice(pile(side, LAYERS, edge=EDGE).bodies.values(), 1, count + 1):
         spec.add_body(box.name, position=box.position, orientation=box.orientation, shapes=box.shapes)
     return spec
 
@@ -57,9 +60,16 @@ def check_fallen(boxes: list[bpy.types.Object], solver: str) -> None:
         raise SystemExit(f"The boxes of {solver} are not in a pile on the floor, so its time does not count.")
 
 
+def new_mesh(vertices: np.ndarray, triangles: np.ndarray) -> bpy.types.Mesh:
+    mesh = bpy.data.meshes.new("Mesh")
+    mesh.from_pydata(vertices.tolist(), [], triangles.tolist())
+    return mesh
+
+
 def select(objects: list[bpy.types.Object]) -> None:
+    chosen = set(objects)
     for obj in bpy.context.scene.objects:
-        obj.select_set(obj in objects)
+        obj.select_set(obj in chosen)
     bpy.context.view_layer.objects.active = objects[0]
 
 
@@ -79,6 +89,9 @@ def time_blender(spec: rbsim.Spec) -> float:
     for kind, objects in (("PASSIVE", [floor]), ("ACTIVE", boxes)):
         select(objects)
         bpy.ops.rigidbody.objects_add(type=kind)
+    for box in boxes:
+        box.rigid_body.collision_shape = "BOX"
+    bpy.context.view_layer.update()
 
     def play() -> None:
         for frame in range(scene.frame_start, scene.frame_end + 1):
@@ -89,44 +102,52 @@ def time_blender(spec: rbsim.Spec) -> float:
     return seconds
 
 
-def time_bake(spec: rbsim.Spec) -> float:
+def time_bake() -> tuple[float, float]:
+    """The CPU seconds of pressing Bake, and those of them that go into `Simulation.advance`."""
+    advance, stepping = rbsim.Simulation.advance, []
+
+    def timed(*arguments: object) -> bool:
+        began = time.process_time()
+        is_done = advance(*arguments)
+        stepping.append(time.process_time() - began)
+        return is_done
+
+    rbsim.Simulation.advance = timed
+    try:
+        [seconds] = best_times(bpy.ops.rbsim.bake, rounds=1, clock=time.process_time)
+    finally:
+        rbsim.Simulation.advance = advance
+    return seconds, sum(stepping)
+
+
+def time_rbsim(spec: rbsim.Spec) -> tuple[float, float]:
     floor, boxes = build(spec)
     for obj in (floor, *boxes):
         obj.rbsim.enabled = True
     floor.rbsim.joint = "FIXED"
-    [seconds] = best_times(bpy.ops.rbsim.bake, rounds=1, clock=time.process_time)
+    bpy.context.view_layer.update()
+    times = time_bake()
     check_fallen(boxes, "rbsim")
-    return seconds
+    return times
 
 
-def time_simulation(spec: rbsim.Spec) -> float:
-    model = spec.compile()
-    return best_times(lambda: rbsim.simulate(model, SECONDS, fps=FPS), rounds=1, clock=time.process_time)[0]
-
-
-def show(work: str, seconds: float, against: str = "", theirs: float = 0.0, most: float = 0.0) -> None:
-    ratio = f"{seconds / theirs:7.2f}x {against}" if against else ""
-    verdict = f"  MISSES {most:g}x" if against and seconds > most * theirs else ""
-    print(f"{work:<40}{seconds:6.2f} s{ratio}{verdict}", flush=True)
-
-
-def main() -> None:
+def main(size: float) -> None:
     sys.path.append(str(TESTS / "engine"))
-    small, large = pile_of(200, side=5), pile_of(2000, side=16)
-    rbsim.compiler.precompile(small.compile())
+    rbsim.set_threads(1)
     with loaded_extension():
-        # They take turns, so that a busy moment hits them alike.
-        rounds = [(time_blender(small), time_simulation(small), time_bake(small)) for _ in range(3)]
-        blender, simulation, bake = map(min, zip(*rounds, strict=True))
-        show("200 boxes, Blender's own", blender)
-        show("200 boxes, rbsim's simulation", simulation, "Blender's", blender, MOST_AGAINST_BLENDER)
-        show("200 boxes, rbsim's whole bake", bake, "Blender's", blender, MOST_AGAINST_BLENDER)
-        for work, measure, base in (
-            ("simulation", time_simulation, simulation),
-            ("whole bake", time_bake, bake),
-        ):
-            show(f"2000 boxes, rbsim's {work}", measure(large), "that of 200", base, MOST_FOR_TEN_TIMES)
+        time_rbsim(pile_of(LAYERS))
+        for count, rounds in zip(COUNTS, (3, 1), strict=True):
+            spec = pile_of(max(round(count * size), 1))
+            # They take turns, so that a busy moment hits them alike.
+            turns = [(time_blender(spec), time_rbsim(spec)) for _ in range(rounds)]
+            blender, (bake, stepping) = map(min, zip(*turns, strict=True))
+            verdict = "" if bake <= blender else "  MISSES 1x"
+            print(
+                f"{len(spec.bodies) - 1:>5} boxes: the whole bake {bake:.2f} s, {stepping:.2f} s of it simulating; "
+                f"Blender's own {blender:.2f} s; {bake / blender:.2f}x its time{verdict}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
-    main()
+    main(parse_options(__doc__).size)

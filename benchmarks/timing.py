@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import subprocess
+import sys
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -23,6 +26,13 @@ def best_times(
             rival()
             best[index] = min(best[index], clock() - start)
     return best
+
+
+def restart_on_one_core() -> None:
+    """On several cores Blender often lets go of a keyed body a frame late, and without its speed."""
+    if hasattr(os, "sched_getaffinity") and len(cores := os.sched_getaffinity(0)) > 1:
+        os.sched_setaffinity(0, {min(cores)})
+        sys.exit(subprocess.call([sys.executable, *sys.argv]))
 
 
 def check_agreement(work: str, ours: ArrayLike, theirs: ArrayLike, tolerance: float) -> None:

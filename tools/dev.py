@@ -49,6 +49,11 @@ def make_parser() -> argparse.ArgumentParser:
 
     command = add("bench", "run the benchmarks", "Other arguments go to benchmarks/run.py.")
     command.add_argument("--part", action="append", choices=PARTS, help="default: all")
+    command.add_argument("--scene", action="append", default=[], help="one of the large scenes; default: all")
+    command.add_argument("--size", type=float, help="scales the number of bodies in large scenes; default: 1")
+    command.add_argument(
+        "--limit", type=float, help="the CPU seconds at which a race is stopped; default: 120"
+    )
     return parser
 
 
@@ -66,7 +71,11 @@ def run(options: argparse.Namespace, others: list[str]) -> None:
         if options.index or not options.platform:
             write_index(DIST, any_blender())
     else:
-        bench(options.part or PARTS, others)
+        large = [f"--scene={name}" for name in options.scene]
+        large += [
+            f"--{name}={given}" for name in ("size", "limit") if (given := getattr(options, name)) is not None
+        ]
+        bench(options.part or PARTS, others, large)
 
 
 def main() -> int:
