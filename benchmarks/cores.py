@@ -13,7 +13,7 @@ from large_scenes import SCENES
 
 import rbsim
 
-LEAST_SHARE_OF_GAIN = 0.8
+LEAST_SHARE_OF_GAIN, LEAST_GAIN_OF_A_FREE_CORE = 0.8, 1.2
 
 
 def timed_run(name: str, size: float, threads: int, start: Barrier | None = None) -> tuple[float, np.ndarray]:
@@ -41,6 +41,8 @@ def compare(name: str, size: float) -> None:
         raise SystemExit(f"{name}: two threads give other bits than one.")
     gain, most = alone / shared, 2 * alone / two_at_once(name, size)
     verdict = "" if gain >= LEAST_SHARE_OF_GAIN * most else f"  MISSES {LEAST_SHARE_OF_GAIN:.0%}"
+    if most < LEAST_GAIN_OF_A_FREE_CORE:
+        verdict = "  THE SECOND CORE WAS NOT FREE"
     print(
         f"{name:<10}{alone:.2f} s on one core, {shared:.2f} s on two: {gain:.2f}x as fast. "
         f"Two separate runs gain {most:.2f}x, so that is {gain / most:.0%}{verdict}",

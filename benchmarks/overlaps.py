@@ -13,6 +13,10 @@ from scipy.spatial import KDTree
 from rbsim.rotations import Rotation
 
 _MOST_TRIANGLES_TOUCHED = 200
+# Of a scene's length.
+_NUDGES = 1e-6 * np.r_[np.zeros((1, 3)), np.eye(3), -np.eye(3)]
+
+Placed = tuple[coal.CollisionGeometry, coal.Transform3s]
 
 
 def _geometry(form: Form) -> coal.CollisionGeometry:
@@ -42,24 +46,34 @@ def _radius(form: Form) -> float:
     return form.measures[0] + sum(form.measures[1:]) / 2
 
 
+def _depth(one: Placed, other: Placed, length: float) -> float:
+    """Coal can fail on faces that touch exactly. It is then asked again, with one body a hair aside."""
+    (geometry, pose), request = one, coal.DistanceRequest()
+    request.gjk_tolerance = request.epa_tolerance = 1e-7 * length
+    for nudge in _NUDGES:
+        nudged = coal.Transform3s(pose.getRotation(), pose.getTranslation() + length * nudge)
+        if abs(distance := coal.distance(geometry, nudged, *other, request, coal.DistanceResult())) < 1e100:
+            return -distance
+    raise SystemExit(f"Coal cannot measure the overlap of the body at {pose.getTranslation()}.")
+
+
 def _depths(scene: LargeScene, outcome: Outcome) -> Iterator[float]:
     things, positions = scene.things, outcome.positions.astype(float)
     geometries = {form: _geometry(form) for form in {thing.form for thing in things}}
     poses = map(coal.Transform3s, Rotation(outcome.orientations).as_matrix(), positions)
     placed = [(geometries[thing.form], pose) for thing, pose in zip(things, poses, strict=True)]
-    radii, request = np.array([_radius(thing.form) for thing in things]), coal.DistanceRequest()
-    request.gjk_tolerance = request.epa_tolerance = 1e-9
+    radii = np.array([_radius(thing.form) for thing in things])
 
     floor = coal.Halfspace(np.array([0.0, 0.0, 1.0]), 0.0), coal.Transform3s()
     for low in np.flatnonzero(positions[:, 2] < radii):
-        yield -coal.distance(*placed[low], *floor, request, coal.DistanceResult())
+        yield _depth(placed[low], floor, scene.length)
     # The larger of two finds the other within its own width.
     around = KDTree(positions).query_ball_point(positions, 2 * radii)
     pairs = {(min(one, other), max(one, other)) for one, others in enumerate(around) for other in others}
     for first, second in pairs:
         is_jointed = things[second].joint and things[second].joint.parent == first
         if first != second and not is_jointed:
-            yield -coal.distance(*placed[first], *placed[second], request, coal.DistanceResult())
+            yield _depth(placed[first], placed[second], scene.length)
     if scene.vessel:
         vessel, asked = (_geometry(scene.vessel), coal.Transform3s()), coal.CollisionRequest()
         asked.num_max_contacts = _MOST_TRIANGLES_TOUCHED
