@@ -70,7 +70,8 @@ class Frame(NamedTuple):
     def then(self, inner: Frame) -> Frame:
         """The pose here of a frame that is given in this one's inner frame."""
         if self is UNMOVED or inner is UNMOVED:
-            return inner if self is UNMOVED else self
+            turn, position = other = inner if self is UNMOVED else self
+            return other if other is UNMOVED else Frame(turn / np.sqrt(turn @ turn), position)
         w, x, y, z = self.quaternion.tolist()
         product = np.array([[w, -x, -y, -z], [x, w, -z, y], [y, z, w, -x], [z, -y, x, w]]) @ inner.quaternion
         return Frame(product / np.sqrt(product @ product), self.point(inner.position))
