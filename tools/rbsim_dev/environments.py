@@ -121,6 +121,7 @@ PEERS = Environment(
         "pin==4.1.0",
         "mujoco==4.2.0",
         "rotorpy==3.0.0",
+        "rapier3d==0.36.1",
         ROBOTS,
         *EXTRAS,
     ),
