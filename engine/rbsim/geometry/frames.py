@@ -56,7 +56,7 @@ class Frame(NamedTuple):
 
     @classmethod
     def of(cls, quaternion: Vector = IDENTITY, position: Vector = ORIGIN) -> Frame:
-        if quaternion is IDENTITY and position is ORIGIN:
+        if type(quaternion) is type(position) is tuple and position == ORIGIN and quaternion == IDENTITY:
             return UNMOVED
         return cls(np.array(quaternion, dtype=float), np.array(position, dtype=float))
 
@@ -70,7 +70,8 @@ class Frame(NamedTuple):
     def then(self, inner: Frame) -> Frame:
         """The pose here of a frame that is given in this one's inner frame."""
         if self is UNMOVED or inner is UNMOVED:
-            return inner if self is UNMOVED else self
+            turn, position = other = inner if self is UNMOVED else self
+            return other if other is UNMOVED else Frame(turn / np.sqrt(turn @ turn), position)
         w, x, y, z = self.quaternion.tolist()
         product = np.array([[w, -x, -y, -z], [x, w, -z, y], [y, z, w, -x], [z, -y, x, w]]) @ inner.quaternion
         return Frame(product / np.sqrt(product @ product), self.point(inner.position))
@@ -86,8 +87,7 @@ UNMOVED.quaternion.flags.writeable = UNMOVED.position.flags.writeable = False
 
 def frame_of(shape: Shape) -> Frame:
     """A shape's frame in its body."""
-    is_unmoved = shape.orientation == IDENTITY and shape.position == ORIGIN
-    return UNMOVED if is_unmoved else Frame.of(shape.orientation, shape.position)
+    return Frame.of(shape.orientation, shape.position)
 
 
 class Frames(NamedTuple):
