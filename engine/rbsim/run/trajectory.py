@@ -13,11 +13,11 @@ import numpy as np
 
 from ..errors import ModelWarning, SimulationError, WarningCode
 from ..formats import run_files
+from ..kernels.compiler.garbage import no_garbage_collection
 from ..kernels.dynamics import bodies
 from ..kernels.forces import rotors
 from ..kernels.stepping import ledger
 from ..model.contact.findings import EVENT_COLUMNS
-from ..model.garbage import no_garbage_collection
 from ..model.pack_run import sample_shapes
 from ..spec import checks
 from ..spec.checks import Array, Vector

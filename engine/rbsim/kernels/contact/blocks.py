@@ -181,14 +181,14 @@ def pair_block(world: World, slab: Slab, pair: Pair, point: Point, kind: int) ->
     block.mine = block.theirs = NO_COLUMNS
     if block.first:
         torques = _arms(frame, place - a.pose.position - a.center) if is_point else frame
-        block.mine = _columns(torques, a.inverse_root, a.inverse_mass_root * is_point)
+        block.mine = _columns(torques, a.inverse_root, a.inverse_mass_root if is_point else 0.0)
     if block.other_first:
         torques = (
             _arms(frame, b.pose.position + b.center - place)
             if is_point
             else Mat3(-frame.x, -frame.y, -frame.z)
         )
-        block.theirs = _columns(torques, b.inverse_root, -b.inverse_mass_root * is_point)
+        block.theirs = _columns(torques, b.inverse_root, -b.inverse_mass_root if is_point else 0.0)
     block.entries, block.size = part(world.solver.entries, 0, 0), size_of(pair) if is_point else 1.0
     if (gives_way(world, pair.a) and not a.first) or (gives_way(world, pair.b) and not b.first):
         add_mechanisms(world, block)

@@ -13,7 +13,7 @@ from .islands import ASLEEP, ENGAGED, SMOOTH, ContactIsland, find_roots
 from .retries import MOST_RETRIES, remember_island, remember_tick
 from .sleep import try_sleep
 from .step_control import choose_usual_step
-from .tolerances import HEAP
+from .tolerances import COASTING_ERROR, ELASTIC, HEAP, HEAP_COASTING
 from .world import (
     BEGIN_STEP,
     END_TICK,
@@ -65,7 +65,8 @@ def find_heaps(world: World) -> None:
     """Where many islands that may touch something are near one another, give them one leader, and the rest none."""
     for slot in touching_of(world):
         nearby = world.nearby[slot]
-        island_at(world, nearby.mine).first_pair = island_at(world, nearby.theirs).first_pair = slot
+        if nearby.restitution <= ELASTIC:
+            island_at(world, nearby.mine).first_pair = island_at(world, nearby.theirs).first_pair = slot
     unite(world, part(world.pool.listed, 0, world.pool.count))
     links, firsts = world.members, world.spare_members
     for index in awake_of(world):
@@ -89,7 +90,7 @@ def form_clusters(world: World) -> None:
         island = world.islands[index]
         island.leader, island.next_in_cluster, island.first_pair = index, -1, 0
         links += len(island.links)
-    if links >= HEAP:
+    if links >= HEAP and not world.solves_fully:
         find_heaps(world)
     unite(world, touching_of(world))
     for index in reversed(awake_of(world)):
@@ -117,12 +118,13 @@ def load_cluster(world: World, leader: ContactIsland) -> None:
         world.spare_members[world.member_count], world.member_count = index, world.member_count + 1
         world.link_count += len(world.islands[index].links)
         index = world.islands[index].next_in_cluster
-    world.is_grounded = False
+    world.is_grounded, elastic = False, 0
     while slot:
         nearby = world.nearby[slot]
         world.spare_slots[world.pair_count], world.pair_count = slot, world.pair_count + 1
         world.is_grounded |= max(nearby.mine, nearby.theirs) == len(world.islands)
-        slot = nearby.next
+        slot, elastic = nearby.next, elastic + (nearby.restitution > ELASTIC)
+    world.is_heap = world.link_count >= HEAP and 2 * elastic < world.pair_count and not world.solves_fully
     call(world.routines.divide_cluster, world)
 
 
@@ -161,7 +163,6 @@ def leave_contact(world: World, island: ContactIsland) -> None:
 @kernel
 def begin_cluster(world: World) -> None:
     falling = world.islands[world.members[0]].stepper.system.free_fall
-    world.is_heap = world.link_count >= HEAP
     world.longest_step = world.longest_tick if world.is_heap else world.tick
     world.unit_speed, world.next_jump, world.next_sample = math.inf, math.inf, len(world.run.times)
     world.floats, world.is_plain, world.lands_hard, world.has_failed = (
@@ -174,12 +175,16 @@ def begin_cluster(world: World) -> None:
         island = world.islands[index]
         if island.state == SMOOTH:
             enter_contact(world, island)
-        stride = world.quality.heap_stride if world.is_heap and island.is_plain else 1.0
+        stride = world.quality.heap_stride if world.is_heap and island.is_passive else 1.0
         world.longest_step = min(world.longest_step, stride * island.longest_step)
         world.unit_speed = min(world.unit_speed, island.size / island.fall_time)
         world.next_jump = min(world.next_jump, island.next_break)
         world.next_sample = min(world.next_sample, island.first_sample)
-        world.is_plain &= island.is_plain
+        if not island.is_plain:
+            world.is_plain = False
+            island.coasting_error = (
+                COASTING_ERROR * world.quality.looseness * (HEAP_COASTING if world.is_heap else 1.0)
+            )
         world.lands_hard |= island.lands_hard
         world.has_failed |= island.has_failed
         if world.floats:

@@ -50,11 +50,18 @@ def coast_links(island: ContactIsland, duration: Scalar, turn: float) -> float:
     stepper, total = island.stepper, island.total
     copy(stepper.y0, stepper.y)
     copy(stepper.y0, total)
-    stages, energy = 4 if turn > SLIGHT_TURN else 2 if turn > NO_TURN else 0, 0.0
+    stages, energy = (
+        4
+        if turn > SLIGHT_TURN * math.sqrt(island.coasting_error / COASTING_ERROR)
+        else 2
+        if turn > NO_TURN
+        else 0,
+        0.0,
+    )
     for at in range(0 if stages else len(total) // 2):
         total[at] = total[len(total) // 2 + at] * duration
     for index in range(stages):
-        visit_coasting(island)
+        visit_coasting(island, 2)
         energy = energy if index else real(kinetic_energy(stepper.system))
         weight = duration * (index if stages == 2 else 1 / 6 if index % 3 == 0 else 1 / 3)
         node = duration * (1.0 if index == 2 else 0.5)
@@ -67,7 +74,7 @@ def coast_links(island: ContactIsland, duration: Scalar, turn: float) -> float:
     if stages < 4 or is_driven:
         return 0.0
     copy(total, stepper.y)
-    visit_coasting(island)
+    visit_coasting(island, 1)
     return abs(real(kinetic_energy(stepper.system)) - energy) / energy
 
 
@@ -81,7 +88,7 @@ def coast(island: ContactIsland) -> None:
     while done < pieces:
         if island.is_lone:
             coast_lone_body(stepper, duration / pieces)
-        elif coast_links(island, duration / pieces, turn) > COASTING_ERROR and pieces < MOST_PIECES:
+        elif coast_links(island, duration / pieces, turn) > island.coasting_error and pieces < MOST_PIECES:
             pieces, done = 2 * pieces, 2 * done
             continue
         else:
@@ -100,7 +107,7 @@ def shift_links(island: ContactIsland) -> None:
     """
     stepper, system = island.stepper, island.stepper.system
     copy(stepper.y0, stepper.y)
-    visit_coasting(island)
+    visit_coasting(island, 1)
     for link in system.links:
         link.correction = link.velocity
         if link.inertia.mass > 0:

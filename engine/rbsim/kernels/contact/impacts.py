@@ -89,6 +89,7 @@ def begin_round(world: World) -> None:
             world.solver.loosest = world.solver.aim
         solve_then(world, REBOUND)
     else:
+        world.bounces = False
         go_to(world, BEGIN_STEP)
 
 

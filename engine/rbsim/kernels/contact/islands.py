@@ -25,6 +25,7 @@ from ..language import (
     formula,
     kernel,
     larger,
+    part,
     real,
     routine,
     slope_size,
@@ -67,6 +68,7 @@ class ContactIsland(Record):
     is_lone: bool
     is_plain: bool  # it is one body, with no parts
     is_chain: bool  # the solver takes its links as free bodies, and joins them after each sweep
+    is_passive: bool  # it has no parts, springs or dampers, which a longer step could upset
     may_sleep: bool
     floats: bool  # nothing but gravity and contact acts on it from outside
     size: float  # of its smallest link
@@ -87,6 +89,7 @@ class ContactIsland(Record):
     jumps: Table[Task]  # what happens at its breaks
 
     duration: Scalar  # of the coast to come
+    coasting_error: float  # that is allowed
     pieces: int  # that the last one took
     balance: Scalar  # its energy less the work done on it
     open_for: float  # steps in which a loop of it has been pulled apart
@@ -181,11 +184,11 @@ def evaluate_plain(island: ContactIsland) -> None:
 
 
 @kernel
-def visit_coasting(island: ContactIsland) -> None:
-    """Evaluate the stepper's `y` with no forces, into its spare row of slopes."""
+def visit_coasting(island: ContactIsland, passes: int) -> None:
+    """Evaluate the stepper's `y` with no forces, into its spare row of slopes. The first pass gives only speeds."""
     stepper, system = island.stepper, island.stepper.system
     laws, gravity = stepper.laws, system.gravity
-    stepper.laws, system.gravity = island.coasting_laws, ZERO
+    stepper.laws, system.gravity = part(island.coasting_laws, 0, passes), ZERO
     for dof in system.dofs:
         dof.given_acceleration = 0.0
     visit(stepper, system.time, len(stepper.method.nodes))
@@ -211,7 +214,7 @@ def evaluate_forces(island: ContactIsland) -> None:
     turns = fastest_spin(island) * island.longest_step > NO_TURN
     if turns:
         copy(stepper.y0, stepper.y)
-        visit_coasting(island)
+        visit_coasting(island, 2)
     for link in system.links:
         link.coasting = link.drift + link.response if turns else STILL
     for dof in system.dofs:

@@ -147,11 +147,11 @@ def sum_up(world: World, pair: Pair, nearby: Nearby) -> None:
     nearby.judged, nearby.round, nearby.margin = world.ticks, world.pool.round, blow_margin(world, pair)
     nearby.clearance = -math.inf if pair.may_touch else least_gap(pair) + a.odometer + b.odometer
     nearby.gives_way = int(gives_way(world, a)) + 2 * int(gives_way(world, b))
-    nearby.thickness, nearby.bounces = thickness_of(pair), restitution_of(pair) > 0
+    nearby.thickness, nearby.restitution = thickness_of(pair), real(restitution_of(pair))
     nearby.closing = pair.blow * span if pair.may_touch else 0.0
     if nearby.closing > 0:
         # A blow can turn all of their motion, spin included, into any direction.
-        nearby.blow = vigour_of(pair) * span * (1 + real(restitution_of(pair)))
+        nearby.blow = vigour_of(pair) * span * (1 + nearby.restitution)
 
 
 @routine
@@ -181,7 +181,7 @@ def widen_margin(
     if island is world.ground:
         return False
     margin = max(blow, other.impact_margin)
-    if not nearby.bounces:
+    if nearby.restitution <= 0:
         # It may be stopped, or carried along. A guess will do, since a tick in which it proves wrong is taken again.
         carried = other.impact_margin * other.mass / (other.mass + island.mass)
         margin = max(blow, carried, min(other.impact_margin, island.travel))
@@ -198,7 +198,7 @@ def widen_margin(
 def widen_margins(world: World, nearby: Nearby) -> bool:
     """True if a pair that may touch may send an island further than was foreseen."""
     mine, theirs = island_at(world, nearby.mine), island_at(world, nearby.theirs)
-    harmless = 0.0 if nearby.bounces else FAST * min(mine.thinnest_near, theirs.thinnest_near)
+    harmless = 0.0 if nearby.restitution > 0 else FAST * min(mine.thinnest_near, theirs.thinnest_near)
     blow = nearby.blow if nearby.closing > harmless else 0.0
     if not blow + mine.impact_margin + theirs.impact_margin > 0:
         return False
@@ -231,7 +231,7 @@ def reaches_further(world: World) -> bool:
         is_growing = False
         for place in range(len(touching)):
             nearby = world.nearby[touching[len(touching) - 1 - place if backwards & 1 else place]]
-            is_growing |= (nearby.bounces or not is_enough) and widen_margins(world, nearby)
+            is_growing |= (nearby.restitution > 0 or not is_enough) and widen_margins(world, nearby)
         if not is_growing:
             break
         has_grown = True

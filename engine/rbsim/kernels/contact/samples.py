@@ -21,7 +21,7 @@ from ..stepping.ledger import POTENTIAL, TOTAL_COLUMNS, WORK, mechanical_energy
 from .easing import shift
 from .islands import ASLEEP, ENGAGED, ContactIsland
 from .momentum import weight_of
-from .world import World, members_of
+from .world import Worker, World, member_grain, members_of, share_of, share_out
 
 
 @routine
@@ -60,16 +60,36 @@ def blend(world: World, island: ContactIsland, since: Scalar) -> None:
 
 
 @kernel
-def record_sample(world: World, island: ContactIsland, sample: int) -> None:
-    smooth, stepper = island.smooth[0], island.stepper
-    island.replaying = True
+def visit_sample(world: World, island: ContactIsland) -> None:
+    stepper, island.replaying = island.stepper, True
     copy(stepper.y0, stepper.y)
-    visit(stepper, world.run.times[sample], len(stepper.method.nodes))
+    visit(stepper, world.run.times[world.next_sample], len(stepper.method.nodes))
     stepper.y[len(stepper.y) - 1] = mechanical_energy(stepper.system) - island.balance
-    world.run.output.sample = sample
-    run_all(smooth.recorders)
-    island.replaying, smooth.sample = False, sample + 1
-    world.budget -= 8 * len(stepper.system.links)
+    island.replaying = False
+    copy(island.saved_q, stepper.q0)
+    copy(island.saved_y, stepper.y0)
+
+
+@kernel
+def is_blended(world: World, island: ContactIsland) -> bool:
+    return island.state == ENGAGED and island.pending_kick + world.step > 0
+
+
+@routine
+def blend_members(worker: Worker) -> None:
+    """Take them to the next sample. Those that float are visited once their momentum has been restored."""
+    world = worker.world
+    for index in share_of(worker, members_of(world), member_grain(world)):
+        island = world.islands[index]
+        copy(island.stepper.q0, island.saved_q)
+        copy(island.stepper.y0, island.saved_y)
+        if is_blended(world, island):
+            if world.is_heap and world.depenetrates:
+                shift(world, island)
+            blend(world, island, world.since)
+        if not world.floats:
+            visit_sample(world, island)
+        worker.hand.work += 4 * len(island.links)
 
 
 @routine
@@ -78,30 +98,28 @@ def record_samples(world: World) -> None:
 
     It spoils what `evaluate_forces` found.
     """
-    times, sample, kept = world.run.times, world.next_sample, world.momentum
-    while sample < len(times) and times[sample] < world.sample_until and world.budget > 0:
-        since, moves = times[sample] - world.now - world.lateness, False
-        for index in members_of(world):
-            island = world.islands[index]
-            copy(island.stepper.q0, island.saved_q)
-            copy(island.stepper.y0, island.saved_y)
-            if island.state == ENGAGED and island.pending_kick + world.step > 0:
-                if world.is_heap and world.depenetrates:
-                    shift(world, island)
-                blend(world, island, since)
-                world.momentum += weight_of(island) * (since - 0.5 * world.step)
+    times, kept, output = world.run.times, world.momentum, world.run.output
+    while (
+        world.next_sample < len(times) and times[world.next_sample] < world.sample_until and world.budget > 0
+    ):
+        world.since, moves = times[world.next_sample] - world.now - world.lateness, False
+        if not share_out(world, world.routines.blend_members, world.member_count, member_grain(world)):
+            return
+        for index in part(world.members, 0, world.member_count * world.floats):
+            if is_blended(world, world.islands[index]):
+                world.momentum += weight_of(world.islands[index]) * (world.since - 0.5 * world.step)
                 moves = True
-        if moves and world.floats:
-            world.since = since
+        if moves:
             call(world.routines.restore_momentum, world)
         for index in members_of(world):
             island = world.islands[index]
-            if island.smooth[0].sample == sample:
-                record_sample(world, island, sample)
-            copy(island.saved_q, island.stepper.q0)
-            copy(island.saved_y, island.stepper.y0)
-        sample, world.momentum = sample + 1, kept
-    world.next_sample = sample
+            if world.floats:
+                visit_sample(world, island)
+            if island.smooth[0].sample == world.next_sample:
+                output.sample, island.smooth[0].sample = world.next_sample, world.next_sample + 1
+                run_all(island.smooth[0].recorders)
+            world.budget -= 4 * len(island.links)
+        world.next_sample, world.momentum = world.next_sample + 1, kept
 
 
 @kernel
@@ -117,7 +135,7 @@ def record_until(world: World, until: float) -> bool:
 def record_alone(world: World, island: ContactIsland, until: float) -> bool:
     """`record_until` for an island with no kick pending."""
     world.members[0], world.member_count, world.step = island.index, 1, 0.0
-    world.next_sample = island.smooth[0].sample
+    world.next_sample, world.link_count, world.floats = island.smooth[0].sample, len(island.links), False
     return record_until(world, until)
 
 

@@ -12,7 +12,6 @@ from ..algebra.vectors import ZERO, Vec3, dot
 from ..collision.boxes import widest_axis
 from ..language import LANES, LINE, formula, kernel, part, real, routine
 from .solver import MOST_SLABS
-from .tolerances import HEAP
 from .world import Nearby, World, sections_of
 
 # A slab has at least this many pairs, and is at least this many bodies thick.
@@ -90,9 +89,7 @@ def divide_cluster(world: World) -> None:
         part(world.spare_slots, 0, world.pair_count),
     )
     rest = world.solver.slab_count = cut_slabs(world) if world.pair_count >= 4 * LEAST_PAIRS else 0
-    world.solver.has_lanes = (
-        len(world.solver.taken) > 0 and not world.solves_fully and world.link_count >= HEAP
-    )
+    world.solver.has_lanes = world.is_heap
     for section in sections_of(world):
         section.member_count = section.pair_count = 0
     for index in members:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import math
 
-from ..algebra.vectors import dot, norm
+from ..algebra.spatial import Motion
+from ..algebra.vectors import ZERO, Vec3, dot, norm
 from ..constraints.ordering import add_links, clear_nodes, connect
 from ..constraints.terms import add_term
+from ..dynamics.system import Link
 from ..language import call, kernel, part, real, routine
 from ..stepping.advance import NEEDS_ROOM
 from .blocks import loads_on
@@ -78,7 +80,7 @@ def choose_tolerances(world: World, square: float) -> None:
         AMPLE_WORK if world.solves_fully else int(SPARE_WORK * world.turning_step / step) * polishes
     )
     solver.least_sweeps, solver.cheap_sweeps, solver.good_enough = 0, 0.0, 0.0
-    if world.is_heap and not world.solves_fully:
+    if world.is_heap and not world.bounces:
         # Errors add up through a stack, and a tall one buckles under them.
         tallness = max(layers_at_rest(world) / quality.heap_layers, 1.0)
         error = (
@@ -114,6 +116,14 @@ def add_terms(world: World, block: Block) -> None:
     block.terms, solver.term_count = part(room, 0, count), solver.term_count + count
 
 
+@kernel
+def square_axes(link: Link) -> None:
+    """Any axes will do for a plain body, whose own are kept up to date only for its samples."""
+    at = 0
+    for axis in Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0), Vec3(0.0, 0.0, 1.0):
+        link.dofs[at].axis, link.dofs[at + 3].axis, at = Motion(ZERO, axis), Motion(axis, ZERO), at + 1
+
+
 @routine
 def connect_links(world: World) -> None:
     """Give the elimination the cluster's links, and tie those of each block together."""
@@ -122,6 +132,8 @@ def connect_links(world: World) -> None:
     solver.mass = 0.0
     for index in members_of(world):
         solver.mass += world.islands[index].mass
+        if world.islands[index].is_plain:
+            square_axes(world.islands[index].links[0])
         add_links(elimination, world.islands[index].stepper.system)
     for block in blocks_of(solver):
         if block.kind != ROW and not solver.is_connected:

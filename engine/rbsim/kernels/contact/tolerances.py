@@ -59,6 +59,9 @@ STILL_SPEED, STILL_FALLS = 2e-4, 2
 
 # Bodies that touch are a heap when they are this many.
 HEAP = 64
+HEAP_COASTING = 100.0
+# Of restitution: what bounces more keeps its energy, which a heap would not.
+ELASTIC = 0.9
 
 
 class Quality(Record):

@@ -67,7 +67,7 @@ class Nearby(Record):
     round: int  # of the pool, in which the pair itself was last looked at
     gives_way: int  # 1 if a does, and 2 if b does
     thickness: float
-    bounces: bool
+    restitution: float
     closing: float  # how far, if that is by a blow
     blow: float  # and how far that can send them
     next: int  # slot in its cluster
@@ -147,6 +147,7 @@ class Routines(Record):
     keep_forces: Routine
     limit_steps: Routine
     read_shifts: Routine
+    blend_members: Routine
     move_members: Routine
 
 

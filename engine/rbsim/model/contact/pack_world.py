@@ -118,11 +118,16 @@ class PackedWorld:
             is_lone=island.is_lone_body,
             is_plain=is_plain and len(island.nodes) == 1,
             is_chain=is_chain,
+            is_passive=not (island.parts or any(node.has_spring_or_damper for node in island.carriers)),
             may_sleep=self._gravity > 0 and all(map(self._is_steady, island.parts)),
             depth=0 if is_chain or island.is_lone_body else max(depths.values()),
             floats=island.floats,
             span=0.0 if island.is_lone_body else island_size(packed),
-            longest_step=_STIFF_STEP if is_stiff else math.inf if is_plain else _MECHANISM_STEP,
+            longest_step=_STIFF_STEP
+            if is_stiff
+            else math.inf
+            if is_plain
+            else _MECHANISM_STEP * self.record.quality.stride,
         )
         # One table for all, since there may be thousands of islands.
         nq, ny = len(packed.system.q), packed.state_count
@@ -225,7 +230,7 @@ class PackedWorld:
         world.first_totals = memory.table(Scalar, samples * TOTAL_COLUMNS)
         world.first_loads = memory.table(Scalar, samples * 6 * run.output.support_count)
         world.ticks = 1
-        self.room.resize(pairs=8 * count + 32, events=1, findings=1)
+        self.room.resize(pairs=8 * count + 32, blocks=1, entries=1, events=1, findings=1)
 
     def _measure_islands(self) -> None:
         """Give each island the least thickness and the greatest reach of its colliders."""

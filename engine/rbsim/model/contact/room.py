@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ...errors import SimulationError
@@ -29,8 +30,19 @@ class _Growing(NamedTuple):
     owner: Record
     field: str
     hint: Any
-    factor: int = 1  # of its length in that of its kind
+    length: Callable[[int], int] = int  # from that of its kind
     is_kept: bool = False  # what it holds lasts from one phase to the next
+
+
+def _times(factor: int) -> Callable[[int], int]:
+    return lambda count: factor * count
+
+
+def _batches(blocks: int) -> int:
+    return blocks // LANES + (OPEN_BATCHES + 1) * (MOST_SLABS + 1) + 1
+
+
+_FOR_HEAPS = ("batches", Batch, _batches), ("seats", int, lambda blocks: SEAT_ROWS * LANES * _batches(blocks))
 
 
 class Room:
@@ -39,7 +51,7 @@ class Room:
     def __init__(self, memory: Memory, world: World) -> None:
         self._memory, self._world = memory, world
         self.lengths = dict.fromkeys(
-            ("pairs", "blocks", "batches", "entries", "trials", "lists", "couplings", "events", "findings"), 0
+            ("pairs", "blocks", "entries", "trials", "lists", "couplings", "events", "findings"), 0
         )
 
     def _tables(self) -> dict[str, list[_Growing]]:
@@ -47,7 +59,7 @@ class Room:
         return {
             "pairs": [
                 _Growing(pool, "pairs", Pair, is_kept=True),
-                _Growing(pool, "points", Point, MOST_POINTS, is_kept=True),
+                _Growing(pool, "points", Point, _times(MOST_POINTS), is_kept=True),
                 _Growing(pool, "listed", int, is_kept=True),
                 _Growing(pool, "finds", Find),
                 _Growing(pool, "ranks", int),
@@ -58,17 +70,14 @@ class Room:
             ],
             "blocks": [
                 _Growing(solver, "blocks", Block),
-                _Growing(solver, "terms", Term, MOST_TERMS),
+                _Growing(solver, "terms", Term, _times(MOST_TERMS)),
                 _Growing(solver, "singles", int),
-            ],
-            "batches": [
-                _Growing(solver, "batches", Batch),
-                _Growing(solver, "seats", int, SEAT_ROWS * LANES),
+                *(_Growing(solver, *table) for table in _FOR_HEAPS if len(solver.taken)),
             ],
             "entries": [_Growing(solver, "entries", Entry)],
             "trials": [_Growing(solver, "trials", Trial)],
             "lists": [_Growing(solver.elimination, "lists", int)],
-            "couplings": [_Growing(solver.elimination, "couplings", Wrench, 6)],
+            "couplings": [_Growing(solver.elimination, "couplings", Wrench, _times(6))],
             "events": [_Growing(world, "events", Event, is_kept=True)],
             "findings": [_Growing(world, "findings", Finding, is_kept=True)],
         }
@@ -78,7 +87,7 @@ class Room:
         lengths = {kind: length for kind, length in lengths.items() if length > self.lengths[kind]}
         self.lengths = self.lengths | lengths
         words = sum(
-            length * table.factor * stride(table.hint, memory.scalar)
+            table.length(length) * stride(table.hint, memory.scalar)
             for kind, length in self.lengths.items()
             for table in tables[kind]
         )
@@ -89,12 +98,12 @@ class Room:
                 time=float(self._world.time),
             )
         for kind, length in lengths.items():
-            for owner, field, hint, factor, is_kept in tables[kind]:
+            for owner, field, hint, own_length, is_kept in tables[kind]:
                 old = getattr(owner, field)
                 longer = (
-                    memory.grown(old, length * factor)
+                    memory.grown(old, own_length(length))
                     if is_kept and len(old)
-                    else memory.aligned(hint, length * factor)
+                    else memory.aligned(hint, own_length(length))
                 )
                 setattr(owner, field, longer)
 
@@ -114,7 +123,4 @@ class Room:
             needed = {"lists": max(self.lengths["lists"] + 1, 16 * elimination.count)}
         else:
             needed = {"trials": solver.count, "couplings": elimination.coupling_count}
-        lengths = {kind: 2 * count for kind, count in needed.items() if count > self.lengths[kind]}
-        if "blocks" in lengths and len(solver.taken):
-            lengths["batches"] = lengths["blocks"] // LANES + (OPEN_BATCHES + 1) * (MOST_SLABS + 1) + 1
-        self.resize(**lengths)
+        self.resize(**{kind: 2 * count for kind, count in needed.items() if count > self.lengths[kind]})

@@ -30,7 +30,7 @@ from ...kernels.contact.islands import evaluate_forces, place_colliders
 from ...kernels.contact.momentum import note_momentum, restore_momentum
 from ...kernels.contact.points import find_points
 from ...kernels.contact.retries import retry_tick
-from ...kernels.contact.samples import record_samples, replay_contacts
+from ...kernels.contact.samples import blend_members, record_samples, replay_contacts
 from ...kernels.contact.slabs import divide_cluster
 from ...kernels.contact.solver import MOST_SLABS, OPEN_BATCHES, Slab, Solver
 from ...kernels.contact.step_control import weigh_answer
@@ -102,6 +102,7 @@ _HELD: tuple[Routine, ...] = (
     kicks.keep_forces,
     kicks.limit_steps,
     read_shifts,
+    blend_members,
     steps.move_members,
 )
 _HELD_BY_SOLVER: tuple[Routine, ...] = (
