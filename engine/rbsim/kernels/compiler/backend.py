@@ -53,7 +53,7 @@ class _RoutineCode(JITCodeLibrary):  # type: ignore[misc]
         for function in module.functions:
             if not (function.is_declaration or function.name.startswith("cfunc.")):
                 function.linkage = "internal"
-        passes, builder = self._codegen._module_pass_manager()
+        passes, builder = self._codegen._module_pass_manager(slp_vectorize=True)
         passes.run(module, builder)
         self._finalize_final_module()
 

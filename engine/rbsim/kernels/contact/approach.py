@@ -90,9 +90,8 @@ def felt_acceleration(world: World, collider: Collider, span: float) -> float:
 def range_of(world: World, pair: Pair, span: float, travel: float) -> float:
     """The largest gap that could close in a span in which a pair travels that far, if no blow comes between."""
     acceleration = max(felt_acceleration(world, pair.a, span), felt_acceleration(world, pair.b, span))
-    return (
-        CAUTION * travel + (world.gravity + acceleration) * span * span + world.quality.near * size_of(pair)
-    )
+    pull = max(world.gravity, acceleration) if world.heaped > 0 else world.gravity + acceleration
+    return CAUTION * travel + pull * span * span + world.quality.near * size_of(pair)
 
 
 @kernel

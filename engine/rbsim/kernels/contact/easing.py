@@ -43,6 +43,7 @@ def easing_share(world: World) -> Scalar:
 def turn_blocks(world: World, section: Section, blocks: Table[Block]) -> None:
     """Turn the blocks into those of the positions."""
     needed, total, largest, count, share = False, 0.0, 0.0, 0, easing_share(world)
+    lift = world.quality.heap_lift if world.is_heap else FASTEST_DEPENETRATION
     noise, slop, kick_share = noise_in(world), slop_in(world), larger(share, SHORTEST_STEP)
     for block in blocks:
         if not block.enabled:
@@ -51,16 +52,11 @@ def turn_blocks(world: World, section: Section, blocks: Table[Block]) -> None:
         if block.kind == POINT:
             needed |= gap < -noise * size
             gap += slop * size
-            block.enabled = gap < FASTEST_DEPENETRATION * size
+            block.enabled = gap < lift * size
             if gap < 0:
                 gap = larger(
-                    gap
-                    * (
-                        1.0
-                        if world.is_heap and gap > -FASTEST_DEPENETRATION * size
-                        else smaller(share, DEPENETRATION)
-                    ),
-                    -FASTEST_DEPENETRATION * size * share,
+                    gap * (1.0 if world.is_heap and gap > -lift * size else smaller(share, DEPENETRATION)),
+                    -lift * size * share,
                 )
         elif block.kind == TWIST or block.most < math.inf:
             block.enabled, gap = False, 0.0
@@ -98,6 +94,10 @@ def prepare_easing(world: World) -> bool:
     solver.is_thorough = solver.has_friction = False
     solver.cheap_sweeps = solver.good_enough = 0.0
     solver.spare_work = solver.least_sweeps = 0
+    if world.is_heap:
+        solver.aim = max(world.quality.heap_ease_error * world.largest_move, slop_in(world))
+        solver.loosest = max(solver.aim, min(world.largest_move, world.quality.heap_ease * slop_in(world)))
+        solver.cheap_sweeps = world.quality.heap_ease_sweeps
     return needed and count > 0
 
 

@@ -13,7 +13,7 @@ from ..collision.pairs import Pair, pair_at
 from ..language import Scalar, kernel, part, real, routine
 from .approach import sweep_of
 from .points import begin_item, collide_pair
-from .tolerances import UNFORESEEN, UNFORESEEN_IN_CROWD, size_of
+from .tolerances import UNFORESEEN, UNFORESEEN_IN_CROWD, size_of, thickness_of
 from .world import GRAIN, Worker, World, share_span, slots_of
 
 
@@ -51,6 +51,11 @@ def would_sink(worker: Worker, pair: Pair) -> bool:
     allowed = UNFORESEEN * world.quality.looseness if world.is_exact else UNFORESEEN_IN_CROWD
     allowed = size_of(pair) * (
         UNFORESEEN if are_meshes else world.quality.heap_unforeseen if world.is_heap else allowed
+    )
+    allowed = (
+        min(allowed, world.quality.heap_stray / 3 / (1 + (world.quality.stride > 1)) * thickness_of(pair))
+        if world.is_heap
+        else allowed
     )
     if a.swerve + b.swerve < allowed:
         return False

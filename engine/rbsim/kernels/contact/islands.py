@@ -90,6 +90,7 @@ class ContactIsland(Record):
 
     duration: Scalar  # of the coast to come
     coasting_error: float  # that is allowed
+    easing_sweeps: int  # in the last step of the heap that it leads
     pieces: int  # that the last one took
     balance: Scalar  # its energy less the work done on it
     open_for: float  # steps in which a loop of it has been pulled apart

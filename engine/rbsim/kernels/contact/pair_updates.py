@@ -200,6 +200,8 @@ def widen_margins(world: World, nearby: Nearby) -> bool:
     mine, theirs = island_at(world, nearby.mine), island_at(world, nearby.theirs)
     harmless = 0.0 if nearby.restitution > 0 else FAST * min(mine.thinnest_near, theirs.thinnest_near)
     blow = nearby.blow if nearby.closing > harmless else 0.0
+    if world.heaped > 0 and nearby.restitution <= 0:
+        blow *= world.quality.heap_margin
     if not blow + mine.impact_margin + theirs.impact_margin > 0:
         return False
     return widen_margin(world, nearby, mine, theirs, blow) | widen_margin(world, nearby, theirs, mine, blow)

@@ -62,8 +62,15 @@ def blend(world: World, island: ContactIsland, since: Scalar) -> None:
 @kernel
 def visit_sample(world: World, island: ContactIsland) -> None:
     stepper, island.replaying = island.stepper, True
-    copy(stepper.y0, stepper.y)
-    visit(stepper, world.run.times[world.next_sample], len(stepper.method.nodes))
+    if island.is_plain:
+        call(world.routines.evaluate_forces, island)
+        stepper.system.time = world.run.times[world.next_sample]
+        copy(stepper.q0, stepper.system.q)
+        for dof in stepper.system.dofs:
+            dof.speed = stepper.y0[6 + dof.index]
+    else:
+        copy(stepper.y0, stepper.y)
+        visit(stepper, world.run.times[world.next_sample], len(stepper.method.nodes))
     stepper.y[len(stepper.y) - 1] = mechanical_energy(stepper.system) - island.balance
     island.replaying = False
     copy(island.saved_q, stepper.q0)

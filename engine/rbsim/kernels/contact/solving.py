@@ -91,7 +91,14 @@ def choose_tolerances(world: World, square: float) -> None:
         solver.loosest, solver.cheap_sweeps = solver.good_enough, quality.heap_tall * tallness**2
         if solver.is_thorough:
             solver.aim = solver.loosest = solver.goal = quality.heap_settled / step
-        solver.least_sweeps = 0 if is_settled else LEAST_SWEEPS
+        solver.least_sweeps = (
+            0
+            if is_settled
+            else max(
+                quality.heap_least,
+                int(quality.heap_balance * world.islands[world.awake[world.leader]].easing_sweeps),
+            )
+        )
         return
     if solver.is_thorough:
         solver.aim, solver.loosest = (

@@ -200,6 +200,7 @@ def move(world: World) -> None:
     if not world.cursor and world.depenetrates:
         on_slabs(world.solver, world.routines.read_shifts)
         trust_shifts(world)
+    world.islands[world.awake[world.leader]].easing_sweeps = world.solver.sweeps * world.depenetrates
     world.cursor = 1
     if not (
         record_until(world, world.now + 0.5 * real(step))

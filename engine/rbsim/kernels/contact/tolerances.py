@@ -86,6 +86,13 @@ class Quality(Record):
     heap_cap: float
     heap_layers: float
     heap_tall: float
+    heap_margin: float
+    heap_lift: float
+    heap_ease: float
+    heap_ease_sweeps: float
+    heap_ease_error: float
+    heap_least: int
+    heap_balance: float
 
 
 FINAL = {"stride": 1, "heap_stride": 2, "looseness": 1, "largest_turn": 0.25, "near": 2e-3, "heap_slop": 1e-4}
@@ -131,4 +138,26 @@ DRAFT |= dict(
     heap_cap=0.1,
     heap_layers=6,
     heap_tall=15,
+)
+
+FINAL |= dict(
+    heap_coarse=5e-3,
+    heap_margin=0.5,
+    heap_lift=1e-2,
+    heap_ease=4,
+    heap_ease_sweeps=10,
+    heap_ease_error=0.3,
+    heap_least=8,
+    heap_balance=0.5,
+)
+DRAFT |= dict(
+    heap_coarse=2e-2,
+    heap_margin=0,
+    heap_lift=5e-2,
+    heap_ease=4,
+    heap_ease_sweeps=6,
+    heap_ease_error=0.3,
+    heap_least=6,
+    heap_balance=0.5,
+    heap_stray=1,
 )
