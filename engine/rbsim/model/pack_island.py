@@ -20,8 +20,9 @@ from ..kernels.dynamics.kinematics import move_links
 from ..kernels.dynamics.reactions import clear_applied, find_reactions
 from ..kernels.dynamics.system import Body, State
 from ..kernels.forces.rotors import Servo
-from ..kernels.integrators.methods import Method
+from ..kernels.integrators.methods import IMPLICIT, Method, new_method
 from ..kernels.integrators.stepper import Stepper, evaluate
+from ..kernels.integrators.stiffness import MethodChoice, choose_method
 from ..kernels.language import Memory, Record, Routine, Scalar, Table, Task, fill
 from ..kernels.stepping.advance import SmoothIsland
 from ..kernels.stepping.recording import Output, Recording, record_reactions, record_state
@@ -32,7 +33,7 @@ from ..spec.tracks import Track
 from .curves import Pieces, pieces_of
 from .islands import Island
 from .pack_system import PackedSystem, vec3
-from .settings import DEFAULT_TOLERANCE, Settings
+from .settings import Settings
 from .tree import Tree
 
 _FIRST_STEP = 1e-4
@@ -77,6 +78,8 @@ class Setup(NamedTuple):
 class PackedIsland(PackedSystem):
     """Parts add their tasks, breaks and states to it, and then it is sealed."""
 
+    may_be_stiff = False  # it has a law that the implicit method takes implicitly
+
     def __init__(self, setup: Setup, island: Island, record: SmoothIsland) -> None:
         touched = [setup.tree.nodes[name] for part in island.parts for name in part.bodies]
         super().__init__(setup.memory, island.nodes, setup.spec.gravity, centered=True, touched=touched)
@@ -101,7 +104,7 @@ class PackedIsland(PackedSystem):
             system=self.system,
             evaluate=evaluate,
             method=setup.method,
-            tolerance=setup.settings.tolerance or DEFAULT_TOLERANCE,
+            tolerance=setup.settings.first_tolerance,
             largest_step=setup.settings.step,
             proposal=_FIRST_STEP,
             part_count=len(island.parts),
@@ -136,6 +139,10 @@ class PackedIsland(PackedSystem):
     def limit_kick(self, rate: float) -> None:
         """Declare a law whose quickest motion has this rate, in 1/s."""
         self.longest_kick = min(self.longest_kick, 0.5 / rate if rate > 0 else math.inf)
+
+    def replace(self, phase: Phase, routine: Routine, record: Record) -> None:
+        """Make this the only task of a phase."""
+        self._tasks[phase] = [(routine, record)]
 
     def add_rows(
         self,
@@ -190,8 +197,24 @@ class PackedIsland(PackedSystem):
             *(field for _, field, _ in self._states),
         ]
 
+    def _offer_implicit_method(self) -> Method:
+        choice = self.memory.record(
+            MethodChoice,
+            stepper=self.stepper,
+            explicit=self.setup.method,
+            implicit=new_method(self.memory, IMPLICIT),
+            explicit_tolerance=self.stepper.tolerance,
+            implicit_tolerance=self.setup.settings.damped_tolerance,
+        )
+        self.record.choosers = self.memory.tasks([(choose_method, choice)])
+        return choice.implicit
+
     def seal(self) -> None:
         memory, method, tasks = self.memory, self.setup.method, self.tasks
+        stages, dense_rows = len(method.nodes), method.dense_rows
+        if self.may_be_stiff and self.setup.settings.is_automatic:
+            other = self._offer_implicit_method()
+            stages, dense_rows = max(stages, len(other.nodes)), max(dense_rows, other.dense_rows)
         self.system.states = memory.table(State, len(self._states))
         for (owner, field, _), state in zip(self._states, self.system.states, strict=True):
             setattr(owner, field, state)
@@ -202,8 +225,8 @@ class PackedIsland(PackedSystem):
             y0=memory.numbers(Scalar, y0),
             y1=memory.table(Scalar, len(y0)),
             y=memory.table(Scalar, len(y0)),
-            slopes=memory.table(Scalar, len(y0) * (len(method.nodes) + 1)),
-            dense=memory.table(Scalar, len(y0) * method.dense_rows),
+            slopes=memory.table(Scalar, len(y0) * (stages + 1)),
+            dense=memory.table(Scalar, len(y0) * dense_rows),
         )
         fill(
             self.record,

@@ -17,7 +17,8 @@ from .tree import Tree
 
 INTEGRATORS = ("auto", "euler", "rk4", "dopri5", "dop853")
 QUALITIES = ("final", "draft")
-DEFAULT_TOLERANCE = 1e-12
+# Final and draft. The looser pair is for motion whose errors die down: a stiff island's, or a steered craft's.
+DEFAULT_TOLERANCES, DAMPED_TOLERANCES = (1e-12, 1e-6), (1e-6, 1e-4)
 TOLERANCES = (1e-15, 1e-1)
 LARGEST_DEFAULT_STEP = 1e-3
 MOST_STEPS = 1e9
@@ -32,6 +33,7 @@ class Settings:
     duration: float
     fps: float
     method: str
+    is_automatic: bool  # an island that turns out stiff leaves `method` for the implicit one
     is_adaptive: bool
     step: float
     tolerance: float | None  # None leaves it to each island
@@ -48,6 +50,15 @@ class Settings:
     def slowest_pace(self) -> float:
         """The mean step below which a run would take too many."""
         return self.duration / MOST_STEPS / 2
+
+    @property
+    def first_tolerance(self) -> float:
+        """The tolerance of `method`."""
+        return self.tolerance or DEFAULT_TOLERANCES[self.is_draft]
+
+    @property
+    def damped_tolerance(self) -> float:
+        return self.tolerance or DAMPED_TOLERANCES[self.is_draft]
 
     def sample_times(self, numbers_per_sample: int) -> Array:
         intervals = self.duration * self.fps if self.times is None else len(self.times) - 1
@@ -110,6 +121,7 @@ def check_settings(
             duration,
             fps,
             "dop853" if integrator == "auto" else integrator,
+            integrator == "auto",
             is_adaptive,
             float(step),
             tolerance,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..algebra.spatial import motion_at, power
 from ..dynamics.system import Link
-from ..integrators.stepper import Stepper
+from ..integrators.stepper import Stepper, revisit
 from ..language import Record, Routine, Table, call, kernel, part, routine
 from .active_set import ActiveSet, begin, rows_in
 from .choice import Choice
@@ -22,6 +22,7 @@ class Constraints(Record):
     # independent.
     choice: Choice
 
+    has_locks: bool  # the last evaluation may have left joints locked in the articulated-body factors
     switched: int  # from 1: the bounded row at whose switch the last step ended
     worst: int  # the equality that is most open, and by how much of its unit
     gap: float
@@ -96,6 +97,8 @@ def constrain(constraints: Constraints) -> None:
 def measure_driven_inertia(driven: DrivenLink) -> None:
     """Raise a joint's `driven_inertia` to what it feels through the equalities. Follows `constrain`."""
     constraints, solver, dof = driven.constraints, driven.constraints.solver, driven.link.dofs[0]
+    if constraints.has_locks:
+        revisit(constraints.stepper)
     # The bounded rows come last, and are left out.
     rows, solver.rows = solver.rows, constraints.equalities
     for row in solver.rows:

@@ -56,13 +56,23 @@ def first_below_zero(constraints: Constraints, row: Row, early: float, late: flo
     return late
 
 
+@kernel
+def is_out_of_reach(constraints: Constraints, row: Row) -> bool:
+    """Whether a joint's row is too far from its switch for this step. No factor of the dense output exceeds one."""
+    stepper, index = constraints.stepper, row.body.link.dofs[0].index
+    index, reach = index + len(stepper.system.dofs) * (row.friction > 0), 0.0
+    for term in range(stepper.method.dense_rows):
+        reach += abs(real(stepper.dense[term * len(stepper.y) + index]))
+    return row.kind == JOINTS and reach < margin(constraints, row, 0.0, False)
+
+
 @routine
 def find_switch(constraints: Constraints) -> None:
     """Lower the stepper's `kept_share` to the first switch. Needs the step's dense output."""
     stepper = constraints.stepper
     for index in range(len(constraints.bounded)):
         row = constraints.bounded[index]
-        if row.active or row.body.link.dofs[0].driven:
+        if row.active or row.body.link.dofs[0].driven or is_out_of_reach(constraints, row):
             continue
         stepper.work += LOOKS_PER_STEP // 2
         span = stepper.kept_share / LOOKS_PER_STEP

@@ -31,7 +31,7 @@ def eliminate_dof(
 ) -> tuple[Articulated, Wrench]:
     needed = inertia * axis
     pivot = larger(power(axis, needed) + (dof.rotor_inertia + dof.implicit_inertia), dof.pivot_floor)
-    mobility = where(dof.driven, 0.0, 1 / pivot)
+    mobility = where(dof.driven | dof.is_locked, 0.0, 1 / pivot)
     share, acceleration = needed * mobility, (dof.effort - power(axis, demand)) * mobility
     dof.pivot, dof.mobility, dof.share, dof.acceleration = pivot, mobility, share, acceleration
     return minus_outer(inertia, needed, share), demand + needed * acceleration

@@ -24,9 +24,10 @@ class Dof(Record):
     rotor_inertia: Scalar
 
     driven: bool  # it has its given acceleration, whatever the effort
+    is_locked: bool  # for one solve, as if it were driven
     speed: Scalar
     effort: Scalar
-    implicit_inertia: Scalar  # the inertia that makes a kick of its springs and dampers implicit
+    implicit_inertia: Scalar  # the inertia that makes its springs and dampers implicit, in a kick or a stage
     pivot_floor: Scalar  # the inertia with which its motor cannot pass its top speed within one step
     given_acceleration: Scalar  # what inverse dynamics is asked for, or a curve demands; else zero
     acceleration: Scalar
@@ -119,3 +120,4 @@ class System(Record):
     engagements: int
     is_supported: bool  # contacts bear some of its weight
     kick_span: float  # the step for which springs and dampers are made implicit
+    implicit_span: float  # the same in a stage of the implicit method

@@ -40,6 +40,12 @@ def implicit_inertia(span: float, stiffness: Scalar, damping: Scalar) -> Scalar:
     return span * (damping + 0.5 * span * stiffness)
 
 
+@formula
+def stage_inertia(span: float, stiffness: Scalar, damping: Scalar) -> Scalar:
+    """The extra inertia that makes a stage an implicit Euler step of that span."""
+    return span * (damping + span * stiffness)
+
+
 @routine
 def apply_joint_springs(springs: JointSprings) -> None:
     system = springs.system
@@ -48,6 +54,7 @@ def apply_joint_springs(springs: JointSprings) -> None:
         dof.effort -= row.stiffness * stretch
         dof.effort -= row.damping * dof.speed
         dof.implicit_inertia += implicit_inertia(system.kick_span, row.stiffness, row.damping)
+        dof.implicit_inertia += stage_inertia(system.implicit_span, row.stiffness, row.damping)
         system.stored_energy += 0.5 * row.stiffness * stretch * stretch
         system.power -= row.damping * dof.speed * dof.speed
 
@@ -68,5 +75,6 @@ def apply_ball_springs(springs: BallSprings) -> None:
         dofs[2].effort += torque.z
         for dof in dofs:
             dof.implicit_inertia += implicit_inertia(system.kick_span, row.stiffness, row.damping)
+            dof.implicit_inertia += stage_inertia(system.implicit_span, row.stiffness, row.damping)
         system.stored_energy += 0.5 * row.stiffness * dot(turn, turn)
         system.power += dot(drag, spin) - row.stiffness * dot(turn, rest_spin)

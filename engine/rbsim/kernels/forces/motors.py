@@ -16,7 +16,7 @@ import math
 from ..control.controls import Control
 from ..dynamics.system import Link, State, System
 from ..language import Record, Scalar, Table, clamp, kernel, larger, real, routine, smaller, sqrt
-from .joint_springs import implicit_inertia
+from .joint_springs import implicit_inertia, stage_inertia
 
 EFFORT, SPEED, POSITION = range(3)
 # A motor counts as having reached its top speed at this share of it.
@@ -99,13 +99,29 @@ def steady_over_step(motor: JointMotor, span: float, asked: Scalar, effort: Scal
     return motor.inertia / larger(motor.inertia + dof.implicit_inertia, dof.pivot_floor)
 
 
+@kernel
+def motor_stage_inertia(motor: JointMotor, span: float, asked: Scalar, governed: Scalar) -> Scalar:
+    """A motor's `stage_inertia`, from the slopes of the law that it follows at present."""
+    extra = 0.0 * asked
+    if governed != asked:
+        band = BAND * motor.max_speed
+        left = (motor.max_speed - motor.link.dofs[0].speed * (1.0 if governed < asked else -1.0)) / band
+        cube = 6 * strength_of(motor, asked) * left * left / band
+        extra = span * (motor.governor + cube * (1.0 if motor.observing > 0 else 0.0))
+    elif motor.mode != EFFORT:
+        extra = stage_inertia(span, motor.stiffness, motor.damping)
+    return extra * (1.0 if abs(governed) < motor.max_effort else 0.0)
+
+
 @routine
 def run_motors(motors: JointMotors) -> None:
+    stage = motors.system.implicit_span
     for motor in motors.rows:
         dof, wanted = motor.link.dofs[0], motor.control.level
         asked = wanted
         if motor.mode == SPEED:
-            asked = motor.wound.level + motor.damping * (wanted - dof.speed)
+            # An implicit stage needs the spring at its end, and the state lags its start by another span.
+            asked = motor.wound.level + (motor.damping + 2 * stage * motor.stiffness) * (wanted - dof.speed)
         elif motor.mode == POSITION:
             lag = wanted - motor.link.q[0]
             asked = motor.stiffness * lag / sqrt(1 + motor.softening * abs(lag))
@@ -118,6 +134,8 @@ def run_motors(motors: JointMotors) -> None:
         effort = clamp(governed, -motor.max_effort, motor.max_effort)
         if motors.system.kick_span > 0:
             dof.implicit_inertia += motor_implicit_inertia(motor, motors.system.kick_span, asked, governed)
+        if stage > 0:
+            dof.implicit_inertia += motor_stage_inertia(motor, stage, asked, governed)
         if motor.mode == SPEED:
             motor.wound.rate = motor.stiffness * (wanted - dof.speed) + motor.unwinding * (effort - asked)
         if motor.observing > 0:

@@ -6,6 +6,13 @@ serve dense output alone. With t the share of the step and F_p = h sum(dense[p] 
     y0 + t (F_0 + (1 - t) (F_1 + t (F_2 + (1 - t) (F_3 + ...))))
 
 in which one row makes a line, and three the cubic that matches both ends' slopes.
+
+A stage with a span s is a linearly implicit Euler step of that length. It is evaluated at the positions q + s v, with
+the analytic slopes of the joints' springs, dampers and motors as extra inertia:
+
+    (M + s D + s^2 K) a = F        k = (v + s a, a)
+
+The articulated-body algorithm and the constraints solve that as they solve any other stage, in linear time.
 """
 
 from __future__ import annotations
@@ -19,6 +26,7 @@ import numpy as np
 
 from ..language import Memory, Record, Table
 from . import dop853
+from .extrapolation import Extrapolation
 
 Weights = Sequence[Sequence[float]]
 
@@ -29,6 +37,9 @@ class Tableau(NamedTuple):
     stages: Weights
     errors: Weights = ()
     dense_beyond_cubic: Weights = ()
+
+
+IMPLICIT, IMPLICIT_ORDER = "implicit", int(__import__("os").environ.get("K", 5))
 
 
 TABLEAUS = {
@@ -69,15 +80,20 @@ class Method(Record):
     end: int
     semi_implicit: bool  # positions move at the new speeds
     nodes: Table[float]
+    spans: Table[float]  # as shares of the step; zero in an explicit stage
     weights: Table[float]
     errors: Table[float]  # no rows for fixed steps
     dense: Table[float]
     dense_rows: int
 
 
-@functools.cache
-def _arrays(name: str) -> dict[str, np.ndarray]:
-    tableau = TABLEAUS[name]
+def _implicit_arrays() -> dict[str, np.ndarray]:
+    steps = Extrapolation(IMPLICIT_ORDER)
+    weights, spans = np.array([0 * steps.result, *steps.starts, steps.result]), np.array([0, *steps.spans, 0])
+    return {"spans": spans, "weights": weights, "errors": steps.error, "dense": steps.dense()}
+
+
+def _explicit_arrays(tableau: Tableau) -> dict[str, np.ndarray]:
     width = len(tableau.stages) + 1
 
     def padded(rows: Weights) -> np.ndarray:
@@ -87,19 +103,22 @@ def _arrays(name: str) -> dict[str, np.ndarray]:
     chord, first, last = weights[tableau.end], np.eye(width)[0], np.eye(width)[tableau.end]
     cubic = [chord, first - chord, 2 * chord - first - last]
     dense = [chord] if tableau.order == 1 else [*cubic, *padded(tableau.dense_beyond_cubic)]
-    nodes = np.array([math.fsum(row) for row in weights])
+    errors = padded(tableau.errors)
+    return {"spans": np.zeros(width), "weights": weights, "errors": errors, "dense": np.array(dense)}
+
+
+@functools.cache
+def _arrays(name: str) -> dict[str, np.ndarray]:
+    arrays = _implicit_arrays() if name == IMPLICIT else _explicit_arrays(TABLEAUS[name])
+    nodes = np.array([math.fsum(row) for row in arrays["weights"]]) + arrays["spans"]
     nodes[np.abs(nodes - 1) < 1e-12] = 1
-    return {"nodes": nodes, "weights": weights, "errors": padded(tableau.errors), "dense": np.array(dense)}
+    return {"nodes": nodes, **arrays}
 
 
 def new_method(memory: Memory, name: str) -> Method:
-    tableau, arrays = TABLEAUS[name], _arrays(name)
+    arrays = _arrays(name)
+    order, end = (IMPLICIT_ORDER, len(arrays["nodes"]) - 1) if name == IMPLICIT else TABLEAUS[name][:2]
     tables = {field: memory.numbers(float, numbers) for field, numbers in arrays.items()}
     return memory.record(
-        Method,
-        order=tableau.order,
-        end=tableau.end,
-        semi_implicit=name == "euler",
-        dense_rows=len(arrays["dense"]),
-        **tables,
+        Method, order=order, end=end, semi_implicit=name == "euler", dense_rows=len(arrays["dense"]), **tables
     )

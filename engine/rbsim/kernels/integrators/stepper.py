@@ -20,6 +20,7 @@ class Stepper(Record):
     evaluate: Routine
     method: Method
     tolerance: float
+    has_loops: bool
     largest_step: float  # the only step, for a method without an error estimate
 
     start: float
@@ -36,6 +37,7 @@ class Stepper(Record):
     work: int  # so far, in units of about one link's evaluation
     deadline: int  # the work at which to pause; zero for never
     is_unsettled: bool  # its state is about to be corrected, so the forces of constraints are of no use
+    needs_only_slope: bool  # and the forces, but not the articulated-body factors
     is_unfinished: bool  # the last law or settler has paused, and goes on when it is called again
 
     q0: Table[Scalar]
@@ -112,9 +114,18 @@ def try_visit(stepper: Stepper, time: float, slope: int) -> bool:
 
 
 @kernel
+def try_slope(stepper: Stepper, time: float, slope: int) -> bool:
+    """A `try_visit` that may leave factors with which no impulse can be solved for."""
+    stepper.needs_only_slope = True
+    is_finished = try_visit(stepper, time, slope)
+    stepper.needs_only_slope = False
+    return is_finished
+
+
+@kernel
 def try_revisit(stepper: Stepper) -> bool:
     copy(stepper.y0, stepper.y)
-    return try_visit(stepper, stepper.start, 0)
+    return try_slope(stepper, stepper.start, 0)
 
 
 @kernel

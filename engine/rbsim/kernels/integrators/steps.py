@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ..language import Scalar, Table, kernel, larger, magnitude, part, slope_size
-from .stepper import Stepper, copy, displace, is_due, slope_row, try_visit
+from .stepper import Stepper, copy, displace, is_due, slope_row, try_slope
 
 SAFETY, MOST_SHRINKING, MOST_GROWTH = 0.9, 0.2, 6.0
 # Times that differ by less than this share are one time: k / fps and k * step round differently.
@@ -48,6 +48,21 @@ def form_stage(stepper: Stepper, row: int) -> None:
             y[index] = stepper.slopes[index] + (y[nv + index] - y0[nv + index])
             stepper.slopes[index] = y[index]
             y[index] *= stepper.size
+    if method.spans[row] > 0:
+        for index in range(nv):
+            y[index] += method.spans[row] * stepper.size * y[nv + index]
+
+
+@kernel
+def finish_implicit_stage(stepper: Stepper, span: float) -> None:
+    """Have the positions move at the new speeds, and the efforts that really acted do work at the mean ones."""
+    slope = stepper.slope
+    for dof in stepper.system.dofs:
+        gain = span * dof.acceleration
+        slope[dof.index] += gain
+        slope[len(slope) - 1] += 0.5 * gain * dof.effort - dof.implicit_inertia * dof.acceleration * (
+            dof.speed + 0.5 * gain
+        )
 
 
 @kernel
@@ -60,7 +75,11 @@ def run_stages(stepper: Stepper, first: int, stop: int) -> bool:
         row = stepper.stage
         if not stepper.is_unfinished:
             form_stage(stepper, row)
-        stepper.stage += try_visit(stepper, stepper.start + stepper.method.nodes[row] * stepper.size, row)
+        span = stepper.system.implicit_span = stepper.method.spans[row] * stepper.size
+        stepper.stage += try_slope(stepper, stepper.start + stepper.method.nodes[row] * stepper.size, row)
+        stepper.system.implicit_span = 0.0
+        if span > 0:
+            finish_implicit_stage(stepper, span)
     stepper.stage = 0
     return True
 
@@ -99,7 +118,7 @@ def error_squared(stepper: Stepper, row: int, floor: float) -> float:
 @kernel
 def relative_error(stepper: Stepper) -> float:
     """The error of the step just tried, relative to the tolerance: up to 1 is good enough."""
-    floor = error_floor(stepper)
+    floor = error_floor(stepper) if stepper.has_loops else 1.0
     error = error_squared(stepper, 0, floor)
     if error > 0 and len(stepper.method.errors) > len(stepper.method.nodes):
         # DOP853 sharpens its fifth-order estimate with a third-order one.

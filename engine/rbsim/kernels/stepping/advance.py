@@ -7,7 +7,7 @@ on the steps that are taken.
 from __future__ import annotations
 
 from ..dynamics.aba import massless_dof
-from ..integrators.stepper import Stepper, copy, is_due, revisit_unsettled, try_revisit, try_visit
+from ..integrators.stepper import Stepper, copy, is_due, revisit_unsettled, try_revisit, try_slope, try_visit
 from ..integrators.steps import (
     FAILED,
     TAKEN,
@@ -35,6 +35,7 @@ class SmoothIsland(Record):
     settles_each_step: bool  # and not only at breaks
     switches: Table[Task]  # they may cut a step short
     watchers: Table[Task]  # they see the system between steps
+    choosers: Table[Task]  # after a step, they may change the method
     recorders: Table[Task]  # they write the system's present state to the output
     probes: Table[Task]  # they write it for a controller in Python
 
@@ -118,8 +119,8 @@ def known_until(island: SmoothIsland) -> float:
 
 
 @kernel
-def visit_time(island: SmoothIsland, time: float) -> bool:
-    """Evaluate the state at the step's start, or within it. False if that is unfinished."""
+def try_interpolate(island: SmoothIsland, time: float) -> bool:
+    """Set `y` to the state at the step's start, or within it. False if that is unfinished."""
     stepper = island.stepper
     if not island.in_step:
         copy(stepper.y0, stepper.y)
@@ -128,16 +129,17 @@ def visit_time(island: SmoothIsland, time: float) -> bool:
             stepper.y[index] = interpolated(stepper, index, (time - stepper.start) / stepper.size)
     else:
         return False
-    return try_visit(stepper, time, len(stepper.method.nodes))
+    return True
 
 
 @kernel
 def record_sample(run: Run, island: SmoothIsland) -> None:
-    if visit_time(island, run.times[island.sample]):
+    stepper, time = island.stepper, run.times[island.sample]
+    if try_interpolate(island, time) and try_slope(stepper, time, len(stepper.method.nodes)):
         island.output.sample = island.sample
         run_all(island.recorders)
         island.sample += 1
-        island.stepper.work += 2 * len(island.stepper.system.bodies)
+        stepper.work += 2 * len(stepper.system.bodies)
 
 
 @kernel
@@ -168,6 +170,7 @@ def cut_at_switches(island: SmoothIsland) -> None:
 def end_step(run: Run, island: SmoothIsland) -> None:
     stepper = island.stepper
     finish_step(stepper)
+    run_all(island.choosers)
     at_break = stepper.start * (1 + TIME_FUZZ) >= island.breaks[island.next_break]
     island.in_step, island.slope_known = False, not (at_break or island.settles_each_step)
     island.steps += 1
@@ -197,7 +200,7 @@ def work_on(run: Run, island: SmoothIsland) -> bool:
     elif run.times[island.sample] <= min(known_until(island), run.until * (1 + TIME_FUZZ)):
         record_sample(run, island)
     elif run.until <= known_until(island):
-        return visit_time(island, run.until)
+        return try_interpolate(island, run.until) and try_visit(stepper, run.until, len(stepper.method.nodes))
     elif island.in_step:
         end_step(run, island)
     else:

@@ -23,6 +23,7 @@ from .constraint_rows import Fields, bounded_rows, coupling_rows, island_size, l
 from .constraint_sweep import SweepPlan
 from .registry import Order, packs
 from .taut_lines import taut_rows
+from .trains import pack_holding
 
 # One evaluation of an island cannot be interrupted, and has to stay short enough for a run to be cancelled.
 MOST_ROWS = 30_000
@@ -59,8 +60,9 @@ def pack_constraints(packed: PackedIsland) -> None:
         solve=solve_rows,
         choice=plan.new_choice(equalities, size),
     )
-    packed.record.settles_each_step = True
-    packed.add(Phase.CONSTRAIN, solver.constrain, constraints)
+    packed.record.settles_each_step, packed.stepper.has_loops = True, bool(loops)
+    if not (bounded and pack_holding(packed, constraints, bounded)):
+        packed.add(Phase.CONSTRAIN, solver.constrain, constraints)
     move = move_floating if packed.island.floats else move_anchored
     choosers = memory.tasks([(choose_rows, constraints.choice)] if owned else [])
     settling = memory.record(Settling, constraints=constraints, choosers=choosers, move=move)

@@ -31,8 +31,6 @@ _PRIORITIES, _IDLE_CHANGE = np.array([1.0, 1.0, 1e-5, 3e-3]), 1e-7
 # The four poles of position, velocity, tilt and body rate lie together, at most this fast, in 1/s.
 _QUICKEST = 8.0
 _LEAST_ALLOWED_MISS = 0.1
-# Feedback wipes out the errors of earlier steps, so they do not add up as in free motion.
-_CLOSED_LOOP_TOLERANCE = 1e-6
 
 
 @packs(Order.PILOTS, Mixer, FlightController)
@@ -165,7 +163,7 @@ def _pack_pilot(packed: PackedIsland, controller: FlightController, craft: Airfr
         )
         fill(
             packed.stepper,
-            tolerance=_CLOSED_LOOP_TOLERANCE,
+            tolerance=packed.setup.settings.damped_tolerance,
             largest_step=min(packed.stepper.largest_step, steady),
         )
 

@@ -66,7 +66,7 @@ def pack_joint_springs(packed: PackedIsland) -> None:
     rows, balls = [], []
     for node in packed.carriers:
         if node.has_spring_or_damper:
-            joint = vars(node.joint)
+            packed.may_be_stiff, joint = True, vars(node.joint)
             row = {"link": packed.links[node], "stiffness": joint["stiffness"], "damping": joint["damping"]}
             if isinstance(node.joint, Spherical):
                 balls.append({**row, "rest": packed.curve(joint["rest"] or IDENTITY)})

@@ -62,6 +62,7 @@ def pack_motors(packed: PackedIsland) -> None:
                 packed.limit_kick(record.unwinding)
 
     if any(motor.mode != "effort" or motor.max_speed < math.inf for motor in motors):
+        packed.may_be_stiff = True
         packed.add(Phase.START, measure_inertias, packed.system, first=True)
         packed.starters.append(tune)
 
