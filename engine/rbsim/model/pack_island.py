@@ -37,6 +37,8 @@ from .settings import Settings
 from .tree import Tree
 
 _FIRST_STEP = 1e-4
+# The tolerance below which the eighth order pays, even between impacts.
+_FINEST_FOR_FIFTH_ORDER = 1e-8
 
 RoutineCaller = Callable[[Routine, Record], None]
 
@@ -79,6 +81,7 @@ class PackedIsland(PackedSystem):
     """Parts add their tasks, breaks and states to it, and then it is sealed."""
 
     may_be_stiff = False  # it has a law that the implicit method takes implicitly
+    method_choice: MethodChoice | None = None
 
     def __init__(self, setup: Setup, island: Island, record: SmoothIsland) -> None:
         touched = [setup.tree.nodes[name] for part in island.parts for name in part.bodies]
@@ -197,24 +200,22 @@ class PackedIsland(PackedSystem):
             *(field for _, field, _ in self._states),
         ]
 
-    def _offer_implicit_method(self) -> Method:
-        choice = self.memory.record(
-            MethodChoice,
-            stepper=self.stepper,
-            explicit=self.setup.method,
-            implicit=new_method(self.memory, IMPLICIT),
-            explicit_tolerance=self.stepper.tolerance,
-            implicit_tolerance=self.setup.settings.damped_tolerance,
+    def _offer_implicit_method(self) -> list[Method]:
+        tolerance = self.setup.settings.damped_tolerance
+        names = ("dopri5" if tolerance >= _FINEST_FOR_FIFTH_ORDER else "dop853", IMPLICIT)
+        explicit, implicit = methods = [new_method(self.memory, name) for name in names]
+        self.method_choice = self.memory.record(
+            MethodChoice, stepper=self.stepper, explicit=explicit, implicit=implicit, tolerance=tolerance
         )
-        self.record.choosers = self.memory.tasks([(choose_method, choice)])
-        return choice.implicit
+        self.record.choosers = self.memory.tasks([(choose_method, self.method_choice)])
+        return methods
 
     def seal(self) -> None:
         memory, method, tasks = self.memory, self.setup.method, self.tasks
         stages, dense_rows = len(method.nodes), method.dense_rows
         if self.may_be_stiff and self.setup.settings.is_automatic:
-            other = self._offer_implicit_method()
-            stages, dense_rows = max(stages, len(other.nodes)), max(dense_rows, other.dense_rows)
+            for other in self._offer_implicit_method():
+                stages, dense_rows = max(stages, len(other.nodes)), max(dense_rows, other.dense_rows)
         self.system.states = memory.table(State, len(self._states))
         for (owner, field, _), state in zip(self._states, self.system.states, strict=True):
             setattr(owner, field, state)

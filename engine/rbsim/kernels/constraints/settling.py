@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 
 from ..integrators.stepper import Stepper, displace, revisit, revisit_unsettled, try_revisit
+from ..integrators.steps import TIME_FUZZ
 from ..language import Record, Routine, Scalar, Table, Task, call, kernel, real, routine, run_all, slope_size
 from ..stepping.conservation import about_center, add_rigid_motion, motion_against, shift_roots
 from .fronts import OPERATIONS_PER_UNIT
@@ -16,6 +17,8 @@ from .rows import JOINTS, Row, measure
 from .solver import Constraints
 
 TOUCHING, RESTING = 1e-9, 1e-10
+# The slip after a jolt that is neglected: as a share of the tolerance, and at least.
+JOLT, LEAST_JOLT = 1e-2, 1e-12
 # Of a row's unit: the error that is left alone, the one from which a single correction is enough, and the
 # largest that a redundant row may keep.
 CLOSED, NEARLY_CLOSED, OPEN = 1e-14, 1e-8, 1e-4
@@ -23,6 +26,8 @@ LARGEST_CORRECTION, MOST_CORRECTIONS = 0.3, 100
 # Of the step that its error allows: the one to take over a singular pose, and the one from right on it, where a row
 # has vanished and would not hold for the rest of the step.
 SINGULAR_STEP, UNHELD_STEP = 0.4, 1e-3
+# Likewise: the time within which a switch shortens the step, and the least that it leaves of it.
+NEAR_SWITCH, NEAREST_SWITCH = 0.25, 1e-4
 
 LOOK, CHOOSE, MOVE, BRAKE, CATCH, SORT, LET_GO = range(7)
 
@@ -100,8 +105,19 @@ def pose_speeds(constraints: Constraints) -> bool:
 
 
 @kernel
+def is_barely_jolted(constraints: Constraints, row: Row) -> bool:
+    """Whether dry friction that held before an impact would stop its joint again within the tolerance."""
+    dof = row.body.link.dofs[0]
+    speed, slip = real(constraints.solver.change[dof.index]), max(JOLT * constraints.stepper.tolerance, LEAST_JOLT)
+    return abs(real(row.rate)) < RESTING and speed * speed < 2 * real(row.friction * dof.mobility) * slip
+
+
+@kernel
 def catch_joints(constraints: Constraints) -> bool:
-    """Joints can rock from stop to stop without end. After a hit, one that would not even leave its stop is caught."""
+    """Joints can rock from stop to stop without end. After a hit, one that would not even leave its stop is caught.
+
+    So is one that is barely jolted, or its slip would lift others off their stops, whose return would jolt it again.
+    """
     hit, pull = False, 0.0
     for row in constraints.bounded:
         hit |= row.active and row.rate < -RESTING
@@ -111,6 +127,8 @@ def catch_joints(constraints: Constraints) -> bool:
         for row in constraints.bounded:
             if row.active and real(row.residual * row.residual) < 2 * pull * TOUCHING:
                 row.least = -math.inf
+            elif row.friction > 0 and is_barely_jolted(constraints, row):
+                row.active, row.least = True, -math.inf
         for row in constraints.solver.rows:
             row.residual = row.rate
     return hit
@@ -201,6 +219,21 @@ def slow_for_singular_pose(settling: Settling) -> None:
 
 
 @kernel
+def foresee_switch(constraints: Constraints) -> None:
+    """End the next step soon after a switch that is at hand. Beyond it the motion is of no use, and often violent."""
+    stepper = constraints.stepper
+    soonest = near = NEAR_SWITCH * stepper.proposal
+    for row in constraints.bounded:
+        left, loss = real(row.error), -real(row.rate)
+        if row.friction > 0:
+            left, loss = real(row.rate) * row.sliding, -real(row.acceleration) * row.sliding
+        if not row.active and 0 < left < loss * soonest:
+            soonest = left / loss
+    wait = max(2 * soonest, NEAREST_SWITCH * stepper.proposal, 100 * TIME_FUZZ * stepper.start)
+    stepper.switch_due = stepper.start + wait if soonest < near else 0.0
+
+
+@kernel
 def next_phase(settling: Settling) -> int:
     """Do the work of one phase, which follows its solve if it has one."""
     constraints, stepper, phase = settling.constraints, settling.constraints.stepper, settling.phase
@@ -243,6 +276,7 @@ def next_phase(settling: Settling) -> int:
         slide_in_time(stepper, -settling.delay)
     measure_gaps(constraints)
     slow_for_singular_pose(settling)
+    foresee_switch(constraints)
     return LOOK
 
 

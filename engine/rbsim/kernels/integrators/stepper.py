@@ -27,6 +27,8 @@ class Stepper(Record):
     size: float
     end: float
     kept_share: float  # of the step, up to a switch within it
+    was_cut: bool  # it ended at a switch or a limit of time, where a law may jump
+    switch_due: float  # a time by which a switch is expected, if later than the start
     proposal: float  # for the next step's size
     worst: int  # the entry of y that limited the step, or broke it
     forced: bool  # the last step missed the tolerance

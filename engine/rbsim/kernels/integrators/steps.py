@@ -140,9 +140,11 @@ def size_step(stepper: Stepper, limit: float) -> None:
     start = stepper.start
     if len(stepper.method.errors):
         end = start + min(stepper.proposal, stepper.largest_step)
+        limit = min(limit, stepper.switch_due) if stepper.switch_due > start else limit
     else:
         end = (math.floor(start * (1 + TIME_FUZZ) / stepper.largest_step) + 1) * stepper.largest_step
-    stepper.end = limit if end * (1 + TIME_FUZZ) >= limit else end
+    stepper.was_cut = end * (1 + TIME_FUZZ) >= limit
+    stepper.end = limit if stepper.was_cut else end
     stepper.size = stepper.end - start
 
 
@@ -164,7 +166,7 @@ def take_step(stepper: Stepper, limit: float) -> int:
         growth, stepper.was_rejected = 1.0 if stepper.was_rejected else MOST_GROWTH, False
         proposal = stepper.size * min(max(factor, MOST_SHRINKING), growth)
         if error <= 1:
-            stepper.proposal = max(proposal, stepper.proposal) if stepper.end == limit else proposal
+            stepper.proposal = max(proposal, stepper.proposal) if stepper.was_cut else proposal
             stepper.forced = False
             return TAKEN
         if proposal < max(stepper.start * TIME_FUZZ, 1e-20):

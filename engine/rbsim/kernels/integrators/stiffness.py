@@ -1,59 +1,93 @@
-"""Choosing between an island's explicit and implicit methods as it runs.
+"""Choosing an island's method as it runs.
 
-An island is stiff when its steps are short, and yet longer than the time in which some joint's spring or damper acts.
-That motion has then died down, and holds the steps back only by being unstable in longer ones.
+An island is stiff once a joint's spring or damper acts within less time than its steps take, and they are short. From
+then on it has two methods. The explicit one follows the transient after each impact or jump in a law, for which an
+implicit step would have the right end but not the right way there. The implicit one takes over when the transient has
+died down, and only stability keeps the steps short.
 """
 
 from __future__ import annotations
 
-from ..language import Record, larger, magnitude, routine, where
+from ..language import Record, kernel, larger, magnitude, routine, slope_size, where
 from .methods import Method
-from .stepper import Stepper, copy, try_slope
+from .stepper import Stepper, copy, slope_row, try_slope
 
-# In seconds: explicit steps that are longer than this are cheap enough.
-SHORT_STEP = 3e-3
+# In seconds: a joint that is slower than this is not stiff, and steps that are longer than that are cheap enough.
+QUICK_JOINT, SHORT_STEP = 2.5e-3, 1e-2
 # The steps from one look at the joints to the next, and the looks in a row that must find one stiff.
-STEPS_PER_LOOK, STIFF_LOOKS = 4, 3
-# By this many, the implicit steps that are shorter than the explicit ones may outnumber the rest.
-MOST_POOR_STEPS = 100
+STEPS_PER_LOOK, STIFF_LOOKS = 3, 2
+# Times the step, the rate of the quickest motion at which an explicit method is near its limit, for each stage it has.
+NEARLY_UNSTABLE = 0.33
+# The implicit steps that may fail to pay for their stages, beyond those that do.
+MOST_POOR_STEPS = 6
 
 
 class MethodChoice(Record):
     stepper: Stepper
     explicit: Method
     implicit: Method
-    explicit_tolerance: float
-    implicit_tolerance: float
+    tolerance: float  # for both
 
-    explicit_step: float  # when that method was left
-    returns: int  # to it; each doubles the wait before the next try
+    is_stiff: bool
+    explicit_step: float  # when that method was last left
     steps: int  # that speak for a change
+    patience: int  # the steps to wait before the implicit method is tried again
+    implicit_steps: int
 
 
-@routine
-def choose_method(choice: MethodChoice) -> None:
-    """Follows the end of a step."""
-    stepper, system = choice.stepper, choice.stepper.system
-    if stepper.method is choice.implicit:
-        choice.steps = max(choice.steps + (1 if stepper.proposal < choice.explicit_step else -1), 0)
-        if choice.steps > MOST_POOR_STEPS:
-            stepper.method, stepper.tolerance = choice.explicit, choice.explicit_tolerance
-            choice.steps, choice.returns = 0, choice.returns + 1
-        return
-
-    choice.steps = choice.steps + 1 if stepper.proposal < min(SHORT_STEP, stepper.largest_step) else 0
-    if not choice.steps or choice.steps % STEPS_PER_LOOK:
-        return
-    system.implicit_span = stepper.proposal
-    copy(stepper.y0, stepper.y)
-    while not try_slope(stepper, stepper.start, len(stepper.method.nodes)):
+@kernel
+def has_quick_joint(stepper: Stepper) -> bool:
+    """Whether an implicit stage would more than double the inertia of some joint, in each lane of a pack."""
+    system = stepper.system
+    system.implicit_span = min(2 * stepper.proposal, QUICK_JOINT)
+    copy(stepper.y1, stepper.y)
+    while not try_slope(stepper, stepper.end, len(stepper.method.nodes)):
         pass
     system.implicit_span = share = 0.0
     for dof in system.dofs:
         share = larger(share, dof.implicit_inertia * dof.mobility)
-    # Runs that share a pack must all be stiff, since the tolerance changes too.
-    if magnitude(where(share > 0.5, 0.0, 1.0)) > 0:
+    return magnitude(where(share > 0.5, 0.0, 1.0)) == 0
+
+
+@kernel
+def is_nearly_unstable(stepper: Stepper) -> bool:
+    """The last two stages are both at the step's end, so their slopes give the quickest rate (Hairer and Wanner)."""
+    method, size, width = stepper.method, len(stepper.y), len(stepper.method.nodes)
+    in_slopes = in_states = 0.0
+    for index in range(size - 1):
+        slope = stepper.slopes[method.end * size + index] - stepper.slopes[(method.end - 1) * size + index]
+        state = 0.0 * slope
+        for stage in range(method.end):
+            at = method.end * width + stage
+            state += (method.weights[at] - method.weights[at - width]) * stepper.slopes[stage * size + index]
+        in_slopes += magnitude(slope) + slope_size(slope)
+        in_states += magnitude(state) + slope_size(state)
+    return in_slopes > NEARLY_UNSTABLE * method.end * in_states
+
+
+@routine
+def choose_method(choice: MethodChoice) -> None:
+    """Comes between a step and `finish_step`."""
+    stepper, method = choice.stepper, choice.stepper.method
+    if not choice.is_stiff:
+        choice.steps = choice.steps + 1 if stepper.proposal < min(SHORT_STEP, stepper.largest_step) else 0
+        if choice.steps and not choice.steps % STEPS_PER_LOOK and not has_quick_joint(stepper):
+            choice.steps = 0
+        if choice.steps == STEPS_PER_LOOK * STIFF_LOOKS:
+            choice.is_stiff, stepper.tolerance, method = True, choice.tolerance, choice.explicit
+    elif method is choice.explicit:
+        choice.steps += not stepper.was_cut and is_nearly_unstable(stepper)
+        if choice.steps > choice.patience and stepper.proposal < stepper.largest_step:
+            choice.explicit_step, method = stepper.size, choice.implicit
+            stepper.proposal *= method.end / stepper.method.end
+    else:
+        is_poor = stepper.size * choice.explicit.end < choice.explicit_step * method.end
+        choice.steps, choice.implicit_steps = max(choice.steps + 2 * is_poor - 1, 0), choice.implicit_steps + 1
+        if stepper.was_cut or choice.steps > MOST_POOR_STEPS:
+            choice.patience = 2 * choice.patience + 1 if is_poor else choice.patience // 2
+            stepper.proposal, method = min(stepper.proposal, choice.explicit_step), choice.explicit
+    if stepper.was_cut and choice.is_stiff:
         choice.steps = 0
-    elif choice.steps >= (STEPS_PER_LOOK * STIFF_LOOKS) << choice.returns:
-        stepper.method, stepper.tolerance = choice.implicit, choice.implicit_tolerance
-        choice.steps, choice.explicit_step = 0, stepper.proposal
+    if method is not stepper.method:
+        copy(slope_row(stepper, stepper.method.end), slope_row(stepper, method.end))
+        stepper.method, choice.steps = method, 0

@@ -161,7 +161,7 @@ def cut_at_switches(island: SmoothIsland) -> None:
     island.awaits_switches, stepper.kept_share = False, 1.0
     run_all(island.switches)
     if stepper.kept_share < 1:
-        stepper.end = stepper.start + stepper.kept_share * stepper.size
+        stepper.end, stepper.was_cut = stepper.start + stepper.kept_share * stepper.size, True
         for index in range(len(stepper.y1)):
             stepper.y1[index] = interpolated(stepper, index, stepper.kept_share)
 
@@ -169,8 +169,8 @@ def cut_at_switches(island: SmoothIsland) -> None:
 @kernel
 def end_step(run: Run, island: SmoothIsland) -> None:
     stepper = island.stepper
-    finish_step(stepper)
     run_all(island.choosers)
+    finish_step(stepper)
     at_break = stepper.start * (1 + TIME_FUZZ) >= island.breaks[island.next_break]
     island.in_step, island.slope_known = False, not (at_break or island.settles_each_step)
     island.steps += 1
