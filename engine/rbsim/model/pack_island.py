@@ -34,6 +34,7 @@ from .curves import Pieces, pieces_of
 from .islands import Island
 from .pack_system import PackedSystem, vec3
 from .settings import Settings
+from .system_images import SystemImage
 from .tree import Tree
 
 _FIRST_STEP = 1e-4
@@ -85,7 +86,16 @@ class PackedIsland(PackedSystem):
 
     def __init__(self, setup: Setup, island: Island, record: SmoothIsland) -> None:
         touched = [setup.tree.nodes[name] for part in island.parts for name in part.bodies]
-        super().__init__(setup.memory, island.nodes, setup.spec.gravity, centered=True, touched=touched)
+        layout = island.nodes, setup.spec.gravity, True, touched
+        if len(island.carriers) < 2:
+            super().__init__(setup.memory, *layout)
+        else:
+            scratch = Memory(setup.memory.scalar, setup.memory.locate)
+            image = island.once(
+                (SystemImage, scratch.scalar.name), lambda: SystemImage(PackedSystem(scratch, *layout))
+            )
+            self.memory, self.carriers, self.dof_nodes = setup.memory, image.carriers, image.dof_nodes
+            (self.system, self.links, self.bodies), self._in_link = image.unpack(setup.memory), image.in_link
         self.setup, self.island, self.record = setup, island, record
         self.system.free_fall = vec3(island.free_fall(setup.spec.gravity))
         self.name, self.breaks = island.name, {math.inf}

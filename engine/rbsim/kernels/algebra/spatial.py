@@ -17,6 +17,8 @@ from .vectors import (
     dot,
     full,
     outer,
+    plus_cross,
+    plus_skew_times,
     skew,
     symmetric,
     transpose,
@@ -81,19 +83,20 @@ def power(motion: Motion | Turning, wrench: Wrench) -> Scalar:
 @formula
 def motion_at(motion: Motion, offset: Vec3) -> Motion:
     """The same rigid motion, at the point `offset` from its reference."""
-    return Motion(motion.angular, motion.linear + cross(motion.angular, offset))
+    return Motion(motion.angular, plus_cross(motion.linear, motion.angular, offset))
 
 
 @formula
 def acceleration_at(acceleration: Motion, spin: Vec3, offset: Vec3) -> Motion:
     """The acceleration of a point that is fixed in a spinning body."""
-    return motion_at(acceleration, offset) + Motion(ZERO, cross(spin, cross(spin, offset)))
+    carried = motion_at(acceleration, offset)
+    return Motion(carried.angular, plus_cross(carried.linear, spin, cross(spin, offset)))
 
 
 @formula
 def wrench_from(wrench: Wrench, offset: Vec3) -> Wrench:
     """A wrench given about the point `offset` from the reference, about the reference."""
-    return Wrench(wrench.torque + cross(offset, wrench.force), wrench.force)
+    return Wrench(plus_cross(wrench.torque, offset, wrench.force), wrench.force)
 
 
 @value
@@ -112,8 +115,8 @@ class Inertia:
 
     def __mul__(self, motion: Motion) -> Wrench:
         return Wrench(
-            self.rotational * motion.angular + cross(self.moment, motion.linear),
-            self.mass * motion.linear + cross(motion.angular, self.moment),
+            plus_cross(self.rotational * motion.angular, self.moment, motion.linear),
+            plus_cross(self.mass * motion.linear, motion.angular, self.moment),
         )
 
 
@@ -133,8 +136,11 @@ def inertia_from(inertia: Inertia, offset: Vec3) -> Inertia:
 @formula
 def newton_euler(inertia: Inertia, spin: Vec3, acceleration: Motion) -> Wrench:
     """The wrench that gives a spinning body an acceleration."""
-    whirl = Wrench(cross(spin, inertia.rotational * spin), cross(spin, cross(spin, inertia.moment)))
-    return inertia * acceleration + whirl
+    at_rest = inertia * acceleration
+    return Wrench(
+        plus_cross(at_rest.torque, spin, inertia.rotational * spin),
+        plus_cross(at_rest.force, spin, cross(spin, inertia.moment)),
+    )
 
 
 @value
@@ -165,9 +171,10 @@ def articulated(inertia: Inertia) -> Articulated:
 @formula
 def articulated_from(inertia: Articulated, offset: Vec3) -> Articulated:
     """An articulated inertia given about the point `offset` from the reference, about the reference."""
-    coupling = inertia.coupling + skew(offset) * full(inertia.linear)
-    moved = skew(offset) * transpose(inertia.coupling) - coupling * skew(offset)
-    return Articulated(inertia.angular + symmetric(moved), coupling, inertia.linear)
+    coupling = plus_skew_times(inertia.coupling, offset, full(inertia.linear))
+    half_moved = plus_skew_times(full(inertia.angular), offset, transpose(inertia.coupling))
+    angular = plus_skew_times(transpose(half_moved), offset, transpose(coupling))
+    return Articulated(symmetric(angular), coupling, inertia.linear)
 
 
 @formula

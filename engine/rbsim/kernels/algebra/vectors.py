@@ -45,6 +45,14 @@ def cross(a: Vec3, b: Vec3) -> Vec3:
 
 
 @formula
+def plus_cross(base: Vec3, a: Vec3, b: Vec3) -> Vec3:
+    """base + cross(a, b), in the order that makes every product part of a fused multiply-add."""
+    return Vec3(
+        base.x + a.y * b.z - a.z * b.y, base.y + a.z * b.x - a.x * b.z, base.z + a.x * b.y - a.y * b.x
+    )
+
+
+@formula
 def norm(a: Vec3) -> Scalar:
     return sqrt(dot(a, a))
 
@@ -81,6 +89,11 @@ def transpose(m: Mat3) -> Mat3:
 def skew(a: Vec3) -> Mat3:
     """The matrix of `cross(a, _)`."""
     return Mat3(Vec3(0.0, a.z, -a.y), Vec3(-a.z, 0.0, a.x), Vec3(a.y, -a.x, 0.0))
+
+
+def plus_skew_times(base: Mat3, a: Vec3, m: Mat3) -> Mat3:
+    """base + skew(a) * m."""
+    return Mat3(plus_cross(base.x, a, m.x), plus_cross(base.y, a, m.y), plus_cross(base.z, a, m.z))
 
 
 def outer(a: Vec3, b: Vec3) -> Mat3:

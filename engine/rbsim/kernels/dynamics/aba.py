@@ -26,21 +26,47 @@ from .system import REVOLUTE, Dof, Link, System
 
 
 @inlined
-def eliminate_dof(
-    dof: Dof, axis: Motion | Turning, inertia: Articulated, demand: Wrench
-) -> tuple[Articulated, Wrench]:
-    needed = inertia * axis
+def solve_dof(dof: Dof, axis: Motion | Turning, needed: Wrench, demand: Wrench) -> None:
     pivot = larger(power(axis, needed) + (dof.rotor_inertia + dof.implicit_inertia), dof.pivot_floor)
     mobility = where(dof.driven | dof.is_locked, 0.0, 1 / pivot)
     share, acceleration = needed * mobility, (dof.effort - power(axis, demand)) * mobility
     dof.pivot, dof.mobility, dof.share, dof.acceleration = pivot, mobility, share, acceleration
-    return minus_outer(inertia, needed, share), demand + needed * acceleration
+
+
+@inlined
+def eliminate_dof(dof: Dof, inertia: Articulated, demand: Wrench) -> tuple[Articulated, Wrench]:
+    needed = inertia * dof.axis
+    solve_dof(dof, dof.axis, needed, demand)
+    return minus_outer(inertia, needed, dof.share), demand + needed * dof.acceleration
 
 
 @inlined
 def pass_inwards(link: Link, inertia: Articulated, demand: Wrench) -> None:
     link.parent.articulated += articulated_from(inertia, link.offset)
     link.parent.demand += wrench_from(demand, link.offset)
+
+
+@inlined
+def pass_hinge(link: Link, is_root: bool) -> None:
+    """`eliminate_dof` and `pass_inwards` for a hinge. The shift comes first, since it need not wait for the pivot."""
+    dof, parent, offset = link.dofs[0], link.parent, link.offset
+    axis, inertia, demand = Turning(dof.axis.angular), link.articulated, link.demand
+    needed = inertia * axis
+    solve_dof(dof, axis, needed, demand)
+    if is_root:
+        return
+    moved = wrench_from(needed, offset)
+    parent.articulated = minus_outer(
+        parent.articulated + articulated_from(inertia, offset), moved, moved * dof.mobility
+    )
+    parent.demand = parent.demand + wrench_from(demand, offset) + moved * dof.acceleration
+
+
+@inlined
+def release_dof(dof: Dof, axis: Motion | Turning, response: Motion) -> Motion:
+    acceleration = dof.acceleration - power(response, dof.share)
+    dof.acceleration = acceleration + dof.given_acceleration
+    return response + axis * acceleration
 
 
 @routine
@@ -50,21 +76,22 @@ def accelerate_links(system: System) -> None:
     Follows `move_links`, and uses up the demands that it left.
     """
     for link in reversed(system.links):
-        inertia, demand = link.articulated, link.demand
         if link.joint == REVOLUTE:
-            inertia, demand = eliminate_dof(link.dofs[0], Turning(link.dofs[0].axis.angular), inertia, demand)
-        else:
-            for dof in reversed(link.dofs):
-                inertia, demand = eliminate_dof(dof, dof.axis, inertia, demand)
+            pass_hinge(link, link.parent is system.world)
+            continue
+        inertia, demand = link.articulated, link.demand
+        for dof in reversed(link.dofs):
+            inertia, demand = eliminate_dof(dof, inertia, demand)
         if link.parent is not system.world:
             pass_inwards(link, inertia, demand)
 
     for link in system.links:
         response = motion_at(link.parent.response, link.offset)
-        for dof in link.dofs:
-            acceleration = dof.acceleration - power(response, dof.share)
-            response += dof.axis * acceleration
-            dof.acceleration = acceleration + dof.given_acceleration
+        if link.joint == REVOLUTE:
+            response = release_dof(link.dofs[0], Turning(link.dofs[0].axis.angular), response)
+        else:
+            for dof in link.dofs:
+                response = release_dof(dof, dof.axis, response)
         link.response = response
 
 

@@ -19,7 +19,7 @@ from ..algebra.spatial import (
     newton_euler,
     turned_inertia,
 )
-from ..algebra.vectors import ZERO, Mat3, Vec3, cross
+from ..algebra.vectors import ZERO, Mat3, Vec3, plus_cross
 from ..language import Scalar, Table, formula, inlined, kernel, routine
 from .system import FREE, HELICAL, PLANAR, PRISMATIC, REVOLUTE, SPHERICAL, Link, System
 
@@ -97,8 +97,10 @@ def with_joint(
     velocity: Motion, drift: Motion, rate: Motion | Turning, gain: Motion | Turning
 ) -> tuple[Motion, Motion]:
     """A link's velocity and drift, from those of its parent at its origin and those of its joint."""
-    spin = velocity.angular
-    return velocity + rate, drift + gain + Motion(cross(spin, rate.angular), 2 * cross(spin, rate.linear))
+    spin, pushed = velocity.angular, drift + gain
+    return velocity + rate, Motion(
+        plus_cross(pushed.angular, spin, rate.angular), plus_cross(pushed.linear, spin, rate.linear * 2)
+    )
 
 
 @routine

@@ -66,6 +66,10 @@ def copy(source: Table[Scalar], target: Table[Scalar]) -> None:
 @kernel
 def displace(system: System, q0: Table[Scalar], d: Table[Scalar], q: Table[Scalar]) -> None:
     """q = q0 moved by d. The two may be one table."""
+    if len(q) == len(system.dofs):
+        for index in range(len(q)):
+            q[index] = q0[index] + d[index]
+        return
     at = column = 0
     for link in system.links:
         for _ in range(len(link.dofs) - 3 * turns_freely(link)):
@@ -90,9 +94,9 @@ def evaluate(stepper: Stepper) -> None:
 
     run_all(stepper.laws)
 
-    for link in system.links:
-        for dof in link.dofs:
-            slope[dof.index], slope[nv + dof.index] = dof.speed, dof.acceleration
+    for index in range(nv):
+        slope[index], slope[nv + index] = system.dofs[index].speed, system.dofs[index].acceleration
+    for link in part(system.links, 0, len(system.links) if len(system.q) > nv else 0):
         if turns_freely(link):
             at = link.dofs[len(link.dofs) - 3].index
             put_vector(slope, at, turn_rate(vector_at(y, at), vector_at(y, nv + at)))

@@ -34,6 +34,10 @@ _LOCKED: dict[type, tuple[tuple[int, ...], tuple[tuple[int, int], ...]]] = {
 
 def island_size(packed: PackedIsland) -> float:
     """The span of its joints and loops, by which lengths are compared with angles."""
+    return packed.island.once(island_size, lambda: _span(packed))
+
+
+def _span(packed: PackedIsland) -> float:
     start_pose = packed.setup.tree.start_pose
     points = [node.start_pose.point(link_frame(node, centered=True).position) for node in packed.carriers]
     points += [

@@ -72,7 +72,8 @@ def pack_joint_springs(packed: PackedIsland) -> None:
                 balls.append({**row, "rest": packed.curve(joint["rest"] or IDENTITY)})
             else:
                 rows.append({**row, "rest": joint["start"] if joint["rest"] is None else joint["rest"]})
-                _resolve_ringing(packed, node)
+                if joint["stiffness"]:
+                    _resolve_ringing(packed, node)
     if rows:
         packed.add_rows(Phase.FORCE, apply_joint_springs, (JointSprings, JointSpring), rows)
     if balls:
