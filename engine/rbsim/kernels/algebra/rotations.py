@@ -121,9 +121,14 @@ def turn_rate(turn: Vec3, body_rate: Vec3) -> Vec3:
 
 
 @formula
-def turned_about_z(r: Mat3, angle: Scalar) -> Mat3:
-    sine, cosine = sin_cos(angle)
+def turned_by(r: Mat3, sine: Scalar, cosine: Scalar) -> Mat3:
+    """A frame turned about its own z by the angle with that sine and cosine."""
     return Mat3(r.x * cosine + r.y * sine, r.y * cosine - r.x * sine, r.z)
+
+
+@formula
+def turned_about_z(r: Mat3, angle: Scalar) -> Mat3:
+    return turned_by(r, *sin_cos(angle))
 
 
 @value

@@ -8,7 +8,7 @@ With r the offset from the parent, (w, v) the parent's velocity and (W, V) the j
 
 from __future__ import annotations
 
-from ..algebra.rotations import Pose, Quat, rotation_of, turned_about_z
+from ..algebra.rotations import Pose, Quat, rotation_of, turned_about_z, turned_by
 from ..algebra.spatial import (
     STILL,
     Motion,
@@ -19,6 +19,7 @@ from ..algebra.spatial import (
     newton_euler,
     turned_inertia,
 )
+from ..algebra.trigonometry import sin_cos
 from ..algebra.vectors import ZERO, Mat3, Vec3, plus_cross
 from ..language import Scalar, Table, formula, inlined, kernel, routine
 from .system import FREE, HELICAL, PLANAR, PRISMATIC, REVOLUTE, SPHERICAL, Link, System
@@ -103,25 +104,35 @@ def with_joint(
     )
 
 
+@inlined
+def move_link(link: Link, rotation: Mat3, offset: Vec3, rate: Motion | Turning, gain: Motion | Turning) -> None:
+    parent = link.parent
+    link.pose, link.offset = Pose(rotation, parent.pose.position + offset), offset
+    velocity = motion_at(parent.velocity, offset)
+    velocity, drift = with_joint(velocity, acceleration_at(parent.drift, velocity.angular, offset), rate, gain)
+    link.velocity, link.drift = velocity, drift
+    inertia = link.inertia = turned_inertia(rotation, link.own_inertia)
+    link.demand, link.articulated = newton_euler(inertia, velocity.angular, drift), articulated(inertia)
+
+
 @routine
 def move_links(system: System) -> None:
     system.world.drift = Motion(ZERO, -system.gravity)
+    # In a loop of its own, the series keeps its coefficients in registers.
     for link in system.links:
-        parent, dofs = link.parent, link.dofs
-        rotation, offset = place_link(link)
-        velocity = motion_at(parent.velocity, offset)
-        drift = acceleration_at(parent.drift, velocity.angular, offset)
         if link.joint == REVOLUTE:
-            dof, axis = dofs[0], Turning(rotation.z)
-            velocity, drift = with_joint(velocity, drift, axis * dof.speed, axis * dof.given_acceleration)
+            link.sine, link.cosine = sin_cos(link.q[0])
+    for link in system.links:
+        if link.joint == REVOLUTE:
+            above, dof = link.parent.pose.rotation, link.dofs[0]
+            rotation = turned_by(above * link.placement.rotation, link.sine, link.cosine)
+            dof.axis, axis = Motion(rotation.z, ZERO), Turning(rotation.z)
+            move_link(
+                link, rotation, above * link.placement.position, axis * dof.speed, axis * dof.given_acceleration
+            )
         else:
+            rotation, offset = place_link(link)
             rate = gain = STILL
-            for dof in dofs:
+            for dof in link.dofs:
                 rate, gain = rate + dof.axis * dof.speed, gain + dof.axis * dof.given_acceleration
-            velocity, drift = with_joint(velocity, drift, rate, gain)
-        inertia = turned_inertia(rotation, link.own_inertia)
-
-        link.pose = Pose(rotation, parent.pose.position + offset)
-        link.offset, link.velocity, link.drift, link.inertia = offset, velocity, drift, inertia
-        link.demand = newton_euler(inertia, velocity.angular, drift)
-        link.articulated = articulated(inertia)
+            move_link(link, rotation, offset, rate, gain)

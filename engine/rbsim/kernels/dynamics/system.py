@@ -55,6 +55,8 @@ class Link(Record):
     public_v: int
     body_origin: Vec3
 
+    sine: Scalar  # of a hinge's angle
+    cosine: Scalar
     pose: Pose
     offset: Vec3  # from the parent's origin
     velocity: Motion
