@@ -69,6 +69,7 @@ class Factor(Record):
     front: Front
     equations: Table[Equation]
     loads: Table[Load]  # `MOST_TERMS` for each
+    wrenches: Table[Wrench]  # the solver's, which are zero between uses
     passing: Table[Load]
     products: Table[float]  # one for each row of the front
     subtractions: Table[Subtraction]

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from ..algebra.spatial import Wrench, articulated, power, wrench_from
 from ..dynamics.system import Link
-from ..language import Record, Routine, Scalar, Table, call, clamp, kernel, routine
+from ..language import Record, Routine, Scalar, Table, call, clamp, inlined, kernel, routine
 from .rows import Row
 from .solver import Constraints
 
@@ -33,6 +33,7 @@ class Stop(Record):
 class Train(Record):
     members: Table[Member]
     stops: Table[Stop]
+    is_touched: bool  # one of its rows is active
     is_held: bool
 
 
@@ -46,16 +47,20 @@ class Holding(Record):
     efforts: Table[Scalar]
 
 
-@kernel
+@inlined
 def lock(train: Train) -> None:
     """Lock a train if one of its rows last held it, and else apply their last forces."""
-    train.is_held = False
-    for stop in train.stops:
-        row = stop.row
-        train.is_held |= row.active and row.least < row.last_force < row.most
+    train.is_held = train.is_touched = False
     for stop in train.stops:
         row = stop.row
         row.multiplier = 0.0
+        if row.active:
+            train.is_touched = True
+            train.is_held |= row.least < row.last_force < row.most
+    if not train.is_touched:
+        return
+    for stop in train.stops:
+        row = stop.row
         if row.active and not train.is_held:
             row.multiplier = row.most if row.last_force >= row.most else row.least
             stop.link.dofs[0].effort += row.factor * row.multiplier
@@ -132,9 +137,10 @@ def try_guess(holding: Holding) -> bool:
         find_loads(holding)
     is_right = True
     for train in holding.trains:
-        is_right &= bears_load(train) if train.is_held else gives_way(train)
-        for member in train.members:
-            member.link.dofs[0].is_locked = False
+        if train.is_touched:
+            is_right &= bears_load(train) if train.is_held else gives_way(train)
+            for member in train.members:
+                member.link.dofs[0].is_locked = False
     return is_right
 
 

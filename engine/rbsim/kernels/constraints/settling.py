@@ -93,12 +93,15 @@ def move_floating(constraints: Constraints) -> None:
 @kernel
 def pose_speeds(constraints: Constraints) -> bool:
     """Set the rows up for an impact without bounce, and say if one is needed. Dry friction is too weak to count."""
-    needed, fastest = constraints.choice.rank > 0, 0.0
+    needed, fastest = constraints.stepper.has_loops and constraints.choice.rank > 0, 0.0
     for dof in constraints.stepper.system.dofs:
         fastest = max(fastest, abs(real(dof.speed)) / constraints.choice.dof_units[dof.index])
     constraints.solver.least_scale = 0.01 * fastest
     for row in constraints.solver.rows:
         row.residual, row.multiplier = row.rate, 0.0
+    for row in constraints.equalities:
+        # Steps keep a coupling to round-off.
+        needed |= row.active and abs(real(row.rate)) + slope_size(row.rate) > CLOSED * row.unit * fastest
     for row in constraints.bounded:
         needed |= row.active and row.rate < 0
     return needed
@@ -269,8 +272,11 @@ def next_phase(settling: Settling) -> int:
         revisit_unsettled(stepper)
     elif not try_revisit(stepper):
         return LET_GO
+    stepper.is_settled = len(constraints.bounded) > 0 and not slope_size(settling.delay) > 0
     for row in constraints.bounded:
+        was_active = row.active
         let_go(row)
+        stepper.is_settled &= row.active == was_active
     if slope_size(settling.delay) > 0:
         revisit(stepper)
         slide_in_time(stepper, -settling.delay)

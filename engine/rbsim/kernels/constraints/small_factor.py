@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 
-from ..algebra.spatial import power, wrench_from
+from ..algebra.spatial import NO_WRENCH, power, wrench_from
 from ..language import Table, kernel, part, real, routine
 from .factor import DEPENDENT, RIDGE, Factor, loads_of, note_subtraction
 from .fronts import subtract
@@ -23,16 +23,19 @@ def inner(a: Table[float], b: Table[float]) -> float:
 
 @kernel
 def find_vector(factor: Factor, index: int, vector: Table[float]) -> None:
+    wrenches = factor.wrenches
     for at in range(len(vector)):
         vector[at] = 0.0
     for load in loads_of(factor, index):
-        link, wrench = load.link, load.wrench
-        while len(link.dofs):
-            for dof in reversed(link.dofs):
-                felt = power(dof.axis, wrench)
-                vector[dof.index] += real(felt) * math.sqrt(real(dof.mobility))
-                wrench -= dof.share * felt
-            link, wrench = link.parent, wrench_from(wrench, link.offset)
+        wrenches[load.link.dofs[0].index] += load.wrench
+    for link in reversed(factor.system.links):
+        wrench, wrenches[link.dofs[0].index] = wrenches[link.dofs[0].index], NO_WRENCH
+        for dof in reversed(link.dofs):
+            felt = power(dof.axis, wrench)
+            vector[dof.index] = real(felt) * math.sqrt(real(dof.mobility))
+            wrench -= dof.share * felt
+        if len(link.parent.dofs):
+            wrenches[link.parent.dofs[0].index] += wrench_from(wrench, link.offset)
 
 
 @routine

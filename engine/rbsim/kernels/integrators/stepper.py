@@ -39,6 +39,7 @@ class Stepper(Record):
     work: int  # so far, in units of about one link's evaluation
     deadline: int  # the work at which to pause; zero for never
     is_unsettled: bool  # its state is about to be corrected, so the forces of constraints are of no use
+    is_settled: bool  # the last settler has left the first slope, so it need not be found again
     needs_only_slope: bool  # and the forces, but not the articulated-body factors
     is_unfinished: bool  # the last law or settler has paused, and goes on when it is called again
 

@@ -93,11 +93,12 @@ def restart(island: SmoothIsland) -> None:
             begin_restart(island)
         elif island.settled <= count:
             settler = island.settlers[island.settled - 1]
+            stepper.is_settled = False
             call(settler.routine, settler.record)
             island.settled += not stepper.is_unfinished
             if island.settled > count and system.had_impact:
                 stepper.y0[len(stepper.y0) - 1] += kinetic_energy(system) - island.unsettled_energy
-        elif try_revisit(stepper):
+        elif stepper.is_settled or try_revisit(stepper):
             island.slope_known, island.settled = True, 0
             if system.torn:
                 island.status = TORN
