@@ -20,7 +20,7 @@ from ..kernels.dynamics.kinematics import move_links
 from ..kernels.dynamics.reactions import clear_applied, find_reactions
 from ..kernels.dynamics.system import Body, State
 from ..kernels.forces.rotors import Servo
-from ..kernels.integrators.methods import IMPLICIT, Method, new_method
+from ..kernels.integrators.methods import Method, new_method
 from ..kernels.integrators.stepper import Stepper, evaluate
 from ..kernels.integrators.stiffness import MethodChoice, choose_method
 from ..kernels.language import Memory, Record, Routine, Scalar, Table, Task, fill
@@ -38,7 +38,7 @@ from .system_images import SystemImage
 from .tree import Tree
 
 _FIRST_STEP = 1e-4
-# The tolerance below which the eighth order pays, even between impacts.
+# The tolerance below which a stiff island's methods are of higher orders.
 _FINEST_FOR_FIFTH_ORDER = 1e-8
 
 RoutineCaller = Callable[[Routine, Record], None]
@@ -212,7 +212,7 @@ class PackedIsland(PackedSystem):
 
     def _offer_implicit_method(self) -> list[Method]:
         tolerance = self.setup.settings.damped_tolerance
-        names = ("dopri5" if tolerance >= _FINEST_FOR_FIFTH_ORDER else "dop853", IMPLICIT)
+        names = ("dopri5", "implicit5") if tolerance >= _FINEST_FOR_FIFTH_ORDER else ("dop853", "implicit6")
         explicit, implicit = methods = [new_method(self.memory, name) for name in names]
         self.method_choice = self.memory.record(
             MethodChoice, stepper=self.stepper, explicit=explicit, implicit=implicit, tolerance=tolerance

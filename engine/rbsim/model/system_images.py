@@ -19,7 +19,9 @@ class SystemImage:
         self.in_link = {node: packed.frame_in_link(node) for node in packed.links}
         self._nodes = [node for node in packed.bodies if node]
         self._fixed = system.gravity, system.world.pose, len(system.q)
-        self._numbers = [table.lanes.copy() for table in (system.links, system.dofs, system.supports, system.bodies)]
+        self._numbers = [
+            table.lanes.copy() for table in (system.links, system.dofs, system.supports, system.bodies)
+        ]
 
     def unpack(self, memory: Memory) -> tuple[System, dict[Node | None, Link], dict[Node | None, Body]]:
         tables: list[Table[Any]] = []
@@ -32,12 +34,21 @@ class SystemImage:
         q_at = v_at = 0
         for node, link in zip(self.carriers, link_rows, strict=True):
             nq, nv = node.joint.nq, node.joint.nv
-            links[node] = fill(link, parent=links[node.support], q=part(q, q_at, nq), dofs=part(dofs, v_at, nv))
+            links[node] = fill(
+                link, parent=links[node.support], q=part(q, q_at, nq), dofs=part(dofs, v_at, nv)
+            )
             q_at, v_at = q_at + nq, v_at + nv
         bodies: dict[Node | None, Body] = {None: memory.record(Body, index=-1, link=world, frame=unmoved)}
         for node, body in zip(self._nodes, [*supports, *body_rows], strict=True):
             bodies[node] = fill(body, parent=bodies[node.parent], link=links[node.carrier])
         system = memory.record(
-            System, world=world, links=link_rows, dofs=dofs, bodies=body_rows, supports=supports, q=q, gravity=gravity
+            System,
+            world=world,
+            links=link_rows,
+            dofs=dofs,
+            bodies=body_rows,
+            supports=supports,
+            q=q,
+            gravity=gravity,
         )
         return system, links, bodies

@@ -144,6 +144,17 @@ def try_guess(holding: Holding) -> bool:
     return is_right
 
 
+@kernel
+def account_for_stops(holding: Holding) -> None:
+    system = holding.constraints.stepper.system
+    for index in range(len(holding.trains)):
+        train = holding.trains[index]
+        if train.is_touched and not train.is_held:
+            system.regime += index + 1
+            for stop in train.stops:
+                system.power += stop.row.multiplier * stop.row.factor * stop.link.dofs[0].speed
+
+
 @routine
 def accelerate_holding(holding: Holding) -> None:
     """Does the work of `accelerate_links` and `constrain`."""
@@ -157,9 +168,7 @@ def accelerate_holding(holding: Holding) -> None:
             holding.efforts[dof.index] = dof.effort
         for _ in range(MOST_GUESSES):
             if try_guess(holding):
-                for row in constraints.bounded:
-                    if row.active:
-                        system.power += row.multiplier * row.factor * row.body.link.dofs[0].speed
+                account_for_stops(holding)
                 return
             for index in range(len(system.links)):
                 link = system.links[index]

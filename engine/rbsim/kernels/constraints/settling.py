@@ -111,7 +111,10 @@ def pose_speeds(constraints: Constraints) -> bool:
 def is_barely_jolted(constraints: Constraints, row: Row) -> bool:
     """Whether dry friction that held before an impact would stop its joint again within the tolerance."""
     dof = row.body.link.dofs[0]
-    speed, slip = real(constraints.solver.change[dof.index]), max(JOLT * constraints.stepper.tolerance, LEAST_JOLT)
+    speed, slip = (
+        real(constraints.solver.change[dof.index]),
+        max(JOLT * constraints.stepper.tolerance, LEAST_JOLT),
+    )
     return abs(real(row.rate)) < RESTING and speed * speed < 2 * real(row.friction * dof.mobility) * slip
 
 

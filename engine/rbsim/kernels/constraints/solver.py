@@ -88,6 +88,7 @@ def constrain(constraints: Constraints) -> None:
         row = solver.rows[index]
         row.last_force = row.multiplier
         system.power += row.multiplier * row.rate
+        system.regime += (index + 1) * (row.active and not row.least < row.multiplier < row.most)
         if row.kind == JOINTS and row.multiplier != 0 and solver.factor.equations[index].is_free:
             # Exactly, so that round-off cannot make it creep.
             row.body.link.dofs[0].acceleration = 0.0

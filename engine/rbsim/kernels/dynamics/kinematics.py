@@ -105,11 +105,15 @@ def with_joint(
 
 
 @inlined
-def move_link(link: Link, rotation: Mat3, offset: Vec3, rate: Motion | Turning, gain: Motion | Turning) -> None:
+def move_link(
+    link: Link, rotation: Mat3, offset: Vec3, rate: Motion | Turning, gain: Motion | Turning
+) -> None:
     parent = link.parent
     link.pose, link.offset = Pose(rotation, parent.pose.position + offset), offset
     velocity = motion_at(parent.velocity, offset)
-    velocity, drift = with_joint(velocity, acceleration_at(parent.drift, velocity.angular, offset), rate, gain)
+    velocity, drift = with_joint(
+        velocity, acceleration_at(parent.drift, velocity.angular, offset), rate, gain
+    )
     link.velocity, link.drift = velocity, drift
     inertia = link.inertia = turned_inertia(rotation, link.own_inertia)
     link.demand, link.articulated = newton_euler(inertia, velocity.angular, drift), articulated(inertia)
@@ -128,7 +132,11 @@ def move_links(system: System) -> None:
             rotation = turned_by(above * link.placement.rotation, link.sine, link.cosine)
             dof.axis, axis = Motion(rotation.z, ZERO), Turning(rotation.z)
             move_link(
-                link, rotation, above * link.placement.position, axis * dof.speed, axis * dof.given_acceleration
+                link,
+                rotation,
+                above * link.placement.position,
+                axis * dof.speed,
+                axis * dof.given_acceleration,
             )
         else:
             rotation, offset = place_link(link)

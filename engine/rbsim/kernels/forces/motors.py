@@ -147,6 +147,7 @@ def run_motors(motors: JointMotors) -> None:
                 share = steady_over_step(motor, span, asked, effort)
                 motor.expected.rate = known - load + share * (effort - known)
         motor.control.effort = effort
+        motors.system.regime += (dof.index + 1) * ((governed != asked) + 2 * (effort != governed))
         dof.effort += effort
         motors.system.power += effort * dof.speed
 

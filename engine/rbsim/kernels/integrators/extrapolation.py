@@ -42,7 +42,9 @@ class Extrapolation:
     def _end_derivative(self, degree: int) -> Row:
         counts = self._counts[degree:]
         differences = [np.diff(self._slopes[count], degree - 1, axis=0)[-1] for count in counts]
-        return _limit(counts, [row * count ** (degree - 1) for row, count in zip(differences, counts, strict=True)])
+        return _limit(
+            counts, [row * count ** (degree - 1) for row, count in zip(differences, counts, strict=True)]
+        )
 
     def dense(self) -> Row:
         """The rows of the polynomial in `methods` that has the step's result and its derivatives there."""

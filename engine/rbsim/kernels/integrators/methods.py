@@ -39,7 +39,7 @@ class Tableau(NamedTuple):
     dense_beyond_cubic: Weights = ()
 
 
-IMPLICIT, IMPLICIT_ORDER = "implicit", int(__import__("os").environ.get("K", 5))
+IMPLICIT_ORDERS = {"implicit5": 5, "implicit6": 6}
 
 
 TABLEAUS = {
@@ -79,6 +79,7 @@ class Method(Record):
     order: int
     end: int
     semi_implicit: bool  # positions move at the new speeds
+    is_implicit: bool
     nodes: Table[float]
     spans: Table[float]  # as shares of the step; zero in an explicit stage
     weights: Table[float]
@@ -87,10 +88,13 @@ class Method(Record):
     dense_rows: int
 
 
-def _implicit_arrays() -> dict[str, np.ndarray]:
-    steps = Extrapolation(IMPLICIT_ORDER)
+def _implicit_arrays(order: int) -> dict[str, np.ndarray]:
+    steps = Extrapolation(order)
     weights, spans = np.array([0 * steps.result, *steps.starts, steps.result]), np.array([0, *steps.spans, 0])
-    return {"spans": spans, "weights": weights, "errors": steps.error, "dense": steps.dense()}
+    dense = steps.dense()
+    # No stage sees a kink before the first Euler step ends. That leaves a wrong slope at the start, for about half of it.
+    unseen = (dense[0] + dense[1] - np.eye(len(spans))[0]) * (0.5 / order)
+    return {"spans": spans, "weights": weights, "errors": np.array([steps.error, unseen]), "dense": dense}
 
 
 def _explicit_arrays(tableau: Tableau) -> dict[str, np.ndarray]:
@@ -109,7 +113,7 @@ def _explicit_arrays(tableau: Tableau) -> dict[str, np.ndarray]:
 
 @functools.cache
 def _arrays(name: str) -> dict[str, np.ndarray]:
-    arrays = _implicit_arrays() if name == IMPLICIT else _explicit_arrays(TABLEAUS[name])
+    arrays = _explicit_arrays(TABLEAUS[name]) if name in TABLEAUS else _implicit_arrays(IMPLICIT_ORDERS[name])
     nodes = np.array([math.fsum(row) for row in arrays["weights"]]) + arrays["spans"]
     nodes[np.abs(nodes - 1) < 1e-12] = 1
     return {"nodes": nodes, **arrays}
@@ -117,8 +121,14 @@ def _arrays(name: str) -> dict[str, np.ndarray]:
 
 def new_method(memory: Memory, name: str) -> Method:
     arrays = _arrays(name)
-    order, end = (IMPLICIT_ORDER, len(arrays["nodes"]) - 1) if name == IMPLICIT else TABLEAUS[name][:2]
+    order, end = TABLEAUS[name][:2] if name in TABLEAUS else (IMPLICIT_ORDERS[name], len(arrays["nodes"]) - 1)
     tables = {field: memory.numbers(float, numbers) for field, numbers in arrays.items()}
     return memory.record(
-        Method, order=order, end=end, semi_implicit=name == "euler", dense_rows=len(arrays["dense"]), **tables
+        Method,
+        order=order,
+        end=end,
+        semi_implicit=name == "euler",
+        is_implicit=name in IMPLICIT_ORDERS,
+        dense_rows=len(arrays["dense"]),
+        **tables,
     )

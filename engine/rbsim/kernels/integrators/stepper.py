@@ -34,6 +34,9 @@ class Stepper(Record):
     forced: bool  # the last step missed the tolerance
     stage: int  # the next of a step that has paused, else zero
     was_rejected: bool  # a try at this step
+    first_regime: int  # the system's, at the start
+    last_regime: int  # and in the latest stage
+    has_kink: bool  # the stages' regimes differ
 
     part_count: int  # of its island, for the work of an evaluation
     work: int  # so far, in units of about one link's evaluation
@@ -91,7 +94,7 @@ def evaluate(stepper: Stepper) -> None:
         dof.speed, dof.effort, dof.implicit_inertia, dof.pivot_floor = y[nv + dof.index], 0.0, 0.0, 0.0
     for index in range(len(system.states)):
         system.states[index].level = y[2 * nv + index]
-    system.power = system.stored_energy = 0.0
+    system.power, system.stored_energy, system.regime = 0.0, 0.0, 0
 
     run_all(stepper.laws)
 
@@ -117,6 +120,8 @@ def try_visit(stepper: Stepper, time: float, slope: int) -> bool:
     """Evaluate the state `y`, writing its slope into that row. False if that has to be done again to finish it."""
     stepper.system.time, stepper.slope = time, slope_row(stepper, slope)
     call(stepper.evaluate, stepper)
+    if not slope:
+        stepper.first_regime = stepper.system.regime
     return not stepper.is_unfinished
 
 

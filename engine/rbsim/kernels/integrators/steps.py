@@ -78,6 +78,9 @@ def run_stages(stepper: Stepper, first: int, stop: int) -> bool:
         span = stepper.system.implicit_span = stepper.method.spans[row] * stepper.size
         stepper.stage += try_slope(stepper, stepper.start + stepper.method.nodes[row] * stepper.size, row)
         stepper.system.implicit_span = 0.0
+        if not stepper.is_unfinished:
+            stepper.last_regime = stepper.system.regime
+            stepper.has_kink |= stepper.last_regime != stepper.first_regime
         if span > 0:
             finish_implicit_stage(stepper, span)
     stepper.stage = 0
@@ -120,9 +123,15 @@ def relative_error(stepper: Stepper) -> float:
     """The error of the step just tried, relative to the tolerance: up to 1 is good enough."""
     floor = error_floor(stepper) if stepper.has_loops else 1.0
     error = error_squared(stepper, 0, floor)
-    if error > 0 and len(stepper.method.errors) > len(stepper.method.nodes):
-        # DOP853 sharpens its fifth-order estimate with a third-order one.
-        error *= error / (error + 0.01 * error_squared(stepper, 1, floor))
+    if len(stepper.method.errors) > len(stepper.method.nodes):
+        second = (
+            error_squared(stepper, 1, floor) if stepper.has_kink or not stepper.method.is_implicit else 0.0
+        )
+        if stepper.method.is_implicit:
+            error += second
+        elif error > 0:
+            # DOP853 sharpens its fifth-order estimate with a third-order one.
+            error *= error / (error + 0.01 * second)
     return math.sqrt(error / len(stepper.y))
 
 
@@ -145,7 +154,7 @@ def size_step(stepper: Stepper, limit: float) -> None:
         end = (math.floor(start * (1 + TIME_FUZZ) / stepper.largest_step) + 1) * stepper.largest_step
     stepper.was_cut = end * (1 + TIME_FUZZ) >= limit
     stepper.end = limit if stepper.was_cut else end
-    stepper.size = stepper.end - start
+    stepper.size, stepper.has_kink = stepper.end - start, False
 
 
 @kernel
@@ -205,4 +214,4 @@ def finish_step(stepper: Stepper) -> None:
     copy(slope_row(stepper, stepper.method.end), slope_row(stepper, 0))
     for index in range(nv):
         y0[index], stepper.slopes[index] = 0.0, y0[nv + index]
-    stepper.start = stepper.end
+    stepper.start, stepper.first_regime = stepper.end, stepper.last_regime

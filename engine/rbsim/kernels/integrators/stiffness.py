@@ -1,7 +1,7 @@
 """Choosing an island's method as it runs.
 
-An island is stiff once a joint's spring or damper acts within less time than its steps take, and they are short. From
-then on it has two methods. The explicit one follows the transient after each impact or jump in a law, for which an
+An island is stiff once its steps are short while a joint with a quick damper or servo is free to move. From then on it
+has two methods. The explicit one follows the transient after each impact or jump in a law, for which an
 implicit step would have the right end but not the right way there. The implicit one takes over when the transient has
 died down, and only stability keeps the steps short.
 """
@@ -12,8 +12,8 @@ from ..language import Record, kernel, larger, magnitude, routine, slope_size, w
 from .methods import Method
 from .stepper import Stepper, copy, slope_row, try_slope
 
-# In seconds: a joint that is slower than this is not stiff, and steps that are longer than that are cheap enough.
-QUICK_JOINT, SHORT_STEP = 2.5e-3, 1e-2
+# In seconds: a joint's inertia over its damping that is stiff, a step that is costly, and a span too short for springs.
+QUICK_DAMPER, SHORT_STEP, INSTANT = 2.5e-3, 1e-2, 1e-12
 # The steps from one look at the joints to the next, and the looks in a row that must find one stiff.
 STEPS_PER_LOOK, STIFF_LOOKS = 3, 2
 # Times the step, the rate of the quickest motion at which an explicit method is near its limit, for each stage it has.
@@ -36,17 +36,17 @@ class MethodChoice(Record):
 
 
 @kernel
-def has_quick_joint(stepper: Stepper) -> bool:
-    """Whether an implicit stage would more than double the inertia of some joint, in each lane of a pack."""
+def has_quick_joint(stepper: Stepper, span: float, least_share: float) -> bool:
+    """Whether a stage of that span adds over that share to some joint's inertia, in each lane of a pack."""
     system = stepper.system
-    system.implicit_span = min(2 * stepper.proposal, QUICK_JOINT)
+    system.implicit_span = span
     copy(stepper.y1, stepper.y)
     while not try_slope(stepper, stepper.end, len(stepper.method.nodes)):
         pass
     system.implicit_span = share = 0.0
     for dof in system.dofs:
         share = larger(share, dof.implicit_inertia * dof.mobility)
-    return magnitude(where(share > 0.5, 0.0, 1.0)) == 0
+    return magnitude(where(share > least_share, 0.0, 1.0)) == 0
 
 
 @kernel
@@ -65,13 +65,21 @@ def is_nearly_unstable(stepper: Stepper) -> bool:
     return in_slopes > NEARLY_UNSTABLE * method.end * in_states
 
 
+@kernel
+def looks_stiff(stepper: Stepper) -> bool:
+    """A spring counts only if it is too quick for the steps to follow, since one that rings needs its accuracy."""
+    return has_quick_joint(stepper, INSTANT, INSTANT / QUICK_DAMPER) or (
+        is_nearly_unstable(stepper) and has_quick_joint(stepper, stepper.size, 0.5)
+    )
+
+
 @routine
 def choose_method(choice: MethodChoice) -> None:
     """Comes between a step and `finish_step`."""
     stepper, method = choice.stepper, choice.stepper.method
     if not choice.is_stiff:
         choice.steps = choice.steps + 1 if stepper.proposal < min(SHORT_STEP, stepper.largest_step) else 0
-        if choice.steps and not choice.steps % STEPS_PER_LOOK and not has_quick_joint(stepper):
+        if choice.steps and not choice.steps % STEPS_PER_LOOK and not looks_stiff(stepper):
             choice.steps = 0
         if choice.steps == STEPS_PER_LOOK * STIFF_LOOKS:
             choice.is_stiff, stepper.tolerance, method = True, choice.tolerance, choice.explicit
@@ -82,7 +90,10 @@ def choose_method(choice: MethodChoice) -> None:
             stepper.proposal *= method.end / stepper.method.end
     else:
         is_poor = stepper.size * choice.explicit.end < choice.explicit_step * method.end
-        choice.steps, choice.implicit_steps = max(choice.steps + 2 * is_poor - 1, 0), choice.implicit_steps + 1
+        choice.steps, choice.implicit_steps = (
+            max(choice.steps + 2 * is_poor - 1, 0),
+            choice.implicit_steps + 1,
+        )
         if stepper.was_cut or choice.steps > MOST_POOR_STEPS:
             choice.patience = 2 * choice.patience + 1 if is_poor else choice.patience // 2
             stepper.proposal, method = min(stepper.proposal, choice.explicit_step), choice.explicit

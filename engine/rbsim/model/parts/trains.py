@@ -32,7 +32,9 @@ def _trains(packed: PackedIsland) -> list[dict[Node, float]] | None:
         if first not in placed:
             ratios, waiting = {first: 1.0}, [first]
             for node in waiting:
-                reached = {other: ratios[node] * ratio for other, ratio in meshes[node] if other not in ratios}
+                reached = {
+                    other: ratios[node] * ratio for other, ratio in meshes[node] if other not in ratios
+                }
                 ratios.update(reached)
                 waiting += reached
             trains.append(ratios)
