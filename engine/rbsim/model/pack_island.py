@@ -33,7 +33,7 @@ from ..spec.tracks import Track
 from .curves import Pieces, pieces_of
 from .islands import Island
 from .pack_system import PackedSystem, vec3
-from .settings import Settings
+from .settings import FORGIVING_TOLERANCES, FREE_TOLERANCES, STIFF_TOLERANCES, Settings
 from .system_images import SystemImage
 from .tree import Tree
 
@@ -117,7 +117,7 @@ class PackedIsland(PackedSystem):
             system=self.system,
             evaluate=evaluate,
             method=setup.method,
-            tolerance=setup.settings.first_tolerance,
+            tolerance=setup.settings.tolerance_or(FREE_TOLERANCES),
             largest_step=setup.settings.step,
             proposal=_FIRST_STEP,
             part_count=len(island.parts),
@@ -211,7 +211,9 @@ class PackedIsland(PackedSystem):
         ]
 
     def _offer_implicit_method(self) -> list[Method]:
-        tolerance = self.setup.settings.damped_tolerance
+        has_stops = self.constraints is not None and len(self.constraints.bounded) > 0
+        tolerance = self.setup.settings.tolerance_or(FORGIVING_TOLERANCES if has_stops else STIFF_TOLERANCES)
+        tolerance = max(tolerance, self.stepper.tolerance)
         names = ("dopri5", "implicit5") if tolerance >= _FINEST_FOR_FIFTH_ORDER else ("dop853", "implicit6")
         explicit, implicit = methods = [new_method(self.memory, name) for name in names]
         self.method_choice = self.memory.record(

@@ -17,8 +17,9 @@ from .tree import Tree
 
 INTEGRATORS = ("auto", "euler", "rk4", "dopri5", "dop853")
 QUALITIES = ("final", "draft")
-# Final and draft. The looser pair is for motion whose errors die down: a stiff island's, or a steered craft's.
-DEFAULT_TOLERANCES, DAMPED_TOLERANCES = (1e-12, 1e-6), (1e-6, 1e-4)
+# Final and draft: for free motion, in which errors add up; for a stiff island; and for one whose errors are wiped out,
+# by a flight controller or, if it is stiff, by stops and dry friction.
+FREE_TOLERANCES, STIFF_TOLERANCES, FORGIVING_TOLERANCES = (1e-12, 1e-6), (1e-9, 1e-5), (1e-6, 1e-4)
 TOLERANCES = (1e-15, 1e-1)
 LARGEST_DEFAULT_STEP = 1e-3
 MOST_STEPS = 1e9
@@ -51,14 +52,8 @@ class Settings:
         """The mean step below which a run would take too many."""
         return self.duration / MOST_STEPS / 2
 
-    @property
-    def first_tolerance(self) -> float:
-        """The tolerance of `method`."""
-        return self.tolerance or DEFAULT_TOLERANCES[self.is_draft]
-
-    @property
-    def damped_tolerance(self) -> float:
-        return self.tolerance or DAMPED_TOLERANCES[self.is_draft]
+    def tolerance_or(self, defaults: tuple[float, float]) -> float:
+        return self.tolerance or defaults[self.is_draft]
 
     def sample_times(self, numbers_per_sample: int) -> Array:
         intervals = self.duration * self.fps if self.times is None else len(self.times) - 1

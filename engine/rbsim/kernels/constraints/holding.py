@@ -10,11 +10,13 @@ from __future__ import annotations
 
 from ..algebra.spatial import Wrench, articulated, power, wrench_from
 from ..dynamics.system import Link
-from ..language import Record, Routine, Scalar, Table, call, clamp, inlined, kernel, routine
+from ..language import Record, Routine, Scalar, Table, call, clamp, inlined, kernel, part, routine
 from .rows import Row
 from .solver import Constraints
 
 MOST_GUESSES = 5
+# As a limit's last force, any above zero says that it holds.
+HOLDING = 1.0
 
 
 class Member(Record):
@@ -117,7 +119,7 @@ def gives_way(train: Train) -> bool:
         row = stop.row
         row.last_force, acceleration = row.multiplier, row.factor * stop.link.dofs[0].acceleration
         if row.active and (acceleration > 0 if row.multiplier > 0 else acceleration < 0):
-            row.last_force = 0.0 if row.friction > 0 else 1.0
+            row.last_force = 0.0 if row.friction > 0 else HOLDING
             return False
     return True
 
@@ -150,7 +152,7 @@ def account_for_stops(holding: Holding) -> None:
     for index in range(len(holding.trains)):
         train = holding.trains[index]
         if train.is_touched and not train.is_held:
-            system.regime += index + 1
+            system.regime += index + 1.0
             for stop in train.stops:
                 system.power += stop.row.multiplier * stop.row.factor * stop.link.dofs[0].speed
 
@@ -166,6 +168,10 @@ def accelerate_holding(holding: Holding) -> None:
             holding.demands[index] = system.links[index].demand
         for dof in system.dofs:
             holding.efforts[dof.index] = dof.effort
+        for row in part(constraints.bounded, 0, 0 if stepper.stage else len(constraints.bounded)):
+            # Between steps, a limit that has just been reached is likely to hold.
+            if row.active and row.friction <= 0 and row.last_force <= 0:
+                row.last_force = HOLDING
         for _ in range(MOST_GUESSES):
             if try_guess(holding):
                 account_for_stops(holding)

@@ -24,6 +24,7 @@ class Constraints(Record):
 
     has_locks: bool  # the last evaluation may have left joints locked in the articulated-body factors
     switched: int  # from 1: the bounded row at whose switch the last step ended
+    vanished: int  # from 1: an equality that a singular pose has left without a Jacobian
     worst: int  # the equality that is most open, and by how much of its unit
     gap: float
     slip: float
@@ -88,7 +89,8 @@ def constrain(constraints: Constraints) -> None:
         row = solver.rows[index]
         row.last_force = row.multiplier
         system.power += row.multiplier * row.rate
-        system.regime += (index + 1) * (row.active and not row.least < row.multiplier < row.most)
+        if row.active and not row.least < row.multiplier < row.most:
+            system.regime += index + 1.0
         if row.kind == JOINTS and row.multiplier != 0 and solver.factor.equations[index].is_free:
             # Exactly, so that round-off cannot make it creep.
             row.body.link.dofs[0].acceleration = 0.0

@@ -115,7 +115,7 @@ class System(Record):
     power: Scalar  # of all forces that have no potential
     stored_energy: Scalar  # the potential of all forces but gravity
     scaled_gravity_energy: Scalar  # what its bodies' scales add to the potential of gravity
-    regime: int  # a checksum of the rows and motors that are at their bounds; the laws have a kink where it changes
+    regime: Scalar  # a checksum of the rows and motors at their bounds; the laws have a kink where it changes
     had_impact: bool  # an impact has just changed its speeds
     torn: bool  # a loop cannot be closed
 

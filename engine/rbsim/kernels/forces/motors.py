@@ -15,7 +15,7 @@ import math
 
 from ..control.controls import Control
 from ..dynamics.system import Link, State, System
-from ..language import Record, Scalar, Table, clamp, kernel, larger, real, routine, smaller, sqrt
+from ..language import Record, Scalar, Table, clamp, kernel, larger, real, routine, smaller, sqrt, where
 from .joint_springs import implicit_inertia, stage_inertia
 
 EFFORT, SPEED, POSITION = range(3)
@@ -102,15 +102,13 @@ def steady_over_step(motor: JointMotor, span: float, asked: Scalar, effort: Scal
 @kernel
 def motor_stage_inertia(motor: JointMotor, span: float, asked: Scalar, governed: Scalar) -> Scalar:
     """A motor's `stage_inertia`, from the slopes of the law that it follows at present."""
-    extra = 0.0 * asked
-    if governed != asked:
-        band = BAND * motor.max_speed
-        left = (motor.max_speed - motor.link.dofs[0].speed * (1.0 if governed < asked else -1.0)) / band
-        cube = 6 * strength_of(motor, asked) * left * left / band
-        extra = span * (motor.governor + cube * (1.0 if motor.observing > 0 else 0.0))
-    elif motor.mode != EFFORT:
-        extra = stage_inertia(span, motor.stiffness, motor.damping)
-    return extra * (1.0 if abs(governed) < motor.max_effort else 0.0)
+    extra = stage_inertia(span, motor.stiffness, motor.damping) * (0.0 if motor.mode == EFFORT else 1.0)
+    if motor.governor > 0:
+        band, speed = BAND * motor.max_speed, motor.link.dofs[0].speed
+        left = (motor.max_speed - where(governed < asked, speed, -speed)) / band
+        cube = 6 * strength_of(motor, asked) * left * left / band * (1.0 if motor.observing > 0 else 0.0)
+        extra = where(governed != asked, span * (motor.governor + cube), extra)
+    return extra * where(abs(governed) < motor.max_effort, 1.0, 0.0)
 
 
 @routine
@@ -147,7 +145,7 @@ def run_motors(motors: JointMotors) -> None:
                 share = steady_over_step(motor, span, asked, effort)
                 motor.expected.rate = known - load + share * (effort - known)
         motor.control.effort = effort
-        motors.system.regime += (dof.index + 1) * ((governed != asked) + 2 * (effort != governed))
+        motors.system.regime += (dof.index + 1.0) * where(effort != governed, 2.0, where(governed != asked, 1.0, 0.0))
         dof.effort += effort
         motors.system.power += effort * dof.speed
 

@@ -92,7 +92,7 @@ def _implicit_arrays(order: int) -> dict[str, np.ndarray]:
     steps = Extrapolation(order)
     weights, spans = np.array([0 * steps.result, *steps.starts, steps.result]), np.array([0, *steps.spans, 0])
     dense = steps.dense()
-    # No stage sees a kink before the first Euler step ends. That leaves a wrong slope at the start, for about half of it.
+    # No stage sees a kink before the first Euler step ends. The slope is then wrong for about half of it.
     unseen = (dense[0] + dense[1] - np.eye(len(spans))[0]) * (0.5 / order)
     return {"spans": spans, "weights": weights, "errors": np.array([steps.error, unseen]), "dense": dense}
 

@@ -34,8 +34,8 @@ class Stepper(Record):
     forced: bool  # the last step missed the tolerance
     stage: int  # the next of a step that has paused, else zero
     was_rejected: bool  # a try at this step
-    first_regime: int  # the system's, at the start
-    last_regime: int  # and in the latest stage
+    first_regime: Scalar  # the system's, at the start
+    last_regime: Scalar  # and in the latest stage
     has_kink: bool  # the stages' regimes differ
 
     part_count: int  # of its island, for the work of an evaluation
@@ -94,7 +94,7 @@ def evaluate(stepper: Stepper) -> None:
         dof.speed, dof.effort, dof.implicit_inertia, dof.pivot_floor = y[nv + dof.index], 0.0, 0.0, 0.0
     for index in range(len(system.states)):
         system.states[index].level = y[2 * nv + index]
-    system.power, system.stored_energy, system.regime = 0.0, 0.0, 0
+    system.power = system.stored_energy = system.regime = 0.0
 
     run_all(stepper.laws)
 

@@ -80,7 +80,7 @@ def run_stages(stepper: Stepper, first: int, stop: int) -> bool:
         stepper.system.implicit_span = 0.0
         if not stepper.is_unfinished:
             stepper.last_regime = stepper.system.regime
-            stepper.has_kink |= stepper.last_regime != stepper.first_regime
+            stepper.has_kink |= magnitude(stepper.last_regime - stepper.first_regime) > 0
         if span > 0:
             finish_implicit_stage(stepper, span)
     stepper.stage = 0

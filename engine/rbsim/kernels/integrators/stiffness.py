@@ -43,15 +43,15 @@ def has_quick_joint(stepper: Stepper, span: float, least_share: float) -> bool:
     copy(stepper.y1, stepper.y)
     while not try_slope(stepper, stepper.end, len(stepper.method.nodes)):
         pass
-    system.implicit_span = share = 0.0
+    system.implicit_span, share = 0.0, 0.0 * system.power
     for dof in system.dofs:
         share = larger(share, dof.implicit_inertia * dof.mobility)
     return magnitude(where(share > least_share, 0.0, 1.0)) == 0
 
 
 @kernel
-def is_nearly_unstable(stepper: Stepper) -> bool:
-    """The last two stages are both at the step's end, so their slopes give the quickest rate (Hairer and Wanner)."""
+def quickest_rate(stepper: Stepper) -> float:
+    """Per step, from an explicit method's last two stages, which are both at its end (Hairer and Wanner)."""
     method, size, width = stepper.method, len(stepper.y), len(stepper.method.nodes)
     in_slopes = in_states = 0.0
     for index in range(size - 1):
@@ -62,14 +62,21 @@ def is_nearly_unstable(stepper: Stepper) -> bool:
             state += (method.weights[at] - method.weights[at - width]) * stepper.slopes[stage * size + index]
         in_slopes += magnitude(slope) + slope_size(slope)
         in_states += magnitude(state) + slope_size(state)
-    return in_slopes > NEARLY_UNSTABLE * method.end * in_states
+    return in_slopes / in_states if in_states > 0 else 0.0
 
 
 @kernel
 def looks_stiff(stepper: Stepper) -> bool:
-    """A spring counts only if it is too quick for the steps to follow, since one that rings needs its accuracy."""
+    """Whether there is a quick motion, and a joint that accounts for it.
+
+    A joint alone would mislead, as it may drive far more through loops than it carries. A spring counts only if it is
+    too quick for the steps to follow, since one that rings needs its accuracy.
+    """
+    rate = quickest_rate(stepper)
+    if not rate * QUICK_DAMPER > stepper.size:
+        return False
     return has_quick_joint(stepper, INSTANT, INSTANT / QUICK_DAMPER) or (
-        is_nearly_unstable(stepper) and has_quick_joint(stepper, stepper.size, 0.5)
+        rate > NEARLY_UNSTABLE * stepper.method.end and has_quick_joint(stepper, stepper.size, 0.5)
     )
 
 
@@ -84,7 +91,7 @@ def choose_method(choice: MethodChoice) -> None:
         if choice.steps == STEPS_PER_LOOK * STIFF_LOOKS:
             choice.is_stiff, stepper.tolerance, method = True, choice.tolerance, choice.explicit
     elif method is choice.explicit:
-        choice.steps += not stepper.was_cut and is_nearly_unstable(stepper)
+        choice.steps += not stepper.was_cut and quickest_rate(stepper) > NEARLY_UNSTABLE * method.end
         if choice.steps > choice.patience and stepper.proposal < stepper.largest_step:
             choice.explicit_step, method = stepper.size, choice.implicit
             stepper.proposal *= method.end / stepper.method.end

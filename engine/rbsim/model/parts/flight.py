@@ -24,6 +24,7 @@ from ..pack_island import PackedIsland, Phase
 from ..pack_system import pose, sym3, vec3
 from ..smoothing import flyable
 from ..waypoints import course_through
+from ..settings import FORGIVING_TOLERANCES
 from .registry import Order, packs
 
 # Of the squared errors in roll, pitch, yaw and thrust, and of a change that has no effect on them.
@@ -163,7 +164,7 @@ def _pack_pilot(packed: PackedIsland, controller: FlightController, craft: Airfr
         )
         fill(
             packed.stepper,
-            tolerance=packed.setup.settings.damped_tolerance,
+            tolerance=packed.setup.settings.tolerance_or(FORGIVING_TOLERANCES),
             largest_step=min(packed.stepper.largest_step, steady),
         )
 

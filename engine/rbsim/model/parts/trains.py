@@ -44,7 +44,8 @@ def _trains(packed: PackedIsland) -> list[dict[Node, float]] | None:
 
 def pack_holding(packed: PackedIsland, constraints: Constraints, bounded: Sequence[Fields]) -> bool:
     """Let an island lock its held joints. False if it has more than trains."""
-    if packed.island.of(Loop) or packed.island.of(Animation) or any(row["kind"] != JOINTS for row in bounded):
+    is_plain = not any(isinstance(law, Loop | Animation) for law in packed.island.parts)
+    if not is_plain or any(row["kind"] != JOINTS for row in bounded):
         return False
     if (trains := _trains(packed)) is None:
         return False
