@@ -157,12 +157,35 @@ def account_for_stops(holding: Holding) -> None:
                 system.power += stop.row.multiplier * stop.row.factor * stop.link.dofs[0].speed
 
 
+@kernel
+def reset_links(holding: Holding) -> None:
+    links = holding.constraints.stepper.system.links
+    for index in range(len(links)):
+        links[index].demand, links[index].articulated = holding.demands[index], articulated(links[index].inertia)
+
+
+@kernel
+def refactor(holding: Holding) -> None:
+    """Find the factors without locks, and keep the accelerations."""
+    system, kept = holding.constraints.stepper.system, holding.constraints.solver.change
+    for link in system.links:
+        link.correction = link.response
+    for dof in system.dofs:
+        kept[dof.index] = dof.acceleration
+    reset_links(holding)
+    call(holding.accelerate, system)
+    for link in system.links:
+        link.response = link.correction
+    for dof in system.dofs:
+        dof.acceleration = kept[dof.index]
+
+
 @routine
 def accelerate_holding(holding: Holding) -> None:
     """Does the work of `accelerate_links` and `constrain`."""
     constraints, stepper = holding.constraints, holding.constraints.stepper
     system = stepper.system
-    constraints.has_locks = stepper.needs_only_slope and not stepper.is_unfinished
+    constraints.has_locks = stepper.may_lock and not stepper.is_unfinished
     if constraints.has_locks:
         for index in range(len(system.links)):
             holding.demands[index] = system.links[index].demand
@@ -175,10 +198,10 @@ def accelerate_holding(holding: Holding) -> None:
         for _ in range(MOST_GUESSES):
             if try_guess(holding):
                 account_for_stops(holding)
+                if stepper.needs_factors:
+                    refactor(holding)
                 return
-            for index in range(len(system.links)):
-                link = system.links[index]
-                link.demand, link.articulated = holding.demands[index], articulated(link.inertia)
+            reset_links(holding)
             for dof in system.dofs:
                 dof.effort = holding.efforts[dof.index]
             stepper.work += len(system.links)

@@ -52,7 +52,7 @@ def add_term(terms: Table[Term], count: int, link: Link, loads: Wrenches) -> int
 def add_joint_terms(terms: Table[Term], count: int, link: Link, effort: Scalar) -> int:
     """An effort in a joint of one freedom, as a wrench on its link and the opposite on its parent."""
     axis = link.dofs[0].axis
-    if link.dofs[0].driven or not abs(effort) > 0:
+    if link.dofs[0].driven or link.dofs[0].is_locked or not abs(effort) > 0:
         return count
     wrench = Wrench(axis.angular, axis.linear) * (
         effort / (dot(axis.angular, axis.angular) + dot(axis.linear, axis.linear))

@@ -43,7 +43,8 @@ class Stepper(Record):
     deadline: int  # the work at which to pause; zero for never
     is_unsettled: bool  # its state is about to be corrected, so the forces of constraints are of no use
     is_settled: bool  # the last settler has left the first slope, so it need not be found again
-    needs_only_slope: bool  # and the forces, but not the articulated-body factors
+    may_lock: bool  # this evaluation may lock the joints that are held
+    needs_factors: bool  # and must then leave the articulated-body factors as if it had not
     is_unfinished: bool  # the last law or settler has paused, and goes on when it is called again
 
     q0: Table[Scalar]
@@ -127,10 +128,10 @@ def try_visit(stepper: Stepper, time: float, slope: int) -> bool:
 
 @kernel
 def try_slope(stepper: Stepper, time: float, slope: int) -> bool:
-    """A `try_visit` that may leave factors with which no impulse can be solved for."""
-    stepper.needs_only_slope = True
+    """A quicker `try_visit`. Unless `needs_factors`, no impulse can be solved for with what it leaves."""
+    stepper.may_lock = True
     is_finished = try_visit(stepper, time, slope)
-    stepper.needs_only_slope = False
+    stepper.may_lock = False
     return is_finished
 
 

@@ -7,7 +7,7 @@ on the steps that are taken.
 from __future__ import annotations
 
 from ..dynamics.aba import massless_dof
-from ..integrators.stepper import Stepper, copy, is_due, revisit_unsettled, try_revisit, try_slope, try_visit
+from ..integrators.stepper import Stepper, copy, is_due, revisit_unsettled, try_revisit, try_slope
 from ..integrators.steps import (
     FAILED,
     TAKEN,
@@ -134,6 +134,18 @@ def try_interpolate(island: SmoothIsland, time: float) -> bool:
 
 
 @kernel
+def try_arrive(island: SmoothIsland, time: float) -> bool:
+    """Leave the system fully evaluated at the step's start, or within it. False if that is unfinished."""
+    stepper = island.stepper
+    if not try_interpolate(island, time):
+        return False
+    stepper.needs_factors = True
+    is_finished = try_slope(stepper, time, len(stepper.method.nodes))
+    stepper.needs_factors = False
+    return is_finished
+
+
+@kernel
 def record_sample(run: Run, island: SmoothIsland) -> None:
     stepper, time = island.stepper, run.times[island.sample]
     if try_interpolate(island, time) and try_slope(stepper, time, len(stepper.method.nodes)):
@@ -192,7 +204,7 @@ def work_on(run: Run, island: SmoothIsland) -> bool:
     elif island.awaits_switches:
         cut_at_switches(island)
     elif run.waits and not island.in_step and stepper.start * (1 + TIME_FUZZ) >= run.horizon:
-        if try_revisit(stepper):
+        if try_arrive(island, stepper.start):
             run_all(island.probes)
             island.slope_known = False
             return True
@@ -201,7 +213,7 @@ def work_on(run: Run, island: SmoothIsland) -> bool:
     elif run.times[island.sample] <= min(known_until(island), run.until * (1 + TIME_FUZZ)):
         record_sample(run, island)
     elif run.until <= known_until(island):
-        return try_interpolate(island, run.until) and try_visit(stepper, run.until, len(stepper.method.nodes))
+        return try_arrive(island, run.until)
     elif island.in_step:
         end_step(run, island)
     else:
