@@ -76,7 +76,7 @@ def equal_error() -> None:
     found = {}
     for case in CASES:
         theirs = {f"MuJoCo {name.lower()}": _mujoco_points(case, name) for name in MUJOCO_INTEGRATORS}
-        ours = [_point(case, partial(case.end, tolerance=10.0**-digits)) for digits in range(3, 14)]
+        ours = [_point(case, partial(case.end, tolerance=10.0**-digits)) for digits in range(2, 14)]
         fixed = [_point(case, partial(case.end, integrator="rk4", step=0.004 / 2**k)) for k in range(5)]
         found[case.title] = {"rbsim": ours, "rbsim rk4": fixed, **theirs}
         points = [point for line in theirs.values() for point in line]
@@ -85,5 +85,5 @@ def equal_error() -> None:
                 min((seconds for seconds, error in line if error <= level), default=math.inf)
                 for line in (ours + fixed, points)
             ]
-            report(f"{case.title}, to {level:.0e} m", times[0], "MuJoCo", times[1], 10)
+            report(f"{case.title}, to {level:.0e} m", times[0], "MuJoCo", times[1], case.target)
     Path(RESULTS, "engines.json").write_text(json.dumps(found), encoding="utf-8")

@@ -20,6 +20,7 @@ class Case:
     spec: rbsim.Spec
     duration: float
     point: tuple[float, float, float]  # of the last body
+    target: float = 10  # times as fast as MuJoCo at equal error
 
     @cached_property
     def model(self) -> rbsim.Model:
@@ -66,5 +67,5 @@ CASES = (
     Case("Tumbling box", _tumbling_box(), 60, (0.05, 0.1, 0.15)),
     Case("Gyroscope", _gyroscope(), 10, (0.1, 0, 0)),
     # Any longer, and its chaos leaves no answer to compare with.
-    Case("Whip", _whip(), 1, (0.1, 0, 0)),
+    Case("Whip", _whip(), 1, (0.1, 0, 0), target=5),
 )

@@ -5,6 +5,7 @@ Their hinges lie along coordinate axes, the case for which Pinocchio has its fas
 
 from __future__ import annotations
 
+import tempfile
 import warnings
 from collections.abc import Iterator
 from importlib.metadata import files
@@ -18,14 +19,15 @@ import rbsim
 from rbsim.rotations import Rotation
 
 
-def robot(joints: int) -> rbsim.Spec:
-    """A chain."""
+def robot(joints: int, branches: bool = False) -> rbsim.Spec:
+    """A chain, or a tree in which each link hangs from one of the four before it."""
     rng, spec = np.random.default_rng(joints), rbsim.Spec()
     for index in range(joints):
         axes, spread = Rotation(rng.normal(size=4)).as_matrix(), rng.uniform(0.005, 0.02, 3)
+        parent = rng.integers(max(index - 4, 0), index) if branches and index else index - 1
         spec.add_body(
             f"link{index}",
-            f"link{index - 1}" if index else None,
+            f"link{parent}" if index else None,
             position=rng.uniform(-0.2, 0.2, 3),
             orientation=rng.normal(size=4),
             joint=rbsim.Revolute(axis=np.eye(3)[rng.integers(3)]),
@@ -98,3 +100,17 @@ def in_mujoco(spec: rbsim.Spec, step: float) -> mujoco.MjModel:
         )
         bodies[name].add_joint(axis=body.joint.axis)
     return scene.compile()
+
+
+def through_urdf(spec: rbsim.Spec) -> mujoco.MjSpec:
+    """A robot as MuJoCo reads rbsim's export of it."""
+    with tempfile.TemporaryDirectory() as folder:
+        rbsim.save_urdf(spec, Path(folder, "robot.urdf"))
+        scene = mujoco.MjSpec.from_file(str(Path(folder, "robot.urdf")))
+    scene.compiler.balanceinertia = True
+    for body in scene.bodies:
+        if body.explicitinertial and body.mass > 0:
+            # MuJoCo refuses the zero moments that some published links have.
+            least = np.linalg.eigvalsh(body.fullinertia[np.array([[0, 3, 4], [3, 1, 5], [4, 5, 2]])])[0]
+            body.fullinertia[:3] += max(1e-9 - least, 0)
+    return scene

@@ -7,7 +7,8 @@ import sys
 from accuracy import equal_error
 from flight import flight
 from loops import loops
-from standing import standing
+from passive import passive
+from standing import driving, standing
 from start_up import start_up
 from swing_up import swing_up
 from trees import batches, one_after_another, one_call, rk4_steps, scaling
@@ -22,7 +23,9 @@ BENCHMARKS = {
         one_call,
         rk4_steps,
         equal_error,
+        passive,
         standing,
+        driving,
         scaling,
         loops,
         flight,

@@ -12,7 +12,7 @@ from timing import best_times
 
 FIRST_RESULT = "import rbsim; rbsim.simulate(rbsim.presets.{}().compile(), 1)"
 # The most seconds from an empty cache, and from a warm one.
-TARGETS = {"gyroscope": (25, 1.5), "box_stack": (75, 1.5)}
+TARGETS = {"gyroscope": (10, 1.5), "box_stack": (45, 1.5)}
 
 
 def start_up() -> None:
