@@ -88,7 +88,9 @@ def _stand(
 def standing() -> None:
     """The Go1 is beside MuJoCo's default integrator, and the G1 beside `implicitfast`."""
     warnings.simplefilter("ignore", rbsim.ModelWarning)
-    go1, g1 = (rbsim.load_urdf(published(name), floating=True, meshes=False) for name in ("go1", "g1_29dof_rev_1_0"))
+    go1, g1 = (
+        rbsim.load_urdf(published(name), floating=True, meshes=False) for name in ("go1", "g1_29dof_rev_1_0")
+    )
     _stand("Go1 standing", go1, lambda name: GO1_POSE[name.split("_")[1]], 0.34, (60, 2), "EULER", 1)
     _stand("G1 standing", g1, lambda _: 0.0, 0.793, (500, 10), "IMPLICITFAST", 1 / 3)
 
@@ -100,7 +102,12 @@ def _rover() -> rbsim.Spec:
     tyre = rbsim.Cylinder(WHEEL_RADIUS, 0.11, orientation=(math.sqrt(0.5), math.sqrt(0.5), 0, 0))
     for index, (x, y) in enumerate(itertools.product((-0.256, 0.256), (-0.285, 0.285))):
         spec.add_body(
-            f"wheel{index}", "chassis", position=(x, y, 0), joint=rbsim.Revolute((0, 1, 0)), shapes=[tyre], mass=2.6
+            f"wheel{index}",
+            "chassis",
+            position=(x, y, 0),
+            joint=rbsim.Revolute((0, 1, 0)),
+            shapes=[tyre],
+            mass=2.6,
         )
     return spec
 
@@ -111,7 +118,9 @@ def driving() -> None:
     spec = _rover()
     wheels, scene = list(spec.bodies)[1:], _on_floor(spec, WHEEL_RADIUS, "IMPLICITFAST")
     for joint, wheel in zip(_hinges(scene), wheels, strict=True):
-        scene.add_actuator(target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT).set_to_velocity(kv=WHEEL_GAIN)
+        scene.add_actuator(target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT).set_to_velocity(
+            kv=WHEEL_GAIN
+        )
         spec.add_motor(wheel, mode="speed", target=WHEEL_SPEED, stiffness=0, damping=WHEEL_GAIN)
     model = spec.compile()
     _race("Rover driving", model, scene.compile(), model.start_q, [WHEEL_SPEED] * 4, lambda q: q[0], 1 / 3)

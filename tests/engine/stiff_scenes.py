@@ -12,7 +12,10 @@ Y = (0, 1, 0)
 def hand(joints=3, motor=None, **joint):
     """A light finger on a swinging arm. A damping of 0.03 stops one of its joints within a ten-thousandth of a second."""
     spec = rbsim.Spec()
-    arm, bone = rbsim.Box((0.5, 0.04, 0.04), position=(0.25, 0, 0)), rbsim.Box((0.03, 0.01, 0.01), position=(0.015, 0, 0))
+    arm, bone = (
+        rbsim.Box((0.5, 0.04, 0.04), position=(0.25, 0, 0)),
+        rbsim.Box((0.03, 0.01, 0.01), position=(0.015, 0, 0)),
+    )
     parent = spec.add_body("arm", joint=rbsim.Revolute(Y), shapes=[arm], mass=1, collides=False)
     for index in range(joints):
         hinge, place = rbsim.Revolute((0, 1, 0.3 * index), **joint), (0.03 if index else 0.5, 0, 0)
@@ -36,7 +39,9 @@ def steps_of(runner):
 
 
 def implicit_steps_of(runner):
-    return sum(island.method_choice.implicit_steps for island in runner.packed.islands if island.method_choice)
+    return sum(
+        island.method_choice.implicit_steps for island in runner.packed.islands if island.method_choice
+    )
 
 
 def largest_gap(run, other):

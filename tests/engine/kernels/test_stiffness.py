@@ -51,7 +51,9 @@ def test_a_damped_ball_joint_turns_at_torque_over_damping():
     runner = finished_runner(spec, 2)
     turn = torque / 0.5 * (2 - 1e-6 / 0.5)
     angle = np.linalg.norm(turn)
-    assert runner.trajectory().q[-1] == pytest.approx([np.cos(angle / 2), *np.sin(angle / 2) * turn / angle], abs=1e-9)
+    assert runner.trajectory().q[-1] == pytest.approx(
+        [np.cos(angle / 2), *np.sin(angle / 2) * turn / angle], abs=1e-9
+    )
     assert steps_of(runner) < 200
 
 
@@ -62,7 +64,18 @@ def test_a_damped_ball_joint_turns_at_torque_over_damping():
         (hand(damping=0.03, stiffness=3), 1e-8),
         (hand(motor={"mode": "position", "target": TARGET, "stiffness": 100, "damping": 0.1}), 1e-8),
         (hand(motor={"mode": "speed", "target": TARGET, "stiffness": 1, "damping": 0.1}), 1e-8),
-        (hand(motor={"mode": "position", "target": TARGET, "damping": 0.1, "max_speed": 0.8, "max_effort": 0.1}), 1e-7),
+        (
+            hand(
+                motor={
+                    "mode": "position",
+                    "target": TARGET,
+                    "damping": 0.1,
+                    "max_speed": 0.8,
+                    "max_effort": 0.1,
+                }
+            ),
+            1e-7,
+        ),
         (hand(damping=0.03, limits=(-0.02, 0.02)), 3e-5),
         (hand(damping=0.03, friction=0.002), 3e-5),
     ],
@@ -114,18 +127,24 @@ def test_a_stiff_island_leaves_the_others_alone():
     assert np.array_equal(first, second)
 
 
-@pytest.mark.parametrize(("spec", "error"), [(hand(damping=0.03), 1e-3), (hand(joints=0), 1e-4)], ids=["stiff", "free"])
+@pytest.mark.parametrize(
+    ("spec", "error"), [(hand(damping=0.03), 1e-3), (hand(joints=0), 1e-4)], ids=["stiff", "free"]
+)
 def test_a_draft_takes_fewer_steps_and_stays_near(spec, error):
     final, draft = (finished_runner(spec, 2, quality=quality) for quality in ("final", "draft"))
     assert steps_of(draft) < steps_of(final) / 3
     assert largest_gap(draft.trajectory(), final.trajectory()) < error
-    final, draft = (finished_runner(spec, 2, quality=quality, tolerance=1e-7) for quality in ("final", "draft"))
+    final, draft = (
+        finished_runner(spec, 2, quality=quality, tolerance=1e-7) for quality in ("final", "draft")
+    )
     assert largest_gap(draft.trajectory(), final.trajectory()) == 0
 
 
 def test_sensitivity_of_a_creeping_block_is_its_closed_forms():
     mass, damping, gravity = 0.01, 500, 9
-    found = rbsim.sensitivity(slider(mass, gravity, damping=damping).compile(), 2, parameters=[("block", "damping")])
+    found = rbsim.sensitivity(
+        slider(mass, gravity, damping=damping).compile(), 2, parameters=[("block", "damping")]
+    )
     lag = mass / damping
     expected = -mass * gravity / damping**2 * (found.run.time[1:] - 2 * lag)
     assert found.q[1:, 0, 0] == pytest.approx(expected, rel=1e-6)
@@ -145,7 +164,7 @@ def test_sensitivity_of_a_stiff_hand_is_that_of_explicit_steps(joint):
 def test_a_batch_of_hands_is_its_runs_one_by_one(dampings):
     model, values = hand(joints=1, damping=0.03).compile(), np.array(dampings)[:, None]
     batch = rbsim.simulate_batch(model, 0.5, parameters=[("bone0", "damping")], values=values)
-    for run, damping in zip(batch, dampings, strict=True):
+    for run, damping in zip(batch.runs, dampings, strict=True):
         alone = rbsim.simulate(hand(joints=1, damping=damping).compile(), 0.5, integrator="dop853")
         assert largest_gap(run, alone) < (1e-7 if damping > 1e-3 else 1e-10)
 

@@ -161,7 +161,10 @@ def account_for_stops(holding: Holding) -> None:
 def reset_links(holding: Holding) -> None:
     links = holding.constraints.stepper.system.links
     for index in range(len(links)):
-        links[index].demand, links[index].articulated = holding.demands[index], articulated(links[index].inertia)
+        links[index].demand, links[index].articulated = (
+            holding.demands[index],
+            articulated(links[index].inertia),
+        )
 
 
 @kernel

@@ -223,7 +223,9 @@ def slow_for_singular_pose(settling: Settling) -> None:
     if elapsed > 0 and rank < settling.last_rank:
         stepper.proposal *= UNHELD_STEP
     if rank != settling.last_rank:
-        settling.constraints.vanished = (settling.last_weakest + 1) * (elapsed > 0 and rank < settling.last_rank)
+        settling.constraints.vanished = (settling.last_weakest + 1) * (
+            elapsed > 0 and rank < settling.last_rank
+        )
     settling.last_weakest = settling.constraints.choice.weakest
     settling.last_time, settling.last_strength, settling.last_rank = stepper.start, strength, rank
 

@@ -145,7 +145,9 @@ def run_motors(motors: JointMotors) -> None:
                 share = steady_over_step(motor, span, asked, effort)
                 motor.expected.rate = known - load + share * (effort - known)
         motor.control.effort = effort
-        motors.system.regime += (dof.index + 1.0) * where(effort != governed, 2.0, where(governed != asked, 1.0, 0.0))
+        motors.system.regime += (dof.index + 1.0) * where(
+            effort != governed, 2.0, where(governed != asked, 1.0, 0.0)
+        )
         dof.effort += effort
         motors.system.power += effort * dof.speed
 

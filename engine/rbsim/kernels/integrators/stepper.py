@@ -118,34 +118,31 @@ def is_due(stepper: Stepper) -> bool:
 
 @kernel
 def try_visit(stepper: Stepper, time: float, slope: int) -> bool:
-    """Evaluate the state `y`, writing its slope into that row. False if that has to be done again to finish it."""
-    stepper.system.time, stepper.slope = time, slope_row(stepper, slope)
+    """Evaluate the state `y`, writing its slope into that row. False if that has to be done again to finish it.
+
+    It may lock the joints that are held. Unless `needs_factors`, no impulse can be solved for with what that leaves.
+    """
+    stepper.system.time, stepper.slope, stepper.may_lock = time, slope_row(stepper, slope), True
     call(stepper.evaluate, stepper)
+    stepper.may_lock = False
     if not slope:
         stepper.first_regime = stepper.system.regime
     return not stepper.is_unfinished
 
 
 @kernel
-def try_slope(stepper: Stepper, time: float, slope: int) -> bool:
-    """A quicker `try_visit`. Unless `needs_factors`, no impulse can be solved for with what it leaves."""
-    stepper.may_lock = True
-    is_finished = try_visit(stepper, time, slope)
-    stepper.may_lock = False
-    return is_finished
-
-
-@kernel
 def try_revisit(stepper: Stepper) -> bool:
     copy(stepper.y0, stepper.y)
-    return try_slope(stepper, stepper.start, 0)
+    return try_visit(stepper, stepper.start, 0)
 
 
 @kernel
 def visit(stepper: Stepper, time: float, slope: int) -> None:
-    """Evaluate the state `y`, however long it takes."""
-    while not try_visit(stepper, time, slope):
-        pass
+    """Evaluate the state `y` with no locks, however long it takes."""
+    stepper.system.time, stepper.slope = time, slope_row(stepper, slope)
+    call(stepper.evaluate, stepper)
+    while stepper.is_unfinished:
+        call(stepper.evaluate, stepper)
 
 
 @kernel

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ..language import Scalar, Table, kernel, larger, magnitude, part, slope_size
-from .stepper import Stepper, copy, displace, is_due, slope_row, try_slope
+from .stepper import Stepper, copy, displace, is_due, slope_row, try_visit
 
 SAFETY, MOST_SHRINKING, MOST_GROWTH = 0.9, 0.2, 6.0
 # Times that differ by less than this share are one time: k / fps and k * step round differently.
@@ -76,7 +76,7 @@ def run_stages(stepper: Stepper, first: int, stop: int) -> bool:
         if not stepper.is_unfinished:
             form_stage(stepper, row)
         span = stepper.system.implicit_span = stepper.method.spans[row] * stepper.size
-        stepper.stage += try_slope(stepper, stepper.start + stepper.method.nodes[row] * stepper.size, row)
+        stepper.stage += try_visit(stepper, stepper.start + stepper.method.nodes[row] * stepper.size, row)
         stepper.system.implicit_span = 0.0
         if not stepper.is_unfinished:
             stepper.last_regime = stepper.system.regime

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from ..language import Record, kernel, larger, magnitude, routine, slope_size, where
 from .methods import Method
-from .stepper import Stepper, copy, slope_row, try_slope
+from .stepper import Stepper, copy, slope_row, try_visit
 
 # In seconds: a joint's inertia over its damping that is stiff, a step that is costly, and a span too short for springs.
 QUICK_DAMPER, SHORT_STEP, INSTANT = 2.5e-3, 1e-2, 1e-12
@@ -41,7 +41,7 @@ def has_quick_joint(stepper: Stepper, span: float, least_share: float) -> bool:
     system = stepper.system
     system.implicit_span = span
     copy(stepper.y1, stepper.y)
-    while not try_slope(stepper, stepper.end, len(stepper.method.nodes)):
+    while not try_visit(stepper, stepper.end, len(stepper.method.nodes)):
         pass
     system.implicit_span, share = 0.0, 0.0 * system.power
     for dof in system.dofs:

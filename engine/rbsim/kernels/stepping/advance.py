@@ -7,7 +7,7 @@ on the steps that are taken.
 from __future__ import annotations
 
 from ..dynamics.aba import massless_dof
-from ..integrators.stepper import Stepper, copy, is_due, revisit_unsettled, try_revisit, try_slope
+from ..integrators.stepper import Stepper, copy, is_due, revisit_unsettled, try_revisit, try_visit
 from ..integrators.steps import (
     FAILED,
     TAKEN,
@@ -120,8 +120,8 @@ def known_until(island: SmoothIsland) -> float:
 
 
 @kernel
-def try_interpolate(island: SmoothIsland, time: float) -> bool:
-    """Set `y` to the state at the step's start, or within it. False if that is unfinished."""
+def visit_time(island: SmoothIsland, time: float) -> bool:
+    """Evaluate the state at the step's start, or within it. False if that is unfinished."""
     stepper = island.stepper
     if not island.in_step:
         copy(stepper.y0, stepper.y)
@@ -130,29 +130,16 @@ def try_interpolate(island: SmoothIsland, time: float) -> bool:
             stepper.y[index] = interpolated(stepper, index, (time - stepper.start) / stepper.size)
     else:
         return False
-    return True
-
-
-@kernel
-def try_arrive(island: SmoothIsland, time: float) -> bool:
-    """Leave the system fully evaluated at the step's start, or within it. False if that is unfinished."""
-    stepper = island.stepper
-    if not try_interpolate(island, time):
-        return False
-    stepper.needs_factors = True
-    is_finished = try_slope(stepper, time, len(stepper.method.nodes))
-    stepper.needs_factors = False
-    return is_finished
+    return try_visit(stepper, time, len(stepper.method.nodes))
 
 
 @kernel
 def record_sample(run: Run, island: SmoothIsland) -> None:
-    stepper, time = island.stepper, run.times[island.sample]
-    if try_interpolate(island, time) and try_slope(stepper, time, len(stepper.method.nodes)):
+    if visit_time(island, run.times[island.sample]):
         island.output.sample = island.sample
         run_all(island.recorders)
         island.sample += 1
-        stepper.work += 2 * len(stepper.system.bodies)
+        island.stepper.work += 2 * len(island.stepper.system.bodies)
 
 
 @kernel
@@ -204,7 +191,8 @@ def work_on(run: Run, island: SmoothIsland) -> bool:
     elif island.awaits_switches:
         cut_at_switches(island)
     elif run.waits and not island.in_step and stepper.start * (1 + TIME_FUZZ) >= run.horizon:
-        if try_arrive(island, stepper.start):
+        stepper.needs_factors = True
+        if try_revisit(stepper):
             run_all(island.probes)
             island.slope_known = False
             return True
@@ -213,7 +201,8 @@ def work_on(run: Run, island: SmoothIsland) -> bool:
     elif run.times[island.sample] <= min(known_until(island), run.until * (1 + TIME_FUZZ)):
         record_sample(run, island)
     elif run.until <= known_until(island):
-        return try_arrive(island, run.until)
+        stepper.needs_factors = True
+        return visit_time(island, run.until)
     elif island.in_step:
         end_step(run, island)
     else:
@@ -231,5 +220,6 @@ def advance(run: Run) -> None:
         stepper = island.stepper
         stepper.deadline = stepper.work + run.budget
         run.island += work_on(run, island)
+        stepper.needs_factors = False
         run.status, run.budget, stepper.deadline = island.status, stepper.deadline - stepper.work, 0
     run.island, run.status = 0, ARRIVED

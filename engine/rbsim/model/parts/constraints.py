@@ -128,7 +128,9 @@ class _Assembly:
             when = f"at {time:.6g} s" if time else "at the start"
             problem = f"cannot close {when}: it stays {abs(row.error):.3g} off"
         elif constraints.vanished or (constraints.choice.rank and constraints.choice.strength < 1e-2):
-            owner = self._owners[constraints.vanished - 1 if constraints.vanished else constraints.choice.weakest]
+            owner = self._owners[
+                constraints.vanished - 1 if constraints.vanished else constraints.choice.weakest
+            ]
             problem = f"cannot close after {time:.6g} s, where it is pulled straight"
         else:
             return None

@@ -22,9 +22,9 @@ from ..bounded_problems import new_problem
 from ..curves import Pieces, pieces_of
 from ..pack_island import PackedIsland, Phase
 from ..pack_system import pose, sym3, vec3
+from ..settings import FORGIVING_TOLERANCES
 from ..smoothing import flyable
 from ..waypoints import course_through
-from ..settings import FORGIVING_TOLERANCES
 from .registry import Order, packs
 
 # Of the squared errors in roll, pitch, yaw and thrust, and of a change that has no effect on them.
