@@ -10,7 +10,7 @@ Y = (0, 1, 0)
 
 
 def hand(joints=3, motor=None, **joint):
-    """A light finger on a swinging arm. A damping of 0.03 stops one of its joints within a ten-thousandth of a second."""
+    """A light finger on a swinging arm. A damping of 0.03 stops one of its joints within 0.1 ms."""
     spec = rbsim.Spec()
     arm, bone = (
         rbsim.Box((0.5, 0.04, 0.04), position=(0.25, 0, 0)),
