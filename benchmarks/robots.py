@@ -98,7 +98,7 @@ def in_mujoco(spec: rbsim.Spec, step: float) -> mujoco.MjModel:
             iquat=Rotation.from_matrix(axes * np.linalg.det(axes)).as_quaternion(),
             inertia=moments,
         )
-        bodies[name].add_joint(axis=body.joint.axis)
+        bodies[name].add_joint(name=name, axis=body.joint.axis)
     return scene.compile()
 
 

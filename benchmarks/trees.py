@@ -115,11 +115,10 @@ def rk4_steps() -> None:
     """rbsim's time is that of the whole call to simulate, setting up included."""
     for title, spec in (*all_robots(), ("tree of 32", robot(32, branches=True))):
         theirs, steps = in_mujoco(spec, STEP), 10_000
-        rivals = (
-            partial(_rk4_run, spec.compile(), steps),
-            partial(_mujoco_run, theirs, mujoco.MjData(theirs), steps),
-        )
-        check_agreement("RK4", rivals[0](), rivals[1](), 1e-7)
+        model = spec.compile()
+        rivals = partial(_rk4_run, model, steps), partial(_mujoco_run, theirs, mujoco.MjData(theirs), steps)
+        columns = [theirs.joint(name).qposadr[0] for name in model.dof_names]
+        check_agreement("RK4", rivals[0](), rivals[1]()[columns], 1e-7)
         our_time, their_time = best_times(*rivals, rounds=9)
         report(f"RK4 step, {title}", our_time / steps, "MuJoCo", their_time / steps, 2)
 

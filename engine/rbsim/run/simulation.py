@@ -112,11 +112,12 @@ def simulate(
     Args:
         duration: in seconds; the Spec's by default. It is always the last sample.
         fps: samples per second. Adaptive steps do not depend on it.
-        integrator: "auto", the adaptive "dop853" or "dopri5", or the fixed-step "rk4" or "euler".
+        integrator: "auto", the adaptive "dop853" or "dopri5", or the fixed-step "rk4" or "euler". "auto" is
+            "dop853", with implicit steps for stiff mechanisms.
         step: in seconds. The step of a fixed-step method, by default at most 1 ms; the largest of an adaptive one,
             and of those in contact.
-        tolerance: the error allowed in each adaptive step, relative and absolute. By default 1e-12, and 1e-6
-            for a craft under a flight controller.
+        tolerance: the error allowed in each adaptive step, relative and absolute. By default 1e-12; 1e-9 for a
+            stiff mechanism; and 1e-6 for one with limits or dry friction, or a craft under a flight controller.
         q, v: the start state, in place of the Spec's.
         controls: in place of the actuators' targets, in the order of `model.control_names`: one row; k rows, each
             held for duration / k; or a function of (time, q, v) that returns a row. Controllers add to them.
