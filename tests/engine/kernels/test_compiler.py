@@ -61,9 +61,7 @@ def test_the_cache_is_used_mended_and_never_stale(python, tmp_path):
 
     callee = tmp_path / "rbsim/kernels/algebra/spatial.py"
     callee.write_text(
-        callee.read_text().replace(
-            "at_rest = inertia * acceleration", "at_rest = inertia * acceleration * 2"
-        )
+        callee.read_text().replace("at_rest = inertia * acceleration", "at_rest = inertia * acceleration * 2")
     )
     assert python(ASK).stdout == "39.24\n"
 
