@@ -17,7 +17,9 @@ from .tree import Tree
 
 INTEGRATORS = ("auto", "euler", "rk4", "dopri5", "dop853")
 QUALITIES = ("final", "draft")
-DEFAULT_TOLERANCE = 1e-12
+# Final and draft: for free motion, in which errors add up; for a stiff island; and for one whose errors are wiped out,
+# by a flight controller or, if it is stiff, by stops and dry friction.
+FREE_TOLERANCES, STIFF_TOLERANCES, FORGIVING_TOLERANCES = (1e-12, 1e-6), (1e-9, 1e-5), (1e-6, 1e-4)
 TOLERANCES = (1e-15, 1e-1)
 LARGEST_DEFAULT_STEP = 1e-3
 MOST_STEPS = 1e9
@@ -32,6 +34,7 @@ class Settings:
     duration: float
     fps: float
     method: str
+    is_automatic: bool  # an island that turns out stiff leaves `method` for the implicit one
     is_adaptive: bool
     step: float
     tolerance: float | None  # None leaves it to each island
@@ -48,6 +51,9 @@ class Settings:
     def slowest_pace(self) -> float:
         """The mean step below which a run would take too many."""
         return self.duration / MOST_STEPS / 2
+
+    def tolerance_or(self, defaults: tuple[float, float]) -> float:
+        return self.tolerance or defaults[self.is_draft]
 
     def sample_times(self, numbers_per_sample: int) -> Array:
         intervals = self.duration * self.fps if self.times is None else len(self.times) - 1
@@ -110,6 +116,7 @@ def check_settings(
             duration,
             fps,
             "dop853" if integrator == "auto" else integrator,
+            integrator == "auto",
             is_adaptive,
             float(step),
             tolerance,

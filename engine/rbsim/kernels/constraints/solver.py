@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..algebra.spatial import motion_at, power
 from ..dynamics.system import Link
-from ..integrators.stepper import Stepper
+from ..integrators.stepper import Stepper, revisit
 from ..language import Record, Routine, Table, call, kernel, part, routine
 from .active_set import ActiveSet, begin, rows_in
 from .choice import Choice
@@ -22,7 +22,9 @@ class Constraints(Record):
     # independent.
     choice: Choice
 
+    has_locks: bool  # the last evaluation may have left joints locked in the articulated-body factors
     switched: int  # from 1: the bounded row at whose switch the last step ended
+    vanished: int  # from 1: an equality that a singular pose has left without a Jacobian
     worst: int  # the equality that is most open, and by how much of its unit
     gap: float
     slip: float
@@ -87,6 +89,8 @@ def constrain(constraints: Constraints) -> None:
         row = solver.rows[index]
         row.last_force = row.multiplier
         system.power += row.multiplier * row.rate
+        if row.active and not row.least < row.multiplier < row.most:
+            system.regime += index + 1.0
         if row.kind == JOINTS and row.multiplier != 0 and solver.factor.equations[index].is_free:
             # Exactly, so that round-off cannot make it creep.
             row.body.link.dofs[0].acceleration = 0.0
@@ -96,6 +100,8 @@ def constrain(constraints: Constraints) -> None:
 def measure_driven_inertia(driven: DrivenLink) -> None:
     """Raise a joint's `driven_inertia` to what it feels through the equalities. Follows `constrain`."""
     constraints, solver, dof = driven.constraints, driven.constraints.solver, driven.link.dofs[0]
+    if constraints.has_locks:
+        revisit(constraints.stepper)
     # The bounded rows come last, and are left out.
     rows, solver.rows = solver.rows, constraints.equalities
     for row in solver.rows:

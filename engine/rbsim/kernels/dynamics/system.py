@@ -24,9 +24,10 @@ class Dof(Record):
     rotor_inertia: Scalar
 
     driven: bool  # it has its given acceleration, whatever the effort
+    is_locked: bool  # for one solve, as if it were driven
     speed: Scalar
     effort: Scalar
-    implicit_inertia: Scalar  # the inertia that makes a kick of its springs and dampers implicit
+    implicit_inertia: Scalar  # the inertia that makes its springs and dampers implicit, in a kick or a stage
     pivot_floor: Scalar  # the inertia with which its motor cannot pass its top speed within one step
     given_acceleration: Scalar  # what inverse dynamics is asked for, or a curve demands; else zero
     acceleration: Scalar
@@ -54,6 +55,8 @@ class Link(Record):
     public_v: int
     body_origin: Vec3
 
+    sine: Scalar  # of a hinge's angle
+    cosine: Scalar
     pose: Pose
     offset: Vec3  # from the parent's origin
     velocity: Motion
@@ -119,6 +122,7 @@ class System(Record):
     power: Scalar  # of all forces that have no potential
     stored_energy: Scalar  # the potential of all forces but gravity
     scaled_gravity_energy: Scalar  # what its bodies' scales add to the potential of gravity
+    regime: Scalar  # a checksum of the rows and motors at their bounds; the laws have a kink where it changes
     had_impact: bool  # an impact has just changed its speeds
     torn: bool  # a loop cannot be closed
 
@@ -126,3 +130,4 @@ class System(Record):
     engagements: int
     is_supported: bool  # contacts bear some of its weight
     kick_span: float  # the step for which springs and dampers are made implicit
+    implicit_span: float  # the same in a stage of the implicit method

@@ -15,8 +15,8 @@ import math
 
 from ..control.controls import Control
 from ..dynamics.system import Link, State, System
-from ..language import Record, Scalar, Table, clamp, kernel, larger, real, routine, smaller, sqrt
-from .joint_springs import implicit_inertia
+from ..language import Record, Scalar, Table, clamp, kernel, larger, real, routine, smaller, sqrt, where
+from .joint_springs import implicit_inertia, stage_inertia
 
 EFFORT, SPEED, POSITION = range(3)
 # A motor counts as having reached its top speed at this share of it.
@@ -99,13 +99,27 @@ def steady_over_step(motor: JointMotor, span: float, asked: Scalar, effort: Scal
     return motor.inertia / larger(motor.inertia + dof.implicit_inertia, dof.pivot_floor)
 
 
+@kernel
+def motor_stage_inertia(motor: JointMotor, span: float, asked: Scalar, governed: Scalar) -> Scalar:
+    """A motor's `stage_inertia`, from the slopes of the law that it follows at present."""
+    extra = stage_inertia(span, motor.stiffness, motor.damping) * (0.0 if motor.mode == EFFORT else 1.0)
+    if motor.governor > 0:
+        band, speed = BAND * motor.max_speed, motor.link.dofs[0].speed
+        left = (motor.max_speed - where(governed < asked, speed, -speed)) / band
+        cube = 6 * strength_of(motor, asked) * left * left / band * (1.0 if motor.observing > 0 else 0.0)
+        extra = where(governed != asked, span * (motor.governor + cube), extra)
+    return extra * where(abs(governed) < motor.max_effort, 1.0, 0.0)
+
+
 @routine
 def run_motors(motors: JointMotors) -> None:
+    stage = motors.system.implicit_span
     for motor in motors.rows:
         dof, wanted = motor.link.dofs[0], motor.control.level
         asked = wanted
         if motor.mode == SPEED:
-            asked = motor.wound.level + motor.damping * (wanted - dof.speed)
+            # An implicit stage needs the spring at its end, and the state lags its start by another span.
+            asked = motor.wound.level + (motor.damping + 2 * stage * motor.stiffness) * (wanted - dof.speed)
         elif motor.mode == POSITION:
             lag = wanted - motor.link.q[0]
             asked = motor.stiffness * lag / sqrt(1 + motor.softening * abs(lag))
@@ -118,6 +132,8 @@ def run_motors(motors: JointMotors) -> None:
         effort = clamp(governed, -motor.max_effort, motor.max_effort)
         if motors.system.kick_span > 0:
             dof.implicit_inertia += motor_implicit_inertia(motor, motors.system.kick_span, asked, governed)
+        if stage > 0:
+            dof.implicit_inertia += motor_stage_inertia(motor, stage, asked, governed)
         if motor.mode == SPEED:
             motor.wound.rate = motor.stiffness * (wanted - dof.speed) + motor.unwinding * (effort - asked)
         if motor.observing > 0:
@@ -129,6 +145,9 @@ def run_motors(motors: JointMotors) -> None:
                 share = steady_over_step(motor, span, asked, effort)
                 motor.expected.rate = known - load + share * (effort - known)
         motor.control.effort = effort
+        motors.system.regime += (dof.index + 1.0) * where(
+            effort != governed, 2.0, where(governed != asked, 1.0, 0.0)
+        )
         dof.effort += effort
         motors.system.power += effort * dof.speed
 

@@ -20,22 +20,31 @@ class Stepper(Record):
     evaluate: Routine
     method: Method
     tolerance: float
+    has_loops: bool
     largest_step: float  # the only step, for a method without an error estimate
 
     start: float
     size: float
     end: float
     kept_share: float  # of the step, up to a switch within it
+    was_cut: bool  # it ended at a switch or a limit of time, where a law may jump
+    switch_due: float  # a time by which a switch is expected, if later than the start
     proposal: float  # for the next step's size
     worst: int  # the entry of y that limited the step, or broke it
     forced: bool  # the last step missed the tolerance
     stage: int  # the next of a step that has paused, else zero
     was_rejected: bool  # a try at this step
+    first_regime: Scalar  # the system's, at the start
+    last_regime: Scalar  # and in the latest stage
+    has_kink: bool  # the stages' regimes differ
 
     part_count: int  # of its island, for the work of an evaluation
     work: int  # so far, in units of about one link's evaluation
     deadline: int  # the work at which to pause; zero for never
     is_unsettled: bool  # its state is about to be corrected, so the forces of constraints are of no use
+    is_settled: bool  # the last settler has left the first slope, so it need not be found again
+    may_lock: bool  # this evaluation may lock the joints that are held
+    needs_factors: bool  # and must then leave the articulated-body factors as if it had not
     is_unfinished: bool  # the last law or settler has paused, and goes on when it is called again
 
     q0: Table[Scalar]
@@ -62,6 +71,10 @@ def copy(source: Table[Scalar], target: Table[Scalar]) -> None:
 @kernel
 def displace(system: System, q0: Table[Scalar], d: Table[Scalar], q: Table[Scalar]) -> None:
     """q = q0 moved by d. The two may be one table."""
+    if len(q) == len(system.dofs):
+        for index in range(len(q)):
+            q[index] = q0[index] + d[index]
+        return
     at = column = 0
     for link in system.links:
         for _ in range(len(link.dofs) - 3 * turns_freely(link)):
@@ -82,13 +95,13 @@ def evaluate(stepper: Stepper) -> None:
         dof.speed, dof.effort, dof.implicit_inertia, dof.pivot_floor = y[nv + dof.index], 0.0, 0.0, 0.0
     for index in range(len(system.states)):
         system.states[index].level = y[2 * nv + index]
-    system.power = system.stored_energy = 0.0
+    system.power = system.stored_energy = system.regime = 0.0
 
     run_all(stepper.laws)
 
-    for link in system.links:
-        for dof in link.dofs:
-            slope[dof.index], slope[nv + dof.index] = dof.speed, dof.acceleration
+    for index in range(nv):
+        slope[index], slope[nv + index] = system.dofs[index].speed, system.dofs[index].acceleration
+    for link in part(system.links, 0, len(system.links) if len(system.q) > nv else 0):
         if turns_freely(link):
             at = link.dofs[len(link.dofs) - 3].index
             put_vector(slope, at, turn_rate(vector_at(y, at), vector_at(y, nv + at)))
@@ -105,9 +118,15 @@ def is_due(stepper: Stepper) -> bool:
 
 @kernel
 def try_visit(stepper: Stepper, time: float, slope: int) -> bool:
-    """Evaluate the state `y`, writing its slope into that row. False if that has to be done again to finish it."""
-    stepper.system.time, stepper.slope = time, slope_row(stepper, slope)
+    """Evaluate the state `y`, writing its slope into that row. False if that has to be done again to finish it.
+
+    It may lock the joints that are held. Unless `needs_factors`, no impulse can be solved for with what that leaves.
+    """
+    stepper.system.time, stepper.slope, stepper.may_lock = time, slope_row(stepper, slope), True
     call(stepper.evaluate, stepper)
+    stepper.may_lock = False
+    if not slope:
+        stepper.first_regime = stepper.system.regime
     return not stepper.is_unfinished
 
 
@@ -119,9 +138,11 @@ def try_revisit(stepper: Stepper) -> bool:
 
 @kernel
 def visit(stepper: Stepper, time: float, slope: int) -> None:
-    """Evaluate the state `y`, however long it takes."""
-    while not try_visit(stepper, time, slope):
-        pass
+    """Evaluate the state `y` with no locks, however long it takes."""
+    stepper.system.time, stepper.slope = time, slope_row(stepper, slope)
+    call(stepper.evaluate, stepper)
+    while stepper.is_unfinished:
+        call(stepper.evaluate, stepper)
 
 
 @kernel

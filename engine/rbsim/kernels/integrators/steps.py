@@ -48,6 +48,21 @@ def form_stage(stepper: Stepper, row: int) -> None:
             y[index] = stepper.slopes[index] + (y[nv + index] - y0[nv + index])
             stepper.slopes[index] = y[index]
             y[index] *= stepper.size
+    if method.spans[row] > 0:
+        for index in range(nv):
+            y[index] += method.spans[row] * stepper.size * y[nv + index]
+
+
+@kernel
+def finish_implicit_stage(stepper: Stepper, span: float) -> None:
+    """Have the positions move at the new speeds, and the efforts that really acted do work at the mean ones."""
+    slope = stepper.slope
+    for dof in stepper.system.dofs:
+        gain = span * dof.acceleration
+        slope[dof.index] += gain
+        slope[len(slope) - 1] += 0.5 * gain * dof.effort - dof.implicit_inertia * dof.acceleration * (
+            dof.speed + 0.5 * gain
+        )
 
 
 @kernel
@@ -60,7 +75,14 @@ def run_stages(stepper: Stepper, first: int, stop: int) -> bool:
         row = stepper.stage
         if not stepper.is_unfinished:
             form_stage(stepper, row)
+        span = stepper.system.implicit_span = stepper.method.spans[row] * stepper.size
         stepper.stage += try_visit(stepper, stepper.start + stepper.method.nodes[row] * stepper.size, row)
+        stepper.system.implicit_span = 0.0
+        if not stepper.is_unfinished:
+            stepper.last_regime = stepper.system.regime
+            stepper.has_kink |= magnitude(stepper.last_regime - stepper.first_regime) > 0
+        if span > 0:
+            finish_implicit_stage(stepper, span)
     stepper.stage = 0
     return True
 
@@ -99,11 +121,17 @@ def error_squared(stepper: Stepper, row: int, floor: float) -> float:
 @kernel
 def relative_error(stepper: Stepper) -> float:
     """The error of the step just tried, relative to the tolerance: up to 1 is good enough."""
-    floor = error_floor(stepper)
+    floor = error_floor(stepper) if stepper.has_loops else 1.0
     error = error_squared(stepper, 0, floor)
-    if error > 0 and len(stepper.method.errors) > len(stepper.method.nodes):
-        # DOP853 sharpens its fifth-order estimate with a third-order one.
-        error *= error / (error + 0.01 * error_squared(stepper, 1, floor))
+    if len(stepper.method.errors) > len(stepper.method.nodes):
+        second = (
+            error_squared(stepper, 1, floor) if stepper.has_kink or not stepper.method.is_implicit else 0.0
+        )
+        if stepper.method.is_implicit:
+            error += second
+        elif error > 0:
+            # DOP853 sharpens its fifth-order estimate with a third-order one.
+            error *= error / (error + 0.01 * second)
     return math.sqrt(error / len(stepper.y))
 
 
@@ -121,10 +149,12 @@ def size_step(stepper: Stepper, limit: float) -> None:
     start = stepper.start
     if len(stepper.method.errors):
         end = start + min(stepper.proposal, stepper.largest_step)
+        limit = min(limit, stepper.switch_due) if stepper.switch_due > start else limit
     else:
         end = (math.floor(start * (1 + TIME_FUZZ) / stepper.largest_step) + 1) * stepper.largest_step
-    stepper.end = limit if end * (1 + TIME_FUZZ) >= limit else end
-    stepper.size = stepper.end - start
+    stepper.was_cut = end * (1 + TIME_FUZZ) >= limit
+    stepper.end = limit if stepper.was_cut else end
+    stepper.size, stepper.has_kink = stepper.end - start, False
 
 
 @kernel
@@ -145,7 +175,7 @@ def take_step(stepper: Stepper, limit: float) -> int:
         growth, stepper.was_rejected = 1.0 if stepper.was_rejected else MOST_GROWTH, False
         proposal = stepper.size * min(max(factor, MOST_SHRINKING), growth)
         if error <= 1:
-            stepper.proposal = max(proposal, stepper.proposal) if stepper.end == limit else proposal
+            stepper.proposal = max(proposal, stepper.proposal) if stepper.was_cut else proposal
             stepper.forced = False
             return TAKEN
         if proposal < max(stepper.start * TIME_FUZZ, 1e-20):
@@ -184,4 +214,4 @@ def finish_step(stepper: Stepper) -> None:
     copy(slope_row(stepper, stepper.method.end), slope_row(stepper, 0))
     for index in range(nv):
         y0[index], stepper.slopes[index] = 0.0, y0[nv + index]
-    stepper.start = stepper.end
+    stepper.start, stepper.first_regime = stepper.end, stepper.last_regime

@@ -35,6 +35,7 @@ class SmoothIsland(Record):
     settles_each_step: bool  # and not only at breaks
     switches: Table[Task]  # they may cut a step short
     watchers: Table[Task]  # they see the system between steps
+    choosers: Table[Task]  # after a step, they may change the method
     recorders: Table[Task]  # they write the system's present state to the output
     probes: Table[Task]  # they write it for a controller in Python
 
@@ -92,11 +93,12 @@ def restart(island: SmoothIsland) -> None:
             begin_restart(island)
         elif island.settled <= count:
             settler = island.settlers[island.settled - 1]
+            stepper.is_settled = False
             call(settler.routine, settler.record)
             island.settled += not stepper.is_unfinished
             if island.settled > count and system.had_impact:
                 stepper.y0[len(stepper.y0) - 1] += kinetic_energy(system) - island.unsettled_energy
-        elif try_revisit(stepper):
+        elif stepper.is_settled or try_revisit(stepper):
             island.slope_known, island.settled = True, 0
             if system.torn:
                 island.status = TORN
@@ -159,7 +161,7 @@ def cut_at_switches(island: SmoothIsland) -> None:
     island.awaits_switches, stepper.kept_share = False, 1.0
     run_all(island.switches)
     if stepper.kept_share < 1:
-        stepper.end = stepper.start + stepper.kept_share * stepper.size
+        stepper.end, stepper.was_cut = stepper.start + stepper.kept_share * stepper.size, True
         for index in range(len(stepper.y1)):
             stepper.y1[index] = interpolated(stepper, index, stepper.kept_share)
 
@@ -167,6 +169,7 @@ def cut_at_switches(island: SmoothIsland) -> None:
 @kernel
 def end_step(run: Run, island: SmoothIsland) -> None:
     stepper = island.stepper
+    run_all(island.choosers)
     finish_step(stepper)
     at_break = stepper.start * (1 + TIME_FUZZ) >= island.breaks[island.next_break]
     island.in_step, island.slope_known = False, not (at_break or island.settles_each_step)
@@ -188,6 +191,7 @@ def work_on(run: Run, island: SmoothIsland) -> bool:
     elif island.awaits_switches:
         cut_at_switches(island)
     elif run.waits and not island.in_step and stepper.start * (1 + TIME_FUZZ) >= run.horizon:
+        stepper.needs_factors = True
         if try_revisit(stepper):
             run_all(island.probes)
             island.slope_known = False
@@ -197,6 +201,7 @@ def work_on(run: Run, island: SmoothIsland) -> bool:
     elif run.times[island.sample] <= min(known_until(island), run.until * (1 + TIME_FUZZ)):
         record_sample(run, island)
     elif run.until <= known_until(island):
+        stepper.needs_factors = True
         return visit_time(island, run.until)
     elif island.in_step:
         end_step(run, island)
@@ -215,5 +220,6 @@ def advance(run: Run) -> None:
         stepper = island.stepper
         stepper.deadline = stepper.work + run.budget
         run.island += work_on(run, island)
+        stepper.needs_factors = False
         run.status, run.budget, stepper.deadline = island.status, stepper.deadline - stepper.work, 0
     run.island, run.status = 0, ARRIVED

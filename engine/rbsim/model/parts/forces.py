@@ -66,13 +66,14 @@ def pack_joint_springs(packed: PackedIsland) -> None:
     rows, balls = [], []
     for node in packed.carriers:
         if node.has_spring_or_damper:
-            joint = vars(node.joint)
+            packed.may_be_stiff, joint = True, vars(node.joint)
             row = {"link": packed.links[node], "stiffness": joint["stiffness"], "damping": joint["damping"]}
             if isinstance(node.joint, Spherical):
                 balls.append({**row, "rest": packed.curve(joint["rest"] or IDENTITY)})
             else:
                 rows.append({**row, "rest": joint["start"] if joint["rest"] is None else joint["rest"]})
-                _resolve_ringing(packed, node)
+                if joint["stiffness"]:
+                    _resolve_ringing(packed, node)
     if rows:
         packed.add_rows(Phase.FORCE, apply_joint_springs, (JointSprings, JointSpring), rows)
     if balls:
