@@ -12,9 +12,9 @@ from llvmlite import ir
 from numba.core import cgutils, types
 
 from ..language.atomics import count_up, exchange, peek
-from ..language.lanes import gather, highest, lane_of, scatter
-from ..language.records import FLOAT, LANES, LINE, WIDE, expect, stride
-from ..language.values import Scalar
+from ..language.lanes import gather, highest, lane_of, load_lanes, scatter
+from ..language.records import FLOAT, LANES, LINE, WIDE, expect, layout, stride
+from ..language.values import Scalar, leaf_count
 from .record_types import WORD, RecordType, TableType, item_at, operation
 from .tracing import DOUBLE, FLAGS, SINGLE, spread_to
 from .value_types import ValueType
@@ -48,24 +48,46 @@ def _transposed(builder: ir.IRBuilder, rows: list[ir.Value]) -> list[ir.Value]:
     return [mixed(at, at + 4, [0, 1, 2, 3, 16, 17, 18, 19], shift) for shift in (0, 4) for at in range(4)]
 
 
-def _rows_at(builder: ir.IRBuilder, signature: Any, arguments: Any) -> list[ir.Value]:
+def _rows_at(builder: ir.IRBuilder, kinds: Any, tables: Any, word: int = 0) -> list[ir.Value]:
+    """Pointers to a line's worth of words, so far into the item of one table at each place that another lists."""
+
     def row(lane: int) -> ir.Value:
-        slot = item_at(builder, signature.args[1], arguments[1], WORD(lane))
-        place = builder.load(builder.bitcast(slot, WORD.as_pointer()))
-        return builder.bitcast(item_at(builder, signature.args[0], arguments[0], place), ROW.as_pointer())
+        place = builder.load(
+            builder.bitcast(item_at(builder, kinds[1], tables[1], WORD(lane)), WORD.as_pointer())
+        )
+        return builder.bitcast(
+            builder.gep(item_at(builder, kinds[0], tables[0], place), [WORD(word)]), ROW.as_pointer()
+        )
 
     return [row(lane) for lane in range(LANES)]
 
 
+def _columns_of(builder: ir.IRBuilder, pointers: list[ir.Value]) -> list[ir.Value]:
+    rows = [builder.fptrunc(builder.load(row, align=8), SINGLE_ROW) for row in pointers]
+    return _transposed(
+        builder, [_shuffled(builder, rows[at], rows[LINE + at], range(LANES)) for at in range(LINE)]
+    )
+
+
+@operation(load_lanes, RecordType, lambda record, table, rows: types.void(record, table, rows))
+def _load_lanes(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
+    own, given = layout(signature.args[0].cls, FLOAT), layout(signature.args[1].item.cls, FLOAT)
+    assert list(own) == list(given)[: len(own)]
+    count = sum(leaf_count(field.hint) for field in own.values())
+    for word in range(0, count, LINE):
+        columns = _columns_of(builder, _rows_at(builder, signature.args[1:], arguments[1:], word))
+        for leaf, column in zip(range(word, count), columns, strict=False):
+            place = builder.gep(arguments[0], [WORD(leaf * WIDE.words)])
+            builder.store(column, builder.bitcast(place, column.type.as_pointer()), align=8)
+    return context.get_dummy_value()
+
+
 @operation(gather, TableType, lambda numbers, places: SIX(numbers, places))
 def _gather(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
-    rows = [
-        builder.fptrunc(builder.load(row, align=8), SINGLE_ROW)
-        for row in _rows_at(builder, signature, arguments)
-    ]
-    rows = [_shuffled(builder, rows[at], rows[LINE + at], range(LANES)) for at in range(LINE)]
-    six = [cgutils.make_anonymous_struct(builder, [column]) for column in _transposed(builder, rows)[:6]]
-    return context.make_tuple(builder, SIX, six)
+    columns = _columns_of(builder, _rows_at(builder, signature.args, arguments))
+    return context.make_tuple(
+        builder, SIX, [cgutils.make_anonymous_struct(builder, [column]) for column in columns[:6]]
+    )
 
 
 @operation(scatter, TableType, lambda numbers, places, _: types.void(numbers, places, SIX))
@@ -73,7 +95,7 @@ def _scatter(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any
     columns = [builder.extract_value(number, 0) for number in cgutils.unpack_tuple(builder, arguments[2])]
     both = _transposed(builder, [*columns, *[columns[0].type(None)] * 2])
     rows = [_shuffled(builder, row, row, range(start, start + LINE)) for start in (0, LINE) for row in both]
-    for row, place in zip(rows, _rows_at(builder, signature, arguments), strict=True):
+    for row, place in zip(rows, _rows_at(builder, signature.args, arguments), strict=True):
         builder.store(builder.fadd(builder.load(place, align=8), builder.fpext(row, ROW)), place, align=8)
     return context.get_dummy_value()
 

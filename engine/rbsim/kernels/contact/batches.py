@@ -8,21 +8,26 @@ from ..language import (
     LINE,
     Table,
     clamp,
+    expect,
     gather,
     inlined,
     kernel,
     lane_of,
     lane_sum,
     larger,
+    load_lanes,
     magnitude,
     part,
     routine,
     scatter,
+    where,
 )
-from .solver import OPEN_BATCHES, Block, Slab, Solver, within_circle
+from .solver import OPEN_BATCHES, Slab, Solver, within_circle
 
 # In kg: past these, the squares of impulses could leave the range of single precision.
 LEAST_MASS, MOST_MASS = 1e-10, 1e12
+# The blocks by which memory is fetched ahead.
+AHEAD = 8
 # The rows of a batch's seats: where in x it reads on either side, where it writes, and its blocks.
 READ, WRITTEN, BLOCKS, SEAT_ROWS = 0, 2, 4, 5
 
@@ -33,40 +38,53 @@ def seats_of(solver: Solver, batch: int, row: int) -> Table[int]:
 
 
 @inlined
-def seat(slab: Slab, batch: int, lane: int, first: int, other_first: int) -> None:
+def seat(slab: Slab, batch: int, lane: int, index: int) -> None:
     """A side without a body reads zeros, and adds to a row of its own. A shared one would make batches wait."""
     solver, spare = slab.solver, slab.first_x + lane * LINE
+    first, other_first, seats_of(solver, batch, BLOCKS)[lane] = (
+        solver.blocks[index].first,
+        solver.blocks[index].other_first,
+        index,
+    )
     seats_of(solver, batch, READ)[lane], seats_of(solver, batch, READ + 1)[lane] = first, other_first
     seats_of(solver, batch, WRITTEN)[lane] = first or spare
     seats_of(solver, batch, WRITTEN + 1)[lane] = other_first or spare
 
 
-@kernel
-def fill_lane(solver: Solver, batch: int, place: int, block: Block) -> None:
-    lane = lane_of(solver.batches[batch], place)
-    lane.frame, lane.mine, lane.theirs, lane.offset = block.frame, block.mine, block.theirs, block.offset
-    lane.impulse, lane.direction, lane.coupling = block.impulse, ZERO, block.coupling
-    lane.normal_mass, lane.least, lane.most = block.normal_mass, block.least, block.most
-    lane.weight = block.coupling.x / (block.size * block.size)
-    if solver.has_friction:
-        lane.tangent_mass, lane.friction = block.tangent_mass, block.friction
+@inlined
+def push(solver: Solver, index: int, force: Vec3, torque: Vec3, other_torque: Vec3) -> None:
+    linear, other = force * solver.batches[index].mine.linear, force * solver.batches[index].theirs.linear
+    scatter(
+        solver.x,
+        seats_of(solver, index, WRITTEN),
+        (linear.x, linear.y, linear.z, torque.x, torque.y, torque.z),
+    )
+    turn = other_torque
+    scatter(
+        solver.x, seats_of(solver, index, WRITTEN + 1), (other.x, other.y, other.z, turn.x, turn.y, turn.z)
+    )
 
 
 @kernel
 def close_batch(slab: Slab, place: int) -> None:
-    """Let the bodies of an open batch into another. Its empty lanes get no impulse."""
-    solver, (batch, filled) = slab.solver, divmod(slab.filling[place] - 1, LANES)
+    """Load an open batch, apply its impulses, and let its bodies into another. The last block is always empty."""
+    solver, (index, last) = slab.solver, divmod(slab.filling[place] - 1, LANES)
     for lane in range(LANES):
-        for side in range(2 if lane <= filled else 0):
-            row = seats_of(solver, batch, READ + side)[lane] // LINE
+        if lane > last:
+            seat(slab, index, lane, len(solver.blocks) - 1)
+        for side in range(2):
+            row = seats_of(solver, index, READ + side)[lane] // LINE
             if row:
                 solver.taken[row] &= ~(1 << place)
-        if lane > filled:
-            seat(slab, batch, lane, 0, 0)
-            empty, seats_of(solver, batch, BLOCKS)[lane] = lane_of(solver.batches[batch], lane), -1
-            empty.least = empty.most = empty.friction = 0.0
-            empty.impulse = empty.direction = ZERO
-    slab.filling[place] = 0
+    batch, slab.filling[place] = solver.batches[index], 0
+    load_lanes(batch, solver.blocks, seats_of(solver, index, BLOCKS))
+    batch.direction, batch.size = ZERO, where(batch.size > 0, batch.size, 1.0)
+    if solver.has_friction:
+        impulse = batch.impulse
+        slab.gain -= lane_sum(dot(impulse, batch.offset))
+        push(
+            solver, index, batch.frame * impulse, batch.mine.angular * impulse, batch.theirs.angular * impulse
+        )
 
 
 @routine
@@ -75,32 +93,30 @@ def seat_blocks(slab: Slab) -> None:
     solver, filling, slab.single_count = slab.solver, slab.filling, 0
     for index in range(slab.first_block, slab.first_block + slab.count):
         block = solver.blocks[index]
-        if not block.enabled:
-            continue
+        expect(solver.blocks[min(index + AHEAD, solver.count)])
         mine, theirs, place = block.first // LINE, block.other_first // LINE, 0
         fits = block.has_lane and LEAST_MASS < block.normal_mass < MOST_MASS
         taken = solver.taken[mine] | solver.taken[theirs] if fits else -1
         while place < OPEN_BATCHES and taken >> place & 1:
             place += 1
-        if place == OPEN_BATCHES:
+        if not block.enabled:
+            block.impulse = ZERO
+        elif place == OPEN_BATCHES:
             solver.singles[slab.first_block + slab.single_count] = index
             slab.single_count += 1
-            continue
-        if not filling[place]:
-            filling[place], slab.batch_count = (
-                (slab.first_batch + slab.batch_count) * LANES,
-                slab.batch_count + 1,
-            )
-        batch, lane = divmod(filling[place], LANES)
-        fill_lane(solver, batch, lane, block)
-        seat(slab, batch, lane, block.first, block.other_first)
-        seats_of(solver, batch, BLOCKS)[lane] = index
-        for row in mine, theirs:
-            if row:
-                solver.taken[row] |= 1 << place
-        filling[place] += 1
-        if lane == LANES - 1:
-            close_batch(slab, place)
+        else:
+            if not filling[place]:
+                filling[place], slab.batch_count = (
+                    (slab.first_batch + slab.batch_count) * LANES,
+                    slab.batch_count + 1,
+                )
+            seat(slab, filling[place] // LANES, filling[place] % LANES, index)
+            for row in mine, theirs:
+                if row:
+                    solver.taken[row] |= 1 << place
+            filling[place] += 1
+            if filling[place] % LANES == 0:
+                close_batch(slab, place)
     for place in range(OPEN_BATCHES):
         if filling[place]:
             close_batch(slab, place)
@@ -141,23 +157,15 @@ def sweep_batches(slab: Slab) -> None:
             )
             along = batch.direction.x * momentum
             before = batch.impulse.x * scale + along
-            push = clamp(before - closing * batch.normal_mass, batch.least, batch.most) - before
-            batch.impulse, batch.direction = Vec3(before + push, 0.0, 0.0), Vec3(along + push, 0.0, 0.0)
-            change = push * push * batch.coupling.x
-            force, torque, other_torque = batch.frame.x * push, arm * push, other_arm * push
-        energy, error = energy + change, larger(error, change * batch.weight)
-        linear, angular = force * batch.mine.linear, torque
-        scatter(
-            x,
-            seats_of(solver, index, WRITTEN),
-            (linear.x, linear.y, linear.z, angular.x, angular.y, angular.z),
+            nudge = clamp(before - closing * batch.normal_mass, batch.least, batch.most) - before
+            batch.impulse, batch.direction = Vec3(before + nudge, 0.0, 0.0), Vec3(along + nudge, 0.0, 0.0)
+            change = nudge * nudge * batch.coupling.x
+            force, torque, other_torque = batch.frame.x * nudge, arm * nudge, other_arm * nudge
+        energy, error = (
+            energy + change,
+            larger(error, change * (batch.coupling.x / (batch.size * batch.size))),
         )
-        linear, angular = force * batch.theirs.linear, other_torque
-        scatter(
-            x,
-            seats_of(solver, index, WRITTEN + 1),
-            (linear.x, linear.y, linear.z, angular.x, angular.y, angular.z),
-        )
+        push(solver, index, force, torque, other_torque)
     slab.energy, slab.error = lane_sum(energy), magnitude(error)
 
 
@@ -167,6 +175,6 @@ def empty_batches(slab: Slab) -> None:
     for batch in range(slab.first_batch, slab.first_batch + slab.batch_count):
         for lane in range(LANES):
             index = seats_of(solver, batch, BLOCKS)[lane]
-            if index >= 0:
+            if index < solver.count:
                 solver.blocks[index].impulse = lane_of(solver.batches[batch], lane).impulse
     slab.batch_count = 0

@@ -107,7 +107,8 @@ def read_shifts(worker: Worker) -> None:
     world, x = worker.world, worker.world.solver.x
     section, square = world.sections[worker.hand.item], 1e-300
     restless = RESTLESS * slop_in(world) * real(easing_share(world)) * world.turning_step / world.longest_step
-    for block in blocks_in(world.solver.slabs[worker.hand.item]):
+    blocks = blocks_in(world.solver.slabs[worker.hand.item])
+    for block in part(blocks, 0, 0 if world.is_heap else len(blocks)):
         if block.kind == POINT:
             move = rate_of(block, x) - block.offset
             square = max(square, real(dot(move, move)) / (block.size * block.size))
@@ -118,8 +119,10 @@ def read_shifts(worker: Worker) -> None:
         read_answer(world, island, island.shift, 0.0)
         for link in island.links:
             turn = real(norm(link.correction.angular))
-            section.farthest = max(section.farthest, 0.5 * turn)
-            if real(norm(link.correction.linear)) / island.size + turn > restless:
+            move = real(norm(link.correction.linear)) / island.size
+            # In a heap that stands for the slide at its points, but a stack is lifted far without any.
+            section.farthest = max(section.farthest, 0.5 * turn, 0.1 * move if world.is_heap else 0.0)
+            if move + turn > restless:
                 island.still_time = 0.0
     worker.hand.work += len(section.members)
 

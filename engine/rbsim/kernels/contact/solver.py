@@ -62,14 +62,8 @@ class Columns:
 
 class Block(Record):
     frame: Mat3
-    first: int  # in x, of the free body on either side; zero if there is none
-    other_first: int
     mine: Columns
     theirs: Columns
-    entries: Table[Entry]
-    enabled: bool
-    has_lane: bool  # it may be swept in a batch
-    leans_on: int  # of a twist: its bounds go with the load on this many blocks before it
     offset: Vec3
     impulse: Vec3
     direction: Vec3
@@ -79,9 +73,15 @@ class Block(Record):
     least: Scalar
     most: Scalar
     friction: Scalar
-    give: Scalar  # its normal rate for each unit of its own impulse
     size: float  # of which its tolerance is a share
 
+    give: Scalar  # its normal rate for each unit of its own impulse
+    first: int  # in x, of the free body on either side; zero if there is none
+    other_first: int
+    entries: Table[Entry]
+    enabled: bool
+    has_lane: bool  # it may be swept in a batch
+    leans_on: int  # of a twist: its bounds go with the load on this many blocks before it
     terms: Table[Term]
     kind: int
     pair: Pair
@@ -92,7 +92,7 @@ class Block(Record):
 
 
 class Batch(Abreast):
-    """Points that share no body. Single precision is enough for the tolerances of a heap."""
+    """The blocks of points that share no body. Single precision is enough for the tolerances of a heap."""
 
     frame: Mat3
     mine: Columns
@@ -106,7 +106,7 @@ class Batch(Abreast):
     least: Scalar
     most: Scalar
     friction: Scalar
-    weight: Scalar  # from the energy of a change to the square of its error
+    size: Scalar
 
 
 class Slab(Record):

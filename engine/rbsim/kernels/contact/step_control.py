@@ -82,7 +82,7 @@ def weigh_answer(worker: Worker) -> None:
     """Give each island its `change`, and find what the step that was just solved would do."""
     world = worker.world
     section, blocks = world.sections[worker.hand.item], blocks_in(world.solver.slabs[worker.hand.item])
-    section.is_rough, section.only_rolls, section.kick = has_slid(world, blocks), True, 0.0
+    section.is_rough, section.only_rolls, section.kick = world.is_heap or has_slid(world, blocks), True, 0.0
     work = energy = spin = 0.0
     for block in blocks:
         work += real(dot(block.impulse, block.bend))

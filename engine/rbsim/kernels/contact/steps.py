@@ -117,7 +117,8 @@ def survey_section(worker: Worker) -> None:
 
 @kernel
 def has_room(world: World) -> bool:
-    world.needed_blocks = world.needed_entries = 0
+    # A batch fills its empty lanes from a block that is never used.
+    world.needed_blocks, world.needed_entries = 1, 0
     for section in sections_of(world):
         world.needed_blocks += section.blocks
         world.needed_entries += section.entries

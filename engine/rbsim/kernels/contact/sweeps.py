@@ -20,7 +20,6 @@ from .solver import (
     Slab,
     Solver,
     apply,
-    blocks_in,
     clear,
     load_under,
     on_slabs,
@@ -43,10 +42,20 @@ LEAST_COST = 8
 
 
 @kernel
+def singles_in(slab: Slab) -> int:
+    return slab.single_count if slab.batch_count else slab.count
+
+
+@kernel
+def single_at(slab: Slab, place: int) -> int:
+    return slab.solver.singles[slab.first_block + place] if slab.batch_count else slab.first_block + place
+
+
+@kernel
 def work_of_sweep(solver: Solver) -> int:
     singles = 0
     for slab in part(solver.slabs, 0, solver.slab_count + 1):
-        singles += slab.single_count if slab.batch_count else slab.count
+        singles += singles_in(slab)
     joining = solver.size // 2 if solver.has_chains else 0
     return 4 * singles + (solver.count - singles) // 2 + solver.entry_count // 5 + solver.size // 16 + joining
 
@@ -54,20 +63,20 @@ def work_of_sweep(solver: Solver) -> int:
 @routine
 def warm_slab(worker: Worker) -> None:
     solver = worker.world.solver
-    slab, gain, cost, fastest = solver.slabs[worker.hand.item], 0.0, 0.0, 0.0
-    for block in blocks_in(slab):
+    slab = solver.slabs[worker.hand.item]
+    slab.gain, slab.cost, slab.fastest, slab.batch_count = 0.0, 0.0, 0.0, 0
+    if solver.has_lanes:
+        call(solver.seat_blocks, slab)
+    for place in range(singles_in(slab)):
+        block = solver.blocks[single_at(slab, place)]
         block.direction = ZERO
         if not block.enabled:
             block.impulse = ZERO
             continue
-        fastest = max(fastest, size_squared(block.offset) / (block.size * block.size))
-        if size_squared(block.impulse) > 0:
-            gain -= real(dot(block.impulse, block.offset))
-            cost += real(block.give * block.impulse.x * block.impulse.x)
-            apply(block, solver.x, block.impulse)
-    slab.gain, slab.cost, slab.fastest, slab.batch_count = gain, cost, fastest, 0
-    if solver.has_lanes:
-        call(solver.seat_blocks, slab)
+        slab.fastest = max(slab.fastest, size_squared(block.offset) / (block.size * block.size))
+        slab.gain -= real(dot(block.impulse, block.offset))
+        slab.cost += real(block.give * block.impulse.x * block.impulse.x)
+        apply(block, solver.x, block.impulse)
 
 
 @routine
@@ -107,10 +116,8 @@ def move_on(solver: Solver, start: int, stop: int) -> None:
 def sweep_singles(solver: Solver, slab: Slab) -> None:
     blocks, x, scale, momentum = solver.blocks, solver.x, solver.scale, solver.momentum
     energy, error = slab.energy, slab.error
-    for place in range(
-        slab.first_block, slab.first_block + (slab.single_count if slab.batch_count else slab.count)
-    ):
-        index = solver.singles[place] if slab.batch_count else place
+    for place in range(singles_in(slab)):
+        index = single_at(slab, place)
         block = blocks[index]
         if not block.enabled:
             continue

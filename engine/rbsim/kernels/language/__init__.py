@@ -5,7 +5,7 @@ Everything here is plain Python, and kernels run uncompiled too, which helps in 
 
 from .atomics import count_up, exchange, peek
 from .functions import Routine, call, formula, inlined, kernel, routine
-from .lanes import gather, highest, lane_of, scatter
+from .lanes import gather, highest, lane_of, load_lanes, scatter
 from .records import (
     DUAL,
     FLOAT,
@@ -76,6 +76,7 @@ __all__ = [
     "lane_of",
     "lane_sum",
     "larger",
+    "load_lanes",
     "magnitude",
     "part",
     "peek",

@@ -5,7 +5,7 @@ But for `highest`, these are for runs on plain floats, and exist only in compile
 
 from __future__ import annotations
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .records import Abreast, Table
 from .values import Scalar
@@ -16,6 +16,11 @@ Six = tuple[Scalar, Scalar, Scalar, Scalar, Scalar, Scalar]
 
 def lane_of(record: Row, lane: int) -> Row:
     """One of its items, whose fields are plain floats."""
+    raise NotImplementedError("Only compiled code has lanes")
+
+
+def load_lanes(record: Abreast, table: Table[Any], rows: Table[int]) -> None:
+    """Fill each lane from one row of a table, whose records start with the same fields."""
     raise NotImplementedError("Only compiled code has lanes")
 
 
