@@ -8,6 +8,7 @@ from ..collision.colliders import PLANE, TRIANGLES, Collider, outreach_of, small
 from ..collision.pairs import Pair, Point
 from ..language import Scalar, kernel, real
 from .curvature import slip_rate
+from .islands import is_in_heap
 from .tolerances import size_of
 from .world import World, island_of
 
@@ -90,8 +91,10 @@ def felt_acceleration(world: World, collider: Collider, span: float) -> float:
 def range_of(world: World, pair: Pair, span: float, travel: float) -> float:
     """The largest gap that could close in a span in which a pair travels that far, if no blow comes between."""
     acceleration = max(felt_acceleration(world, pair.a, span), felt_acceleration(world, pair.b, span))
-    pull = max(world.gravity, acceleration) if world.heaped > 0 else world.gravity + acceleration
-    return CAUTION * travel + pull * span * span + world.quality.near * size_of(pair)
+    pull = world.gravity + acceleration
+    if is_in_heap(island_of(world, pair.a), island_of(world, pair.b)):
+        pull = max(world.gravity, acceleration) * (0.5 + world.for_heaps.foresight)
+    return CAUTION * travel + pull * span * span + world.near * size_of(pair)
 
 
 @kernel

@@ -95,7 +95,7 @@ def bound(world: World, collider: Collider, impact_margin: float, span: float) -
             CAUTION * sweep_of(collider, collider.tumbling, span)[0],
             min(collider.size, world.usual_size),
         )
-        leeway = swing + world.quality.near * collider.size + impact_margin
+        leeway = swing + world.near * collider.size + impact_margin
         leeway += (world.gravity + felt_acceleration(world, collider, span)) * span * span
         spare = SPARE * size + min(2 * (swing + real(norm(travel))), SPARE_FOR_TRAVEL * size)
     half = extents(collider.pose.rotation, geometry.half, geometry.radius + leeway)

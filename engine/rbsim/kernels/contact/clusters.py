@@ -13,7 +13,7 @@ from .islands import ASLEEP, ENGAGED, SMOOTH, ContactIsland, find_roots
 from .retries import MOST_RETRIES, remember_island, remember_tick
 from .sleep import try_sleep
 from .step_control import choose_usual_step
-from .tolerances import COASTING_ERROR, ELASTIC, HEAP, HEAP_COASTING
+from .tolerances import COASTING_ERROR, ELASTIC, HEAP
 from .world import (
     BEGIN_STEP,
     END_TICK,
@@ -24,6 +24,7 @@ from .world import (
     STALE,
     World,
     awake_of,
+    cluster_leader,
     go_to,
     island_at,
     leader_of,
@@ -125,6 +126,7 @@ def load_cluster(world: World, leader: ContactIsland) -> None:
         world.is_grounded |= max(nearby.mine, nearby.theirs) == len(world.islands)
         slot, elastic = nearby.next, elastic + (nearby.restitution > ELASTIC)
     world.is_heap = world.link_count >= HEAP and 2 * elastic < world.pair_count and not world.solves_fully
+    world.quality = world.for_heaps if world.is_heap else world.for_few
     call(world.routines.divide_cluster, world)
 
 
@@ -175,16 +177,15 @@ def begin_cluster(world: World) -> None:
         island = world.islands[index]
         if island.state == SMOOTH:
             enter_contact(world, island)
-        stride = world.quality.heap_stride if world.is_heap and island.is_passive else 1.0
+        stride = world.quality.stride / world.for_few.stride if island.is_passive else 1.0
         world.longest_step = min(world.longest_step, stride * island.longest_step)
         world.unit_speed = min(world.unit_speed, island.size / island.fall_time)
         world.next_jump = min(world.next_jump, island.next_break)
         world.next_sample = min(world.next_sample, island.first_sample)
         if not island.is_plain:
             world.is_plain = False
-            island.coasting_error = (
-                COASTING_ERROR * world.quality.looseness * (HEAP_COASTING if world.is_heap else 1.0)
-            )
+            island.coasting_error = COASTING_ERROR * world.quality.looseness * (10 if world.is_heap else 1)
+        island.was_heaped = world.is_heap
         world.lands_hard |= island.lands_hard
         world.has_failed |= island.has_failed
         if world.floats:
@@ -200,7 +201,7 @@ def begin_cluster(world: World) -> None:
 @routine
 def next_cluster(world: World) -> None:
     while world.leader < world.awake_count:
-        leader = world.islands[world.awake[world.leader]]
+        leader = cluster_leader(world)
         if leader.leader == leader.index and (leader.first_pair or leader.state == ENGAGED):
             load_cluster(world, leader)
             begin_cluster(world)

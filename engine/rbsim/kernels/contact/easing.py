@@ -11,7 +11,7 @@ from .answers import read_answer
 from .blocks import soften
 from .islands import ContactIsland
 from .solver import POINT, TWIST, Block, blocks_in, rate_of
-from .tolerances import DEPENETRATION, FASTEST_DEPENETRATION, LOOP_SLOP, SHORTEST_STEP, SLOP
+from .tolerances import DEPENETRATION, LOOP_SLOP, SHORTEST_STEP
 from .world import Section, Worker, World, member_at, sections_of
 
 # Of the mean move that is asked for. By the largest, light links would pass an overlap around and never lift a load.
@@ -20,17 +20,14 @@ EASING_ERROR = 0.3
 LEVERAGE = 4.0
 # In slops, in a step: what is moved by more is still on its way out, and does not fall asleep.
 RESTLESS = 10.0
-
-
-@kernel
-def slop_in(world: World) -> float:
-    return world.quality.heap_slop if world.is_heap else SLOP
+# In slops: what it may leave of an overlap in a heap. After so many sweeps it may leave more.
+HEAP_OVERLAP, HEAP_SWEEPS = 4.0, 10
 
 
 @kernel
 def noise_in(world: World) -> float:
     """What the kick may have got wrong is not worth moving for."""
-    return max(0.0 if world.is_heap else world.solver.error * real(world.step), 2 * slop_in(world))
+    return max(0.0 if world.is_heap else world.solver.error * real(world.step), 2 * world.quality.slop)
 
 
 @kernel
@@ -43,8 +40,8 @@ def easing_share(world: World) -> Scalar:
 def turn_blocks(world: World, section: Section, blocks: Table[Block]) -> None:
     """Turn the blocks into those of the positions."""
     needed, total, largest, count, share = False, 0.0, 0.0, 0, easing_share(world)
-    lift = world.quality.heap_lift if world.is_heap else FASTEST_DEPENETRATION
-    noise, slop, kick_share = noise_in(world), slop_in(world), larger(share, SHORTEST_STEP)
+    lift = world.quality.easing
+    noise, slop, kick_share = noise_in(world), world.quality.slop, larger(share, SHORTEST_STEP)
     for block in blocks:
         if not block.enabled:
             continue
@@ -89,15 +86,15 @@ def prepare_easing(world: World) -> bool:
             count + section.moves,
         )
         world.largest_move = max(world.largest_move, section.largest_move)
-    solver.aim = max(EASING_ERROR * total / max(count, 1), 0.25 * slop_in(world))
+    solver.aim = max(EASING_ERROR * total / max(count, 1), 0.25 * world.quality.slop)
     solver.loosest = max(EASING_ERROR * world.largest_move, 0.5 * noise_in(world), solver.aim)
     solver.is_thorough = solver.has_friction = False
     solver.cheap_sweeps = solver.good_enough = 0.0
     solver.spare_work = solver.least_sweeps = 0
     if world.is_heap:
-        solver.aim = max(world.quality.heap_ease_error * world.largest_move, slop_in(world))
-        solver.loosest = max(solver.aim, min(world.largest_move, world.quality.heap_ease * slop_in(world)))
-        solver.cheap_sweeps = world.quality.heap_ease_sweeps
+        left, most = EASING_ERROR * world.largest_move, HEAP_OVERLAP * world.quality.slop
+        solver.aim, solver.cheap_sweeps = min(max(left, world.quality.slop), most), HEAP_SWEEPS
+        solver.loosest = max(left, min(world.largest_move, most), solver.aim)
     return needed and count > 0
 
 
@@ -106,7 +103,9 @@ def read_shifts(worker: Worker) -> None:
     """Give each island the `shift` that was solved for."""
     world, x = worker.world, worker.world.solver.x
     section, square = world.sections[worker.hand.item], 1e-300
-    restless = RESTLESS * slop_in(world) * real(easing_share(world)) * world.turning_step / world.longest_step
+    restless = (
+        RESTLESS * world.quality.slop * real(easing_share(world)) * world.turning_step / world.longest_step
+    )
     blocks = blocks_in(world.solver.slabs[worker.hand.item])
     for block in part(blocks, 0, 0 if world.is_heap else len(blocks)):
         if block.kind == POINT:
@@ -132,7 +131,7 @@ def trust_shifts(world: World) -> None:
     """Cut them to what can be trusted. Follows `read_shifts`."""
     share = 1.0
     for section in sections_of(world):
-        share = min(share, max(LEVERAGE * world.largest_move, world.quality.near) / section.farthest)
+        share = min(share, max(LEVERAGE * world.largest_move, world.near) / section.farthest)
     for index in part(world.members, 0, world.member_count * (share < 1)):
         moves = world.islands[index].shift
         for place in range(len(moves)):

@@ -13,7 +13,7 @@ from ..collision.pairs import Pair, pair_at
 from ..language import Scalar, kernel, part, real, routine
 from .approach import sweep_of
 from .points import begin_item, collide_pair
-from .tolerances import UNFORESEEN, UNFORESEEN_IN_CROWD, size_of, thickness_of
+from .tolerances import CRUSHED, UNFORESEEN_IN_CROWD, UNFORESEEN_IN_MESHES, size_of, thickness_of
 from .world import GRAIN, Worker, World, share_span, slots_of
 
 
@@ -48,15 +48,12 @@ def would_sink(worker: Worker, pair: Pair) -> bool:
     world, a, b = worker.world, pair.a, pair.b
     # Two meshes show the way apart only while their overlap is shallow, and look no deeper than their range.
     are_meshes = a.kind == TRIANGLES and b.kind == TRIANGLES
-    allowed = UNFORESEEN * world.quality.looseness if world.is_exact else UNFORESEEN_IN_CROWD
-    allowed = size_of(pair) * (
-        UNFORESEEN if are_meshes else world.quality.heap_unforeseen if world.is_heap else allowed
-    )
     allowed = (
-        min(allowed, world.quality.heap_stray / 3 / (1 + (world.quality.stride > 1)) * thickness_of(pair))
-        if world.is_heap
-        else allowed
+        UNFORESEEN_IN_MESHES
+        if are_meshes
+        else max(world.quality.unforeseen, 0.0 if world.is_exact else UNFORESEEN_IN_CROWD)
     )
+    allowed = min(allowed * size_of(pair), 0.7 * CRUSHED * thickness_of(pair))
     if a.swerve + b.swerve < allowed:
         return False
     a, b, deepest = send_ahead(world, a, worker.ghosts[0]), send_ahead(world, b, worker.ghosts[1]), 0.0

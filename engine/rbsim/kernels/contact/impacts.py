@@ -10,14 +10,14 @@ import math
 
 from ..algebra.vectors import ZERO, dot
 from ..language import kernel, real, routine
+from .aims import choose_tolerances
 from .answers import read_answer
 from .blocks import build_all, fastest_rate, impact_reach
 from .events import log_impact
 from .impact_times import is_faint, least_bounce_of, restitution_of
 from .solver import POINT, ROW, UNUSED, Block, blocks_of, rate_of
-from .solving import choose_tolerances, solve_then
+from .solving import solve_then
 from .step_control import has_slid, note_roughness
-from .tolerances import FINE_ERROR
 from .world import (
     BEGIN_ROUND,
     BEGIN_STEP,
@@ -33,6 +33,8 @@ from .world import (
 # A light body between heavy ones needs pi times the root of their mass ratio.
 MOST_ROUNDS = 1000
 BISECTIONS = 10
+# Of the energy that stopping takes: a bounce that gains less gains none.
+LEAST_GAIN = 1e-6
 
 
 @routine
@@ -153,7 +155,7 @@ def rebound(world: World) -> None:
             block.gap = block.impulse.x * stop
             is_done &= not (block.kind == POINT and block.impulse.x * restitution_of(block.pair) > 0)
     elif world.attempts <= BISECTIONS:
-        gains = gain > FINE_ERROR * world.lost
+        gains = gain > LEAST_GAIN * world.lost
         is_done = world.attempts == 1 and not gains
         if gains:
             world.high_share = world.share

@@ -56,6 +56,7 @@ class ContactIsland(Record):
     pace: float  # how fast any of it moved then, in unit speeds
     speed: float  # the same before its last solve
     step_limit: float  # from the errors of its last steps
+    was_heaped: bool  # in its last tick in contact
     is_squeezed: bool  # it lies deep in something
     has_failed: bool  # its last solve
     lands_hard: bool  # a blow may be one with no bounce, which a kick takes
@@ -249,3 +250,9 @@ def fastest_spin(island: ContactIsland) -> float:
             link.correction += dof.axis * stepper.y0[len(system.dofs) + dof.index]
         fastest = max(fastest, real(norm(link.correction.angular)))
     return fastest
+
+
+@kernel
+def is_in_heap(mine: ContactIsland, theirs: ContactIsland) -> bool:
+    """Whether a pair is likely to be part of a heap in this tick."""
+    return mine.was_heaped or theirs.was_heaped

@@ -8,6 +8,7 @@ from ..collision.pairs import Pair, pair_at, points_in
 from ..integrators.steps import LARGEST_STATE
 from ..language import Scalar, call, kernel, larger, part, real, routine
 from ..stepping.advance import DIVERGED, PAUSED, TORN
+from .aims import choose_tolerances
 from .blocks import build_all
 from .easing import easing_share, prepare_easing, turn_blocks
 from .events import crushing_depth, log_crushes, log_failure, log_impact
@@ -15,7 +16,7 @@ from .impact_times import least_bounce_of
 from .islands import ContactIsland
 from .retries import note_stray
 from .solver import ROW, TWIST, Block, blocks_in, on_slabs, on_slabs_in_turn
-from .solving import choose_tolerances, solve_then
+from .solving import solve_then
 from .step_control import halve_steps, is_accepted, limit_step, note_roughness, pull_on, step_for_answer
 from .tolerances import SLOP, TORN_LOOP, TORN_STEPS, size_of
 from .world import (

@@ -21,7 +21,7 @@ from .approach import (
     vigour_of,
 )
 from .impact_times import restitution_of
-from .islands import ASLEEP, ENGAGED, ContactIsland
+from .islands import ASLEEP, ENGAGED, ContactIsland, is_in_heap
 from .points import begin_item, least_gap, measure
 from .sleep import wake
 from .tolerances import FAST, SLOP, size_of, thickness_of
@@ -52,7 +52,6 @@ from .world import (
 SWERVE = 0.05
 # Over the pairs that are known, to pass blows on before more are looked for.
 MOST_PASSES = 4
-HEAP_SEARCHES = 1
 
 
 @routine
@@ -200,8 +199,11 @@ def widen_margins(world: World, nearby: Nearby) -> bool:
     mine, theirs = island_at(world, nearby.mine), island_at(world, nearby.theirs)
     harmless = 0.0 if nearby.restitution > 0 else FAST * min(mine.thinnest_near, theirs.thinnest_near)
     blow = nearby.blow if nearby.closing > harmless else 0.0
-    if world.heaped > 0 and nearby.restitution <= 0:
-        blow *= world.quality.heap_margin
+    if nearby.restitution <= 0 and is_in_heap(mine, theirs):
+        # In a heap there is always a little more. A tick in which that matters is taken again.
+        if world.searches > 1:
+            return False
+        blow *= world.for_heaps.foresight
     if not blow + mine.impact_margin + theirs.impact_margin > 0:
         return False
     return widen_margin(world, nearby, mine, theirs, blow) | widen_margin(world, nearby, theirs, mine, blow)
@@ -227,13 +229,11 @@ def reaches_further(world: World) -> bool:
         return True
     world.ground.thinnest_near = ENDLESS
     touching, world.searches = touching_of(world), world.searches + 1
-    # In a heap there is always a little more. A tick in which that matters is taken again.
-    is_enough = world.heaped > 0 and world.searches > HEAP_SEARCHES
     for backwards in range(MOST_PASSES):
         is_growing = False
         for place in range(len(touching)):
             nearby = world.nearby[touching[len(touching) - 1 - place if backwards & 1 else place]]
-            is_growing |= (nearby.restitution > 0 or not is_enough) and widen_margins(world, nearby)
+            is_growing |= widen_margins(world, nearby)
         if not is_growing:
             break
         has_grown = True

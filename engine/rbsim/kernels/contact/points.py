@@ -48,7 +48,7 @@ def note_stance(pair: Pair) -> None:
 @kernel
 def carry_points(world: World, pair: Pair, reach: float) -> bool:
     """Move the points along with the shapes, which is right to first order. False if they have come too far."""
-    a, b, near = pair.a, pair.b, world.quality.near * size_of(pair)
+    a, b, near = pair.a, pair.b, world.near * size_of(pair)
     mine = a.pose.rotation * transpose(pair.rotation)
     theirs = b.pose.rotation * transpose(pair.other_rotation)
     apart, turn, small = a.pose.position - b.pose.position, mine - theirs, smaller_of(a, b)
@@ -92,7 +92,7 @@ def find_points(worker: Worker) -> None:
     if least_gap(pair) > reach:
         pair.gap, pair.range, pair.drift = least_gap(pair), reach, math.inf
         return
-    pair.is_slow = worker.travel < 0.5 * world.quality.near * size_of(pair) and not world.solves_fully
+    pair.is_slow = worker.travel < 0.5 * world.near * size_of(pair) and not world.solves_fully
     # What lands may yet pass by, which only a new search can tell.
     if not (pair.is_slow and pair.drift < math.inf and carry_points(world, pair, reach)) or note_approaches(
         world, pair

@@ -7,7 +7,6 @@ from ..integrators.stepper import copy
 from ..language import Scalar, Table, kernel, part, real, routine
 from ..stepping.ledger import TOTAL_COLUMNS
 from .islands import ENGAGED, ContactIsland
-from .tolerances import FAST
 from .world import CATCH_UP, World, awake_of, go_to, kick_of
 
 MOST_RETRIES = 5
@@ -54,9 +53,7 @@ def note_stray(world: World, island: ContactIsland) -> None:
         strays = max(strays, real(norm(change.linear) + norm(change.angular) * island.reach))
         jolt = max(jolt, real(norm(link.correction.linear) + norm(link.correction.angular) * island.reach))
     island.stray += strays * step
-    harmless = (
-        world.quality.heap_stray if world.is_heap else FAST
-    ) * island.thinnest_near + world.gravity * span * span
+    harmless = world.quality.stray * island.thinnest_near + world.gravity * span * span
     if island.stray > harmless + island.impact_margin or (jolt * step > harmless and not world.lands_hard):
         world.has_strayed = True
     island.least_margin = FORESIGHT * island.stray if island.stray > harmless else 0.0

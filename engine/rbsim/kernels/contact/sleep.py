@@ -7,13 +7,8 @@ import math
 from ..algebra.spatial import STILL
 from ..language import kernel
 from .islands import ASLEEP, ENGAGED, ContactIsland
-from .tolerances import STILL_FALLS, STILL_SPEED
+from .tolerances import STILL_FALLS
 from .world import World, leader_of, members_of
-
-
-@kernel
-def still_speed(world: World) -> float:
-    return world.quality.heap_still if world.is_heap else STILL_SPEED * world.quality.looseness
 
 
 @kernel
@@ -22,7 +17,9 @@ def try_sleep(world: World) -> None:
     is_ready = world.is_grounded
     for index in members_of(world):
         island = world.islands[index]
-        is_still = island.pace < still_speed(world) and island.may_sleep and island.next_break == math.inf
+        is_still = (
+            island.pace < world.quality.still_speed and island.may_sleep and island.next_break == math.inf
+        )
         island.still_time = island.still_time + world.end - world.time if is_still else 0.0
         is_ready &= island.still_time > STILL_FALLS * island.fall_time
     if not is_ready:

@@ -37,11 +37,6 @@ GROWTH, EXCESS = 1.2, 2.0
 
 
 @kernel
-def largest_turn(world: World) -> float:
-    return world.quality.heap_turn if world.is_heap else world.quality.largest_turn
-
-
-@kernel
 def choose_usual_step(world: World) -> ContactIsland:
     """Set the step for a cluster's present motion. Returns the island that turns fastest."""
     turning, limit, fastest = world.longest_step, math.inf, world.islands[world.members[0]]
@@ -50,8 +45,8 @@ def choose_usual_step(world: World) -> ContactIsland:
         island = world.islands[index]
         limit = min(limit, island.step_limit)
         is_squeezed |= island.is_squeezed
-        if island.spin * turning > largest_turn(world):
-            turning, fastest = largest_turn(world) / island.spin, island
+        if island.spin * turning > world.quality.largest_turn:
+            turning, fastest = world.quality.largest_turn / island.spin, island
     # What a turn puts into an overlap goes with its cube, and something thin can take little of that.
     if is_squeezed and turning < world.longest_step:
         limit = min(limit, 0.5 * turning)
@@ -120,10 +115,7 @@ def step_for_answer(world: World) -> float:
         world.is_rough |= section.is_rough
         only_rolls &= section.only_rolls and not section.is_rough
     square = world.quality.looseness * energy * real(world.step * world.longest_kick) / max(abs(work), 1e-300)
-    step = min(
-        math.sqrt(BEND_WORK * square * (world.quality.heap_bend if world.is_heap else 1.0)),
-        largest_turn(world) / spin,
-    )
+    step = min(math.sqrt(BEND_WORK * square), world.quality.largest_turn / spin)
     if only_rolls:
         return min(step, max(math.sqrt(ROLLING_BEND_WORK * square), ROLLING_STEP * world.turning_step))
     return step
@@ -208,7 +200,7 @@ def quickest_swing(world: World, island: ContactIsland) -> float:
 @kernel
 def limit_step(world: World, island: ContactIsland) -> None:
     """Set the limit on its next step, from the forces of this one. Follows `pull_on` for its contacts."""
-    phase = LARGEST_PHASE * (world.quality.heap_phase if world.is_heap and island.is_lone else 1.0)
+    phase = world.quality.largest_phase if island.is_lone else LARGEST_PHASE
     limit = min(world.step_limit, phase / math.sqrt(max(quickest_swing(world, island), 1e-300)))
     if len(island.rows):
         limit = min(limit, step_for_loops(world, island))

@@ -28,6 +28,7 @@ from .world import (
     PLAN_STEP,
     Worker,
     World,
+    cluster_leader,
     evaluate_island,
     go_to,
     island_of,
@@ -201,7 +202,7 @@ def move(world: World) -> None:
     if not world.cursor and world.depenetrates:
         on_slabs(world.solver, world.routines.read_shifts)
         trust_shifts(world)
-    world.islands[world.awake[world.leader]].easing_sweeps = world.solver.sweeps * world.depenetrates
+    cluster_leader(world).easing_sweeps = world.solver.sweeps * world.depenetrates
     world.cursor = 1
     if not (
         record_until(world, world.now + 0.5 * real(step))

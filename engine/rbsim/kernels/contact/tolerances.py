@@ -26,16 +26,14 @@ SHORTEST_STEP, SHORTEST_TURN = 1 / 256, 1 / 16
 
 # Of the size: a gap or an overlap that is left alone.
 SLOP = 2e-5
-# Of the size: what a solve may get wrong in a step, at rest and at most. In between it is a share of the motion.
-FINE_ERROR, COARSE_ERROR, RELATIVE_ERROR = 1e-6, 1e-3, 3e-2
-# The same two for the error that it aims at, for as long as that is cheap.
+# Of the size, and of the motion: the error in a step that a solve aims at, for as long as that is cheap.
 COARSE_AIM, RELATIVE_AIM = 1e-4, 1e-3
-# In unit speeds: motion that such errors alone could keep up. Below it, a solve goes on to an error that lets it die.
-NOISY_SPEED, SETTLED_ERROR = 3e-3, 1e-8
+# In unit speeds: motion that a solve's errors alone could keep up.
+NOISY_SPEED = 3e-3
 # Of the size, in a step: the error to which a solve goes on while that is cheap, and for runs that are differentiated.
 POLISHED_ERROR, ROUND_OFF_ERROR = 1e-10, 3e-14
-# Of an overlap, and at most of the size: what is taken out in a step.
-DEPENETRATION, FASTEST_DEPENETRATION = 0.5, 0.01
+# Of an overlap: what is taken out in a step.
+DEPENETRATION = 0.5
 # Of a row's unit: how far a loop may be open before it is closed again, after one step, and when it is pulled apart.
 LOOP_SLOP, LOOP_ERROR, TORN_LOOP = 1e-8, 1e-5, 1e-2
 # The steps for which it must stay so. A link that whips round opens it for a moment.
@@ -48,55 +46,62 @@ LOOP_GIVE, LOOP_RECOVERY = 1e-4, 10
 FINE_GRACE, COARSE_GRACE = 1e-4, 0.25
 # Of the thickness: a pair that closes by more in a tick could pass through, so its blow is foreseen.
 FAST = 0.1
-# Of the size: the overlap that a step may cause at a point that it did not know, and in a crowd of impacts.
-UNFORESEEN, UNFORESEEN_IN_CROWD = 2e-3, 1e-2
+# Of the size: the overlap that a step may cause between two meshes, and in a crowd of impacts.
+UNFORESEEN_IN_MESHES, UNFORESEEN_IN_CROWD = 2e-3, 1e-2
 # Of the thickness: an overlap that is a crush, and one that is if the solve has failed too.
 CRUSHED, SQUEEZED = 0.25, 0.01
 
-# In unit speeds: what counts as still, and in falls, for how long before it sleeps.
-STILL_SPEED, STILL_FALLS = 2e-4, 2
+# In falls: for how long a cluster must be still before it sleeps.
+STILL_FALLS = 2
 
 
-# Bodies that touch are a heap when they are this many.
+# Links that touch something and are near one another: so many are a heap, in which no single landing matters.
 HEAP = 64
-HEAP_COASTING = 100.0
-# Of restitution: what bounces more keeps its energy, which a heap would not.
+# Of restitution: bodies that bounce more keep their energy, and are no heap.
 ELASTIC = 0.9
 
 
 class Quality(Record):
-    """What differs between a final run and a draft."""
+    """What differs between a final run and a draft, and between a few bodies and a heap."""
 
-    stride: float  # its steps, in those above
-    heap_stride: float  # and those of loose bodies in a heap, in the others'
-    looseness: float  # its errors in motion, in those above
+    stride: float  # its longest steps, in those above
+    looseness: float  # its errors in following curves and in coasting, in those above
     largest_turn: float  # in radians, in a step
-    near: float  # of the size: points this near are always kept, and are carried along for half as far
-    heap_slop: float  # of the size: an overlap that is left alone in a heap
-    heap_error: float
-    heap_still: float
-    heap_unforeseen: float
-    heap_settled: float
-    heap_stray: float
-    heap_bend: float
-    heap_phase: float
-    heap_coarse: float
-    heap_turn: float
-    heap_relative: float
-    heap_cap: float
-    heap_layers: float
-    heap_tall: float
-    heap_margin: float
-    heap_lift: float
-    heap_ease: float
-    heap_ease_sweeps: float
-    heap_ease_error: float
-    heap_least: int
-    heap_balance: float
+    largest_phase: float  # in radians: how far a step may advance the swing that a load gives a lone body
+    foresight: float  # the share of a blow's reach for which pairs are looked for
+    stray: (
+        float  # of the thickness: how far a body may leave its foreseen path before its tick is taken again
+    )
+    unforeseen: float  # of the size: the overlap that a step may cause at a point that it did not know
+    easing: float  # of the size: the most that is taken out of an overlap in a step
+    slop: float  # of the size: an overlap that is left alone
+    # Of the size: what a solve may get wrong in a step, at rest and at most. In between it is a share of the motion.
+    fine_error: float
+    coarse_error: float
+    relative_error: float
+    settled_error: float  # as all comes to rest, so that errors alone cannot keep it moving
+    still_speed: float  # in unit speeds
 
 
-FINAL = {"stride": 1, "heap_stride": 2, "looseness": 1, "largest_turn": 0.25, "near": 2e-3, "heap_slop": 1e-4}
-DRAFT = {"stride": 2, "heap_stride": 2, "looseness": 8, "largest_turn": 0.5, "near": 1e-2, "heap_slop": 2e-3}
+# Of the size, in a final run and in a draft: points this near are always kept.
+NEAR = 2e-3, 1e-2
+# For a few bodies in a final run and in a draft, and for a heap in each.
+QUALITIES = {
+    "stride": (1, 2, 2, 4),
+    "looseness": (1, 8, 10, 40),
+    "largest_turn": (0.25, 0.5, 0.5, 0.8),
+    "largest_phase": (LARGEST_PHASE, LARGEST_PHASE, 2, 4),
+    "foresight": (1, 1, 0.5, 0),
+    "stray": (FAST, FAST, 0.5, 1.5),
+    "unforeseen": (2e-3, 1e-2, 2e-2, 5e-2),
+    "easing": (1e-2, 1e-2, 2e-2, 5e-2),
+    "slop": (SLOP, SLOP, 1e-4, 2e-3),
+    "fine_error": (1e-6, 1e-5, 1e-4, 1e-3),
+    "coarse_error": (1e-3, 5e-3, 5e-3, 2e-2),
+    "relative_error": (3e-2, 0.2, 0.1, 0.8),
+    "settled_error": (1e-8, 1e-8, 1e-8, 1e-6),
+    "still_speed": (2e-4, 1e-3, 2e-3, 1e-2),
+}
 
 
 @kernel
@@ -107,57 +112,3 @@ def size_of(pair: Pair) -> float:
 @kernel
 def thickness_of(pair: Pair) -> float:
     return min(pair.a.thickness, pair.b.thickness)
-
-
-FINAL |= dict(
-    heap_error=1e-4,
-    heap_still=2e-3,
-    heap_unforeseen=1e-2,
-    heap_settled=1e-8,
-    heap_stray=0.3,
-    heap_bend=10,
-    heap_phase=3,
-    heap_coarse=1e-2,
-    heap_turn=0.5,
-    heap_relative=0.1,
-    heap_cap=0.1,
-    heap_layers=6,
-    heap_tall=15,
-)
-DRAFT |= dict(
-    heap_error=1e-3,
-    heap_still=1e-2,
-    heap_unforeseen=5e-2,
-    heap_settled=1e-6,
-    heap_stray=0.5,
-    heap_bend=10,
-    heap_phase=3,
-    heap_coarse=4e-2,
-    heap_turn=1,
-    heap_relative=0.8,
-    heap_cap=0.1,
-    heap_layers=6,
-    heap_tall=15,
-)
-
-FINAL |= dict(
-    heap_coarse=5e-3,
-    heap_margin=0.5,
-    heap_lift=1e-2,
-    heap_ease=4,
-    heap_ease_sweeps=10,
-    heap_ease_error=0.3,
-    heap_least=8,
-    heap_balance=0.5,
-)
-DRAFT |= dict(
-    heap_coarse=2e-2,
-    heap_margin=0,
-    heap_lift=5e-2,
-    heap_ease=4,
-    heap_ease_sweeps=6,
-    heap_ease_error=0.3,
-    heap_least=6,
-    heap_balance=0.5,
-    heap_stray=1,
-)

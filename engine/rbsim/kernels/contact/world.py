@@ -169,7 +169,10 @@ class World(Record):
     solver: Solver
     breaks: Table[float]  # of all the islands
     solves_fully: bool  # a tolerance was asked for, or derivatives
-    quality: Quality
+    near: float  # as in `NEAR`. Points are carried along for half as far
+    for_few: Quality
+    for_heaps: Quality
+    quality: Quality  # one of them, for the cluster at work
     tick: float  # the shortest
     longest_tick: float
     present_tick: float
@@ -389,3 +392,8 @@ def flagged_in(world: World, section: Section) -> Table[int]:
 @kernel
 def kick_of(world: World, island: ContactIsland) -> Scalar:
     return island.pending_kick + 0.5 * world.step
+
+
+@kernel
+def cluster_leader(world: World) -> ContactIsland:
+    return world.islands[world.awake[world.leader]]

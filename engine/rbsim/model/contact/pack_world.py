@@ -22,7 +22,7 @@ from ...kernels.contact.samples import replay_contacts
 from ...kernels.contact.slabs import BINS
 from ...kernels.contact.solver import MOST_SLABS
 from ...kernels.contact.ticks import advance_world
-from ...kernels.contact.tolerances import DRAFT, FINAL, STEPS_PER_FALL, Quality
+from ...kernels.contact.tolerances import NEAR, QUALITIES, STEPS_PER_FALL, Quality
 from ...kernels.contact.world import BEGIN_TICK, CATCH_UP, Section, World
 from ...kernels.dynamics.aba import accelerate_links
 from ...kernels.dynamics.kinematics import move_links
@@ -69,11 +69,18 @@ class PackedWorld:
         self._usual_size = float(np.median(sizes or [1.0]))
         self.islands: list[PackedIsland] = []
         self._overlaps: Overlaps | None = None
-        quality = self._memory.record(Quality, **(DRAFT if setup.settings.is_draft else FINAL))
+        draft = int(setup.settings.is_draft)
+        quality, for_heaps = (
+            self._memory.record(Quality, **{name: row[column] for name, row in QUALITIES.items()})
+            for column in (draft, 2 + draft)
+        )
         self._steps_per_fall = STEPS_PER_FALL / quality.stride
         tick = fall_time(self._usual_size, self._gravity) / self._steps_per_fall
         self.record = self._memory.record(
             World,
+            near=NEAR[draft],
+            for_few=quality,
+            for_heaps=for_heaps,
             quality=quality,
             usual_size=self._usual_size,
             islands=self._memory.table(ContactIsland, len(plan.islands)),
@@ -87,7 +94,7 @@ class PackedWorld:
             ),
             solves_fully=setup.settings.tolerance is not None or bool(self._memory.scalar.tangents),
             tick=min(tick, setup.settings.step),
-            longest_tick=min(tick * quality.heap_stride, setup.settings.step),
+            longest_tick=min(tick * for_heaps.stride / quality.stride, setup.settings.step),
             gravity=self._gravity,
             sections=self._memory.table(Section, MOST_SLABS + 1),
             bins=self._memory.table(int, BINS),
@@ -127,7 +134,7 @@ class PackedWorld:
             if is_stiff
             else math.inf
             if is_plain
-            else _MECHANISM_STEP * self.record.quality.stride,
+            else _MECHANISM_STEP * self.record.for_few.stride,
         )
         # One table for all, since there may be thousands of islands.
         nq, ny = len(packed.system.q), packed.state_count
