@@ -92,14 +92,14 @@ QUALITIES = {
     "largest_turn": (0.25, 0.5, 0.5, 0.8),
     "largest_phase": (LARGEST_PHASE, LARGEST_PHASE, 2, 4),
     "foresight": (1, 1, 0.5, 0),
-    "stray": (FAST, FAST, 0.5, 1.5),
+    "stray": (FAST, FAST, 0.5, 0.8),
     "unforeseen": (2e-3, 1e-2, 2e-2, 5e-2),
     "easing": (1e-2, 1e-2, 2e-2, 5e-2),
     "slop": (SLOP, SLOP, 1e-4, 2e-3),
     "fine_error": (1e-6, 1e-5, 1e-4, 1e-3),
     "coarse_error": (1e-3, 5e-3, 5e-3, 2e-2),
     "relative_error": (3e-2, 0.2, 0.1, 0.8),
-    "settled_error": (1e-8, 1e-8, 1e-8, 1e-6),
+    "settled_error": (1e-8, 1e-8, 1e-8, 1e-8),
     "still_speed": (2e-4, 1e-3, 2e-3, 1e-2),
 }
 
