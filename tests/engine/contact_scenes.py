@@ -7,6 +7,7 @@ import numpy as np
 from scenes import G, matrix_of, unit
 
 import rbsim
+from rbsim.run import runner
 
 CUBE_FACES = ((0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3))
 
@@ -108,3 +109,16 @@ def cube_overlap(run, edge, sample=-1):
 
 def fastest(run, sample=-1):
     return max(np.linalg.norm(run.velocity(name)[sample], axis=-1).max() for name in run.body_names)
+
+
+def work_of(model, duration, fps=24, **settings):
+    """What a run on one thread counts against its budgets."""
+    simulation, work, is_done = rbsim.Simulation(model, duration, fps=fps, **settings), 0, False
+    rbsim.set_threads(1)
+    try:
+        while not is_done:
+            is_done = simulation.advance(0)
+            work += runner._BUDGET - simulation._runner.packed.world.record.budget
+    finally:
+        rbsim.set_threads(None)
+    return work

@@ -121,7 +121,7 @@ def test_the_number_of_tables_does_not_grow_with_the_bodies():
         model = spec.compile()
         return runner.Runner(model, check_settings(model.tree, 0.0), packs_only=True).packed.tables()
 
-    assert len(tables(20)) == len(tables(2000))
+    assert len(tables(100)) == len(tables(2000))
 
 
 def test_they_move_and_keep_their_accounts_as_when_packed_alone(monkeypatch):

@@ -1,7 +1,7 @@
 """Compiling a routine with Numba, and loading the result.
 
-Numba would optimise each kernel and make machine code of it, and again in everything that calls it. Here a kernel is only
-lowered, and the rest is done once for the whole routine.
+Numba would optimise each kernel and make machine code of it, and again in everything that calls it. Here a kernel is
+only lowered, and the rest is done once for the whole routine.
 """
 
 from __future__ import annotations

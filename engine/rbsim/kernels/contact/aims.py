@@ -21,16 +21,21 @@ LEAST_SWEEPS, CHEAP_SWEEPS = 8, 4
 
 @kernel
 def layers_at_rest(world: World) -> float:
-    """How many bodies high those of its members lie that hardly move."""
+    """How many bodies high its members lie that hardly move. A heavy one counts for the root of its weight."""
     down = world.islands[world.members[0]].stepper.system.gravity
     top, bottom, thickness, count = -math.inf, math.inf, 0.0, 0
+    heaviest = lightness = 0.0
     for index in members_of(world):
         island = world.islands[index]
-        if island.speed < RESTING_PACE:
+        if island.speed < RESTING_PACE and island.mass > 0:
             height = -real(dot(island.place, down))
             top, bottom = max(top, height), min(bottom, height)
             thickness, count = thickness + island.thickness, count + 1
-    return min((top - bottom) * count / (thickness * real(norm(down))), count) if top > bottom else 0.0
+            heaviest, lightness = max(heaviest, island.mass), lightness + 1 / island.mass
+    if not top > bottom:
+        return 0.0
+    layers = min((top - bottom) * count / (thickness * real(norm(down))), count)
+    return max(layers, math.sqrt(heaviest * lightness / count))
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Long chains, in time that goes with their length.
 
-In its own coordinates a contact on a chain has a column for every joint up to the root. So sweeps take its links as free
-bodies, and after each one a single articulated-body pass lets the joints answer all its impulses at once.
+In its own coordinates a contact on a chain has a column for every joint up to the root. So sweeps take its links as
+free bodies, and after each one a single articulated-body pass lets the joints answer all its impulses at once.
 """
 
 from __future__ import annotations

@@ -109,8 +109,8 @@ def read_shifts(worker: Worker) -> None:
     blocks = blocks_in(world.solver.slabs[worker.hand.item])
     for block in part(blocks, 0, 0 if world.is_heap else len(blocks)):
         if block.kind == POINT:
-            move = rate_of(block, x) - block.offset
-            square = max(square, real(dot(move, move)) / (block.size * block.size))
+            slide = rate_of(block, x) - block.offset
+            square = max(square, real(dot(slide, slide)) / (block.size * block.size))
     section.farthest = math.sqrt(square)
     members = section.members
     for place in range(len(members)):

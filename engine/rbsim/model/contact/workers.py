@@ -74,7 +74,7 @@ class Workers:
         self._note_turn(helpers, time.perf_counter() - began, time.process_time() - used)
 
     def _note_turn(self, helpers: int, seconds: float, processor_seconds: float) -> None:
-        """Threads that wait for a core hold the others up. So on a busy machine there are fewer, or for a while none."""
+        """A thread that waits for a core holds the others up. So a busy machine gets fewer, or for a while none."""
         self._offered, self._used = self._offered + (helpers + 1) * seconds, self._used + processor_seconds
         if self._offered < _TRIAL * (helpers + 1):
             return

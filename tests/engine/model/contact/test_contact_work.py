@@ -6,7 +6,9 @@ from concave_scenes import chain, washer
 from contact_scenes import add_cubes, grid_mesh, on_floor, pile, pyramid
 
 import rbsim
+from rbsim.kernels.contact import slabs
 from rbsim.kernels.language import FLOAT, Memory, Record, Table
+from rbsim.model.contact import routines
 from rbsim.model.contact.room import Room
 from rbsim.model.settings import check_settings
 from rbsim.run import runner
@@ -32,10 +34,8 @@ def a_bit_of_everything():
     return spec
 
 
-def test_contact_runs_uncompiled_within_tables_that_grow(monkeypatch):
-    model, resize = a_bit_of_everything().compile(), Room.resize
-    compiled = new_runner(model, 0.008)
-    compiled.advance()
+def run_uncompiled(model, settings, monkeypatch):
+    resize = Room.resize
     # Compiled, `is` compares addresses.
     read, records = Table.__getitem__, {}
 
@@ -48,14 +48,42 @@ def test_contact_runs_uncompiled_within_tables_that_grow(monkeypatch):
     monkeypatch.setattr(runner, "bind", lambda routine, record, _: lambda: routine(record))
     with monkeypatch.context() as packing:
         packing.setattr(Room, "resize", lambda room, **lengths: resize(room, **dict.fromkeys(lengths, 1)))
-        plain = runner.Runner(model, compiled.settings, packs_only=True)
+        plain = runner.Runner(model, settings, packs_only=True)
     # A formula works out both sides of a choice.
     with np.errstate(all="ignore"):
         plain.start_contact()
         plain.advance()
+    return plain
+
+
+def test_contact_runs_uncompiled_within_tables_that_grow(monkeypatch):
+    model = a_bit_of_everything().compile()
+    compiled = new_runner(model, 0.008)
+    compiled.advance()
+    plain = run_uncompiled(model, compiled.settings, monkeypatch)
     assert min(plain.packed.world.room.lengths.values()) > 1
     assert plain.packed.loose and plain.trajectory().contacts
     assert plain.trajectory().q == pytest.approx(compiled.trajectory().q, abs=1e-7)
+
+
+def test_a_heap_is_cut_into_slabs_within_its_tables_and_its_lanes_change_little(monkeypatch):
+    """Uncompiled code has no lanes, so there no block gets one."""
+
+    def seat_blocks(slab):
+        seated.append(slab.count)
+
+    spec, seated = on_floor(), []
+    for number in range(70):
+        falling = rbsim.Free((0.3 * (-1) ** number, 0, -0.1))
+        spec.add_body(str(number), position=(0.2 * number, 0, 0.1), shapes=[rbsim.Sphere(0.1)], joint=falling)
+    compiled = new_runner(spec.compile(), 0.004)
+    compiled.advance()
+    monkeypatch.setattr(routines, "_ABREAST", (seat_blocks, *routines._ABREAST[1:]))
+    monkeypatch.setattr(slabs, "LEAST_PAIRS", 20)
+    plain = run_uncompiled(compiled.model, compiled.settings, monkeypatch)
+    assert plain.packed.world.record.solver.slab_count == 4 and max(seated) > 20
+    assert plain.trajectory().v == pytest.approx(compiled.trajectory().v, abs=1e-2)
+    assert plain.trajectory().q == pytest.approx(compiled.trajectory().q, abs=1e-4)
 
 
 @pytest.mark.parametrize(
