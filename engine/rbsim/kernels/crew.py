@@ -6,13 +6,15 @@ thread that posts a job works too, and waits only for items that a helper has be
 
 from __future__ import annotations
 
-from .language import Record, Routine, Table, call, count_up, exchange, kernel, peek, routine
+from .language import Record, Routine, Table, call, count_up, exchange, give_way, kernel, peek, routine
 
 # Each counter has a line of the cache to itself.
 CLAIMS, FINISHED, IS_DISMISSED, COUNTERS = 0, 16, 32, 48
 # The claims are three numbers in one: of the items taken from the front, of those from the back, and of all.
 BITS = 21
 MASK = (1 << BITS) - 1
+# Looks at a counter, after which a thread that waits gives way: the one that it waits for may need its core.
+PATIENCE = 500
 
 
 class Crew(Record):
@@ -57,10 +59,13 @@ def take_items(hand: Hand, budget: int) -> int:
 @routine
 def lend_hand(hand: Hand) -> None:
     """What a helper does until it is dismissed."""
-    counters = hand.crew.counters
+    counters, looks = hand.crew.counters, 0
     while not peek(counters, IS_DISMISSED):
+        looks += 1
+        if looks > PATIENCE:
+            give_way(counters)
         if is_open(peek(counters, CLAIMS)):
-            hand.work = 0
+            hand.work = looks = 0
             done = take_items(hand, 1 << 60)
             if done:
                 count_up(counters, FINISHED, done)
@@ -81,8 +86,11 @@ def share(crew: Crew, job: Routine, first: int, spacing: int, count: int, budget
             begun = crew.front + crew.back
         else:
             crew.front, crew.back = count, 0
+        looks = 0
         while peek(crew.counters, FINISHED) < begun - before - own:
-            pass
+            looks += 1
+            if looks > PATIENCE:
+                give_way(crew.counters)
         crew.counters[FINISHED] = 0
     else:
         while crew.front + crew.back < count and hand.work < budget:

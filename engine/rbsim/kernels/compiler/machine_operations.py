@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
 import math
 import platform
+import sys
 from collections.abc import Iterable
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import cgutils, types
 
-from ..language.atomics import count_up, exchange, peek
+from ..language.atomics import count_up, exchange, give_way, peek
 from ..language.lanes import gather, highest, lane_of, load_lanes, scatter
 from ..language.records import FLOAT, LANES, LINE, WIDE, expect, layout, stride
 from ..language.values import Scalar, leaf_count
@@ -21,6 +23,13 @@ from .value_types import ValueType
 
 ROW, SINGLE_ROW = ir.VectorType(DOUBLE, LINE), ir.VectorType(SINGLE, LINE)
 SIX = types.UniTuple(ValueType(Scalar, WIDE), 6)
+
+_YIELD = "rbsim_yield"
+if sys.platform == "win32":
+    _system_yield = ctypes.windll.kernel32.SwitchToThread
+else:
+    _system_yield = ctypes.CDLL(None).sched_yield
+binding.add_symbol(_YIELD, ctypes.cast(_system_yield, ctypes.c_void_p).value)
 
 
 @operation(
@@ -165,6 +174,14 @@ def _peek(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -
         pause = ir.FunctionType(ir.VoidType(), [])
         builder.call(cgutils.get_or_insert_function(builder.module, pause, "llvm.x86.sse2.pause"), [])
     return builder.load_atomic(_counter(builder, signature, arguments), "acquire", 8, typ=WORD)
+
+
+@operation(give_way, TableType, lambda counters: types.void(counters))
+def _give_way(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
+    builder.call(
+        cgutils.get_or_insert_function(builder.module, ir.FunctionType(cgutils.int32_t, []), _YIELD), []
+    )
+    return context.get_dummy_value()
 
 
 def _read_and_write(function: Any, instruction: str) -> None:

@@ -3,7 +3,7 @@
 Everything here is plain Python, and kernels run uncompiled too, which helps in debugging.
 """
 
-from .atomics import count_up, exchange, peek
+from .atomics import count_up, exchange, give_way, peek
 from .functions import Routine, call, formula, inlined, kernel, routine
 from .lanes import gather, highest, lane_of, load_lanes, scatter
 from .records import (
@@ -70,6 +70,7 @@ __all__ = [
     "floor",
     "formula",
     "gather",
+    "give_way",
     "highest",
     "inlined",
     "kernel",

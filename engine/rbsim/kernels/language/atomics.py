@@ -19,3 +19,7 @@ def exchange(counters: Table[int], index: int, number: int) -> int:
 def count_up(counters: Table[int], index: int, amount: int) -> int:
     """Add to a counter, and return what it was."""
     return exchange(counters, index, counters[index] + amount)
+
+
+def give_way(counters: Table[int]) -> None:
+    """Let another thread have this core, if one is waiting for it. For one that has long waited on those counters."""
