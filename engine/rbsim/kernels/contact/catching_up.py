@@ -13,9 +13,10 @@ from ..language import call, formula, kernel, larger, real, routine, run_all
 from ..stepping.advance import ARRIVED
 from .approach import CAUTION, felt_acceleration, sweep_of
 from .islands import ASLEEP, ENGAGED, SMOOTH, ContactIsland
+from .jobs import GRAIN, share_of, share_out
 from .retries import remember_island
 from .tolerances import FAST
-from .world import GRAIN, LIST_PAIRS, Worker, World, awake_of, go_to, share_of, share_out
+from .world import LIST_PAIRS, Worker, World, awake_of, go_to
 
 # Of the size: the room that a collider's box has to spare, and the most that it gets on top for its next ticks.
 SPARE, SPARE_FOR_TRAVEL = 0.03, 0.1

@@ -8,11 +8,12 @@ from ..algebra.vectors import ZERO, Vec3, dot, norm
 from ..integrators.stepper import displace
 from ..language import Scalar, Table, call, kernel, larger, part, real, routine, smaller
 from .answers import read_answer
-from .blocks import soften
 from .islands import ContactIsland
+from .jobs import member_at, sections_of
+from .row_blocks import soften
 from .solver import POINT, TWIST, Block, blocks_in, rate_of
 from .tolerances import DEPENETRATION, LOOP_SLOP, SHORTEST_STEP
-from .world import Section, Worker, World, member_at, sections_of
+from .world import Section, Worker, World
 
 # Of the mean move that is asked for. By the largest, light links would pass an overlap around and never lift a load.
 EASING_ERROR = 0.3

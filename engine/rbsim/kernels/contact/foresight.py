@@ -12,9 +12,10 @@ from ..collision.colliders import TRIANGLES, Collider, tumble
 from ..collision.pairs import Pair, pair_at
 from ..language import Scalar, kernel, part, real, routine
 from .approach import sweep_of
+from .jobs import GRAIN, share_span
 from .points import begin_item, collide_pair
 from .tolerances import CRUSHED, UNFORESEEN_IN_CROWD, UNFORESEEN_IN_MESHES, size_of, thickness_of
-from .world import GRAIN, Worker, World, share_span, slots_of
+from .world import Worker, World, slots_of
 
 
 @kernel

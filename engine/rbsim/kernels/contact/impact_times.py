@@ -13,8 +13,9 @@ from ..collision.pairs import Pair, Point, points_in
 from ..language import Scalar, kernel, larger, real, smaller, sqrt
 from .approach import approach_at, pressing_at
 from .curvature import slip_rate
+from .jobs import flag, flagged_in, sections_of
 from .tolerances import COARSE_GRACE, FAST, FINE_GRACE, SLOP, size_of, thickness_of
-from .world import Section, World, flag, flagged_in, island_of, sections_of
+from .world import Section, World, island_of
 
 # Impacts that are due within a step, and that have been taken in it: more than this are a crowd.
 MOST_DUE, MOST_CUTS = 8, 40

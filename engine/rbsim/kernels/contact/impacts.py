@@ -12,23 +12,15 @@ from ..algebra.vectors import ZERO, dot
 from ..language import kernel, real, routine
 from .aims import choose_tolerances
 from .answers import read_answer
-from .blocks import build_all, fastest_rate, impact_reach
+from .building import build_all, fastest_rate
 from .events import log_impact
 from .impact_times import is_faint, least_bounce_of, restitution_of
+from .jobs import member_grain, share_out
+from .pair_blocks import impact_reach
 from .solver import POINT, ROW, UNUSED, Block, blocks_of, rate_of
 from .solving import solve_then
 from .step_control import has_slid, note_roughness
-from .world import (
-    BEGIN_ROUND,
-    BEGIN_STEP,
-    REBOUND,
-    World,
-    go_to,
-    member_grain,
-    members_of,
-    share_out,
-    slots_of,
-)
+from .world import BEGIN_ROUND, BEGIN_STEP, REBOUND, World, go_to, members_of, slots_of
 
 # A light body between heavy ones needs pi times the root of their mass ratio.
 MOST_ROUNDS = 1000

@@ -9,34 +9,18 @@ from ..integrators.steps import LARGEST_STATE
 from ..language import Scalar, call, kernel, larger, part, real, routine
 from ..stepping.advance import DIVERGED, PAUSED, TORN
 from .aims import choose_tolerances
-from .blocks import build_all
+from .building import build_all
 from .easing import easing_share, prepare_easing, turn_blocks
 from .events import crushing_depth, log_crushes, log_failure, log_impact
 from .impact_times import least_bounce_of
 from .islands import ContactIsland
+from .jobs import GRAIN, flag, flagged_in, member_at, sections_of, share_out
 from .retries import note_stray
 from .solver import ROW, TWIST, Block, blocks_in, on_slabs, on_slabs_in_turn
 from .solving import solve_then
 from .step_control import halve_steps, is_accepted, limit_step, note_roughness, pull_on, step_for_answer
 from .tolerances import SLOP, TORN_LOOP, TORN_STEPS, size_of
-from .world import (
-    BEGIN_KICK,
-    END_KICK,
-    GRAIN,
-    MEASURE,
-    MOVE,
-    Worker,
-    World,
-    flag,
-    flagged_in,
-    gives_way,
-    go_to,
-    island_of,
-    kick_of,
-    member_at,
-    sections_of,
-    share_out,
-)
+from .world import BEGIN_KICK, END_KICK, MEASURE, MOVE, Worker, World, gives_way, go_to, island_of, kick_of
 
 # Contacts that give an island more than this many times the acceleration of its forces are a blow.
 IMPULSIVE = 3.0

@@ -22,6 +22,7 @@ from .approach import (
 )
 from .impact_times import restitution_of
 from .islands import ASLEEP, ENGAGED, ContactIsland, is_in_heap
+from .jobs import GRAIN, share_of, share_out, share_span
 from .points import begin_item, least_gap, measure
 from .sleep import wake
 from .tolerances import FAST, SLOP, size_of, thickness_of
@@ -30,7 +31,6 @@ from .world import (
     CATCH_UP,
     DORMANT,
     FORM_CLUSTERS,
-    GRAIN,
     MAY_TOUCH,
     STALE,
     UPDATE_PAIRS,
@@ -42,9 +42,6 @@ from .world import (
     go_to,
     island_at,
     island_of,
-    share_of,
-    share_out,
-    share_span,
     touching_of,
 )
 

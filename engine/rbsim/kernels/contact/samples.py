@@ -20,8 +20,9 @@ from ..language import Scalar, Table, call, kernel, part, routine, run_all
 from ..stepping.ledger import POTENTIAL, TOTAL_COLUMNS, WORK, mechanical_energy
 from .easing import shift
 from .islands import ASLEEP, ENGAGED, ContactIsland
+from .jobs import member_grain, share_of, share_out
 from .momentum import weight_of
-from .world import Worker, World, member_grain, members_of, share_of, share_out
+from .world import Worker, World, members_of
 
 
 @routine

@@ -11,8 +11,9 @@ import math
 from ..algebra.vectors import ZERO, Vec3, dot
 from ..collision.boxes import widest_axis
 from ..language import LANES, LINE, formula, kernel, part, real, routine
+from .jobs import sections_of
 from .solver import MOST_SLABS
-from .world import Nearby, World, sections_of
+from .world import Nearby, World
 
 # A slab has at least this many pairs, and is at least this many bodies thick.
 LEAST_PAIRS, LEAST_THICKNESS = 400, 1.5

@@ -9,7 +9,7 @@ from ..constraints.terms import add_term
 from ..dynamics.system import Link
 from ..language import call, kernel, part, routine
 from ..stepping.advance import NEEDS_ROOM
-from .blocks import loads_on
+from .pair_blocks import loads_on
 from .solver import CONNECT, NEEDS_TABLES, ORDER, ROW, SOLVED, UNUSED, WARM_UP, Block, blocks_of
 from .world import SOLVE, WORK_IN_BUDGET, World, go_to, members_of
 

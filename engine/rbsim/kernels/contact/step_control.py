@@ -15,9 +15,10 @@ from ..dynamics.system import Link
 from ..language import Scalar, Table, formula, kernel, larger, real, routine
 from ..stepping.ledger import kinetic_energy
 from .answers import read_answer
-from .blocks import stretch_of
 from .foresight import note_coming_motion
 from .islands import ContactIsland
+from .jobs import member_at, sections_of
+from .row_blocks import stretch_of
 from .solver import FAILED, POINT, Block, blocks_in, rate_of
 from .tolerances import (
     BEND_WORK,
@@ -30,7 +31,7 @@ from .tolerances import (
     SHORTEST_STEP,
     SHORTEST_TURN,
 )
-from .world import Worker, World, kick_of, member_at, members_of, sections_of
+from .world import Worker, World, kick_of, members_of
 
 # By how much the limit on a step may grow from one to the next, and by how much a step may exceed it and be kept.
 GROWTH, EXCESS = 1.2, 2.0

@@ -10,10 +10,11 @@ from ..integrators.steps import TIME_FUZZ
 from ..language import LINE, Scalar, call, kernel, real, routine, smaller
 from ..stepping.advance import NEEDS_ROOM, STALLED
 from .approach import blow_margin, range_of, travel_of
-from .blocks import has_twist
 from .easing import shift, trust_shifts
 from .impact_times import find_next_impact, time_points
 from .islands import ContactIsland
+from .jobs import GRAIN, member_at, member_grain, sections_of, share_of, share_out, share_span
+from .pair_blocks import has_twist
 from .points import begin_item, measure
 from .samples import record_until
 from .solver import on_slabs
@@ -23,7 +24,6 @@ from .world import (
     BEGIN_KICK,
     BEGIN_STEP,
     END_CLUSTER,
-    GRAIN,
     MEASURE,
     PLAN_STEP,
     Worker,
@@ -32,13 +32,7 @@ from .world import (
     evaluate_island,
     go_to,
     island_of,
-    member_at,
-    member_grain,
     members_of,
-    sections_of,
-    share_of,
-    share_out,
-    share_span,
     slots_of,
 )
 

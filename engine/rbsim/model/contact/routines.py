@@ -21,7 +21,7 @@ from ...kernels.contact import (
     sweeps,
     ticks,
 )
-from ...kernels.contact.blocks import build_blocks
+from ...kernels.contact.building import build_blocks
 from ...kernels.contact.chains import join_chains
 from ...kernels.contact.coasting import coast, shift_links
 from ...kernels.contact.easing import read_shifts

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from ...kernels.collision.broad import Scout
 from ...kernels.collision.colliders import Collider
 from ...kernels.compiler.loading import bind
-from ...kernels.contact.world import GRAIN, Worker, World
+from ...kernels.contact.jobs import GRAIN
+from ...kernels.contact.world import Worker, World
 from ...kernels.crew import COUNTERS, IS_DISMISSED, Crew, Hand, lend_hand
 from ...kernels.language import Memory
 from ..threads import parallel_map, thread_count
