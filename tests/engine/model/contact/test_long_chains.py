@@ -41,9 +41,13 @@ def test_a_chain_falls_over_a_bar_as_it_does_in_its_own_coordinates(joint, monke
         simulation.advance(np.inf)
         runs.append(simulation.trajectory())
     joined, own, fine = (np.array([run.position(str(number)) for number in range(24)]) for run in runs)
-    # They differ by less than the error of a step.
-    assert np.abs(joined - own).max() < np.abs(own - fine).max() < 0.3 * LINK
-    assert runs[0].energy[-1] == pytest.approx(runs[1].energy[-1], rel=0.01)
+    is_draping = runs[0].time <= 0.2
+    assert np.abs(joined - own)[:, is_draping].max() < 0.005 * LINK
+    assert np.abs(joined - fine)[:, is_draping].max() < 0.015 * LINK
+    # Then it slaps the floor. Starting 0.1 mm higher reorders those impacts, and moves its end by up to 3 cm in
+    # any of the three runs, so only what the slap takes can be compared.
+    lost, lost_in_own = (run.energy[0] - run.energy[-1] for run in runs[:2])
+    assert lost == pytest.approx(lost_in_own, rel=0.015)
 
 
 def test_a_long_chain_rests_on_the_floor_with_its_weight():
