@@ -8,6 +8,7 @@ import time
 from dataclasses import replace
 
 import bpy
+import numpy as np
 
 import rbsim
 
@@ -17,7 +18,7 @@ from ..properties.scene import NOT_CONSERVED
 from ..scene import backup, extents, file_format, keyability
 from ..scene.staging import back_to_this_frame
 from . import clearing, fingerprint, freshness, outputs, recording, thinning
-from .channel_motion import Motion, motion_of, spin_of
+from .channel_motion import Motion, motion_of, rate_for_spins, spin_of
 from .scene_run import MOST_POSES, SceneRun
 from .touching import has_loose_colliders, touching_bodies
 from .write_keys import write_motion
@@ -69,6 +70,8 @@ class Bake(SceneRun):
         # Impacts would only have the run repeated for more samples.
         self._expects_impacts = has_loose_colliders(self.rig.spec)
         self._rate = self._impact_rate if self._expects_impacts else self._first_rate
+        # The frames after which the spins are next looked at.
+        self._look_after = 2 if self._expects_impacts else self.rig.units.intervals
         self._spent, self._recorder = 0.0, recording.Recorder(self.rig, self.model)
         # Each with its number of samples to a frame.
         self._motions: dict[str, tuple[Motion, int]] = {}
@@ -81,13 +84,17 @@ class Bake(SceneRun):
         with messages.collecting(self.warnings, self.rig.units):
             if self._simulation is None:
                 self._simulation, self._spent = self._start(self._rate), 0.0
-            began = time.perf_counter()
-            is_done = self._recorder.advance(self._simulation, self._rate, seconds)
+            began, frames = time.perf_counter(), self.rig.units.intervals
+            if self._rate < self._highest_rate:
+                frames = min(self._look_after, frames)
+            has_arrived = self._recorder.advance(self._simulation, self._rate, seconds, frames)
             self._spent += time.perf_counter() - began
-            if is_done:
+            if has_arrived and frames == self.rig.units.intervals:
                 return self._take(self._simulation.trajectory())
-            # Samples are cheap beside a slow run, so take plenty now rather than repeat it for more.
-            if not self._expects_impacts and 0 < self.progress < EARLY and self._spare_rate > self._rate:
+            if has_arrived:
+                self._look_at_spins(self._simulation.trajectory())
+            elif not self._expects_impacts and 0 < self.progress < EARLY and self._spare_rate > self._rate:
+                # Samples are cheap beside a slow run, so take plenty now rather than repeat it for more.
                 self._rate, self._simulation = self._spare_rate, None
             return False
 
@@ -160,6 +167,19 @@ class Bake(SceneRun):
         The keys are the same at any rate that is high enough, so this may depend on the clock.
         """
         return self._rate_within(min(SPARE_POSES_PER_SECOND * self._spent / self.progress, MOST_SPARE_POSES))
+
+    def _look_at_spins(self, run: rbsim.Trajectory) -> None:
+        """Start again now if a loose body already spins too fast for the samples, and leave room for faster ones."""
+        spins = [
+            run.angular_velocity(name)[: self._look_after * self._rate]
+            for name, body in self.rig.spec.bodies.items()
+            if isinstance(body.joint, rbsim.Free) and body.parent is None
+        ]
+        needed = rate_for_spins(np.concatenate([np.zeros((1, 3)), *spins]) / self.rig.units.fps)
+        self._look_after *= 2
+        if needed > self._rate:
+            ample = min(2 * needed, self._rate_within(MOST_SPARE_POSES))
+            self._rate, self._simulation = min(max(needed, ample), self._highest_rate), None
 
     def _motion(self, run: rbsim.Trajectory, name: str) -> Motion:
         pose, units = self._poses[name], self.rig.units

@@ -83,15 +83,8 @@ class Motion:
     tracks: tuple[ChannelCurve, ChannelCurve]
 
     def rate_for_spin(self) -> int:
-        """The samples to a frame, a power of two, at which every second one can key its fastest spin."""
         turn = self.tracks[1]
-        if turn.path != "rotation_quaternion":
-            return 1
-        # A cubic through the ends of an arc of x radians misses its middle by x^4 / 384.
-        keys = (
-            math.sqrt(np.einsum("ij,ij->i", turn.slopes, turn.slopes).max()) / (384 * turn.tolerance) ** 0.25
-        )
-        return 2 << math.ceil(math.log2(max(keys, 1)))
+        return rate_for_spins(2 * turn.slopes) if turn.path == "rotation_quaternion" else 1
 
     def thinned(self, stride: int) -> Motion:
         """The same motion with only every `stride`th sample."""
@@ -114,6 +107,13 @@ class _States(NamedTuple):
     velocity: Array
     orientation: Array
     spin: Array
+
+
+def rate_for_spins(spins: Array) -> int:
+    """The samples to a frame, a power of two, at which every second one can key all these rows of radians a frame."""
+    # A quaternion goes half as far. A cubic through the ends of an arc of x radians misses its middle by x^4 / 384.
+    keys = math.sqrt(np.einsum("ij,ij->i", spins, spins).max()) / 2 / (384 * TOLERANCE / 2) ** 0.25
+    return 2 << math.ceil(math.log2(max(keys, 1)))
 
 
 def motion_of(

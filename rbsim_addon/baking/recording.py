@@ -106,19 +106,20 @@ class Recorder:
         self._watched: rbsim.Simulation | None = None
         self.contacts: list[Array] = []
 
-    def advance(self, simulation: rbsim.Simulation, per_frame: int, seconds: float) -> bool:
-        """Advance the run as `Simulation.advance` does, and note the contact points of each frame."""
+    def advance(self, simulation: rbsim.Simulation, per_frame: int, seconds: float, frames: int) -> bool:
+        """Advance the run over so many frames as `Simulation.advance` does, and note the contact points of each."""
         if not self._can_touch:
-            return simulation.advance(seconds)
+            return simulation.advance(seconds, frames * per_frame + 1)
         if simulation is not self._watched:
             self._watched, self.contacts = simulation, []
         deadline = time.perf_counter() + seconds
-        while len(self.contacts) <= self._rig.units.intervals:
+        while len(self.contacts) <= frames:
             left = deadline - time.perf_counter()
             if left < 0 or not simulation.advance(left, len(self.contacts) * per_frame + 1):
                 return False
             self.contacts.append(simulation.contact_points())
-        self._watched = None
+        if frames == self._rig.units.intervals:
+            self._watched = None
         return True
 
     def mass_and_size(self, body: str) -> tuple[float, float]:

@@ -142,6 +142,23 @@ def test_a_crowd_gets_few_keys_for_its_impacts_but_enough_for_a_fast_spin(scene)
     assert not warnings_shown()
 
 
+def test_a_crowd_that_needs_more_samples_starts_again_at_once(scene):
+    scene.frame_end = 100
+    add_floor()
+    for x, y in np.ndindex(10, 10):
+        make_body(add_box(location=(x / 2 + 1, y / 2, 0.5)))
+    ball = add_ball((-3, 0, 0.5), friction=0, angular_velocity=(0, 0, 300))
+    job, shares = module("rbsim_addon.baking.bake").Bake(bpy.context), []
+    while not job.advance(0.001):
+        shares.append(job.progress)
+    thrown_away = -np.minimum(np.diff(shares), 0).sum()
+    assert thrown_away < 0.03
+    job.write(bpy.context)
+    for frame in np.arange(90, 92, 0.037):
+        x, y = world_at(ball, frame)[:2, 0]
+        assert abs(complex(x, y) - np.exp(300j * (frame - 1) / 24)) < 2e-3
+
+
 @pytest.mark.parametrize("how", ["collides", "groups", "exclusion"])
 def test_a_body_can_be_made_to_pass_through_another(how):
     floor, ghost, other = add_floor(), add_ball((0, 0, 0.5)), add_ball((1, 0, 0.5))
