@@ -17,6 +17,8 @@ FEW = 3
 RESTING_PACE, LOW_LAYERS = 0.1, 6
 # The fewest sweeps in a heap that moves, and those for which a low one keeps to its aim.
 LEAST_SWEEPS, CHEAP_SWEEPS = 8, 4
+# A heap that has been nearly at rest for so many falls aims at that share of its fine error, for so many sweeps.
+LINGERING_FALLS, LINGERING_AIM, LINGERING_SWEEPS = 16, 0.01, 16
 
 
 @kernel
@@ -39,12 +41,28 @@ def layers_at_rest(world: World) -> float:
 
 
 @kernel
+def lingers(world: World) -> bool:
+    """Whether most members have long been nearly at rest."""
+    count = 0
+    for index in members_of(world):
+        island = world.islands[index]
+        if island.speed > RESTING_PACE:
+            island.last_moved = world.now
+        count += world.now - island.last_moved > LINGERING_FALLS * island.fall_time
+    return 2 * count > world.member_count
+
+
+@kernel
 def aim_in_heap(world: World, error: float, is_settled: bool) -> None:
     """Errors add up through a stack, and a tall one buckles under them."""
     solver, step = world.solver, world.longest_step
     tallness = max(layers_at_rest(world) / LOW_LAYERS, 1.0) ** 2
     solver.aim, solver.cheap_sweeps = error / tallness / step, CHEAP_SWEEPS * tallness
     solver.loosest = solver.good_enough = error / step
+    finest = LINGERING_AIM * world.quality.fine_error / step
+    # What still rolls or wobbles in it would set an error under which all the rest creeps.
+    if lingers(world) and not is_settled and finest / LINGERING_SWEEPS**2 < solver.aim / solver.cheap_sweeps**2:
+        solver.aim, solver.cheap_sweeps = finest, LINGERING_SWEEPS
     solver.is_thorough &= not is_settled and tallness > 1
     if solver.is_thorough:
         solver.aim = solver.loosest = solver.goal = world.quality.settled_error / step

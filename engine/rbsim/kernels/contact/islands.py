@@ -61,6 +61,7 @@ class ContactIsland(Record):
     has_failed: bool  # its last solve
     lands_hard: bool  # a blow may be one with no bounce, which a kick takes
     still_time: float  # for how long it has been nearly still
+    last_moved: float  # the time at which it was last more than nearly at rest, in a heap
     next_break: float
     first: int  # in the solver's coordinates
     caught_up: int  # the last tick to whose start it was brought

@@ -150,3 +150,13 @@ def test_a_draft_of_a_pile_is_cheaper_and_still_sound(seed):
         assert energy_gained(run) < 2e-3 * run.energy[0]
     assert draft.energy[-1] == pytest.approx(final.energy[-1], rel=0.2)
     assert work_of(model, 1.5, quality="draft") < 0.8 * work_of(model, 1.5)
+
+
+def test_a_heap_of_coins_does_not_creep_while_a_few_still_wobble():
+    rng, spec, coin = np.random.RandomState(5), on_floor(), rbsim.Cylinder(0.012, 0.002)
+    for number, (z, y, x) in enumerate(itertools.islice(np.ndindex(19, 4, 4), 300)):
+        turn = rbsim.rotations.Rotation(rng.standard_normal(4)).as_quaternion()
+        spec.add_body(str(number), position=0.03 * np.array([x, y, z + 1]), orientation=turn, shapes=[coin])
+    run = rbsim.simulate(spec.compile(), 3, fps=2)
+    moves = [np.linalg.norm(np.diff(run.position(str(number))[-2:], axis=0)) for number in range(300)]
+    assert np.median(moves) < 1e-4
