@@ -54,7 +54,7 @@ def would_sink(worker: Worker, pair: Pair) -> bool:
         if are_meshes
         else max(world.quality.unforeseen, 0.0 if world.is_exact else UNFORESEEN_IN_CROWD)
     )
-    allowed = min(allowed * size_of(pair), 0.7 * CRUSHED * thickness_of(pair))
+    allowed = min(allowed * size_of(pair), 0.3 * CRUSHED * thickness_of(pair))
     if a.swerve + b.swerve < allowed:
         return False
     a, b, deepest = send_ahead(world, a, worker.ghosts[0]), send_ahead(world, b, worker.ghosts[1]), 0.0

@@ -90,7 +90,7 @@ QUALITIES = {
     "looseness": (1, 8, 10, 40),
     "largest_turn": (0.25, 0.5, 0.5, 0.8),
     "largest_phase": (LARGEST_PHASE, LARGEST_PHASE, 2, 4),
-    "stray": (FAST, FAST, 0.5, 0.8),
+    "stray": (FAST, FAST, 0.2, 0.8),
     "unforeseen": (2e-3, 1e-2, 2e-2, 5e-2),
     "easing": (1e-2, 1e-2, 2e-2, 5e-2),
     "slop": (SLOP, SLOP, 1e-4, 2e-3),
