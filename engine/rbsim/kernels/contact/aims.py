@@ -61,7 +61,11 @@ def aim_in_heap(world: World, error: float, is_settled: bool) -> None:
     solver.loosest = solver.good_enough = error / step
     finest = LINGERING_AIM * world.quality.fine_error / step
     # What still rolls or wobbles in it would set an error under which all the rest creeps.
-    if lingers(world) and not is_settled and finest / LINGERING_SWEEPS**2 < solver.aim / solver.cheap_sweeps**2:
+    if (
+        lingers(world)
+        and not is_settled
+        and finest / LINGERING_SWEEPS**2 < solver.aim / solver.cheap_sweeps**2
+    ):
         solver.aim, solver.cheap_sweeps = finest, LINGERING_SWEEPS
     solver.is_thorough &= not is_settled and tallness > 1
     if solver.is_thorough:

@@ -93,7 +93,7 @@ def range_of(world: World, pair: Pair, span: float, travel: float) -> float:
     acceleration = max(felt_acceleration(world, pair.a, span), felt_acceleration(world, pair.b, span))
     pull = world.gravity + acceleration
     if is_in_heap(island_of(world, pair.a), island_of(world, pair.b)):
-        pull = max(world.gravity, acceleration)
+        pull = max(world.gravity, acceleration) * (0.5 + world.for_heaps.foresight)
     return CAUTION * travel + pull * span * span + world.near * size_of(pair)
 
 

@@ -25,7 +25,7 @@ from .islands import ASLEEP, ENGAGED, ContactIsland, is_in_heap
 from .jobs import GRAIN, share_of, share_out, share_span
 from .points import begin_item, least_gap, measure
 from .sleep import wake
-from .tolerances import FAST, HEAP_FORESIGHT, SLOP, size_of, thickness_of
+from .tolerances import FAST, SLOP, size_of, thickness_of
 from .world import (
     APART,
     CATCH_UP,
@@ -200,7 +200,7 @@ def widen_margins(world: World, nearby: Nearby) -> bool:
         # In a heap there is always a little more. A tick in which that matters is taken again.
         if world.searches > 1:
             return False
-        blow *= HEAP_FORESIGHT
+        blow *= world.for_heaps.foresight
     if not blow + mine.impact_margin + theirs.impact_margin > 0:
         return False
     return widen_margin(world, nearby, mine, theirs, blow) | widen_margin(world, nearby, theirs, mine, blow)

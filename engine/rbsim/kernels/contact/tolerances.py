@@ -59,8 +59,6 @@ STILL_FALLS = 2
 HEAP = 64
 # Of restitution: bodies that bounce more keep their energy, and are no heap.
 ELASTIC = 0.9
-# The share of a blow's reach for which a heap looks for pairs.
-HEAP_FORESIGHT = 0.5
 
 
 class Quality(Record):
@@ -70,6 +68,7 @@ class Quality(Record):
     looseness: float  # its errors in following curves and in coasting, in those above
     largest_turn: float  # in radians, in a step
     largest_phase: float  # in radians: how far a step may advance the swing that a load gives a lone body
+    foresight: float  # the share of a blow's reach for which pairs are looked for
     stray: float  # of the thickness: how far a body may leave its foreseen path without a retry
     unforeseen: float  # of the size: the overlap that a step may cause at a point that it did not know
     easing: float  # of the size: the most that is taken out of an overlap in a step
@@ -90,6 +89,7 @@ QUALITIES = {
     "looseness": (1, 8, 10, 40),
     "largest_turn": (0.25, 0.5, 0.5, 0.8),
     "largest_phase": (LARGEST_PHASE, LARGEST_PHASE, 2, 4),
+    "foresight": (1, 1, 0.5, 0),
     "stray": (FAST, FAST, 0.2, 0.8),
     "unforeseen": (2e-3, 1e-2, 2e-2, 5e-2),
     "easing": (1e-2, 1e-2, 2e-2, 5e-2),
