@@ -42,7 +42,7 @@ def check_agreement(work: str, ours: ArrayLike, theirs: ArrayLike, tolerance: fl
 
 
 def report(work: str, ours: float, peer: str, theirs: float, target: float) -> None:
-    verdict = "" if theirs / ours >= target else f"  MISSES {target:.2g}x"
+    verdict = "" if theirs / ours >= target else f"  MISSES {target:.3g}x"
     times = f"rbsim {ours * 1e6:9.2f} us   {peer:<10}{theirs * 1e6:11.2f} us"
     print(f"{work:<34}{times} {theirs / ours:7.2f}x{verdict}", flush=True)
 
