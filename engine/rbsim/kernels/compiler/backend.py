@@ -21,7 +21,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
 from ..language.functions import FORMULAS, INLINED, KERNELS, Routine
-from ..language.records import ScalarKind
+from ..language.scalar_kinds import ScalarKind
 from . import machine_operations  # noqa: F401 (it registers them)
 from .garbage import no_garbage_collection
 from .record_types import RecordType

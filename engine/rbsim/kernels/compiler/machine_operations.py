@@ -15,7 +15,8 @@ from numba.core import cgutils, types
 
 from ..language.atomics import count_up, exchange, give_way, peek
 from ..language.lanes import gather, highest, lane_of, load_lanes, scatter
-from ..language.records import FLOAT, LANES, LINE, WIDE, expect, layout, stride
+from ..language.records import expect, layout, stride
+from ..language.scalar_kinds import FLOAT, LANES, LINE, WIDE
 from ..language.values import Scalar, leaf_count
 from .record_types import WORD, RecordType, TableType, item_at, operation
 from .tracing import DOUBLE, FLAGS, SINGLE, spread_to

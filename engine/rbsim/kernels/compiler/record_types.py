@@ -19,19 +19,8 @@ from numba.extending import (
 )
 
 from ..language.functions import call
-from ..language.records import (
-    FLOAT,
-    LANES,
-    WIDE,
-    Abreast,
-    Field,
-    Form,
-    ScalarKind,
-    field_of,
-    layout,
-    part,
-    stride,
-)
+from ..language.records import Abreast, Field, Form, field_of, layout, part, stride
+from ..language.scalar_kinds import FLOAT, LANES, WIDE, ScalarKind
 from ..language.values import leaf_count
 from .tracing import DOUBLE, SINGLE
 from .value_types import ValueType, leaf_parts, value_type

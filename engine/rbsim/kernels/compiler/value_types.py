@@ -21,7 +21,7 @@ from numba.extending import (
     typeof_impl,
 )
 
-from ..language.records import FLOAT, ScalarKind
+from ..language.scalar_kinds import FLOAT, ScalarKind
 from ..language.values import VALUE_CLASSES, Scalar, from_leaves, leaf_count, leaves, members
 from .tracing import DOUBLE, SINGLE, Condition, Number, spread_to
 

@@ -7,16 +7,10 @@ from .atomics import count_up, exchange, give_way, peek
 from .functions import Routine, call, formula, inlined, kernel, routine
 from .lanes import gather, highest, lane_of, load_lanes, scatter
 from .records import (
-    DUAL,
-    FLOAT,
-    LANES,
-    LINE,
-    PACK,
     Abreast,
     Memory,
     Picks,
     Record,
-    ScalarKind,
     Table,
     Task,
     expect,
@@ -27,6 +21,7 @@ from .records import (
     table_of,
     tables_under,
 )
+from .scalar_kinds import DUAL, FLOAT, LANES, LINE, PACK, ScalarKind
 from .values import (
     Scalar,
     atan2,

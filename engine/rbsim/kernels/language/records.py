@@ -9,39 +9,17 @@ from __future__ import annotations
 import enum
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar, get_args, get_origin
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .functions import Routine, call, kernel
+from .scalar_kinds import LINE, WIDE, ScalarKind
 from .values import VALUE_CLASSES, Scalar, from_leaves, leaf_count, leaves, members
 
 Item = TypeVar("Item")
 Row = TypeVar("Row", bound="Record")
-
-
-@dataclass(frozen=True, eq=False)
-class ScalarKind:
-    """What a Scalar is in one run: a number followed by that many derivatives, or several numbers side by side."""
-
-    name: str
-    tangents: int
-    width: int = 1
-    is_single: bool = False  # its precision
-
-    @functools.cached_property
-    def words(self) -> int:
-        return (self.width + self.tangents) // (2 if self.is_single else 1)
-
-
-FLOAT = ScalarKind("float", 0)
-DUAL = ScalarKind("dual", 4)
-PACK = ScalarKind("pack", 0, 4)
-# The words in a line of the cache, and the numbers of an `Abreast` record that fill one.
-LINE, LANES = 8, 16
-WIDE = ScalarKind("wide", 0, LANES, is_single=True)
 
 
 class Form(enum.Enum):
