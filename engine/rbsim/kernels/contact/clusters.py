@@ -13,7 +13,7 @@ from .islands import ASLEEP, ENGAGED, SMOOTH, ContactIsland, find_roots
 from .retries import MOST_RETRIES, remember_island, remember_tick
 from .sleep import try_sleep
 from .step_control import choose_usual_step
-from .tolerances import COASTING_ERROR, ELASTIC, HEAP
+from .tolerances import ELASTIC, HEAP
 from .world import (
     BEGIN_STEP,
     END_TICK,
@@ -184,7 +184,7 @@ def begin_cluster(world: World) -> None:
         world.next_sample = min(world.next_sample, island.first_sample)
         if not island.is_plain:
             world.is_plain = False
-            island.coasting_error = COASTING_ERROR * world.quality.looseness * (10 if world.is_heap else 1)
+            island.coasting_error = world.quality.coasting_error
         island.was_heaped = world.is_heap
         world.lands_hard |= island.lands_hard
         world.has_failed |= island.has_failed

@@ -65,7 +65,8 @@ class Quality(Record):
     """What differs between a final run and a draft, and between a few bodies and a heap."""
 
     stride: float  # its longest steps, in those above
-    looseness: float  # its errors in following curves and in coasting, in those above
+    looseness: float  # its errors in following curves, in those above
+    coasting_error: float  # of the kinetic energy, in one piece of a mechanism's coast
     largest_turn: float  # in radians, in a step
     largest_phase: float  # in radians: how far a step may advance the swing that a load gives a lone body
     foresight: float  # the share of a blow's reach for which pairs are looked for
@@ -87,6 +88,7 @@ NEAR = 2e-3, 1e-2
 QUALITIES = {
     "stride": (1, 2, 2, 4),
     "looseness": (1, 8, 10, 40),
+    "coasting_error": (COASTING_ERROR, 8e-6, 1e-4, 4e-4),
     "largest_turn": (0.25, 0.5, 0.5, 0.8),
     "largest_phase": (LARGEST_PHASE, LARGEST_PHASE, 2, 4),
     "foresight": (1, 1, 0.5, 0),
