@@ -8,6 +8,7 @@ import pytest
 from contact_scenes import on_floor
 
 import rbsim
+from rbsim.kernels.contact.tolerances import HEAP
 from rbsim.kernels.language import DUAL, FLOAT, PACK, Memory, Record, Table, table_of
 from rbsim.kernels.language.records import layout
 from rbsim.model import pack_run
@@ -121,7 +122,9 @@ def test_the_number_of_tables_does_not_grow_with_the_bodies():
         model = spec.compile()
         return runner.Runner(model, check_settings(model.tree, 0.0), packs_only=True).packed.tables()
 
-    assert len(tables(100)) == len(tables(2000))
+    # Enough bodies for a heap bring the tables of its batches, once.
+    assert len(tables(20)) == len(tables(HEAP - 1))
+    assert len(tables(HEAP)) == len(tables(100)) == len(tables(2000)) <= len(tables(20)) + 3
 
 
 def test_they_move_and_keep_their_accounts_as_when_packed_alone(monkeypatch):
