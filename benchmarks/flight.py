@@ -24,7 +24,7 @@ def _circle(times: np.ndarray) -> np.ndarray:
     return np.c_[np.cos(TURN_RATE * times), np.sin(TURN_RATE * times), 0 * times]
 
 
-def _model() -> rbsim.Model:
+def _model(in_air: bool) -> rbsim.Model:
     spec = rbsim.Spec()
     inertia, start = [CRAFT[name] for name in ("Ixx", "Iyy", "Izz")], rbsim.Free(velocity=(0, TURN_RATE, 0))
     spec.add_body("craft", position=(1, 0, 0), joint=start, mass=CRAFT["mass"], inertia=inertia)
@@ -37,12 +37,19 @@ def _model() -> rbsim.Model:
             torque_coefficient=CRAFT["k_m"],
             max_speed=CRAFT["rotor_speed_max"],
             lag=CRAFT["tau_m"],
+            **{"radius": CRAFT["rotor_radius"], "drag_coefficient": CRAFT["k_d"]} if in_air else {},
         )
     rotor_drag = 4 * HOVER * np.array([CRAFT["k_d"], CRAFT["k_d"], CRAFT["k_z"]])
-    spec.add_drag("craft", linear=rotor_drag, quadratic=[CRAFT[f"c_D{axis}"] for axis in "xyz"])
+    spec.add_drag(
+        "craft", linear=0 if in_air else rotor_drag, quadratic=[CRAFT[f"c_D{axis}"] for axis in "xyz"]
+    )
     keys = np.arange(0, DURATION + 1, 0.25)
     spec.add_flight_controller("craft", waypoints=np.c_[keys, _circle(keys), 0 * keys])
     return spec.compile()
+
+
+def _rbsim_run(model: rbsim.Model) -> np.ndarray:
+    return rbsim.simulate(model, DURATION, fps=RATE).position("craft")
 
 
 def _rotorpy_parts() -> tuple[Multirotor, SE3Control, ThreeDCircularTraj]:
@@ -70,9 +77,9 @@ def _rotorpy_loop() -> np.ndarray:
 
 def flight() -> None:
     """rbsim's time is that of the whole call to simulate. The error is that after the first lap."""
-    model, flown = _model(), {}
+    models, flown = {"no radius": _model(False), "with radius": _model(True)}, {}
     rivals = {
-        "rbsim": lambda: rbsim.simulate(model, DURATION, fps=RATE).position("craft"),
+        **{name: partial(_rbsim_run, model) for name, model in models.items()},
         "Environment.run": _rotorpy_run,
         "its bare loop": _rotorpy_loop,
     }
@@ -80,9 +87,10 @@ def flight() -> None:
     def fly(name: str) -> None:
         flown[name] = rivals[name]()
 
-    ours, *theirs = np.divide(best_times(*(partial(fly, name) for name in rivals), rounds=5), DURATION)
-    for name, seconds in zip(list(rivals)[1:], theirs, strict=True):
-        report(f"Flight, 1 s, {name}", ours, "RotorPy", seconds, 200)
+    *ours, whole, bare = np.divide(best_times(*(partial(fly, name) for name in rivals), rounds=5), DURATION)
+    for name, seconds in zip(models, ours, strict=True):
+        report(f"Flight, 1 s, {name}", seconds, "RotorPy's loop", bare, 150)
+    report("Flight, 1 s, with radius", ours[1], "Environment.run", whole, 150)
     for name, places in flown.items():
         misses = np.linalg.norm(places - _circle(TIMES), axis=1)[TIMES > 5]
         print(f"  {name} keeps within {1000 * np.sqrt(np.mean(misses**2)):.3g} mm RMS of the circle")

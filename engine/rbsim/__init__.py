@@ -24,11 +24,12 @@ from .run.state import State
 from .run.trajectory import Contact, Trajectory, load_trajectory
 from .spec.bodies import Body
 from .spec.flight import FlightController, HelicopterRotor, Mixer, Rotor
-from .spec.forces import Drag, Force, Spring, Wind
+from .spec.forces import Drag, Fin, Force, ForceLaw, Spring, Wind
 from .spec.goals import Goal
 from .spec.joints import Fixed, Free, Helical, Joint, Planar, Prismatic, Revolute, Spherical
 from .spec.machines import Animation, AttitudeController, Coupling, Distance, Feedback, Loop, Motor
 from .spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
+from .spec.space import Planet, Thruster
 from .spec.tracks import Track
 
 __all__ = [
@@ -46,9 +47,11 @@ __all__ = [
     "Drag",
     "Drift",
     "Feedback",
+    "Fin",
     "Fixed",
     "FlightController",
     "Force",
+    "ForceLaw",
     "Free",
     "Goal",
     "Helical",
@@ -68,6 +71,7 @@ __all__ = [
     "Motor",
     "Planar",
     "Plane",
+    "Planet",
     "Prismatic",
     "Problem",
     "Revolute",
@@ -82,6 +86,7 @@ __all__ = [
     "Spherical",
     "Spring",
     "State",
+    "Thruster",
     "Track",
     "Trajectory",
     "WarningCode",

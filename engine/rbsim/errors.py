@@ -16,6 +16,8 @@ class WarningCode(enum.StrEnum):
     START_SPEED_CHANGED = enum.auto()
     WHEEL_SATURATED = enum.auto()
     PATH_MISSED = enum.auto()
+    CRAFT_LOST = enum.auto()
+    PLANET_HIT = enum.auto()
     NOTHING_CONSERVED = enum.auto()
     BATCH_FAILED = enum.auto()
     GOAL_MISSED = enum.auto()

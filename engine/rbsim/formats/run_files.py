@@ -18,7 +18,7 @@ from ..model.settings import MOST_BYTES
 from ..spec.checks import Array
 from .replacing import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _ROWS_AT_ONCE = 1000
 
 
@@ -43,7 +43,7 @@ def write_csv(path: str | os.PathLike[str], columns: Mapping[str, Array]) -> Non
 
 
 def write_npz(path: str | os.PathLike[str], header: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
-    entries: dict[str, Any] = {"header": json.dumps({"format": FORMAT_VERSION, **header}), **arrays}
+    entries: dict[str, Any] = {"header": json.dumps({**header, "format": FORMAT_VERSION}), **arrays}
     with replacing(path) as draft, draft.open("wb") as file:
         np.savez(file, **entries)
 

@@ -1,37 +1,33 @@
-"""What a craft's rotors can do: the trim that holds it in a hover, and the room that is left to steer.
-
-The outputs of the rotors (thrusts, and the tilts of a helicopter's disc) lie in a box, so the thrusts and torques
-that they can make together are its image, a zonotope. Its facets give exact limits, for any layout.
-"""
+"""A craft and its rotors: the trim that holds it in a hover, and what they can do before and after any fail."""
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import ModelError
 from ..geometry.frames import Frame, turn_z_onto
-from ..kernels.forces.rotors import Blades, disc_wrench, thrust_at
+from ..kernels.forces.air_rotors import disc_wrench
 from ..kernels.language.values import leaves
 from ..spec.checks import Array
 from ..spec.description import Description
 from ..spec.flight import AnyRotor, HelicopterRotor, Rotor
 from ..spec.joints import Free
 from ..spec.machines import Animation, Motor
+from .authority import PITCH, ROLL, THRUST, YAW, Authority, Steering, Unflyable
+from .blades import HoveringRotor
 from .pack_system import pose
 from .tree import Tree
 
 MOST_CONTROLS = 32
-LIFT_SLOPE, PROFILE_DRAG = 5.7, 0.01
 STANDARD_GRAVITY = 9.81
 # For setting gains, a rotor without a top speed counts as lifting this many crafts.
 _AMPLE = 2.0
-_ROLL, _PITCH, _YAW, _THRUST = range(4)
 _AXES = ("roll (about x)", "pitch (about y)", "yaw (about z)", "thrust")
 
 
@@ -60,20 +56,13 @@ class Output(NamedTuple):
     lag: float
 
 
-def blades_of(rotor: HelicopterRotor) -> Blades:
-    """The constants of a helicopter's rotor.
+class Stage(NamedTuple):
+    """What a craft can do from some time on. If the rotors that are left cannot hold it, `trouble` says why."""
 
-    With C = T / unit: collective = 6 C / (solidity slope) + 1.5 inflow, and inflow = sqrt(C / 2).
-    """
-    unit = rotor.air_density * math.pi * rotor.radius**4 * rotor.speed**2
-    inflow_per_root = 1 / math.sqrt(2 * unit)
-    return Blades(
-        6 / (rotor.solidity * LIFT_SLOPE * unit),
-        1.5 * inflow_per_root,
-        rotor.solidity * PROFILE_DRAG / 8 * unit * rotor.radius,
-        inflow_per_root * rotor.radius,
-        rotor.hub_stiffness,
-    )
+    since: float
+    authority: Authority
+    lost: str = ""
+    trouble: str = ""
 
 
 def _outputs(rotor: AnyRotor) -> Iterator[Output]:
@@ -83,8 +72,8 @@ def _outputs(rotor: AnyRotor) -> Iterator[Output]:
         yield Output(first, k * rotor.min_speed**2, k * rotor.max_speed**2, 0.0, k**-0.5, rotor.lag)
         return
     assert isinstance(rotor, HelicopterRotor)
-    blades = blades_of(rotor)
-    least, most = (thrust_at(blades, limit) for limit in rotor.collective_limits)
+    blades = HoveringRotor.of(rotor)
+    least, most = map(blades.thrust, rotor.collective_limits)
     yield Output(first, least, most, blades.pitch_per_thrust, blades.pitch_per_root, 0.0)
     for name in cyclic:
         yield Output(name, -rotor.max_cyclic, rotor.max_cyclic, 1.0, 0.0, rotor.lag)
@@ -113,9 +102,8 @@ class Airframe:
         ]
         held = {part.body for part in (*spec.parts_of(Motor), *spec.parts_of(Animation))}
         self.mass = tree.mass_beyond(node).volume
-        self.rigid_mass, self.center, inertia = tree.mass_beyond(
-            node, lambda child: not child.joint.nv or child.name in held
-        )
+        self.rigid = tree.family(node, lambda child: not child.joint.nv or child.name in held)
+        self.rigid_mass, self.center, inertia = tree.mass_beyond(node, set(self.rigid).__contains__)
         if not np.linalg.eigvalsh(inertia)[0] > 0:
             raise ModelError(node.lack_of_inertia(""), body)
         scale = 1 + sum(member.extra_mass for member in tree.family(node)) / self.mass
@@ -128,9 +116,9 @@ class Airframe:
         self.spans = np.where(most < math.inf, most - self._least, _AMPLE * self.weight)
         self._trim()
         self.inertia = self.mount.rotation.T @ inertia @ self.mount.rotation
-        self._find_facets()
-        self.least_thrust, self.most_thrust = self._thrust_range()
-        self.thrust_to_weight = self.most_thrust / self.weight if most.min() < math.inf else math.inf
+        self.stages = self._find_stages()
+        most_thrust = self.stages[0].authority.most_thrust
+        self.thrust_to_weight = most_thrust / self.weight if most.min() < math.inf else math.inf
 
     def _error(self, problem: str) -> ModelError:
         return ModelError(f"Craft {self.node.name!r} {problem}", self.node.name)
@@ -171,7 +159,10 @@ class Airframe:
             if (np.abs(step) < 1e-13 * self.spans).all():
                 return
             self.trim = self.trim + step
-        raise self._unbalanced()
+        raise self._error(
+            "cannot balance: no setting of its rotors lifts it without turning it. Put its centre of mass under or "
+            "between them."
+        )
 
     def _check_rank(self) -> None:
         lever = self.size or 1.0
@@ -179,81 +170,100 @@ class Airframe:
         directions, sizes, _ = np.linalg.svd(scaled)
         if sizes[-1] > 1e-5 * sizes[0]:
             return
-        axis = int(np.abs(directions[:_THRUST, -1]).argmax())
+        axis = int(np.abs(directions[:THRUST, -1]).argmax())
         fix = (
             "Give its rotors a torque coefficient, and make neighbours spin opposite ways."
-            if axis == _YAW
+            if axis == YAW
             else "Spread its rotors around its centre of mass, not along one line."
         )
         raise self._error(f"cannot control its {_AXES[axis]}. {fix}")
 
-    def _unbalanced(self) -> ModelError:
-        return self._error(
-            "cannot balance: no speeds of its rotors lift it without turning it. Put its centre of mass between "
-            "them, and make neighbours spin opposite ways."
-        )
-
-    def _find_facets(self) -> None:
-        """Find the facets of the set of wrenches that the rotors can make.
-
-        Each is normal to three of the box's edges. `_slack` is the hover's distance inside it.
-        """
-        edges = self.effects * self.spans
-        self._units = np.linalg.norm(edges, axis=1)
-        triples = (edges.T / self._units)[list(itertools.combinations(range(len(self.spans)), 3))]
-        normals = np.linalg.svd(triples)[2][:, -1]
-        self._normals = np.vstack([normals, -normals]) / self._units
-        along, used = self._normals @ edges, (self.trim - self._least) / self.spans
-        self._slack = np.maximum(along * (1 - used), -along * used).sum(axis=1)
-
-    def _room(self, direction: Array) -> float:
-        """How far from the hover the wrench can go that way."""
-        closing = self._normals @ direction
-        facing = closing > 1e-9 * np.abs(closing).max()
-        return float((self._slack[facing] / closing[facing]).min())
-
-    def _thrust_range(self) -> tuple[float, float]:
-        up = np.eye(4)[_THRUST]
-        least, most = self.weight - self._room(-up), self.weight + self._room(up)
-        between = self._slack - self._normals @ up * ((least + most) / 2 - self.weight)
-        if most < 1e-6 * self.weight or between.min() < 1e-6:
-            raise self._unbalanced()
-        return least, most
+    def _lack_of_lift(self, authority: Authority) -> str:
+        if authority.most_thrust <= self.weight * (1 + 1e-6):
+            return (
+                f"is too heavy to hover: it weighs {self.weight:.4g} N, and its rotors lift at most "
+                f"{authority.most_thrust:.4g} N while they keep it level. Make it lighter, or its rotors faster or "
+                "larger."
+            )
+        if authority.least_thrust >= self.weight:
+            return (
+                f"cannot stop climbing: it weighs {self.weight:.4g} N, and its rotors lift at least "
+                f"{authority.least_thrust:.4g} N. Lower their least speed."
+            )
+        return ""
 
     def check_lift(self) -> None:
-        if self.most_thrust <= self.weight * (1 + 1e-6):
-            raise self._error(
-                f"is too heavy to hover: it weighs {self.weight:.4g} N, and its rotors lift at most "
-                f"{self.most_thrust:.4g} N while they keep it level. Make it lighter, or its rotors faster or larger."
-            )
-        if self.least_thrust >= self.weight:
-            raise self._error(
-                f"cannot stop climbing: it weighs {self.weight:.4g} N, and its rotors lift at least "
-                f"{self.least_thrust:.4g} N. Lower their least speed."
-            )
+        if problem := self._lack_of_lift(self.stages[0].authority):
+            raise self._error(problem)
 
-    def angular_authority(self) -> tuple[float, float]:
-        """The angular accelerations that it can make in a hover: of tilt, in the worst direction, and of yaw."""
-        ways = [(math.cos(angle), math.sin(angle), 0.0) for angle in np.arange(8) * math.tau / 8]
-        # Tilt may take what it needs from yaw, so only the torque across the thrust counts.
-        tilt = min(self._room(np.r_[self.inertia[:2] @ way, 0, 0]) for way in ways)
-        return tilt, min(self._room(np.r_[self.inertia[2] * side, 0]) for side in (1, -1))
+    def _find_stages(self) -> list[Stage]:
+        used = (self.trim - self._least) / self.spans
+        steering = Steering(self.effects * self.spans, used, self.weight, self.size or 1.0, self.inertia)
+        owners = [rotor for rotor in self.rotors for _ in rotor.control_names]
+        # A helicopter's rotor keeps its pitch when its engine fails.
+        stops = np.array(
+            [rotor.fails_at if isinstance(rotor, Rotor) else None for rotor in owners], dtype=float
+        )
+        try:
+            stages = [Stage(0.0, steering.authority(np.zeros(len(stops), dtype=bool)))]
+        except Unflyable as reason:
+            raise self._error(str(reason)) from None
+        for time in np.unique(stops[np.isfinite(stops)]).tolist():
+            try:
+                authority = steering.authority(stops <= time)
+                trouble = self._lack_of_lift(authority)
+            except Unflyable as reason:
+                trouble = str(reason)
+            if trouble:
+                authority = stages[-1].authority._replace(yawing=0.0)
+            lost = repr(owners[int(np.argmax(stops == time))].name)
+            stages.append(Stage(time, authority, lost, trouble))
+        return stages
 
+    @cached_property
     def level_trim(self) -> Array:
         """The trim, moved within the limits if the spare rotors allow it."""
-        outputs, most = self.trim, self._least + self.spans
-        margin = 1e-3 * self.spans
-        for _ in range(1000 if self.least_thrust < self.weight < self.most_thrust else 0):
+        outputs, authority = self.trim, self.stages[0].authority
+        if authority.idle.any():
+            outputs = np.where(authority.idle, self._least, outputs)
+            rows = (self.effects * self.spans * ~authority.idle)[[ROLL, PITCH, THRUST]]
+            lost = (self.effects @ (self.trim - outputs))[[ROLL, PITCH, THRUST]]
+            return np.asarray(outputs + self.spans * (np.linalg.pinv(rows) @ lost))
+        most, margin = self._least + self.spans, 1e-3 * self.spans
+        for _ in range(0 if self._lack_of_lift(authority) else 1000):
             if ((self._least <= outputs) & (outputs <= most)).all():
                 break
             inside = np.clip(outputs, self._least + margin, most - margin)
             outputs = inside - self.shares @ (self.effects @ (inside - self.trim))
         return outputs
 
+    @cached_property
+    def rotor_drag(self) -> float:
+        """The drag of its propellers in a hover, for each m/s."""
+        speeds = self.hover().controls
+        return sum(
+            rotor.edgewise_drag * abs(speeds[rotor.name]) for rotor in self.rotors if isinstance(rotor, Rotor)
+        )
+
+    @cached_property
+    def main_rotor(self) -> HelicopterRotor | None:
+        """A helicopter's largest."""
+        found = [rotor for rotor in self.rotors if isinstance(rotor, HelicopterRotor) and rotor.max_cyclic]
+        return max(found, key=lambda rotor: rotor.radius, default=None)
+
+    @cached_property
+    def nose_angle(self) -> float:
+        """From its x axis to the one of its axes that points away from its tail rotor, if it has one."""
+        for hub in self._hubs if self.main_rotor else ():
+            x, y, _ = (self.center - hub.position) @ self.mount.rotation
+            if abs(hub.rotation[:, 2] @ self.mount.rotation[:, 2]) < 0.7:
+                return round(math.atan2(y, x) / (math.pi / 2)) * math.pi / 2
+        return 0.0
+
     def hover(self) -> Hover:
         controls = {
             output.name: float(output.linear * level + output.root * math.copysign(abs(level) ** 0.5, level))
-            for output, level in zip(self.outputs, self.level_trim(), strict=True)
+            for output, level in zip(self.outputs, self.level_trim, strict=True)
         }
         return Hover(self.thrust_to_weight, controls)
 
@@ -264,8 +274,12 @@ def _wrenches(rotor: AnyRotor, hub: Frame, outputs: Array) -> Array:
         axis = hub.rotation[:, 2]
         return outputs * np.r_[-rotor.spin * rotor.torque_coefficient / rotor.thrust_coefficient * axis, axis]
     assert isinstance(rotor, HelicopterRotor)
-    blades, axes = blades_of(rotor), pose(hub).rotation
-    return np.array([leaves(disc_wrench(blades, axes, rotor.spin, *(*row, 0.0, 0.0)[:3])) for row in outputs])
+    blades, axes = HoveringRotor.of(rotor), pose(hub).rotation
+    wrenches = [
+        disc_wrench(axes, rotor.hub_stiffness, rotor.spin * blades.torque(row[0]), *(*row, 0.0, 0.0)[:3])
+        for row in outputs
+    ]
+    return np.array([leaves(wrench) for wrench in wrenches])
 
 
 def hover(spec: Description, body: str) -> Hover:

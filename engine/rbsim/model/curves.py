@@ -35,6 +35,9 @@ class Pieces(NamedTuple):
         powers = np.polynomial.polynomial.polyder(self.coefficients[piece].T, derivative)
         return np.polynomial.polynomial.polyval(since, powers, tensor=False).T
 
+    def plus(self, offset: float) -> Pieces:
+        return Pieces(self.knots, self.coefficients + offset * (np.arange(self.coefficients.shape[2]) == 0))
+
     def pack(self, memory: Memory) -> records.Curve:
         return memory.record(
             records.Curve,

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,8 @@ from ..spec.forces import ScaledGravity
 from ..spec.joints import Free
 from ..spec.machines import Animation
 from ..spec.parts import Field, Part
+from ..spec.space import PlanetGravity
+from .caches import Caching
 from .mass import MassProperties
 from .tree import Node, Tree
 
@@ -25,23 +27,13 @@ Kind = TypeVar("Kind")
 
 
 @dataclass(eq=False)
-class Island:
+class Island(Caching):
     """The bodies of one island and the parts that act on them, in the model's order."""
 
     nodes: list[Node] = field(default_factory=list)
     parts: list[Part] = field(default_factory=list)
     is_loose: bool = False  # it is a lone body with no parts, which nothing carries and which carries nothing
     carriers: list[Node] = field(default_factory=list)
-    _made: dict[Hashable, Any] = field(default_factory=dict)
-
-    def once(self, key: Hashable, make: Callable[[], Kind]) -> Kind:
-        """The result of `make`, cached under `key`.
-
-        What depends on the model alone is worked out at its compile, and not again in each run.
-        """
-        if key not in self._made:
-            self._made[key] = make()
-        return self._made[key]
 
     @property
     def name(self) -> str:
@@ -61,7 +53,7 @@ class Island:
         if (
             len(self.carriers) != 1
             or not isinstance(self.carriers[0].joint, Free)
-            or any(part.traits.constrains for part in self.parts)
+            or any(part.traits.constrains or part.traits.changes_mass for part in self.parts)
         ):
             return False
         mass, _, inertia = self.carriers[0].welded_mass()
@@ -125,7 +117,7 @@ def find_islands(spec: Description, tree: Tree) -> list[Island]:
             island.carriers.append(node)
     for part, carriers in zip(parts, moved, strict=True):
         islands[leader(carriers[0] if carriers else None)].parts.append(part)
-    for whole in _fields(spec):
+    for whole in _fields(spec, tree):
         by_island: dict[Island, list[str]] = defaultdict(list)
         for name in whole.bodies:
             by_island[islands[leader(tree.nodes[name].carrier)]].append(name)
@@ -158,7 +150,11 @@ def _mark_loose(islands: Iterable[Island]) -> None:
             island.is_loose = True
 
 
-def _fields(spec: Description) -> list[Field]:
-    """The Spec's own fields, and that of its bodies' gravity scales."""
+def _fields(spec: Description, tree: Tree) -> list[Field]:
+    """The Spec's own fields, and those of its bodies' gravity scales and of its planets."""
     scaled = [name for name, body in spec.bodies.items() if body.gravity_scale != 1 and any(spec.gravity)]
-    return [*spec.parts_of(Field), *([ScaledGravity(body=scaled[0]).on(scaled)] if scaled else [])]
+    pulled = (
+        [name for name, node in tree.nodes.items() if node.carrier and node.mass.mass] if spec.planets else []
+    )
+    implied = (ScaledGravity, scaled), (PlanetGravity, pulled)
+    return [*spec.parts_of(Field), *(kind(body=names[0]).on(names) for kind, names in implied if names)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..geometry.surfaces import Surface
 from ..spec.bodies import DEFAULT_DENSITY, Body
 from ..spec.checks import Array
 from ..spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
+from ..spec.space import Thruster
 
 # For each kilogram. Less than this is the round-off that CAD programs leave on a point mass.
 POINT_INERTIA = 1e-14
@@ -47,6 +49,27 @@ class MassProperties:
 def mass_properties(body: Body) -> MassProperties:
     """The mass properties of one of `Spec.bodies`. Warns where a mesh is not a closed solid."""
     return BodyMasses().of(body, matters=True)
+
+
+def propellant_of(thruster: Thruster, dry: MassProperties, mass: float) -> Solid:
+    """So many kilograms in a thruster's tank, in the frame of the body that holds it."""
+    if not isinstance(thruster.tank, Shape):
+        center = dry.center_of_mass if thruster.tank is None else np.array(thruster.tank)
+        return Solid(mass, center, np.zeros((3, 3)))
+    filled = mass_properties(Body(name=thruster.name, shapes=[thruster.tank], mass=mass))
+    return Solid(mass, filled.center_of_mass, filled.inertia)
+
+
+def fuelled(dry: MassProperties, thrusters: Sequence[Thruster]) -> MassProperties:
+    """A body with the full tanks of these thrusters."""
+    tanks = [
+        propellant_of(thruster, dry, thruster.propellant) for thruster in thrusters if thruster.propellant
+    ]
+    if not tanks:
+        return dry
+    return MassProperties(
+        *Solid.joined([Solid(dry.mass, dry.center_of_mass, dry.inertia), *tanks]), dry.volume
+    )
 
 
 class BodyMasses:

@@ -13,12 +13,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import ModelError, ModelWarning
+from ..geometry.outlines import silhouette_areas
 from ..kernels.compiler.garbage import no_garbage_collection
 from ..kernels.dynamics import bodies, crba, derivatives, queries, rnea
 from ..kernels.language import PACK, Routine
 from ..spec import checks
 from ..spec.checks import ORIGIN, Array, Vector
 from ..spec.description import Description
+from ..spec.forces import AIR_DENSITY, Drag
+from ..spec.scene import known
 from .contact.plan import ContactPlan
 from .islands import find_islands
 from .mass import MassProperties
@@ -68,6 +71,16 @@ class Spec(Description):
         duration: how long the scene is worth watching, in seconds; `simulate` uses it when given none.
     """
 
+    def add_hull(self, body: str, *, drag_coefficient: float = 0.5, air_density: float = AIR_DENSITY) -> None:
+        """Give a body the drag of its own shapes, by the area that they show along each of its axes."""
+        drag = Drag(body=known(body, self.bodies, "Hull"))
+        if not (areas := silhouette_areas(self.bodies[body].shapes)).any():
+            raise drag.error("a hull needs a shape. Give it one, or use add_drag.")
+        pressure = checks.positive("drag_coefficient", drag_coefficient) * checks.positive(
+            "air_density", air_density
+        )
+        self.add_drag(body, quadratic=pressure * areas / 2)
+
     def compile(self) -> Model:
         """Check the whole description and freeze it. Later edits of the Spec leave the Model as it is."""
         return Model(self)
@@ -88,7 +101,7 @@ class Model:
         body_names: in the order added.
         q_names, dof_names: a name for each entry of q, and of v.
         control_names: a name for each control, in the order that the actuators were added.
-        rotor_names: in the order added.
+        rotor_names, thruster_names: in the order added.
         start_q, start_v: the state that the Spec describes.
         description, tree, islands, contact_plan: what the engine's other modules read. Nothing may change them.
     """
@@ -119,6 +132,7 @@ class Model:
         self._is_scaled = any(node.extra_mass for node in tree.nodes.values() if node.carrier)
         self._local = _Workspaces(tree, self.description.gravity, self._is_scaled)
         self.control_names, self.rotor_names = tree.control_names, tuple(tree.rotor_columns)
+        self.thruster_names = tuple(tree.thruster_columns)
         self.nq, self.nv = tree.nq, tree.nv
         self.body_names = tuple(tree.nodes)
         self.q_names, self.dof_names = tree.q_names, tree.dof_names
@@ -144,7 +158,7 @@ class Model:
         return self.tree.node(body).v
 
     def mass_properties(self, body: str) -> MassProperties:
-        own = self.tree.node(body).mass
+        own = self.tree.node(body).dry
         return MassProperties(own.mass, own.center_of_mass.copy(), own.inertia.copy(), own.volume)
 
     def forward_dynamics(self, q: ArrayLike, v: ArrayLike, tau: ArrayLike, method: str = "aba") -> Array:

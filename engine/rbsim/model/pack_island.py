@@ -19,7 +19,7 @@ from ..kernels.dynamics.aba import accelerate_links, accelerate_lone_body
 from ..kernels.dynamics.kinematics import move_links
 from ..kernels.dynamics.reactions import clear_applied, find_reactions
 from ..kernels.dynamics.system import Body, State
-from ..kernels.forces.rotors import Servo
+from ..kernels.forces.rotors import Disc
 from ..kernels.integrators.methods import Method, new_method
 from ..kernels.integrators.stepper import Stepper, evaluate
 from ..kernels.integrators.stiffness import MethodChoice, choose_method
@@ -30,6 +30,7 @@ from ..spec.checks import Array, Vector
 from ..spec.description import Description
 from ..spec.parts import Part
 from ..spec.tracks import Track
+from .caches import Caching
 from .curves import Pieces, pieces_of
 from .islands import Island
 from .pack_system import PackedSystem, vec3
@@ -78,7 +79,7 @@ class Setup(NamedTuple):
     probe: Output
 
 
-class PackedIsland(PackedSystem):
+class PackedIsland(PackedSystem, Caching):
     """Parts add their tasks, breaks and states to it, and then it is sealed."""
 
     may_be_stiff = False  # it has a law that the implicit method takes implicitly
@@ -100,7 +101,7 @@ class PackedIsland(PackedSystem):
         self.system.free_fall = vec3(island.free_fall(setup.spec.gravity))
         self.name, self.breaks = island.name, {math.inf}
         self.controls: dict[int, Table[Control]] = {}  # by the id of their actuator
-        self.servos: dict[str, Table[Servo]] = {}  # by the name of their rotor
+        self.discs: dict[str, Disc] = {}  # by the name of their rotor
         self.constraints: Constraints | None = None
         self.rows: Table[Row] | None = None  # all of theirs
         self.longest_kick = math.inf  # the longest step in contact for which its parts are stable
@@ -108,6 +109,7 @@ class PackedIsland(PackedSystem):
         self.starters: list[Callable[[RoutineCaller], None]] = []  # they run kernels before the first step
         self.reviewers: list[Callable[[], Iterable[ModelWarning]]] = []  # they look back on the run
         self.explainers: list[Callable[[], SimulationError | None]] = []  # they may know why it failed
+        self.alarms: list[Callable[[], None]] = []  # they raise what its callbacks have caught
         self._tasks: dict[Phase, list[tuple[Routine, Record]]] = defaultdict(list)
         self._states: list[tuple[Record, str, float]] = []
 

@@ -12,6 +12,7 @@ from ..errors import ModelWarning
 from ..kernels.contact.islands import ContactIsland
 from ..kernels.dynamics.bodies import BODY_COLUMNS
 from ..kernels.forces.rotors import ROTOR_COLUMNS
+from ..kernels.forces.thrusters import THRUSTER_COLUMNS
 from ..kernels.integrators.methods import new_method
 from ..kernels.language import FLOAT, Memory, Routine, Scalar, Table, fill, part, tables_under
 from ..kernels.stepping.advance import Run, SmoothIsland, advance, restart
@@ -36,7 +37,9 @@ _MOST_CHUNKS = 16
 _LEAST_IN_BULK = 6
 
 
-def sample_shapes(bodies: int, nq: int, nv: int, controls: int, rotors: int) -> dict[str, tuple[int, ...]]:
+def sample_shapes(
+    bodies: int, nq: int, nv: int, controls: int, rotors: int, thrusters: int
+) -> dict[str, tuple[int, ...]]:
     """The arrays of a run, and the shape of one sample in each."""
     return {
         "q": (nq,),
@@ -47,6 +50,7 @@ def sample_shapes(bodies: int, nq: int, nv: int, controls: int, rotors: int) -> 
         "controls": (controls,),
         "efforts": (controls,),
         "rotors": (rotors, ROTOR_COLUMNS),
+        "thrusters": (thrusters, THRUSTER_COLUMNS),
         "contact_forces": (bodies, 3),
     }
 
@@ -72,7 +76,12 @@ class PackedRun:
     ) -> None:
         self._memory, self._tree = memory, tree
         self.shapes = sample_shapes(
-            len(tree.nodes), tree.nq, tree.nv, len(tree.control_names), len(tree.rotor_columns)
+            len(tree.nodes),
+            tree.nq,
+            tree.nv,
+            len(tree.control_names),
+            len(tree.rotor_columns),
+            len(tree.thruster_columns),
         )
         self.times = settings.sample_times(sum(map(math.prod, self.shapes.values())))
         self.output, self.probe = self._new_output(len(self.times)), self._new_output(1)
@@ -102,6 +111,7 @@ class PackedRun:
                 self.singles.append(found[index])
                 self.ledgers += [ledger] if ledger else []
         self.islands = [found[index] for index in range(len(islands))]
+        self._alarms = [alarm for packed in self.singles for alarm in packed.alarms]
         self._supports, self._summed = self._number_supports(), 0
         shared = {
             "restart": restart,
@@ -161,6 +171,11 @@ class PackedRun:
         self.loose.append(loose)
         self.ledgers += [ledger.copied(copies)] if ledger else []
         return dict(zip(rows, loose.islands, strict=True))
+
+    def raise_failures(self) -> None:
+        """Raise what has gone wrong in the Python that the kernels call."""
+        for alarm in self._alarms:
+            alarm()
 
     def tables(self) -> list[Table[Any]]:
         """All that was packed, but for the samples."""
@@ -224,12 +239,13 @@ class PackedRun:
             "body_count": len(tree.nodes),
             "control_count": len(tree.control_names),
             "rotor_count": len(tree.rotor_columns),
+            "thruster_count": len(tree.thruster_columns),
         }
         return memory.record(Output, nq=tree.nq, nv=tree.nv, **counts, **tables)
 
     def _chunk_output(self) -> Output:
         memory = Memory(self._memory.scalar, self._memory.locate)
-        same = [*self.shapes, "nq", "nv", "body_count", "control_count", "rotor_count"]
+        same = [*self.shapes, "nq", "nv", "body_count", "control_count", "rotor_count", "thruster_count"]
         twin = memory.record(Output, **{name: getattr(self.output, name) for name in same})
         return fill(twin, totals=memory.table(Scalar, len(self.output.totals)))
 

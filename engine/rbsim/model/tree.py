@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -19,8 +19,10 @@ from ..spec.flight import AnyRotor
 from ..spec.joints import Free, Helical, Joint, OneFreedomJoint, Planar, Prismatic, Revolute, Spherical
 from ..spec.machines import Actuator, Animation
 from ..spec.scene import known
+from ..spec.space import Thruster
+from .caches import Caching
 from .curves import pieces_of
-from .mass import BodyMasses, MassProperties
+from .mass import BodyMasses, MassProperties, fuelled
 
 # Of the names of a joint's entries in q and in v. One with a single freedom has none.
 _SUFFIXES: dict[type[Joint], tuple[tuple[str, ...], tuple[str, ...]]] = {
@@ -40,7 +42,8 @@ class Node:
     joint: Joint
     index: int
     parent: Node | None
-    mass: MassProperties
+    mass: MassProperties  # at the start
+    dry: MassProperties  # without propellant
     q: slice
     v: slice
     start_pose: Frame  # in the world
@@ -88,7 +91,7 @@ class Node:
         return _joined({node: node.in_carrier for node in self.welded})
 
 
-class Tree:
+class Tree(Caching):
     """The bodies of a Spec, with their place in q and v."""
 
     def __init__(self, spec: Description) -> None:
@@ -96,7 +99,9 @@ class Tree:
             raise ModelError("The scene has no bodies. Add one with add_body.")
         self.nodes: dict[str, Node] = {}
         self.nq = self.nv = 0
-        self._masses = BodyMasses()
+        self._masses, self._tanks = BodyMasses(), defaultdict[str, list[Thruster]](list)
+        for thruster in spec.thrusters:
+            self._tanks[thruster.tank_body or thruster.body].append(thruster)
         for body in spec.bodies.values():
             self._add(body)
         self.carriers = [node for node in self.nodes.values() if node.joint.nv]
@@ -112,8 +117,11 @@ class Tree:
             self.columns[id(actuator)] = range(first, len(self.control_names))
         if len(set(self.control_names)) < len(self.control_names):
             twice = Counter(self.control_names).most_common(1)[0][0]
-            raise ModelError(f"Two controls are named {twice!r}. Rename the rotor, or the motor's body.")
+            raise ModelError(
+                f"Two controls are named {twice!r}. Rename the rotor, the thruster or the motor's body."
+            )
         self.rotor_columns = {rotor.name: column for column, rotor in enumerate(spec.parts_of(AnyRotor))}
+        self.thruster_columns = {thruster.name: column for column, thruster in enumerate(spec.thrusters)}
         animated = {
             animation.body: _animated_start(animation, self.nodes[animation.body])
             for animation in spec.animations
@@ -126,13 +134,15 @@ class Tree:
     def _add(self, body: Body) -> None:
         parent = None if body.parent is None else self.nodes[body.parent]
         local = Frame.of(body.orientation, body.position)
+        dry = self._masses.of(body, matters=bool(body.joint.nv or (parent and parent.carrier)))
         node = self.nodes[body.name] = Node(
             body,
             body.name,
             body.joint,
             index=len(self.nodes),
             parent=parent,
-            mass=self._masses.of(body, matters=bool(body.joint.nv or (parent and parent.carrier))),
+            mass=fuelled(dry, self._tanks[body.name]) if body.name in self._tanks else dry,
+            dry=dry,
             q=slice(self.nq, self.nq + body.joint.nq),
             v=slice(self.nv, self.nv + body.joint.nv),
             start_pose=parent.start_pose.then(local) if parent else local,
@@ -179,7 +189,7 @@ class Tree:
 
     def point_or_center(self, body: str, point: Vector | None) -> Vector:
         """A point in a body's frame, by default its centre of mass."""
-        return self.nodes[body].mass.center_of_mass if point is None else point
+        return self.nodes[body].dry.center_of_mass if point is None else point
 
     def checked_q(self, q: Array) -> Array:
         """A copy with quaternions of unit length."""

@@ -11,9 +11,11 @@ from ..model.model import Spec
 from .aiming import basket_shot, box_to_goal, quadcopter_flip, swing_up, wheel_slew
 from .colliding import box_stack, dominoes, newtons_cradle, quadcopter_landing, spinning_top, tippe_top
 from .controlled import cart_pole, reaction_wheels
-from .flying import helicopter, hexacopter, quadcopter, slung_load
+from .flying import helicopter, hexacopter, octocopter, quadcopter, slung_load
+from .helicopters import autorotation, helicopter_trip
 from .mechanisms import box_on_rail, four_bar, hinged_door, slider_crank, sliding_door
 from .parameters import Parameter, parameters
+from .spacecraft import cubesat, gyro_slew, rocket_landing
 from .spinning import gyroscope, heavy_top, t_handle
 from .swinging import pendulum
 
@@ -28,6 +30,8 @@ _IN_MENU_ORDER: tuple[Callable[..., Spec], ...] = (
     dominoes,
     box_stack,
     reaction_wheels,
+    gyro_slew,
+    cubesat,
     cart_pole,
     box_on_rail,
     hinged_door,
@@ -37,13 +41,17 @@ _IN_MENU_ORDER: tuple[Callable[..., Spec], ...] = (
     quadcopter,
     quadcopter_landing,
     hexacopter,
+    octocopter,
     helicopter,
+    helicopter_trip,
+    autorotation,
     slung_load,
     box_to_goal,
     swing_up,
     wheel_slew,
     quadcopter_flip,
     basket_shot,
+    rocket_landing,
 )
 ALL: Mapping[str, Callable[..., Spec]] = MappingProxyType(
     {preset.__name__: preset for preset in _IN_MENU_ORDER}
@@ -52,25 +60,31 @@ ALL: Mapping[str, Callable[..., Spec]] = MappingProxyType(
 __all__ = [
     "ALL",
     "Parameter",
+    "autorotation",
     "basket_shot",
     "box_on_rail",
     "box_stack",
     "box_to_goal",
     "cart_pole",
+    "cubesat",
     "dominoes",
     "four_bar",
+    "gyro_slew",
     "gyroscope",
     "heavy_top",
     "helicopter",
+    "helicopter_trip",
     "hexacopter",
     "hinged_door",
     "newtons_cradle",
+    "octocopter",
     "parameters",
     "pendulum",
     "quadcopter",
     "quadcopter_flip",
     "quadcopter_landing",
     "reaction_wheels",
+    "rocket_landing",
     "slider_crank",
     "sliding_door",
     "slung_load",

@@ -17,7 +17,7 @@ from .parts import BLUE, BRASS, RED, SLATE, STEEL, TEAL, WHITE, WOOD, X, Y, Z, r
 LEG_HEIGHT = 0.07
 
 
-def _blades(count: int, radius: float, chord: float, spin: int, color: Vector) -> list[Shape]:
+def blades(count: int, radius: float, chord: float, spin: int, color: Vector) -> list[Shape]:
     shapes: list[Shape] = [Cylinder(0.45 * chord, 0.6 * chord, color=STEEL, name="Hub")]
     for angle in np.arange(count) * math.tau / count:
         along = np.array([math.cos(angle), math.sin(angle), 0])
@@ -29,7 +29,14 @@ def _blades(count: int, radius: float, chord: float, spin: int, color: Vector) -
 
 
 def add_multicopter(
-    spec: Spec, name: str, rotors: int, mass: float, position: Vector, color: Vector, lift: float = 2.5
+    spec: Spec,
+    name: str,
+    rotors: int,
+    mass: float,
+    position: Vector,
+    color: Vector,
+    lift: float = 2.5,
+    first_fails_at: float | None = None,
 ) -> str:
     """A craft half a metre across, nose along x, whose rotors can lift `lift` times its weight."""
     arm, top_speed = 0.225, 1000.0
@@ -63,10 +70,12 @@ def add_multicopter(
             max_speed=top_speed,
             lag=0.03,
             inertia=5 * thrust_coefficient,
+            radius=radius,
+            fails_at=None if index else first_fails_at,
             name=f"Rotor {index + 1}",
-            shapes=_blades(2, radius, 0.02, spin, RED if place[0] > 0.01 else SLATE),
+            shapes=blades(2, radius, 0.02, spin, RED if place[0] > 0.01 else SLATE),
         )
-    spec.add_drag(craft, linear=0.3 * mass)
+    spec.add_hull(craft, drag_coefficient=1.0)
     return craft
 
 
@@ -111,6 +120,19 @@ def hexacopter(
     spec.add_flight_controller(craft, target=Track([0.5, 3.0, 5.5], places, "monotone"))
     spec.set_wind((0, wind, 0), gusts=0.3 * wind)
     spec.add_force(craft, (-mass * nudge / 0.1, 0, 0), point=(0, 0, 0.04), start=7.0, end=7.1)
+    return spec
+
+
+@checked
+def octocopter(
+    *,
+    failure: Annotated[float, Parameter("When its first rotor stops", "s", 0, 8)] = 3.0,
+    mass: _Mass = 1.0,
+) -> Spec:
+    """An octocopter loses a rotor, and flies the rest of its course on seven."""
+    spec, course = Spec(name="Octocopter", duration=10), _course(2.0, 0.6, 1.0)
+    craft = add_multicopter(spec, "Octocopter", 8, mass, course[0][1:4], BRASS, first_fails_at=failure)
+    spec.add_flight_controller(craft, waypoints=course)
     return spec
 
 
@@ -173,7 +195,7 @@ def helicopter(
         lag=0.08,
         hub_stiffness=50,
         name="Main rotor",
-        shapes=_blades(2, 0.78, 0.06, 1, SLATE),
+        shapes=blades(2, 0.78, 0.06, 1, SLATE),
     )
     spec.add_helicopter_rotor(
         craft,
@@ -185,7 +207,7 @@ def helicopter(
         collective_limits=(-0.3, 0.45),
         max_cyclic=0,
         name="Tail rotor",
-        shapes=_blades(2, 0.13, 0.028, 1, BRASS),
+        shapes=blades(2, 0.13, 0.028, 1, BRASS),
     )
     spec.add_drag(craft, quadratic=(0.06, 0.13, 0.09))
     spec.add_flight_controller(craft, waypoints=course)

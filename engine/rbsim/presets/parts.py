@@ -35,6 +35,24 @@ def rod(start: Vector, end: Vector, radius: float, **looks: Any) -> Cylinder:
     return Cylinder(radius, length, position=middle, orientation=turn_z_onto(span / length), **looks)
 
 
+def cone(low_radius: float, high_radius: float, low: float, high: float, **looks: Any) -> Mesh:
+    """A cone along z without its tip, between two heights."""
+    sides = 24
+    angles, here = np.arange(sides) * math.tau / sides, np.arange(sides)
+    rings = [
+        np.c_[radius * np.cos(angles), radius * np.sin(angles), z + 0 * angles]
+        for radius, z in ((low_radius, low), (high_radius, high))
+    ]
+    there = (here + 1) % sides
+    faces = (
+        (here, there, there + sides),
+        (here, there + sides, here + sides),
+        (there, here, 0 * here + 2 * sides),
+        (here + sides, there + sides, 0 * here + 2 * sides + 1),
+    )
+    return Mesh(np.vstack([*rings, (0, 0, low), (0, 0, high)]), np.hstack(faces).T, **looks)
+
+
 def disc(
     axis: Vector, radius: float, thickness: float, color: Vector, center: Vector = ORIGIN
 ) -> list[Shape]:

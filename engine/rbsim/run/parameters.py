@@ -29,6 +29,7 @@ _OF_JOINT = {
     "joint_friction": "friction",
     "rotor_inertia": "rotor_inertia",
 }
+_OF_PLANET = ("mu", "j2")
 _VECTORS = {
     "center_of_mass": "xyz",
     "inertia": MOMENTS,
@@ -36,7 +37,7 @@ _VECTORS = {
     "velocity": "xyz",
     "angular_velocity": "xyz",
 }
-KINDS = ("mass", *_VECTORS, "speed", *_SURFACE, *_OF_JOINT, "q", "v", "control")
+KINDS = ("mass", *_VECTORS, "speed", *_SURFACE, *_OF_JOINT, "q", "v", "control", *_OF_PLANET)
 
 Name = tuple[Any, ...]
 
@@ -120,7 +121,7 @@ class Scenario:
             raise ModelError(f"A parameter is a pair such as ('ball', 'mass'), not {name!r:.80}.")
         owner, (kind, _, part) = name[0], name[1].partition(".")
         asker = f"Parameter {tuple(name)!r}"
-        of_parts = {name: holder for holder in Part.kinds() for name in holder.parameters}
+        of_parts = {name: holder for holder in reversed([*Part.kinds()]) for name in holder.parameters}
         checks.choice(f"{asker}: its kind", kind, dict.fromkeys([*KINDS, *of_parts]))
         if part:
             checks.choice(f"{asker}: its component", part, _VECTORS.get(kind, ()))
@@ -132,6 +133,8 @@ class Scenario:
             )
         elif kind in ("q", "v"):
             yield self._start(known(owner, self.model.dof_names, asker, "freedom"), kind)
+        elif kind in _OF_PLANET:
+            yield self._of_planet(owner, kind, asker)
         elif kind not in KINDS:
             yield self._of_part(owner, kind, of_parts[kind], asker)
         elif kind in _VECTORS:
@@ -191,6 +194,8 @@ class Scenario:
         if len(places := self._places_of(owner, kind)) != 1:
             raise ModelError(f"{asker} needs exactly one {title} there, and there are {len(places)}.", owner)
         (place,), field = places, parts[places[0]].parameters[kind]
+        if getattr(parts[place], field) is None:
+            raise ModelError(f"{asker}: its {field} is not set. Give it one to start from.", owner)
         values = np.atleast_1d(getattr(parts[place], field))
         if np.ptp(values):
             raise ModelError(f"{asker}: it differs from axis to axis. Give one number for all.", owner)
@@ -203,8 +208,18 @@ class Scenario:
             0,
         )
 
+    def _of_planet(self, name: str, kind: str, asker: str) -> Parameter:
+        planets = {planet.name: planet for planet in self.model.description.planets}
+        value = getattr(planets[known(name, planets, asker, "planet")], kind)
+
+        def put(variation: Variation, new: float) -> None:
+            variation.spec.replace_planet(name, **{kind: new})
+            variation.is_changed = True
+
+        return Parameter((name, kind), value, abs(value) or 1e-3, put)
+
     def _of_body(self, name: str, kind: str, asker: str) -> Parameter:
-        spec, mass = self.model.description, self.model.tree.nodes[name].mass.mass
+        spec, mass = self.model.description, self.model.tree.nodes[name].dry.mass
         body = spec.bodies[name]
         if kind == "mass":
             return Parameter(
@@ -243,9 +258,7 @@ class Scenario:
     def _component(self, name: str, kind: str, part: str, asker: str) -> Parameter:
         node = self.model.tree.nodes[name]
         on_joint, at = kind.endswith("velocity"), MOMENTS[part] if kind == "inertia" else ("xyz".index(part),)
-        whole = getattr(
-            node.joint if on_joint else node.body if kind == "position" else node.mass, kind, None
-        )
+        whole = getattr(node.joint if on_joint else node.body if kind == "position" else node.dry, kind, None)
         if whole is None:
             raise ModelError(f"{asker}: a {type(node.joint).__name__} joint has no {kind}.", name)
 

@@ -258,6 +258,7 @@ class Runner:
         return not self._behind
 
     def _has_arrived(self, status: int, at_work: PackedIsland) -> bool:
+        self.packed.raise_failures()
         if status not in (stepping.ARRIVED, stepping.PAUSED):
             self._failure = self._explain_failure(at_work, status)
             raise self._failure

@@ -15,7 +15,7 @@ from ..errors import ModelWarning, SimulationError, WarningCode
 from ..formats import run_files
 from ..kernels.compiler.garbage import no_garbage_collection
 from ..kernels.dynamics import bodies
-from ..kernels.forces import rotors
+from ..kernels.forces import rotors, thrusters
 from ..kernels.stepping import ledger
 from ..model.contact.findings import EVENT_COLUMNS
 from ..model.pack_run import sample_shapes
@@ -24,7 +24,7 @@ from ..spec.checks import Array, Vector
 from ..spec.scene import known
 from .drift import Drift
 
-NAME_LISTS = ("body_names", "q_names", "dof_names", "control_names", "rotor_names")
+NAME_LISTS = ("body_names", "q_names", "dof_names", "control_names", "rotor_names", "thruster_names")
 # Of a saved run that does not say what its drift covers.
 _UNRECORDED_SCOPES = {"angular_momentum": "axes not recorded"}
 
@@ -56,8 +56,8 @@ class Trajectory:
         time: (samples,), in seconds.
         q, v: the coordinates and their rates. Hinge angles are not wrapped.
         controls: (samples, controls), with what controllers added, and before the actuators' limits.
-        efforts: (samples, controls), what the actuators made of them: a motor's N m or N, a rotor's thrust.
-        body_names, q_names, dof_names, control_names, rotor_names: as in the Model.
+        efforts: (samples, controls), what the actuators made of them: a motor's N m or N, or a thrust.
+        body_names, q_names, dof_names, control_names, rotor_names, thruster_names: as in the Model.
         drift: how well energy and momentum were kept.
         removed_drift: what the `conserve` option took out.
         warnings: those that the run gave.
@@ -73,6 +73,7 @@ class Trajectory:
     dof_names: tuple[str, ...]
     control_names: tuple[str, ...]
     rotor_names: tuple[str, ...]
+    thruster_names: tuple[str, ...]
     drift: Drift
     removed_drift: Drift
     warnings: tuple[ModelWarning, ...]
@@ -174,9 +175,23 @@ class Trajectory:
         """(samples,) in radians: how far it has turned on its body, anticlockwise about its axis."""
         return self._rotor(rotor, rotors.ANGLE)
 
+    def shaft_power(self, rotor: str) -> Array:
+        """(samples,) in W: what its motor gives to the air. It is NaN in a run of format 1."""
+        return self._rotor(rotor, rotors.POWER)
+
+    def _thruster(self, thruster: str, column: int) -> Array:
+        name = known(thruster, self.thruster_names, "Trajectory", "thruster")
+        return self._arrays["thrusters"][:, self.thruster_names.index(name), column]
+
     def thrust(self, rotor: str) -> Array:
-        """(samples,) in N."""
-        return self._rotor(rotor, rotors.THRUST)
+        """(samples,) in N, of a rotor or a thruster."""
+        if known(rotor, self.rotor_names + self.thruster_names, "Trajectory", "rotor") in self.rotor_names:
+            return self._rotor(rotor, rotors.THRUST)
+        return self._thruster(rotor, thrusters.THRUST)
+
+    def propellant(self, thruster: str) -> Array:
+        """(samples,) in kg: what is left in the tank that it draws on. It is zero if there is none."""
+        return self._thruster(thruster, thrusters.PROPELLANT)
 
     @property
     def kinetic_energy(self) -> Array:
@@ -185,7 +200,10 @@ class Trajectory:
 
     @property
     def potential_energy(self) -> Array:
-        """(samples,) in J, of springs and of the bodies that can move. Gravity's is zero at the world's origin."""
+        """(samples,) in J, of springs and of the bodies that can move.
+
+        That of `gravity` is zero at the world's origin, and a planet's infinitely far from it.
+        """
         return self._arrays["totals"][:, ledger.POTENTIAL]
 
     @property
@@ -224,7 +242,9 @@ class Trajectory:
         add("control:", self.control_names, self.controls)
         add("effort:", self.control_names, self.efforts)
         for rotor, rows in zip(self.rotor_names, self._arrays["rotors"].swapaxes(0, 1), strict=True):
-            add(f"rotor:{rotor}.", ("speed", "angle", "thrust"), rows)
+            add(f"rotor:{rotor}.", ("speed", "angle", "thrust", "power"), rows)
+        for thruster, rows in zip(self.thruster_names, self._arrays["thrusters"].swapaxes(0, 1), strict=True):
+            add(f"thruster:{thruster}.", ("thrust", "propellant"), rows)
         for body in self.body_names:
             add(f"position:{body}.", "xyz", self.position(body))
             add(f"orientation:{body}.", "wxyz", self.orientation(body))
@@ -262,10 +282,19 @@ class Trajectory:
         run_files.write_npz(path, {**self._header, **warned}, self._arrays)
 
 
+def _from_format_1(header: dict[str, Any], arrays: dict[str, Array]) -> None:
+    """Format 1 has no thrusters, and does not say what power its rotors took."""
+    header["thruster_names"] = []
+    arrays["thrusters"] = np.zeros((len(arrays["time"]), 0, thrusters.THRUSTER_COLUMNS))
+    arrays["rotors"] = np.pad(arrays["rotors"], ((0, 0), (0, 0), (0, 1)), constant_values=np.nan)
+
+
 def load_trajectory(path: str | os.PathLike[str]) -> Trajectory:
     """Read a file that `Trajectory.save_npz` wrote."""
     header, arrays = run_files.read_npz(path)
     try:
+        if header["format"] == 1:
+            _from_format_1(header, arrays)
         shapes = {"time": (), **sample_shapes(*(len(header[names]) for names in NAME_LISTS))}
         contacts = arrays["contacts"]
         if (

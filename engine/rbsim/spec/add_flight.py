@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from .checks import ORIGIN, Z_AXIS, Array, Vector
 from .flight import AnyRotor, FlightController, HelicopterRotor, Mixer, Rotor
+from .forces import AIR_DENSITY
 from .scene import Scene
 from .shapes import Shape
 from .tracks import Track
@@ -59,6 +60,10 @@ class FlightParts(Scene):
         max_speed: float = math.inf,
         lag: float = 0.0,
         inertia: float = 0.0,
+        radius: float | None = None,
+        drag_coefficient: float | None = None,
+        air_density: float = AIR_DENSITY,
+        fails_at: float | None = None,
         target: float | Track | None = None,
         name: str | None = None,
         shapes: Sequence[Shape] = (),
@@ -72,6 +77,9 @@ class FlightParts(Scene):
             lag: the motor's time constant, in seconds. It starts at the speed that is first asked of it.
             inertia: about its axis, in kg m^2. It gives the gyroscopic moment and, with a lag, the kick of
                 speeding up. The rotor's mass belongs to the body.
+            radius: in m. With one it feels the air and the ground, and the two coefficients are those of a hover.
+            drag_coefficient: its drag along the disc, in N per rad/s and m/s. By default, thrust_coefficient / radius.
+            fails_at: the time at which its motor stops, in seconds.
             target: the control, when `simulate` is given none; zero by default.
             shapes: its blades, which are only drawn, in a frame whose z is the axis.
         """
@@ -88,6 +96,10 @@ class FlightParts(Scene):
                 max_speed=max_speed,
                 lag=lag,
                 inertia=inertia,
+                radius=radius,
+                drag_coefficient=drag_coefficient,
+                air_density=air_density,
+                fails_at=fails_at,
                 target=target,
                 shapes=shapes,
             )
@@ -107,7 +119,9 @@ class FlightParts(Scene):
         max_cyclic: float = 0.2,
         lag: float = 0.0,
         hub_stiffness: float = 0.0,
-        air_density: float = 1.225,
+        air_density: float = AIR_DENSITY,
+        inertia: float | None = None,
+        fails_at: float | None = None,
         collective: float | Track | None = None,
         cyclic: Vector | Track = (0.0, 0.0),
         name: str | None = None,
@@ -123,6 +137,8 @@ class FlightParts(Scene):
             solidity: the share of the disc that the blades cover.
             lag: the time that the disc takes to follow the cyclic, and the shaft, in seconds.
             hub_stiffness: the moment on the shaft per tilt of the disc, in N m/rad. A teetering rotor has none.
+            inertia: of its blades about the shaft, in kg m^2. By default that of a Lock number of 6.
+            fails_at: the time at which its engine stops, in seconds. From then on only the air turns it.
             collective, cyclic: the controls, when `simulate` is given none.
         """
         return self._add_rotor(
@@ -140,6 +156,8 @@ class FlightParts(Scene):
                 lag=lag,
                 hub_stiffness=hub_stiffness,
                 air_density=air_density,
+                inertia=inertia,
+                fails_at=fails_at,
                 target=collective,
                 cyclic=cyclic,
                 shapes=shapes,
@@ -165,6 +183,7 @@ class FlightParts(Scene):
         height: float | Track | None = None,
         max_tilt: float = 1.0,
         response_time: float | None = None,
+        coordinated: bool | None = None,
     ) -> None:
         """Fly a free body with the rotors on it. What is not given is held as it starts.
 
@@ -175,6 +194,8 @@ class FlightParts(Scene):
             max_tilt: the most that it leans to reach a place, in radians.
             response_time: how fast a small error in position dies away, in seconds. By default it is set from
                 the craft's inertia and its rotors' strength and lag.
+            coordinated: whether it faces the oncoming air at speed, whatever the heading, and so turns without
+                slipping. By default a helicopter that is given no heading does.
         """
         self._add_pilot(
             FlightController(
@@ -186,5 +207,6 @@ class FlightParts(Scene):
                 height=height,
                 max_tilt=max_tilt,
                 response_time=response_time,
+                coordinated=coordinated,
             )
         )

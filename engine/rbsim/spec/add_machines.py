@@ -162,22 +162,41 @@ class MachineParts(Scene):
     def add_attitude_controller(
         self,
         body: str,
-        wheels: Sequence[str],
+        wheels: Sequence[str] = (),
         *,
+        gyros: Sequence[str] = (),
+        thrusters: Sequence[str] = (),
         target: Vector | Track = IDENTITY,
+        frame: str = "world",
         response_time: float = 0.25,
     ) -> None:
-        """Turn a body to an orientation with reaction wheels, as fast as their motors' limits allow.
+        """Turn a body to an orientation with wheels, gyros or thrusters, as fast as their limits allow.
 
         Args:
             wheels: three or more bodies that are hinged on `body`, each with a motor in effort mode.
-            target: a quaternion in the world, or a Track of them.
+            gyros: or else three or more gimbals that are hinged on it, each with a motor in speed mode and a
+                spinning wheel.
+            thrusters: the names of some that are fixed to it. Beside wheels or gyros they only unload those.
+            target: a quaternion, or a Track of them.
+            frame: that of the target: "world", or "orbit", whose x is ahead and whose z is away from the planet.
             response_time: how fast a small error dies away, in seconds.
         """
-        controller = AttitudeController(body=body, wheels=wheels, target=target, response_time=response_time)
-        for wheel in controller.wheels:
-            if not isinstance(self._joint_of(wheel, controller), Revolute):
-                raise controller.error(f"wheel {wheel!r} needs a Revolute joint.")
-            if self._need_motor(controller, wheel).mode != "effort":
-                raise controller.error(f"the motor of wheel {wheel!r} must be in effort mode.")
+        controller = AttitudeController(
+            body=body,
+            wheels=wheels,
+            gyros=gyros,
+            thrusters=thrusters,
+            target=target,
+            frame=frame,
+            response_time=response_time,
+        )
+        for kind, names, mode in (
+            ("wheel", controller.wheels, "effort"),
+            ("gimbal", controller.gyros, "speed"),
+        ):
+            for name in names:
+                if not isinstance(self._joint_of(name, controller), Revolute):
+                    raise controller.error(f"{kind} {name!r} needs a Revolute joint.")
+                if self._need_motor(controller, name).mode != mode:
+                    raise controller.error(f"the motor of {kind} {name!r} must be in {mode} mode.")
         self._add_single(controller)

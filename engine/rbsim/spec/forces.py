@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..errors import ModelError
 from . import checks
-from .checks import ORIGIN, Vector, optional
+from .checks import ORIGIN, Z_AXIS, Array, Vector, optional
 from .parts import Field, Pair, Part, Traits
 from .scene import Scene
+
+Law = Callable[[float, Array, Array, Array, Array], tuple[ArrayLike, ArrayLike]]
+# At sea level, in kg/m^3.
+AIR_DENSITY = 1.225
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +94,37 @@ class Drag(Part):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Fin(Part):
+    """One entry of `Spec.fins`."""
+
+    traits = Traits(steady=True, branchless=True, external=True, feels_wind=True)
+    parameters: ClassVar[Mapping[str, str]] = {"fin_area": "area", "lift_slope": "lift_slope"}
+
+    area: float
+    position: Vector = ORIGIN
+    normal: Vector = Z_AXIS
+    lift_slope: float = 3.0
+    air_density: float = AIR_DENSITY
+
+    def _check(self) -> None:
+        checks.apply(self, area=checks.positive, position=checks.vector, normal=checks.direction)
+        checks.apply(self, lift_slope=checks.positive, air_density=checks.positive)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForceLaw(Part):
+    """One entry of `Spec.force_laws`."""
+
+    traits = Traits(steady=False, branchless=False, external=True)
+
+    law: Law
+
+    def _check(self) -> None:
+        if not callable(self.law):
+            raise ModelError(f"law must be a function, not {self.law!r:.60}.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class ScaledGravity(Field):
     """The weight that bodies with a `gravity_scale` have beyond the usual. A Model adds it by itself."""
 
@@ -133,6 +169,14 @@ class ForceParts(Scene):
     @property
     def drags(self) -> tuple[Drag, ...]:
         return self.parts_of(Drag)
+
+    @property
+    def fins(self) -> tuple[Fin, ...]:
+        return self.parts_of(Fin)
+
+    @property
+    def force_laws(self) -> tuple[ForceLaw, ...]:
+        return self.parts_of(ForceLaw)
 
     def add_force(
         self,
@@ -204,10 +248,46 @@ class ForceParts(Scene):
         """
         self.add_part(Drag(body=body, linear=linear, quadratic=quadratic, angular=angular, point=point))
 
+    def add_fin(
+        self,
+        body: str,
+        *,
+        area: float,
+        position: Vector = ORIGIN,
+        normal: Vector = Z_AXIS,
+        lift_slope: float = 3.0,
+        air_density: float = AIR_DENSITY,
+    ) -> None:
+        """Put a flat fin or tailplane of that area (m^2) on a body. The air pushes it along its normal.
+
+        Args:
+            position, normal: in the body's frame.
+            lift_slope: its lift coefficient for each radian of attack. It stalls at about 20 degrees.
+        """
+        self.add_part(
+            Fin(
+                body=body,
+                area=area,
+                position=position,
+                normal=normal,
+                lift_slope=lift_slope,
+                air_density=air_density,
+            )
+        )
+
+    def add_force_law(self, body: str, law: Law) -> None:
+        """Push a body by a function of your own, which is called inside the integrator's stages.
+
+        `law(time, position, orientation, velocity, angular_velocity)` gets arrays, and returns `(force, torque)`. All
+        are in world axes and at the body's centre of mass, and the orientation is a quaternion w, x, y, z. Times come
+        out of order and more than once, so it must keep no state.
+        """
+        self.add_part(ForceLaw(body=body, law=law))
+
     def set_wind(
         self, velocity: Vector = ORIGIN, *, gusts: float = 0.0, gust_time: float = 2.0, seed: int = 0
     ) -> None:
-        """Move the air, everywhere alike. It pushes the bodies that have drag.
+        """Move the air, everywhere alike. It acts on drag, fins and the rotors that have a radius.
 
         Args:
             velocity: its mean, in m/s.

@@ -170,24 +170,37 @@ def orientation_or_track(what: str, given: Vector | Track) -> Vector | Track:
     return checks.quaternion(what, given)
 
 
+def _names(what: str, given: Sequence[str]) -> tuple[str, ...]:
+    if isinstance(given, str) or not isinstance(given, Sequence):
+        raise ModelError(f"{what} must be a list of names, not {given!r}.")
+    return tuple(checks.name(f"Each of its {what}", name) for name in given)
+
+
 @dataclass(frozen=True, kw_only=True)
 class AttitudeController(Part):
     """One entry of `Spec.attitude_controllers`."""
 
     traits = Traits(steady=False, branchless=False, external=False, stiff=True)
 
-    wheels: Sequence[str]
+    wheels: Sequence[str] = ()
+    gyros: Sequence[str] = ()
+    thrusters: Sequence[str] = ()
     target: Vector | Track = IDENTITY
+    frame: str = "world"
     response_time: float = 0.25
 
     def _check(self) -> None:
-        if isinstance(self.wheels, str) or not isinstance(self.wheels, Sequence):
-            raise ModelError(f"wheels must be a list of bodies' names, not {self.wheels!r}.")
-        checks.store(self, wheels=tuple(checks.name("Each wheel", wheel) for wheel in self.wheels))
+        checks.apply(self, wheels=_names, gyros=_names, thrusters=_names)
         checks.apply(self, target=orientation_or_track, response_time=checks.positive)
-        if len(set(self.wheels)) < max(3, len(self.wheels)):
-            raise ModelError(f"it needs three or more different wheels, not {list(self.wheels)}.")
+        checks.choice("frame", self.frame, ("world", "orbit"))
+        if self.wheels and self.gyros:
+            raise ModelError("it steers with wheels or with gyros, not both. Leave one out.")
+        kind, names = ("gyros", self.gyros) if self.gyros else ("wheels", self.wheels)
+        if (names or not self.thrusters) and len(set(names)) < max(3, len(names)):
+            raise ModelError(f"it needs three or more different {kind}, not {list(names)}.")
+        if len(set(self.thrusters)) < len(self.thrusters):
+            raise ModelError("a thruster is listed twice. List each once.")
 
     @property
     def bodies(self) -> tuple[str, ...]:
-        return self.body, *self.wheels
+        return self.body, *self.wheels, *self.gyros

@@ -22,6 +22,7 @@ class Traits(NamedTuple):
         stiff: it closes a fast feedback loop, which needs short steps in contact.
         constrains: it takes freedoms away or prescribes them, so the dynamics must factorise the mass matrix.
         feels_wind: its force depends on the wind, whose gusts never end.
+        changes_mass: it moves the centre of mass of its bodies during a run.
         drives_joint: all its effect is a motor's effort, so a log of efforts has it included.
     """
 
@@ -31,6 +32,7 @@ class Traits(NamedTuple):
     stiff: bool = False
     constrains: bool = False
     feels_wind: bool = False
+    changes_mass: bool = False
     drives_joint: bool = False
 
 

@@ -32,12 +32,12 @@ class LinkWriter:
     def write(self, node: Node, name: str) -> None:
         body, link, labels = node.body, SubElement(self._robot, "link", name=name), Names()
         # MuJoCo weighs the shapes of a link that has no <inertial>.
-        if node.mass.mass or node.mass.inertia.any() or body.shapes:
+        if node.dry.mass or node.dry.inertia.any() or body.shapes:
             inertial = SubElement(link, "inertial")
-            write_origin(inertial, Frame.of(position=node.mass.center_of_mass))
-            SubElement(inertial, "mass", value=spelled(node.mass.mass))
+            write_origin(inertial, Frame.of(position=node.dry.center_of_mass))
+            SubElement(inertial, "mass", value=spelled(node.dry.mass))
             SubElement(
-                inertial, "inertia", {key: spelled(node.mass.inertia[at]) for key, at in MOMENTS.items()}
+                inertial, "inertia", {key: spelled(node.dry.inertia[at]) for key, at in MOMENTS.items()}
             )
         for shape in body.shapes:
             roles = ["visual"] * shape.visible + ["collision"] * (body.collides and not shape.decorative)

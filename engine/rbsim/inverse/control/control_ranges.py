@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from ...errors import ModelError
@@ -10,7 +12,11 @@ from ...model.model import Model
 from ...spec.checks import Array
 from ...spec.flight import AnyRotor, FlightController, Mixer, Rotor
 from ...spec.machines import Actuator, Motor
+from ...spec.space import Thruster
 from ...spec.tracks import Track
+
+# In radians, for one without limits.
+_GIMBAL_REACH = 0.15
 
 
 def control_limits(model: Model) -> tuple[Array, Array]:
@@ -48,6 +54,42 @@ def resting_controls(model: Model, own: Array) -> Array:
         elif not isinstance(actuator, Motor) or actuator.mode == "effort":
             rest[:, columns] = 0.0
     return rest
+
+
+def control_units(model: Model) -> Array:
+    """What counts as a unit of each control's effort: 1, but for a thruster and its gimbal their whole reach.
+
+    Beside the newtons of an engine, the radians of its gimbal would cost nothing.
+    """
+    spec, tree = model.description, model.tree
+    units, (least, most) = np.ones(len(model.control_names)), control_limits(model)
+    for actuator in (*spec.thrusters, *gimbal_servos(model)):
+        (column,) = tree.columns[id(actuator)]
+        units[column] = (
+            max(-least[column], most[column]) if most[column] - least[column] < math.inf else _GIMBAL_REACH
+        )
+    return units
+
+
+def gimbal_servos(model: Model) -> list[Motor]:
+    """The motors that point thrusters."""
+    spec = model.description
+    carriers = {node.name for each in spec.thrusters for node in model.tree.nodes[each.body].lineage()}
+    return [motor for motor in spec.motors if motor.mode == "position" and motor.body in carriers]
+
+
+def starting_controls(model: Model, rest: Array) -> Array:
+    """The resting controls, but with thrusters that bear their craft's weight, as a gimbal needs to steer."""
+    tree, gravity, start = model.tree, np.array(model.description.gravity), rest.copy()
+    for island in model.islands if gravity.any() else ():
+        thrusters, least = island.of(Thruster), 0.5 * math.hypot(*gravity)
+        lifts = [-gravity @ tree.start_pose(each.body).rotation @ each.axis for each in thrusters]
+        upright = [(each, lift) for each, lift in zip(thrusters, lifts, strict=True) if lift > least]
+        needed = sum(node.mass.mass for node in island.nodes) * (gravity @ gravity)
+        for thruster, _ in upright:
+            throttle = needed / sum(each.max_thrust * lift for each, lift in upright)
+            start[:, tree.columns[id(thruster)]] = throttle * thruster.max_thrust
+    return start
 
 
 def _hovering(model: Model, craft: str, rotor: AnyRotor) -> list[float]:

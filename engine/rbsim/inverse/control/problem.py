@@ -23,7 +23,7 @@ from ...spec.checks import Array
 from ...spec.goals import Goal, partly_given
 from ...spec.joints import Free, Planar
 from ...spec.scene import known
-from .control_ranges import control_limits, own_controls, resting_controls
+from .control_ranges import control_limits, control_units, own_controls, resting_controls, starting_controls
 from .goal_residuals import GoalResiduals
 from .ilqr import Iterate, Search
 from .relaxed_model import advice, relaxed_model
@@ -34,6 +34,8 @@ from .task import Plan, Task
 DEFAULT_INTERVALS, MOST_INTERVALS = 50, 100_000
 # The search aims this far inside the tolerance, since a replay takes other steps and has no feedback.
 _MARGIN = 0.02
+# In tolerances: an answer for the relaxed model that misses by less is a good start for the real one.
+_NEARLY = 100
 
 
 class Problem:
@@ -49,7 +51,7 @@ class Problem:
         intervals: the rows of controls, each held for duration / intervals. By default 50, or 1 if there are none.
         throws: bodies, or names from `model.dof_names`, whose start speeds may be chosen too; by default the Spec's
             own. A change costs its square over two.
-        effort: the weight of each control, or one for all.
+        effort: the weight of each control, or one for all. A thruster and its gimbal count by the share of their reach.
         hold: names of controls that are not chosen. Each keeps its actuator's own target, at no cost.
         limits: (lower, upper) for the controls, each one number or one per control. The actuators' own always hold.
         q, v: the start state, in place of the Spec's.
@@ -113,10 +115,12 @@ class Problem:
         self._weights = _per_control("effort", effort, count) * self.duration / self.intervals
         if not ((self._weights > 0) & np.isfinite(self._weights)).all():
             raise ModelError("effort must be above zero. Make it small for a control that is nearly free.")
+        self._weights /= control_units(model) ** 2
         middles = (np.arange(self.intervals) + 0.5) * self.duration / self.intervals
         own = own_controls(model, middles)
         self._rest = np.where(is_held, own, np.clip(resting_controls(model, own), least, most))
         self._least, self._most = (np.where(is_held, self._rest, ends) for ends in (least, most))
+        self._first = np.clip(starting_controls(model, self._rest), self._least, self._most)
         self._settings = replace(settings, controls=self._rest, times=self._goal_residuals.times)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -132,7 +136,9 @@ class Problem:
         return None if model is None else self._task_on(model)
 
     def _task_on(self, model: Model) -> Task:
-        rollouts = Rollouts(model, self._settings, self._goal_residuals, (self._least, self._most))
+        rollouts = Rollouts(
+            model, self._settings, self._goal_residuals, (self._least, self._most), model is not self.model
+        )
         # Closing its loops may have changed the start.
         q, v, _ = rollouts.public_state(rollouts.start)
         return Task(
@@ -189,7 +195,7 @@ class Problem:
         max_iterations: int = 500,
     ) -> Iterator[Solution]:
         """As `solve`, but it yields the attempt after each step. The last is the result, and it gives no warning."""
-        most, controls = checks.count("max_iterations", max_iterations, 10**9), self._rest
+        most, controls = checks.count("max_iterations", max_iterations, 10**9), self._first
         if guess is not None:
             given = checked_settings(self.model, self.duration, controls=guess).controls
             controls = given[(2 * np.arange(self.intervals) + 1) * len(given) // (2 * self.intervals)]
@@ -198,6 +204,8 @@ class Problem:
         if guess is None and most > 1 and self._relaxed:
             results = [(yield from self._search(self._from(self._relaxed, q, v), controls, costs, most // 2))]
         if not results or not results[0].converged:
+            if results and results[0].miss < _NEARLY * self._tolerance:
+                controls = results[0].controls
             results.insert(0, (yield from self._search(self._from(self._task, q, v), controls, costs, most)))
         yield min(results, key=lambda result: (not result.converged, result.miss))
 
@@ -250,7 +258,7 @@ class Problem:
     @property
     def start(self) -> Array:
         """An x to start from."""
-        return np.r_[self._task.v[self._thrown], self._rest.ravel()]
+        return np.r_[self._task.v[self._thrown], self._first.ravel()]
 
     def get_bounds(self) -> tuple[Array, Array]:
         """The least and the most of each entry of x."""

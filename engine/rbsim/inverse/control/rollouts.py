@@ -27,6 +27,8 @@ from .goal_residuals import GoalResiduals
 
 # Of the steps: for the motion, and for its slopes, which only guide the search.
 _TOLERANCE, _SLOPE_TOLERANCE = 1e-10, 1e-8
+# For slopes that no other solver is given.
+_ROUGH_SLOPE_TOLERANCE = 1e-6
 # A rollout that takes this many times the work of the dearest so far has gone wild.
 _PATIENCE, _LEAST_BUDGET = 50, 2_000_000
 
@@ -94,6 +96,7 @@ class _PackedCopy:
         while True:
             self.shots.budget = budget
             self._shoot()
+            self.packed.raise_failures()
             if self.shots.status != NEEDS_ROOM or not self.packed.world:
                 break
             self.packed.world.room.grow()
@@ -109,8 +112,14 @@ class Rollouts:
     """
 
     def __init__(
-        self, model: Model, settings: Settings, goal_residuals: GoalResiduals, limits: tuple[Array, Array]
+        self,
+        model: Model,
+        settings: Settings,
+        goal_residuals: GoalResiduals,
+        limits: tuple[Array, Array],
+        is_rough: bool,
     ) -> None:
+        self._slope_tolerance = _ROUGH_SLOPE_TOLERANCE if is_rough else _SLOPE_TOLERANCE
         self.model, self._goal_residuals, self._limits = model, goal_residuals, limits
         self._settings = replace(settings, times=goal_residuals.times)
         self._plain = _PackedCopy(model, replace(self._settings, tolerance=_TOLERANCE), FLOAT, limits)
@@ -152,7 +161,7 @@ class Rollouts:
     @cached_property
     def _dual(self) -> _PackedCopy:
         return _PackedCopy(
-            self.model, replace(self._settings, tolerance=_SLOPE_TOLERANCE), DUAL, self._limits
+            self.model, replace(self._settings, tolerance=self._slope_tolerance), DUAL, self._limits
         )
 
     def start_from(self, q: Array, v: Array) -> Array:

@@ -30,7 +30,7 @@ class ParameterBounds:
         self._moments: dict[str, tuple[Array, Array]] = {}
         for index, (body, kind, *_) in enumerate(parameter.name for parameter in parameters):
             if kind.startswith("inertia."):
-                start = _second_moments(scenario.model.tree.nodes[body].mass.inertia)
+                start = _second_moments(scenario.model.tree.nodes[body].dry.inertia)
                 slopes = self._moments.setdefault(body, (start, np.zeros((len(parameters), 3, 3))))[1]
                 unit, (row, column) = np.zeros((3, 3)), MOMENTS[kind[-2:]]
                 unit[row, column] = unit[column, row] = 1

@@ -54,6 +54,21 @@ class Envelope:
     steepest: Scalar  # the tangent of the largest tilt
 
 
+@value
+class Tuning:
+    travel: Gains
+    tilt: Gains
+    yaw: Gains
+    envelope: Envelope
+
+
+class Retuning(Record):
+    """The tuning for the rotors that are left after a failure."""
+
+    since: float
+    tuning: Tuning
+
+
 class Observer(Record):
     """Estimates an unexplained force or torque. Its states are the momentum that it expects."""
 
@@ -86,18 +101,24 @@ class Pilot(Record):
     holds_attitude: bool
     path: Curve
     bearing: Curve  # the heading, or else the attitude
-    travel: Gains
-    tilt: Gains
-    yaw: Gains
-    envelope: Envelope
+    tuning: Tuning
+    retunings: Table[Retuning]  # in order of time, from the start, if a rotor fails
     forces: Observer
     torques: Observer
+
+    shift: Vec3  # of its aim, which damps a slung load
+    shift_rate: Vec3
+    shift_acceleration: Vec3
+    is_gliding: bool  # its engine has failed, so these two go before its path
+    glide_climb: Scalar
+    top_speed: Scalar
 
     miss: float  # from the path
     allowed_miss: float
     head_start: float  # the miss with which it began, until it has caught up
     worst_miss: float
     worst_time: float
+    limited: int  # from 1: a channel that was at its limit when it first strayed
 
 
 @kernel
@@ -172,9 +193,23 @@ def turning_with(
     return Motion(tilting + up * yawing, at_most(tilting_rate, gains.top_acceleration) + up * yaw_curvature)
 
 
+@kernel
+def within_glide(pilot: Pilot, velocity: Vec3) -> Vec3:
+    if not pilot.is_gliding:
+        return velocity
+    level = Vec3(velocity.x, velocity.y, 0.0)
+    if real(norm(level)) > real(pilot.top_speed):
+        level *= pilot.top_speed / norm(level)
+    return level + Vec3(0.0, 0.0, pilot.glide_climb)
+
+
 @routine
 def steer_craft(pilot: Pilot) -> None:
     system, link = pilot.system, pilot.link
+    for retuning in pilot.retunings:
+        if retuning.since <= system.epoch:
+            pilot.tuning = retuning.tuning
+    tuning = pilot.tuning
     axes, arm = link.pose.rotation * pilot.mount, link.pose.rotation * pilot.center
     velocity, spin = motion_at(link.velocity, arm).linear, transpose(axes) * link.velocity.angular
     momentum = ZERO
@@ -184,43 +219,50 @@ def steer_craft(pilot: Pilot) -> None:
     outside_torque = observe(pilot.torques, pilot.inertia * spin, system.time)
 
     place, pace, acceleration, jerk, snap = vector_on(pilot.path, system, 0)
-    gap, resistance = place - link.pose.position - arm, resistance_per_speed(pilot, pace)
+    pace += pilot.shift_rate
+    if pilot.is_gliding:
+        pace, acceleration, jerk, snap = within_glide(pilot, pace), ZERO, ZERO, ZERO
+    gap, resistance = place + pilot.shift - link.pose.position - arm, resistance_per_speed(pilot, pace)
     needed = (acceleration - pilot.gravity) * pilot.mass + pace * resistance - outside_force
-    pull = pilot.rigid_mass * pilot.travel.inner
+    needed += pilot.shift_acceleration * pilot.rigid_mass
+    pull = pilot.rigid_mass * tuning.travel.inner
     if pilot.holds_attitude:
         attitude, body_rate, body_acceleration = rotation_on(pilot.bearing, system, 0)
         turned = rotation_of(attitude)
         target = attitude * quaternion_of(pilot.mount, UNTURNED)
         turning = Motion(turned * body_rate, turned * body_acceleration)
         gap = Vec3(0.0, 0.0, (gap - rotation_of(target) * pilot.origin).z)
-        lift = (needed + (pace + closing(pilot.travel, gap) - velocity) * pull).z
-        thrust = clamp(lift, pilot.envelope.least_lift, pilot.envelope.most_lift) * axes.z.z
+        lift = (needed + (within_glide(pilot, pace + closing(tuning.travel, gap)) - velocity) * pull).z
+        thrust = clamp(lift, tuning.envelope.least_lift, tuning.envelope.most_lift) * axes.z.z
         thrust /= larger(axes.z.z * axes.z.z, 0.1)
         pilot.miss = abs(real(gap.z - (axes * pilot.origin - rotation_of(target) * pilot.origin).z))
     else:
         heading, yaw_rate, yaw_curvature = number_on(pilot.bearing, system, 0)
-        possible = within(pilot.envelope, needed)
+        possible = within(tuning.envelope, needed)
         rate, curvature = jerk * pilot.mass + acceleration * resistance, snap * pilot.mass + jerk * resistance
-        turning = turning_with(pilot.tilt, possible, rate, curvature, yaw_rate, yaw_curvature)
+        turning = turning_with(tuning.tilt, possible, rate, curvature, yaw_rate, yaw_curvature)
         # A path that is out of reach says little of how to turn.
-        excess = (needed - possible) * (4 / pilot.envelope.most_thrust)
+        excess = (needed - possible) * (4 / tuning.envelope.most_thrust)
         turning = turning * (1 / (1 + dot(excess, excess)))
         origin = rotation_of(leaning(possible, heading)) * pilot.origin
-        lag = pace - cross(turning.angular, origin) + closing(pilot.travel, gap - origin) - velocity
-        force = within(pilot.envelope, needed + lag * pull)
+        aimed = pace - cross(turning.angular, origin) + closing(tuning.travel, gap - origin)
+        force = within(tuning.envelope, needed + (within_glide(pilot, aimed) - velocity) * pull)
         target, thrust = leaning(force, heading), dot(force, axes.z)
         pilot.miss = real(norm(gap - axes * pilot.origin))
 
     tilt, yaw = tilt_and_yaw(conjugate(quaternion_of(axes, UNTURNED)) * target)
     carried_rate = transpose(axes) * turning.angular
-    lag = carried_rate + closing(pilot.tilt, tilt) + closing(pilot.yaw, yaw) - spin
-    wanted = Vec3(lag.x * pilot.tilt.inner, lag.y * pilot.tilt.inner, lag.z * pilot.yaw.inner)
+    lag = carried_rate + closing(tuning.tilt, tilt) + closing(tuning.yaw, yaw) - spin
+    wanted = Vec3(lag.x * tuning.tilt.inner, lag.y * tuning.tilt.inner, lag.z * tuning.yaw.inner)
     wanted += transpose(axes) * turning.linear - cross(spin, carried_rate)
     torque = pilot.inertia * wanted + cross(spin, pilot.inertia * spin) - outside_torque
     pilot.mixing.wanted = Wrench(torque, Vec3(0.0, 0.0, thrust))
     # Standing on something, it idles until its path leads up.
-    if system.is_supported and gap.z < 1e-3 * pilot.allowed_miss and pace.z <= 0 and acceleration.z <= 0:
-        pilot.mixing.wanted = Wrench(ZERO, Vec3(0.0, 0.0, pilot.envelope.least_lift))
+    stays_down = gap.z < 1e-3 * pilot.allowed_miss and pace.z <= 0 and acceleration.z <= 0
+    if system.is_supported and (stays_down or pilot.is_gliding):
+        pilot.mixing.wanted = Wrench(ZERO, Vec3(0.0, 0.0, tuning.envelope.least_lift))
+    if pilot.is_gliding:
+        pilot.miss = 0.0
 
 
 @routine
@@ -252,4 +294,8 @@ def watch_path(pilot: Pilot) -> None:
         pilot.head_start = 0.0
     pace = norm(vector_on(pilot.path, system, 0)[1])
     if pace > 1e-9 and pilot.miss > max(pilot.head_start + pilot.allowed_miss, pilot.worst_miss):
+        for index in range(0 if pilot.worst_miss else len(pilot.mixing.channels)):
+            servo = pilot.mixing.channels[index].servo
+            if abs(real(servo.control.level)) >= 0.999 * real(servo.most):
+                pilot.limited = index + 1
         pilot.worst_miss, pilot.worst_time = pilot.miss, system.time

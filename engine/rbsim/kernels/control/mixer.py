@@ -12,8 +12,21 @@ from ..algebra.bounded import BoundedProblem
 from ..algebra.spatial import Motion, Wrench, power
 from ..algebra.vectors import Mat3, Vec3, dot
 from ..dynamics.system import System
-from ..forces.rotors import Servo, falling_behind
-from ..language import Record, Routine, Scalar, Table, call, clamp, kernel, routine, sqrt, where
+from ..forces.rotors import Servo
+from ..language import (
+    Record,
+    Routine,
+    Scalar,
+    Table,
+    Task,
+    call,
+    clamp,
+    kernel,
+    routine,
+    run_all,
+    sqrt,
+    where,
+)
 from .controls import Control
 
 
@@ -25,7 +38,9 @@ class Channel(Record):
     least: Scalar
     most: Scalar
     span: Scalar
-    # The control that gives an output u is linear u + root sqrt(u).
+    idles_from: float  # the time from which it is left at its least
+    bias: Scalar  # what the air adds to its output
+    # In a hover, the control that gives an output u is linear u + root sqrt(u).
     linear: Scalar
     root: Scalar
     lag_ratio: Scalar  # a lagging servo is asked for this many times its way to go
@@ -37,9 +52,24 @@ class Mixing(Record):
     channels: Table[Channel]
     problem: BoundedProblem
     solve: Routine
+    allowances: Table[Task]  # they find the biases that depend on the outputs
     hover: Wrench
     reach: Wrench  # no change from the hover can be larger
     wanted: Wrench
+
+
+@kernel
+def control_for(channel: Channel, output: Scalar) -> Scalar:
+    return channel.linear * output + channel.root * sqrt(abs(output)) * where(output < 0, -1.0, 1.0)
+
+
+@kernel
+def output_of(channel: Channel, control: Scalar) -> Scalar:
+    """The inverse of `control_for`, for a thrust."""
+    root = (
+        2 * control / (channel.root + sqrt(channel.root * channel.root + 4 * channel.linear * abs(control)))
+    )
+    return root * abs(root)
 
 
 @kernel
@@ -59,12 +89,15 @@ def mix(mixing: Mixing) -> None:
     yaw = clamp(change.torque.z, -reach.torque.z, reach.torque.z)
     thrust = clamp(change.force.z, -reach.force.z, reach.force.z)
     change = Wrench(Vec3(change.torque.x, change.torque.y, yaw), Vec3(0.0, 0.0, thrust))
-    fits = True
+    fits, epoch = True, mixing.system.epoch
     for index in range(len(channels)):
         channel = channels[index]
-        channel.wanted = channel.trim + power(channel.share, change)
-        problem.least[index] = (channel.least - channel.wanted) / channel.span
-        problem.most[index] = (channel.most - channel.wanted) / channel.span
+        channel.wanted, per_span = channel.trim + power(channel.share, change), 1 / channel.span
+        least, most = channel.least, channel.least if epoch >= channel.idles_from else channel.most
+        if epoch >= channel.servo.stops_at:
+            least = most = channel.bias
+        problem.least[index] = (least - channel.wanted) * per_span
+        problem.most[index] = (most - channel.wanted) * per_span
         problem.solution[index] = 0.0
         fits = fits and problem.least[index] <= 0 <= problem.most[index]
     if not fits:
@@ -73,13 +106,16 @@ def mix(mixing: Mixing) -> None:
     for index in range(len(channels)):
         channel, moved = channels[index], problem.solution[index]
         # Exactly at a limit, since the square root would blow up round-off near zero.
-        output = where(moved <= problem.least[index], channel.least, channel.wanted + moved * channel.span)
-        level = channel.linear * output + channel.root * sqrt(abs(output)) * where(output < 0, -1.0, 1.0)
+        channel.wanted = where(
+            moved <= problem.least[index], channel.least, channel.wanted + moved * channel.span
+        )
+    run_all(mixing.allowances)
+    for channel in channels:
+        level = control_for(channel, channel.wanted - channel.bias)
         if channel.lag_ratio > 1 and mixing.system.time > 0:
             level += (channel.lag_ratio - 1) * (level - channel.servo.state.level)
-        if channel.root <= 0:
-            level += channel.servo.lag * falling_behind(channel.servo)
-        channel.servo.control.level += level
+        if epoch < channel.servo.stops_at:
+            channel.servo.control.level += level + channel.servo.lag * channel.servo.sway
 
 
 class DirectInput(Record):

@@ -1,23 +1,19 @@
-"""Rotors: fixed-pitch ones steered by their speed, and a helicopter's, steered by their pitch.
-
-A helicopter's is a blade-element rotor in hover with uniform inflow, which comes to
-
-    collective = a T + b sqrt(T)        torque = profile + induced T^1.5
-
-Its thrust is normal to the disc, which follows the cyclic and the shaft with a lag.
-"""
+"""What all rotors have, and fixed-pitch ones whose thrust goes with the square of their speed alone."""
 
 from __future__ import annotations
 
 from ..algebra.spatial import Wrench, power
-from ..algebra.vectors import Mat3, Vec3, cross, dot, norm
+from ..algebra.vectors import Mat3, Vec3, cross
 from ..control.controls import Control
-from ..dynamics.system import Body, Link, State, System
-from ..language import Record, Scalar, Table, clamp, formula, kernel, routine, sqrt, value, where
+from ..dynamics.system import Body, State, System
+from ..language import Record, Scalar, Table, clamp, inlined, routine
 from ..stepping.recording import Output
-from .applied import arm_of, push
+from .applied import push
+from .blades import Blades, Flow, Wake
+from .drag import Air
+from .ground import Ground
 
-SPEED, ANGLE, THRUST, ROTOR_COLUMNS = range(4)
+SPEED, ANGLE, THRUST, POWER, ROTOR_COLUMNS = range(5)
 
 
 class Servo(Record):
@@ -27,115 +23,100 @@ class Servo(Record):
     least: Scalar
     most: Scalar
     lag: Scalar
+    stops_at: float  # when its motor fails
     state: State  # only with a lag
-    link: Link
-    sway: Vec3  # in that link: a disc is a gyroscope, and stays behind when its shaft turns about this
     output: Scalar  # the thrust or the tilt that comes of it
-
-
-@value
-class Blades:
-    """The constants of a helicopter's rotor."""
-
-    pitch_per_thrust: Scalar
-    pitch_per_root: Scalar
-    profile_torque: Scalar
-    induced_torque: Scalar
-    hub_stiffness: Scalar
+    sway: Scalar  # of a disc's tilt: it is a gyroscope, and falls behind its turning shaft at this rate
 
 
 class Disc(Record):
     column: int  # in the model
     body: Body
-    point: Vec3
-    axes: Mat3  # in its link; z is the shaft
+    point: Vec3  # in its link
+    axes: Mat3  # there too; z is the shaft
     spin: float
     servos: Table[Servo]
     angle: State
     speed: Scalar
+    shaft_power: Scalar
+    inertia: Scalar
 
     thrust_coefficient: Scalar
     torque_coefficient: Scalar
-    inertia: Scalar
+
+    # Of one that feels the air.
     blades: Blades
+    wake: Wake
+    flow: Flow  # through a propeller
+    turned_axes: Mat3
+    airspeed: Vec3  # of its hub
+    nearness: Scalar
+    thrust: Scalar  # of a propeller, at `speed`
+    torque: Scalar
+
+    pitch: Scalar  # a propeller's
+    drag_coefficient: Scalar
+    lifting_share: Scalar  # of the ideal torque, if its coefficient leaves no room for all of that
+
+    governed_speed: Scalar  # a helicopter's
+    hub_stiffness: Scalar
+    fails_at: float
+    freewheeling: State  # its speed, if it ever fails
 
 
 class Discs(Record):
     system: System
     output: Output
+    air: Air
+    ground: Ground
+    has_ground: bool
     rows: Table[Disc]
 
 
-@kernel
-def falling_behind(servo: Servo) -> Scalar:
-    return dot(servo.link.pose.rotation * servo.sway, servo.link.velocity.angular)
+@inlined
+def answers_at_once(system: System, servo: Servo) -> bool:
+    """One with a lag starts where it is first asked to."""
+    return servo.lag <= 0 or system.time == 0
 
 
-@kernel
-def follow(servo: Servo, time: float) -> tuple[Scalar, Scalar]:
+@inlined
+def follow(servo: Servo, system: System) -> tuple[Scalar, Scalar]:
     """Where a servo stands, and how fast it moves."""
-    asked = clamp(servo.control.level, servo.least, servo.most)
+    asked, least = clamp(servo.control.level, servo.least, servo.most), servo.least
+    if system.epoch >= servo.stops_at:
+        asked = least = 0.0 * asked
     if servo.lag <= 0:
         return asked, 0.0 * asked
-    if time == 0:
+    if system.time == 0:
         servo.state.level = asked
     servo.state.rate = (asked - servo.state.level) / servo.lag
-    return clamp(servo.state.level, servo.least, servo.most), servo.state.rate
+    return clamp(servo.state.level, least, servo.most), servo.state.rate
 
 
-@kernel
+@inlined
 def deliver(system: System, disc: Disc, thrust: Scalar, wrench: Wrench) -> None:
     disc.servos[0].output = disc.servos[0].control.effort = thrust
     disc.angle.rate = disc.spin * disc.speed
-    system.power += power(push(disc.body, arm_of(disc.body, disc.point), wrench), wrench)
+    system.power += power(push(disc.body, disc.body.link.pose.rotation * disc.point, wrench), wrench)
+
+
+@inlined
+def twist_of_propeller(system: System, disc: Disc, axis: Vec3, drag: Scalar, rate: Scalar) -> Vec3:
+    """The torque on its body, given the air's on the rotor and the rate of its speed."""
+    disc.shaft_power = drag * disc.speed * (1.0 if system.epoch < disc.servos[0].stops_at else 0.0)
+    momentum_rate = disc.inertia * (axis * rate + cross(disc.body.link.velocity.angular, axis) * disc.speed)
+    return (axis * drag + momentum_rate) * -disc.spin
 
 
 @routine
 def run_rotors(discs: Discs) -> None:
-    for disc in discs.rows:
-        speed, rate = follow(disc.servos[0], discs.system.time)
-        link, thrust = disc.body.link, disc.thrust_coefficient * speed * speed
-        axis = link.pose.rotation * disc.axes.z
-        momentum_rate = disc.inertia * (axis * rate + cross(link.velocity.angular, axis) * speed)
-        torque = (axis * (disc.torque_coefficient * speed * speed) + momentum_rate) * -disc.spin
-        disc.speed = speed
-        deliver(discs.system, disc, thrust, Wrench(torque, axis * thrust))
-
-
-@formula
-def thrust_at(blades: Blades, collective: Scalar) -> Scalar:
-    b = blades.pitch_per_root
-    root = 2 * collective / (b + sqrt(b * b + 4 * blades.pitch_per_thrust * abs(collective)))
-    return where(root < 0, -root * root, root * root)
-
-
-@formula
-def disc_wrench(blades: Blades, axes: Mat3, spin: float, thrust: Scalar, x: Scalar, y: Scalar) -> Wrench:
-    """The rotor's wrench about the hub, for a disc that leans towards x and y."""
-    lean = axes.x * x + axes.y * y
-    drag = blades.profile_torque + blades.induced_torque * abs(thrust) * sqrt(abs(thrust))
-    torque = cross(axes.z, lean) * blades.hub_stiffness - axes.z * (spin * drag)
-    return Wrench(torque, (axes.z + lean) * (thrust / norm(axes.z + lean)))
-
-
-@routine
-def run_helicopter_rotors(discs: Discs) -> None:
     system = discs.system
     for disc in discs.rows:
-        link, servos = disc.body.link, disc.servos
-        axes, thrust = (
-            link.pose.rotation * disc.axes,
-            thrust_at(disc.blades, follow(servos[0], system.time)[0]),
-        )
-        x = y = 0.0
-        if len(servos) > 1:
-            x, y = follow(servos[1], system.time)[0], follow(servos[2], system.time)[0]
-            servos[1].output, servos[2].output = x, y
-            servos[1].control.effort, servos[2].control.effort = x, y
-            if servos[1].lag > 0:
-                servos[1].state.rate -= falling_behind(servos[1])
-                servos[2].state.rate -= falling_behind(servos[2])
-        deliver(system, disc, thrust, disc_wrench(disc.blades, axes, disc.spin, thrust, x, y))
+        disc.speed, rate = follow(disc.servos[0], system)
+        axis, square = disc.body.link.pose.rotation * disc.axes.z, disc.speed * disc.speed
+        thrust = disc.thrust_coefficient * square
+        torque = twist_of_propeller(system, disc, axis, disc.torque_coefficient * square, rate)
+        deliver(system, disc, thrust, Wrench(torque, axis * thrust))
 
 
 @routine
@@ -144,4 +125,4 @@ def record_rotors(discs: Discs) -> None:
     for disc in discs.rows:
         at = (output.sample * output.rotor_count + disc.column) * ROTOR_COLUMNS
         output.rotors[at + SPEED], output.rotors[at + ANGLE] = disc.speed, disc.angle.level
-        output.rotors[at + THRUST] = disc.servos[0].output
+        output.rotors[at + THRUST], output.rotors[at + POWER] = disc.servos[0].output, disc.shaft_power

@@ -71,6 +71,9 @@ TABLEAUS = {
     ),
     "dop853": Tableau(8, 12, dop853.STAGES, dop853.FIFTH_AND_THIRD_ORDER_ERRORS, dop853.DENSE_BEYOND_CUBIC),
 }
+# A fifth less work for each step that holds a sample, where sixth order is enough between steps.
+BRIEF_DOP853 = "brief dop853"
+TABLEAUS[BRIEF_DOP853] = TABLEAUS["dop853"]
 
 
 class Method(Record):
@@ -111,9 +114,37 @@ def _explicit_arrays(tableau: Tableau) -> dict[str, np.ndarray]:
     return {"spans": np.zeros(width), "weights": weights, "errors": errors, "dense": np.array(dense)}
 
 
+def _elementary_weights(weights: np.ndarray, order: int) -> np.ndarray:
+    """A row for each rooted tree of up to that order, with its weight in each stage. Some come twice."""
+    by_order = {1: [np.ones(len(weights))]}
+    for size in range(2, order + 1):
+        by_order[size] = [
+            stem * (weights @ branch)
+            for own in range(1, size)
+            for stem in by_order[own]
+            for branch in by_order[size - own]
+        ]
+    return np.vstack(list(by_order.values()))
+
+
+def _without_dense_stages(arrays: dict[str, np.ndarray], count: int, order: int) -> dict[str, np.ndarray]:
+    """The same method with its first stages alone, whose dense output keeps that order."""
+    trees = _elementary_weights(arrays["weights"], order)
+    dense = arrays["dense"][:order]
+    stand_ins = np.linalg.lstsq(trees[:, :count], trees[:, count:] @ dense[:, count:].T, rcond=1e-11)[0]
+    return {
+        "spans": arrays["spans"][:count],
+        "weights": arrays["weights"][:count, :count],
+        "errors": arrays["errors"][:, :count],
+        "dense": dense[:, :count] + stand_ins.T,
+    }
+
+
 @functools.cache
 def _arrays(name: str) -> dict[str, np.ndarray]:
     arrays = _explicit_arrays(TABLEAUS[name]) if name in TABLEAUS else _implicit_arrays(IMPLICIT_ORDERS[name])
+    if name == BRIEF_DOP853:
+        arrays = _without_dense_stages(arrays, TABLEAUS[name].end + 1, 6)
     nodes = np.array([math.fsum(row) for row in arrays["weights"]]) + arrays["spans"]
     nodes[np.abs(nodes - 1) < 1e-12] = 1
     return {"nodes": nodes, **arrays}

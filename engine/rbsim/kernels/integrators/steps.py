@@ -29,12 +29,21 @@ def sum_weighted_slopes(stepper: Stepper, weights: Table[float], row: int, total
     first = h * weights[row * width]
     for index in range(len(total)):
         total[index] = first * stepper.slopes[index]
+    # Two slopes a pass halve the loads and stores. Those without weight may hold anything.
+    waiting, held = 0, 0.0
     for column in range(1, width):
         weight = h * weights[row * width + column]
-        if weight != 0:
-            slope = part(stepper.slopes, column * len(total), len(total))
+        if weight != 0 and waiting:
+            earlier, slope = slope_row(stepper, waiting), slope_row(stepper, column)
             for index in range(len(total)):
-                total[index] += weight * slope[index]
+                total[index] = total[index] + held * earlier[index] + weight * slope[index]
+            waiting = 0
+        elif weight != 0:
+            waiting, held = column, weight
+    if waiting:
+        slope = slope_row(stepper, waiting)
+        for index in range(len(total)):
+            total[index] += held * slope[index]
 
 
 @kernel

@@ -4,7 +4,7 @@ Everything here is plain Python, and kernels run uncompiled too, which helps in 
 """
 
 from .atomics import count_up, exchange, give_way, peek
-from .functions import Routine, call, formula, inlined, kernel, routine
+from .functions import Callback, Routine, call, formula, inlined, kernel, routine
 from .lanes import gather, highest, lane_of, load_lanes, scatter
 from .records import (
     Abreast,
@@ -46,6 +46,7 @@ __all__ = [
     "LINE",
     "PACK",
     "Abreast",
+    "Callback",
     "Memory",
     "Picks",
     "Record",

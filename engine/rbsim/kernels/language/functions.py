@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
@@ -42,6 +43,18 @@ def routine(function: Function) -> Function:
     """
     ROUTINES.append(function)
     return function
+
+
+class Callback:
+    """Python that a record holds in a routine's place. It must not raise."""
+
+    def __init__(self, function: Callable[[], None]) -> None:
+        self._function = function
+        self._entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: function())
+        self.address = ctypes.cast(self._entry, ctypes.c_void_p).value or 0
+
+    def __call__(self, record: Any) -> None:
+        self._function()
 
 
 def call(target: Routine, record: Any) -> None:

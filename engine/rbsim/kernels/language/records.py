@@ -14,7 +14,7 @@ from typing import Any, Generic, NamedTuple, TypeVar, get_args, get_origin
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .functions import Routine, call, kernel
+from .functions import Callback, Routine, call, kernel
 from .scalar_kinds import LINE, WIDE, ScalarKind
 from .values import VALUE_CLASSES, Scalar, from_leaves, leaf_count, leaves, members
 
@@ -173,9 +173,10 @@ class _Block:
                 self.floats[at + lane : at + field.words : scalar.words] = numbers
         else:
             self.targets[at] = item
-            self.ints[at] = (
-                self.memory.locate(item) if form is _ROUTINE else item._block.address + 8 * item._at
-            )
+            if form is _ROUTINE:
+                self.ints[at] = item.address if isinstance(item, Callback) else self.memory.locate(item)
+            else:
+                self.ints[at] = item._block.address + 8 * item._at
             if form is _TABLE:
                 self.ints[at + 1] = item._length
 

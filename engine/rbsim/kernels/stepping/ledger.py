@@ -104,7 +104,7 @@ def record_totals(ledger: Ledger) -> None:
         ledger.first_energy, ledger.first_height_energy, ledger.first_momentum = energy, height_energy, kept
 
     fallen = abs(height_energy - ledger.first_height_energy)
-    exchanged = larger(kinetic + system.stored_energy, larger(abs(work), fallen))
+    exchanged = larger(kinetic + abs(system.stored_energy), larger(abs(work), fallen))
     weight_energy = abs(height_energy) + inertia.mass * norm(system.gravity)
     note(ledger.energy, abs(energy - ledger.first_energy), larger(exchanged, FLOOR * weight_energy))
     lost, vigour = kept - ledger.first_momentum, sqrt(2 * abs(kinetic))

@@ -20,6 +20,7 @@ class Output(Record):
     body_count: int
     control_count: int
     rotor_count: int
+    thruster_count: int
     q: Table[Scalar]
     v: Table[Scalar]
     bodies: Table[Scalar]
@@ -28,6 +29,7 @@ class Output(Record):
     controls: Table[Scalar]
     efforts: Table[Scalar]
     rotors: Table[Scalar]
+    thrusters: Table[Scalar]
     contact_forces: Table[Scalar]
     # Islands that run side by side must not add to one number, so each chunk of them has its own totals and these.
     support_count: int

@@ -5,6 +5,7 @@ import pytest
 from scenes import add_random_body, drift, random_forest, totals, turn_between
 
 import rbsim
+from rbsim.presets.spacecraft import add_gyro_pyramid
 from rbsim.rotations import Rotation
 
 PYRAMID = [(1, 0, 0.7), (0, 1, 0.7), (-1, 0, 0.7), (0, -1, 0.7)]
@@ -135,3 +136,44 @@ def test_conserving_allows_for_gravity_and_says_when_it_cannot_help():
     assert run.momentum - run.momentum[0] == pytest.approx(np.outer(run.time, weight), abs=1e-12)
     with pytest.warns(rbsim.ModelWarning, match="no effect"):
         rbsim.simulate(rbsim.presets.pendulum().compile(), 0.1, conserve=True)
+
+
+def with_gyros(**target):
+    spec = rbsim.Spec(gravity=(0, 0, 0))
+    spec.add_body(
+        "hub", mass=100, inertia=[(30, 1, -2), (1, 35, 1), (-2, 1, 40)], center_of_mass=(0.02, 0, 0.05)
+    )
+    spec.add_attitude_controller("hub", gyros=add_gyro_pyramid(spec, "hub", 0.3, 0, 150, 1.5), **target)
+    return spec
+
+
+@pytest.mark.parametrize("axis", [(1, 0, 0), (0, -1, 0), (0, 0, 1), (1, 2, -3)])
+def test_gyros_slew_within_their_rates_and_past_their_singular_poses(axis):
+    target = Rotation.from_axis_angle(axis, 2.5).as_quaternion()
+    spec = with_gyros(target=target)
+    model = spec.compile()
+    run = rbsim.simulate(model, 40, fps=20)
+    assert np.degrees(turn_between(run.orientation("hub"), target)[-1]) < 0.01
+    assert np.abs(run.v[:, 6::2]).max() < 1.5
+    assert np.abs(run.angular_momentum).max() < 1e-7
+    # About x or y the plain inverse stalls, with 1.15 times a rotor's momentum.
+    rotor = 150 * model.mass_properties("Rotor 1").principal_moments[-1]
+    assert 30 * np.linalg.norm(run.angular_velocity("hub"), axis=1).max() > 1.3 * rotor
+
+
+def test_gyros_leave_a_singular_pose_that_they_start_in():
+    model = with_gyros(target=Rotation.from_axis_angle((1, 0, 0), 1).as_quaternion()).compile()
+    q = model.start_q.copy()
+    # Their momenta cancel there too.
+    q[7::2] = np.pi / 2 * np.array([1, -1, 1, -1])
+    run = rbsim.simulate(model, 40, q=q)
+    assert (
+        np.degrees(turn_between(run.orientation("hub"), model.spec.attitude_controllers[0].target)[-1]) < 0.01
+    )
+
+
+def test_a_gimbal_without_a_spinning_wheel_is_refused():
+    spec = with_gyros()
+    spec.replace_body("Rotor 2", joint=rbsim.Revolute(axis=(0, 1, 0)))
+    with pytest.raises(rbsim.ModelError, match="gimbal 'Gimbal 2' must carry one wheel"):
+        spec.compile()
