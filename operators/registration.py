@@ -6,6 +6,7 @@ from . import command_line, running
 from .add_preset import RBSIM_OT_add_preset
 from .bake import RBSIM_OT_bake, RBSIM_OT_clear_bake, RBSIM_OT_edit_start_pose
 from .checkup import RBSIM_OT_check_scene, RBSIM_OT_fix_problem, RBSIM_OT_select_problem
+from .effects import RBSIM_OT_add_effect
 from .entries import (
     RBSIM_OT_add_attitude_target,
     RBSIM_OT_add_entry,
@@ -14,6 +15,7 @@ from .entries import (
     RBSIM_OT_remove_entry,
 )
 from .export_csv import RBSIM_OT_export_contacts, RBSIM_OT_export_csv
+from .force_laws import RBSIM_OT_allow_force_law
 from .live import (
     RBSIM_OT_live,
     RBSIM_OT_live_discard,
@@ -48,6 +50,8 @@ _CLASSES = (
     RBSIM_OT_add_attitude_target,
     RBSIM_OT_add_flight_target,
     RBSIM_OT_make_rotors,
+    RBSIM_OT_add_effect,
+    RBSIM_OT_allow_force_law,
     RBSIM_OT_make_ragdoll,
     RBSIM_OT_solve,
     RBSIM_OT_swap_controls,

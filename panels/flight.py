@@ -6,7 +6,7 @@ import bpy
 
 from ..rbsim_addon.properties.flight import UNCONTROLLED
 from ..rbsim_addon.scene.hierarchy import body_of, rotor_of
-from .layout import OfBody, Sidebar, entries, keyed, paragraph, readout, rpm, switched
+from .layout import OfBody, Sidebar, effect_button, entries, keyed, paragraph, readout, rpm, switched
 
 
 def _runs_on_its_own(rotor: bpy.types.Object) -> bool:
@@ -40,11 +40,14 @@ class RBSIM_PT_rotor(Sidebar):
         draw = _draw_propeller if rotor.kind == "PROPELLER" else _draw_helicopter_rotor
         draw(layout, rotor, _runs_on_its_own(obj))
         layout.prop(rotor, "lag")
+        switched(layout, rotor, "fails_at", "Fails At (s)")
+        effect_button(layout, obj, "Add Disc")
         if output.has_rotor:
             column = layout.box().column(align=True)
             column.scale_y = 0.8
             readout(column, "Baked speed", f"{output.rotor_speed:.4g} rad/s")
             readout(column, "Baked thrust", f"{output.thrust:.4g} N")
+            readout(column, "Baked power", f"{output.shaft_power:.4g} W")
 
 
 def _draw_propeller(layout: bpy.types.UILayout, rotor: Any, runs_on_its_own: bool) -> None:
@@ -59,6 +62,11 @@ def _draw_propeller(layout: bpy.types.UILayout, rotor: Any, runs_on_its_own: boo
     column.prop(rotor, "max_thrust")
     column.prop(rotor, "max_torque")
     layout.prop(rotor, "inertia_grams")
+    column = layout.column(align=True)
+    switched(column, rotor, "radius", "Radius (m)")
+    if rotor.use_radius:
+        switched(column, rotor, "drag_coefficient", "Drag")
+        column.prop(rotor, "air_density")
 
 
 def _draw_helicopter_rotor(layout: bpy.types.UILayout, rotor: Any, runs_on_its_own: bool) -> None:
@@ -77,6 +85,8 @@ def _draw_helicopter_rotor(layout: bpy.types.UILayout, rotor: Any, runs_on_its_o
         column = layout.column(align=True)
         for name in names:
             column.prop(rotor, name)
+    if rotor.use_fails_at:
+        switched(layout, rotor, "blade_inertia", "Inertia (kg·m²)")
 
 
 class RBSIM_PT_flight(OfBody):
@@ -138,5 +148,6 @@ def _draw_route(layout: bpy.types.UILayout, settings: Any) -> None:
             box.prop(waypoint, "frame")
     if flight.mode in ("FOLLOW", "CURVE", "WAYPOINTS"):
         layout.prop(flight, "heading")
+        layout.prop(flight, "coordinated")
         if flight.heading == "FORWARD" or (flight.mode, flight.heading) == ("CURVE", "TARGET"):
             layout.prop(flight, "nose")

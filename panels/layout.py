@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import bpy
 
 from ..rbsim_addon import features
+from ..rbsim_addon.blender.effect_marks import is_effect
 from ..rbsim_addon.blender.owners import Owner, is_bone
 from ..rbsim_addon.properties.body import ONE_FREEDOM
 from ..rbsim_addon.scene.hierarchy import active_body, body_of
@@ -148,6 +149,11 @@ def _pointer(head: bpy.types.UILayout, box: bpy.types.UILayout, entry: Any, name
     head.prop(entry, name, text="", placeholder=placeholder)
     if target is not None and target.pose:
         box.prop_search(entry, f"{name}_bone", target.pose, "bones", icon="BONE_DATA")
+
+
+def effect_button(layout: bpy.types.UILayout, source: bpy.types.Object, text: str) -> None:
+    if not any(map(is_effect, source.children)):
+        layout.operator("rbsim.add_effect", text=text, icon="ADD")
 
 
 def rpm(layout: bpy.types.UILayout, spin: float) -> None:

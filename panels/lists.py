@@ -25,7 +25,7 @@ def _draw_list(layout: bpy.types.UILayout, context: bpy.types.Context, kind: Ent
         for name in kind.head:
             head.prop(entry, name, expand=True)
         for names, when, unless in kind.rows:
-            if getattr(entry, when, True) and not getattr(entry, unless, False):
+            if getattr(entry, when, True) and not any(getattr(entry, switch) for switch in unless):
                 _draw_rows(box, entry, names)
 
 

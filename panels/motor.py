@@ -1,4 +1,4 @@
-"""What drives the active body: a motor, feedback, or reaction wheels."""
+"""What drives the active body: a motor, feedback, or an attitude controller."""
 
 import bpy
 
@@ -77,7 +77,7 @@ class RBSIM_PT_feedback(OfAnyBody):
 
 
 class RBSIM_PT_attitude(OfBody):
-    bl_label = "Reaction Wheels"
+    bl_label = "Attitude Control"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     @classmethod
@@ -95,8 +95,16 @@ class RBSIM_PT_attitude(OfBody):
         row.prop(settings.attitude, "target")
         if settings.attitude.target is None:
             row.operator("rbsim.add_attitude_target", text="", icon="ADD")
+        layout.row().prop(settings.attitude, "frame", expand=True)
         layout.prop(settings.attitude, "response_time")
+        layout.row().prop(settings.attitude, "drive", expand=True)
+        if settings.attitude.drive == "THRUSTERS":
+            paragraph(layout, context, "Fires its thrusters that have Attitude Control ticked.")
+            return
         if not settings.wheels:
-            paragraph(layout, context, "Uses all bodies hinged on this one that have a motor in Effort mode.")
+            mode = "Effort" if settings.attitude.drive == "WHEELS" else "Speed"
+            paragraph(
+                layout, context, f"Uses all bodies hinged on this one that have a motor in {mode} mode."
+            )
         for head, _, entry in entries(layout.column(align=True), settings, "wheels"):
             head.prop(entry, "wheel", text="")

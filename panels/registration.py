@@ -11,6 +11,7 @@ from .bone import RBSIM_PT_armature, RBSIM_PT_bone_matter, RBSIM_PT_bone_motion,
 from .checkup import RBSIM_PT_checkup
 from .collision import RBSIM_PT_collision, RBSIM_PT_collision_filter
 from .flight import RBSIM_PT_flight, RBSIM_PT_rotor
+from .force_laws import RBSIM_PT_force_laws
 from .joint import (
     RBSIM_PT_animation,
     RBSIM_PT_joint,
@@ -27,6 +28,7 @@ from .overlays import RBSIM_PT_overlays
 from .robot import RBSIM_PT_import_notes, RBSIM_PT_pose, draw_export_entry, draw_import_entry
 from .scene import RBSIM_PT_scene, RBSIM_PT_solver, RBSIM_PT_thinning, RBSIM_PT_wind
 from .searches import RBSIM_PT_fit, RBSIM_PT_goals, RBSIM_PT_solve
+from .space import RBSIM_PT_planet, RBSIM_PT_thruster
 
 _CLASSES: tuple[Any, ...] = (
     RBSIM_MT_add,
@@ -60,8 +62,11 @@ _CLASSES: tuple[Any, ...] = (
     RBSIM_PT_feedback,
     RBSIM_PT_attitude,
     RBSIM_PT_flight,
+    RBSIM_PT_thruster,
+    RBSIM_PT_planet,
     RBSIM_PT_loops,
     *lists.PANELS,
+    RBSIM_PT_force_laws,
     RBSIM_PT_goals,
     RBSIM_PT_fit,
 )

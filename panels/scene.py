@@ -17,6 +17,7 @@ class RBSIM_PT_scene(Sidebar):
         frames.prop(scene, "frame_start", text="Start")
         frames.prop(scene, "frame_end", text="End")
         layout.prop(scene.rbsim, "slow_motion")
+        layout.prop(scene.rbsim, "follow")
         layout.row().prop(scene.rbsim, "quality", expand=True)
         row = layout.row(align=True)
         row.scale_y = 1.4
@@ -131,4 +132,4 @@ class RBSIM_PT_wind(Sidebar):
         column = layout.column(align=True)
         for name in ("gusts", "gust_time", "seed") if wind.gusts else ("gusts",):
             column.prop(wind, name)
-        paragraph(layout, context, "It pushes the bodies that have drag.")
+        paragraph(layout, context, "It acts on drag, fins and rotors.")

@@ -27,6 +27,7 @@ from .spec.flight import FlightController, HelicopterRotor, Mixer, Rotor
 from .spec.forces import Drag, Fin, Force, ForceLaw, Spring, Wind
 from .spec.goals import Goal
 from .spec.joints import Fixed, Free, Helical, Joint, Planar, Prismatic, Revolute, Spherical
+from .spec.law_texts import LawText
 from .spec.machines import Animation, AttitudeController, Coupling, Distance, Feedback, Loop, Motor
 from .spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
 from .spec.space import Planet, Thruster
@@ -60,6 +61,7 @@ __all__ = [
     "Identification",
     "Joint",
     "JointLog",
+    "LawText",
     "LiveSimulation",
     "Loop",
     "MassProperties",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import bpy
 import numpy as np
@@ -15,13 +16,19 @@ from ..blender.units import Array
 from ..rig.rig import BuiltRig
 from ..scene import extents
 from ..shapes.build_shapes import material_of, mesh_of, shader_of
+from ..shapes.looks import fields_material
 
-SKY = (0.36, 0.41, 0.5)
+SKY, SPACE = (0.36, 0.41, 0.5), (0.01, 0.012, 0.02)
 FLOOR = (0.5, 0.52, 0.56, 1.0)
 TOWARDS_CAMERA = Vector((0.42, -1.0, 0.36)).normalized()
+ACROSS_ORBIT = Vector((0.15, -1.0, 0.1)).normalized()
 TOWARDS_SUN = Vector((-0.45, -0.6, 1.0)).normalized()
 # The share of the picture that the motion may take.
 FILL = 0.92
+# The camera goes along with a craft whose flight is this many times its size, by a constraint of this name.
+SPECK, CHASE = 25, "rbsim Chase"
+# In metres: beyond a planet's globe.
+GLOBE_CLIP = 1e4
 
 
 def add_camera_and_lights(
@@ -30,7 +37,10 @@ def add_camera_and_lights(
     """Add the camera, sun and backdrop that are missing. The user's camera moves only with `aim_camera`."""
     scene = rig.scene
     centers, radii = (part / rig.units.metres for part in extents.swept_balls(rig.spec))
-    centers += origin
+    reach, chased = extents.around(centers, radii)[1], _chased(rig)
+    if chased:
+        centers, radii = chased[1:]
+    centers = centers + origin
     middle, radius = extents.around(centers, radii)
     center = Vector(middle.tolist())
     ours = set(rig.collection.objects)
@@ -44,7 +54,21 @@ def add_camera_and_lights(
         camera.data.display_size = 0.4 * radius
     scene.camera = camera
     if aim_camera and camera.type == "CAMERA":
-        _aim(scene, camera, centers, radii)
+        if rig.spec.planets:
+            # From here the horizon stays in view all the way round.
+            camera.data.lens, camera.data.clip_end = (
+                22,
+                max(camera.data.clip_end, GLOBE_CLIP / rig.units.metres),
+            )
+        _aim(
+            scene,
+            camera,
+            centers,
+            radii * (1.8 if rig.spec.planets else 1),
+            ACROSS_ORBIT if rig.spec.planets else TOWARDS_CAMERA,
+        )
+        if chased:
+            _chase(camera, chased[0], 50 * reach)
     if not any(obj.type == "LIGHT" for obj in others):
         sun = _add(scene, bpy.data.lights.new("Sun", "SUN"))
         sun.data.energy, sun.data.angle = 3.0, math.radians(12)
@@ -52,18 +76,46 @@ def add_camera_and_lights(
         sun.rotation_euler = TOWARDS_SUN.to_track_quat("Z", "Y").to_euler()
     if scene.world is None:
         scene.world = bpy.data.worlds.new("World")
-        scene.world.color = SKY
-        shader_of(scene.world, "BACKGROUND").inputs["Color"].default_value = (*SKY, 1.0)
+        scene.world.color = sky = SPACE if rig.spec.planets else SKY
+        shader_of(scene.world, "BACKGROUND").inputs["Color"].default_value = (*sky, 1.0)
     stands = any(isinstance(body.joint, rbsim.Fixed) for body in rig.spec.bodies.values())
     grounds = [obj for obj in ours if obj.rbsim.shape == "PLANE"]
     for ground in grounds:
         # It is endless, so it is drawn large only for a camera that is made to look at it.
-        ground.scale = [(20 if is_alone and aim_camera else 0.4) * radius * rig.units.metres] * 3
+        ground.scale = [(20 if is_alone and aim_camera else 0.4) * reach * rig.units.metres] * 3
+        if chased:
+            ground.data.materials[0] = fields_material(4 * radius, FLOOR)
     # With no floor, nothing shows that a craft moves.
     if (stands or rig.spec.flight_controllers or rig.spec.rotors) and not grounds and is_alone and aim_camera:
-        floor = _add(scene, mesh_of(rbsim.Plane(), "Floor", 0.05 / radius))
-        floor.data.materials.append(material_of(FLOOR, roughness=0.8))
+        floor = _add(scene, mesh_of(rbsim.Plane(), "Floor", 0.05 / reach))
+        floor.data.materials.append(
+            fields_material(4 * radius, FLOOR) if chased else material_of(FLOOR, roughness=0.8)
+        )
         floor.location, floor.hide_select = origin, True
+
+
+def _chased(rig: BuiltRig) -> tuple[bpy.types.Object, Array, Array] | None:
+    """A craft that would be too small to follow in a view of its whole flight, and a ball around it at the start."""
+    spec, reach = rig.spec, extents.around(*extents.swept_balls(rig.spec))[1]
+    # A flame, or a rotor that stops, shows only from near.
+    has_details = spec.thrusters or any(rotor.fails_at is not None for rotor in spec.rotors)
+    for name in [each.body for each in spec.flight_controllers] + [goal.body for goal in spec.goals]:
+        body, size = spec.bodies[name], extents.size(spec.bodies[name])
+        if has_details or reach > SPECK * size:
+            middle = body.position + extents.corners(body).mean(axis=0)
+            return (
+                rig.objects[name],
+                middle[None] / rig.units.metres,
+                np.array([1.7 * size / rig.units.metres]),
+            )
+    return None
+
+
+def _chase(camera: bpy.types.Object, craft: bpy.types.Object, farthest: float) -> None:
+    camera.location -= craft.location
+    along: Any = camera.constraints.new("COPY_LOCATION")
+    along.name, along.target, along.use_offset = CHASE, craft, True
+    camera.data.clip_end = max(camera.data.clip_end, farthest)
 
 
 def zoom_to(context: bpy.types.Context, rig: BuiltRig) -> None:
@@ -93,15 +145,19 @@ def _add(scene: bpy.types.Scene, data: bpy.types.ID) -> bpy.types.Object:
     return obj
 
 
-def _aim(scene: bpy.types.Scene, camera: bpy.types.Object, centers: Array, radii: Array) -> None:
+def _aim(
+    scene: bpy.types.Scene, camera: bpy.types.Object, centers: Array, radii: Array, towards: Vector
+) -> None:
     """Aim the camera, and bring it as near as it can come with all these balls in view."""
-    corner, turn = camera.data.view_frame(scene=scene)[0], TOWARDS_CAMERA.to_track_quat("Z", "Y").to_matrix()
+    corner, turn = camera.data.view_frame(scene=scene)[0], towards.to_track_quat("Z", "Y").to_matrix()
     seen, slopes = centers @ np.array(turn), FILL * np.abs([corner.x / corner.z, corner.y / corner.z])
     # Where the four sides of the view cross the plane of depth zero, when each just touches a ball.
     room = seen[:, 2:] * slopes + radii[:, None] * np.hypot(1, slopes)
     high, low = (seen[:, :2] + room).max(axis=0), (seen[:, :2] - room).min(axis=0)
     matrix, radius = turn.to_4x4(), extents.around(centers, radii)[1]
     matrix.translation = turn @ Vector((*(high + low) / 2, ((high - low) / 2 / slopes).max()))
+    if CHASE in camera.constraints:
+        camera.constraints.remove(camera.constraints[CHASE])
     camera.matrix_world = matrix
     camera.data.clip_start = min(camera.data.clip_start, 0.1 * radius)
     camera.data.clip_end = max(camera.data.clip_end, 200 * radius)

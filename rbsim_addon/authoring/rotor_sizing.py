@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import warnings
 from collections.abc import Collection
@@ -13,6 +14,7 @@ import numpy as np
 import rbsim
 
 from ..blender import messages
+from ..blender.effect_marks import is_effect
 from ..blender.owners import ancestry
 from ..blender.units import Array, Units
 from ..rig import axes
@@ -25,6 +27,8 @@ UP = np.array([0.0, 0.0, 1.0])
 THRUST_TO_WEIGHT = 2.5
 # In m/s, at a propeller's top speed.
 TIP_SPEED = 120.0
+# The air's speed through a propeller over that of its tips. Small blades on a heavy craft must turn faster.
+MOST_INFLOW = 0.15
 # Thrust over (density, area and tip speed squared) in a hover, which leaves pitch to spare.
 MAIN_LOADING, TAIL_LOADING = 0.0025, 0.006
 # The main rotor's torque at that loading, over its thrust times its radius.
@@ -49,7 +53,7 @@ def make_rotors(
 
     Parts that are under another chosen one are left as its blades. The craft must stand about level.
     """
-    parts = [obj for obj in chosen if not obj.rbsim.enabled and hierarchy.body_of(obj)]
+    parts = [obj for obj in chosen if not (obj.rbsim.enabled or is_effect(obj)) and hierarchy.body_of(obj)]
     parts = [obj for obj in parts if not any(link in parts for link in hierarchy.lineage(obj.parent))]
     craft = _check(parts, is_helicopter)
     were_rotors = {obj: obj.rbsim.rotor.enabled for obj in parts}
@@ -81,6 +85,8 @@ def make_rotors(
             if hub.obj in parts:
                 _size_propeller(hub, rig.poses, (-1) ** place, mass / len(hubs), weight / len(hubs))
     craft.rbsim.flight.thrust = weight
+    if not craft.rbsim.drags and rbsim.mass_properties(rig.spec.bodies[craft.name_full]).volume:
+        craft.rbsim.drags.add().use_hull = True
     if is_helicopter or len(hubs) >= 4:
         _trim(context, craft, parts, resize=len(parts) == len(hubs) and not is_helicopter)
 
@@ -106,7 +112,10 @@ def _hubs(
     center += poses[craft].rotation @ rbsim.mass_properties(read_body_alone(context, craft)).center_of_mass
     for obj in rotors:
         origin, radius = poses[obj].world[:3, 3], 0.0
-        faces = surfaces(context.evaluated_depsgraph_get(), [obj, *obj.children_recursive])
+        faces = surfaces(
+            context.evaluated_depsgraph_get(),
+            [obj, *itertools.filterfalse(is_effect, obj.children_recursive)],
+        )
         spokes = [
             surface.vertices @ poses[part].world[:3, :3].T + poses[part].world[:3, 3] - origin
             for part, surface in faces.items()
@@ -135,10 +144,15 @@ def _size_propeller(hub: _Hub, poses: Poses, spin: int, mass: float, weight: flo
     """
     _point(hub, poses, UP, "PROPELLER", spin)
     rotor, radius = hub.obj.rbsim.rotor, hub.radius or 0.5 * math.hypot(*hub.arm) or 0.1
-    rotor.min_speed, rotor.max_speed = 0, float(f"{TIP_SPEED / radius:.2g}")
+    induced = math.sqrt(THRUST_TO_WEIGHT * weight / (2 * rotor.air_density * math.pi * radius**2))
+    tip_speed = max(TIP_SPEED, induced / MOST_INFLOW)
+    rotor.min_speed, rotor.max_speed, rotor.radius = 0, float(f"{tip_speed / radius:.2g}"), radius
     rotor.max_thrust = THRUST_TO_WEIGHT * weight
     rotor.torque_coefficient = 0.2 * radius * rotor.thrust_coefficient
-    rotor.inertia, rotor.lag = 0.01 * mass * radius**2, round(0.09 * math.sqrt(radius), 3)
+    rotor.inertia, rotor.lag = (
+        0.01 * mass * radius**2 * TIP_SPEED / tip_speed,
+        round(0.09 * math.sqrt(radius), 3),
+    )
     rotor.speed = rotor.max_speed / math.sqrt(THRUST_TO_WEIGHT)
 
 

@@ -15,7 +15,7 @@ import rbsim
 from ..blender import actions, fcurves, messages
 from ..blender.units import Array
 from ..properties.scene import NOT_CONSERVED
-from ..scene import backup, extents, file_format, keyability
+from ..scene import backup, extents, file_format, hierarchy, keyability
 from ..scene.staging import back_to_this_frame
 from . import clearing, fingerprint, freshness, outputs, recording, thinning
 from .channel_motion import Motion, motion_of, rate_for_spins, spin_of
@@ -56,7 +56,7 @@ class Bake(SceneRun):
         self._measured = {
             name: source.owner
             for name, source in self.sources.items()
-            if name in self.rig.rotors or outputs.are_wanted(source.owner)
+            if name in self.rig.rotors or name in self.rig.thrusters or outputs.are_wanted(source.owner)
         }
         self._keyed = {fcurves.animated_by(each.owner): None for each in self._moving.values()}
         self._keyed |= {fcurves.animated_by(owner): None for owner in self._measured.values()}
@@ -106,7 +106,7 @@ class Bake(SceneRun):
             for obj in self._keyed:
                 backup.claim_action(obj, copies)
                 obj.rbsim.backup.scene_name = scene.name
-        count = len(self._motions) - len(self.rig.rotors)
+        count = sum(hierarchy.moves(source.owner) for source in self._moving.values())
         # A large run takes as much memory as its keys, so each part goes as soon as it can.
         self._simulation = None
         if self._bodies_times_frames > LARGE:
@@ -187,6 +187,8 @@ class Bake(SceneRun):
             return spin_of(run, self.rig.rotors[name], pose, self._poses[self._holders[name]], units)
         body, mount = self.rig.spec.bodies[name], self.rig.mounts[name]
         body = body if body.parent == mount else replace(body, parent=mount)
+        if name in self.viewpoint.carried:
+            body = replace(body, joint=rbsim.Free())
         parent = self._poses[body.parent] if body.parent else None
         motion = motion_of(run, self.model, body, pose, parent, units)
         if not self._moving[name].has_deltas and abs(motion.fixed.delta_euler).max() > 1e-6:
@@ -197,6 +199,7 @@ class Bake(SceneRun):
     def _take(self, run: rbsim.Trajectory) -> bool:
         """Keep a finished run, or start another if its samples are too far apart for some body."""
         wanted: dict[str, int] = {}
+        shifts, run = self.viewpoint.shifts(run), self.viewpoint.of(run)
         touching = touching_bodies(self.rig.spec, run)
         for name in self._moving:
             motion = self._motion(run, name)
@@ -226,7 +229,7 @@ class Bake(SceneRun):
                     f"moves too fast or too roughly for {self._rate // 2} keys a frame: it is right at each key, "
                     "but not quite between them. Raise the frame rate.",
                 )
-        self._impacts, self._recording = len(run.contacts), self._recorder.record(run, self._rate)
+        self._impacts, self._recording = len(run.contacts), self._recorder.record(run, self._rate, shifts)
         self._has_contact = bool(touching)
         self._outputs = {
             name: outputs.read(run, name, obj, self._rate) for name, obj in self._measured.items()

@@ -10,6 +10,7 @@ from typing import Any
 import bpy
 
 from ..blender import modifiers
+from ..blender.effect_marks import is_effect
 from ..scene import hierarchy, presence, skeleton
 from ..shapes.read_shapes import SURFACE_TYPES
 from .digests import Reader
@@ -85,9 +86,16 @@ def _has_a_part_to_play(obj: bpy.types.Object) -> bool:
     """A camera, a light or a decoration that rides on a body has none."""
     settings = obj.rbsim
     has_shape = obj.type in SURFACE_TYPES or obj.is_instancer or bool(obj.modifiers)
-    is_blade = has_shape and hierarchy.rotor_of(obj) is not None
+    is_blade = has_shape and hierarchy.rotor_of(obj) is not None and not is_effect(obj)
     is_solid = has_shape and settings.use_shape
-    return bool(settings.enabled or settings.rotor.enabled or is_blade or is_solid or skeleton.bodies_in(obj))
+    return bool(
+        settings.enabled
+        or settings.rotor.enabled
+        or settings.thruster.enabled
+        or is_blade
+        or is_solid
+        or skeleton.bodies_in(obj)
+    )
 
 
 def _blobs(simulated: set[bpy.types.Object], present: set[bpy.types.Object]) -> set[bpy.types.Object]:

@@ -1,4 +1,4 @@
-"""Efforts, reactions and rotor speeds, keyed on `rbsim.output` with a key to a frame."""
+"""Efforts, reactions and what rotors and thrusters did, keyed on `rbsim.output` with a key to a frame."""
 
 from __future__ import annotations
 
@@ -7,10 +7,16 @@ import numpy as np
 import rbsim
 
 from ..blender import fcurves
+from ..blender.effect_marks import THRUST_PATH, drives_effects
 from ..blender.owners import Owner, path_in
 from ..blender.units import Array
 
-_FLAGS = {"effort": "has_effort", "joint_force": "has_reactions", "thrust": "has_rotor"}
+_FLAGS = {
+    "effort": "has_effort",
+    "joint_force": "has_reactions",
+    "rotor_speed": "has_rotor",
+    "propellant": "has_thruster",
+}
 
 
 def are_wanted(obj: Owner) -> bool:
@@ -19,26 +25,33 @@ def are_wanted(obj: Owner) -> bool:
 
 
 def read(run: rbsim.Trajectory, name: str, obj: Owner, per_frame: int) -> dict[str, Array]:
-    """Read a body's or a rotor's outputs from a run, as (frames, parts) by the name of each property."""
+    """Read the outputs of a body, a rotor or a thruster from a run, as (frames, parts) by the name of each property."""
     found: dict[str, Array] = {}
     if name in run.rotor_names:
         found |= {"rotor_speed": run.rotor_speed(name)[:, None], "thrust": run.thrust(name)[:, None]}
-    if obj.rbsim.enabled and obj.rbsim.motor.enabled:
+        found["shaft_power"] = run.shaft_power(name)[:, None]
+    if name in run.thruster_names:
+        found |= {"thrust": run.thrust(name)[:, None], "propellant": run.propellant(name)[:, None]}
+    if name in run.body_names and obj.rbsim.motor.enabled:
         found["effort"] = run.effort(name)[:, None]
-    if obj.rbsim.enabled and obj.rbsim.use_reactions:
+    if name in run.body_names and obj.rbsim.use_reactions:
         found |= {"joint_force": run.joint_force(name), "joint_torque": run.joint_torque(name)}
     return {quantity: rows[::per_frame].copy() for quantity, rows in found.items()}
 
 
 def write(owner: Owner, found: dict[str, Array], first_frame: float) -> None:
-    obj = fcurves.animated_by(owner)
     for quantity, rows in found.items():
-        frames, flat = first_frame + np.arange(len(rows), dtype=float), np.zeros(len(rows))
-        for index, values in enumerate(rows.T):
-            curve = fcurves.new_curve(
-                obj, path_in(owner, f"rbsim.output.{quantity}"), index, fcurves.BAKE_GROUP
-            )
-            fcurves.add_keys(curve, frames, values, flat, flat, "LINEAR")
+        frames = first_frame + np.arange(len(rows), dtype=float)
+        key(owner, f"rbsim.output.{quantity}", frames, rows)
+        if quantity == "thrust" and drives_effects(owner):
+            key(owner, THRUST_PATH, frames, rows)
         if quantity in _FLAGS:
             setattr(owner.rbsim.output, _FLAGS[quantity], True)
+
+
+def key(owner: Owner, path: str, frames: Array, rows: Array) -> None:
+    obj, flat = fcurves.animated_by(owner), np.zeros(len(rows))
+    for index, values in enumerate(rows.T):
+        curve = fcurves.new_curve(obj, path_in(owner, path), index, fcurves.BAKE_GROUP)
+        fcurves.add_keys(curve, frames, values, flat, flat, "LINEAR")
     obj.update_tag(refresh={"OBJECT", "TIME"})

@@ -129,8 +129,11 @@ class Recorder:
         mass = sum(self._model.mass_properties(member).mass for member in members)
         return mass, self._sizes.get(carrier, extents.DEFAULT_REACH)
 
-    def record(self, run: rbsim.Trajectory, per_frame: int) -> Recording:
-        """Make the Recording of a run. `contacts` must hold the points of the same frames, or be empty."""
+    def record(self, run: rbsim.Trajectory, per_frame: int, shifts: Array) -> Recording:
+        """Make the Recording of a run. `contacts` must hold the points of the same frames, or be empty.
+
+        `shifts` take those into the frame of the run, at each sample.
+        """
         units, every_frame = self._rig.units, np.arange(0, len(run.time), per_frame)
         count = min(len(every_frame), max(MOST_POSES // len(self._welded), 2))
         kept = every_frame[np.linspace(0, len(every_frame) - 1, count).round().astype(int)]
@@ -147,8 +150,10 @@ class Recorder:
         totals = run.kinetic_energy, run.potential_energy, run.work, run.momentum, run.angular_momentum
         stride = 1 + sum(map(len, self.contacts)) // MOST_POINTS
         contacts = [
-            np.insert(points[::stride] / units.metres, 0, frame, axis=1)
-            for frame, points in zip(frames[every_frame], self.contacts, strict=False)
+            np.insert((points[::stride] + shift) / units.metres, 0, frame, axis=1)
+            for frame, shift, points in zip(
+                frames[every_frame], shifts[every_frame], self.contacts, strict=False
+            )
             if len(points)
         ]
         return Recording(

@@ -15,6 +15,7 @@ from ..rig.sources import BodySource
 from ..scene import hierarchy
 from ..translate.read_objects import ObjectSource
 from ..translate.read_scene import read_scene
+from .following import Viewpoint
 
 # Samples times bodies; each takes about 400 bytes until the keys are written.
 MOST_POSES = 6_000_000
@@ -24,7 +25,8 @@ class SceneRun:
     """A run with one sample to a frame. Call `advance` until it returns True.
 
     Attributes:
-        sources: the bodies and rotors, by name.
+        sources: the bodies, rotors and thrusters, by name.
+        viewpoint: the frame in which it is shown.
         warnings: what the user should be told, so far.
     """
 
@@ -33,13 +35,16 @@ class SceneRun:
         with messages.collecting(self.warnings, Units.of(context.scene)):
             self.rig = read_scene(context, decorations=False)
             rotors = {name: ObjectSource(self.rig, obj) for name, obj in self.rig.rotors.items()}
-            self.sources: dict[str, BodySource] = {**self.rig.bodies, **rotors}
+            thrusters = {name: ObjectSource(self.rig, obj) for name, obj in self.rig.thrusters.items()}
+            self.sources: dict[str, BodySource] = {**self.rig.bodies, **rotors, **thrusters}
             self._moving = {
                 name: source
                 for name, source in self.sources.items()
-                if name in rotors or hierarchy.moves(source.owner)
+                if name in rotors or (name not in thrusters and hierarchy.moves(source.owner))
             }
+            self.viewpoint = Viewpoint(self.rig)
             self._check()
+            self._moving |= self.viewpoint.carried
             self.model = self.rig.spec.compile()
         self._simulation: rbsim.Simulation | None = None
 
@@ -95,5 +100,5 @@ class SceneRun:
                 f"{len(self.rig.bodies):,} bodies over {self.rig.units.intervals + 1:,} frames is past the "
                 f"limit of {MOST_POSES // 2:,} for bodies times frames. Shorten the frame range."
             )
-        for source in self._moving.values():
+        for source in (self._moving | self.viewpoint.carried).values():
             source.check_keyable()

@@ -20,7 +20,7 @@ from .digests import Reader
 _NESTED = {"CurveMapping", "CurveMap", "CurveMapPoint", "CurveProfile", "CurveProfilePoint", "ColorRamp"}
 _NESTED |= {"ColorRampElement", "ConstraintTargetBone", "TextBox", "TextCharacterFormat", "ImageUser"}
 _NESTED |= {"FModifierEnvelopeControlPoint", "DriverVariable", "DriverTarget"}
-_READ_BLOCKS = (bpy.types.Collection, bpy.types.Texture, bpy.types.Image, bpy.types.Lattice)
+_READ_BLOCKS = (bpy.types.Collection, bpy.types.Texture, bpy.types.Image, bpy.types.Lattice, bpy.types.Text)
 _LABELS = {"name", "label", "bl_idname", "bl_label", "bl_description", "frame_current"}
 _LOOKS = re.compile(r"(color|hide_|show_|display|visible_|empty_display|pass_index|is_)\w*|.*\.show_viewport")
 # What a driver may read that changes with the frame, and counts by what makes it change.
@@ -97,6 +97,8 @@ class ThoroughReader(Reader):
         if isinstance(block, bpy.types.Collection):
             self.referred.update(block.all_objects)
             self.add(block.instance_offset[:], sorted(obj.name_full for obj in block.all_objects))
+        elif block.id_type == "TEXT":
+            self.add(block.as_string())
         elif block.id_type == "IMAGE":
             pixels = np.empty(len(block.pixels), dtype=np.float32)
             block.pixels.foreach_get(pixels)
@@ -107,7 +109,7 @@ class ThoroughReader(Reader):
                 self.add_numbers(block.points, "co_deform", 3)
 
     def add_settings(self, group: Any, prefix: str) -> None:
-        if not prefix.endswith(("motor.", "rotor.", "attitude.")) or group.enabled:
+        if not prefix.endswith(("motor.", "rotor.", "attitude.", "thruster.", "planet.")) or group.enabled:
             super().add_settings(group, prefix)
 
     def add_value(self, path: str, value: Any) -> None:

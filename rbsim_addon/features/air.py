@@ -21,6 +21,9 @@ def read(rig: ReadRig) -> None:
     rig.spec.wind = _wind_of_scene(rig)
     for name, obj in rig.having("drags"):
         for stored in obj.rbsim.drags:
+            if stored.use_hull:
+                rig.spec.add_hull(name, drag_coefficient=typed(stored.hull_coefficient))
+                continue
             linear, quadratic, angular = (
                 typed_vector(getattr(stored, f"{kind}_axes"))
                 if stored.use_axes
@@ -84,11 +87,13 @@ FEATURE = Feature(
             word="Drag",
             tip="Slow this body in the air, and let the wind push it",
             copied_with="FORCES",
-            head=("use_axes", "use_point"),
+            head=("use_hull",),
             rows=(
-                Rows(_COEFFICIENTS, unless="use_axes"),
-                Rows(tuple(f"{kind}_axes" for kind in _COEFFICIENTS), when="use_axes"),
-                Rows(("point",), when="use_point"),
+                Rows(("hull_coefficient",), when="use_hull"),
+                Rows(("use_axes", "use_point"), unless=("use_hull",)),
+                Rows(_COEFFICIENTS, unless=("use_axes", "use_hull")),
+                Rows(tuple(f"{kind}_axes" for kind in _COEFFICIENTS), when="use_axes", unless=("use_hull",)),
+                Rows(("point",), when="use_point", unless=("use_hull",)),
             ),
         ),
     ),
@@ -96,7 +101,7 @@ FEATURE = Feature(
     fitted=tuple(
         Fitted(
             name,
-            lambda settings: bool(settings.drags),
+            lambda settings: any(not drag.use_hull for drag in settings.drags),
             _put_fitted,
             fitted_flag(label, "that of its one entry under Drag"),
         )

@@ -25,11 +25,11 @@ class Order(enum.IntEnum):
 
 
 class Rows(NamedTuple):
-    """Fields of an entry that are drawn together, if the switch `when` is on and the switch `unless` is off."""
+    """Fields of an entry that are drawn together, if the switch `when` is on and the switches `unless` are off."""
 
     names: tuple[str, ...]
     when: str = ""
-    unless: str = ""
+    unless: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ def read(rig: ReadRig) -> None:
                 name,
                 max_tilt=typed(stored.max_tilt),
                 response_time=typed(stored.response_time) if stored.use_response_time else None,
+                coordinated=stored.coordinated or None,
                 **({} if stored.mode == "HOLD" else _READERS[stored.mode](rig, obj)),
             )
 
@@ -131,6 +132,7 @@ def write(rig: BuiltRig) -> None:
     for controller in rig.spec.flight_controllers:
         stored = rig.objects[controller.body].rbsim.flight
         stored.mode, stored.max_tilt = "HOLD", controller.max_tilt
+        stored.coordinated = bool(controller.coordinated)
         if controller.response_time is not None:
             stored.response_time = controller.response_time
         if controller.waypoints is not None:

@@ -1,4 +1,7 @@
-"""The scene's gravity. A weightless Spec has its bodies spared it, so that it can join any scene."""
+"""The scene's gravity. A weightless Spec has its bodies spared it, so that it can join any scene.
+
+A planet takes its place.
+"""
 
 from __future__ import annotations
 
@@ -14,6 +17,8 @@ from .feature import Feature, Order
 def read(rig: ReadRig) -> None:
     """Give the Spec the scene's gravity, or none if all that moves is spared it: the reverse of `write`."""
     spec, carried = rig.spec, set()
+    if spec.planets:
+        return
     for name, body in spec.bodies.items():
         if body.parent in carried or body.joint.nq:
             carried.add(name)
@@ -25,6 +30,8 @@ def read(rig: ReadRig) -> None:
 
 
 def write(rig: BuiltRig) -> None:
+    if rig.spec.planets:
+        return
     wanted, ours = np.array(rig.spec.gravity), set(rig.objects.values())
     if not wanted.any():
         for obj in ours:

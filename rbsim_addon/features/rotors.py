@@ -12,14 +12,19 @@ from rbsim.rotations import Rotation
 from ..blender import matrices, messages, track_keys
 from ..blender.units import typed
 from ..properties.flight import RBSIM_PG_rotor
-from ..rig import axes, build_objects
+from ..rig import axes, build_objects, effects
 from ..rig.rig import BuiltRig, ReadRig
 from ..scene import extents, hierarchy
 from ..shapes.read_shapes import shapes_in
 from .feature import Feature, Group, Order
 
 _PROPELLER = ("thrust_coefficient", "torque_coefficient", "min_speed", "inertia")
-_HELICOPTER = ("radius", "solidity", "max_cyclic", "hub_stiffness", "air_density")
+_HELICOPTER = ("radius", "solidity", "max_cyclic", "hub_stiffness")
+# Settings that count only if their box is ticked, by their names in the engine.
+_OPTIONAL: dict[type, dict[str, str]] = {
+    rbsim.Rotor: {name: name for name in ("fails_at", "radius", "drag_coefficient")},
+    rbsim.HelicopterRotor: {"fails_at": "fails_at", "inertia": "blade_inertia"},
+}
 
 
 def read(rig: ReadRig) -> None:
@@ -40,6 +45,7 @@ def read(rig: ReadRig) -> None:
             "axis": axis,
             "spin": 1 if stored.spin == "ANTICLOCKWISE" else -1,
             "lag": typed(stored.lag),
+            "air_density": typed(stored.air_density),
             "shapes": shapes_in(disc, blades[obj], rig.faces, rig.poses, rig.units),
         }
         is_flown = flown_craft(rig, holder.name) is not None
@@ -66,12 +72,19 @@ def _typed(stored: Any, fields: tuple[str, ...]) -> dict[str, Any]:
     return {field: typed(getattr(stored, field)) for field in fields}
 
 
+def _ticked(stored: Any, kind: type) -> dict[str, Any]:
+    fields = _OPTIONAL[kind].items()
+    return {name: typed(getattr(stored, field)) for name, field in fields if getattr(stored, f"use_{field}")}
+
+
 def _add_propeller(rig: ReadRig, body: str, stored: Any, is_flown: bool, common: dict[str, Any]) -> None:
+    optional = _ticked(stored, rbsim.Rotor) | ({} if stored.use_radius else {"drag_coefficient": None})
     rig.spec.add_rotor(
         body,
         max_speed=typed(stored.max_speed) if stored.use_max_speed else math.inf,
         target=None if is_flown else rig.timeline.number(stored.id_data, "rotor.speed") or None,
         **_typed(stored, _PROPELLER),
+        **optional,
         **common,
     )
 
@@ -86,6 +99,7 @@ def _add_helicopter_rotor(
         collective=None if is_flown else rig.timeline.number(stored.id_data, "rotor.collective") or None,
         cyclic=(0, 0) if is_flown else rig.timeline.vector(stored.id_data, "rotor.cyclic"),
         **_typed(stored, _HELICOPTER),
+        **_ticked(stored, rbsim.HelicopterRotor),
         **common,
     )
 
@@ -100,10 +114,13 @@ def write(rig: BuiltRig) -> None:
         obj.empty_display_type = "SINGLE_ARROW"
         build_objects.add_shapes(rig, obj, rotor.shapes)
         stored = obj.rbsim.rotor
-        stored.enabled, stored.lag = True, rotor.lag
+        stored.enabled, stored.lag, stored.air_density = True, rotor.lag, rotor.air_density
         stored.spin = "ANTICLOCKWISE" if rotor.spin > 0 else "CLOCKWISE"
         for field in _PROPELLER if isinstance(rotor, rbsim.Rotor) else _HELICOPTER:
             setattr(stored, field, getattr(rotor, field))
+        for name, field in _OPTIONAL[type(rotor)].items():
+            if getattr(rotor, name) is not None:
+                setattr(stored, field, getattr(rotor, name))
         if isinstance(rotor, rbsim.Rotor):
             if math.isfinite(rotor.max_speed):
                 stored.max_speed = rotor.max_speed
@@ -114,6 +131,8 @@ def write(rig: BuiltRig) -> None:
             stored.min_collective, stored.max_collective = rotor.collective_limits
             track_keys.set_number(stored, "collective", rotor.target or 0.0, rig.units)
             track_keys.set_number(stored, "cyclic", rotor.cyclic, rig.units)
+        if rotor.radius and rotor.shapes:
+            effects.add_disc(obj, rotor.radius, rig.collection, rig.units)
         if craft_of(spec, rotor.body) in flown and any(rotor.targets):
             messages.warn(obj, "has controls of its own, which count only in the flight mode Rotor Speeds.")
 

@@ -27,7 +27,7 @@ from .job import Job
 
 
 class _Channel(NamedTuple):
-    """A keyable setting of a motor or a rotor, with the engine's name for each of its entries."""
+    """A keyable setting of a motor, a rotor or a thruster, with the engine's name for each of its entries."""
 
     source: BodySource
     group: str
@@ -58,7 +58,7 @@ class Solve(Job):
             self._channels, self._throws = channels, self._throws if throws or not channels else ()
         elif not self._channels:
             raise rbsim.ModelError(
-                "Solve has nothing to choose. Give a body a motor or rotors, or tick Thrown under Goals."
+                "Solve has nothing to choose. Give a body a motor, rotors or a thruster, or tick Thrown under Goals."
             )
         for channel in self._channels:
             _check(rig, channel)
@@ -103,10 +103,10 @@ class Solve(Job):
     def _afterwards(self, channel: _Channel, last: Array) -> Array:
         """A channel's values past the last goal.
 
-        A motor lets go, a servo holds on, and rotors hover if they can.
+        A motor lets go, a thruster stops, a servo holds on, and rotors hover if they can.
         """
-        if channel.group == "motor":
-            return 0 * last if channel.name == "effort" else last
+        if channel.group != "rotor":
+            return 0 * last if channel.name in ("effort", "thrust") else last
         try:
             hover = rbsim.hover(self.rig.spec, craft_of(self.rig.spec, channel.source.holder().name))
         except rbsim.ModelError:
@@ -145,7 +145,7 @@ def _channels(rig: ReadRig, sources: dict[str, BodySource]) -> list[_Channel]:
             _Channel(source, "rotor", "speed" if isinstance(rotor, rbsim.Rotor) else "collective", (first,))
         )
         found += [_Channel(source, "rotor", "cyclic", tuple(cyclic))] if cyclic else []
-    return found
+    return found + [_Channel(sources[name], "thruster", "thrust", (name,)) for name in rig.thrusters]
 
 
 def _check(rig: ReadRig, channel: _Channel) -> None:
@@ -161,7 +161,7 @@ def _check(rig: ReadRig, channel: _Channel) -> None:
             raise messages.refusal(
                 craft, "steers its rotors itself. To solve, set its flight mode to Rotor Speeds."
             )
-    elif not is_bone(owner) and posing.follows_target(owner):
+    elif channel.group == "motor" and not is_bone(owner) and posing.follows_target(owner):
         raise messages.refusal(
             owner, "starts on its motor's target, which Solve would change. Untick Pose to Target."
         )

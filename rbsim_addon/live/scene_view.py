@@ -44,7 +44,7 @@ class SceneView(SceneRun):
         for source in self._moving.values():
             stash.note(source.owner, stash.BODY)
         self.rig.units.show(self.rig.scene, min(frame, self.rig.units.last_frame))
-        moves = self._moves(sample)
+        moves = self._moves(self.viewpoint.of(sample))
         for name, source in self._moving.items():
             pose, carried = source.start, moves[self._holders[name]]
             if name in self.rig.rotors:

@@ -192,7 +192,7 @@ class Session:
         of_run = [messages.explain(warning, self._view.rig.units) for warning in sample.warnings]
         self.warnings = self._view.warnings + of_run
         recorder.contacts, earlier = self._contacts[-1:], lines.state.recording
-        latest = recorder.record(sample, 1)
+        latest = recorder.record(self._view.viewpoint.of(sample), 1, self._view.viewpoint.shifts(sample))
         lines.state.recording = latest.after(earlier, TRAIL_FRAMES) if earlier else latest
         redraw_views()
 

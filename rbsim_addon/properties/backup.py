@@ -59,6 +59,7 @@ class RBSIM_PG_spare(bpy.types.PropertyGroup):
     motor_travel: FloatProperty(name="Spare Motor Travel")
     rotor_speed: FloatProperty(name="Spare Rotor Speed")
     rotor_collective: FloatProperty(name="Spare Collective")
+    thruster_thrust: FloatProperty(name="Spare Thrust")
     rotor_cyclic: FloatVectorProperty(name="Spare Cyclic", size=2)
 
 

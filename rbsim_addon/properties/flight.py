@@ -117,8 +117,42 @@ class RBSIM_PG_rotor(bpy.types.PropertyGroup):
     cyclic: _keyable_vector(
         "Rotor Cyclic", "The disc's tilt, when the flight mode is Rotor Speeds", size=2, unit="ROTATION"
     )
-    radius: number("Radius (m)", "From the hub to the tip of a blade", 0.78, min=0, step=1)
-    steady_speed: number("Speed (rad/s)", "At which it always turns", 165, min=0, precision=1, step=100)
+    use_radius: flag(
+        "Feel the Air", "Let its thrust depend on the airflow and the ground, which takes its radius"
+    )
+    radius: number(
+        "Radius (m)",
+        "From the hub to the tip of a blade",
+        0.78,
+        min=0,
+        step=1,
+        update=switching_on("use_radius"),
+    )
+    use_drag_coefficient: flag("Set Drag", "Type its drag, instead of getting it from its thrust and radius")
+    drag_coefficient: number(
+        "Drag Coefficient",
+        "Its drag along the disc, in N for each rad/s and m/s",
+        1e-4,
+        min=0,
+        precision=6,
+        step=0.001,
+        update=switching_on("use_drag_coefficient"),
+    )
+    use_fails_at: flag("Fail", "Stop its motor or engine at some time")
+    fails_at: number(
+        "Fails At (s)", "When its motor or engine stops", 2, min=0, update=switching_on("use_fails_at")
+    )
+    use_blade_inertia: flag("Set Inertia", "Type it, instead of using that of typical blades of this size")
+    blade_inertia: number(
+        "Inertia (kg·m²)",
+        "Of its blades about the shaft, which keeps them turning when the engine fails",
+        1,
+        min=1e-9,
+        update=switching_on("use_blade_inertia"),
+    )
+    steady_speed: number(
+        "Speed (rad/s)", "At which it turns while its engine runs", 165, min=0, precision=1, step=100
+    )
     solidity: number("Solidity", "The share of the disc that the blades cover", 0.05, min=0, step=1)
     min_collective: _angle("Min Collective", "The least pitch of the blades", -0.05)
     max_collective: _angle("Max Collective", "The greatest pitch of the blades", 0.25)
@@ -150,6 +184,10 @@ class RBSIM_PG_flight(bpy.types.PropertyGroup):
         name="Nose", description="The craft's own axis that points forward", items=AXES, options=set()
     )
 
+    coordinated: flag(
+        "Coordinated Turns",
+        "At speed, face the oncoming air whatever the heading. A helicopter whose heading is Keep always does",
+    )
     max_tilt: _angle("Max Tilt", "The most that it leans to reach a place", 1, min=0.01, max=1.5)
     use_response_time: flag(
         "Set Response Time", "Type it, instead of getting it from the craft and its rotors"

@@ -12,6 +12,15 @@ MODES = [
     ("SPEED", "Speed", "Hold a speed, whatever the load", 1),
     ("POSITION", "Position", "Go to a joint value and hold it, as a servo does", 2),
 ]
+DRIVES = [
+    ("WHEELS", "Wheels", "Three or more wheels, with motors in Effort mode", 0),
+    ("GYROS", "Gyros", "Three or more gimbals with motors in Speed mode, each with a spinning wheel", 1),
+    ("THRUSTERS", "Thrusters", "Those of its thrusters that have Attitude Control ticked", 2),
+]
+FRAMES = [
+    ("WORLD", "World", "Be turned as the target is", 0),
+    ("ORBIT", "Orbit", "Take the world's X as ahead in the orbit, and its Z as away from the planet", 1),
+]
 
 
 def target_name(body: Owner) -> str:
@@ -79,11 +88,13 @@ class RBSIM_PG_feedback(bpy.types.PropertyGroup):
 
 
 class RBSIM_PG_wheel(bpy.types.PropertyGroup):
-    wheel: pointer("Wheel", "A body that is hinged on this one, with a motor in Effort mode")
+    wheel: pointer("Wheel", "A body that is hinged on this one, with a motor: a wheel, or a gyro's gimbal")
 
 
 class RBSIM_PG_attitude(bpy.types.PropertyGroup):
-    enabled: flag("Reaction Wheels", "Turn this body like a target object, by spinning three or more wheels")
+    enabled: flag("Attitude Control", "Turn this body like a target object, by wheels, gyros or thrusters")
+    drive: EnumProperty(name="By", description="What turns it", items=DRIVES, options=set())
+    frame: EnumProperty(name="Frame", description="What the target is turned in", items=FRAMES, options=set())
     target: pointer("Target", "The object whose orientation it follows, still or keyframed")
     response_time: number("Response Time (s)", "How fast a small error dies away", 0.25, min=1e-4, step=1)
 
@@ -94,8 +105,11 @@ class RBSIM_PG_output(bpy.types.PropertyGroup):
     has_effort: BoolProperty(name="Effort Was Baked", options={"HIDDEN"})
     has_reactions: BoolProperty(name="Reactions Were Baked", options={"HIDDEN"})
     has_rotor: BoolProperty(name="Rotor Was Baked", options={"HIDDEN"})
+    has_thruster: BoolProperty(name="Thruster Was Baked", options={"HIDDEN"})
+    shaft_power: FloatProperty(name="Baked Shaft Power", description="What the rotor's motor gives, in W")
+    propellant: FloatProperty(name="Baked Propellant", description="What is left in the tank, in kg")
     rotor_speed: FloatProperty(name="Baked Rotor Speed", description="In rad/s, whichever way it spins")
-    thrust: FloatProperty(name="Baked Thrust", description="The rotor's push along its axis, in N")
+    thrust: FloatProperty(name="Baked Thrust", description="The push along its axis, in N")
     effort: FloatProperty(name="Baked Effort", description="The motor's torque in N·m, or force in N")
     joint_force: FloatVectorProperty(
         name="Baked Joint Force", description="From the parent, in N and in world axes", subtype="XYZ"

@@ -3,7 +3,7 @@
 import bpy
 from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
 
-from .fields import flag, number, switching_on
+from .fields import flag, number, pointer, switching_on
 from .overlay import RBSIM_PG_overlay
 from .searches import RBSIM_PG_scene_fit, RBSIM_PG_solve
 
@@ -87,10 +87,15 @@ class RBSIM_PG_scene(bpy.types.PropertyGroup):
         "Slow Motion",
         "Play this many times slower than life; under 1 is faster",
         1,
-        min=1e-3,
+        min=1e-7,
         max=1e4,
         soft_min=0.1,
         soft_max=100,
+    )
+    follow: pointer(
+        "Follow",
+        "Bake in a frame that moves with this body, so that it stays put and the other bodies go by. An orbit is too "
+        "large for Blender's numbers without it",
     )
     use_thinning: flag("Thin Keys", "Leave out the keys that the curves can do without")
     thinning_distance: number(

@@ -36,7 +36,7 @@ class ReadRig(Rig):
     Attributes:
         bodies: by their names in `spec` and in its order, all but the stand-ins of `parents`.
         mounts: for each of those, the body of the Spec in whose frame Blender shows it.
-        rotors: each rotor's object, by its name in `spec`.
+        rotors, thrusters: the object of each, by its name in `spec`.
         faces: the surfaces that were read.
         present: the objects that are in the scene.
     """
@@ -45,6 +45,7 @@ class ReadRig(Rig):
     timeline: Timeline
     parents: AnimatedParents
     rotors: dict[str, bpy.types.Object]
+    thrusters: dict[str, bpy.types.Object]
     faces: dict[bpy.types.Object, Surface]
     colliders: Colliders
     present: set[bpy.types.Object]

@@ -16,6 +16,7 @@ import bpy
 from mathutils import Matrix
 
 from ..blender import actions, curve_copies, fcurves, messages
+from ..blender.effect_marks import THRUST, drives_effects
 from ..blender.owners import Owner, owners_in, path_in
 from ..blender.reset import reset
 from ..blender.transform_channels import SCALE_PATHS, Channels
@@ -125,6 +126,8 @@ def forget(owner: Owner) -> None:
         reset(owner.rbsim.backup, but=_OF_ACTION)
     if owner.rbsim.is_property_set("output"):
         reset(owner.rbsim.output)
+    if drives_effects(owner):
+        owner[THRUST] = 0.0
 
 
 def release(obj: bpy.types.Object, copies: actions.Copies) -> None:

@@ -12,11 +12,13 @@ import bpy
 import numpy as np
 
 from ..blender import fcurves, stamps
+from ..blender.effect_marks import THRUST_PATH
 from ..blender.owners import Owner, owners_in, path_in
 from ..blender.transform_channels import KEYABLE_PATHS, MODE, PATHS, Channel, Channels
 from ..blender.units import Array
 
 PARKED = "rbsim.backup."
+_OUTPUTS = ("rbsim.output.", THRUST_PATH)
 _PATH = re.compile(rf'(pose\.bones\["(?:[^"\\]|\\.)*"\]\.)?({re.escape(PARKED)})?(.*)', re.DOTALL)
 _WIDTHS = [4 if path.endswith(("quaternion", "axis_angle")) else 3 for path in PATHS]
 
@@ -66,7 +68,7 @@ def by_owner(curves: list[bpy.types.FCurve]) -> dict[str, OwnerCurves]:
             mine = found[prefix]
             kind = mine.parked if is_parked else mine.baked if is_baked else mine.live
             kind[path, curve.array_index] = curve
-        elif is_baked and path.startswith("rbsim.output."):
+        elif is_baked and path.startswith(_OUTPUTS):
             found[prefix].outputs.append(curve)
     return found
 
@@ -88,7 +90,7 @@ def unbaked_curves(block: Any) -> list[tuple[str, bpy.types.FCurve]]:
         if fcurves.is_baked(curve) and not is_parked and path in KEYABLE_PATHS:
             counts = prefix not in baked
         else:
-            counts = prefix in baked if is_parked else not path.startswith(("rbsim.output.", "rbsim.spare."))
+            counts = prefix in baked if is_parked else not path.startswith((*_OUTPUTS, "rbsim.spare."))
         if counts:
             found.append((prefix + path, curve))
     return found

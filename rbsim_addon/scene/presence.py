@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 
 from ..blender import matrices, modifiers
+from ..blender.effect_marks import is_effect
 from ..blender.units import Array
 from . import hierarchy
 
@@ -45,9 +46,10 @@ def layer_collections(view_layer: bpy.types.ViewLayer) -> Iterator[Any]:
 
 
 def tools_among(objects: Collection[bpy.types.Object]) -> set[bpy.types.Object]:
-    """The objects that only shape others, as a Boolean's cutter does. They are no parts of a body."""
+    """What is no part of a body: flames and the like, and what only shapes others, as a Boolean cutter does."""
     read = {operand for obj in objects if obj.modifiers for operand in modifiers.operands(obj)}
-    return {obj for obj in read if not obj.rbsim.enabled and not _is_drawn_solid(obj)}
+    tools = {obj for obj in read if not _is_drawn_solid(obj)}.union(filter(is_effect, objects))
+    return {obj for obj in tools if not obj.rbsim.enabled}
 
 
 def shown_collection(obj: bpy.types.Object) -> bpy.types.Collection | None:

@@ -17,16 +17,30 @@ SEGMENTS = 48
 PLANE_SIZE = 10.0
 
 Faces = list[list[int]]
+# Of a solid of revolution: (radius, height) from the bottom up. It starts and ends on the axis.
+Outline = list[tuple[float, float]]
 
 
 def mesh_of(shape: rbsim.Shape, name: str, metres: float) -> bpy.types.Mesh:
     vertices, faces = _geometry(shape)
+    return _mesh(
+        name, vertices / metres, faces, None if shape.color is None else material_of(tuple(shape.color))
+    )
+
+
+def lathed_mesh(
+    name: str, outline: Outline, material: bpy.types.Material, segments: int = SEGMENTS
+) -> bpy.types.Mesh:
+    return _mesh(name, *_revolved(outline, segments), material)
+
+
+def _mesh(name: str, vertices: Array, faces: Faces, material: bpy.types.Material | None) -> bpy.types.Mesh:
     mesh = bpy.data.meshes.new(name)
-    mesh.from_pydata((vertices / metres).tolist(), [], faces)
+    mesh.from_pydata(vertices.tolist(), [], faces)
     mesh.shade_smooth()
     mesh.set_sharp_from_angle(angle=math.radians(35))
-    if shape.color is not None:
-        mesh.materials.append(material_of(tuple(shape.color)))
+    if material is not None:
+        mesh.materials.append(material)
     return mesh
 
 
@@ -75,14 +89,18 @@ def _geometry(shape: rbsim.Shape) -> tuple[Array, Faces]:
 def _lathe(upper: list[tuple[float, float]]) -> tuple[Array, Faces]:
     """A solid of revolution, from the (radius, height) outline of its upper half that ends on the axis."""
     lower = [(radius, -height) for radius, height in reversed(upper) if height]
-    bottom, *rings, top = lower + upper
-    angles = np.arange(SEGMENTS) * math.tau / SEGMENTS
+    return _revolved(lower + upper, SEGMENTS)
+
+
+def _revolved(outline: Outline, segments: int) -> tuple[Array, Faces]:
+    bottom, *rings, top = outline
+    angles = np.arange(segments) * math.tau / segments
     vertices = [(r * math.cos(angle), r * math.sin(angle), z) for r, z in rings for angle in angles]
-    poles, last = len(vertices), len(vertices) - SEGMENTS
+    poles, last = len(vertices), len(vertices) - segments
     faces = []
-    for here in range(SEGMENTS):
-        beside = (here + 1) % SEGMENTS
+    for here in range(segments):
+        beside = (here + 1) % segments
         faces += [[poles, beside, here], [poles + 1, last + here, last + beside]]
-        for ring in range(0, last, SEGMENTS):
-            faces.append([ring + here, ring + beside, ring + SEGMENTS + beside, ring + SEGMENTS + here])
+        for ring in range(0, last, segments):
+            faces.append([ring + here, ring + beside, ring + segments + beside, ring + segments + here])
     return np.array([*vertices, (0, 0, bottom[1]), (0, 0, top[1])]), faces

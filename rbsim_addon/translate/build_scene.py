@@ -19,6 +19,8 @@ from ..rig.rig import BuiltRig
 from ..scene import body_settings, extents, file_format, growth
 
 FACTORY_RANGE = (1, 250)
+# In seconds: a Spec that is longer than the first plays in about the second.
+LONGEST, TIME_LAPSE = 300, 20
 
 
 def add_spec(
@@ -31,6 +33,7 @@ def add_spec(
     scene = context.scene
     file_format.check(scene)
     file_format.stamp(scene)
+    _fit_pace(scene, spec)
     orders = itertools.count(max((obj.rbsim.order for obj in scene.objects), default=0) + 1)
     collection = bpy.data.collections.new(spec.name)
     scene.collection.children.link(collection)
@@ -53,6 +56,13 @@ def add_spec(
     _fit_frame_range(rig)
     _select(context, collection, next(iter(rig.objects.values()), None))
     return rig
+
+
+def _fit_pace(scene: bpy.types.Scene, spec: rbsim.Spec) -> None:
+    """Speed up a scene that is still as Blender made it, for a Spec that would take far too long to watch."""
+    is_fresh = (scene.frame_start, scene.frame_end) == FACTORY_RANGE and scene.rbsim.slow_motion == 1
+    if is_fresh and (spec.duration or 0) > LONGEST and not any(obj.rbsim.enabled for obj in scene.objects):
+        scene.rbsim.slow_motion = float(f"{TIME_LAPSE / (spec.duration or 1):.2g}")
 
 
 def _fit_frame_range(rig: BuiltRig) -> None:

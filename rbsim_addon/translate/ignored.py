@@ -34,8 +34,9 @@ def warn_of(rig: ReadRig, objects: set[bpy.types.Object]) -> None:
 def _of_scene(rig: ReadRig) -> Iterator[str]:
     if fcurves.changing_paths(rig.scene) & {"gravity", "use_gravity"}:
         yield "The scene's gravity is animated, which is ignored: it stays as it is at the first frame."
-    if (rig.spec.wind.gusts or any(rig.spec.wind.velocity)) and not rig.spec.drags:
-        yield "The scene's wind is ignored, since it pushes only bodies that have drag. Add Drag to them."
+    is_felt = any(part.traits.feels_wind for part in rig.spec.parts)
+    if (rig.spec.wind.gusts or any(rig.spec.wind.velocity)) and not is_felt:
+        yield "The scene's wind is ignored, since no body has drag, fins or rotors that feel it. Add Drag to them."
 
 
 def _of_object(rig: ReadRig, obj: bpy.types.Object) -> Iterator[str]:

@@ -68,7 +68,9 @@ def _read(
     every_part = [part for found in (*parts.values(), *on_bones.values()) for part in found]
     faces = surfaces(depsgraph, [part for part in every_part if decorations or _is_solid(part)])
     colliders, present = Colliders(faces, poses, units), objects if is_whole else presence.objects_in(scene)
-    rig = ReadRig(scene, units, spec, poses, timeline, parents, rotors, faces, colliders, present)
+    rig = ReadRig(
+        scene, units, spec, poses, timeline, parents, rotors, _thrusters(objects), faces, colliders, present
+    )
     armatures = Armatures(rig, depsgraph, on_bones)
     parents.of_bone = armatures.of_bone
     for body, own_parts in parts.items():
@@ -128,6 +130,19 @@ def _rotors(
         if hierarchy.body_of(obj) is None:
             messages.warn(obj, "is a rotor on no body, so it does nothing. Parent it to a body.")
     return {obj.name_full: obj for obj in marked if hierarchy.body_of(obj)}
+
+
+def _thrusters(objects: Iterable[bpy.types.Object]) -> dict[str, bpy.types.Object]:
+    marked = sorted((obj for obj in objects if obj.rbsim.thruster.enabled), key=hierarchy.rank)
+    for obj in marked:
+        if hierarchy.rotor_of(obj):
+            raise messages.refusal(
+                obj, "is a thruster on a rotor, which carries only blades. Parent it to the craft."
+            )
+        if hierarchy.body_of(obj) is None:
+            messages.warn(obj, "is a thruster on no body, so it does nothing. Parent it to a body.")
+    # A body's own name is that of its motor's control.
+    return {obj.name_full + " thruster" * obj.rbsim.enabled: obj for obj in marked if hierarchy.body_of(obj)}
 
 
 def _refuse_dangling(

@@ -26,10 +26,14 @@ def add_airframe(count=4, size=1.0, mass=1.0, **attributes):
     return make_body(hull, mass=mass), blades
 
 
-def add_quad(mode="HOLD", **options):
+def add_quad(mode="HOLD", feels_air=True, **options):
     craft, rotors = add_airframe(**options)
     make_rotors(rotors)
     craft.rbsim.flight.mode = mode
+    if not feels_air:
+        craft.rbsim.drags.clear()
+        for rotor in rotors:
+            rotor.rbsim.rotor.use_radius = False
     return craft, rotors
 
 

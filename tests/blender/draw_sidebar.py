@@ -59,9 +59,11 @@ def draw_in_every_state(scene, body):
         body.rbsim.loops[0].joint = "DISTANCE" if mode == "SPEED" else "REVOLUTE"
         scene.rbsim.integrator = "RK4" if mode == "SPEED" else "AUTO"
         shown += draw_sidebar(body)
+    body.rbsim.drags[0].use_hull = False
     (rotor,), body.rbsim.joint, body.parent = body.children, "FREE", bpy.data.objects["Wall"]
     body.rbsim.use_animation = False
     shown += draw_sidebar(body)
+    rotor.rbsim.rotor.radius = rotor.rbsim.rotor.fails_at = 1
     modes = [mode.identifier for mode in body.rbsim.flight.bl_rna.properties["mode"].enum_items]
     for body.rbsim.flight.mode, rotor.rbsim.rotor.kind in itertools.product(
         modes, ("PROPELLER", "HELICOPTER")

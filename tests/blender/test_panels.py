@@ -14,7 +14,7 @@ from scenery import add, add_box, add_tumbler, bake, make_body
 import rbsim
 
 LISTS = ("forces", "springs", "drags", "loops", "couplings", "feedbacks", "wheels", "waypoints", "exclusions")
-LISTS += ("goals",)
+LISTS += ("goals", "fins", "force_laws")
 # Too small for Blender's fields, which show them as thrust, torque and grams instead.
 NOT_SHOWN = {f"RBSIM_PG_rotor.{name}" for name in ("thrust_coefficient", "torque_coefficient", "inertia")}
 
@@ -25,7 +25,7 @@ def test_every_setting_and_result_has_a_place_in_the_panels_and_each_setting_a_t
     scene.use_gravity, body = False, add_tumbler()
     body.rbsim.joint, body.rbsim.motor.enabled, body.rbsim.use_reactions = "REVOLUTE", True, True
     fan = add("Fan", parent=body)
-    fan.rbsim.rotor.enabled = True
+    fan.rbsim.rotor.enabled = body.rbsim.thruster.enabled = True
     make_body(add_box("Wall", location=(5, 0, 0)), joint="FIXED")
     make_body(add_box("Brick", location=(5, 0, 0.2)), velocity=(0, 0, -1))
     bake()
@@ -65,4 +65,5 @@ def test_every_setting_and_result_has_a_place_in_the_panels_and_each_setting_a_t
     assert [name for name, tip in tips.items() if not tip] == []
     results = ("saturated", "Drift removed", "Baked effort", "Baked thrust", "'Torque'", "Export CSV")
     results += ("Thrust/weight", "Hover speed", "too heavy to hover", "Collides as: Box", "Export Impacts")
+    results += ("Baked power", "Propellant left", "Add Flame", "Add Disc")
     assert [words for words in results if words not in shown] == []

@@ -200,9 +200,11 @@ class Airframe:
         used = (self.trim - self._least) / self.spans
         steering = Steering(self.effects * self.spans, used, self.weight, self.size or 1.0, self.inertia)
         owners = [rotor for rotor in self.rotors for _ in rotor.control_names]
-        # A helicopter's rotor keeps its pitch when its engine fails.
+        # A main rotor goes on working when its engine fails, since the air turns it.
+        is_main = [isinstance(rotor, HelicopterRotor) and self.lifts_with(rotor) for rotor in owners]
         stops = np.array(
-            [rotor.fails_at if isinstance(rotor, Rotor) else None for rotor in owners], dtype=float
+            [None if main else rotor.fails_at for rotor, main in zip(owners, is_main, strict=True)],
+            dtype=float,
         )
         try:
             stages = [Stage(0.0, steering.authority(np.zeros(len(stops), dtype=bool)))]
@@ -217,7 +219,7 @@ class Airframe:
             if trouble:
                 authority = stages[-1].authority._replace(yawing=0.0)
             lost = repr(owners[int(np.argmax(stops == time))].name)
-            stages.append(Stage(time, authority, lost, trouble))
+            stages.append(Stage(time, authority, lost, trouble and trouble.split(". ")[0] + "."))
         return stages
 
     @cached_property
@@ -245,6 +247,11 @@ class Airframe:
             rotor.edgewise_drag * abs(speeds[rotor.name]) for rotor in self.rotors if isinstance(rotor, Rotor)
         )
 
+    def lifts_with(self, rotor: AnyRotor) -> bool:
+        """Whether one of its rotors points about the way that it thrusts, as a tail rotor does not."""
+        hub = self._hubs[[each.name for each in self.rotors].index(rotor.name)]
+        return bool(hub.rotation[:, 2] @ self.mount.rotation[:, 2] > 0.7)
+
     @cached_property
     def main_rotor(self) -> HelicopterRotor | None:
         """A helicopter's largest."""
@@ -252,13 +259,19 @@ class Airframe:
         return max(found, key=lambda rotor: rotor.radius, default=None)
 
     @cached_property
+    def tail(self) -> Array | None:
+        """From a helicopter's centre to its tail rotor, in the craft's frame."""
+        for rotor, hub in zip(self.rotors, self._hubs, strict=True):
+            if self.main_rotor and not self.lifts_with(rotor):
+                return np.asarray((hub.position - self.center) @ self.mount.rotation)
+        return None
+
+    @property
     def nose_angle(self) -> float:
-        """From its x axis to the one of its axes that points away from its tail rotor, if it has one."""
-        for hub in self._hubs if self.main_rotor else ():
-            x, y, _ = (self.center - hub.position) @ self.mount.rotation
-            if abs(hub.rotation[:, 2] @ self.mount.rotation[:, 2]) < 0.7:
-                return round(math.atan2(y, x) / (math.pi / 2)) * math.pi / 2
-        return 0.0
+        """From its x axis to the one of its axes that points away from its tail."""
+        if self.tail is None:
+            return 0.0
+        return round(math.atan2(-self.tail[1], -self.tail[0]) / (math.pi / 2)) * math.pi / 2
 
     def hover(self) -> Hover:
         controls = {

@@ -35,13 +35,19 @@ class GroundMap:
             for node in fixed
         ]
         corners = np.concatenate([np.zeros((0, 3, 3)), *placed])
-        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-        corners = corners[np.abs(normals[:, 2]) > 1e-3 * np.linalg.norm(normals, axis=1)]
+        first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
+        areas = np.cross(first, second)[:, 2]
+        # Upright triangles and slivers hide nothing from above.
+        kept = np.abs(areas) > 1e-9 * ((first * first).sum(axis=1) + (second * second).sum(axis=1))
+        corners, first, second, areas = corners[kept], first[kept], second[kept], areas[kept, None]
         self.is_empty = not (self._planes or len(corners))
 
-        # Row i, dotted with (x, y, 1), is the weight of corner i.
-        weights = np.linalg.inv(np.dstack([corners[..., :2], np.ones(corners.shape[:2])]).swapaxes(1, 2))
-        self._facets = weights[:, 0], weights[:, 1], np.einsum("ti,tij->tj", corners[..., 2], weights)
+        base = corners[:, 0]
+        weights = [
+            np.c_[edge[:, 1], -edge[:, 0], np.cross(edge, base)[:, 2]] / areas for edge in (second, -first)
+        ]
+        heights = weights[0] * first[:, 2:] + weights[1] * second[:, 2:] + base * (0, 0, 1)
+        self._facets = *weights, heights
         self._sort(corners[..., :2].min(axis=1), corners[..., :2].max(axis=1))
 
     def _sort(self, lows: np.ndarray, highs: np.ndarray) -> None:

@@ -28,7 +28,7 @@ def _add_gimballed_engine(spec: Spec, stage: str, height: float) -> str:
         parent = spec.add_body(
             name, parent, position=(0, 0, place), joint=joint, shapes=shapes, mass=mass, collides=False
         )
-        spec.add_motor(parent, mode="position", stiffness=3e4)
+        spec.add_motor(parent, mode="position", target=0.0, stiffness=3e4)
     return parent
 
 
@@ -157,7 +157,7 @@ def add_gyro_pyramid(
             mass=1,
             collides=False,
         )
-        spec.add_motor(gimbal, mode="speed", max_speed=max_rate)
+        spec.add_motor(gimbal, mode="speed", target=0.0, max_speed=max_rate)
         wheel = spec.add_body(
             f"Rotor {index + 1}",
             gimbal,
@@ -166,7 +166,7 @@ def add_gyro_pyramid(
             mass=3,
             collides=False,
         )
-        spec.add_motor(wheel, mode="speed")
+        spec.add_motor(wheel, mode="speed", target=speed)
         gimbals.append(gimbal)
     return gimbals
 

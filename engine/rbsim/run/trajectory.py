@@ -20,7 +20,7 @@ from ..kernels.stepping import ledger
 from ..model.contact.findings import EVENT_COLUMNS
 from ..model.pack_run import sample_shapes
 from ..spec import checks
-from ..spec.checks import Array, Vector
+from ..spec.checks import ORIGIN, Array, Vector
 from ..spec.scene import known
 from .drift import Drift
 
@@ -132,6 +132,22 @@ class Trajectory:
     def angular_velocity(self, body: str) -> Array:
         """(samples, 3) in rad/s."""
         return self._body(body, bodies.ANGULAR_VELOCITY)
+
+    def seen_from(self, body: str, place: Vector = ORIGIN) -> Trajectory:
+        """The run in a frame that moves with a body without turning, and in which that body's origin stays at `place`.
+
+        The bodies' positions and velocities and the points of impacts change. q, v, energies and momenta do not.
+        """
+        shifts = checks.vector("place", place) - self.position(body)
+        rows, contacts = self._arrays["bodies"].copy(), self._arrays["contacts"].copy()
+        rows[..., bodies.POSITION : bodies.ORIENTATION] += shifts[:, None]
+        rows[..., bodies.VELOCITY : bodies.ANGULAR_VELOCITY] -= self.velocity(body)[:, None]
+        contacts[:, 3:6] += np.transpose(
+            [np.interp(contacts[:, 0], self.time, column) for column in shifts.T]
+        )
+        return Trajectory.of(
+            self._header, self._arrays | {"bodies": rows, "contacts": contacts}, self.warnings
+        )
 
     def joint_force(self, body: str) -> Array:
         """(samples, 3) in N: all that a body gets from its parent through its joint, a weld included.
@@ -279,14 +295,16 @@ class Trajectory:
             "warnings": [[str(warning), warning.body, warning.time] for warning in self.warnings],
             "warning_codes": [warning.code for warning in self.warnings],
         }
-        run_files.write_npz(path, {**self._header, **warned}, self._arrays)
+        rows = self._arrays["rotors"]
+        apart = {"rotors": rows[..., : rotors.POWER], "shaft_powers": rows[..., rotors.POWER]}
+        run_files.write_npz(path, {**self._header, **warned}, self._arrays | apart)
 
 
 def _from_format_1(header: dict[str, Any], arrays: dict[str, Array]) -> None:
     """Format 1 has no thrusters, and does not say what power its rotors took."""
     header["thruster_names"] = []
     arrays["thrusters"] = np.zeros((len(arrays["time"]), 0, thrusters.THRUSTER_COLUMNS))
-    arrays["rotors"] = np.pad(arrays["rotors"], ((0, 0), (0, 0), (0, 1)), constant_values=np.nan)
+    arrays["shaft_powers"] = np.full(arrays["rotors"].shape[:2], np.nan)
 
 
 def load_trajectory(path: str | os.PathLike[str]) -> Trajectory:
@@ -295,6 +313,7 @@ def load_trajectory(path: str | os.PathLike[str]) -> Trajectory:
     try:
         if header["format"] == 1:
             _from_format_1(header, arrays)
+        arrays["rotors"] = np.dstack([arrays["rotors"], arrays.pop("shaft_powers")])
         shapes = {"time": (), **sample_shapes(*(len(header[names]) for names in NAME_LISTS))}
         contacts = arrays["contacts"]
         if (

@@ -30,6 +30,8 @@ MACHINES = (
     "slung_load",
     "newtons_cradle",
     "quadcopter_landing",
+    "octocopter",
+    "gyro_slew",
 )
 # These magnify the rounding of Blender's numbers, so their bakes are compared with runs of what it stores.
 SENSITIVE = ("spinning_top", "tippe_top", "dominoes", "box_stack")
@@ -44,7 +46,7 @@ with open(sys.argv[2], "w") as file:
 
 
 PARTS = ("forces", "springs", "drags", "motors", "feedbacks", "loops", "couplings", "attitude_controllers")
-PARTS += ("rotors", "helicopter_rotors", "mixers", "flight_controllers")
+PARTS += ("rotors", "helicopter_rotors", "mixers", "flight_controllers", "fins", "thrusters")
 
 
 def read_duration():
@@ -69,7 +71,11 @@ def assert_alike(found, wanted, where=""):
     elif isinstance(wanted, tuple) and wanted and dataclasses.is_dataclass(wanted[0]):
         for one, other in zip(found, wanted, strict=True):
             assert_alike(one, other, where)
-    elif wanted is None or isinstance(wanted, str | bool) or where.endswith(("wheels", "groups")):
+    elif (
+        wanted is None
+        or isinstance(wanted, str | bool)
+        or where.endswith(("wheels", "gyros", "thrusters", "groups"))
+    ):
         assert found == wanted, where
     else:
         slack = 0 if where.endswith(("coefficient", "rotors inertia")) else 1e-7
@@ -83,7 +89,11 @@ def assert_survives_saving(spec, folder):
     bpy.ops.wm.open_mainfile(filepath=path)
     found = read_spec()
     assert (found.gravity, found.exclusions) == (spec.gravity, spec.exclusions)
-    assert_alike(tuple(found.bodies.values()), tuple(spec.bodies.values()))
+    planets = [planet.name for planet in spec.planets]
+    assert_alike(found.planets, spec.planets)
+    assert_alike(
+        tuple(body for body in found.bodies.values() if body.name not in planets), tuple(spec.bodies.values())
+    )
     assert_alike(found.wind, spec.wind)
     for kind in PARTS:
         assert len(getattr(found, kind)) == len(getattr(spec, kind)), kind
@@ -218,7 +228,8 @@ def test_a_preset_survives_saving_unbaked_and_baked(scene, name, tmp_path):
     assert_survives_saving(rbsim.presets.ALL[name](), tmp_path)
 
 
-@pytest.mark.parametrize("name", rbsim.presets.ALL)
+# The CubeSat is baked in time lapse and in a frame of its own, which test_space.py checks.
+@pytest.mark.parametrize("name", [name for name in rbsim.presets.ALL if name != "cubesat"])
 def test_a_baked_preset_follows_the_engine_and_plays_without_the_extension(name, tmp_path):
     bpy.ops.rbsim.add_preset(preset=name.upper())
     bake()
@@ -240,9 +251,10 @@ def test_a_preset_is_lit_and_stays_in_the_picture(scene, name):
     bpy.ops.rbsim.add_preset(preset=name.upper())
     assert (bpy.ops.rbsim.solve if rbsim.presets.ALL[name]().goals else bpy.ops.rbsim.bake)() == {"FINISHED"}
     assert any(obj.type == "LIGHT" for obj in scene.objects)
-    for part in (obj for obj in scene.objects if obj.type == "MESH" and obj.parent):
+    for part in (obj for obj in scene.objects if obj.type == "MESH" and obj.parent and not obj.hide_render):
         assert part.active_material
-        for frame in range(1, 250, 31) if part.rbsim.shape != "PLANE" else ():
+        is_left_behind = scene.camera.constraints and part.parent.name == "Ground"
+        for frame in range(1, 250, 31) if part.rbsim.shape != "PLANE" and not is_left_behind else ():
             for corner in corners_at(part, frame)[::17]:
                 x, y, depth = world_to_camera_view(scene, scene.camera, Vector(corner))
                 assert 0 < x < 1 and 0 < y < 1 and depth > scene.camera.data.clip_start

@@ -1,6 +1,7 @@
 """Files that earlier releases saved, as `every_setting.py` made them, and files from later ones."""
 
 import json
+import math
 
 import bpy
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from armatures import bone_at
 from checkout import module
 from every_setting import FOLDER, plain
-from scenery import add, add_tumbler, bake, reopen, snapshot, world_at
+from scenery import add, add_tumbler, bake, read_spec, reopen, snapshot, warnings_shown, world_at
 
 VERSION = module("rbsim_addon.scene.file_format").VERSION
 each_format = pytest.mark.parametrize("version", range(1, VERSION + 1))
@@ -44,8 +45,26 @@ def test_a_stored_scene_bakes_as_it_did(version):
     bpy.ops.rbsim.clear_bake()
     assert sum(np.abs(pose - stored[name]).max() > 0.01 for name, pose in poses(scene).items()) > 30
     bake()
+    # In format 1 a helicopter's rotors did not feel the air.
+    helicopter = bpy.data.objects["Helicopter"]
+    changed = {obj.name for obj in (helicopter, *helicopter.children_recursive)}
     for name, pose in poses(scene).items():
-        assert pose == pytest.approx(stored[name], abs=1e-3), name
+        assert pose == pytest.approx(stored[name], abs=0.03 if version == 1 and name in changed else 1e-3), (
+            name
+        )
+
+
+def test_a_helicopter_of_format_1_still_flies_its_course_and_its_quadcopter_has_no_radius():
+    scene = open_format(1)
+    craft = bpy.data.objects["Helicopter"]
+    assert [rotor.radius for rotor in read_spec().rotors] == [None] * 4
+    for obj in scene.objects:
+        obj.rbsim.enabled &= obj == craft
+    scene.frame_end = math.ceil(craft.rbsim.waypoints[-1].frame)
+    bake()
+    assert "cannot follow" not in warnings_shown()
+    for entry in craft.rbsim.waypoints:
+        assert math.dist(world_at(craft, entry.frame)[:3, 3], entry.target.location) < 0.05
 
 
 @each_format

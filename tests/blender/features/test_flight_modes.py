@@ -42,7 +42,7 @@ def test_a_held_craft_recovers_from_a_timed_nudge():
 
 
 def test_a_held_tilt_drifts_at_g_tan_and_keeps_the_height():
-    craft, _ = add_quad("ATTITUDE")
+    craft, _ = add_quad("ATTITUDE", feels_air=False)
     bpy.context.view_layer.objects.active = craft
     bpy.ops.rbsim.add_flight_target()
     target = craft.rbsim.flight.target
@@ -161,7 +161,7 @@ def test_an_empty_on_a_follow_path_constraint_is_followed():
 
 
 def test_keyed_thrust_and_torque_accelerate_as_newton_and_euler_say(scene):
-    craft, rotors = add_quad("MIXER")
+    craft, rotors = add_quad("MIXER", feels_air=False)
     for rotor in rotors:
         rotor.rbsim.rotor.lag = 0
     flight = craft.rbsim.flight

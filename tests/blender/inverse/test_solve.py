@@ -65,8 +65,8 @@ def test_a_preset_keeps_its_goals_and_solves_in_one_click(scene, name, tmp_path)
             assert getattr(found, aim) == getattr(goal, aim)
         obj = bpy.data.objects[goal.body]
         world = world_at(obj, 1 + 24 * found.time)
-        if goal.position:
-            assert np.nanmax(np.abs(world[:3, 3] - np.array(goal.position, float))) < 1e-3
+        if goal.position and goal.weight is None:
+            assert np.nanmax(np.abs((world @ (*goal.point, 1))[:3] - np.array(goal.position, float))) < 1e-3
         if goal.orientation:
             np.testing.assert_allclose(world[:3, :3], Quaternion(goal.orientation).to_matrix(), atol=2e-3)
     if name == "swing_up":

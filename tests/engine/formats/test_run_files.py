@@ -50,6 +50,24 @@ def test_a_run_saved_in_format_1_opens():
     assert run.columns()["energy"] == pytest.approx(10)
 
 
+def test_rotors_and_thrusters_are_saved_and_format_1_keeps_its_rotors(tmp_path):
+    spec, path = rbsim.presets.quadcopter(), tmp_path / "run.npz"
+    flown = rbsim.simulate(spec.compile(), 0.1)
+    flown.save_npz(path)
+    arrays = dict(np.load(path))
+    assert arrays["rotors"].shape == (25, 4, 3)
+    header = json.loads(arrays["header"].item()) | {"format": 1}
+    del header["thruster_names"], arrays["thrusters"], arrays["shaft_powers"]
+    np.savez(path, **arrays | {"header": json.dumps(header)})
+    for _ in range(2):
+        (older := rbsim.load_trajectory(path)).save_npz(path)
+        assert (older.thrust("Rotor 2") == flown.thrust("Rotor 2")).all()
+        assert np.isnan(older.shaft_power("Rotor 2")).all()
+    spec.add_thruster("Quadcopter", max_thrust=1, specific_impulse=10, propellant=0.1, target=1)
+    (flown := rbsim.simulate(spec.compile(), 0.1)).save_npz(path)
+    np.testing.assert_equal(rbsim.load_trajectory(path).columns(), flown.columns())
+
+
 def test_other_files_are_refused(run, tmp_path):
     path = tmp_path / "run.npz"
     run.save_npz(path)

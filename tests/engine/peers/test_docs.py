@@ -16,6 +16,7 @@ ROOT = Path(__file__).parents[3]
         "docs/scripting.md",
         "docs/machines.md",
         "docs/flight.md",
+        "docs/space.md",
         "docs/contact.md",
         "docs/robots.md",
         "docs/derivatives.md",

@@ -8,14 +8,15 @@ from __future__ import annotations
 
 import math
 
-from ..algebra.vectors import norm
+from ..algebra.spatial import Wrench
+from ..algebra.vectors import Vec3, norm
 from ..dynamics.system import System
 from ..forces.air_rotors import flap_disc, spin_propeller
 from ..forces.rotors import Disc, answers_at_once
-from ..language import Record, Scalar, Table, clamp, kernel, larger, real, routine
-from .mixer import Channel, control_for, output_of
+from ..language import Record, Scalar, Table, clamp, kernel, larger, real, routine, smaller
+from .mixer import Channel, Mixing, control_for, output_of
 
-_MOST_ROUNDS, _SETTLED = 30, 1e-11
+_MOST_ROUNDS, _SETTLED = 60, 1e-11
 
 
 class AirChannels(Record):
@@ -27,6 +28,7 @@ class AirChannels(Record):
 
 class AirData(Record):
     system: System
+    mixing: Mixing
     propellers: Table[AirChannels]
     helicopter_rotors: Table[AirChannels]
 
@@ -44,8 +46,28 @@ def cyclic_of(system: System, rotor: AirChannels, index: int, flap: Scalar) -> S
     )
 
 
+@kernel
+def ease_off_yaw(data: AirData, rotor: AirChannels) -> None:
+    """In a dive the air drives the propellers. A faster one then twists the craft the other way, so ask for no yaw."""
+    disc, channel, wanted = rotor.disc, rotor.channels[0], data.mixing.wanted
+    if answers_at_once(data.system, channel.servo):
+        channel.wanted = larger(channel.trim * wanted.force.z / data.mixing.hover.force.z, 0.1 * channel.trim)
+        find_speed(disc, channel)
+    usual = 0.5 * disc.torque_coefficient * disc.speed * disc.speed
+    if disc.torque < usual:
+        torque = Vec3(
+            wanted.torque.x, wanted.torque.y, wanted.torque.z * larger(disc.torque, 0.0) / (usual + 1e-60)
+        )
+        data.mixing.wanted = Wrench(torque, wanted.force)
+
+
 @routine
 def limit_by_air(data: AirData) -> None:
+    for rotor in data.propellers:
+        # One that never fails speaks for all.
+        if rotor.channels[0].servo.stops_at == rotor.channels[0].idles_from == math.inf:
+            ease_off_yaw(data, rotor)
+            break
     for rotor in data.propellers:
         disc, channel, servo = rotor.disc, rotor.channels[0], rotor.channels[0].servo
         if not answers_at_once(data.system, servo):
@@ -70,17 +92,25 @@ def limit_by_air(data: AirData) -> None:
 
 @kernel
 def find_speed(disc: Disc, channel: Channel) -> None:
-    """Newton's method, from a speed that is too high even in a climb."""
+    """Newton's method within a bracket, from a speed that is too high even in a climb."""
     servo, radius = channel.servo, disc.blades.radius
-    airspeed = norm(disc.airspeed)
-    speed = control_for(channel, larger(channel.wanted, 0.0)) + 1.5 * airspeed / (disc.pitch * radius)
+    if not (channel.wanted > 0 or disc.flow.climb > 0):
+        return
+    speed = control_for(channel, larger(channel.wanted, 0.0)) + 1.5 * norm(disc.airspeed) / (
+        disc.pitch * radius
+    )
+    low, high = real(servo.least), math.inf
     for _ in range(_MOST_ROUNDS):
-        loading, before = spin_propeller(disc, speed), speed
-        slope = larger(loading.by_tip_speed * radius, disc.thrust_coefficient * speed + 1e-60)
-        speed = clamp(speed + (channel.wanted - loading.thrust) / slope, servo.least, servo.most)
-        if abs(real(speed - before)) <= _SETTLED * real(before):
+        speed = clamp(speed, servo.least, servo.most)
+        loading, before = spin_propeller(disc, speed), real(speed)
+        low, high = (low, before) if loading.thrust > channel.wanted else (before, high)
+        slope = 2 * loading.thrust / speed if loading.stalled > 0 else loading.by_tip_speed * radius
+        speed = smaller(speed + (channel.wanted - loading.thrust) / slope, servo.most)
+        if abs(real(speed) - before) <= _SETTLED * before or high - low <= _SETTLED * low:
             break
-    channel.bias = channel.wanted - output_of(channel, speed)
+        if not low < real(speed) < high:
+            speed = 0.0 * channel.wanted + min(0.5 * (low + high), 2 * before)
+    channel.bias = channel.wanted - output_of(channel, clamp(speed, servo.least, servo.most))
 
 
 @kernel

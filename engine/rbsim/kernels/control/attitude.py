@@ -50,8 +50,9 @@ class Pointing(Record):
 @formula
 def closing_rate(error: Vec3, gain: Scalar, top_rate: Scalar, top_acceleration: Scalar) -> Vec3:
     """gain * error when that is small. From further off, the rate that half the top acceleration can stop."""
-    braking, cruising = gain * gain / top_acceleration, gain * gain / (top_rate * top_rate)
-    return error * (gain / sqrt(1 + braking * norm(error) + cruising * dot(error, error)))
+    # The square of an infinite limit would have no derivative.
+    braking, cruising = gain * gain / top_acceleration, gain / top_rate
+    return error * (gain / sqrt(1 + braking * norm(error) + cruising * cruising * dot(error, error)))
 
 
 @kernel

@@ -13,6 +13,7 @@ from ..algebra.spatial import Motion, Wrench, motion_at
 from ..algebra.trigonometry import sin_cos
 from ..algebra.vectors import ZERO, Mat3, Sym3, Vec3, cross, dot, norm, transpose
 from ..dynamics.system import Link, State, System
+from ..forces.rotors import Disc
 from ..language import (
     Record,
     Scalar,
@@ -62,6 +63,16 @@ class Tuning:
     envelope: Envelope
 
 
+@value
+class Lifters:
+    """The rotors that feel the air, as one. At their limit they give `still + edgewise V^2 - easing w`."""
+
+    still: Scalar
+    edgewise: Scalar
+    easing: Scalar
+    induced_square: Scalar  # at a thrust that is typical of a hard lean
+
+
 class Retuning(Record):
     """The tuning for the rotors that are left after a failure."""
 
@@ -103,6 +114,8 @@ class Pilot(Record):
     bearing: Curve  # the heading, or else the attitude
     tuning: Tuning
     retunings: Table[Retuning]  # in order of time, from the start, if a rotor fails
+    lifters: Lifters
+    sensor: Disc  # one of them, for its airspeed
     forces: Observer
     torques: Observer
 
@@ -118,7 +131,7 @@ class Pilot(Record):
     head_start: float  # the miss with which it began, until it has caught up
     worst_miss: float
     worst_time: float
-    limited: int  # from 1: a channel that was at its limit when it first strayed
+    limited: int  # from 1: the first channel that was at its limit while it strayed
 
 
 @kernel
@@ -147,6 +160,22 @@ def within(envelope: Envelope, force: Vec3) -> Vec3:
     lift = clamp(force.z, envelope.least_lift, envelope.most_lift)
     room = smaller(lift * envelope.steepest, sqrt(envelope.most_thrust * envelope.most_thrust - lift * lift))
     return at_most(Vec3(force.x, force.y, 0.0), room) + Vec3(0.0, 0.0, lift)
+
+
+@formula
+def within_airflow(lifters: Lifters, airspeed: Vec3, force: Vec3) -> Vec3:
+    """Lean into the air no further than leaves the thrust to keep its height.
+
+    At a tangent t the thrust is about lift (1 + t^2 / 3), and a flow of V t through the rotors takes from it.
+    """
+    ahead = Vec3(airspeed.x, airspeed.y, 0.0)
+    square = dot(ahead, ahead)
+    induced = lifters.induced_square / sqrt(square + lifters.induced_square)
+    spare = lifters.still + lifters.edgewise * square - lifters.easing * (induced + airspeed.z) - force.z
+    speed, spare = sqrt(square + 0.01 * lifters.induced_square), larger(spare, 0.0)
+    loss = lifters.easing * speed
+    tangent = 2 * spare / (loss + sqrt(loss * loss + force.z * spare * (4 / 3)))
+    return force - ahead * (larger(dot(force, ahead) / speed - tangent * force.z, 0.0) / speed)
 
 
 @formula
@@ -247,6 +276,8 @@ def steer_craft(pilot: Pilot) -> None:
         origin = rotation_of(leaning(possible, heading)) * pilot.origin
         aimed = pace - cross(turning.angular, origin) + closing(tuning.travel, gap - origin)
         force = within(tuning.envelope, needed + (within_glide(pilot, aimed) - velocity) * pull)
+        if pilot.lifters.easing > 0:
+            force = within_airflow(pilot.lifters, pilot.sensor.airspeed, force)
         target, thrust = leaning(force, heading), dot(force, axes.z)
         pilot.miss = real(norm(gap - axes * pilot.origin))
 
@@ -294,8 +325,9 @@ def watch_path(pilot: Pilot) -> None:
         pilot.head_start = 0.0
     pace = norm(vector_on(pilot.path, system, 0)[1])
     if pace > 1e-9 and pilot.miss > max(pilot.head_start + pilot.allowed_miss, pilot.worst_miss):
-        for index in range(0 if pilot.worst_miss else len(pilot.mixing.channels)):
+        for index in range(0 if pilot.limited else len(pilot.mixing.channels)):
             servo = pilot.mixing.channels[index].servo
-            if abs(real(servo.control.level)) >= 0.999 * real(servo.most):
+            level, least = real(servo.control.level), real(servo.least)
+            if level >= 0.999 * real(servo.most) or level <= 0.999 * least < 0:
                 pilot.limited = index + 1
         pilot.worst_miss, pilot.worst_time = pilot.miss, system.time

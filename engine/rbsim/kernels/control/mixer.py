@@ -52,6 +52,9 @@ class Mixing(Record):
     channels: Table[Channel]
     problem: BoundedProblem
     solve: Routine
+    gives_up_yaw_at: float  # from then on the problem has the second of these matrices
+    with_yaw: Table[Scalar]
+    without_yaw: Table[Scalar]
     allowances: Table[Task]  # they find the biases that depend on the outputs
     hover: Wrench
     reach: Wrench  # no change from the hover can be larger
@@ -101,6 +104,7 @@ def mix(mixing: Mixing) -> None:
         problem.solution[index] = 0.0
         fits = fits and problem.least[index] <= 0 <= problem.most[index]
     if not fits:
+        problem.matrix = mixing.with_yaw if epoch < mixing.gives_up_yaw_at else mixing.without_yaw
         call(mixing.solve, problem)
 
     for index in range(len(channels)):

@@ -16,7 +16,7 @@ from ..authority import Authority
 from ..pack_island import PackedIsland, Phase
 from ..pack_system import pose, sym3, vec3
 from ..settings import FORGIVING_TOLERANCES
-from .flight_aids import pack_glide, pack_swing_damping
+from .flight_aids import pack_glide, pack_lifters, pack_swing_damping
 from .flight_courses import course_of
 from .mixing import airframe_of, pack_mixing
 from .registry import Order, packs
@@ -26,6 +26,8 @@ _QUICKEST = 8.0
 # The default method is stable for steps of up to 6.39 times a lag.
 _STABLE_LAGS = 6.3
 _LEAST_ALLOWED_MISS = 0.1
+# Of its tip speed: the most at which a helicopter closes on a far target.
+_FASTEST_ADVANCE = 0.25
 
 
 class _Tuned(NamedTuple):
@@ -61,8 +63,10 @@ def _tuned(controller: FlightController, craft: Airframe, authority: Authority) 
     )
     sideways = min(weight * envelope.steepest, math.sqrt(most_thrust**2 - weight**2)) / craft.mass
     braking = min(0.7 * sideways, (envelope.most_lift - weight) / craft.mass, 0.7 * weight / craft.mass)
+    main = craft.main_rotor
+    cruise = _FASTEST_ADVANCE * main.speed * main.radius if main else math.inf
     tuning = flight.Tuning(
-        travel=flight.Gains(pole / 4, pole * 2 / 3, math.inf, braking),
+        travel=flight.Gains(pole / 4, pole * 2 / 3, cruise, braking),
         tilt=flight.Gains(1.5 * pole, 4 * pole, 2 * pole, authority.tilting / (1 + 2 * pole * lag)),
         yaw=flight.Gains(yaw_gain, 4 * yaw_gain, pole, authority.yawing or math.inf),
         envelope=envelope,
@@ -111,6 +115,7 @@ def _pack_pilot(packed: PackedIsland, controller: FlightController, craft: Airfr
         allowed_miss=max(craft.size, _LEAST_ALLOWED_MISS),
         head_start=math.inf,  # for a live run that is taken up after time zero
     )
+    pack_lifters(packed, craft, pilot)
     pack_swing_damping(packed, craft, pilot, pole)
     pack_glide(packed, craft, pilot, pole)
     packed.add(Phase.CONTROL, flight.steer_craft, pilot)

@@ -1,4 +1,4 @@
-"""Packing what a flight controller does besides following its path: damping a load, and gliding with no engine."""
+"""Packing what a flight controller does besides following its path: minding the air, damping a load, and gliding."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ import numpy as np
 
 from ...geometry.outlines import triangles_of
 from ...kernels.control.autorotation import Glide, plan_glide
-from ...kernels.control.flight import Carried, Pilot
+from ...kernels.control.flight import Carried, Lifters, Pilot
 from ...kernels.control.swing import Swing, damp_swing
 from ...kernels.forces.blades import Wake
+from ...spec.flight import HelicopterRotor, Rotor
 from ..airframe import Airframe
-from ..blades import HoveringRotor
+from ..blades import HoveringRotor, helicopter_blades, propeller_blades
 from ..pack_island import PackedIsland, Phase
 from .rotors import ground_of
 
@@ -20,6 +21,33 @@ from .rotors import ground_of
 _DAMPING = 0.2
 # In a glide: the deceleration that ends the descent, in g, and the speed allowed for each metre of height, in 1/s.
 _CUSHION, _FLARE = 0.7, 0.6
+
+
+def pack_lifters(packed: PackedIsland, craft: Airframe, pilot: Pilot) -> None:
+    """Tell it how the airflow limits its thrust, if all that lifts it feels the air and has a limit."""
+    lifting, sums = [rotor for rotor in craft.rotors if craft.lifts_with(rotor)], np.zeros(4)
+    for rotor in lifting:
+        if isinstance(rotor, HelicopterRotor):
+            blades, pitch, speed = helicopter_blades(rotor), rotor.collective_limits[1], rotor.speed
+            most = HoveringRotor.of(rotor).thrust(pitch)
+        elif isinstance(rotor, Rotor) and rotor.radius and rotor.max_speed < math.inf:
+            (blades, pitch), speed = propeller_blades(rotor), rotor.max_speed
+            most = rotor.thrust_coefficient * speed**2
+        else:
+            return
+        tip_speed = speed * blades.radius
+        sums += blades.lift * np.array([pitch * tip_speed**2 / 3, pitch / 2, tip_speed / 2, 0]) + (
+            0,
+            0,
+            0,
+            most,
+        )
+    if lifting:
+        still, edgewise, easing, most = sums
+        usable = pilot.tuning.envelope.most_thrust / most
+        induced_square = ((still - most) / easing) ** 2 * min(1.5 * craft.weight / most, 1)
+        pilot.lifters = Lifters(still * usable, edgewise * usable, easing * usable, induced_square)
+        pilot.sensor = packed.discs[lifting[0].name]
 
 
 def pack_swing_damping(packed: PackedIsland, craft: Airframe, pilot: Pilot, pole: float) -> None:

@@ -11,7 +11,7 @@ from ...kernels.algebra.bounded import solve_bounded
 from ...kernels.algebra.spatial import Motion, Wrench
 from ...kernels.algebra.vectors import Vec3
 from ...kernels.control import air_data, mixer
-from ...kernels.language import Scalar, fill, part
+from ...kernels.language import Scalar, part
 from ...spec.checks import Array
 from ...spec.flight import HelicopterRotor, Mixer, Rotor
 from ..airframe import Airframe
@@ -22,7 +22,7 @@ from .registry import Order, packs
 
 # Of the squared errors in roll, pitch, yaw and thrust, and of a change that has no effect on them.
 _PRIORITIES, _IDLE_CHANGE = np.array([1.0, 1.0, 1e-5, 3e-3]), 1e-7
-# No control of a helicopter does another's work well, so one that is at its limit must not upset the rest.
+# With a tail rotor no control does another's work well, so one that is at its limit must not upset the rest.
 _HELICOPTER_PRIORITIES = np.array([1.0, 1.0, 1.0, 0.3])
 
 
@@ -77,16 +77,25 @@ def pack_mixing(packed: PackedIsland, craft: Airframe, longest_lag: float) -> mi
     ]
     edges = craft.effects * craft.spans
     scaled = edges / np.linalg.norm(edges, axis=1, keepdims=True)
-    priorities = _HELICOPTER_PRIORITIES if craft.main_rotor else _PRIORITIES
-    costs = scaled.T @ (priorities[:, None] * scaled) + _IDLE_CHANGE * np.eye(len(rows))
-    problem = fill(new_problem(packed.memory, len(rows)), matrix=packed.memory.numbers(Scalar, costs))
+    priorities = _HELICOPTER_PRIORITIES if craft.tail is not None else _PRIORITIES
+    costs, without_yaw = (
+        packed.memory.numbers(
+            Scalar, scaled.T @ (weights[:, None] * scaled) + _IDLE_CHANGE * np.eye(len(rows))
+        )
+        for weights in (priorities, priorities * (1, 1, 0, 1))
+    )
     unlimited = craft.thrust_to_weight == math.inf
     mixing = packed.memory.record(
         mixer.Mixing,
         system=packed.system,
         channels=packed.memory.rows(mixer.Channel, rows),
-        problem=problem,
+        problem=new_problem(packed.memory, len(rows)),
         solve=solve_bounded,
+        gives_up_yaw_at=min(
+            (stage.since for stage in craft.stages if not stage.authority.yawing), default=math.inf
+        ),
+        with_yaw=costs,
+        without_yaw=without_yaw,
         hover=_wrench(np.array([0, 0, 0, craft.weight])),
         reach=_wrench(
             np.full(4, math.inf) if unlimited else np.abs(edges).sum(axis=1) + np.eye(4)[3] * craft.weight
@@ -112,6 +121,7 @@ def _allow_for_air(packed: PackedIsland, craft: Airframe, mixing: mixer.Mixing) 
         data = memory.record(
             air_data.AirData,
             system=packed.system,
+            mixing=mixing,
             propellers=memory.rows(air_data.AirChannels, propellers),
             helicopter_rotors=memory.rows(air_data.AirChannels, helicopter_rotors),
         )

@@ -15,6 +15,8 @@ from aircraft import (
 )
 
 import rbsim
+from rbsim.run.parameters import Scenario
+from rbsim.run.simulation import checked_settings
 
 COURSE, WIND = fast_course(), (-4, 6, 0)
 SQUARE = rbsim.presets.quadcopter().flight_controllers[0].waypoints
@@ -205,3 +207,80 @@ def test_a_path_that_is_too_fast_names_the_control_that_ran_out():
     with pytest.warns(rbsim.ModelWarning, match=r"after 'main\.collective' reached its limit"):
         run = fly(spec, 125, waypoints=COURSE)
     assert tilt_of(run).max() < 1.1
+
+
+@pytest.mark.parametrize("kind", [*HELICOPTERS, None])
+def test_on_the_way_to_a_far_target_it_keeps_its_height(kind):
+    spec = helicopter_of(kind) if kind else reference_quadcopter(rotor={"radius": 0.1, "lag": 0.03})
+    run = fly(spec, 260, target=(2000, -1000, 0))
+    assert np.abs(run.position("craft")[:, 2]).max() < 3
+    assert run.position("craft")[-1] == pytest.approx((2000, -1000, 0), abs=0.01)
+
+
+@pytest.mark.parametrize("lag", [0, 0.03])
+def test_a_multicopter_dives_on_windmilling_propellers_without_spinning(lag):
+    spec = reference_quadcopter(drag=0, rotor={"radius": 0.1, "lag": lag})
+    run = fly(spec, 40, target=(5, 3, -200), heading=0.3)
+    assert run.velocity("craft")[:, 2].min() < -20
+    assert np.abs(run.angular_velocity("craft")[run.time > 1, 2]).max() < 3
+    assert run.position("craft")[-1] == pytest.approx((5, 3, -200), abs=1e-3)
+
+
+def test_a_racing_multicopter_flies_the_fast_course():
+    rotor = {"radius": 0.065, "thrust_coefficient": 1.5e-6, "torque_coefficient": 2e-8, "max_speed": 4500}
+    spec = reference_quadcopter(drag=0, mass=0.6, rotor=rotor | {"lag": 0.02, "drag_coefficient": 3e-6})
+    spec.add_drag("craft", quadratic=0.002)
+    assert misses(fly(spec, 125, waypoints=COURSE, max_tilt=1.3), COURSE).max() < 0.1
+
+
+@pytest.mark.parametrize("hubs", [[(0, 0, 2.5), (0, 0, 3.3)], [(5, 0, 2.5), (-5, 0, 3.3)]])
+def test_coaxial_and_tandem_helicopters_fly_the_fast_course(hubs):
+    spec = rbsim.Spec()
+    spec.add_body("craft", mass=6000, shapes=[rbsim.Box((10, 2.5, 2.5))])
+    for hub, spin in zip(hubs, (1, -1), strict=True):
+        spec.add_helicopter_rotor(
+            "craft", position=hub, spin=spin, radius=7, speed=30, solidity=0.06, lag=0.08
+        )
+    spec.add_hull("craft", drag_coefficient=0.3)
+    assert misses(fly(spec, 125, waypoints=COURSE[:, :4]), COURSE).max() < 3.5
+
+
+def test_a_helicopter_that_loses_its_tail_rotor_spins_and_is_told_so():
+    spec = helicopter_of("light", fins=False)
+    spec.replace_part(spec.helicopter_rotors[1], fails_at=2)
+    with pytest.warns(rbsim.ModelWarning, match="when 'tail' fails, craft 'craft' would spin"):
+        run = fly(spec, 20)
+    assert run.angular_velocity("craft")[-1, 2] < -1
+    assert np.abs(run.position("craft")).max() < 2
+
+
+def windy_flight(kind):
+    if kind == "helicopter":
+        spec = helicopter_of(
+            "light", main={"fails_at": 1.5, "inertia": 100}, position=(0, 0, 5), collides=False
+        )
+        spec.replace_part(spec.fins[0], area=0.4)
+        names = [("main", name) for name in ("radius", "solidity", "rotor_speed", "blade_inertia")]
+    else:
+        rotor = {"radius": 0.1, "drag_coefficient": 5e-5, "lag": 0.03 * (kind == "lagging")}
+        spec = reference_quadcopter(rotor=rotor, position=(0, 0, 0.2))
+        spec.add_fin("craft", area=0.01, position=(-0.2, 0, 0), normal=(0, 1, 0))
+        names = [("craft rotor 1", "radius"), ("craft rotor 2", "drag_coefficient"), ("craft", "fin_area")]
+    spec.add_body("ground", joint=rbsim.Fixed(), shapes=[rbsim.Plane()])
+    spec.set_wind((3, 2, 0.5))
+    spec.add_flight_controller("craft", heading=0)
+    return spec.compile(), [*names, ("craft", "mass")]
+
+
+@pytest.mark.parametrize("kind", ["helicopter", "lagging", "quick"])
+def test_derivatives_in_moving_air_are_those_of_differences(kind):
+    model, names = windy_flight(kind)
+    found = rbsim.sensitivity(model, 2, parameters=names, fps=1, tolerance=1e-10)
+    scenario = Scenario(model, checked_settings(model, 2, 1, tolerance=1e-11), names, False, False)
+    for column, value in enumerate(scenario.values):
+        ends = []
+        for side in (1, -1):
+            varied, _ = scenario.at(scenario.values * (1 + side * 1e-4 * np.eye(len(names))[column]))
+            ends.append(rbsim.simulate(varied, 2, fps=1, tolerance=1e-11).v[-1])
+        slope = np.subtract(*ends) / 2e-4
+        assert found.v[-1, :, column] * value == pytest.approx(slope, abs=1e-4 * np.abs(slope).max() + 1e-7)

@@ -109,6 +109,13 @@ def test_the_ground_raises_the_thrust_as_cheeseman_and_bennett_found_for_the_sam
         assert near.shaft_power("main") == pytest.approx(free.shaft_power("main"))
 
 
+def test_sloping_ground_is_as_far_as_it_lies_below_each_side_of_the_disc():
+    slope = rbsim.Box((40, 40, 1e-6), orientation=(np.cos(0.1), 0, np.sin(0.1), 0), position=(0.3, 5, 0))
+    heights = 4 + 0.7 * RADIUS * np.tan(0.2) * np.array([1, 0, -1, 0])
+    gain = 1 / (1 - np.mean((RADIUS / (4 * heights)) ** 2))
+    assert thrust_of(on_a_stand(height=4, ground=[slope, rbsim.Sphere(0.2)])) == pytest.approx(WEIGHT * gain)
+
+
 def test_speed_a_thin_post_and_what_is_not_below_give_no_ground_effect():
     post, beside = rbsim.Cylinder(0.5, 2), rbsim.Box((5, 5, 1), position=(9, 0, 0))
     assert thrust_of(on_a_stand(height=2, ground=[post, beside])) == pytest.approx(WEIGHT)

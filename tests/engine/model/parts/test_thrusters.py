@@ -199,3 +199,20 @@ def test_thrusters_that_turn_it_only_one_way_are_refused():
     spec.add_attitude_controller("hub", thrusters=jets)
     with pytest.raises(rbsim.ModelError, match=r"'hub'.*cannot turn it clockwise"):
         spec.compile()
+
+
+def test_a_burn_goes_on_alike_in_a_batch_after_a_restore_and_over_a_live_change():
+    model = rocket(tank=(0.1, 0, -1), target=2e4).compile()
+    whole = rbsim.simulate(model, 4, fps=10)
+    assert rbsim.simulate_batch(model, 4, fps=10, v=np.zeros((5, 6))).q[3] == pytest.approx(whole.q)
+    first, second = (rbsim.Simulation(model, 4, fps=10) for _ in range(2))
+    first.advance(np.inf, 20)
+    second.restore(first.save())
+    second.advance(np.inf)
+    assert (second.trajectory().propellant("engine") == whole.propellant("engine")).all()
+    live = rbsim.LiveSimulation(model, fps=10)
+    live.advance_to(2)
+    live.change(model)
+    live.advance_to(4)
+    assert live.trajectory().q == pytest.approx(whole.q)
+    assert live.trajectory().propellant("engine") == pytest.approx(whole.propellant("engine"))
