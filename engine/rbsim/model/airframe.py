@@ -129,7 +129,8 @@ class Airframe:
         slopes: list[Array] = []
         for rotor, hub in zip(self.rotors, self._hubs, strict=True):
             own = outputs[len(slopes) : len(slopes) + len(rotor.control_names)]
-            steps = 1e-6 * np.diag(self.spans[len(slopes) : len(slopes) + len(own)])
+            # Round-off in shorter steps would show in the derivatives of a run, which difference these again.
+            steps = 1e-4 * np.diag(self.spans[len(slopes) : len(slopes) + len(own)])
             wrenches = _wrenches(rotor, hub, np.vstack([own, own + steps, own - steps]))
             wrenches[:, :3] += np.cross(hub.position - self.center, wrenches[:, 3:])
             total += wrenches[0]

@@ -71,6 +71,7 @@ class Lifters:
     edgewise: Scalar
     easing: Scalar
     induced_square: Scalar  # at a thrust that is typical of a hard lean
+    most_correction: Scalar  # the sideways force that feedback may add
 
 
 class Retuning(Record):
@@ -232,6 +233,16 @@ def within_glide(pilot: Pilot, velocity: Vec3) -> Vec3:
     return level + Vec3(0.0, 0.0, pilot.glide_climb)
 
 
+@kernel
+def force_in_air(pilot: Pilot, needed: Vec3, pace: Vec3, gap: Vec3, velocity: Vec3) -> Vec3:
+    """The force for rotors that feel the air. They lose thrust in a dash, so height has a loop of its own."""
+    tuning, height = pilot.tuning, Vec3(0.0, 0.0, gap.z)
+    aimed = pace + closing(tuning.travel, gap - height) + closing(tuning.travel, height)
+    pull = (within_glide(pilot, aimed) - velocity) * (pilot.rigid_mass * tuning.travel.inner)
+    pull = at_most(Vec3(pull.x, pull.y, 0.0), pilot.lifters.most_correction) + Vec3(0.0, 0.0, pull.z)
+    return within_airflow(pilot.lifters, pilot.sensor.airspeed, within(tuning.envelope, needed + pull))
+
+
 @routine
 def steer_craft(pilot: Pilot) -> None:
     system, link = pilot.system, pilot.link
@@ -274,10 +285,12 @@ def steer_craft(pilot: Pilot) -> None:
         excess = (needed - possible) * (4 / tuning.envelope.most_thrust)
         turning = turning * (1 / (1 + dot(excess, excess)))
         origin = rotation_of(leaning(possible, heading)) * pilot.origin
-        aimed = pace - cross(turning.angular, origin) + closing(tuning.travel, gap - origin)
-        force = within(tuning.envelope, needed + (within_glide(pilot, aimed) - velocity) * pull)
+        pace -= cross(turning.angular, origin)
         if pilot.lifters.easing > 0:
-            force = within_airflow(pilot.lifters, pilot.sensor.airspeed, force)
+            force = force_in_air(pilot, needed, pace, gap - origin, velocity)
+        else:
+            aimed = within_glide(pilot, pace + closing(tuning.travel, gap - origin))
+            force = within(tuning.envelope, needed + (aimed - velocity) * pull)
         target, thrust = leaning(force, heading), dot(force, axes.z)
         pilot.miss = real(norm(gap - axes * pilot.origin))
 

@@ -19,6 +19,8 @@ from .rotors import ground_of
 
 # The damping ratio that a swing is given, if the craft is quick enough for it.
 _DAMPING = 0.2
+# Of its weight: how hard a helicopter leans to close a gap. Further, and its tail rotor cannot hold the torque.
+_GENTLE = 0.6
 # In a glide: the deceleration that ends the descent, in g, and the speed allowed for each metre of height, in 1/s.
 _CUSHION, _FLARE = 0.7, 0.6
 
@@ -36,17 +38,13 @@ def pack_lifters(packed: PackedIsland, craft: Airframe, pilot: Pilot) -> None:
         else:
             return
         tip_speed = speed * blades.radius
-        sums += blades.lift * np.array([pitch * tip_speed**2 / 3, pitch / 2, tip_speed / 2, 0]) + (
-            0,
-            0,
-            0,
-            most,
-        )
+        sums += [*blades.lift * np.array([pitch * tip_speed**2 / 3, pitch / 2, tip_speed / 2]), most]
     if lifting:
         still, edgewise, easing, most = sums
         usable = pilot.tuning.envelope.most_thrust / most
         induced_square = ((still - most) / easing) ** 2 * min(1.5 * craft.weight / most, 1)
-        pilot.lifters = Lifters(still * usable, edgewise * usable, easing * usable, induced_square)
+        correction = _GENTLE * craft.weight if craft.main_rotor else 2 * most
+        pilot.lifters = Lifters(still * usable, edgewise * usable, easing * usable, induced_square, correction)
         pilot.sensor = packed.discs[lifting[0].name]
 
 
