@@ -116,7 +116,7 @@ def mix(mixing: Mixing) -> None:
     run_all(mixing.allowances)
     for channel in channels:
         level = control_for(channel, channel.wanted - channel.bias)
-        if channel.lag_ratio > 1 and mixing.system.time > 0:
+        if channel.servo.lag > 0 and mixing.system.time > 0:
             level += (channel.lag_ratio - 1) * (level - channel.servo.state.level)
         if epoch < channel.servo.stops_at:
             channel.servo.control.level += level + channel.servo.lag * channel.servo.sway

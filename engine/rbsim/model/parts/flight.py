@@ -78,7 +78,9 @@ def _pack_pilot(packed: PackedIsland, controller: FlightController, craft: Airfr
     memory, node = packed.memory, craft.node
     stages = {stage.since: _tuned(controller, craft, stage.authority) for stage in craft.stages}
     tuning, pole, sideways = _tuned(controller, craft, craft.stages[0].authority)
-    hurried_lag = 1 / (12 * pole)
+    # Slow motors are hurried. Very quick ones are led more gently, since their haste would only shorten the steps.
+    shortest, longest = 1 / (12 * max(pole, _QUICKEST)), 1 / (12 * pole)
+    lags = [output.lag and min(max(output.lag, shortest), longest) for output in craft.outputs]
     family = [child for child in packed.carriers if node in child.lineage()]
     resistances = [
         law.air_resistance
@@ -119,19 +121,14 @@ def _pack_pilot(packed: PackedIsland, controller: FlightController, craft: Airfr
     pack_swing_damping(packed, craft, pilot, pole)
     pack_glide(packed, craft, pilot, pole)
     packed.add(Phase.CONTROL, flight.steer_craft, pilot)
-    pilot.mixing = pack_mixing(packed, craft, hurried_lag)
+    pilot.mixing = pack_mixing(packed, craft, lags)
     packed.add(Phase.ACCOUNT, flight.update_observers, pilot)
     packed.add(Phase.WATCH, flight.watch_path, pilot)
     lost_at = min((stage.since for stage in craft.stages if stage.trouble), default=math.inf)
     packed.reviewers.append(lambda: _strayed(craft, pilot, lost_at))
     if packed.setup.settings.is_adaptive and packed.setup.settings.tolerance is None:
         # Longer steps would be unstable, and error control would let a still hover flutter at the tolerance.
-        steady = min(
-            [
-                1 / pole,
-                *(_STABLE_LAGS * min(output.lag, hurried_lag) for output in craft.outputs if output.lag),
-            ]
-        )
+        steady = min([1 / pole, *(_STABLE_LAGS * lag for lag in lags if lag)])
         fill(
             packed.stepper,
             tolerance=packed.setup.settings.tolerance_or(FORGIVING_TOLERANCES),

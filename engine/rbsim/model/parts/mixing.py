@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def pack_mixers(packed: PackedIsland) -> None:
             into_craft=pose(craft.mount.inverse()).rotation,
         )
         packed.add(Phase.CONTROL, mixer.read_direct_input, record)
-        record.mixing = pack_mixing(packed, craft, math.inf)
+        record.mixing = pack_mixing(packed, craft, [output.lag for output in craft.outputs])
         packed.add(Phase.ACCOUNT, mixer.report_direct_input, record)
 
 
@@ -49,8 +50,11 @@ def _wrench(four: Array) -> Wrench:
     return Wrench(vec3(four[:3]), Vec3(0.0, 0.0, four[3]))
 
 
-def pack_mixing(packed: PackedIsland, craft: Airframe, longest_lag: float) -> mixer.Mixing:
-    """Add the tasks that share out the wrench which the last task has asked for."""
+def pack_mixing(packed: PackedIsland, craft: Airframe, lags: Sequence[float]) -> mixer.Mixing:
+    """Add the tasks that share out the wrench which the last task has asked for.
+
+    Each output that lags is led so that it answers with its entry of `lags`.
+    """
     servos = [servo for rotor in craft.rotors for servo in packed.discs[rotor.name].servos]
     idles_from = np.full(len(servos), math.inf)
     for stage in reversed(craft.stages):
@@ -70,7 +74,7 @@ def pack_mixing(packed: PackedIsland, craft: Airframe, longest_lag: float) -> mi
             "trim": craft.level_trim[place],
             "span": craft.spans[place],
             "idles_from": idles_from[place],
-            "lag_ratio": output.lag / longest_lag,
+            "lag_ratio": output.lag and output.lag / lags[place],
             **{name: getattr(output, name) for name in ("least", "most", "linear", "root")},
         }
         for place, output in enumerate(craft.outputs)

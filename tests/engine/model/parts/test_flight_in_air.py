@@ -284,3 +284,9 @@ def test_derivatives_in_moving_air_are_those_of_differences(kind):
             ends.append(rbsim.simulate(varied, 2, fps=1, tolerance=1e-11).v[-1])
         slope = np.subtract(*ends) / 2e-4
         assert found.v[-1, :, column] * value == pytest.approx(slope, abs=1e-4 * np.abs(slope).max() + 1e-7)
+
+
+def test_a_motor_that_is_all_but_instant_flies_as_a_quick_one():
+    crafts = [reference_quadcopter(rotor={"lag": lag}, position=SQUARE[0][1:4]) for lag in (1e-2, 1e-5)]
+    slow, quick = (fly(craft, 16, waypoints=SQUARE) for craft in crafts)
+    assert quick.position("craft") == pytest.approx(slow.position("craft"), abs=1e-4)
