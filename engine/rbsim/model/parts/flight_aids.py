@@ -44,7 +44,9 @@ def pack_lifters(packed: PackedIsland, craft: Airframe, pilot: Pilot) -> None:
         usable = pilot.tuning.envelope.most_thrust / most
         induced_square = ((still - most) / easing) ** 2 * min(1.5 * craft.weight / most, 1)
         correction = _GENTLE * craft.weight if craft.main_rotor else 2 * most
-        pilot.lifters = Lifters(still * usable, edgewise * usable, easing * usable, induced_square, correction)
+        pilot.lifters = Lifters(
+            still * usable, edgewise * usable, easing * usable, induced_square, correction
+        )
         pilot.sensor = packed.discs[lifting[0].name]
 
 
