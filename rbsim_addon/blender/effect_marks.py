@@ -7,7 +7,7 @@ import bpy
 from .owners import Owner
 
 # On such an object. It is no part of the body that it rides on, and neither is a preset's tank, which has it too.
-MARK = "_rbsim_effect"
+MARK = "rbsim_effect"
 # A rotor's or a thruster's custom property. A bake keys it if it is there. Unlike a setting, it plays without rbsim.
 THRUST = "rbsim_thrust"
 THRUST_PATH = f'["{THRUST}"]'

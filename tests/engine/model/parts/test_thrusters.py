@@ -147,7 +147,8 @@ def test_thrusters_stop_a_tumble_and_turn_a_satellite_without_pushing_it():
     assert np.degrees(turn_between(run.orientation("hub"), SKEW_TURN)[-1]) < 0.01
     assert (run.efforts.min(), run.efforts.max()) == pytest.approx((0, 2))
     assert np.abs(run.velocity("hub")[-1]).max() < 0.1
-    burnt = np.trapezoid(run.efforts.sum(axis=1), run.time) / (70 * 9.80665)
+    total = run.efforts.sum(axis=1)
+    burnt = (total[1:] + total[:-1]) / 2 @ np.diff(run.time) / (70 * 9.80665)
     assert 2 - run.propellant(jets[-1])[-1] == pytest.approx(burnt, rel=0.01)
 
 
