@@ -37,8 +37,8 @@ def add_camera_and_lights(
     """Add the camera, sun and backdrop that are missing. The user's camera moves only with `aim_camera`."""
     scene = rig.scene
     centers, radii = (part / rig.units.metres for part in extents.swept_balls(rig.spec))
-    reach, chased = extents.around(centers, radii)[1], _chased(rig)
-    if chased:
+    reach = extents.around(centers, radii)[1]
+    if chased := _chased(rig, reach * rig.units.metres):
         centers, radii = chased[1:]
     centers = centers + origin
     middle, radius = extents.around(centers, radii)
@@ -56,17 +56,11 @@ def add_camera_and_lights(
     if aim_camera and camera.type == "CAMERA":
         if rig.spec.planets:
             # From here the horizon stays in view all the way round.
-            camera.data.lens, camera.data.clip_end = (
-                22,
-                max(camera.data.clip_end, GLOBE_CLIP / rig.units.metres),
-            )
-        _aim(
-            scene,
-            camera,
-            centers,
-            radii * (1.8 if rig.spec.planets else 1),
-            ACROSS_ORBIT if rig.spec.planets else TOWARDS_CAMERA,
-        )
+            camera.data.lens = 22
+            camera.data.clip_end = max(camera.data.clip_end, GLOBE_CLIP / rig.units.metres)
+            _aim(scene, camera, centers, 1.8 * radii, ACROSS_ORBIT)
+        else:
+            _aim(scene, camera, centers, radii, TOWARDS_CAMERA)
         if chased:
             _chase(camera, chased[0], 50 * reach)
     if not any(obj.type == "LIGHT" for obj in others):
@@ -94,9 +88,9 @@ def add_camera_and_lights(
         floor.location, floor.hide_select = origin, True
 
 
-def _chased(rig: BuiltRig) -> tuple[bpy.types.Object, Array, Array] | None:
+def _chased(rig: BuiltRig, reach: float) -> tuple[bpy.types.Object, Array, Array] | None:
     """A craft that would be too small to follow in a view of its whole flight, and a ball around it at the start."""
-    spec, reach = rig.spec, extents.around(*extents.swept_balls(rig.spec))[1]
+    spec = rig.spec
     # A flame, or a rotor that stops, shows only from near.
     has_details = spec.thrusters or any(rotor.fails_at is not None for rotor in spec.rotors)
     for name in [each.body for each in spec.flight_controllers] + [goal.body for goal in spec.goals]:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 import bpy
-import numpy as np
 
 import rbsim
 from rbsim.rotations import Rotation
@@ -39,9 +38,7 @@ def read(rig: ReadRig) -> None:
 
 
 def _place_on(rig: ReadRig, body: bpy.types.Object, obj: bpy.types.Object) -> Any:
-    place = np.linalg.inv(rig.bodies[body.name_full].start.rigid) @ rig.poses[obj].rigid
-    place[:3, 3] *= rig.units.metres
-    return place
+    return rig.parents.frame_in(rig.parents.of_object(body), rig.poses[obj])
 
 
 def _supply(rig: ReadRig, obj: bpy.types.Object) -> dict[str, Any]:

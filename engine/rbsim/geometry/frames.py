@@ -67,6 +67,9 @@ class Frame(NamedTuple):
     def point(self, inner: Vector) -> Array:
         return self.rotation @ np.asarray(inner) + self.position
 
+    def points(self, inner: Array) -> Array:
+        return inner @ self.rotation.T + self.position
+
     def then(self, inner: Frame) -> Frame:
         """The pose here of a frame that is given in this one's inner frame."""
         if self is UNMOVED or inner is UNMOVED:

@@ -48,8 +48,7 @@ def triangles_of(shapes: Iterable[Shape]) -> Array:
     found = [np.zeros((0, 3, 3))]
     for shape in shapes:
         if not (shape.decorative or isinstance(shape, Plane)):
-            frame = frame_of(shape)
-            found.append(_own_triangles(shape) @ frame.rotation.T + frame.position)
+            found.append(frame_of(shape).points(_own_triangles(shape)))
     return np.concatenate(found)
 
 

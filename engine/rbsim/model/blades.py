@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from ..kernels.control.mixer import thrust_at
 from ..kernels.forces.blades import LIFT_SLOPE, PROFILE_DRAG, Blades
 from ..spec.flight import HelicopterRotor, Rotor
 
@@ -53,9 +54,7 @@ class HoveringRotor(NamedTuple):
         )
 
     def thrust(self, collective: float) -> float:
-        b = self.pitch_per_root
-        root = 2 * collective / (b + math.sqrt(b * b + 4 * self.pitch_per_thrust * abs(collective)))
-        return root * abs(root)
+        return float(thrust_at(collective, self.pitch_per_thrust, self.pitch_per_root))
 
     def torque(self, thrust: float) -> float:
         return float(self.profile_torque + self.induced_torque * abs(thrust) ** 1.5)

@@ -30,10 +30,7 @@ class GroundMap:
             for shape in node.body.shapes
             if isinstance(shape, Plane) and not shape.decorative
         ]
-        placed = [
-            triangles_of(node.body.shapes) @ node.start_pose.rotation.T + node.start_pose.position
-            for node in fixed
-        ]
+        placed = [node.start_pose.points(triangles_of(node.body.shapes)) for node in fixed]
         corners = np.concatenate([np.zeros((0, 3, 3)), *placed])
         first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
         areas = np.cross(first, second)[:, 2]

@@ -86,9 +86,9 @@ def starting_controls(model: Model, rest: Array) -> Array:
         lifts = [-gravity @ tree.start_pose(each.body).rotation @ each.axis for each in thrusters]
         upright = [(each, lift) for each, lift in zip(thrusters, lifts, strict=True) if lift > least]
         needed = sum(node.mass.mass for node in island.nodes) * (gravity @ gravity)
+        most = sum(each.max_thrust * lift for each, lift in upright)
         for thruster, _ in upright:
-            throttle = needed / sum(each.max_thrust * lift for each, lift in upright)
-            start[:, tree.columns[id(thruster)]] = throttle * thruster.max_thrust
+            start[:, tree.columns[id(thruster)]] = needed / most * thruster.max_thrust
     return start
 
 

@@ -21,6 +21,7 @@ from ..language import (
     Task,
     call,
     clamp,
+    formula,
     kernel,
     routine,
     run_all,
@@ -66,13 +67,17 @@ def control_for(channel: Channel, output: Scalar) -> Scalar:
     return channel.linear * output + channel.root * sqrt(abs(output)) * where(output < 0, -1.0, 1.0)
 
 
+@formula
+def thrust_at(control: Scalar, linear: Scalar, root: Scalar) -> Scalar:
+    """The u for which the control is linear u + root sqrt(u)."""
+    signed_root = 2 * control / (root + sqrt(root * root + 4 * linear * abs(control)))
+    return signed_root * abs(signed_root)
+
+
 @kernel
 def output_of(channel: Channel, control: Scalar) -> Scalar:
     """The inverse of `control_for`, for a thrust."""
-    root = (
-        2 * control / (channel.root + sqrt(channel.root * channel.root + 4 * channel.linear * abs(control)))
-    )
-    return root * abs(root)
+    return thrust_at(control, channel.linear, channel.root)
 
 
 @kernel

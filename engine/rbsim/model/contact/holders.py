@@ -111,7 +111,7 @@ def _extremes(shape: Shape) -> Array:
             points[:, :2] /= np.linalg.norm(points[:, :2], axis=1, keepdims=True).clip(1.0)
         points = points * half + DIRECTIONS * radius
     frame = frame_of(shape)
-    return points if frame is UNMOVED else points @ frame.rotation.T + frame.position
+    return points if frame is UNMOVED else frame.points(points)
 
 
 def _poses_at_start(tree: Tree) -> dict[Node | None, Frame]:

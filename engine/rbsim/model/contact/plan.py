@@ -150,7 +150,7 @@ def _box_around(shape: Shape, frame: Frame) -> tuple[Vector, Vector]:
     if isinstance(shape, Mesh):
         if frame is UNMOVED:
             return Surface.of(shape).bounds
-        points = np.asarray(shape.vertices) @ frame.rotation.T + frame.position
+        points = frame.points(np.asarray(shape.vertices))
         return points.min(axis=0), points.max(axis=0)
     _, half, radius = core_of(shape)
     if frame is UNMOVED:

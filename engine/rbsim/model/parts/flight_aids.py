@@ -85,7 +85,7 @@ def pack_glide(packed: PackedIsland, craft: Airframe, pilot: Pilot, pole: float)
     if main is None or main.fails_at is None:
         return
     lowest = [
-        (triangles_of(node.body.shapes) @ frame.rotation.T + frame.position)[..., 2].min(initial=0.0)
+        frame.points(triangles_of(node.body.shapes))[..., 2].min(initial=0.0)
         for node in craft.node.welded
         for frame in [craft.mount.inverse().then(packed.frame_in_link(node))]
     ]
