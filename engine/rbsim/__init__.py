@@ -6,6 +6,7 @@ from .errors import ModelError, ModelWarning, SimulationError, WarningCode
 from .formats.replacing import replacing
 from .formats.urdf import load_urdf, save_urdf
 from .geometry.convexity import collision_edges, is_convex
+from .geometry.fracture import Shard, fracture
 from .inverse.control.problem import Problem, optimize
 from .inverse.control.solution import Solution
 from .inverse.identification.fit import Identification, identify
@@ -23,23 +24,29 @@ from .run.simulation import Simulation, simulate
 from .run.state import State
 from .run.trajectory import Contact, Trajectory, load_trajectory
 from .spec.bodies import Body
+from .spec.fields import Falloff, ForceField
 from .spec.flight import FlightController, HelicopterRotor, Mixer, Rotor
 from .spec.forces import Drag, Fin, Force, ForceLaw, Spring, Wind
+from .spec.glue import GLUE_MATERIALS, Break, Glue
 from .spec.goals import Goal
+from .spec.instances import Instances
 from .spec.joints import Fixed, Free, Helical, Joint, Planar, Prismatic, Revolute, Spherical
 from .spec.law_texts import LawText
-from .spec.machines import Animation, AttitudeController, Coupling, Distance, Feedback, Loop, Motor
+from .spec.machines import Animation, AttitudeController, AxisLock, Coupling, Distance, Feedback, Loop, Motor
 from .spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
 from .spec.space import Planet, Thruster
 from .spec.tracks import Track
 
 __all__ = [
+    "GLUE_MATERIALS",
     "INTEGRATORS",
     "Animation",
     "AttitudeController",
+    "AxisLock",
     "Batch",
     "Body",
     "Box",
+    "Break",
     "Capsule",
     "Contact",
     "Coupling",
@@ -47,18 +54,22 @@ __all__ = [
     "Distance",
     "Drag",
     "Drift",
+    "Falloff",
     "Feedback",
     "Fin",
     "Fixed",
     "FlightController",
     "Force",
+    "ForceField",
     "ForceLaw",
     "Free",
+    "Glue",
     "Goal",
     "Helical",
     "HelicopterRotor",
     "Hover",
     "Identification",
+    "Instances",
     "Joint",
     "JointLog",
     "LawText",
@@ -80,6 +91,7 @@ __all__ = [
     "Rotor",
     "Sensitivity",
     "Shape",
+    "Shard",
     "Simulation",
     "SimulationError",
     "Solution",
@@ -96,6 +108,7 @@ __all__ = [
     "__version__",
     "collision_edges",
     "compiler",
+    "fracture",
     "hover",
     "identify",
     "is_convex",

@@ -10,7 +10,7 @@ from .kernels.compiler import cache, loading
 from .kernels.compiler.cache import CacheWarning
 from .kernels.compiler.requirements import NumbaError, check_numba
 from .kernels.language.functions import ROUTINES, Routine
-from .model.contact.routines import CONTACT_ROUTINES
+from .model.contact.routines import BREAKING_ROUTINES, CONTACT_ROUTINES, WAKING_ROUTINES
 from .model.model import Model
 from .model.pack_run import dry_run
 from .presets import pendulum
@@ -39,11 +39,14 @@ def set_cache_folder(folder: str | os.PathLike[str] | None) -> None:
 def _routines(model: Model | None) -> list[Routine]:
     if model is None:
         return list(dict.fromkeys([*_routines(pendulum(links=1).compile()), *ROUTINES]))
-    routines = dry_run(model.description, model.tree, model.islands)[0]
-    plan = model.contact_plan
-    return list(
-        dict.fromkeys([*routines, *((*CONTACT_ROUTINES, *plan.mesh_routines) if plan.islands else ())])
-    )
+    whole = model.after(())
+    routines, plan = dry_run(whole.description, whole.tree, whole.islands)[0], whole.contact_plan
+    # What breaks off may then collide.
+    if plan.islands or model.holds:
+        routines += [*CONTACT_ROUTINES, *plan.mesh_routines]
+    routines += WAKING_ROUTINES if any(island.waits for island in whole.islands) else ()
+    routines += BREAKING_ROUTINES if model.holds else ()
+    return list(dict.fromkeys(routines))
 
 
 def is_ready(model: Model | None = None) -> bool:

@@ -13,6 +13,8 @@ class WarningCode(enum.StrEnum):
     MECHANISM_OVERLAP = enum.auto()
     DEEP_OVERLAP = enum.auto()
     CONTACT_UNSOLVED = enum.auto()
+    NOT_GLUED = enum.auto()
+    NOT_ASLEEP = enum.auto()
     START_SPEED_CHANGED = enum.auto()
     WHEEL_SATURATED = enum.auto()
     PATH_MISSED = enum.auto()

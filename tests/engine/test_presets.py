@@ -90,3 +90,31 @@ def test_slider_crank_follows_its_geometry_at_a_third_of_the_motors_speed():
     assert crank[-1] == pytest.approx(-10 * np.pi, abs=1e-3)
     expected = throw * np.sin(crank) + np.sqrt(0.25 - (throw * np.cos(crank)) ** 2)
     assert run.position("Piston")[:, 0] == pytest.approx(expected, abs=1e-9)
+
+
+def moved_in(run, prefix):
+    return np.array(
+        [np.ptp(run.position(name), axis=0).any() for name in run.body_names if name.startswith(prefix)]
+    )
+
+
+def test_the_wrecking_ball_goes_through_a_wall_that_stays_up():
+    run = rbsim.simulate(rbsim.presets.wrecking_ball().compile(), 2.5, fps=24)
+    assert run.position("Ball")[:, 1].max() > 1.5
+    assert 0.05 < moved_in(run, "Shard").mean() < 0.6
+
+
+@pytest.mark.parametrize(("speed", "falls"), [(0, False), (22, True)])
+def test_the_tower_falls_only_if_it_is_hit(speed, falls):
+    run = rbsim.simulate(rbsim.presets.falling_tower(speed=speed).compile(), fps=2)
+    assert (run.position("Block 30.1")[-1, 2] < 2, moved_in(run, "Block").any()) == (falls, falls)
+
+
+def test_the_pour_whirls_in_its_basin():
+    spec = rbsim.presets.vortex_pour(count=60)
+    run, (pieces,) = rbsim.simulate(spec.compile(), fps=1), spec.instances
+    places, speeds = (
+        np.array([read(name)[-1] for name in pieces.bodies]) for read in (run.position, run.velocity)
+    )
+    assert np.linalg.norm(places, axis=1).max() < 1.1
+    assert np.cross(places, speeds)[:, 2].sum() > 0

@@ -28,7 +28,7 @@ def _lathed(profile: Iterable[tuple[float, float]], sides: int, phase: float = 0
     )
 
 
-def _own_triangles(shape: Shape) -> Array:
+def _own_triangles(shape: Shape, sides: int) -> Array:
     if isinstance(shape, Mesh):
         return np.asarray(shape.vertices, dtype=float)[np.asarray(shape.triangles)]
     if isinstance(shape, Box):
@@ -36,19 +36,22 @@ def _own_triangles(shape: Shape) -> Array:
     assert isinstance(shape, Sphere | Cylinder | Capsule)
     radius, half = shape.radius, getattr(shape, "length", 0.0) / 2
     if isinstance(shape, Cylinder):
-        return _lathed([(0, -half), (radius, -half), (radius, half), (0, half)], _SIDES)
+        return _lathed([(0, -half), (radius, -half), (radius, half), (0, half)], sides)
     cap = [
         (radius * math.cos(angle), half + radius * math.sin(angle)) for angle in np.arange(7) * math.pi / 12
     ]
     return _lathed([*((across, -z) for across, z in reversed(cap)), *cap], _SIDES)
 
 
-def triangles_of(shapes: Iterable[Shape]) -> Array:
-    """(triangles, 3, 3): the corners of all but planes and decorations, in the frame of their body."""
+def triangles_of(shapes: Iterable[Shape], sides: int = _SIDES) -> Array:
+    """(triangles, 3, 3): the corners of all but planes and decorations, in the frame of their body.
+
+    A cylinder gets so many sides.
+    """
     found = [np.zeros((0, 3, 3))]
     for shape in shapes:
         if not (shape.decorative or isinstance(shape, Plane)):
-            found.append(frame_of(shape).points(_own_triangles(shape)))
+            found.append(frame_of(shape).points(_own_triangles(shape, sides)))
     return np.concatenate(found)
 
 

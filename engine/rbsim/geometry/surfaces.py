@@ -97,6 +97,12 @@ class Surface:
         return triangles, volume, is_closed and volume > 1e-9 * float(areas.sum()) ** 1.5
 
     @property
+    def wound_triangles(self) -> tuple[Indices, Indices]:
+        """Its welded triangles, outward if it is closed, and the place of each among those that it was given."""
+        triangles = _first_twins(self._given[0])[self._given[1]]
+        return self._wound[0], np.flatnonzero((triangles != triangles[:, [1, 2, 0]]).all(axis=1))
+
+    @property
     def is_closed(self) -> bool:
         """Whether it has an inside."""
         return self._wound[2]

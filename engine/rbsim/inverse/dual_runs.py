@@ -61,5 +61,5 @@ def dual_runs(
             scalars.write(lane, _seed(scenario, values, index))
         while not runner.advance(0.1 if progress else math.inf):
             if progress:
-                progress((first + runner.progress * len(indices)) / count)
+                progress((first + runner.recorded / len(runner.times) * len(indices)) / count)
         yield runner, np.array([scenario.parameters[index].scale for index in indices])

@@ -12,13 +12,15 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import ModelError
 from ..spec.checks import Array, Vector
 from ..spec.description import Description
 from ..spec.forces import ScaledGravity
 from ..spec.joints import Free
-from ..spec.machines import Animation
+from ..spec.machines import Actuator, Animation
 from ..spec.parts import Field, Part
 from ..spec.space import PlanetGravity
+from .breaking.holds import Hold
 from .caches import Caching
 from .mass import MassProperties
 from .tree import Node, Tree
@@ -34,6 +36,10 @@ class Island(Caching):
     parts: list[Part] = field(default_factory=list)
     is_loose: bool = False  # it is a lone body with no parts, which nothing carries and which carries nothing
     carriers: list[Node] = field(default_factory=list)
+    is_exposed: bool = False  # to damping, fields or the wind on its shapes
+    has_bare_hull: bool = False  # the last of those
+    is_glued: bool = False
+    guarded: list[Hold] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -59,11 +65,25 @@ class Island(Caching):
         mass, _, inertia = self.carriers[0].welded_mass()
         return bool(_are_solid(np.array(mass), inertia))
 
+    @property
+    def can_ride(self) -> bool:
+        """Whether glue can make it part of another link: it is a lone body in the world, with no states or controls."""
+        return (
+            (self.is_loose or (self.is_lone_body and self.carriers[0].parent is None))
+            and not self.guarded
+            and not any(isinstance(part, Actuator) or part.traits.stiff for part in self.parts)
+        )
+
+    @cached_property
+    def waits(self) -> bool:
+        """Whether it starts asleep or appears later."""
+        return bool(self.carriers) and any(node.body.asleep or node.body.appears_at for node in self.nodes)
+
     @cached_property
     def is_undisturbed(self) -> bool:
         """Whether nothing from outside acts on it but gravity and the joints of its roots."""
         names, roots = {node.name for node in self.nodes}, {root.name for root in self.roots}
-        return not any(
+        return not (self.is_exposed or self.is_glued) and not any(
             part.traits.external
             or not names.issuperset(part.bodies)
             or (isinstance(part, Animation) and part.body in roots)
@@ -90,7 +110,9 @@ class Island(Caching):
         )
 
 
-def find_islands(spec: Description, tree: Tree) -> list[Island]:
+def find_islands(
+    spec: Description, tree: Tree, bonds: Iterable[Hold] = (), guarded: Iterable[Hold] = ()
+) -> list[Island]:
     """One island for each set of moving bodies that joints and parts connect, and one for all that is fixed."""
     leaders: dict[Node | None, Node | None] = {None: None}
 
@@ -123,8 +145,28 @@ def find_islands(spec: Description, tree: Tree) -> list[Island]:
             by_island[islands[leader(tree.nodes[name].carrier)]].append(name)
         for island, names in by_island.items():
             island.parts.append(whole.on(names))
+    for name in {name for bond in bonds for name in bond.key[1:3] if name and tree.nodes[name].carrier}:
+        islands[leader(tree.nodes[name].carrier)].is_glued = True
+    for hold in guarded:
+        if ends := [carrier for name in hold.key[1:3] if name and (carrier := tree.nodes[name].carrier)]:
+            islands[leader(ends[0])].guarded.append(hold)
+    for island in islands.values():
+        if island.carriers:
+            _mark_exposed(island, spec)
     _mark_loose(islands.values())
     return list(islands.values())
+
+
+def _mark_exposed(island: Island, spec: Description) -> None:
+    island.has_bare_hull = spec.wind.blows and not any(part.traits.feels_wind for part in island.parts)
+    island.is_exposed = bool(spec.fields) or island.has_bare_hull
+    is_alone = len(island.nodes) == 1 and all(isinstance(part, Animation) for part in island.parts)
+    for node in island.nodes:
+        island.is_exposed |= node.body.damping + node.body.angular_damping > 0
+        if node.body.appears_at and not (island.is_lone_body or is_alone):
+            raise ModelError(
+                f"Body {node.name!r} appears later, so it can have no joints or loops.", node.name
+            )
 
 
 def _are_solid(masses: Array, inertias: Array) -> NDArray[np.bool_]:

@@ -6,7 +6,7 @@ import copy
 import math
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,9 @@ from ..spec.checks import ORIGIN, Array, Vector
 from ..spec.description import Description
 from ..spec.forces import AIR_DENSITY, Drag
 from ..spec.scene import known
+from .breaking.holds import Key, find_holds
+from .breaking.remains import Holding, remains
+from .contact.pack_sleepers import restless
 from .contact.plan import ContactPlan
 from .islands import find_islands
 from .mass import MassProperties
@@ -103,32 +106,40 @@ class Model:
         control_names: a name for each control, in the order that the actuators were added.
         rotor_names, thruster_names: in the order added.
         start_q, start_v: the state that the Spec describes.
-        description, tree, islands, contact_plan: what the engine's other modules read. Nothing may change them.
+        description, tree, islands, contact_plan, holds: what the engine's other modules read. Nothing may change them.
     """
 
     def __init__(self, spec: Spec) -> None:
         self._build(spec)
-        for warning in dry_run(
-            self.description, self.tree, [island for island in self.islands if island.parts]
-        )[1]:
+        whole = self.after(())
+        found = dry_run(whole.description, whole.tree, [island for island in whole.islands if island.parts])[
+            1
+        ]
+        for warning in (*found, *restless(whole.islands, whole.start_v)):
             warnings.warn(warning, stacklevel=3)
 
     @classmethod
-    def variant(cls, spec: Spec) -> Model:
-        """The model of a Spec that differs only in its numbers from one that has been checked. It does not warn."""
+    def variant(cls, spec: Spec, holding: Holding | None = None) -> Model:
+        """The model of a Spec that differs only in its numbers from one that has been checked. It does not warn.
+
+        With `holding`, it is one that `after` has made ready to run.
+        """
         model = cls.__new__(cls)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ModelWarning)
-            model._build(spec)
+            model._build(spec, holding)
         return model
 
-    def _build(self, spec: Spec) -> None:
+    def _build(self, spec: Spec, holding: Holding | None = None) -> None:
         self.description = copy.copy(spec)
         self.description.gravity = checks.vector("gravity", spec.gravity)
         with no_garbage_collection():
             self.tree = tree = Tree(self.description)
-            self.islands = find_islands(self.description, tree)
-            self.contact_plan = ContactPlan(self.description, tree, self.islands)
+            self.holds = [] if holding else find_holds(self.description, tree)
+            bonds, guarded = holding or Holding()
+            self.islands = find_islands(self.description, tree, bonds, guarded)
+            self.contact_plan = ContactPlan(self.description, tree, self.islands, bonds)
+        self._whole: Model | None = None
         self._is_scaled = any(node.extra_mass for node in tree.nodes.values() if node.carrier)
         self._local = _Workspaces(tree, self.description.gravity, self._is_scaled)
         self.control_names, self.rotor_names = tree.control_names, tuple(tree.rotor_columns)
@@ -137,6 +148,18 @@ class Model:
         self.body_names = tuple(tree.nodes)
         self.q_names, self.dof_names = tree.q_names, tree.dof_names
         self.start_q, self.start_v = tree.start_q, tree.start_v
+
+    def after(self, broken: Collection[Key]) -> Model:
+        """The model that is run once these of its `holds` have broken. Its bodies are in the same order."""
+        if not self.holds:
+            return self
+        if not broken and self._whole:
+            return self._whole
+        with warnings.catch_warnings(), no_garbage_collection():
+            warnings.simplefilter("ignore", ModelWarning)
+            left = Model.variant(*remains(self.description, self.tree, self.holds, broken))
+        self._whole = self._whole if broken else left
+        return left
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.description,)

@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import ModelWarning, SimulationError
+from ..kernels.breaking.guards import Guard
 from ..kernels.constraints.rows import Row
+from ..kernels.constraints.settling import Settling
 from ..kernels.constraints.solver import Constraints
 from ..kernels.control.controls import Control
 from ..kernels.control.curves import Curve
@@ -19,6 +21,7 @@ from ..kernels.dynamics.aba import accelerate_links, accelerate_lone_body
 from ..kernels.dynamics.kinematics import move_links
 from ..kernels.dynamics.reactions import clear_applied, find_reactions
 from ..kernels.dynamics.system import Body, State
+from ..kernels.forces.exposure import Exposed
 from ..kernels.forces.rotors import Disc
 from ..kernels.integrators.methods import Method, new_method
 from ..kernels.integrators.stepper import Stepper, evaluate
@@ -35,6 +38,7 @@ from .curves import Pieces, pieces_of
 from .islands import Island
 from .pack_system import PackedSystem, vec3
 from .settings import FORGIVING_TOLERANCES, FREE_TOLERANCES, STIFF_TOLERANCES, Settings
+from .surroundings import Surroundings
 from .system_images import SystemImage
 from .tree import Tree
 
@@ -63,6 +67,7 @@ class Phase(enum.Enum):
     POLISH = enum.auto()  # of a sample, before it is recorded
     RECORD = enum.auto()
     PROBE = enum.auto()
+    LISTEN = enum.auto()  # after each solve of contact
     START = enum.auto()  # run from Python, once
 
 
@@ -77,6 +82,7 @@ class Setup(NamedTuple):
     controls: Table[float]
     output: Output
     probe: Output
+    surroundings: Surroundings
 
 
 class PackedIsland(PackedSystem, Caching):
@@ -84,6 +90,9 @@ class PackedIsland(PackedSystem, Caching):
 
     may_be_stiff = False  # it has a law that the implicit method takes implicitly
     method_choice: MethodChoice | None = None
+    settling: Settling | None = None
+    exposed: Table[Exposed] | None = None
+    guards: Table[Guard] | None = None  # in the order of the island's `guarded`
 
     def __init__(self, setup: Setup, island: Island, record: SmoothIsland) -> None:
         touched = [setup.tree.nodes[name] for part in island.parts for name in part.bodies]
@@ -104,6 +113,7 @@ class PackedIsland(PackedSystem, Caching):
         self.discs: dict[str, Disc] = {}  # by the name of their rotor
         self.constraints: Constraints | None = None
         self.rows: Table[Row] | None = None  # all of theirs
+        self.loop_rows: dict[int, list[int]] = {}  # places among those, by the id of their loop
         self.longest_kick = math.inf  # the longest step in contact for which its parts are stable
         self.found_warnings: list[ModelWarning] = []  # about the description
         self.starters: list[Callable[[RoutineCaller], None]] = []  # they run kernels before the first step
@@ -225,7 +235,7 @@ class PackedIsland(PackedSystem, Caching):
         return methods
 
     def seal(self) -> None:
-        memory, method, tasks = self.memory, self.setup.method, self.tasks
+        memory, method, tasks, shared = self.memory, self.setup.method, self.tasks, self.setup.surroundings
         stages, dense_rows = len(method.nodes), method.dense_rows
         if self.may_be_stiff and self.setup.settings.is_automatic:
             for other in self._offer_implicit_method():
@@ -247,7 +257,9 @@ class PackedIsland(PackedSystem, Caching):
             self.record,
             stepper=self.stepper,
             output=self.setup.output,
-            breaks=memory.numbers(float, sorted(self.breaks)),
+            breaks=shared.break_table
+            if self.breaks == shared.breaks
+            else memory.numbers(float, sorted(self.breaks)),
             settlers=tasks(Phase.JUMP, Phase.SETTLE),
             switches=tasks(Phase.SWITCH),
             watchers=tasks(Phase.WATCH),

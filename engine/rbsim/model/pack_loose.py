@@ -12,12 +12,14 @@ from ..geometry.frames import Frame, Frames, cross
 from ..kernels.algebra.rotations import Quat
 from ..kernels.algebra.spatial import Inertia
 from ..kernels.algebra.vectors import Sym3, Vec3
+from ..kernels.forces.exposure import Exposed
 from ..kernels.language import Record, Table, part
 from ..spec.checks import Array
 from .copies import Copies
 from .islands import Island
 from .pack_island import PackedIsland, Setup
 from .pack_system import ROUND_OFF, poses
+from .parts.exposure import exposed_columns
 from .tree import Node, link_frame
 
 
@@ -47,6 +49,11 @@ class LooseBodies:
         self._centers = np.array([own.center_of_mass for own in numbers])[kinds]
         self.in_link = Frames(np.broadcast_to(np.eye(3), (len(nodes), 3, 3)), -self._centers)
         self._fill_bodies(np.array([own.inertia for own in numbers])[kinds])
+        if template.exposed:
+            columns, rates = exposed_columns(template.setup, nodes, islands[0].has_bare_hull)
+            copies.fill(template.exposed[0], **columns)
+            for packed, rate in zip(self.islands, rates.tolist(), strict=True):
+                packed.limit_kick(rate)
         settings = template.setup.settings
         self.put_start(settings.q, settings.v, lane=None)
 
@@ -107,6 +114,10 @@ class LooseIsland(PackedIsland):
         else:
             found = self._own(getattr(self.among.template, name))
         return vars(self).setdefault(name, found)
+
+    @property
+    def exposed(self) -> Table[Exposed] | None:  # type: ignore[override]
+        return self._own(self.among.template.exposed)
 
     def _own(self, item: Any) -> Any:
         if isinstance(item, Record | Table):

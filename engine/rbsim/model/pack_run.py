@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,7 +22,7 @@ from ..kernels.stepping.recording import Output
 from ..spec.checks import Array
 from ..spec.description import Description
 from .contact.findings import EVENT_COLUMNS, events_of
-from .contact.pack_world import PackedWorld
+from .contact.pack_world import PackedWorld, Ticks
 from .contact.plan import ContactPlan
 from .copies import Copies
 from .islands import Island
@@ -30,6 +31,7 @@ from .pack_loose import LooseBodies
 from .parts import pack_parts
 from .parts.conservation import ConservationLedger
 from .settings import Settings, check_settings
+from .surroundings import Surroundings
 from .tree import Tree
 
 _MOST_CHUNKS = 16
@@ -84,10 +86,25 @@ class PackedRun:
             len(tree.thruster_columns),
         )
         self.times = settings.sample_times(sum(map(math.prod, self.shapes.values())))
-        self.output, self.probe = self._new_output(len(self.times)), self._new_output(1)
+        self._rows = len(self.times)
+        if settings.window:
+            # Islands run ahead of the last sample that is asked for, by a few ticks.
+            ahead = 6 * Ticks.of(spec, plan, settings).longest * settings.fps if plan and plan.islands else 0
+            self._rows = min(self._rows, settings.window + math.ceil(ahead) + 8)
+        self.output, self.probe = self._new_output(self._rows), self._new_output(1)
         self.controls = memory.numbers(Scalar, settings.controls)
         method = new_method(memory, settings.method)
-        setup = Setup(memory, spec, tree, settings, method, self.controls, self.output, self.probe)
+        setup = Setup(
+            memory,
+            spec,
+            tree,
+            settings,
+            method,
+            self.controls,
+            self.output,
+            self.probe,
+            Surroundings(memory, spec),
+        )
 
         colliding = plan.islands if plan else []
         self.world = PackedWorld(setup, plan) if plan and colliding else None
@@ -100,8 +117,13 @@ class PackedRun:
             setups += [setup._replace(output=output)] * len(span)
         self.ledgers: list[ConservationLedger] = []
         self.loose: list[LooseBodies] = []
-        found = self._pack_in_bulk(islands, setups, range(len(colliding)))
-        found |= self._pack_in_bulk(islands, setups, range(len(colliding), len(islands)))
+        alike = defaultdict(list)
+        for index, island in enumerate(islands):
+            if island.is_loose:
+                alike[index < len(colliding), island.is_exposed, island.is_glued].append(index)
+        found: dict[int, PackedIsland] = {}
+        for rows in alike.values():
+            found |= self._pack_in_bulk(islands, setups, rows)
         # The islands that are packed one by one. Only they can have parts.
         self.singles: list[PackedIsland] = []
         for index, island in enumerate(islands):
@@ -118,7 +140,7 @@ class PackedRun:
             "times": memory.numbers(float, self.times),
             "output": self.output,
             "slowest_pace": settings.slowest_pace,
-            "horizon": settings.duration,
+            "horizon": float(self.times[-1]),
             "until": math.inf,
         }
         # The islands that cannot collide.
@@ -149,10 +171,9 @@ class PackedRun:
         return packed, ledger
 
     def _pack_in_bulk(
-        self, islands: Sequence[Island], setups: Sequence[Setup], among: range
+        self, islands: Sequence[Island], setups: Sequence[Setup], rows: list[int]
     ) -> dict[int, PackedIsland]:
-        """Pack one loose body, and copy it for all of them among islands that all can collide, or all cannot."""
-        rows = [index for index in among if islands[index].is_loose]
+        """Pack one loose body, and copy it for all these, which have the same laws."""
         if len(rows) < _LEAST_IN_BULK:
             return {}
         homes: list[Table[Any]] = [self.records]
@@ -192,7 +213,7 @@ class PackedRun:
 
     def start_at(self, time: float, q: Array, v: Array) -> None:
         """Move the start to a later time and another state. Paths and targets stay those of the first start."""
-        self.times = self.times + time
+        self.times = self.times + (time - self.times[0])
         self.record.times.lanes[:, 0], self.record.horizon = self.times, self.times[-1]
         if self.world:
             self.world.record.time, self.world.record.run.horizon = time, self.times[-1]
@@ -206,28 +227,43 @@ class PackedRun:
     def state_at(self, sample: int) -> tuple[Array, Array]:
         """Copies of one sample's q and v."""
         q, v = (
-            table.lanes[:, 0].reshape(len(self.times), -1)[sample].copy()
+            table.lanes[:, 0].reshape(self._rows, -1)[sample - self.output.first].copy()
             for table in (self.output.q, self.output.v)
         )
         return q, v
 
-    def copy_samples(self) -> tuple[int, list[Array]]:
-        """All that has been written, to rows that are not yet whole too, and the number of rows that are summed."""
+    def copy_samples(self) -> tuple[int, int, list[Array]]:
+        """The first sample that is kept, the first not summed, and all that is written, even to part of a row."""
         begun = max(self.records.column("sample").max(), self.world.record.sample if self.world else 0)
-        return self._summed, [rows[:begun].copy() for rows in self._sample_rows()]
+        return (
+            self.output.first,
+            self._summed,
+            [rows[: begun - self.output.first].copy() for rows in self._sample_rows()],
+        )
 
-    def put_samples(self, summed: int, copies: list[Array]) -> None:
+    def put_samples(self, first: int, summed: int, copies: list[Array]) -> None:
         """Fill a run that has not begun with what `copy_samples` gave."""
         self._summed = summed
+        for output in self._outputs:
+            output.first = first
         for rows, copied in zip(self._sample_rows(), copies, strict=True):
             rows[: len(copied)] = copied
+
+    def drop_samples(self, last: int) -> None:
+        """Forget those before one that is done, to make room for later ones."""
+        self._sum_chunks(last + 1)
+        if dropped := last - self.output.first:
+            for rows in self._sample_rows():
+                rows[:-dropped], rows[-dropped:] = rows[dropped:], 0.0
+            for output in self._outputs:
+                output.first = last
 
     def _sample_rows(self) -> list[Array]:
         tables = [getattr(self.output, name) for name in self.shapes]
         tables += [output.totals for output in self._outputs[1:]] + [
             output.support_loads for output in self._outputs
         ]
-        return [table.lanes.reshape(len(self.times), table.lanes.size // len(self.times)) for table in tables]
+        return [table.lanes.reshape(self._rows, table.lanes.size // self._rows) for table in tables]
 
     def _new_output(self, samples: int) -> Output:
         # A memory of its own keeps the samples out of `tables`.
@@ -257,14 +293,14 @@ class PackedRun:
                 body.support_column = columns.setdefault(body.index, len(columns))
         memory = Memory(self._memory.scalar, self._memory.locate)
         for output in self._outputs:
-            loads = memory.table(Scalar, 6 * len(columns) * len(self.times))
+            loads = memory.table(Scalar, 6 * len(columns) * self._rows)
             fill(output, support_count=len(columns), support_loads=loads)
         return list(columns)
 
     def _sum_chunks(self, samples: int) -> None:
         def rows(table: Table[Scalar], *shape: int) -> Array:
-            return table.lanes.reshape(len(self.times), *shape, self._memory.scalar.words)[
-                self._summed : samples
+            return table.lanes.reshape(self._rows, *shape, self._memory.scalar.words)[
+                self._summed - self.output.first : max(samples - self.output.first, 0)
             ]
 
         for output in self._outputs:
@@ -274,18 +310,17 @@ class PackedRun:
                 rows(self.output.totals, TOTAL_COLUMNS)[:] += rows(output.totals, TOTAL_COLUMNS)
         self._summed = max(self._summed, samples)
 
-    def arrays(self, samples: int, lane: int = 0) -> dict[str, Array]:
-        """Views of the first samples, which all islands must have recorded."""
-        self._sum_chunks(samples)
-        arrays = {"time": self.times[:samples]}
-        for name, shape in self.shapes.items():
-            arrays[name] = (
-                getattr(self.output, name).lanes[:, lane].reshape(len(self.times), *shape)[:samples]
-            )
-        arrays["contacts"] = np.zeros((0, EVENT_COLUMNS))
-        if self.world and samples:
-            arrays["contacts"] = events_of(self.world.record, self.times[samples - 1])
-        return arrays
+    def samples(self, start: int, stop: int, lane: int = 0) -> dict[str, Array]:
+        """Views of these samples, which all islands must have recorded."""
+        self._sum_chunks(stop)
+        rows = slice(start - self.output.first, stop - self.output.first)
+        return {"time": self.times[start:stop]} | {
+            name: getattr(self.output, name).lanes[:, lane].reshape(self._rows, *shape)[rows]
+            for name, shape in self.shapes.items()
+        }
+
+    def impacts(self, until: float) -> Array:
+        return events_of(self.world.record, until) if self.world else np.zeros((0, EVENT_COLUMNS))
 
 
 def dry_run(

@@ -46,6 +46,8 @@ class Settings:
     conserve: bool
     is_draft: bool
     times: Array | None = None  # of the samples, where they are not evenly spaced
+    window: int | None = None  # the most samples that are asked for beyond those dropped, if not all are kept
+    logged_bodies: int | None = None  # the impacts of any later ones are left out
 
     @property
     def slowest_pace(self) -> float:
@@ -57,7 +59,7 @@ class Settings:
 
     def sample_times(self, numbers_per_sample: int) -> Array:
         intervals = self.duration * self.fps if self.times is None else len(self.times) - 1
-        if (intervals + 2) * (numbers_per_sample + 1) * 8 > MOST_BYTES:
+        if (min(intervals, self.window or math.inf) * numbers_per_sample + intervals + 2) * 8 > MOST_BYTES:
             raise SimulationError(
                 f"{intervals + 1:.3g} samples of this model need over {MOST_BYTES >> 30} GB. Lower fps or duration."
             )

@@ -17,7 +17,7 @@ from ..spec.checks import ORIGIN, Array, Vector, quaternion
 from ..spec.description import Description
 from ..spec.flight import AnyRotor
 from ..spec.joints import Free, Helical, Joint, OneFreedomJoint, Planar, Prismatic, Revolute, Spherical
-from ..spec.machines import Actuator, Animation
+from ..spec.machines import Actuator, Animation, Loop
 from ..spec.scene import known
 from ..spec.space import Thruster
 from .caches import Caching
@@ -123,7 +123,7 @@ class Tree(Caching):
         self.rotor_columns = {rotor.name: column for column, rotor in enumerate(spec.parts_of(AnyRotor))}
         self.thruster_columns = {thruster.name: column for column, thruster in enumerate(spec.thrusters)}
         animated = {
-            animation.body: _animated_start(animation, self.nodes[animation.body])
+            animation.body: animated_state(animation, self.nodes[animation.body], 0.0)
             for animation in spec.animations
         }
         starts = [animated.get(node.name) or _start_state(node) for node in self.carriers]
@@ -191,6 +191,9 @@ class Tree(Caching):
         """A point in a body's frame, by default its centre of mass."""
         return self.nodes[body].dry.center_of_mass if point is None else point
 
+    def anchor_of(self, loop: Loop) -> Vector:
+        return self.point_or_center(loop.body, getattr(loop.joint, "anchor", ORIGIN))
+
     def checked_q(self, q: Array) -> Array:
         """A copy with quaternions of unit length."""
         q = q.copy()
@@ -253,10 +256,10 @@ def _start_state(node: Node) -> tuple[Sequence[float], Sequence[float]]:
     return [0, 0, 0], [*slide[:2], spin[2]]
 
 
-def _animated_start(animation: Animation, node: Node) -> tuple[Sequence[float], Sequence[float]]:
+def animated_state(animation: Animation, node: Node, time: float) -> tuple[Sequence[float], Sequence[float]]:
     # A body that is handed over at once takes the velocity with which it arrived.
-    pieces, time = pieces_of(animation.track), np.array([0.0 if animation.until > 0 else -1e-15])
-    q, rate = pieces.at(time)[0], pieces.at(time, derivative=1)[0]
+    pieces, times = pieces_of(animation.track), np.array([time if animation.until > time else time - 1e-15])
+    q, rate = pieces.at(times)[0], pieces.at(times, derivative=1)[0]
     if node.joint.nq == node.joint.nv:
         return q.tolist(), rate.tolist()
     turn, turn_rate = q[-4:], rate[-4:]

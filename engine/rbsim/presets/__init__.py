@@ -15,6 +15,7 @@ from .flying import helicopter, hexacopter, octocopter, quadcopter, slung_load
 from .helicopters import autorotation, helicopter_trip
 from .mechanisms import box_on_rail, four_bar, hinged_door, slider_crank, sliding_door
 from .parameters import Parameter, parameters
+from .shots import falling_tower, vortex_pour, wrecking_ball
 from .spacecraft import cubesat, gyro_slew, rocket_landing
 from .spinning import gyroscope, heavy_top, t_handle
 from .swinging import pendulum
@@ -29,6 +30,9 @@ _IN_MENU_ORDER: tuple[Callable[..., Spec], ...] = (
     newtons_cradle,
     dominoes,
     box_stack,
+    wrecking_ball,
+    falling_tower,
+    vortex_pour,
     reaction_wheels,
     gyro_slew,
     cubesat,
@@ -68,6 +72,7 @@ __all__ = [
     "cart_pole",
     "cubesat",
     "dominoes",
+    "falling_tower",
     "four_bar",
     "gyro_slew",
     "gyroscope",
@@ -92,5 +97,7 @@ __all__ = [
     "swing_up",
     "t_handle",
     "tippe_top",
+    "vortex_pour",
     "wheel_slew",
+    "wrecking_ball",
 ]

@@ -20,9 +20,9 @@ from ..model.settings import MOST_BYTES, Settings
 from ..model.threads import parallel_map
 from ..spec import checks
 from ..spec.checks import Array
+from .course import new_run
 from .lockstep import run_in_lockstep
 from .parameters import Name, Scenario
-from .runner import Runner
 from .simulation import checked_settings
 from .trajectory import Trajectory
 
@@ -98,7 +98,7 @@ class _Job:
 
     def _alone(self, index: int) -> Outcome:
         try:
-            runner = Runner(*self._case(index))
+            runner = new_run(*self._case(index))
             runner.advance()
         except ModelError as error:
             return SimulationError(str(error), error.body)

@@ -16,6 +16,7 @@ from ..spec import checks
 from ..spec.checks import Array, Vector
 from ..spec.forces import Force
 from ..spec.scene import known
+from .course import Course, new_run
 from .drift import QUANTITIES
 from .runner import Runner
 from .simulation import checked_settings
@@ -42,7 +43,7 @@ class LiveSimulation:
         self._model: Model | None = model
         self._goals: dict[str, dict[str, Any]] = {}
         self._pushes: list[Force] = []
-        self._leg: Runner | None = None
+        self._leg: Runner | Course | None = None
         self._state: State | None = None
         self._pieces: list[dict[str, Array]] = []
         self._warnings: dict[tuple[str | None, str], ModelWarning] = {}
@@ -119,7 +120,7 @@ class LiveSimulation:
         wanted = math.floor(checks.non_negative("time", time) * self._fps + 1e-6) + 1
         while self._samples < wanted:
             leg = self._leg or self._start_leg()
-            stop = min(wanted - self._leg_start, len(leg.packed.times))
+            stop = min(wanted - self._leg_start, len(leg.times))
             has_arrived = leg.advance(checks.bound("seconds", seconds), stop)
             # A piece ends only where the other states were last sampled, so that a change can start there.
             if not has_arrived:
@@ -144,24 +145,27 @@ class LiveSimulation:
     def _interrupt(self) -> None:
         self._leg = self._model = None
 
-    def _start_leg(self) -> Runner:
+    def _start_leg(self) -> Runner | Course:
         intervals = max(_LEG_POSES // len(self.model.body_names), 64)
         settings = checked_settings(self.model, intervals / self._fps, self._fps, **self._solver)
         self._leg_start = max(self._samples - 1, 0)
-        self._leg = Runner(self.model, settings, start=self._state if self._leg_start else None)
+        self._leg = new_run(self.model, settings, self._state if self._leg_start else None, stride=1)
         return self._leg
 
-    def _keep(self, leg: Runner, stop: int) -> None:
-        arrays = leg.packed.arrays(stop)
-        impacts = arrays.pop("contacts")
+    def _keep(self, leg: Runner | Course, stop: int) -> None:
+        arrays = leg.arrays(stop)
+        events = {name: arrays.pop(name) for name in ("contacts", "breaks")}
         piece = {name: rows[self._samples - self._leg_start :].copy() for name, rows in arrays.items()}
-        piece["contacts"] = impacts[impacts[:, 0] > self.time] if self._samples else impacts
+        piece["contacts"] = events["contacts"][
+            events["contacts"][:, 0] > (self.time if self._samples else -1)
+        ]
+        piece["breaks"] = events["breaks"][sum(len(earlier["breaks"]) for earlier in self._pieces) :]
         self._pieces.append(piece)
         for warning in leg.review():
             self._warnings.setdefault((warning.body, warning.code), warning)
         self._samples = self._leg_start + stop
         self._state = replace(leg.save(stop - 1), time=self.time)
-        if stop == len(leg.packed.times):
+        if stop == len(leg.times):
             self._interrupt()
 
     def _trajectory(self, pieces: list[dict[str, Array]]) -> Trajectory:

@@ -6,7 +6,7 @@ import math
 import time as clock
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,8 @@ from ..kernels.compiler.loading import bind, new_memory
 from ..kernels.contact.ticks import advance_world
 from ..kernels.language import FLOAT, Record, Routine, ScalarKind, fill
 from ..kernels.stepping import advance as stepping
-from ..model.contact.contact_state import ContactState
 from ..model.contact.findings import points_of
+from ..model.contact.pack_sleepers import asleep_in
 from ..model.memory_images import MemoryImage, ScalarLanes
 from ..model.model import Model
 from ..model.pack_island import PackedIsland
@@ -28,8 +28,8 @@ from ..model.threads import parallel_map
 from ..spec import checks
 from ..spec.checks import Array
 from .drift import QUANTITIES
-from .state import Checkpoint, ControlState, State
-from .trajectory import NAME_LISTS, Trajectory
+from .state import OF_ANOTHER_RUN, Checkpoint, ControlState, State
+from .trajectory import BREAK_COLUMNS, NAME_LISTS, Trajectory
 
 # Links times evaluations in one compiled call: a few milliseconds.
 _BUDGET = 30_000
@@ -39,6 +39,8 @@ _SAMPLES_PER_TURN, _MOST_SAMPLES_PER_TURN = 32, 256
 _WORTH_THREADS = 1e-3
 # Of a time: the round-off within which a call of the control function is at it.
 _FUZZ = 1e-12
+# A sleeper whose coordinates are this near to their start has not been woken.
+_UNMOVED = 1e-5
 
 
 class _Chunk(NamedTuple):
@@ -67,13 +69,18 @@ class Runner:
         *,
         start: State | None = None,
         packs_only: bool = False,
+        were_joined: Callable[[int, int], bool] | None = None,
     ) -> None:
+        if model.holds or (scalar is not FLOAT and any(island.waits for island in model.islands)):
+            raise ModelError(
+                "Derivatives cannot pass through a break, or a body that wakes or appears. Leave those out."
+            )
         self.model, self.settings, self._scalar = model, settings, scalar
         with no_garbage_collection():
             self.packed = packed = PackedRun(
                 new_memory(scalar), model.description, model.tree, model.islands, settings, model.contact_plan
             )
-        self._run, self._end = packed.record, settings.duration + (start.time if start else 0.0)
+        self._run, self._start, self._were_joined = packed.record, start, were_joined
         self._chunks = [_Chunk(*chunk, bind(stepping.advance, chunk[0], scalar)) for chunk in packed.chunks]
         self._behind, self._is_slow = self._chunks, False
         self._failure: SimulationError | None = None
@@ -83,16 +90,20 @@ class Runner:
             self._resume(start)
         elif scalar.width == 1:
             self._start_islands()
+        self._end = float(packed.times[-1])
         if settings.controller:
             self._wait_for_controls(float(packed.times[0]))
         if not packs_only:
-            self.start_contact(start.contact if start else None)
+            self.start_contact()
 
-    def start_contact(self, earlier: ContactState | None = None) -> None:
+    def start_contact(self) -> None:
         """Find the first pairs, which may make their tables longer than they were packed."""
         if world := self.packed.world:
             self._advance_world = bind(advance_world, world.record, self._scalar)
-            world.start(self._call, earlier)
+            start = self._start
+            moved = np.abs(np.abs(start.q) - np.abs(self.model.start_q)) > _UNMOVED if start else None
+            asleep = asleep_in(self.model.contact_plan.islands, (start or self.settings).v, moved)
+            world.start(self._call, start.contact if start else None, asleep, self._were_joined)
 
     def _start_islands(self) -> None:
         for island in self.packed.singles:
@@ -130,8 +141,23 @@ class Runner:
         return ScalarLanes(self.packed.tables())
 
     @property
-    def progress(self) -> float:
-        return self.recorded / len(self.packed.times)
+    def times(self) -> Array:
+        return self.packed.times
+
+    def levels(self, time: float) -> dict[str, Array]:
+        return {island.name: island.levels_at(time) for island in self.packed.singles if island.has_levels}
+
+    def poses(self) -> Array:
+        """(bodies, 7), in the last sample that is done."""
+        return self.packed.samples(self.recorded - 1, self.recorded)["bodies"][0, :, :7].copy()
+
+    def arrays(self, samples: int, lane: int = 0) -> dict[str, Array]:
+        """Views of the first samples, with the impacts so far."""
+        impacts = self.packed.impacts(self.times[samples - 1] if samples else -math.inf)
+        return self.packed.samples(0, samples, lane) | {
+            "contacts": impacts,
+            "breaks": np.zeros((0, BREAK_COLUMNS)),
+        }
 
     def contact_points(self) -> Array:
         return points_of(self.packed.world.record) if self.packed.world else np.zeros((0, 3))
@@ -147,7 +173,7 @@ class Runner:
             q,
             v,
             self.model,
-            {island.name: island.levels_at(time) for island in packed.singles if island.has_levels},
+            self.levels(time),
             packed.world.save() if packed.world else None,
             ControlState(self._next_call, packed.controls.lanes[:, 0].copy())
             if settings.controller
@@ -171,15 +197,17 @@ class Runner:
             self._wants_controls,
         )
 
-    @classmethod
-    def restored(cls, model: Model, settings: Settings, state: State) -> Runner:
-        """A run that stands exactly where the saved one did."""
-        saved, is_steered_alike = state.checkpoint, bool(state.control) == bool(settings.controller)
-        if not (saved and is_steered_alike and saved.was_made_with(settings) and state.is_of(model)):
-            raise SimulationError(
-                "This state is of a run with another model or other settings. Give the same."
-            )
-        self = cls(model, settings)
+    def restored(self, state: State) -> Runner:
+        """A run like this one, which stands exactly where the saved one did."""
+        if not isinstance(state.checkpoint, Checkpoint):
+            raise SimulationError(OF_ANOTHER_RUN)
+        state.check_fits(self.model, self.settings, state.checkpoint.settings)
+        other = Runner(self.model, self.settings)
+        other.put_checkpoint(state.checkpoint, state.control)
+        return other
+
+    def put_checkpoint(self, saved: Checkpoint, control: ControlState | None) -> None:
+        """Go there, from the start."""
         packed = self.packed
         if packed.world:
             packed.world.room.resize(**saved.room)
@@ -190,8 +218,7 @@ class Runner:
         packed.probe.q.lanes[:], packed.probe.v.lanes[:] = saved.probed
         self.recorded, self._ahead, self._wants_controls = saved.recorded, saved.ahead, saved.wants_controls
         self._behind = [self._chunks[place] for place in saved.behind]
-        self._next_call = state.control.next_call if state.control else 0
-        return self
+        self._next_call = control.next_call if control else 0
 
     def advance(self, seconds: float = math.inf, stop: int | None = None) -> bool:
         """Work for about that long on the clock, and say whether `stop` samples are done, by default all."""
@@ -317,10 +344,15 @@ class Runner:
             found.append(ModelWarning(message, code=WarningCode.NOTHING_CONSERVED))
         return found
 
-    def trajectory(self, lane: int = 0) -> Trajectory:
-        header: dict[str, object] = {names: getattr(self.model, names) for names in NAME_LISTS}
+    def drifts(self, lane: int = 0) -> dict[str, dict[str, Any]]:
+        """As the header of a Trajectory has them."""
+        header: dict[str, dict[str, Any]] = {}
         for key, removed in (("drift", False), ("removed_drift", True)):
             found = {name: worst_drift(self.packed.ledgers, name, removed, lane) for name in QUANTITIES}
             header[key] = {name: figure for name, (figure, _) in found.items()}
             header[f"{key}_scopes"] = {name: scope for name, (_, scope) in found.items()}
-        return Trajectory.of(header, self.packed.arrays(self.recorded, lane), self.review())
+        return header
+
+    def trajectory(self, lane: int = 0) -> Trajectory:
+        header = {names: getattr(self.model, names) for names in NAME_LISTS} | self.drifts(lane)
+        return Trajectory.of(header, self.arrays(self.recorded, lane), self.review())

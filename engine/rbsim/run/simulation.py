@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from ..errors import SimulationError
+from ..errors import SimulationError, WarningCode
 from ..model.model import Model
 from ..model.settings import Controller, Settings, check_settings
 from ..spec import checks
 from ..spec.checks import Array
-from .runner import Runner
+from .course import Course, Crowd, new_run
 from .state import State
 from .trajectory import Trajectory
 
@@ -27,10 +29,23 @@ def checked_settings(model: Model, duration: float | None, *others: Any, **named
     )
 
 
-class Simulation:
-    """A run that advances in pieces, for progress bars and cancelling. It takes the arguments of `simulate`.
+def _checked_times(given: ArrayLike, start: State | None) -> Array:
+    times, first = checks.array("times", given), start.time if start else 0.0
+    if times.ndim != 1 or len(times) < 2 or times[0] != first or np.diff(times).min() <= 0:
+        raise SimulationError(f"times must be two or more that rise from {first:g} s.")
+    return times
 
-    However it is cut up, the result is the same to the last bit.
+
+class Simulation:
+    """A run that advances in pieces, for progress bars and cancelling.
+
+    However it is cut up, the result is the same to the last bit. It takes the arguments of `simulate`, and:
+
+    Args:
+        times: those of the samples, in place of `duration` and `fps`.
+        start: a `State.at` the first of those.
+        poses_only: the names of the last bodies of the model, of which only `kept_poses` are kept, in every
+            `poses_every`th sample. They are in no Trajectory, and take a tenth of the memory.
     """
 
     def __init__(
@@ -48,16 +63,29 @@ class Simulation:
         control_rate: float | None = None,
         conserve: bool = False,
         quality: str = "final",
+        times: ArrayLike | None = None,
+        start: State | None = None,
+        poses_only: Sequence[str] = (),
+        poses_every: int = 1,
     ) -> None:
+        asked = None if times is None else _checked_times(times, start)
+        if asked is not None:
+            duration, fps = float(asked[-1]), 1 / float(np.diff(asked).min())
+        elif start:
+            raise SimulationError("A run from a start needs the times of its samples. Give times.")
         settings = checked_settings(
             model, duration, fps, integrator, step, tolerance, q, v, controls, control_rate, conserve, quality
         )
-        self._runner = Runner(model, settings)
+        if tuple(poses_only) != model.body_names[len(model.body_names) - len(poses_only) :]:
+            raise SimulationError("poses_only must name the last bodies of the model, in their order.")
+        crowd = Crowd(len(poses_only), checks.count("poses_every", poses_every, 2**31))
+        self._runner = new_run(model, replace(settings, times=asked), start, crowd)
+        self._goes_on = start is not None
 
     @property
     def progress(self) -> float:
         """The share of the samples that are done, from 0 to 1."""
-        return self._runner.progress
+        return self._runner.recorded / len(self._runner.times)
 
     def advance(self, seconds: float = 0.05, samples: int | None = None) -> bool:
         """Work for about that much time on the clock, and say whether the run is finished.
@@ -65,16 +93,34 @@ class Simulation:
         With `samples`, stop once that many are done, and say whether they are.
         """
         runner = self._runner
-        was_finished = runner.progress == 1
-        stop = None if samples is None else checks.count("samples", samples, len(runner.packed.times))
+        was_finished = self.progress == 1
+        stop = None if samples is None else checks.count("samples", samples, len(runner.times))
         has_arrived = runner.advance(checks.bound("seconds", seconds), stop)
-        for warning in runner.review() if runner.progress == 1 and not was_finished else ():
-            warnings.warn(warning, stacklevel=2)
+        for warning in runner.review() if self.progress == 1 and not was_finished else ():
+            # What overlaps in a given state was pressed together by the run that it is from.
+            if not (self._goes_on and warning.code == WarningCode.START_OVERLAP):
+                warnings.warn(warning, stacklevel=2)
         return has_arrived
 
     def contact_points(self) -> Array:
         """(points, 3) in the world: where bodies press on one another, as far as the run has come."""
         return self._runner.contact_points()
+
+    def poses(self) -> Array:
+        """(bodies, 7): the position and the quaternion of every body, in the last sample that is done."""
+        if not self._runner.recorded:
+            raise SimulationError("This run has no samples yet. Call advance first.")
+        return self._runner.poses()
+
+    def kept_poses(self) -> NDArray[np.float32]:
+        """(kept samples, bodies, 7): those of `poses_only`, as far as they are done."""
+        return (
+            self._runner.kept_poses() if isinstance(self._runner, Course) else np.zeros((0, 0, 7), np.float32)
+        )
+
+    def levels(self) -> dict[str, Array]:
+        """What a sample does not tell, for `State.at`: rotor speeds, propellant, and what controllers have learnt."""
+        return self._runner.levels(float(self._runner.times[max(self._runner.recorded - 1, 0)]))
 
     def trajectory(self) -> Trajectory:
         """The samples that are done: all of them once `advance` has returned True."""
@@ -88,7 +134,7 @@ class Simulation:
         """Go to a state that this run saved, or one with the same model and settings. It goes on to the same bits."""
         if not isinstance(state, State):
             raise SimulationError(f"restore needs what save gave, not a {type(state).__name__}.")
-        self._runner = Runner.restored(self._runner.model, self._runner.settings, state)
+        self._runner = self._runner.restored(state)
 
 
 def simulate(

@@ -2,19 +2,44 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from ..errors import SimulationError
+from ..geometry.frames import Frame, cross
 from ..model.contact.contact_state import ContactState
 from ..model.memory_images import MemoryImage
 from ..model.model import Model
 from ..model.settings import Settings
+from ..model.tree import animated_state
+from ..spec import checks
 from ..spec.checks import Array
+from ..spec.glue import Break
+from ..spec.joints import Free
 
 # What a Spec holds that bears on every island.
-_SURROUNDINGS = ("gravity", "wind", "exclusions")
+_SURROUNDINGS = ("gravity", "wind", "exclusions", "fields", "glues")
+OF_ANOTHER_RUN = "This state is of a run with another model or other settings. Give the same."
+
+
+def at_rest(pose: Frame) -> Array:
+    """A body's row, as a Trajectory has it."""
+    return np.r_[pose.position, pose.quaternion, np.zeros(6)]
+
+
+def free_coordinates(row: Array, base: Array | None = None) -> tuple[Array, Array]:
+    """The q and v of a free joint, from the rows of its body and of that one's parent."""
+    pose, velocity, spin = Frame(row[3:7], row[:3]), row[7:10], row[10:]
+    if base is None:
+        return row[:7], np.r_[velocity, spin @ pose.rotation]
+    parent = Frame(base[3:7], base[:3])
+    turn, place = parent.inverse().then(pose)
+    velocity = (velocity - base[7:10] - cross(base[10:], row[:3] - base[:3])) @ parent.rotation
+    return np.r_[place, turn], np.r_[velocity, (spin - base[10:]) @ pose.rotation]
 
 
 class ControlState(NamedTuple):
@@ -30,16 +55,12 @@ class Checkpoint(NamedTuple):
     settings: Settings  # without the control function, which may not pickle
     image: MemoryImage
     room: dict[str, int]  # of the contact tables
-    samples: tuple[int, list[Array]]
+    samples: tuple[int, int, list[Array]]
     probed: tuple[Array, Array]  # the q and v that the control function is about to see
     recorded: int
     ahead: int
     behind: list[int]  # the chunks that have not arrived
     wants_controls: bool
-
-    def was_made_with(self, settings: Settings) -> bool:
-        names = (field.name for field in fields(Settings) if field.name != "controller")
-        return all(np.array_equal(getattr(settings, name), getattr(self.settings, name)) for name in names)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,14 +81,66 @@ class State:
     contact: ContactState | None
     control: ControlState | None
     # With this too, the same model goes on as if it had never stopped.
-    checkpoint: Checkpoint | None
+    checkpoint: object = None
+    breaks: tuple[Break, ...] = ()
+    # The row of each body whose joint has broken, as `Trajectory` has it, since q and v no longer tell.
+    loose: Mapping[str, Array] = field(default_factory=dict)
+
+    @classmethod
+    def at(
+        cls,
+        model: Model,
+        time: float,
+        *,
+        bodies: Mapping[str, ArrayLike] | None = None,
+        joints: Mapping[str, tuple[ArrayLike, ArrayLike]] | None = None,
+        breaks: Iterable[Break] = (),
+        levels: Mapping[str, Array] | None = None,
+    ) -> State:
+        """A state for a `Simulation` to start from. What is not given is as the Spec starts.
+
+        Args:
+            bodies: for those that are free or have broken loose: position, quaternion, velocity and angular velocity in
+                the world, as 13 numbers. The parent of such a body must be given too.
+            joints: for the others, their own parts of q and of v.
+            breaks: those that have happened.
+            levels: as `Simulation.levels` gave them.
+        """
+        time, q, v = checks.non_negative("time", time), model.start_q.copy(), model.start_v.copy()
+        for animation in model.description.animations:
+            if time < animation.until:
+                node = model.tree.node(animation.body)
+                q[node.q], v[node.v] = animated_state(animation, node, time)
+        for name, (own_q, own_v) in (joints or {}).items():
+            node = model.tree.node(name, "State")
+            q[node.q] = checks.vector(f"The q of {name!r}", own_q, node.joint.nq)
+            v[node.v] = checks.vector(f"The v of {name!r}", own_v, node.joint.nv)
+        rows = {
+            name: np.array(checks.vector(f"The state of {name!r}", row, 13))
+            for name, row in (bodies or {}).items()
+        }
+        for name, row in rows.items():
+            if isinstance((node := model.tree.node(name, "State")).joint, Free):
+                base = rows.get(node.parent.name, at_rest(node.parent.start_pose)) if node.parent else None
+                q[node.q], v[node.v] = free_coordinates(row, base)
+        events = tuple(breaks)
+        loose = {own.body: rows[own.body] for own in events if own.kind == "joint" and own.body in rows}
+        return cls(
+            time, model.tree.checked_q(q), v, model, dict(levels or {}), None, None, None, events, loose
+        )
 
     def __repr__(self) -> str:
         return f"<State of {self.model.description.name!r} at {self.time:.6g} s>"
 
-    def is_of(self, model: Model) -> bool:
-        """Whether that model describes the same scene as the one that was running."""
-        return self._agrees_with(model, *_SURROUNDINGS, "bodies", "parts")
+    def check_fits(self, model: Model, settings: Settings, saved: Settings) -> None:
+        """Refuse it, unless it is of the same scene and was saved with the same settings."""
+        names = (own.name for own in fields(Settings) if own.name != "controller")
+        if not (
+            all(np.array_equal(getattr(settings, name), getattr(saved, name)) for name in names)
+            and bool(self.control) == bool(settings.controller)
+            and self._agrees_with(model, *_SURROUNDINGS, "bodies", "parts")
+        ):
+            raise SimulationError(OF_ANOTHER_RUN)
 
     def islands_unchanged_in(self, model: Model) -> set[str]:
         """The names of the islands that are the same in that model, if all that is fixed around them is too."""

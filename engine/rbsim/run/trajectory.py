@@ -21,9 +21,12 @@ from ..model.contact.findings import EVENT_COLUMNS
 from ..model.pack_run import sample_shapes
 from ..spec import checks
 from ..spec.checks import ORIGIN, Array, Vector
+from ..spec.glue import BREAK_KINDS, Break
 from ..spec.scene import known
 from .drift import Drift
 
+# Time, the two bodies, the kind, the number and the point.
+BREAK_COLUMNS = 8
 NAME_LISTS = ("body_names", "q_names", "dof_names", "control_names", "rotor_names", "thruster_names")
 # Of a saved run that does not say what its drift covers.
 _UNRECORDED_SCOPES = {"angular_momentum": "axes not recorded"}
@@ -136,17 +139,18 @@ class Trajectory:
     def seen_from(self, body: str, place: Vector = ORIGIN) -> Trajectory:
         """The run in a frame that moves with a body without turning, and in which that body's origin stays at `place`.
 
-        The bodies' positions and velocities and the points of impacts change. q, v, energies and momenta do not.
+        Bodies' positions and velocities and the points of events change. q, v, energies and momenta do not.
         """
         shifts = checks.vector("place", place) - self.position(body)
-        rows, contacts = self._arrays["bodies"].copy(), self._arrays["contacts"].copy()
+        rows, contacts, breaks = (self._arrays[name].copy() for name in ("bodies", "contacts", "breaks"))
         rows[..., bodies.POSITION : bodies.ORIENTATION] += shifts[:, None]
         rows[..., bodies.VELOCITY : bodies.ANGULAR_VELOCITY] -= self.velocity(body)[:, None]
-        contacts[:, 3:6] += np.transpose(
-            [np.interp(contacts[:, 0], self.time, column) for column in shifts.T]
-        )
+        for events, points in (contacts, contacts[:, 3:6]), (breaks, breaks[:, 5:]):
+            points += np.transpose([np.interp(events[:, 0], self.time, column) for column in shifts.T])
         return Trajectory.of(
-            self._header, self._arrays | {"bodies": rows, "contacts": contacts}, self.warnings
+            self._header,
+            self._arrays | {"bodies": rows, "contacts": contacts, "breaks": breaks},
+            self.warnings,
         )
 
     def joint_force(self, body: str) -> Array:
@@ -173,6 +177,22 @@ class Trajectory:
             later, earlier = ([names[index] for index in own] for own in rows[1:3].astype(int).tolist())
             points, impulses = (zip(*rows[first : first + 3].tolist(), strict=True) for first in (3, 6))
             return tuple(map(Contact, rows[0].tolist(), later, earlier, points, impulses))
+
+    @cached_property
+    def breaks(self) -> tuple[Break, ...]:
+        """Every joint, loop and bond of glue that broke, in order of time."""
+        names = [*self.body_names, None]
+        return tuple(
+            Break(
+                time,
+                self.body_names[int(body)],
+                names[int(other)],
+                BREAK_KINDS[int(kind)],
+                tuple(point),
+                int(number),
+            )
+            for time, body, other, kind, number, *point in self._arrays["breaks"].tolist()
+        )
 
     def effort(self, control: str) -> Array:
         """(samples,): one column of `efforts`. A motor's control is named after its body."""
@@ -289,6 +309,15 @@ class Trajectory:
         )
         run_files.write_rows(path, header, rows)
 
+    def save_breaks_csv(self, path: str | os.PathLike[str]) -> None:
+        """Write `breaks` in the same way. `other` is empty for the world."""
+        header = ["time", "body", "other", "kind", "point.x", "point.y", "point.z"]
+        rows = (
+            [own.time, run_files.as_text(own.body), run_files.as_text(own.other or ""), own.kind, *own.point]
+            for own in self.breaks
+        )
+        run_files.write_rows(path, header, rows)
+
     def save_npz(self, path: str | os.PathLike[str]) -> None:
         """Write the whole run, for `load_trajectory` or `numpy.load`."""
         warned = {
@@ -313,6 +342,7 @@ def load_trajectory(path: str | os.PathLike[str]) -> Trajectory:
     try:
         if header["format"] == 1:
             _from_format_1(header, arrays)
+        breaks = arrays.setdefault("breaks", np.zeros((0, BREAK_COLUMNS)))
         arrays["rotors"] = np.dstack([arrays["rotors"], arrays.pop("shaft_powers")])
         shapes = {"time": (), **sample_shapes(*(len(header[names]) for names in NAME_LISTS))}
         contacts = arrays["contacts"]
@@ -320,6 +350,9 @@ def load_trajectory(path: str | os.PathLike[str]) -> Trajectory:
             all(arrays[name].shape == (len(arrays["time"]), *shape) for name, shape in shapes.items())
             and contacts.shape[1:] == (EVENT_COLUMNS,)
             and np.isin(contacts[:, 1:3], np.arange(len(header["body_names"]))).all()
+            and breaks.shape[1:] == (BREAK_COLUMNS,)
+            and np.isin(breaks[:, 1:3], np.arange(-1, len(header["body_names"]))).all()
+            and np.isin(breaks[:, 3], np.arange(len(BREAK_KINDS))).all()
         ):
             codes = itertools.chain(header.get("warning_codes", ()), itertools.repeat(WarningCode.OTHER))
             return Trajectory.of(

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from .checks import IDENTITY, Vector
 from .joints import Joint, OneFreedomJoint, Revolute, Spherical
-from .machines import Animation, AttitudeController, Coupling, Distance, Feedback, Loop, Motor
+from .machines import Animation, AttitudeController, AxisLock, Coupling, Distance, Feedback, Loop, Motor
 from .parts import Part
 from .scene import Scene, known
 from .tracks import Track, with_steady_quaternions
@@ -94,19 +94,26 @@ class MachineParts(Scene):
         body: str,
         other: str | None = None,
         *,
-        joint: Joint | Distance | None = None,
+        joint: Joint | Distance | AxisLock | None = None,
         other_anchor: Vector | None = None,
+        break_force: float = math.inf,
+        break_torque: float = math.inf,
+        break_at: float = math.inf,
     ) -> None:
         """Hold two bodies together as they start, closing a loop. Redundant loops are fine.
 
         Args:
             other: None is the world.
-            joint: `Revolute`, `Spherical` (the default), `Fixed`, `Prismatic`, `Planar` or `Distance`, with its axis
-                and anchor in the frame of `body`.
+            joint: `Revolute`, `Spherical` (the default), `Fixed`, `Prismatic`, `Planar`, `Distance` or `AxisLock`, with
+                its axis and anchor in the frame of `body`.
             other_anchor: a point in the frame of `other`. For a `Distance` it is the far end, by default that
                 body's origin. For the others, the mechanism is first moved until the anchor meets it.
+            break_force, break_torque, break_at: as for a body's joint.
         """
-        self.add_part(Loop(body=body, other=other, joint=joint or Spherical(), other_anchor=other_anchor))
+        limits = {"break_force": break_force, "break_torque": break_torque, "break_at": break_at}
+        self.add_part(
+            Loop(body=body, other=other, joint=joint or Spherical(), other_anchor=other_anchor, **limits)
+        )
 
     def add_coupling(self, body: str, other: str, *, ratio: float = 1.0) -> None:
         """Gear two joints together: that of `body` moves `ratio` times as far as that of `other`.

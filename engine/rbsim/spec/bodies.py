@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+import math
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -54,6 +55,15 @@ class Body:
     spinning_friction: float = 0.0
     collision_groups: Collection[int] = DEFAULT_GROUPS
     gravity_scale: float = 1.0
+    asleep: bool = False
+    appears_at: float = 0.0
+    surface_velocity: Vector = ORIGIN
+    damping: float = 0.0
+    angular_damping: float = 0.0
+    field_scale: float = 1.0
+    break_force: float = math.inf
+    break_torque: float = math.inf
+    break_at: float = math.inf
 
     def __post_init__(self) -> None:
         with naming_body(checks.name("A body's name", self.name)):
@@ -88,6 +98,40 @@ class Body:
                 collision_groups=_groups(self.collision_groups),
                 gravity_scale=checks.number("gravity_scale", self.gravity_scale),
             )
+            given = vars(self)
+            # Most of many bodies leave all of these alone.
+            for name, default, check in _SELDOM_SET:
+                if given[name] is not default:
+                    given[name] = check(name, given[name])
+            if self.can_break and isinstance(self.joint, Free):
+                raise ModelError("a Free joint holds nothing, so it cannot break. Use a loop or glue.")
+            if self.appears_at and not (isinstance(self.joint, Free) and self.parent is None):
+                raise ModelError("only a Free body with no parent can appear later.")
+
+    @property
+    def can_break(self) -> bool:
+        return min(self.break_force, self.break_torque, self.break_at) < math.inf
+
+
+def _time(what: str, given: object) -> float:
+    return math.inf if given == math.inf else checks.non_negative(what, given)
+
+
+BREAK_CHECKS = {
+    "break_force": checks.positive_bound,
+    "break_torque": checks.positive_bound,
+    "break_at": _time,
+}
+_RARE_CHECKS: dict[str, Callable[..., object]] = {
+    "asleep": checks.flag,
+    "appears_at": checks.non_negative,
+    "surface_velocity": checks.vector,
+    "damping": checks.non_negative,
+    "angular_damping": checks.non_negative,
+    "field_scale": checks.number,
+    **BREAK_CHECKS,
+}
+_SELDOM_SET = [(name, getattr(Body, name), check) for name, check in _RARE_CHECKS.items()]
 
 
 def _groups(given: object) -> tuple[int, ...]:

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 from .add_flight import FlightParts
 from .add_machines import MachineParts
+from .fields import FieldParts
 from .forces import ForceParts
+from .glue import GlueParts
 from .goals import GoalParts
+from .instances import InstanceParts
 from .space import SpaceParts
 
 
-class Description(ForceParts, MachineParts, FlightParts, SpaceParts, GoalParts):
+class Description(
+    ForceParts, MachineParts, FlightParts, SpaceParts, GoalParts, FieldParts, GlueParts, InstanceParts
+):
     """A Spec without `compile`, so that describing a scene depends on nothing above this package."""

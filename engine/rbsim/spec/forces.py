@@ -143,6 +143,10 @@ class Wind:
     gust_time: float = 2.0
     seed: int = 0
 
+    @property
+    def blows(self) -> bool:
+        return bool(self.gusts or any(self.velocity))
+
     def __post_init__(self) -> None:
         checks.store(
             self,
@@ -288,6 +292,8 @@ class ForceParts(Scene):
         self, velocity: Vector = ORIGIN, *, gusts: float = 0.0, gust_time: float = 2.0, seed: int = 0
     ) -> None:
         """Move the air, everywhere alike. It acts on drag, fins and the rotors that have a radius.
+
+        A mechanism or a body that has none of those is pushed by the areas of its shapes.
 
         Args:
             velocity: its mean, in m/s.

@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields
 
 from ..errors import ModelError
 from . import checks
+from .bodies import BREAK_CHECKS
 from .checks import IDENTITY, ORIGIN, Vector, optional
 from .joints import Fixed, Joint, Planar, Prismatic, Revolute, Spherical, limits_of
 from .parts import Pair, Part, Traits
@@ -77,34 +78,74 @@ class Motor(Actuator):
 
 @dataclass(frozen=True)
 class Distance:
-    """For loops: a rod with a ball at each end. `length` is that in the start pose by default."""
+    """For loops: a rod with a ball at each end, or with `slack` a rope, which only pulls.
+
+    `length` is that in the start pose by default.
+    """
 
     anchor: Vector = ORIGIN
     length: float | None = None
+    slack: bool = False
 
     def __post_init__(self) -> None:
-        checks.apply(self, anchor=checks.vector, length=optional(checks.positive))
+        checks.apply(self, anchor=checks.vector, length=optional(checks.positive), slack=checks.flag)
+
+
+@dataclass(frozen=True)
+class AxisLock:
+    """For loops: no move along the other's axes that `location` names, and no turn about those in `rotation`.
+
+    Each is some of "xyz". `anchor` is the point that is held, by default the centre of mass.
+    """
+
+    location: str = ""
+    rotation: str = ""
+    anchor: Vector | None = None
+
+    def __post_init__(self) -> None:
+        checks.apply(self, location=_axes, rotation=_axes, anchor=optional(checks.vector))
+        if not self.location + self.rotation:
+            raise ModelError("An AxisLock must lock something. Give it a location or a rotation.")
+
+
+def _axes(what: str, given: object) -> str:
+    if not isinstance(given, str) or not set(given.lower()) <= set("xyz"):
+        raise ModelError(f'{what} must be some of the letters "xyz", not {given!r}.')
+    return "".join(sorted(set(given.lower())))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Loop(Pair):
     """One entry of `Spec.loops`."""
 
-    joint: Joint | Distance
+    joint: Joint | Distance | AxisLock
     other_anchor: Vector | None = None
+    break_force: float = math.inf
+    break_torque: float = math.inf
+    break_at: float = math.inf
 
     def _check(self) -> None:
         super()._check()
-        checks.apply(self, other_anchor=optional(checks.vector))
+        checks.apply(self, other_anchor=optional(checks.vector), **BREAK_CHECKS)
+        if isinstance(self.joint, AxisLock):
+            return
         if not isinstance(self.joint, Revolute | Spherical | Fixed | Prismatic | Planar | Distance):
-            kinds = "Revolute, Spherical, Fixed, Prismatic, Planar or Distance"
+            kinds = "Revolute, Spherical, Fixed, Prismatic, Planar, Distance or AxisLock"
             raise ModelError(f"its joint must be a {kinds}, not {self.joint!r:.60}.")
         for field in fields(self.joint):
-            is_geometry = field.name in ("axis", "anchor", "length", "name")
+            is_geometry = field.name in ("axis", "anchor", "length", "slack", "name")
             if not is_geometry and getattr(self.joint, field.name) != field.default:
                 raise ModelError(
                     f"a loop's joint takes no {field.name}. Put that on one of the bodies' own joints."
                 )
+
+    @property
+    def can_break(self) -> bool:
+        return min(self.break_force, self.break_torque, self.break_at) < math.inf
+
+    @property
+    def is_rope(self) -> bool:
+        return isinstance(self.joint, Distance) and self.joint.slack
 
     @property
     def traits(self) -> Traits:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import difflib
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from types import MappingProxyType
@@ -100,6 +101,25 @@ class Scene:
         """Put a copy with other fields in a body's place. Its name, parent and kind of joint must stay."""
         self._bodies[name] = replace(self._bodies[name], **fields)
 
+    def emptied(self) -> Self:
+        """A copy with no bodies and no parts."""
+        twin = copy.copy(self)
+        twin._bodies, twin._parts, twin._single = {}, [], {}
+        return twin
+
+    def put_body(self, body: Body) -> None:
+        """Add a body as it is."""
+        if body.name in self._bodies:
+            raise ModelError(
+                f"There is already a body {body.name!r}. Give each body its own name.", body.name
+            )
+        if len(self._bodies) >= MOST_BODIES:
+            message = f"Body {body.name!r} is past the limit of {MOST_BODIES:,}. Split the scene."
+            raise ModelError(message, body.name)
+        if body.parent is not None:
+            known(body.parent, self._bodies, f"Parent of {body.name!r}")
+        self._bodies[body.name] = body
+
     def add_body(
         self,
         name: str,
@@ -120,6 +140,15 @@ class Scene:
         spinning_friction: float = 0.0,
         collision_groups: Collection[int] = DEFAULT_GROUPS,
         gravity_scale: float = 1.0,
+        asleep: bool = False,
+        appears_at: float = 0.0,
+        surface_velocity: Vector = ORIGIN,
+        damping: float = 0.0,
+        angular_damping: float = 0.0,
+        field_scale: float = 1.0,
+        break_force: float = math.inf,
+        break_torque: float = math.inf,
+        break_at: float = math.inf,
     ) -> str:
         """Add a rigid body, and return its name.
 
@@ -139,6 +168,13 @@ class Scene:
                 spot, for each newton of load. A pair has the larger.
             collision_groups: numbers from 0 to 31. Two bodies collide only if they share one.
             gravity_scale: it weighs this many times what its mass would: 0 is weightless, and below that it rises.
+            asleep: it stays as it starts, even in the air, until it is touched or a field pushes it.
+            appears_at: until this time it is not there. Then it starts, with its joint's velocity.
+            surface_velocity: in m/s and its own axes. Its surface runs along at this, as a conveyor belt does.
+            damping, angular_damping: in 1/s, the rates at which its velocity and its spin die away.
+            field_scale: how much it feels the force fields, and the wind on its bare shapes.
+            break_force, break_torque, break_at: its joint breaks at this load, in N or in N m about its anchor, or at
+                this time. It is then free. A blow counts as its impulse over 1/240 s.
         """
         body = Body(
             name=name,
@@ -158,12 +194,15 @@ class Scene:
             spinning_friction=spinning_friction,
             collision_groups=collision_groups,
             gravity_scale=gravity_scale,
+            asleep=asleep,
+            appears_at=appears_at,
+            surface_velocity=surface_velocity,
+            damping=damping,
+            angular_damping=angular_damping,
+            field_scale=field_scale,
+            break_force=break_force,
+            break_torque=break_torque,
+            break_at=break_at,
         )
-        if name in self._bodies:
-            raise ModelError(f"There is already a body {name!r}. Give each body its own name.", name)
-        if len(self._bodies) >= MOST_BODIES:
-            raise ModelError(f"Body {name!r} is past the limit of {MOST_BODIES:,}. Split the scene.", name)
-        if parent is not None:
-            known(parent, self._bodies, f"Parent of {name!r}")
-        self._bodies[name] = body
+        self.put_body(body)
         return name

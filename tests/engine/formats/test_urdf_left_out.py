@@ -21,6 +21,11 @@ OTHER = {
     ),
     **dict.fromkeys(("max_effort", "max_speed", "cone", "radius", "length"), 0.25),
     **dict.fromkeys(("limits", "twist"), (-1, 2)),
+    **dict.fromkeys(
+        ("appears_at", "angular_damping", "field_scale", "break_force", "break_torque", "break_at"), 0.25
+    ),
+    "asleep": True,
+    "surface_velocity": (1, 0, 0),
     "name": "other",
     "axis": (0, 1, 0),
     "inertia": (1, 2, 2.5),
@@ -74,7 +79,7 @@ def assert_kept_or_named(key, before, after, notes):
 
 @pytest.mark.parametrize(("_", "key"), settings(rbsim.Body))
 def test_of_a_body(_, key, again):
-    spec = alone(**{key: OTHER[key]})
+    spec = alone(**{key: OTHER[key]}, **({"joint": rbsim.Free()} if key == "appears_at" else {}))
     copy, notes = again(spec)
     (before,), after = spec.bodies.values(), list(copy.bodies.values())[-1]
     if key == "density":

@@ -24,7 +24,7 @@ _OF_SHAPES = ("position", "orientation", "color", "decorative", "visible", "name
 _OF_ONE_FREEDOM = ("name", "axis", "start", "limits", "damping", "friction", "max_effort", "max_speed")
 _OF_MASS = ("mass", "density", "center_of_mass", "inertia")
 _KEPT: dict[type, tuple[str, ...]] = {
-    Spec: ("name", "duration", "bodies", "parts", "single", "exclusions"),
+    Spec: ("name", "duration", "bodies", "parts", "single", "exclusions", "instances"),
     Body: (
         "name",
         "parent",

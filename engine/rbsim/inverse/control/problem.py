@@ -171,7 +171,7 @@ class Problem:
 
     def _finish(self, task: Task, found: Iterate, costs: Sequence[float]) -> Solution:
         replay = self._replay(task, found.plan.throws, found.plan.rollout.controls)
-        residuals = self._goal_residuals.residuals(replay.packed.arrays(len(self._goal_residuals.times)))
+        residuals = self._goal_residuals.residuals(replay.arrays(len(self._goal_residuals.times)))
         miss = task.miss(residuals)
         converged = miss <= self._tolerance and (found.is_settled or bool(self._goal_residuals.is_hard.any()))
         if task.rollouts.model is not self.model:

@@ -141,6 +141,12 @@ def list_triangles(scout: Scout, a: Collider, b: Collider, leeway: float) -> Non
 
 
 @kernel
+def may_ram(a: Collider, b: Collider) -> bool:
+    """Whether one is glued and they can move on each other. If neither gives way, the glue must."""
+    return max(a.shard, b.shard) > 0 and len(a.link.dofs) + len(b.link.dofs) > 0
+
+
+@kernel
 def consider(scout: Scout, a: Collider, b: Collider) -> None:
     search, scout.work = scout.search, scout.work + 3
     if a.kind > b.kind or (a.kind == b.kind and a.index > b.index):
@@ -152,7 +158,7 @@ def consider(scout: Scout, a: Collider, b: Collider) -> None:
         a.link is b.link
         or a.kind == PLANE
         or not a.groups & b.groups
-        or min(a.yields_from, b.yields_from) == math.inf
+        or (min(a.yields_from, b.yields_from) == math.inf and not may_ram(a, b))
         or is_excluded(search, a.body.index, b.body.index)
     ):
         return

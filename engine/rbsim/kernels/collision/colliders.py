@@ -75,6 +75,10 @@ class Collider(Record):
     coming: Motion  # its mean motion in the coast that is being looked at
     swerve: float  # how far that takes its outline from the straight path that it was on
     load: Wrench  # of its contacts, about the link's origin
+    belt: Vec3  # the velocity of its surface, in its own axes
+    shard: int  # in the glue, of which zero is all that is fixed or not glued
+    loosened_at: float  # when it last broke off
+    crushing_force: float
 
 
 @kernel

@@ -57,6 +57,8 @@ class Pair(Record):
     least_bounce: float  # a slower approach is no impact
     struck_with: Vec3  # in the last kick, and at this point:
     struck_at: Vec3
+    is_rammed: bool  # neither gives way, and they meet in this tick
+    crushed: float  # the depth of overlap that counts as none
     event: int  # its last, from 1
     reported: float  # the overlap at which it was last reported, as crushed or as not solved
 
@@ -146,7 +148,7 @@ def list_pair(pool: Pool, a: Collider, b: Collider, triangle: int) -> None:
 def forget(pair: Pair) -> None:
     """Make it as new."""
     pair.count, pair.twist, pair.load, pair.may_touch, pair.event = 0, ZERO, NO_WRENCH, False, 0
-    pair.normal = ZERO
+    pair.normal, pair.crushed, pair.is_rammed = ZERO, 0.0, False
     pair.measured, pair.clearance, pair.drift, pair.reported = -1, -math.inf, math.inf, 0.0
 
 

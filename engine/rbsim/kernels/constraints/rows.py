@@ -3,6 +3,7 @@
     POINT     C = n . (p - p')    n fixed in the other body    C'' = n . (a - a' - 2 w' x (v - v')), all at p
     ANGLE     C = u . n           u fixed in the body          C'  = (u x n) . (w - w')
     DISTANCE  C = |p - p'| - L    n along p - p'               C'' = n . (a - a') + |v - v'|^2 across n / |p - p'|
+    ROPE      C = L - |p - p'|
     JOINTS    C = c q + c' q' - L
     CONE, TWIST  C = g f(q) - L   f from `ball_limits`; the other body is the joint's parent
 
@@ -16,10 +17,10 @@ from ..algebra.spatial import Wrench, acceleration_at, motion_at, wrench_from
 from ..algebra.vectors import ZERO, Vec3, cross, dot, norm
 from ..dynamics.kinematics import quaternion_at
 from ..dynamics.system import Body
-from ..language import Record, Scalar, kernel
+from ..language import Record, Scalar, kernel, larger
 from .ball_limits import swing_of, twist_of
 
-POINT, ANGLE, DISTANCE, JOINTS, CONE, TWIST = range(6)
+POINT, ANGLE, DISTANCE, ROPE, JOINTS, CONE, TWIST = range(7)
 
 
 class Row(Record):
@@ -55,6 +56,12 @@ class Row(Record):
     residual: Scalar  # what the solver is to cancel
     multiplier: Scalar
     last_force: Scalar  # the next solve for forces starts from it
+
+
+@kernel
+def is_driven(row: Row) -> bool:
+    """Whether a bounded row is of a joint that follows a curve, and so has no say."""
+    return row.kind != ROPE and row.body.link.dofs[0].driven
 
 
 @kernel
@@ -103,10 +110,11 @@ def measure(row: Row) -> None:
 
     arm, other_arm = here.pose.rotation * row.point, there.pose.rotation * row.other_point
     span = here.pose.position - there.pose.position + (arm - other_arm)
+    side = -1.0 if row.kind == ROPE else 1.0
     if row.kind == POINT:
         other_arm += span
     else:
-        normal = span / norm(span)
+        normal = span / larger(norm(span), 1e-100) * side
     velocity = (motion_at(here.velocity, arm) - motion_at(there.velocity, other_arm)).linear
     apart = acceleration_at(acceleration, spin, arm) - acceleration_at(
         other_acceleration, other_spin, other_arm
@@ -115,10 +123,10 @@ def measure(row: Row) -> None:
         wrench_from(Wrench(ZERO, normal), arm),
         wrench_from(Wrench(ZERO, -normal), other_arm),
     )
-    row.error, row.rate = dot(normal, span) - row.length, dot(normal, velocity)
+    row.error, row.rate = dot(normal, span) - side * row.length, dot(normal, velocity)
     if row.kind == POINT:
         row.acceleration = dot(normal, apart.linear - 2 * cross(other_spin, velocity))
     else:
-        row.acceleration = dot(normal, apart.linear) + (dot(velocity, velocity) - row.rate * row.rate) / norm(
-            span
-        )
+        row.acceleration = dot(normal, apart.linear) + side * (
+            dot(velocity, velocity) - row.rate * row.rate
+        ) / larger(norm(span), 1e-100)

@@ -13,10 +13,12 @@ from ..integrators.steps import TIME_FUZZ
 from ..language import Record, Routine, Scalar, Table, Task, call, kernel, real, routine, run_all, slope_size
 from ..stepping.conservation import about_center, add_rigid_motion, motion_against, shift_roots
 from .fronts import OPERATIONS_PER_UNIT
-from .rows import JOINTS, Row, measure
+from .rows import JOINTS, ROPE, Row, is_driven, measure
 from .solver import Constraints
 
 TOUCHING, RESTING = 1e-9, 1e-10
+# Of its length and speed: a rope that pulls has not gone slack if it is off by less.
+DRIFTING = 1e-4
 # The slip after a jolt that is neglected: as a share of the tolerance, and at least.
 JOLT, LEAST_JOLT = 1e-2, 1e-12
 # Of a row's unit: the error that is left alone, the one from which a single correction is enough, and the
@@ -36,6 +38,7 @@ class Settling(Record):
     constraints: Constraints
     choosers: Table[Task]  # `choose_rows`, if there are equalities
     move: Routine  # `move_anchored` or `move_floating`
+    listeners: Table[Task]  # they see each impact, before it changes the speeds
 
     phase: int
     corrections: int
@@ -55,9 +58,12 @@ def pose_positions(constraints: Constraints) -> float:
         row.residual = row.error
         error = max(error, abs(real(row.error)) / row.unit * row.active)
     for row in constraints.bounded:
-        row.active = row.friction <= 0 and row.error < TOUCHING and not row.body.link.dofs[0].driven
+        is_taut = row.kind == ROPE and row.active and row.last_force > 0 and row.error < DRIFTING * row.unit
+        row.active = is_taut or (row.friction <= 0 and row.error < TOUCHING and not is_driven(row))
         row.residual, row.multiplier, row.least, row.most = row.error, 0.0, 0.0, math.inf
         error = max(error, -real(row.error) * row.active)
+        if is_taut:
+            row.least, error = -math.inf, max(error, real(row.error) / row.unit)
     return error
 
 
@@ -104,7 +110,10 @@ def pose_speeds(constraints: Constraints) -> bool:
         # Steps keep a coupling to round-off.
         needed |= row.active and abs(real(row.rate)) + slope_size(row.rate) > CLOSED * row.unit * fastest
     for row in constraints.bounded:
-        needed |= row.active and row.rate < 0
+        # A taut rope drifts either way, as a loop does.
+        needed |= row.active and (row.rate < 0 or row.kind == ROPE)
+        if row.kind == ROPE and row.last_force > 0 and abs(real(row.rate)) < DRIFTING * row.unit * fastest:
+            row.least = -math.inf
     return needed
 
 
@@ -155,7 +164,7 @@ def sort_joints(constraints: Constraints) -> None:
     for row in constraints.bounded:
         dof = row.body.link.dofs[0]
         speed = real(y0[nv + dof.index] if row.friction > 0 else row.residual)
-        row.active = abs(speed) < RESTING and not dof.driven and (row.active or row.friction > 0)
+        row.active = abs(speed) < RESTING and not is_driven(row) and (row.active or row.friction > 0)
         if row.active and row.kind == JOINTS:
             y0[nv + dof.index] = 0.0
         row.least = -row.friction
@@ -272,6 +281,7 @@ def next_phase(settling: Settling) -> int:
     if phase == BRAKE and catch_joints(constraints):
         return CATCH
     if phase <= CATCH:
+        run_all(settling.listeners)
         correct_speeds(constraints)
         return SORT
     if phase == SORT:

@@ -18,6 +18,7 @@ class Constraints(Record):
     bounded: Table[Row]
     solver: ActiveSet
     solve: Routine
+    move_links: Routine
     # It is kept through a step, since off the constraint, where a step's stages lie, redundant rows only look
     # independent.
     choice: Choice

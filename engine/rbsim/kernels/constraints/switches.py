@@ -1,14 +1,14 @@
-"""Finding the moment within a step at which a joint reaches a limit or stops sliding."""
+"""Finding the moment within a step at which a joint reaches a limit or stops sliding, or a rope goes taut."""
 
 from __future__ import annotations
 
 from ..algebra.rotations import exp
 from ..algebra.vectors import Vec3, dot
 from ..dynamics.kinematics import quaternion_at
-from ..integrators.stepper import Stepper
+from ..integrators.stepper import Stepper, displace
 from ..integrators.steps import interpolated
-from ..language import kernel, real, routine
-from .rows import JOINTS, Row, ball_limit
+from ..language import call, kernel, real, routine
+from .rows import JOINTS, ROPE, Row, ball_limit, is_driven, measure
 from .solver import Constraints
 
 # A switch is found this far past its place, so that the next is always some time away.
@@ -36,9 +36,24 @@ def ball_margin(stepper: Stepper, row: Row, share: float, of_rate: bool) -> floa
 
 
 @kernel
+def rope_margin(constraints: Constraints, row: Row, share: float, of_rate: bool) -> float:
+    stepper, system = constraints.stepper, constraints.stepper.system
+    for index in range(2 * len(system.dofs)):
+        stepper.y[index] = interpolated(stepper, index, share)
+    displace(system, stepper.q0, stepper.y, system.q)
+    for dof in system.dofs:
+        dof.speed = stepper.y[len(system.dofs) + dof.index]
+    call(constraints.move_links, system)
+    measure(row)
+    return -real(row.rate) if of_rate else real(row.error) + OVERSHOOT * row.unit
+
+
+@kernel
 def margin(constraints: Constraints, row: Row, share: float, of_rate: bool) -> float:
     """What must stay above zero for a row not to switch, that share through the step; or a limit's rate."""
     stepper, index = constraints.stepper, row.body.link.dofs[0].index
+    if row.kind == ROPE:
+        return rope_margin(constraints, row, share, of_rate)
     if row.kind != JOINTS:
         return ball_margin(stepper, row, share, of_rate)
     if row.friction > 0 or of_rate:
@@ -72,7 +87,7 @@ def find_switch(constraints: Constraints) -> None:
     stepper = constraints.stepper
     for index in range(len(constraints.bounded)):
         row = constraints.bounded[index]
-        if row.active or row.body.link.dofs[0].driven or is_out_of_reach(constraints, row):
+        if row.active or is_driven(row) or is_out_of_reach(constraints, row):
             continue
         stepper.work += LOOKS_PER_STEP // 2
         span = stepper.kept_share / LOOKS_PER_STEP

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from ..algebra.vectors import Vec3, norm
 from ..collision.boxes import ENDLESS, Box
 from ..collision.broad import keep_boxed
@@ -12,11 +14,11 @@ from ..integrators.steps import TIME_FUZZ
 from ..language import call, formula, kernel, larger, real, routine, run_all
 from ..stepping.advance import ARRIVED
 from .approach import CAUTION, felt_acceleration, sweep_of
-from .islands import ASLEEP, ENGAGED, SMOOTH, ContactIsland
+from .islands import ASLEEP, ENGAGED, SMOOTH, ContactIsland, collider_at, collider_count
 from .jobs import GRAIN, share_of, share_out
 from .retries import remember_island
 from .tolerances import FAST
-from .world import LIST_PAIRS, Worker, World, awake_of, go_to
+from .world import LIST_PAIRS, Worker, World, awake_of, go_to, island_of
 
 # Of the size: the room that a collider's box has to spare, and the most that it gets on top for its next ticks.
 SPARE, SPARE_FOR_TRAVEL = 0.03, 0.1
@@ -39,7 +41,7 @@ def list_awake(world: World) -> None:
     if not world.has_awake:
         world.awake_count, world.has_awake = 0, True
         for island in world.islands:
-            if island.state != ASLEEP:
+            if island.state < ASLEEP:
                 world.awake[world.awake_count], world.awake_count = island.index, world.awake_count + 1
 
 
@@ -65,7 +67,7 @@ def advance_to_tick(world: World, island: ContactIsland) -> None:
     smooth, stepper = island.smooth[0], island.stepper
     if island.state == ENGAGED:
         stepper.start = world.time
-        if not island.is_plain:
+        if not island.is_plain or len(island.pushes):
             stepper.system.epoch = world.time * (1 + TIME_FUZZ)
         call(world.routines.evaluate_forces, island)
         if island.next_break <= world.time * (1 + TIME_FUZZ):
@@ -75,7 +77,7 @@ def advance_to_tick(world: World, island: ContactIsland) -> None:
             call(world.routines.evaluate_forces, island)
         run_all(smooth.watchers)
         remember_island(world, island)
-    if not (island.is_plain and island.state == ENGAGED):
+    if not (island.is_plain and island.state == ENGAGED and island.next_break == math.inf):
         island.next_break = smooth.breaks[smooth.next_break]
     call(world.routines.place_colliders, island)
     foresee_motion(world, island)
@@ -115,9 +117,9 @@ def catch_up_islands(worker: Worker) -> None:
         if island.caught_up != world.ticks:
             advance_to_tick(world, island)
             worker.hand.work += 2 * len(island.links)
-        for collider in island.colliders:
-            bound(world, collider, island.impact_margin, world.end - world.time)
-        worker.hand.work += 1 + len(island.colliders) // 2
+        for at in range(collider_count(island)):
+            bound(world, collider_at(island, at), island.impact_margin, world.end - world.time)
+        worker.hand.work += 1 + collider_count(island) // 2
 
 
 @routine
@@ -137,7 +139,8 @@ def catch_up(world: World) -> None:
         world.cursor += 1
         if world.pool.round == 1:
             call(world.routines.place_colliders, world.ground)
-            for collider in world.ground.colliders:
-                bound(world, collider, 0.0, 0.0)
+            for collider in world.colliders:
+                if island_of(world, collider).state >= ASLEEP and collider.groups:
+                    bound(world, collider, 0.0, 0.0)
     if share_out(world, world.routines.catch_up_islands, world.awake_count, GRAIN):
         go_to(world, LIST_PAIRS)

@@ -9,6 +9,7 @@ from ..collision.pairs import retire
 from ..integrators.stepper import copy, displace
 from ..language import Table, call, kernel, part, routine
 from ..stepping.ledger import mechanical_energy
+from .crumbling import RUBBLE, RUBBLE_SWEEPS
 from .islands import ASLEEP, ENGAGED, SMOOTH, ContactIsland, find_roots
 from .retries import MOST_RETRIES, remember_island, remember_tick
 from .sleep import try_sleep
@@ -16,11 +17,11 @@ from .step_control import choose_usual_step
 from .tolerances import ELASTIC, HEAP
 from .world import (
     BEGIN_STEP,
-    END_TICK,
     MAY_TOUCH,
     NEXT_CLUSTER,
     PLAN_STEP,
     RETRY_TICK,
+    REVIEW_TICK,
     STALE,
     World,
     awake_of,
@@ -119,13 +120,18 @@ def load_cluster(world: World, leader: ContactIsland) -> None:
         world.spare_members[world.member_count], world.member_count = index, world.member_count + 1
         world.link_count += len(world.islands[index].links)
         index = world.islands[index].next_in_cluster
-    world.is_grounded, elastic = False, 0
+    world.is_grounded, elastic, crumbling = False, 0, 0
     while slot:
         nearby = world.nearby[slot]
         world.spare_slots[world.pair_count], world.pair_count = slot, world.pair_count + 1
         world.is_grounded |= max(nearby.mine, nearby.theirs) == len(world.islands)
         slot, elastic = nearby.next, elastic + (nearby.restitution > ELASTIC)
-    world.is_heap = world.link_count >= HEAP and 2 * elastic < world.pair_count and not world.solves_fully
+        crumbling += nearby.is_crumbling
+    is_rubble = crumbling >= RUBBLE and not world.solves_fully
+    world.is_heap = is_rubble or (
+        world.link_count >= HEAP and 2 * elastic < world.pair_count and not world.solves_fully
+    )
+    world.solver.most_sweeps = RUBBLE_SWEEPS * is_rubble
     world.quality = world.for_heaps if world.is_heap else world.for_few
     call(world.routines.divide_cluster, world)
 
@@ -207,7 +213,7 @@ def next_cluster(world: World) -> None:
             begin_cluster(world)
             return
         world.leader += 1
-    go_to(world, RETRY_TICK if world.has_strayed and world.retries < MOST_RETRIES else END_TICK)
+    go_to(world, RETRY_TICK if world.has_strayed and world.retries < MOST_RETRIES else REVIEW_TICK)
 
 
 @routine

@@ -48,8 +48,10 @@ def turn_blocks(world: World, section: Section, blocks: Table[Block]) -> None:
             continue
         gap, size = block.gap + rate_of(block, world.solver.x).x * world.step, block.size
         if block.kind == POINT:
-            needed |= gap < -noise * size
-            gap += slop * size
+            # Only what crumbles has a bound.
+            is_firm, block.most = block.most >= math.inf, math.inf
+            needed |= is_firm and gap < -noise * size
+            gap = gap + slop * size if is_firm else lift * size + 0.0 * gap
             block.enabled = gap < lift * size
             if gap < 0:
                 gap = larger(

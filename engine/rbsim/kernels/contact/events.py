@@ -17,6 +17,8 @@ SAME_EVENT = 1.5
 @kernel
 def log_impact(world: World, pair: Pair, point: Vec3, impulse: Vec3) -> None:
     """Add an impulse to a pair's impact event."""
+    if max(pair.a.body.index, pair.b.body.index) >= world.logged_bodies:
+        return
     if not pair.event or world.now - world.events[pair.event - 1].time > SAME_EVENT * world.longest_step:
         pair.event = world.event_count = world.event_count + 1
         event = world.events[pair.event - 1]
@@ -45,7 +47,8 @@ def log_crushes(world: World) -> None:
     for block in blocks_of(world.solver):
         if block.kind == POINT:
             pair, depth = block.pair, -real(block.point.gap)
-            if depth > crushing_depth(world, pair):
+            # Rubble is meant to be crushed.
+            if depth > crushing_depth(world, pair) and min(pair.a.shard, pair.b.shard) <= 0:
                 log_finding(world, CRUSH, pair.a.body, pair.b.body, depth)
                 pair.reported = depth
 

@@ -12,6 +12,7 @@ from ..collision.colliders import TRIANGLES, Collider, tumble
 from ..collision.pairs import Pair, pair_at
 from ..language import Scalar, kernel, part, real, routine
 from .approach import sweep_of
+from .crumbling import is_crumbling
 from .jobs import GRAIN, share_span
 from .points import begin_item, collide_pair
 from .tolerances import CRUSHED, UNFORESEEN_IN_CROWD, UNFORESEEN_IN_MESHES, size_of, thickness_of
@@ -55,10 +56,10 @@ def would_sink(worker: Worker, pair: Pair) -> bool:
         else max(world.quality.unforeseen, 0.0 if world.is_exact else UNFORESEEN_IN_CROWD)
     )
     allowed = min(allowed * size_of(pair), 0.3 * CRUSHED * thickness_of(pair))
-    if a.swerve + b.swerve < allowed:
+    if a.swerve + b.swerve < allowed or pair.crushed > allowed or is_crumbling(world, pair):
         return False
     a, b, deepest = send_ahead(world, a, worker.ghosts[0]), send_ahead(world, b, worker.ghosts[1]), 0.0
-    least, is_convex = min(pair.gap, 0.0) - allowed, a.kind != TRIANGLES and pair.triangle >= 0
+    least, is_convex = min(pair.gap, 0.0) - pair.crushed - allowed, a.kind != TRIANGLES and pair.triangle >= 0
     collide_pair(worker, pair, a, b, 0.0, allowed if are_meshes else least if is_convex else 0.0)
     for spot in part(worker.query.spots, 0, worker.query.count):
         deepest = min(deepest, real(spot.gap))

@@ -12,6 +12,7 @@ from ..algebra.vectors import dot
 from ..collision.pairs import Pair, Point, points_in
 from ..language import Scalar, kernel, larger, real, smaller, sqrt
 from .approach import approach_at, pressing_at
+from .crumbling import is_crumbling
 from .curvature import slip_rate
 from .jobs import flag, flagged_in, sections_of
 from .tolerances import COARSE_GRACE, FAST, FINE_GRACE, SLOP, size_of, thickness_of
@@ -105,6 +106,8 @@ def time_points(world: World, section: Section) -> None:
                     False,
                     False,
                 )
+                if is_crumbling(world, pair):
+                    point.wait = math.inf
                 soonest = min(soonest, real(point.wait))
             section.due += soonest < world.usual_step
             pair.is_timed = soonest < math.inf

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 
 from ..algebra.vectors import ZERO, dot
-from ..language import kernel, real, routine
+from ..language import kernel, real, routine, run_all
 from .aims import choose_tolerances
 from .answers import read_answer
 from .building import build_all, fastest_rate
@@ -35,7 +35,7 @@ def begin_impact(world: World) -> None:
     if share_out(world, world.routines.evaluate_members, world.member_count, member_grain(world)):
         world.step, world.at_impact = 0.0, True
         build_all(world)
-        world.at_impact, world.impacts, world.rounds = False, world.impacts + 1, 0
+        world.at_impact, world.in_rounds, world.impacts, world.rounds = False, True, world.impacts + 1, 0
         go_to(world, BEGIN_ROUND)
 
 
@@ -83,7 +83,7 @@ def begin_round(world: World) -> None:
             world.solver.loosest = world.solver.aim
         solve_then(world, REBOUND)
     else:
-        world.bounces = False
+        world.bounces = world.in_rounds = False
         go_to(world, BEGIN_STEP)
 
 
@@ -129,6 +129,7 @@ def end_round(world: World) -> None:
             note_roughness(world, island)
         for place in range(len(island.change)):
             island.stepper.y0[len(island.change) + place] += island.change[place]
+    run_all(world.listeners)
     world.rounds, world.budget = world.rounds + 1, world.budget - world.solver.count // 2 - world.member_count
     go_to(world, BEGIN_ROUND)
 

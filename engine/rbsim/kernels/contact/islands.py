@@ -9,7 +9,15 @@ from __future__ import annotations
 import math
 
 from ..algebra.rotations import Pose, rotation_of
-from ..algebra.spatial import STILL, Motion, acceleration_at, inertia_from, motion_at, turned_inertia
+from ..algebra.spatial import (
+    NO_WRENCH,
+    STILL,
+    Motion,
+    acceleration_at,
+    inertia_from,
+    motion_at,
+    turned_inertia,
+)
 from ..algebra.vectors import ZERO, Mat3, Sym3, Vec3, cross, diagonal, dot, full, norm, solve, transpose
 from ..collision.colliders import CYLINDER, Collider, tumble
 from ..constraints.rows import Row, measure
@@ -19,25 +27,43 @@ from ..dynamics.system import Link
 from ..integrators.stepper import Stepper, copy, revisit, visit
 from ..language import (
     Record,
+    Routine,
     Scalar,
     Table,
     Task,
     formula,
+    inlined,
     kernel,
     larger,
     part,
     real,
     routine,
+    run_all,
     slope_size,
     sqrt,
 )
 from ..stepping.advance import SmoothIsland
 
-SMOOTH, ENGAGED, ASLEEP, GROUND = range(4)
+# One that rides is glued to another, which moves it.
+SMOOTH, ENGAGED, ASLEEP, RIDING, GROUND = range(5)
 # In radians: a turn in a step so slight that it changes no speed.
 NO_TURN = 1e-6
 # Of a chain's mass: what a link counts as having at least, while it is taken as a free body.
 LEAST_INERTIA = 1e-9
+
+
+class Rider(Record):
+    """A lone body that is glued to another island's link."""
+
+    island: ContactIsland
+    link: Link
+    frame: Pose  # of its own link, in that one
+    shard: int
+    evaluate: Routine  # `evaluate_forces`
+
+
+class Carried(Record):
+    collider: Collider
 
 
 class ContactIsland(Record):
@@ -72,6 +98,7 @@ class ContactIsland(Record):
     is_chain: bool  # the solver takes its links as free bodies, and joins them after each sweep
     is_passive: bool  # it has no parts, springs or dampers, which a longer step could upset
     may_sleep: bool
+    is_pushed: bool  # by any law but gravity
     floats: bool  # nothing but gravity and contact acts on it from outside
     size: float  # of its smallest link
     span: float  # of all of it
@@ -86,7 +113,11 @@ class ContactIsland(Record):
     stepper: Stepper
     constraints: Constraints
     rows: Table[Row]  # the constraints' equalities, and then their bounded rows
-    colliders: Table[Collider]
+    colliders: Table[Collider]  # its own, and then its riders':
+    carried: Table[Carried]
+    riders: Table[Rider]
+    pushes: Table[Task]  # all the laws of a plain body's forces
+    listeners: Table[Task]  # they weigh what each solve does to its joints
     coasting_laws: Table[Task]  # `move_links` and `accelerate_links`
     jumps: Table[Task]  # what happens at its breaks
 
@@ -117,6 +148,17 @@ class ContactIsland(Record):
     saved_q: Table[Scalar]
     saved_y: Table[Scalar]
     total: Table[Scalar]
+
+
+@inlined
+def collider_count(island: ContactIsland) -> int:
+    return len(island.colliders) + len(island.carried)
+
+
+@inlined
+def collider_at(island: ContactIsland, place: int) -> Collider:
+    own = len(island.colliders)
+    return island.colliders[place] if place < own else island.carried[place - own].collider
 
 
 @formula
@@ -157,7 +199,8 @@ def place_colliders(island: ContactIsland) -> None:
     for link in island.links:
         own = real(norm(link.velocity.angular))
         speed, spin = max(speed, real(norm(link.velocity.linear)) + own * island.size), max(spin, own)
-    for collider in island.colliders:
+    for at in range(collider_count(island)):
+        collider = collider_at(island, at)
         link, before = collider.link, collider.pose
         pose = collider.pose = link.pose * collider.mount
         any_way, along_z = _squared(pose.rotation - before.rotation)
@@ -184,6 +227,12 @@ def evaluate_plain(island: ContactIsland) -> None:
     turning = link.inverse_root * (transpose(inverse) * cross(link.own_inertia.rotational * rate, rate))
     link.coasting, link.response = Motion(turning, ZERO), Motion(turning, -link.drift.linear)
     link.pull = Motion(ZERO, -link.drift.linear)
+    if len(island.pushes):
+        link.demand, island.stepper.system.time = NO_WRENCH, island.stepper.start
+        run_all(island.pushes)
+        root = link.inverse_root
+        pushed = Motion(root * (transpose(root) * link.demand.torque), link.demand.force / link.inertia.mass)
+        link.response, link.pull = link.response - pushed, link.pull - pushed
 
 
 @kernel

@@ -45,7 +45,8 @@ def member_at(world: World, members: Table[int], place: int) -> ContactIsland:
         expect(world.islands[members[place + 2 * AHEAD]])
         soon = world.islands[members[place + AHEAD]]
         expect(soon.links[0])
-        expect(soon.colliders[0])
+        if len(soon.colliders):
+            expect(soon.colliders[0])
         expect(soon.stepper)
     return world.islands[members[place]]
 

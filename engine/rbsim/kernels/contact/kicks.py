@@ -6,14 +6,14 @@ from ..algebra.spatial import NO_WRENCH, Wrench, power, wrench_from
 from ..algebra.vectors import ZERO, dot, norm
 from ..collision.pairs import Pair, pair_at, points_in
 from ..integrators.steps import LARGEST_STATE
-from ..language import Scalar, call, kernel, larger, part, real, routine
+from ..language import Scalar, call, kernel, larger, part, real, routine, run_all
 from ..stepping.advance import DIVERGED, PAUSED, TORN
 from .aims import choose_tolerances
 from .building import build_all
 from .easing import easing_share, prepare_easing, turn_blocks
 from .events import crushing_depth, log_crushes, log_failure, log_impact
 from .impact_times import least_bounce_of
-from .islands import ContactIsland
+from .islands import ContactIsland, collider_at, collider_count
 from .jobs import GRAIN, flag, flagged_in, member_at, sections_of, share_out
 from .retries import note_stray
 from .solver import ROW, TWIST, Block, blocks_in, on_slabs, on_slabs_in_turn
@@ -105,8 +105,8 @@ def pass_on_loads(world: World) -> None:
     """Deal with the pairs that `keep_forces` has flagged."""
     members = part(world.members, 0, 0 if world.is_plain else world.member_count)
     for index in members:
-        for collider in world.islands[index].colliders:
-            collider.load = NO_WRENCH
+        for at in range(collider_count(world.islands[index])):
+            collider_at(world.islands[index], at).load = NO_WRENCH
     has_crush = False
     for section in sections_of(world):
         has_crush |= section.has_crush
@@ -125,8 +125,8 @@ def pass_on_loads(world: World) -> None:
         log_crushes(world)
     for index in members:
         island, lift = world.islands[index], 0.0
-        for collider in island.colliders:
-            lift -= real(dot(collider.load.force, island.stepper.system.gravity))
+        for at in range(collider_count(island)):
+            lift -= real(dot(collider_at(island, at).load.force, island.stepper.system.gravity))
         island.stepper.system.is_supported = lift > 0
 
 
@@ -194,6 +194,7 @@ def end_kick(world: World) -> None:
             go_to(world, MEASURE)
             return
     log_failure(world)
+    run_all(world.listeners)
     on_slabs_in_turn(solver, routines.keep_forces)
     pass_on_loads(world)
     on_slabs(solver, routines.limit_steps)

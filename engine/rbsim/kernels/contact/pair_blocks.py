@@ -19,6 +19,7 @@ from ..language import (
     sqrt,
 )
 from .blocks import NO_COLUMNS, add_entries, finish_block
+from .crumbling import crushing_impulse, is_crumbling
 from .curvature import slip_rate
 from .solver import (
     POINT,
@@ -159,6 +160,9 @@ def add_point(world: World, block: Block, motion: Motion, kick: Scalar, level: S
         if level < math.inf and not point.closes:
             allowed = (point.gap - level) / step
         slip, block.gap = slip + point.normal * allowed, point.gap - allowed * step
+    if world.has_belts:
+        belt = pair.a.pose.rotation * pair.a.belt - pair.b.pose.rotation * pair.b.belt
+        slip += belt - point.normal * dot(belt, point.normal)
     block.offset = inward * slip + block.bend
 
 
@@ -174,11 +178,14 @@ def add_pair(world: World, slab: Slab, pair: Pair) -> None:
     kick = larger(kick_of(world, island_of(world, a)), kick_of(world, island_of(world, b)))
     motion = kicked(world, a, a.pose.position) - kicked(world, b, a.pose.position)
     level, friction, twists = level_of(world, pair), sqrt(a.friction * b.friction), has_twist(pair)
+    crumbles = is_crumbling(world, pair)
     for point in points_in(world.pool, pair):
-        if takes_part(world, pair, point):
+        if takes_part(world, pair, point) and not (crumbles and world.at_impact):
             block = pair_block(world, slab, pair, point, POINT)
             block.friction, block.has_lane = friction, block.has_lane and not twists
             add_point(world, block, motion, kick, level)
+            if crumbles:
+                block.most = crushing_impulse(world, pair, point, kick)
 
     points = slab.count - first_block
     if points and twists:

@@ -6,7 +6,7 @@ import math
 
 from ..algebra.vectors import ZERO, dot
 from ..collision.boxes import ENDLESS
-from ..collision.broad import is_stale
+from ..collision.broad import is_stale, may_ram
 from ..collision.pairs import Pair, points_in
 from ..language import call, expect, kernel, part, real, routine
 from ..stepping.advance import ARRIVED, NEEDS_ROOM, PAUSED
@@ -20,6 +20,7 @@ from .approach import (
     travel_of,
     vigour_of,
 )
+from .crumbling import is_crumbling
 from .impact_times import restitution_of
 from .islands import ASLEEP, ENGAGED, ContactIsland, is_in_heap
 from .jobs import GRAIN, share_of, share_out, share_span
@@ -49,6 +50,8 @@ from .world import (
 SWERVE = 0.05
 # Over the pairs that are known, to pass blows on before more are looked for.
 MOST_PASSES = 4
+# Of the size: how deep what is animated may go into what is glued fast, before that must break.
+RAMMED = 1e-3
 
 
 @routine
@@ -106,7 +109,8 @@ def judge(worker: Worker, pair: Pair) -> int:
     if is_stale(world.search, pair):
         return STALE
     span, margin = world.end - world.time, blow_margin(world, pair)
-    if not (gives_way(world, a) or gives_way(world, b)) or least_gap(pair) > a.leeway + b.leeway:
+    yields = gives_way(world, a) or gives_way(world, b)
+    if not (yields or (world.has_glue and may_ram(a, b))) or least_gap(pair) > a.leeway + b.leeway:
         pair.may_touch = False
     else:
         travel, bend = travel_of(pair, span)
@@ -115,6 +119,11 @@ def judge(worker: Worker, pair: Pair) -> int:
             measure(worker, pair, span, travel, reach)
         pair.measured = world.ticks
         decide_may_touch(world, pair, span, travel, bend)
+        if not yields:
+            pair.may_touch, pair.is_rammed = False, False
+            for point in points_in(world.pool, pair):
+                depth = point.approach * span - real(point.gap)
+                pair.is_rammed |= point.approach > 0 and depth > RAMMED * size_of(pair)
         if not pair.may_touch:
             pair.twist = ZERO
     return MAY_TOUCH if pair.may_touch else APART
@@ -144,6 +153,7 @@ def sum_up(world: World, pair: Pair, nearby: Nearby) -> None:
     nearby.clearance = -math.inf if pair.may_touch else least_gap(pair) + a.odometer + b.odometer
     nearby.gives_way = int(gives_way(world, a)) + 2 * int(gives_way(world, b))
     nearby.thickness, nearby.restitution = thickness_of(pair), real(restitution_of(pair))
+    nearby.is_crumbling = is_crumbling(world, pair)
     nearby.closing = pair.blow * span if pair.may_touch else 0.0
     if nearby.closing > 0:
         # A blow can turn all of their motion, spin included, into any direction.

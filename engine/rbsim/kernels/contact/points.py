@@ -10,6 +10,7 @@ from ..collision.colliders import BOX, PLANE, Collider, smaller_of
 from ..collision.features import is_face
 from ..collision.pairs import Pair, points_in, renew_points
 from ..language import call, kernel, real, routine, where
+from .crumbling import forgive_overlap
 from .tolerances import SLOP, SQUEEZED, size_of, thickness_of
 from .world import WORK_IN_BUDGET, Worker, World, gives_way, island_of
 
@@ -99,6 +100,8 @@ def find_points(worker: Worker) -> None:
     ):
         collide_pair(worker, pair, a, b, pair.span, reach)
         renew_points(world.pool, pair, worker.query)
+        if world.has_glue:
+            forgive_overlap(world, pair)
         note_approaches(world, pair)
         # A point does not stay in one place on what is round.
         is_steady = pair.is_slow and not worker.query.has_swept and (a.kind >= BOX or not pair.count)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..algebra.vectors import norm
 from ..integrators.stepper import copy
-from ..language import Scalar, Table, kernel, part, real, routine
+from ..language import Scalar, Table, kernel, part, real, routine, run_all
 from ..stepping.ledger import TOTAL_COLUMNS
 from .islands import ENGAGED, ContactIsland
 from .world import CATCH_UP, World, awake_of, go_to, kick_of
@@ -17,8 +17,8 @@ FORESIGHT = 1.5
 @kernel
 def sums_of(world: World) -> tuple[Table[Scalar], Table[Scalar]]:
     """What islands add to in the samples that this tick may hold."""
-    output, first = world.run.output, world.recorded
-    count = min(len(world.first_totals) // TOTAL_COLUMNS, len(world.run.times) - first)
+    output, first = world.run.output, world.recorded - world.run.output.first
+    count = min(len(world.first_totals), len(output.totals) - first * TOTAL_COLUMNS) // TOTAL_COLUMNS
     width = 6 * output.support_count
     return (
         part(output.totals, first * TOTAL_COLUMNS, count * TOTAL_COLUMNS),
@@ -78,4 +78,5 @@ def retry_tick(world: World) -> None:
     copy(world.first_loads, loads)
     world.event_count, world.finding_count = world.first_event, world.first_finding
     world.ticks, world.retries = world.ticks + 1, world.retries + 1
+    run_all(world.before_retry)
     go_to(world, CATCH_UP)

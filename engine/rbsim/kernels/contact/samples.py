@@ -13,8 +13,8 @@ from ..constraints.rows import JOINTS, measure
 from ..constraints.solver import note_force
 from ..dynamics.bodies import BODY_COLUMNS
 from ..dynamics.kinematics import put_vector, vector_at
-from ..forces.applied import push
-from ..integrators.stepper import copy, visit
+from ..forces.applied import body_on, push
+from ..integrators.stepper import Stepper, copy, visit
 from ..integrators.steps import TIME_FUZZ
 from ..language import Scalar, Table, call, kernel, part, routine, run_all
 from ..stepping.ledger import POTENTIAL, TOTAL_COLUMNS, WORK, mechanical_energy
@@ -31,6 +31,8 @@ def replay_contacts(island: ContactIsland) -> None:
     if island.replaying:
         for collider in island.colliders:
             push(collider.body, ZERO, collider.load)
+        for carried in island.carried:
+            push(body_on(island.stepper.system, carried.collider.link), ZERO, carried.collider.load)
         for row in island.rows:
             measure(row)
             row.multiplier = row.last_force
@@ -61,14 +63,27 @@ def blend(world: World, island: ContactIsland, since: Scalar) -> None:
 
 
 @kernel
+def show_state(stepper: Stepper) -> None:
+    """Give a plain body's system the coordinates that its recorders read."""
+    copy(stepper.q0, stepper.system.q)
+    for dof in stepper.system.dofs:
+        dof.speed = stepper.y0[6 + dof.index]
+
+
+@kernel
 def visit_sample(world: World, island: ContactIsland) -> None:
     stepper, island.replaying = island.stepper, True
     if island.is_plain:
-        call(world.routines.evaluate_forces, island)
+        # Its forces are not recorded, so they are only cleared.
+        pushes = island.pushes
+        if len(pushes) > 1:
+            island.pushes = part(pushes, 0, 1)
+            call(world.routines.evaluate_forces, island)
+            island.pushes = pushes
+        else:
+            call(world.routines.evaluate_forces, island)
         stepper.system.time = world.run.times[world.next_sample]
-        copy(stepper.q0, stepper.system.q)
-        for dof in stepper.system.dofs:
-            dof.speed = stepper.y0[6 + dof.index]
+        show_state(stepper)
     else:
         copy(stepper.y0, stepper.y)
         visit(stepper, world.run.times[world.next_sample], len(stepper.method.nodes))
@@ -124,7 +139,8 @@ def record_samples(world: World) -> None:
             if world.floats:
                 visit_sample(world, island)
             if island.smooth[0].sample == world.next_sample:
-                output.sample, island.smooth[0].sample = world.next_sample, world.next_sample + 1
+                output.sample = world.next_sample - output.first
+                island.smooth[0].sample = world.next_sample + 1
                 run_all(island.smooth[0].recorders)
             world.budget -= 4 * len(island.links)
         world.next_sample, world.momentum = world.next_sample + 1, kept
@@ -156,13 +172,13 @@ def repeat_row(numbers: Table[Scalar], sample: int, width: int, first: int, coun
 def repeat_sample(world: World, island: ContactIsland) -> None:
     """Record a plain body that sleeps, and did so in its last sample."""
     output, link, smooth = world.run.output, island.links[0], island.smooth[0]
-    row = island.colliders[0].body.index * BODY_COLUMNS
-    repeat_row(output.q, smooth.sample, output.nq, link.public_q, 7)
-    repeat_row(output.v, smooth.sample, output.nv, link.public_v, 6)
-    repeat_row(output.bodies, smooth.sample, output.body_count * BODY_COLUMNS, row, BODY_COLUMNS)
+    row, sample = island.stepper.system.bodies[0].index * BODY_COLUMNS, smooth.sample - output.first
+    repeat_row(output.q, sample, output.nq, link.public_q, 7)
+    repeat_row(output.v, sample, output.nv, link.public_v, 6)
+    repeat_row(output.bodies, sample, output.body_count * BODY_COLUMNS, row, BODY_COLUMNS)
     energy = dot(link.drift.linear, link.pose.position) * link.inertia.mass
-    output.totals[smooth.sample * TOTAL_COLUMNS + POTENTIAL] += energy
-    output.totals[smooth.sample * TOTAL_COLUMNS + WORK] += energy - island.balance
+    output.totals[sample * TOTAL_COLUMNS + POTENTIAL] += energy
+    output.totals[sample * TOTAL_COLUMNS + WORK] += energy - island.balance
     smooth.sample, world.budget = smooth.sample + 1, world.budget - 1
 
 
@@ -175,7 +191,12 @@ def record_sleepers(world: World) -> bool:
     has_sleepers = world.awake_count < len(world.islands) or not world.has_awake
     while world.cursor < len(world.islands) and stop > world.sleep_sample and has_sleepers:
         island = world.islands[world.cursor]
-        if island.state == ASLEEP and island.is_plain and island.was_recorded_asleep:
+        if (
+            island.state == ASLEEP
+            and island.is_plain
+            and island.was_recorded_asleep
+            and not len(island.riders)
+        ):
             while island.smooth[0].sample < stop:
                 if world.budget <= 0:
                     return False
@@ -198,9 +219,9 @@ def add_vector(numbers: Table[Scalar], at: int, vector: Vec3) -> None:
 def record_load(world: World, collider: Collider, wrench: Wrench) -> None:
     """The wrench is about the world's origin. What is fixed passes it on to its parents."""
     output, body = world.run.output, collider.body
-    row = world.sample * output.body_count
+    row = (world.sample - output.first) * output.body_count
     add_vector(output.contact_forces, 3 * (row + body.index), wrench.force)
-    while collider.island == len(world.islands) and body is not world.ground_body:
+    while not len(body.link.dofs) and body.index >= 0:
         load = wrench_from(wrench, -body.anchor)
         add_vector(output.reactions, 6 * (row + body.index), -load.torque)
         add_vector(output.reactions, 6 * (row + body.index) + 3, -load.force)

@@ -90,7 +90,7 @@ def divide_cluster(world: World) -> None:
         part(world.spare_slots, 0, world.pair_count),
     )
     rest = world.solver.slab_count = cut_slabs(world) if world.pair_count >= 4 * LEAST_PAIRS else 0
-    world.solver.has_lanes = world.is_heap
+    world.solver.has_lanes = world.is_heap and len(world.solver.taken) > 0
     for section in sections_of(world):
         section.member_count = section.pair_count = 0
     for index in members:

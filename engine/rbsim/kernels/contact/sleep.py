@@ -6,9 +6,22 @@ import math
 
 from ..algebra.spatial import STILL
 from ..language import kernel
-from .islands import ASLEEP, ENGAGED, ContactIsland
+from .islands import ASLEEP, ENGAGED, ContactIsland, collider_at, collider_count
 from .tolerances import STILL_FALLS
 from .world import World, leader_of, members_of
+
+
+@kernel
+def put_to_sleep(island: ContactIsland) -> None:
+    for place in range(len(island.change)):
+        island.stepper.y0[len(island.change) + place] = 0.0
+    for link in island.links:
+        link.velocity = STILL
+    for at in range(collider_count(island)):
+        collider = collider_at(island, at)
+        collider.motion, collider.tumbling = STILL, 0.0
+    island.state, island.pending_kick, island.impact_margin = ASLEEP, 0.0, 0.0
+    island.was_recorded_asleep = False
 
 
 @kernel
@@ -25,15 +38,7 @@ def try_sleep(world: World) -> None:
     if not is_ready:
         return
     for index in members_of(world):
-        island = world.islands[index]
-        for place in range(len(island.change)):
-            island.stepper.y0[len(island.change) + place] = 0.0
-        for link in island.links:
-            link.velocity = STILL
-        for collider in island.colliders:
-            collider.motion, collider.tumbling = STILL, 0.0
-        island.state, island.pending_kick, island.impact_margin = ASLEEP, 0.0, 0.0
-        island.was_recorded_asleep = False
+        put_to_sleep(world.islands[index])
     world.has_awake, world.sleep_sample = False, min(world.sleep_sample, world.next_sample)
 
 
@@ -44,5 +49,5 @@ def wake(world: World, island: ContactIsland) -> None:
     while index >= 0:
         island = world.islands[index]
         island.state, index = ENGAGED, island.next_in_cluster
-        for collider in island.colliders:
-            world.search.listed[collider.index].round = 0
+        for at in range(collider_count(island)):
+            world.search.listed[collider_at(island, at).index].round = 0

@@ -190,6 +190,7 @@ class Solver(Record):
     goal: float  # to which it goes on while `spare_work` lasts
     spare_work: int
     good_enough: float  # with this, it gives up a hard way to its tolerance
+    most_sweeps: int  # or zero
     least_sweeps: int
     cheap_sweeps: float  # for which it keeps to its aim; with zero, that goes by the work
     is_thorough: bool  # all is nearly at rest, and is to stay so

@@ -16,7 +16,7 @@ from ..language import Scalar, Table, formula, kernel, larger, real, routine
 from ..stepping.ledger import kinetic_energy
 from .answers import read_answer
 from .foresight import note_coming_motion
-from .islands import ContactIsland
+from .islands import ContactIsland, collider_at, collider_count
 from .jobs import member_at, sections_of
 from .row_blocks import stretch_of
 from .solver import FAILED, POINT, Block, blocks_in, rate_of
@@ -90,8 +90,8 @@ def weigh_answer(worker: Worker) -> None:
         for link in island.links:
             spin = max(spin, real(norm((link.velocity + link.pull * kick + link.correction).angular)))
             link.leverage, link.borne = diagonal(0.0), ZERO
-        for collider in island.colliders:
-            note_coming_motion(world, collider, kick)
+        for at in range(collider_count(island)):
+            note_coming_motion(world, collider_at(island, at), kick)
         link = island.links[0]
         own = (
             0.5 * power(link.velocity, link.inertia * link.velocity)
@@ -180,7 +180,7 @@ def quickest_swing(world: World, island: ContactIsland) -> float:
         )
     system = island.stepper.system
     for row in island.rows:
-        if row.kind == rows.POINT or row.kind == rows.DISTANCE:
+        if row.kind <= rows.ROPE and row.kind != rows.ANGLE:
             here, there = row.body.link, row.other.link
             pull_on(here, row.wrench.force * row.last_force, here.pose.rotation * row.point)
             pull_on(there, row.other_wrench.force * row.last_force, there.pose.rotation * row.other_point)

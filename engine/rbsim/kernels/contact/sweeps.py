@@ -168,6 +168,8 @@ def leave_slab(worker: Worker) -> None:
 @kernel
 def next_phase(solver: Solver) -> int:
     solver.sweeps += 1
+    if solver.sweeps == solver.most_sweeps:
+        return SOLVED
     if solver.anchors:
         is_early = solver.is_thorough and solver.anchors < THOROUGH_ANCHORS and solver.error > solver.goal
         return SOLVED if solver.error <= solver.tolerance and not is_early else ANCHOR

@@ -9,9 +9,10 @@ from ..integrators.steps import TIME_FUZZ
 from ..language import call, kernel, routine, run_all
 from ..stepping.advance import ARRIVED, PAUSED
 from .catching_up import list_awake, run_smooth
-from .islands import SMOOTH
+from .islands import RIDING, SMOOTH
+from .retries import remember_tick
 from .samples import record_alone, record_forces, record_sleepers
-from .world import ARRIVE, BEGIN_TICK, CATCH_UP, END_TICK, World, awake_of, go_to
+from .world import ARRIVE, BEGIN_TICK, CATCH_UP, END_TICK, RETRY_TICK, REVIEW_TICK, World, awake_of, go_to
 
 # Of the usual one.
 SHORTEST_TICK = 0.25
@@ -50,9 +51,18 @@ def begin_tick(world: World) -> None:
     elif world.time * (1 + TIME_FUZZ) >= world.run.horizon:
         go_to(world, ARRIVE)
     else:
-        list_awake(world)
         world.end = end_of_tick(world)
-        go_to(world, CATCH_UP if world.awake_count else END_TICK)
+        run_all(world.before_tick)
+        list_awake(world)
+        if not world.awake_count:
+            remember_tick(world)
+        go_to(world, CATCH_UP if world.awake_count else REVIEW_TICK)
+
+
+@routine
+def review_tick(world: World) -> None:
+    run_all(world.after_tick)
+    go_to(world, RETRY_TICK if world.has_split else END_TICK)
 
 
 @routine
@@ -72,6 +82,8 @@ def arrive(world: World) -> None:
         if island.state == SMOOTH:
             if not run_smooth(world, island, math.inf):
                 return
+        elif island.state == RIDING:
+            pass
         elif world.run.waits:
             island.stepper.start = world.time
             revisit(island.stepper)

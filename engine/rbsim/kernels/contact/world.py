@@ -14,7 +14,6 @@ from ..collision.colliders import Collider
 from ..collision.pairs import Pair, Pool
 from ..collision.query import Query
 from ..crew import Crew, Hand
-from ..dynamics.system import Body
 from ..language import Record, Routine, Scalar, Table, Task, call, kernel, part
 from ..stepping.advance import Run
 from .islands import ContactIsland
@@ -24,7 +23,7 @@ from .tolerances import Quality
 # The phases of a tick, of a step, and of an impact. `PackedWorld` lists their routines in this order.
 BEGIN_TICK, CATCH_UP, LIST_PAIRS, UPDATE_PAIRS, FORM_CLUSTERS, NEXT_CLUSTER, END_TICK, ARRIVE = range(8)
 BEGIN_STEP, MEASURE, PLAN_STEP, BEGIN_KICK, SOLVE, END_KICK, MOVE, END_CLUSTER = range(8, 16)
-BEGIN_IMPACT, BEGIN_ROUND, REBOUND, RETRY_TICK = range(16, 20)
+BEGIN_IMPACT, BEGIN_ROUND, REBOUND, RETRY_TICK, REVIEW_TICK = range(16, 21)
 
 CRUSH, UNSOLVED = range(2)
 # How a listed pair stands. It is dormant when nothing of it is awake.
@@ -66,6 +65,7 @@ class Nearby(Record):
     gives_way: int  # 1 if a does, and 2 if b does
     thickness: float
     restitution: float
+    is_crumbling: bool
     closing: float  # how far, if that is by a blow
     blow: float  # and how far that can send them
     next: int  # slot in its cluster
@@ -155,7 +155,6 @@ class World(Record):
     run: Run  # of one smooth island at a time
     islands: Table[ContactIsland]
     ground: ContactIsland  # stands for all that is fixed
-    ground_body: Body  # the parent of its roots
     colliders: Table[Collider]
     search: Search
     pool: Pool
@@ -166,6 +165,12 @@ class World(Record):
     crew: Crew
     solver: Solver
     breaks: Table[float]  # of all the islands
+    has_belts: bool
+    has_glue: bool
+    before_tick: Table[Task]  # they wake islands
+    listeners: Table[Task]  # they see each solve that has changed speeds
+    after_tick: Table[Task]  # they may have it taken again
+    before_retry: Table[Task]
     solves_fully: bool  # a tolerance was asked for, or derivatives
     near: float  # as in `NEAR`. Points are carried along for half as far
     for_few: Quality
@@ -199,6 +204,7 @@ class World(Record):
     needed_blocks: int
     needed_entries: int
 
+    logged_bodies: int  # the impacts of later ones are left out
     events: Table[Event]
     event_count: int
     findings: Table[Finding]
@@ -206,6 +212,7 @@ class World(Record):
 
     # For taking the tick again.
     has_strayed: bool
+    has_split: bool  # glue has broken
     retries: int
     first_event: int
     first_finding: int
@@ -267,6 +274,7 @@ class World(Record):
     is_exact: bool  # steps end at the very time of an impact, and not just within its grace
     least_bounce: float  # for all its pairs
     at_impact: bool
+    in_rounds: bool
     impacts: int  # taken at this very time
     rounds: int
     bounces: bool  # something in this round does

@@ -41,6 +41,21 @@ def number_on(curve: Curve, system: System, column: int) -> tuple[float, float, 
 
 
 @kernel
+def level_on(curve: Curve, system: System, column: int) -> float:
+    """One column at the system's time. It keeps no place, so islands and threads can share the curve."""
+    piece, stop = 0, len(curve.knots) - 1
+    if stop == 1:
+        return curve.coefficients[column]
+    while stop - piece > 1:
+        middle = (piece + stop) // 2
+        piece, stop = (middle, stop) if curve.knots[middle] <= system.epoch else (piece, middle)
+    since, first, level = system.time - curve.knots[piece], (piece * curve.width + column) * curve.powers, 0.0
+    for at in range(first + curve.powers - 1, first - 1, -1):
+        level = level * since + curve.coefficients[at]
+    return level
+
+
+@kernel
 def vector_on(curve: Curve, system: System, column: int) -> tuple[Vec3, Vec3, Vec3, Vec3, Vec3]:
     """Three columns and their first four derivatives."""
     since, first = locate(curve, system, column)

@@ -124,10 +124,12 @@ class System(Record):
     scaled_gravity_energy: Scalar  # what its bodies' scales add to the potential of gravity
     regime: Scalar  # a checksum of the rows and motors at their bounds; the laws have a kink where it changes
     had_impact: bool  # an impact has just changed its speeds
+    stir: float  # the largest acceleration that fields and the wind give any of its bodies
     torn: bool  # a loop cannot be closed
 
     is_engaged: bool  # in contact, or near it
     engagements: int
     is_supported: bool  # contacts bear some of its weight
+    last_kick: Scalar  # of the solve that has just changed its speeds; zero for an impact
     kick_span: float  # the step for which springs and dampers are made implicit
     implicit_span: float  # the same in a stage of the implicit method

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..algebra.spatial import Motion, Wrench, motion_at, power, wrench_from
 from ..algebra.vectors import Vec3
-from ..dynamics.system import Body, System
+from ..dynamics.system import Body, Link, System
 from ..language import Record, Table, kernel, routine
 
 
@@ -21,6 +21,15 @@ def push(body: Body, arm: Vec3, wrench: Wrench) -> Motion:
     body.link.demand -= applied
     body.applied += applied
     return motion_at(body.link.velocity, arm)
+
+
+@kernel
+def body_on(system: System, link: Link) -> Body:
+    """The body whose joint moves a link."""
+    place = 0
+    while system.bodies[place].link is not link:
+        place += 1
+    return system.bodies[place]
 
 
 class AppliedForce(Record):

@@ -46,7 +46,7 @@ def wind_at(air: Air, time: float) -> Vec3:
 
 
 @formula
-def _against(coefficients: Vec3, velocity: Vec3) -> Vec3:
+def against(coefficients: Vec3, velocity: Vec3) -> Vec3:
     return -Vec3(coefficients.x * velocity.x, coefficients.y * velocity.y, coefficients.z * velocity.z)
 
 
@@ -57,6 +57,6 @@ def apply_drag(drags: BodyDrags) -> None:
         link, arm = row.body.link, arm_of(row.body, row.point)
         axes, motion = link.pose.rotation * row.body.frame.rotation, motion_at(link.velocity, arm)
         through_air = transpose(axes) * (motion.linear - wind)
-        force = _against(row.linear + row.quadratic * norm(through_air), through_air)
-        wrench = Wrench(axes * _against(row.angular, transpose(axes) * motion.angular), axes * force)
+        force = against(row.linear + row.quadratic * norm(through_air), through_air)
+        wrench = Wrench(axes * against(row.angular, transpose(axes) * motion.angular), axes * force)
         drags.system.power += power(push(row.body, arm, wrench), wrench)

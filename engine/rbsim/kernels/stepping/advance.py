@@ -136,7 +136,7 @@ def visit_time(island: SmoothIsland, time: float) -> bool:
 @kernel
 def record_sample(run: Run, island: SmoothIsland) -> None:
     if visit_time(island, run.times[island.sample]):
-        island.output.sample = island.sample
+        island.output.sample = island.sample - island.output.first
         run_all(island.recorders)
         island.sample += 1
         island.stepper.work += 2 * len(island.stepper.system.bodies)

@@ -14,6 +14,7 @@ from ..language import Record, Scalar, Table, kernel, part, routine
 class Output(Record):
     """The samples of a run. Each table has a row per sample, in the user's order."""
 
+    first: int  # the sample in the first row
     sample: int  # the row being written
     nq: int
     nv: int

@@ -10,6 +10,7 @@ from operator import attrgetter
 import numpy as np
 
 from ...geometry.frames import Frame, Frames, frame_of, turn_z_onto
+from ...kernels.algebra.vectors import Vec3
 from ...kernels.collision.colliders import Collider
 from ...kernels.language import Memory, Table, fill_rows
 from ...spec.joints import Revolute
@@ -82,6 +83,11 @@ def pack_colliders(
         yields_from=yields_from,
         **{name: np.array(list(map(attrgetter(name), bodies))) for name in _OF_SURFACE},
     )
+    if belts := [row for row, body in enumerate(bodies) if any(body.surface_velocity)]:
+        speeds = [
+            bodies[row].surface_velocity @ in_link.rotations[row].T @ mounts.rotations[row] for row in belts
+        ]
+        fill_rows(colliders, np.array(belts), belt=Vec3(*np.transpose(speeds)))
     fixed = np.flatnonzero([node.carrier is None for node in nodes])
     fill_rows(colliders, fixed, pose=poses(Frames(mounts.rotations[fixed], mounts.positions[fixed])))
     return colliders

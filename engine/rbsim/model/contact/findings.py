@@ -20,6 +20,8 @@ EVENT_COLUMNS = 9
 _START_OVERLAP = 2e-3
 # Of an overlap at the start: how deep it must get to be a crush.
 _DEEPER = 1.2
+# In seconds after a body appears: an overlap then is one that it came with.
+_EASING_TIME = 0.25
 _NAMED_PAIRS = 5
 
 
@@ -108,15 +110,27 @@ class Overlaps:
         """A warning for each pair of bodies that was crushed, and for each other one whose solve failed."""
         crushes: dict[tuple[Node, Node], list[Finding]] = {}
         failures: dict[tuple[Node, Node], Finding] = {}
+        crowded: dict[tuple[Node, Node], Finding] = {}
         for finding in part(self._world.findings, 0, self._world.finding_count):
             # The world is no body, and stands as the other.
             pair = self._pair(
                 *(index if index >= 0 else finding.body for index in (finding.body, finding.other))
             )
-            if finding.kind != CRUSH:
+            if any(
+                node.body.appears_at and finding.time < node.body.appears_at + _EASING_TIME for node in pair
+            ):
+                crowded.setdefault(pair, finding)
+            elif finding.kind != CRUSH:
                 failures.setdefault(pair, finding)
             elif finding.depth > _DEEPER * self._at_start.get(pair, 0.0):
                 crushes.setdefault(pair, []).append(finding)
+        for (node, other), finding in list(crowded.items())[:1]:
+            more = f", as do {len(crowded) - 1:,} more pairs" * (len(crowded) > 1)
+            message = (
+                f"{node.name!r} and {other.name!r} lie deep in one another as one appears{more}. They are eased apart, "
+                "which is slow. Give them more room or more time."
+            )
+            yield ModelWarning(message, other.name, float(finding.time), code=WarningCode.START_OVERLAP)
         for (node, other), found in crushes.items():
             time, depth = float(found[0].time), max(finding.depth for finding in found)
             message = (

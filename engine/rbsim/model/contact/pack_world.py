@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,10 @@ from ...errors import ModelWarning
 from ...geometry.winding import Indices
 from ...kernels.algebra.spatial import Motion
 from ...kernels.algebra.vectors import ZERO
+from ...kernels.breaking.cracks import break_bonds, weigh_contacts
+from ...kernels.breaking.hearing import tell_guards
+from ...kernels.breaking.riding import probe_riders, push_riders, record_riders
+from ...kernels.breaking.splitting import join_pieces, split_pieces
 from ...kernels.collision.boxes import Box, BoxTree
 from ...kernels.collision.broad import Listed, Search
 from ...kernels.collision.pairs import Pool
@@ -23,21 +27,26 @@ from ...kernels.contact.slabs import BINS
 from ...kernels.contact.solver import MOST_SLABS
 from ...kernels.contact.ticks import advance_world
 from ...kernels.contact.tolerances import NEAR, QUALITIES, STEPS_PER_FALL, Quality
+from ...kernels.contact.waking import lay_sleepers, wake_sleepers
 from ...kernels.contact.world import BEGIN_TICK, CATCH_UP, Section, World
 from ...kernels.dynamics.aba import accelerate_links
 from ...kernels.dynamics.kinematics import move_links
-from ...kernels.language import Picks, Scalar, Table, fill, fill_rows, part
+from ...kernels.language import Picks, Record, Routine, Scalar, Table, fill, fill_rows, part
 from ...kernels.stepping.advance import NEEDS_ROOM, Run, SmoothIsland
 from ...kernels.stepping.ledger import TOTAL_COLUMNS
 from ...spec.checks import Array
+from ...spec.description import Description
 from ...spec.machines import Actuator
 from ...spec.parts import Part
 from ..pack_island import PackedIsland, Phase, RoutineCaller, Setup
 from ..parts.constraint_rows import island_size
+from ..settings import Settings
 from ..tree import Node
 from .colliders import pack_colliders
 from .contact_state import ContactState
 from .findings import Overlaps, start_overlaps
+from .pack_glue import PackedGlue
+from .pack_sleepers import PackedSleepers
 from .plan import ContactPlan
 from .room import Room
 from .routines import give_routines, new_solver
@@ -57,16 +66,36 @@ def fall_time(size: Size, gravity: float) -> Size:
     return np.sqrt(size / max(gravity, _EARTH))
 
 
+class Ticks(NamedTuple):
+    """The shortest and the longest tick of a run, and the gravity and the size that they follow from."""
+
+    shortest: float
+    longest: float
+    gravity: float
+    usual_size: float
+
+    @classmethod
+    def of(cls, spec: Description, plan: ContactPlan, settings: Settings) -> Ticks:
+        strongest = max([1.0, *(abs(node.body.gravity_scale) for node in plan.shapes)])
+        gravity = strongest * float(np.linalg.norm(spec.gravity))
+        sizes = [size for node, size in plan.sizes.items() if size and plan.yields_from[node] < math.inf]
+        usual_size = float(np.median(sizes or [1.0]))
+        for_few, for_heaps = QUALITIES["stride"][int(settings.is_draft) :: 2]
+        tick = fall_time(usual_size, gravity) / (STEPS_PER_FALL / for_few)
+        return cls(
+            min(tick, settings.step), min(tick * for_heaps / for_few, settings.step), gravity, usual_size
+        )
+
+
 class PackedWorld:
     """The contact world of a run. It is made before its islands are packed, and sealed after them."""
 
     def __init__(self, setup: Setup, plan: ContactPlan) -> None:
         self._setup, self._plan, self._memory = setup, plan, setup.memory
-        strongest = max(1.0, *(abs(node.body.gravity_scale) for node in plan.shapes))
-        self._gravity = strongest * float(np.linalg.norm(setup.spec.gravity))
+        tick, longest_tick, self._gravity, self._usual_size = Ticks.of(setup.spec, plan, setup.settings)
         self._sizes = plan.sizes
-        sizes = [size for node, size in self._sizes.items() if size and plan.yields_from[node] < math.inf]
-        self._usual_size = float(np.median(sizes or [1.0]))
+        self.glue: PackedGlue | None = None
+        self._sleepers: PackedSleepers | None = None
         self.islands: list[PackedIsland] = []
         self._overlaps: Overlaps | None = None
         draft = int(setup.settings.is_draft)
@@ -75,7 +104,6 @@ class PackedWorld:
             for column in (draft, 2 + draft)
         )
         self._steps_per_fall = STEPS_PER_FALL / quality.stride
-        tick = fall_time(self._usual_size, self._gravity) / self._steps_per_fall
         self.record = self._memory.record(
             World,
             near=NEAR[draft],
@@ -93,8 +121,9 @@ class PackedWorld:
                 longest_step=math.inf,
             ),
             solves_fully=setup.settings.tolerance is not None or bool(self._memory.scalar.tangents),
-            tick=min(tick, setup.settings.step),
-            longest_tick=min(tick * for_heaps.stride / quality.stride, setup.settings.step),
+            tick=tick,
+            longest_tick=longest_tick,
+            logged_bodies=setup.settings.logged_bodies or len(setup.tree.nodes),
             gravity=self._gravity,
             sections=self._memory.table(Section, MOST_SLABS + 1),
             bins=self._memory.table(int, BINS),
@@ -126,7 +155,11 @@ class PackedWorld:
             is_plain=is_plain and len(island.nodes) == 1,
             is_chain=is_chain,
             is_passive=not (island.parts or any(node.has_spring_or_damper for node in island.carriers)),
-            may_sleep=self._gravity > 0 and all(map(self._is_steady, island.parts)),
+            may_sleep=self._gravity > 0
+            and all(map(self._is_steady, island.parts))
+            and not (island.has_bare_hull and self._setup.spec.wind.gusts),
+            is_pushed=bool(island.parts or island.is_exposed),
+            listeners=packed.tasks(Phase.LISTEN),
             depth=0 if is_chain or island.is_lone_body else max(depths.values()),
             floats=island.floats,
             span=0.0 if island.is_lone_body else island_size(packed),
@@ -152,6 +185,12 @@ class PackedWorld:
         if packed.rows:
             contact.rows = packed.rows
         packed.accept_forces()
+        if island.is_glued:
+            packed.add(Phase.FORCE, push_riders, contact)
+            packed.add(Phase.RECORD, record_riders, contact)
+            packed.add(Phase.PROBE, probe_riders, contact)
+        if contact.is_plain and (island.is_exposed or island.is_glued):
+            contact.pushes = packed.tasks(Phase.PREPARE, Phase.FORCE)
         packed.add(Phase.FORCE, replay_contacts, contact)
 
     def adopt(self, islands: Sequence[PackedIsland]) -> None:
@@ -202,7 +241,6 @@ class PackedWorld:
             world.ground.colliders = part(world.colliders, int(starts[-1]), int(lengths[-1]))
         self._measure_islands()
         if fixed:
-            world.ground_body = fixed.bodies[None]
             fixed.system.world.drift = Motion(ZERO, -fixed.system.gravity)
 
         chains = memory.table(int, 1 << max(14, (16 * count).bit_length()))
@@ -230,14 +268,33 @@ class PackedWorld:
         world.solver = new_solver(
             memory, world, freedoms, sum(len(packed.carriers) for packed in self.islands)
         )
-        breaks = sorted(set().union(*(packed.breaks for packed in self.islands)))
-        fill(world, run=run, breaks=memory.numbers(float, breaks))
+        breaks = set().union(*{id(packed.breaks): packed.breaks for packed in self.islands}.values())
+        self._add_tasks()
+        breaks.update(self._sleepers.times.tolist() if self._sleepers else ())
+        has_belts = bool(world.colliders.columns("belt").any())
+        fill(world, run=run, breaks=memory.numbers(float, sorted(breaks)), has_belts=has_belts)
         # An island's samples lag by up to a tick.
         samples = min(math.ceil(2 * world.longest_tick * self._setup.settings.fps) + 3, len(run.times))
         world.first_totals = memory.table(Scalar, samples * TOTAL_COLUMNS)
         world.first_loads = memory.table(Scalar, samples * 6 * run.output.support_count)
         world.ticks = 1
         self.room.resize(pairs=8 * count + 32, blocks=1, entries=1, events=1, findings=1)
+
+    def _add_tasks(self) -> None:
+        """Add the work of sleepers, glue and guards, where there are any."""
+        memory, world, islands = self._memory, self.record, self._plan.islands
+        listeners: list[tuple[Routine, Record]] = []
+        if any(island.waits for island in islands):
+            self._sleepers = PackedSleepers(memory, world, islands)
+            world.before_tick = memory.tasks([(wake_sleepers, self._sleepers.record)])
+        if self._plan.bonds:
+            self.glue = PackedGlue(self._setup, world, self._plan, self.islands)
+            listeners.append((weigh_contacts, self.glue.record))
+            world.after_tick = memory.tasks([(break_bonds, self.glue.record)])
+            world.before_retry = memory.tasks([(split_pieces, self.glue.record)])
+        if any(island.guarded for island in islands):
+            listeners.append((tell_guards, world))
+        world.listeners = memory.tasks(listeners)
 
     def _measure_islands(self) -> None:
         """Give each island the least thickness and the greatest reach of its colliders."""
@@ -252,11 +309,26 @@ class PackedWorld:
         np.minimum.at(islands.column("thickness"), owners[moves], colliders.column("thickness")[moves])
         np.maximum.at(islands.column("reach"), owners[moves], reaches[moves])
 
-    def start(self, run: RoutineCaller, earlier: ContactState | None) -> None:
-        """Look for bodies that start in one another, or take over from an earlier run. Follows the starters."""
+    def start(
+        self,
+        run: RoutineCaller,
+        earlier: ContactState | None,
+        asleep: Collection[str],
+        were_joined: Callable[[int, int], bool] | None,
+    ) -> None:
+        """Look for bodies that start in one another, or take over from an earlier run. Follows the starters.
+
+        `asleep` names the islands that start so. `were_joined` tells it of two bodies, by index, before any break.
+        """
         world = self.record
         longest = world.islands.column("longest_step")
         np.minimum(longest, [packed.longest_kick for packed in self.islands], out=longest)
+        if self.glue:
+            run(join_pieces, self.glue.record)
+            asleep = self.glue.sleepers_among(asleep)
+        if self._sleepers:
+            self._sleepers.choose(asleep, world.time)
+            run(lay_sleepers, self._sleepers.record)
         if not self._setup.settings.duration:
             return
         fill(world, end=world.time + world.tick, phase=CATCH_UP, budget=1 << 60, is_dry_run=True)
@@ -267,11 +339,17 @@ class PackedWorld:
         fill(world, is_dry_run=False, phase=BEGIN_TICK, ticks=2)
         at_start = earlier.start_overlaps if earlier else start_overlaps(world)
         self._overlaps = Overlaps(world, list(self._setup.tree.nodes.values()), at_start)
-        excluded = self._plan.excluded.union(
-            self._plan.key(*pair) for pair in self._overlaps.within_mechanisms
+        nodes = list(self._setup.tree.nodes.values())
+        # What a joint has let go of may lie in what held it, and would be thrown out.
+        parted = (
+            [(nodes[a], nodes[b]) for a, b in start_overlaps(world) if were_joined(a, b)]
+            if were_joined
+            else []
         )
+        passing = [*self._overlaps.within_mechanisms, *parted]
+        excluded = self._plan.excluded.union(self._plan.key(*pair) for pair in passing)
         world.search.excluded = self._memory.integers(sorted(excluded))
-        if self._overlaps.within_mechanisms:
+        if passing:
             world.search.listed.column("round")[world.colliders.column("island") < len(world.islands)] = 0
 
         if earlier:

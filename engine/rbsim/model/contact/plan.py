@@ -17,6 +17,7 @@ from ...spec.checks import Vector
 from ...spec.description import Description
 from ...spec.joints import Free
 from ...spec.shapes import Mesh, Plane, Shape
+from ..breaking.holds import Hold
 from ..islands import Island
 from ..tree import Node, Tree
 from .geometries import core_of
@@ -25,10 +26,12 @@ from .queries import MESH_ROUTINES
 
 
 class ContactPlan:
-    """Which bodies and islands can collide. `islands` is empty if nothing can collide."""
+    """Which bodies and islands can collide. `islands` has those, and those that are glued or wait."""
 
-    def __init__(self, spec: Description, tree: Tree, islands: Sequence[Island]) -> None:
-        self._tree = tree
+    def __init__(
+        self, spec: Description, tree: Tree, islands: Sequence[Island], bonds: Sequence[Hold] = ()
+    ) -> None:
+        self._tree, self.bonds = tree, bonds
         self.shapes = {
             node: solid
             for node in tree.nodes.values()
@@ -50,7 +53,11 @@ class ContactPlan:
             node: shapes for node, shapes in self.shapes.items() if self._meets_any(node, by_group)
         }
         colliding = {node.carrier for node in self.shapes}
-        self.islands = [island for island in islands if not colliding.isdisjoint(island.carriers)]
+        self.islands = [
+            island
+            for island in islands
+            if island.is_glued or island.waits or not colliding.isdisjoint(island.carriers)
+        ]
 
     def _meets_any(self, node: Node, by_group: Mapping[int, Sequence[Node]]) -> bool:
         for group in node.body.collision_groups:
@@ -72,7 +79,9 @@ class ContactPlan:
     def _held_together(self, spec: Description) -> Iterator[tuple[Node, Node]]:
         nodes = self._tree.nodes
         joined = [(node, node.parent) for node in self._tree.carriers if not isinstance(node.joint, Free)]
-        joined += [(nodes[loop.body], nodes[loop.other]) for loop in spec.loops if loop.other is not None]
+        joined += [
+            (nodes[loop.body], nodes[loop.other]) for loop in spec.loops if loop.other and not loop.is_rope
+        ]
         for node, other in joined:
             yield from itertools.product(self._rigid_with(node), self._rigid_with(other))
         yield from ((nodes[body], nodes[other]) for body, other in spec.exclusions)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from ...kernels.breaking import cracks, riding, splitting
+from ...kernels.breaking.hearing import tell_guards
+from ...kernels.breaking.stresses import find_overloads
 from ...kernels.collision.boxes import fit_tree
 from ...kernels.collision.broad import look_around
 from ...kernels.collision.narrow import collide
@@ -20,6 +23,7 @@ from ...kernels.contact import (
     steps,
     sweeps,
     ticks,
+    waking,
 )
 from ...kernels.contact.building import build_blocks
 from ...kernels.contact.chains import join_chains
@@ -37,7 +41,7 @@ from ...kernels.contact.step_control import weigh_answer
 from ...kernels.contact.tolerances import HEAP
 from ...kernels.contact.world import Routines, World
 from ...kernels.crew import lend_hand
-from ...kernels.dynamics.aba import accelerate_links
+from ...kernels.dynamics.aba import accelerate_links, accelerate_lone_body
 from ...kernels.dynamics.reactions import clear_applied
 from ...kernels.language import FLOAT, LANES, LINE, Memory, Routine, Scalar, fill, part
 from ...kernels.stepping.advance import advance
@@ -65,6 +69,7 @@ _PHASES: tuple[Routine, ...] = (
     impacts.begin_round,
     impacts.rebound,
     retry_tick,
+    ticks.review_tick,
 )
 _SOLVER_PHASES: tuple[Routine, ...] = (
     sweeps.warm_up,
@@ -116,6 +121,17 @@ _HELD_BY_SOLVER: tuple[Routine, ...] = (
 )
 # Only runs on floats with many links need these.
 _ABREAST: tuple[Routine, ...] = batches.seat_blocks, batches.sweep_batches, batches.empty_batches
+WAKING_ROUTINES = waking.lay_sleepers, waking.wake_sleepers
+BREAKING_ROUTINES = (
+    *(
+        cracks.weigh_contacts,
+        cracks.break_bonds,
+        find_overloads,
+        splitting.join_pieces,
+        splitting.split_pieces,
+    ),
+    *(riding.push_riders, riding.record_riders, riding.probe_riders, tell_guards, accelerate_lone_body),
+)
 CONTACT_ROUTINES = (
     *_PHASES,
     *_SOLVER_PHASES,

@@ -10,10 +10,10 @@ import numpy as np
 
 from ...geometry.frames import Frame, turn_z_onto
 from ...kernels.algebra.rotations import Quat
-from ...kernels.constraints.rows import ANGLE, CONE, DISTANCE, JOINTS, POINT, TWIST
+from ...kernels.constraints.rows import ANGLE, CONE, DISTANCE, JOINTS, POINT, ROPE, TWIST
 from ...spec.checks import ORIGIN, Z_AXIS
 from ...spec.joints import Fixed, Free, Planar, Prismatic, Revolute, Spherical, limits_of
-from ...spec.machines import Coupling, Distance, Loop
+from ...spec.machines import AxisLock, Coupling, Distance, Loop
 from ..pack_island import PackedIsland
 from ..pack_system import vec3
 from ..tree import Node, link_frame
@@ -32,6 +32,14 @@ _LOCKED: dict[type, tuple[tuple[int, ...], tuple[tuple[int, int], ...]]] = {
 }
 
 
+def _locked_by(lock: AxisLock) -> tuple[tuple[int, ...], tuple[tuple[int, int], ...]]:
+    turns = ["xyz".index(letter) for letter in lock.rotation]
+    # With two locked, the third axis keeps its direction however far the body turns about it.
+    kept = 3 - sum(turns) if len(turns) == 2 else None
+    pairs = [((axis + 1) % 3, (axis + 2) % 3) if kept is None else (kept, 3 - kept - axis) for axis in turns]
+    return tuple(map("xyz".index, lock.location)), tuple(pairs)
+
+
 def island_size(packed: PackedIsland) -> float:
     """The span of its joints and loops, by which lengths are compared with angles."""
     return packed.island.once(island_size, lambda: _span(packed))
@@ -41,7 +49,7 @@ def _span(packed: PackedIsland) -> float:
     start_pose = packed.setup.tree.start_pose
     points = [node.start_pose.point(link_frame(node, centered=True).position) for node in packed.carriers]
     points += [
-        start_pose(loop.body).point(getattr(loop.joint, "anchor", ORIGIN)) for loop in packed.island.of(Loop)
+        start_pose(loop.body).point(packed.setup.tree.anchor_of(loop)) for loop in packed.island.of(Loop)
     ]
     span = float(np.linalg.norm(np.ptp(points, axis=0)))
     return span if span > 1e-7 else 1.0
@@ -54,9 +62,11 @@ def dof_units(node: Node, size: float) -> list[float]:
 
 def loop_rows(packed: PackedIsland, loop: Loop, size: float) -> Iterator[Fields]:
     tree, joint = packed.setup.tree, loop.joint
-    mount = Frame.of(turn_z_onto(getattr(joint, "axis", Z_AXIS)), getattr(joint, "anchor", ORIGIN))
-    as_it_starts = tree.start_pose(loop.other).inverse().then(tree.start_pose(loop.body)).then(mount)
-    other_mount = as_it_starts
+    mount = Frame.of(turn_z_onto(getattr(joint, "axis", Z_AXIS)), tree.anchor_of(loop))
+    on_other = tree.start_pose(loop.other).inverse().then(tree.start_pose(loop.body))
+    if isinstance(joint, AxisLock):
+        mount = Frame(on_other.inverse().quaternion, mount.position)
+    as_it_starts = other_mount = on_other.then(mount)
     if loop.other_anchor is not None or isinstance(joint, Distance):
         other_mount = Frame.of(
             as_it_starts.quaternion, ORIGIN if loop.other_anchor is None else loop.other_anchor
@@ -68,12 +78,20 @@ def loop_rows(packed: PackedIsland, loop: Loop, size: float) -> Iterator[Fields]
 
     if isinstance(joint, Distance):
         length = float(np.linalg.norm(as_it_starts.position - other_mount.position))
+        if joint.slack and (length := joint.length or length) > 0:
+            # A bounded row's first body is one that moves.
+            if not tree.nodes[loop.body].carrier:
+                points |= {"body": ends["other"], "point": points["other_point"]}
+                points |= {"other": ends["body"], "other_point": vec3(here.position)}
+            if packed.carriers:
+                yield {**points, "kind": ROPE, "length": length, "unit": length}
+            return
         if length < 1e-9 * size:
             raise loop.error("the two ends of a Distance start at one point. Move one, or use Spherical.")
         yield {**points, "kind": DISTANCE, "length": joint.length or length}
         return
     axes, other_axes = here.rotation.T, there.rotation.T
-    meeting, square = _LOCKED[type(joint)]
+    meeting, square = _locked_by(joint) if isinstance(joint, AxisLock) else _LOCKED[type(joint)]
     for axis in meeting:
         yield {**points, "kind": POINT, "other_axis": vec3(other_axes[axis])}
     for axis, other in square:

@@ -13,6 +13,7 @@ from ...kernels.constraints.choice import choose_rows
 from ...kernels.constraints.rows import Row
 from ...kernels.constraints.settling import Settling, move_anchored, move_floating, settle_constraints
 from ...kernels.constraints.switches import find_switch
+from ...kernels.dynamics.kinematics import move_links
 from ...kernels.language import part
 from ...kernels.stepping.advance import PAUSED, TORN, restart
 from ...spec.joints import Free
@@ -35,9 +36,9 @@ def pack_constraints(packed: PackedIsland) -> None:
     if not (bounded or loops or couplings):
         return
     size = island_size(packed)
-    owned: list[tuple[Pair, Fields]] = [
-        (loop, row) for loop in loops for row in loop_rows(packed, loop, size)
-    ]
+    of_loops = [(loop, row) for loop in loops for row in loop_rows(packed, loop, size)]
+    owned: list[tuple[Pair, Fields]] = [(loop, row) for loop, row in of_loops if not loop.is_rope]
+    bounded = [*(row for loop, row in of_loops if loop.is_rope), *bounded]
     owned += [(coupling, row) for coupling in couplings for row in coupling_rows(packed, coupling, size)]
     if len(owned) + len(bounded) > MOST_ROWS:
         name = packed.name
@@ -58,6 +59,7 @@ def pack_constraints(packed: PackedIsland) -> None:
         bounded=part(packed.rows, len(owned), len(bounded)),
         solver=plan.new_solver(packed.rows),
         solve=solve_rows,
+        move_links=move_links,
         choice=plan.new_choice(equalities, size),
     )
     packed.record.settles_each_step, packed.stepper.has_loops = True, bool(loops)
@@ -67,6 +69,9 @@ def pack_constraints(packed: PackedIsland) -> None:
     choosers = memory.tasks([(choose_rows, constraints.choice)] if owned else [])
     settling = memory.record(Settling, constraints=constraints, choosers=choosers, move=move)
     packed.add(Phase.SETTLE, settle_constraints, settling)
+    packed.settling, places = settling, {id(row): place for place, row in enumerate(rows)}
+    for loop, row in of_loops:
+        packed.loop_rows.setdefault(id(loop), []).append(places[id(row)])
     if bounded:
         packed.add(Phase.FORCE, solver.apply_sliding_friction, constraints)
         packed.add(Phase.SWITCH, find_switch, constraints)

@@ -24,6 +24,7 @@ class Order(enum.IntEnum):
     FIELDS = enum.auto()
     CONSTRAINTS = enum.auto()
     MOTORS = enum.auto()
+    GUARDS = enum.auto()
 
 
 class Packer(NamedTuple):

@@ -17,7 +17,6 @@ from ..blades import blade_inertia, helicopter_blades, propeller_blades
 from ..ground import GroundMap
 from ..pack_island import PackedIsland, Phase
 from ..pack_system import pose, vec3
-from .drag import pack_air
 from .registry import Order, packs
 
 
@@ -66,7 +65,12 @@ def _add(packed: PackedIsland, routine: Routine, rows: dict[str, dict[str, Any]]
 
 
 def _add_air(packed: PackedIsland, sense: Routine, discs: Discs) -> None:
-    fill(discs, air=pack_air(packed), ground=ground_of(packed), has_ground=not _ground_map(packed).is_empty)
+    fill(
+        discs,
+        air=packed.setup.surroundings.air,
+        ground=ground_of(packed),
+        has_ground=not _ground_map(packed).is_empty,
+    )
     for disc, wake in zip(discs.rows, packed.memory.table(Wake, len(discs.rows)), strict=True):
         disc.wake = wake
     packed.add(Phase.CONTROL, air_rotors.sense_air, discs)

@@ -17,7 +17,7 @@ from ...geometry.frames import Frame, turn_z_onto
 from ...kernels.constraints.rows import POINT
 from ...spec.checks import ORIGIN, Array
 from ...spec.joints import Fixed, Revolute, Spherical
-from ...spec.machines import Distance, Loop
+from ...spec.machines import AxisLock, Distance, Loop
 from ..pack_island import PackedIsland
 from ..pack_system import vec3
 from ..tree import Node
@@ -29,6 +29,8 @@ _STRAIGHT = 1e-4
 _ROUNDING = 3e-7
 # In radians: how far a line may seem to bend while its direction is known from its first link alone.
 _AIM = 5e-3
+# More welds than this in what can break are glue, and no ends of chains. Searching among them takes long.
+_MOST_WELDS = 8
 
 # A link by its carrier, the world, or the number of a Distance loop.
 Member = Node | int | None
@@ -94,8 +96,13 @@ class _Linkage:
                         None,
                     )
                 )
-        for number, loop in enumerate(packed.island.of(Loop)):
-            self._add_loop(number, loop)
+        loops = packed.island.of(Loop)
+        is_glued = (
+            packed.island.guarded and sum(isinstance(loop.joint, Fixed) for loop in loops) > _MOST_WELDS
+        )
+        for number, loop in enumerate(loops):
+            if not (loop.is_rope or isinstance(loop.joint, (AxisLock, Fixed) if is_glued else AxisLock)):
+                self._add_loop(number, loop)
 
     def _rounding(self, point: Array) -> float:
         return min(_ROUNDING * max(self._size, np.abs(point).max()), 1e-5 * self._size)

@@ -1,0 +1,1 @@
+"""What breaks: the loads on joints and loops, and glued pieces with their stresses."""

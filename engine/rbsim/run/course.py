@@ -1,0 +1,334 @@
+"""A run that is made of legs, one after each break of a joint or a loop, and that keeps its own samples.
+
+It goes from mark to mark. If a guard has seen an overload before the next, it goes back to the last, runs to that time,
+and starts a leg without the hold. The marks are fixed, so the result does not depend on how it is advanced.
+"""
+
+from __future__ import annotations
+
+import copy
+import math
+import time as clock
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import ModelWarning, SimulationError
+from ..geometry.frames import Frames
+from ..kernels.stepping.ledger import WORK
+from ..model.breaking.holds import Hold, key_of
+from ..model.contact.findings import EVENT_COLUMNS
+from ..model.model import Model
+from ..model.pack_run import sample_shapes
+from ..model.settings import Settings
+from ..spec.checks import Array
+from ..spec.glue import BREAK_KINDS, Break
+from .legs import Leg, point_of
+from .runner import Runner
+from .state import OF_ANOTHER_RUN, Checkpoint, State
+from .trajectory import BREAK_COLUMNS, NAME_LISTS, Trajectory
+
+# In seconds: from one mark to the next, and two times that are one.
+_MARK, _INSTANT = 1 / 24, 1e-9
+# Bodies times samples that a leg holds.
+_WINDOW = 100_000
+# Of the way from the origin, and in m: glued bodies that have moved further on each other are apart.
+_SLIP, _LEAST_SLIP = 1e-5, 1e-4
+
+
+class Crowd(NamedTuple):
+    """The last so many bodies, of which only poses are kept, in every so many samples."""
+
+    size: int = 0
+    every: int = 1
+
+
+@dataclass
+class _Progress:
+    """All that changes in a course, but for its samples and the leg at work."""
+
+    start: State | None  # of the leg
+    breaks: tuple[Break, ...]
+    first: int = 0  # the leg's first sample is this one, or comes just before it
+    has_prelude: bool = False  # the latter
+    end: float = math.inf  # of the leg, and what breaks then:
+    ending: tuple[Hold, ...] = ()
+    is_replay: bool = False
+    mark: State | None = None
+    recorded: int = 0
+    poses: Array = field(default_factory=lambda: np.zeros((0, 7)))  # in the last sample
+    work: float = 0.0  # before the leg
+    mark_work: float = 0.0
+    impacts: list[Array] = field(default_factory=list)
+    warnings: dict[tuple[str | None, str], ModelWarning] = field(default_factory=dict)
+    drifts: list[dict[str, dict[str, Any]]] = field(default_factory=list)
+
+
+class _Saved(NamedTuple):
+    settings: Settings
+    progress: _Progress
+    samples: dict[str, Any]
+    leg: State
+
+
+def new_run(
+    model: Model, settings: Settings, start: State | None = None, crowd: Crowd | None = None, stride: int = 0
+) -> Runner | Course:
+    if model.holds or (crowd and crowd.size):
+        return Course(model, settings, start, crowd or Crowd(), stride)
+    return Runner(model, settings, start=start)
+
+
+class Course:
+    """It is used as a Runner is. `stride` is the samples from one mark to the next, if not the usual."""
+
+    def __init__(
+        self, model: Model, settings: Settings, start: State | None, crowd: Crowd, stride: int
+    ) -> None:
+        self.model, self.settings, self._crowd = model, settings, crowd
+        self._kept = kept = len(model.body_names) - crowd.size
+        last = list(model.tree.nodes.values())[kept - 1] if kept else None
+        counts = (kept, last.q.stop if last else 0, last.v.stop if last else 0)
+        self._names = {names: getattr(model, names) for names in NAME_LISTS}
+        self._names |= {
+            names: self._names[names][:count] for names, count in zip(NAME_LISTS, counts, strict=False)
+        }
+        shapes = sample_shapes(*map(len, self._names.values()))
+        times = settings.sample_times(sum(map(math.prod, shapes.values())))
+        self.times = times + (start.time - times[0]) if start else times
+        self._samples: dict[str, Any] = {
+            name: np.zeros((len(times), *shape)) for name, shape in shapes.items()
+        }
+        self._samples["poses"] = np.zeros((-(-len(times) // crowd.every), crowd.size, 7), np.float32)
+        self._window = len(times) if settings.controller else max(_WINDOW // len(model.body_names), 2)
+        per_second = (len(times) - 1) / max(times[-1] - times[0], _INSTANT)
+        self._stride = stride or min(max(round(per_second * _MARK), 1), self._window)
+        self._progress = _Progress(start, self._broken_before(start), mark=start)
+        self._begin_leg()
+
+    @property
+    def recorded(self) -> int:
+        return self._progress.recorded
+
+    def _broken_before(self, start: State | None) -> tuple[Break, ...]:
+        """Those that a start names, those that are due, and the bonds whose sides it has apart."""
+        model, time, q = self.model, float(self.times[0]), (start or self.settings).q
+        holds = {hold.key: hold for hold in model.holds}
+        events = [event for event in (start.breaks if start else ()) if key_of(event) in holds]
+        for event in events:
+            holds.pop(key_of(event), None)
+        events += [
+            hold.broken(hold.time, hold.point) for hold in holds.values() if hold.time <= time + _INSTANT
+        ]
+        bonds = [hold for hold in holds.values() if hold.patch]
+        if bonds and q is not model.start_q and not (start and start.loose):
+            places, turns = model.forward_kinematics(q)
+            now, first = (
+                Frames.of(turns, places),
+                Frames.stacked([node.start_pose for node in model.tree.nodes.values()]),
+            )
+            points, sides = np.array([bond.point for bond in bonds]), []
+            for side in 1, 2:
+                at = [model.tree.nodes[str(bond.key[side])].index for bond in bonds]
+                turned = now.rotations[at] @ first.rotations[at].swapaxes(1, 2)
+                sides.append(Frames(turned, now.positions[at]).points(points - first.positions[at]))
+            slips = np.linalg.norm(sides[0] - sides[1], axis=1) - _SLIP * np.linalg.norm(sides[0], axis=1)
+            events += [bonds[at].broken(time, sides[0][at]) for at in np.flatnonzero(slips > _LEAST_SLIP)]
+        return tuple(events)
+
+    def _begin_leg(self) -> None:
+        """Start from the progress's `start`, towards its next break in time unless it has an end already."""
+        own, times = self._progress, self.times
+        now = own.start.time if own.start else 0.0
+        if not own.is_replay:
+            broken = set(map(key_of, own.breaks))
+            timed = [
+                hold
+                for hold in self.model.holds
+                if hold.time < times[-1] - _INSTANT and hold.key not in broken
+            ]
+            own.end = min((hold.time for hold in timed), default=float(times[-1]))
+            own.ending = tuple(hold for hold in timed if hold.time <= own.end + _INSTANT)
+        own.first = int(times.searchsorted(now - _INSTANT))
+        own.has_prelude = bool(times[own.first] > now + _INSTANT)
+        inner = times[own.first + (not own.has_prelude) : times.searchsorted(own.end - _INSTANT)]
+        settings = replace(
+            self.settings,
+            times=np.r_[now, inner, own.end] if own.end > now else np.array([now]),
+            window=self._window + 2,
+            logged_bodies=self._kept if self._crowd.size else None,
+        )
+        self._leg = Leg(self.model, settings, own.start, own.breaks)
+        self._is_guarded = any(island.guarded for island in self._leg.model.islands) and not own.is_replay
+
+    def advance(self, seconds: float = math.inf, stop: int | None = None) -> bool:
+        deadline, samples = clock.perf_counter() + seconds, stop or len(self.times)
+        while (
+            self.recorded < samples and self._take_turn(samples, deadline) and clock.perf_counter() < deadline
+        ):
+            pass
+        return self.recorded >= samples
+
+    def _take_turn(self, stop: int, deadline: float) -> bool:
+        """Go to the next mark, or the end of the leg, and say whether that is done."""
+        own, runner = self._progress, self._leg.runner
+        offset = own.first - own.has_prelude
+        if self._is_guarded:
+            stop = -(-own.recorded // self._stride) * self._stride + 1
+        stop = min(stop - offset, max(own.recorded - offset, 1) + self._window, len(runner.times))
+        if stop - runner.packed.output.first > self._window + 2:
+            runner.packed.drop_samples(own.recorded - offset - 1)
+        if not runner.advance(deadline - clock.perf_counter(), stop):
+            return False
+        time, overloaded = self._leg.first_overload() if self._is_guarded else (math.inf, [])
+        if time <= runner.times[stop - 1] and len(runner.times) > 1:
+            self._go_back(time, overloaded)
+            return True
+        is_last = stop == len(runner.times)
+        on_sample = (
+            abs(self.times[min(stop + offset, len(self.times)) - 1] - runner.times[stop - 1]) <= _INSTANT
+        )
+        self._keep(own.recorded - offset, stop - (not on_sample))
+        if self._is_guarded or (is_last and own.ending):
+            own.mark = self._leg.state(stop - 1)
+            own.mark_work = own.work + runner.packed.samples(stop - 1, stop)["totals"][0, WORK]
+        if is_last and own.ending:
+            rows, nodes = self._leg.rows(stop - 1), self.model.tree.nodes
+            self._end_leg(
+                [
+                    hold.broken(own.end, point_of(hold, self.model, rows[nodes[hold.body].index]))
+                    for hold in own.ending
+                ]
+            )
+            own.is_replay = False
+            self._begin_leg()
+        return True
+
+    def _go_back(self, time: float, holds: list[Hold]) -> None:
+        own = self._progress
+        self._end_leg([])
+        now = own.start.time if own.start else 0.0
+        own.is_replay, own.end, own.ending = True, time if time > now + _INSTANT else now, tuple(holds)
+        self._begin_leg()
+
+    def _end_leg(self, events: list[Break]) -> None:
+        """Keep what the leg has found up to the mark, from which the next starts."""
+        own, runner = self._progress, self._leg.runner
+        own.impacts.append(runner.packed.impacts(own.mark.time if own.mark else -math.inf))
+        own.warnings = self._warnings()
+        own.drifts.append(runner.drifts())
+        own.breaks = (*(own.mark.breaks if own.mark and own.mark is not own.start else own.breaks), *events)
+        own.start, own.work = own.mark, own.mark_work
+
+    def _keep(self, start: int, stop: int) -> None:
+        """Copy these samples of the leg."""
+        own, every = self._progress, self._crowd.every
+        if stop <= start:
+            return
+        found, rows = (
+            self._leg.runner.packed.samples(start, stop),
+            slice(own.recorded, own.recorded + stop - start),
+        )
+        for name, kept in self._samples.items():
+            if name != "poses":
+                kept[rows] = self._leg.whole(name, found[name])[:, : kept.shape[1]]
+        self._samples["totals"][rows, WORK] += own.work
+        poses = found["bodies"][-rows.start % every :: every, self._kept :, :7]
+        self._samples["poses"][-(-rows.start // every) :][: len(poses)] = poses
+        own.poses, own.recorded = found["bodies"][-1, :, :7].copy(), rows.stop
+
+    def _warnings(self) -> dict[tuple[str | None, str], ModelWarning]:
+        found = {(warning.body, str(warning)): warning for warning in self._leg.runner.review()}
+        earlier = {(warning.body, warning.code) for warning in self._progress.warnings.values()}
+        return self._progress.warnings | {
+            key: own for key, own in found.items() if (own.body, own.code) not in earlier
+        }
+
+    def review(self) -> list[ModelWarning]:
+        return list(self._warnings().values())
+
+    def contact_points(self) -> Array:
+        return self._leg.runner.contact_points()
+
+    def levels(self, time: float) -> dict[str, Array]:
+        return self._leg.runner.levels(time)
+
+    def poses(self) -> Array:
+        return self._progress.poses
+
+    def kept_poses(self) -> NDArray[np.float32]:
+        return np.asarray(self._samples["poses"][: -(-self.recorded // self._crowd.every)])
+
+    def arrays(self, samples: int) -> dict[str, Array]:
+        until, nodes = float(self.times[samples - 1]) if samples else -math.inf, self.model.tree.nodes
+        impacts = np.concatenate(
+            [np.zeros((0, EVENT_COLUMNS)), *self._progress.impacts, self._leg.runner.packed.impacts(until)]
+        )
+        breaks = [
+            [
+                own.time,
+                nodes[own.body].index,
+                nodes[own.other].index if own.other else -1,
+                BREAK_KINDS.index(own.kind),
+                own.number,
+                *own.point,
+            ]
+            for own in self._leg.breaks_until(until)
+            if own.time <= until + _INSTANT
+        ]
+        found = {name: rows[:samples] for name, rows in self._samples.items() if name != "poses"}
+        events = {
+            "contacts": impacts[impacts[:, 0] <= until],
+            "breaks": np.reshape(breaks, (-1, BREAK_COLUMNS)),
+        }
+        return {"time": self.times[:samples]} | found | events
+
+    def trajectory(self) -> Trajectory:
+        legs = [*self._progress.drifts, self._leg.runner.drifts()]
+        drifts = copy.deepcopy(legs[-1])
+        for kind in "drift", "removed_drift":
+            for name in drifts[kind]:
+                figures = [leg[kind][name] for leg in legs]
+                drifts[kind][name] = None if None in figures else max(figures)
+        return Trajectory.of(self._names | drifts, self.arrays(self.recorded), self.review())
+
+    def save(self, sample: int | None = None) -> State:
+        own, runner = self._progress, self._leg.runner
+        at = (own.recorded - 1 if sample is None else sample) - own.first + own.has_prelude
+        if 0 <= at < runner.recorded and not (at == 0 and own.has_prelude):
+            state = self._leg.state(at)
+        else:
+            state = own.start or replace(
+                runner.save(-1), q=self.settings.q, v=self.settings.v, model=self.model
+            )
+        if sample is not None:
+            return state
+        samples = {name: rows[: own.recorded].copy() for name, rows in self._samples.items()}
+        saved = _Saved(
+            replace(self.settings, controller=None),
+            _copied(own),
+            samples,
+            replace(runner.save(), model=self.model),
+        )
+        return replace(state, checkpoint=saved)
+
+    def restored(self, state: State) -> Course:
+        if not isinstance(saved := state.checkpoint, _Saved) or not isinstance(
+            saved.leg.checkpoint, Checkpoint
+        ):
+            raise SimulationError(OF_ANOTHER_RUN)
+        state.check_fits(self.model, self.settings, saved.settings)
+        other = copy.copy(self)
+        other._progress = _copied(saved.progress)
+        other._samples = {name: np.zeros_like(rows) for name, rows in self._samples.items()}
+        for name, rows in saved.samples.items():
+            other._samples[name][: len(rows)] = rows
+        other._begin_leg()
+        other._leg.runner.put_checkpoint(saved.leg.checkpoint, saved.leg.control)
+        return other
+
+
+def _copied(progress: _Progress) -> _Progress:
+    return replace(progress, impacts=list(progress.impacts), drifts=list(progress.drifts))
