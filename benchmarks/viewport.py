@@ -68,8 +68,9 @@ def time_live(name: str) -> None:
 
 if __name__ == "__main__":
     extension.register()
-    for preset in rbsim.presets.ALL:
-        time_live(preset)
+    for preset, build in rbsim.presets.ALL.items():
+        if not (build().instances or build().glues):
+            time_live(preset)
     time_redraws()
     print("\n".join(RESULTS), flush=True)
     # With the panels' menus left open, an ordinary exit can hang.

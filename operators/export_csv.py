@@ -54,3 +54,13 @@ class RBSIM_OT_export_contacts(_Exporting):
 
     def save(self, run: rbsim.Trajectory, path: str) -> None:
         run.save_contacts_csv(path)
+
+
+class RBSIM_OT_export_breaks(_Exporting):
+    """Simulate the scene as it is set now, and write the time, bodies and point of every break"""
+
+    bl_idname = "rbsim.export_breaks"
+    bl_label = "Export Breaks"
+
+    def save(self, run: rbsim.Trajectory, path: str) -> None:
+        run.save_breaks_csv(path)

@@ -10,9 +10,13 @@ from .reporting import Editing
 
 _KINDS = [
     ("MASS", "Mass", "Shape, density, mass, inertia and gravity"),
-    ("JOINT", "Joint", "Its kind, axis, limits, spring and friction, and whether it is animated"),
-    ("START", "Start Motion", "Speed, velocity and spin"),
-    ("COLLISION", "Collision", "Shape, friction, bounce, groups and exclusions"),
+    (
+        "JOINT",
+        "Joint",
+        "Its kind, axis, limits, spring and friction, when it breaks, and whether it is animated",
+    ),
+    ("START", "Start Motion", "Speed, velocity and spin, and whether it is asleep"),
+    ("COLLISION", "Collision", "Shape, friction, bounce, groups, exclusions and glue"),
     ("FORCES", "Forces", "All that pushes or slows it"),
     ("MOTOR", "Motor", "Its mode, target, limits and gains"),
 ]

@@ -4,7 +4,14 @@ import bpy
 
 from . import command_line, running
 from .add_preset import RBSIM_OT_add_preset
-from .bake import RBSIM_OT_bake, RBSIM_OT_clear_bake, RBSIM_OT_edit_start_pose
+from .bake import (
+    RBSIM_OT_bake,
+    RBSIM_OT_clear_bake,
+    RBSIM_OT_discard_stopped,
+    RBSIM_OT_edit_start_pose,
+    RBSIM_OT_keep_stopped,
+    RBSIM_OT_settle,
+)
 from .checkup import RBSIM_OT_check_scene, RBSIM_OT_fix_problem, RBSIM_OT_select_problem
 from .effects import RBSIM_OT_add_effect
 from .entries import (
@@ -14,7 +21,7 @@ from .entries import (
     RBSIM_OT_key_setting,
     RBSIM_OT_remove_entry,
 )
-from .export_csv import RBSIM_OT_export_contacts, RBSIM_OT_export_csv
+from .export_csv import RBSIM_OT_export_breaks, RBSIM_OT_export_contacts, RBSIM_OT_export_csv
 from .force_laws import RBSIM_OT_allow_force_law
 from .live import (
     RBSIM_OT_live,
@@ -27,12 +34,16 @@ from .many import RBSIM_OT_convert_rigid_bodies, RBSIM_OT_copy_settings, RBSIM_O
 from .ragdoll import RBSIM_OT_make_ragdoll
 from .rotors import RBSIM_OT_make_rotors
 from .searches import RBSIM_OT_fit, RBSIM_OT_solve, RBSIM_OT_swap_controls
+from .shots import RBSIM_OT_fracture, RBSIM_OT_make_chain
 from .showing import RBSIM_OT_make_illustrations, RBSIM_OT_show_curves
 from .urdf import RBSIM_FH_urdf, RBSIM_OT_export_urdf, RBSIM_OT_import_urdf, RBSIM_OT_key_pose
 
 _CLASSES = (
     RBSIM_OT_add_preset,
     RBSIM_OT_bake,
+    RBSIM_OT_keep_stopped,
+    RBSIM_OT_discard_stopped,
+    RBSIM_OT_settle,
     RBSIM_OT_clear_bake,
     RBSIM_OT_edit_start_pose,
     RBSIM_OT_live,
@@ -44,6 +55,9 @@ _CLASSES = (
     RBSIM_OT_make_illustrations,
     RBSIM_OT_export_csv,
     RBSIM_OT_export_contacts,
+    RBSIM_OT_export_breaks,
+    RBSIM_OT_fracture,
+    RBSIM_OT_make_chain,
     RBSIM_OT_add_entry,
     RBSIM_OT_remove_entry,
     RBSIM_OT_key_setting,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from typing import Any
 
 import bpy
@@ -14,7 +15,7 @@ from ..rbsim_addon.blender.redraw import redraw_sidebars
 from ..rbsim_addon.status.session import RBSIM_PG_session
 from .reporting import Outcome, attempt, is_idle
 
-CHUNK_SECONDS = 0.05
+CHUNK_SECONDS, LONGEST_CHUNK = 0.05, 0.5
 NAVIGATION = ("MOUSEMOVE", "MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF")
 # The operator that is running, if any.
 active: list[Any] = []
@@ -37,20 +38,28 @@ def _objects(context: bpy.types.Context) -> list[int]:
 
 
 class Running(bpy.types.Operator):
-    """A subclass names its kind of run, and puts a finished one to use in `conclude`."""
-
-    run_kind = SceneRun
+    """A subclass makes its kind of run, and puts a finished one to use in `conclude`."""
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         return is_idle(cls, context, may_pose=True)
+
+    def make_job(self, context: bpy.types.Context) -> SceneRun:
+        return SceneRun(context)
+
+    def show_progress(self, job: Any) -> None:
+        """Called after each stretch of work in a window."""
+
+    def on_escape(self, context: bpy.types.Context, job: Any) -> None:
+        """`job` is None if it had not begun."""
+        self.report({"INFO"}, f"{self.bl_label} cancelled; nothing was changed")
 
     def conclude(self, context: bpy.types.Context, job: Any) -> None:
         raise NotImplementedError
 
     def run_blocking(self, context: bpy.types.Context) -> Outcome:
         def work(warnings: list[str]) -> Outcome:
-            job = self.run_kind(context)
+            job = self.make_job(context)
             job.finish()
             return self._end(context, job, warnings)
 
@@ -71,8 +80,8 @@ class Running(bpy.types.Operator):
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> Outcome:
         if event.type == "ESC" and event.value == "PRESS":
-            self.report({"INFO"}, f"{self.bl_label} cancelled; nothing was changed")
             self.cancel(context)
+            self.on_escape(context, self._job)
             return {"CANCELLED"}
         if event.type != "TIMER":
             # While the compile runs all of Blender can be used; after that the objects must stay as read.
@@ -102,8 +111,9 @@ class Running(bpy.types.Operator):
 
     def _begin(self, context: bpy.types.Context) -> Outcome:
         """Read the scene even if the engine is not ready, so that mistakes show at once."""
-        self._job: SceneRun | None = self.run_kind(context)
+        self._job: SceneRun | None = self.make_job(context)
         self._objects_read: list[int] | None = _objects(context)
+        self._paused_at = time.perf_counter()
         if not rbsim.compiler.is_ready(self._job.model):
             self._preparation, self._job = compiling.Preparation(self._job.model), None
             context.workspace.status_text_set("rbsim: preparing the scene in the background. Esc cancels")
@@ -120,10 +130,16 @@ class Running(bpy.types.Operator):
             raise rbsim.SimulationError(
                 f"The scene changed while it was simulated. Press {self.bl_label} again."
             )
-        if self._job.advance(CHUNK_SECONDS):
+        # Where drawing is slow, at least half of the time still goes to the run.
+        has_finished = self._job.advance(
+            min(max(CHUNK_SECONDS, time.perf_counter() - self._paused_at), LONGEST_CHUNK)
+        )
+        self._paused_at = time.perf_counter()
+        if has_finished:
             return self._end(context, self._job, warnings)
         RBSIM_PG_session.progress = self._job.progress
-        context.workspace.status_text_set(f"rbsim: simulating, {self._job.progress:.0%}. Esc cancels")
+        self.show_progress(self._job)
+        context.workspace.status_text_set(f"rbsim: simulating, {self._job.progress:.0%}. Esc stops it")
         redraw_sidebars()
         return {"RUNNING_MODAL"}
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import bpy
 
+from ..rbsim_addon.blender import modifiers
 from ..rbsim_addon.scene import growth
 from ..rbsim_addon.scene.hierarchy import body_of, rotor_of
 from ..rbsim_addon.scene.skeleton import carrier_of
@@ -32,6 +33,8 @@ class RBSIM_PT_body(Sidebar):
         else:
             title = obj.name if obj == body else f"{obj.name}, part of {body.name}"
             layout.label(text=title, icon="OBJECT_DATA", translate=False)
+        if body and (body.rbsim.locked or body.rbsim.backup.is_baked or modifiers.playback_of(body)):
+            layout.prop(body.rbsim, "locked", icon="LOCKED" if body.rbsim.locked else "UNLOCKED")
         if (body or obj).rbsim.backup.is_baked:
             box = layout.box()
             paragraph(box, context, "Baked: moving it moves its whole motion.", "KEYTYPE_KEYFRAME_VEC")

@@ -14,7 +14,7 @@ from .joint import (
     draw_resistance,
     draw_start_motion,
 )
-from .layout import Sidebar, paragraph, switched
+from .layout import Sidebar, paragraph, switched, titled
 
 
 class RBSIM_PT_armature(Sidebar):
@@ -41,6 +41,8 @@ class RBSIM_PT_armature(Sidebar):
             )
         if not settings.enabled:
             return
+        if settings.locked or settings.backup.is_baked:
+            layout.prop(settings, "locked", icon="LOCKED" if settings.locked else "UNLOCKED")
         draw_weight(layout, settings)
         switched(layout, settings, "radius", "Capsule Radius")
         layout.prop(settings, "joint", text="")
@@ -99,5 +101,6 @@ class RBSIM_PT_bone_matter(_OfBone):
         column = layout.column(align=True)
         for name in ("friction", "restitution", "rolling_friction", "spinning_friction"):
             column.prop(settings, name)
+        titled(layout, settings, "surface_velocity")
         draw_filter(layout, context, settings)
         draw_mass_overrides(layout, settings)

@@ -26,11 +26,14 @@ class RBSIM_PT_collision(OfBody):
             column = layout.column(align=True)
             for name in names:
                 column.prop(settings, name)
+        titled(layout, settings, "surface_velocity")
 
 
 def _draw_shape(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     settings, found = context.object.rbsim, context.window_manager.rbsim.active_collider
     layout.prop(settings, "collision", text="")
+    if context.object.modifiers or settings.mesh_source != "FINAL":
+        layout.prop(settings, "mesh_source", text="")
     if found.note:
         paragraph(layout, context, found.note, "ERROR")
     elif found.kind and settings.collision == "AUTO":

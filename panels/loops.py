@@ -5,6 +5,7 @@ import bpy
 from ..rbsim_addon.properties.body import ONE_FREEDOM
 from .joint import GEOMETRY
 from .layout import OfAnyBody, entries, named_body, switched, titled
+from .shots import draw_breaks
 
 
 class RBSIM_PT_loops(OfAnyBody):
@@ -18,6 +19,8 @@ class RBSIM_PT_loops(OfAnyBody):
                 titled(box, loop, "anchor")
                 titled(box, loop, "other_anchor")
                 switched(box, loop, "length", "Length (m)")
+                box.prop(loop, "slack")
+                draw_breaks(box, loop)
                 continue
             for name in GEOMETRY.get(loop.joint, ()):
                 titled(box, loop, name)
@@ -25,6 +28,7 @@ class RBSIM_PT_loops(OfAnyBody):
             if loop.use_other_anchor:
                 titled(box, loop, "other_anchor")
             box.prop(loop, "name")
+            draw_breaks(box, loop)
         if settings.joint in ONE_FREEDOM or settings.couplings:
             for _, box, coupling in entries(self.layout, settings, "couplings"):
                 box.prop(coupling, "ratio")

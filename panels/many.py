@@ -16,6 +16,12 @@ class RBSIM_PT_many(Sidebar):
         for joint, text in (("FREE", "Free"), ("FIXED", "Fixed"), ("NONE", "No Body")):
             row.operator("rbsim.make_bodies", text=text).joint = joint
         layout.operator("rbsim.copy_settings", icon="COPYDOWN")
+        row = layout.row(align=True)
+        row.operator("rbsim.fracture", text="Fracture...", icon="MOD_EXPLODE")
+        row.operator("rbsim.settle", icon="TRIA_DOWN_BAR")
+        row = layout.row(align=True)
+        for kind in ("CHAIN", "ROPE"):
+            row.operator("rbsim.make_chain", text=f"Make {kind.title()}").kind = kind
         if scene.rigidbody_world:
             layout.operator("rbsim.convert_rigid_bodies", icon="RIGID_BODY")
         if scene.rbsim.conversion_notes:

@@ -28,6 +28,7 @@ from .overlays import RBSIM_PT_overlays
 from .robot import RBSIM_PT_import_notes, RBSIM_PT_pose, draw_export_entry, draw_import_entry
 from .scene import RBSIM_PT_scene, RBSIM_PT_solver, RBSIM_PT_thinning, RBSIM_PT_wind
 from .searches import RBSIM_PT_fit, RBSIM_PT_goals, RBSIM_PT_solve
+from .shots import RBSIM_PT_breaking, RBSIM_PT_damping, RBSIM_PT_instances
 from .space import RBSIM_PT_planet, RBSIM_PT_thruster
 
 _CLASSES: tuple[Any, ...] = (
@@ -49,6 +50,7 @@ _CLASSES: tuple[Any, ...] = (
     RBSIM_PT_bone_matter,
     RBSIM_PT_body,
     RBSIM_PT_mass,
+    RBSIM_PT_instances,
     RBSIM_PT_rotor,
     RBSIM_PT_joint,
     RBSIM_PT_start,
@@ -58,6 +60,8 @@ _CLASSES: tuple[Any, ...] = (
     RBSIM_PT_reactions,
     RBSIM_PT_collision,
     RBSIM_PT_collision_filter,
+    RBSIM_PT_breaking,
+    RBSIM_PT_damping,
     RBSIM_PT_motor,
     RBSIM_PT_feedback,
     RBSIM_PT_attitude,

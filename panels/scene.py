@@ -24,9 +24,10 @@ class RBSIM_PT_scene(Sidebar):
         if session.progress is None:
             row.operator("rbsim.bake", icon="PHYSICS")
             row.operator("rbsim.clear_bake")
+            _draw_partial(layout, context)
         else:
             # A label, because a widget under the resting pointer would keep its look after the bake.
-            row.label(text="Running. Esc cancels", icon="PHYSICS")
+            row.label(text="Running. Esc stops it", icon="PHYSICS")
             layout.progress(
                 factor=session.progress, text="Waiting" if session.is_preparing else f"{session.progress:.0%}"
             )
@@ -49,14 +50,33 @@ class RBSIM_PT_scene(Sidebar):
             layout.operator("rbsim.export_csv", icon="EXPORT")
             if scene.rbsim.result.impacts:
                 layout.operator("rbsim.export_contacts", icon="EXPORT")
+            if scene.rbsim.result.breaks:
+                layout.operator("rbsim.export_breaks", icon="EXPORT")
+
+
+def _draw_partial(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    scene = context.scene
+    if stopped := context.window_manager.rbsim.stopped_bake:
+        box = layout.box()
+        paragraph(box, context, f"Stopped at frame {stopped.last_frame}. Keep what is done?", "QUESTION")
+        row = box.row(align=True)
+        row.operator("rbsim.keep_stopped")
+        row.operator("rbsim.discard_stopped")
+    row = layout.row(align=True)
+    row.operator("rbsim.bake", text="Selected").selected = True
+    later = row.row(align=True)
+    later.enabled = scene.rbsim.result.is_baked and scene.frame_start < scene.frame_current < scene.frame_end
+    later.operator("rbsim.bake", text=f"From Frame {scene.frame_current}").from_frame = scene.frame_current
 
 
 def _draw_result(layout: bpy.types.UILayout, context: bpy.types.Context, result: Any) -> None:
     paragraph(layout, context, result.summary)
     column = layout.column(align=True)
     column.scale_y = 0.8
-    if result.has_contact:
+    if result.impacts:
         readout(column, "Impacts", f"{result.impacts:,}")
+    if result.breaks:
+        readout(column, "Breaks", f"{result.breaks:,}")
     column.label(
         text="Largest drift while not in contact" if result.has_contact else "Largest relative drift"
     )
@@ -132,4 +152,6 @@ class RBSIM_PT_wind(Sidebar):
         column = layout.column(align=True)
         for name in ("gusts", "gust_time", "seed") if wind.gusts else ("gusts",):
             column.prop(wind, name)
-        paragraph(layout, context, "It acts on drag, fins and rotors.")
+        paragraph(
+            layout, context, "It acts on drag, fins and rotors, and on the shapes of bodies that have none."
+        )

@@ -10,7 +10,7 @@ from .baking import freshness, upgrade
 from .blender import overrides
 from .features.feature import EntryList, Feature
 from .inverse.job import background
-from .live import session, stash
+from .live import preview, session, stash
 from .overlays import drawing, lines
 from .properties import searches
 from .properties.backup import RBSIM_PG_backup, RBSIM_PG_size, RBSIM_PG_spare
@@ -74,7 +74,12 @@ _HANDLERS: tuple[tuple[Any, Any], ...] = (
     *(
         (getattr(bpy.app.handlers, f"{event}_{when}"), handler)
         for event in ("undo", "redo", "load")
-        for when, handler in (("pre", session.stop), ("post", stash.put_all_back), ("post", lines.forget))
+        for when, handler in (
+            ("pre", session.stop),
+            ("pre", preview.drop_stopped),
+            ("post", stash.put_all_back),
+            ("post", lines.forget),
+        )
     ),
 )
 
@@ -121,6 +126,7 @@ def register() -> None:
 
 def unregister() -> None:
     session.stop()
+    preview.drop_stopped()
     drawing.unregister()
     compiling.stop()
     background.stop()

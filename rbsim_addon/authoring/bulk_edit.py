@@ -16,12 +16,14 @@ from ..scene import keyability
 
 _SETTINGS = {
     "MASS": "use_gravity gravity_scale use_shape shape density mass center_of_mass inertia inertia_products "
-    "radius",
+    "radius mesh_source",
     "JOINT": "joint axis anchor pitch lower_limit upper_limit cone twist joint_damping joint_friction joint_stiffness "
-    "rest rotor_inertia animation handover handover_frame reactions strength",
-    "START": "speed velocity angular_velocity parent_motion",
+    "rest rotor_inertia animation handover handover_frame reactions strength break_force break_torque break_frame "
+    "lock_location lock_rotation",
+    "START": "speed velocity angular_velocity parent_motion asleep",
+    "FORCES": "damping angular_damping field_scale",
     "COLLISION": "collides collision friction restitution rolling_friction spinning_friction "
-    "collision_groups",
+    "collision_groups surface_velocity",
 }
 
 
@@ -44,7 +46,7 @@ def copy_settings(source: Owner, targets: Collection[Owner], kinds: Collection[s
     names = (names | {f"use_{name}" for name in names}) & set(source.rbsim.bl_rna.properties.keys())
     for target in targets:
         target.rbsim.enabled = True
-        _copy(source.rbsim, target.rbsim, target, names)
+        copy_fields(source.rbsim, target.rbsim, target, names)
         target.id_data.update_tag()
 
 
@@ -55,7 +57,7 @@ def _check(objects: Collection[Owner]) -> None:
         keyability.check_editable(fcurves.animated_by(obj))
 
 
-def _copy(source: Any, target: Any, owner: Owner, names: Iterable[str] | None = None) -> None:
+def copy_fields(source: Any, target: Any, owner: Owner, names: Iterable[str] | None = None) -> None:
     fields, stored = source.bl_rna.properties, set(source.keys())
     if names is None:
         names = {name for name in (*stored, *target.keys()) if name in fields}
@@ -67,9 +69,9 @@ def _copy(source: Any, target: Any, owner: Owner, names: Iterable[str] | None = 
             getattr(target, name).clear()
             for entry in value:
                 if not hasattr(entry, "other") or pointed_at(entry, "other") != owner:
-                    _copy(entry, getattr(target, name).add(), owner)
+                    copy_fields(entry, getattr(target, name).add(), owner)
         elif isinstance(value, bpy.types.PropertyGroup):
-            _copy(value, getattr(target, name), owner)
+            copy_fields(value, getattr(target, name), owner)
         elif name in stored:
             setattr(target, name, value)
         else:

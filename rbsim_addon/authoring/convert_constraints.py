@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
+from ..blender import curve_copies, fcurves
 from ..blender.units import Array, Units
 from ..properties.motor import target_name
 from ..scene import hierarchy
@@ -17,6 +19,8 @@ from ..scene import hierarchy
 # The names of the objects, by what they lost.
 Losses = dict[str, list[str]]
 
+_OWN = "rigid_body_constraint."
+_KEYS_LOST = "Of a constraint's keys, only a motor's speed and the first switching off are kept"
 _FREEDOMS = [(kind, axis) for kind in ("lin", "ang") for axis in "xyz"]
 _LOOSE = {
     "FIXED": [],
@@ -56,7 +60,8 @@ def convert_constraints(scene: Any, bodies: set[bpy.types.Object], units: Units,
     links, motors = [], []
     for empty in empties:
         theirs = empty.rigid_body_constraint
-        if not theirs.enabled or len({theirs.object1, theirs.object2} & bodies) < 2:
+        is_on, _ = _time_on(empty, scene.frame_start)
+        if not is_on or len({theirs.object1, theirs.object2} & bodies) < 2:
             losses["A constraint that is disabled or lacks a body is left out"].append(empty.name)
         elif theirs.type == "MOTOR":
             motors.append(empty)
@@ -64,26 +69,57 @@ def convert_constraints(scene: Any, bodies: set[bpy.types.Object], units: Units,
             links.append(link)
         else:
             losses["No joint has the freedoms of this constraint, so it is left out"].append(empty.name)
-    in_tree = list(_spanning(links))
+    # Shards that are welded until they break stay each on its own.
+    in_tree = list(
+        _spanning([link for link in links if not (link.joint == "FIXED" and link.theirs.use_breaking)])
+    )
     for link, parent, child in in_tree:
         _make_joint(link, parent, child, units, losses)
-    jointed = {link for link, _, _ in in_tree}
+    jointed = {link: child.rbsim for link, _, child in in_tree}
     for link in links:
-        if link not in jointed:
-            _make_loop(link, losses)
+        _make_breakable(link, jointed[link] if link in jointed else _make_loop(link, losses), scene, losses)
     for empty in motors:
         _make_motor(empty, units, losses)
     for link in links:
-        if link.theirs.use_breaking:
-            losses["Joints do not break"].append(link.empty.name)
         if not link.theirs.disable_collisions:
             losses["Jointed bodies do not collide with each other"].append(link.empty.name)
+
+
+def _curves_of(empty: Any) -> dict[str, Any]:
+    """Those of its constraint, by setting."""
+    found = filter(fcurves.changes, fcurves.curves_of(empty))
+    return {curve.data_path.removeprefix(_OWN): curve for curve in found if curve.data_path.startswith(_OWN)}
+
+
+def _time_on(empty: Any, first_frame: float) -> tuple[bool, list[float]]:
+    """Whether a constraint is enabled on the first frame, and the later ones on which that changes."""
+    if (curve := _curves_of(empty).get("enabled")) is None:
+        return empty.rigid_body_constraint.enabled, []
+    frames = [first_frame, *(key.co[0] for key in curve.keyframe_points if key.co[0] > first_frame)]
+    states = [bool(curve.evaluate(frame)) for frame in frames]
+    return states[0], [
+        frame for frame, before, now in zip(frames[1:], states, states[1:], strict=False) if before != now
+    ]
+
+
+def _make_breakable(link: _Link, ours: Any, scene: Any, losses: Losses) -> None:
+    if link.theirs.use_breaking:
+        # Blender's threshold is an impulse, or a moment of one, in one of its substeps.
+        step = 1 / (Units.of(scene).fps * scene.rigidbody_world.substeps_per_frame)
+        ours.break_force = ours.break_torque = link.theirs.breaking_threshold / step
+    if changes := _time_on(link.empty, scene.frame_start)[1]:
+        # It is already off in the step that leads to that frame.
+        ours.break_frame = changes[0] - 1
+    if len(changes) > 1 or _curves_of(link.empty).keys() - {"enabled"}:
+        losses[_KEYS_LOST].append(link.empty.name)
 
 
 def _limits(theirs: Any, freedom: tuple[str, str]) -> tuple[float, float] | None:
     name = "limit_{}_{}".format(*freedom)
     lower, upper = getattr(theirs, f"{name}_lower"), getattr(theirs, f"{name}_upper")
-    return (lower, upper) if getattr(theirs, f"use_{name}") and lower <= upper else None
+    # Blender wraps its angles, so it never reaches limits that are a whole turn apart.
+    is_reached = lower <= upper and (freedom[0] == "lin" or upper - lower < math.tau - 1e-4)
+    return (lower, upper) if getattr(theirs, f"use_{name}") and is_reached else None
 
 
 def _link_of(empty: Any) -> _Link | None:
@@ -106,7 +142,7 @@ def _spanning(links: list[_Link]) -> Iterator[tuple[_Link, Any, Any]]:
             touching[end].append(link)
 
     def is_rooted(obj: Any) -> bool:
-        return bool(obj.rbsim.joint == "FIXED" or obj.rbsim.use_animation or obj.parent)
+        return bool(obj.rbsim.joint == "FIXED" or obj.rbsim.use_animation or hierarchy.body_of(obj.parent))
 
     reached = set(filter(is_rooted, touching))
     for root in sorted(touching, key=lambda obj: (not is_rooted(obj), -obj.rbsim.mass, obj.name)):
@@ -138,7 +174,9 @@ def _place(settings: Any, obj: Any, link: _Link) -> None:
 def _make_joint(link: _Link, parent: Any, child: Any, units: Units, losses: Losses) -> None:
     theirs, ours = link.theirs, child.rbsim
     _place(ours, child, link)
-    child.parent, child.matrix_parent_inverse = parent, parent.matrix_world.inverted_safe()
+    mount = child.matrix_world @ child.matrix_basis.inverted_safe() if child.parent else Matrix()
+    child.parent, child.parent_type = parent, "OBJECT"
+    child.matrix_parent_inverse = parent.matrix_world.inverted_safe() @ mount
     if link.freedom is None:
         if link.joint == "SPHERICAL" and _has_extras(link):
             losses["The limits and springs of a ball joint are left out; set a Cone"].append(link.empty.name)
@@ -169,13 +207,14 @@ def _has_extras(link: _Link) -> bool:
     return has_spring or any(_limits(theirs, freedom) for freedom in loose)
 
 
-def _make_loop(link: _Link, losses: Losses) -> None:
+def _make_loop(link: _Link, losses: Losses) -> Any:
     other, body = sorted(link.ends, key=hierarchy.moves)
     loop = body.rbsim.loops.add()
     _place(loop, body, link)
     loop.other = other
     if _has_extras(link):
         losses["A constraint that closes a loop loses its limits and springs"].append(link.empty.name)
+    return loop
 
 
 def _make_motor(empty: Any, units: Units, losses: Losses) -> None:
@@ -200,5 +239,15 @@ def _make_motor(empty: Any, units: Units, losses: Losses) -> None:
     sign = math.copysign(1, alignment) * (-1 if is_second else 1) * (units.metres if kind == "lin" else 1)
     ours.motor.enabled, ours.motor.mode = True, "SPEED"
     setattr(ours.motor, target_name(child), sign * getattr(theirs, f"motor_{kind}_target_velocity"))
+    curves = _curves_of(empty)
+    if speeds := curves.pop(f"motor_{kind}_target_velocity", None):
+        fcurves.ensure_action(child)
+        copy = curve_copies.copy_curve(speeds, child, f"rbsim.motor.{target_name(child)}")
+        for key in copy.keyframe_points:
+            key.co.y, key.handle_left.y, key.handle_right.y = [
+                sign * at.y for at in (key.co, key.handle_left, key.handle_right)
+            ]
+    if curves or (speeds and speeds.modifiers):
+        losses[_KEYS_LOST].append(empty.name)
     # Blender's Max Impulse acts as a force or a torque, whatever the substeps.
     ours.motor.max_effort = getattr(theirs, f"motor_{kind}_max_impulse")

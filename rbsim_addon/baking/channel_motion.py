@@ -119,27 +119,34 @@ def rate_for_spins(spins: Array) -> int:
 def motion_of(
     run: rbsim.Trajectory, model: rbsim.Model, body: rbsim.Body, pose: Pose, parent: Pose | None, units: Units
 ) -> Motion:
-    axis, joint, spin = _hinge_axis(body.joint), body.joint, None
+    axis, joint, spin, fps = _hinge_axis(body.joint), body.joint, None, units.fps_at(run.time)
     if axis is not None:
         angles, rates = run.q[:, model.q_slice(body.name)], run.v[:, model.v_slice(body.name)]
-        spin = ChannelCurve("rotation_euler", angles * axis, rates * axis / units.fps, TOLERANCE), axis
+        spin = ChannelCurve("rotation_euler", angles * axis, rates * axis / fps, TOLERANCE), axis
     # On a hinge through its origin, only the angle changes.
     stays = axis is not None and isinstance(joint, rbsim.Revolute) and not np.cross(axis, joint.anchor).any()
     states = _in_parent(run, body, slice(1 if stays else None))
-    return _motion(states, spin, extents.size(body), pose, parent, units)
+    return _motion(states, spin, extents.size(body), pose, parent, units, fps)
 
 
-def spin_of(run: rbsim.Trajectory, rotor: bpy.types.Object, pose: Pose, body: Pose, units: Units) -> Motion:
-    """The motion of a rotor's object, on the body that holds it."""
+def spin_of(
+    run: rbsim.Trajectory, rotor: bpy.types.Object, pose: Pose, body: Pose, units: Units, angle: float
+) -> Motion:
+    """The motion of a rotor's object on the body that holds it, from this angle on."""
     settings, name = rotor.rbsim.rotor, rotor.name_full
     axis, sense = axes.DIRECTIONS[settings.axis], 1 if settings.spin == "ANTICLOCKWISE" else -1
-    angles, rates = run.rotor_angle(name)[:, None], sense * run.rotor_speed(name)[:, None] / units.fps
-    place, still = np.linalg.inv(body.rigid)[None] @ pose.rigid, np.zeros((1, 3))
-    states = _States(
-        place[:, :3, 3] * units.metres, still, matrices.quaternion_of(place[0, :3, :3])[None], still
+    fps = units.fps_at(run.time)
+    angles, rates = (
+        angle + (run.rotor_angle(name) - run.rotor_angle(name)[0])[:, None],
+        sense * run.rotor_speed(name)[:, None] / fps,
     )
+    place, still = np.linalg.inv(body.rigid)[None] @ pose.rigid, np.zeros((1, 3))
+    start = Rotation(matrices.quaternion_of(place[0, :3, :3])) @ Rotation.from_rotation_vector(
+        angles[0] * axis
+    )
+    states = _States(place[:, :3, 3] * units.metres, still, start.as_quaternion()[None], still)
     spin = ChannelCurve("rotation_euler", angles * axis, rates * axis, BLADE_TOLERANCE), axis
-    return _motion(states, spin, extents.DEFAULT_REACH, pose, body, units)
+    return _motion(states, spin, extents.DEFAULT_REACH, pose, body, units, fps)
 
 
 def _motion(
@@ -149,6 +156,7 @@ def _motion(
     pose: Pose,
     parent: Pose | None,
     units: Units,
+    fps: Array,
 ) -> Motion:
     """Turn states in the parent's frame into the values of an object's or a bone's channels.
 
@@ -166,7 +174,7 @@ def _motion(
 
     position, velocity, orientation, spin = states
     places = np.divide(position, units.metres, order="F")
-    speeds = np.divide(velocity, units.metres * units.fps, order="F")
+    speeds = np.divide(velocity, units.metres * fps[: len(velocity)], order="F")
     if not matrices.is_identity(mount):
         into_channels, turn = (
             np.linalg.inv(mount[:3, :3]).T,
@@ -177,7 +185,7 @@ def _motion(
     location = ChannelCurve("location", places, speeds, TOLERANCE * size / units.metres / abs(mount_scale))
     mode: RotationMode
     if hinge is None:
-        mode, delta, rotation = "QUATERNION", np.zeros(3), _quaternions(orientation, spin, units.fps)
+        mode, delta, rotation = "QUATERNION", np.zeros(3), _quaternions(orientation, spin, fps)
     else:
         # The unwrapped angle on the first Euler axis is exact at any speed; the delta holds the rest.
         rotation, axis = hinge
@@ -217,7 +225,7 @@ def _hinge_axis(joint: rbsim.Joint) -> Array | None:
     return None
 
 
-def _quaternions(orientation: Array, spin: Array, fps: float) -> ChannelCurve:
+def _quaternions(orientation: Array, spin: Array, fps: Array) -> ChannelCurve:
     unbroken, per_frame = matrices.unbroken(np.asfortranarray(orientation)), np.divide(spin, fps, order="F")
     # As `quaternion_rate`, without its checks, which would take most of the time.
     slopes = _QUATERNION_RATES @ (per_frame.T[:, None] * unbroken.T).reshape(12, -1)

@@ -2,28 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import bpy
 
 from ..blender import actions, messages
-from ..blender.owners import owners_in
+from ..blender.owners import Owner, ancestry, owners_in, owners_of
 from ..blender.reset import reset
 from ..scene import backup, edits, file_format, hierarchy, keyability, presence
+from . import holding, playback
 
 
-def clear(context: bpy.types.Context, of_bodies_only: bool = False) -> None:
+def clear(context: bpy.types.Context, of_bodies_only: bool = False) -> int:
     """Put the scene's baked objects back as they were, with the edits that were made since.
 
-    With `of_bodies_only`, as before a new bake, what is in no body or in no view layer is left alone.
+    With `of_bodies_only`, as before a new bake, what is in no body or in no view layer is left alone. Locked bodies
+    always are, with what they hang from and their rotors. It returns how many those are.
     """
     scene = context.scene
     file_format.check(scene)
     context.view_layer.update()
     check(scene, of_bodies_only)
     edits.settle(_candidates(scene, of_bodies_only), scene.frame_current_final, of_bodies_only)
-    unbake(scene, of_bodies_only)
+    locked = list(filter(holding.is_locked, owners_of(scene)))
+    spared = {link for owner in locked for link in ancestry(owner)}
+    spared |= {
+        obj
+        for obj in scene.objects
+        if locked and obj.rbsim.rotor.enabled and hierarchy.body_of(obj) in spared
+    }
+    unbake(scene, of_bodies_only, spared)
     show(scene)
+    return len(locked)
 
 
 def check(scene: bpy.types.Scene, of_bodies_only: bool) -> None:
@@ -31,12 +41,25 @@ def check(scene: bpy.types.Scene, of_bodies_only: bool) -> None:
         keyability.check_editable(obj)
 
 
-def unbake(scene: bpy.types.Scene, of_bodies_only: bool) -> None:
-    """Restore the objects, which must be settled."""
-    with actions.copying() as copies:
-        for obj in _baked(_candidates(scene, of_bodies_only)):
-            backup.restore(obj, copies, lambda owner: not of_bodies_only or hierarchy.is_in_body(owner))
+def unbake(scene: bpy.types.Scene, of_bodies_only: bool, spared: Container[Owner] = ()) -> None:
+    """Restore the objects, which must be settled, and forget the bake."""
+    unbake_some(scene, spared, of_bodies_only)
     reset(scene.rbsim.result)
+
+
+def unbake_some(scene: bpy.types.Scene, spared: Container[Owner], of_bodies_only: bool = True) -> None:
+    def is_wanted(owner: Owner) -> bool:
+        return owner not in spared and (not of_bodies_only or hierarchy.is_in_body(owner))
+
+    objects = _candidates(scene, of_bodies_only)
+    with actions.copying() as copies:
+        for obj in _baked(objects):
+            if obj.pose or obj not in spared:
+                backup.restore(obj, copies, is_wanted)
+    for obj in [
+        obj for obj in objects if obj.modifiers and obj not in spared and keyability.is_editable(obj)
+    ]:
+        playback.remove(obj)
 
 
 def warn_of_other_scenes(scene: bpy.types.Scene) -> None:

@@ -17,7 +17,7 @@ from ..scene import bake_record
 
 # Settings that a bake does not read.
 _IDLE = {"name", "backup", "output", "result", "format_version", "import_notes", "conversion_notes"}
-_IDLE |= {"overlay", "solve", "goals", "use_throw", "fit", "size", "spare"}
+_IDLE |= {"overlay", "solve", "goals", "use_throw", "fit", "size", "spare", "locked"}
 _SINGLE = {type(None), bool, int, float, str}
 _PLAIN = ("BOOLEAN", "INT", "FLOAT", "ENUM")
 _COSMETIC = ("show_", "is_", "active", "select", "use_pin", "execution_time", "persistent_uid", "error_")
@@ -54,7 +54,7 @@ class Reader:
         for path in PATHS:
             self.add_value(path, start.values[path])
         self.add_settings(obj.rbsim, "rbsim.")
-        for struct in (*obj.modifiers, *obj.constraints):
+        for struct in (*modifiers.own(obj), *obj.constraints):
             self.add_fields(struct, f"{struct.path_from_id()}.")
             if struct.type == "NODES":
                 self._add_node_inputs(struct)

@@ -11,7 +11,8 @@ import bpy
 
 from ..blender import modifiers
 from ..blender.effect_marks import is_effect
-from ..scene import hierarchy, presence, skeleton
+from ..scene import effectors, hierarchy, presence, skeleton
+from ..scene.staging import back_to_this_frame
 from ..shapes.read_shapes import SURFACE_TYPES
 from .digests import Reader
 from .thorough_digests import ThoroughReader
@@ -39,11 +40,19 @@ def steps(scene: bpy.types.Scene) -> Iterator[str]:
     def describe(obj: bpy.types.Object) -> tuple[object, ...]:
         return obj in simulated, obj in copied, obj in tools, obj in in_scene
 
-    yield from _walk(scene, ThoroughReader, simulated | copied | _blobs(simulated, present), describe)
+    others = _blobs(simulated, present).union(effectors.acting(scene, present))
+    yield from _walk(scene, ThoroughReader, simulated | copied | others, describe)
 
 
 def of(scene: bpy.types.Scene) -> str:
     return "".join(steps(scene))
+
+
+def at_start(scene: bpy.types.Scene) -> str:
+    """The digest at the first frame, since targets pose unbaked bodies."""
+    with back_to_this_frame(scene):
+        scene.frame_set(scene.frame_start)
+        return of(scene)
 
 
 def of_format_1(scene: bpy.types.Scene) -> str:
@@ -68,7 +77,7 @@ def _walk(
     for obj in waiting:
         reader = kind(obj)
         reader.add_object(obj)
-        types = frozenset(modifier.type for modifier in obj.modifiers)
+        types = frozenset(modifier.type for modifier in modifiers.own(obj))
         reader.add(*describe(obj), of_mesh(obj.data, types) if obj.type == "MESH" else None)
         blocks = [*_shaping(obj), *reader.blocks_read()]
         for part in map(read_shaping, blocks):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 import rbsim
@@ -48,6 +50,11 @@ class Viewpoint:
 
     def of(self, run: rbsim.Trajectory) -> rbsim.Trajectory:
         return run.seen_from(self._body, self._stays_at) if self._body else run
+
+    def of_poses(self, poses: Array, names: Sequence[str]) -> Array:
+        """The rows of a place and a quaternion that these bodies have in it."""
+        shift = self._stays_at - poses[names.index(self._body), :3] if self._body else np.zeros(3)
+        return np.asarray(poses + np.r_[shift, np.zeros(4)])
 
     def shifts(self, run: rbsim.Trajectory) -> Array:
         """(samples, 3) in m: what it adds to a place in the world."""

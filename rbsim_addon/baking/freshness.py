@@ -73,7 +73,7 @@ def _subject() -> tuple[str, str]:
 
 def _work() -> float | None:
     began = time.monotonic()
-    if began < _state.changed_at + PAUSE:
+    if began < _state.changed_at + PAUSE or bpy.context.window_manager.rbsim.progress is not None:
         return PAUSE
     _state.steps = _state.steps or _differences(bpy.context.scene)
     differs = False

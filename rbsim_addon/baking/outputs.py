@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 
 import rbsim
@@ -9,6 +11,7 @@ import rbsim
 from ..blender import fcurves
 from ..blender.effect_marks import THRUST_PATH, drives_effects
 from ..blender.owners import Owner, path_in
+from ..blender.transform_channels import Channel
 from ..blender.units import Array
 
 _FLAGS = {
@@ -39,19 +42,26 @@ def read(run: rbsim.Trajectory, name: str, obj: Owner, per_frame: int) -> dict[s
     return {quantity: rows[::per_frame].copy() for quantity, rows in found.items()}
 
 
-def write(owner: Owner, found: dict[str, Array], first_frame: float) -> None:
+def write(
+    owner: Owner, found: dict[str, Array], first_frame: float, earlier: Mapping[Channel, Array]
+) -> None:
     for quantity, rows in found.items():
         frames = first_frame + np.arange(len(rows), dtype=float)
-        key(owner, f"rbsim.output.{quantity}", frames, rows)
+        key(owner, f"rbsim.output.{quantity}", frames, rows, earlier)
         if quantity == "thrust" and drives_effects(owner):
-            key(owner, THRUST_PATH, frames, rows)
+            key(owner, THRUST_PATH, frames, rows, earlier)
         if quantity in _FLAGS:
             setattr(owner.rbsim.output, _FLAGS[quantity], True)
 
 
-def key(owner: Owner, path: str, frames: Array, rows: Array) -> None:
-    obj, flat = fcurves.animated_by(owner), np.zeros(len(rows))
+def key(
+    owner: Owner, path: str, frames: Array, rows: Array, earlier: Mapping[Channel, Array] | None = None
+) -> None:
+    """Key each column, after the frames and values that are `earlier` on its channel."""
+    obj = fcurves.animated_by(owner)
     for index, values in enumerate(rows.T):
         curve = fcurves.new_curve(obj, path_in(owner, path), index, fcurves.BAKE_GROUP)
-        fcurves.add_keys(curve, frames, values, flat, flat, "LINEAR")
+        keys = np.hstack([(earlier or {}).get((path, index), np.zeros((2, 0)))[:2], [frames, values]])
+        flat = np.zeros(keys.shape[1])
+        fcurves.add_keys(curve, keys[0], keys[1], flat, flat, "LINEAR")
     obj.update_tag(refresh={"OBJECT", "TIME"})

@@ -7,7 +7,9 @@ import functools
 import io
 import math
 import time
+import weakref
 import zipfile
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -23,6 +25,7 @@ from ..scene import extents
 
 # Past these, frames or points are left out evenly.
 MOST_POSES = MOST_POINTS = 100_000
+MOST_POINTS_IN_A_FRAME = 10_000
 # In rad/s. Slower spins are not blown up to a full arrow.
 SLOWEST_SPIN = 0.1
 _BY_FRAME = ("frames", "centers", "spins", "hubs", "thrusts", "totals", "joint_rows")
@@ -82,6 +85,18 @@ class Recording:
             self.contacts[self.contacts[:, 0] == round(np.clip(frame, *self.frames[[0, -1]])), 1:]
         )
 
+    def continued(self, later: Recording) -> Recording:
+        """What it has before a later one starts, and then that. Only the later if they are of other things."""
+        if not all(
+            np.array_equal(vars(self)[name], vars(later)[name]) for name in ("bodies", "rotors", "joints")
+        ):
+            return later
+        earlier = replace(
+            self, **{name: vars(self)[name][self.frames < later.frames[0]] for name in _BY_FRAME}
+        )
+        contacts = np.concatenate([self.contacts[self.contacts[:, 0] < later.frames[0]], later.contacts])
+        return replace(later.after(earlier, len(self.frames) + len(later.frames)), contacts=contacts)
+
     def after(self, earlier: Recording, most_frames: int) -> Recording:
         joined = {name: np.concatenate([vars(earlier)[name], vars(self)[name]]) for name in _BY_FRAME}
         return replace(self, **{name: rows[-most_frames:] for name, rows in joined.items()})
@@ -93,33 +108,36 @@ class Recorder:
         self._welded: dict[str, list[str]] = {}
         self._carriers: dict[str | None, str | None] = {None: None}
         for name, body in rig.spec.bodies.items():
-            self._carriers[name] = carrier = name if body.joint.nq else self._carriers[body.parent]
+            self._carriers[name] = carrier = (
+                name if body.joint.nq or body.can_break else self._carriers[body.parent]
+            )
             if carrier in rig.bodies:
                 self._welded.setdefault(carrier, []).append(name)
-        # Where only rotors move, what holds them gives the scale.
+        # Where only rotors or instances move, what holds them gives the scale.
         self._welded = self._welded or {rotor.body: [rotor.body] for rotor in self._rotors}
+        self._welded = self._welded or {
+            crowd.emitter.name_full: [crowd.emitter.name_full] for crowd in rig.crowds
+        }
         self._sizes = {
             name: max(extents.size(rig.spec.bodies[member]) for member in members)
             for name, members in self._welded.items()
         }
-        self._can_touch = sum(bool(body.collides and body.shapes) for body in rig.spec.bodies.values()) > 1
-        self._watched: rbsim.Simulation | None = None
+        self._watched: Callable[[], rbsim.Simulation | None] = lambda: None
         self.contacts: list[Array] = []
+        self.levels: list[dict[str, Array]] = []
 
     def advance(self, simulation: rbsim.Simulation, per_frame: int, seconds: float, frames: int) -> bool:
-        """Advance the run over so many frames as `Simulation.advance` does, and note the contact points of each."""
-        if not self._can_touch:
-            return simulation.advance(seconds, frames * per_frame + 1)
-        if simulation is not self._watched:
-            self._watched, self.contacts = simulation, []
+        """Advance over so many frames as `Simulation.advance` does, and note each one's contacts and levels."""
+        if self._watched() is not simulation:
+            self._watched, self.contacts, self.levels = weakref.ref(simulation), [], []
         deadline = time.perf_counter() + seconds
         while len(self.contacts) <= frames:
             left = deadline - time.perf_counter()
             if left < 0 or not simulation.advance(left, len(self.contacts) * per_frame + 1):
                 return False
-            self.contacts.append(simulation.contact_points())
-        if frames == self._rig.units.intervals:
-            self._watched = None
+            points = simulation.contact_points()
+            self.contacts.append(points[:: 1 + len(points) // MOST_POINTS_IN_A_FRAME].copy())
+            self.levels.append(simulation.levels())
         return True
 
     def mass_and_size(self, body: str) -> tuple[float, float]:
@@ -137,7 +155,7 @@ class Recorder:
         units, every_frame = self._rig.units, np.arange(0, len(run.time), per_frame)
         count = min(len(every_frame), max(MOST_POSES // len(self._welded), 2))
         kept = every_frame[np.linspace(0, len(every_frame) - 1, count).round().astype(int)]
-        frames = units.first_frame + np.round(run.time * units.fps)
+        frames = units.first_frame + np.round(units.frames_at(run.time) - units.first_frame)
         centers, spins, moments = self._bodies(run, kept)
         hubs, thrusts = np.zeros((2, count, len(self._rotors), 3))
         for column, rotor in enumerate(self._rotors):

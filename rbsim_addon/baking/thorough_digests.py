@@ -10,21 +10,29 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..blender import fcurves
+from ..blender import fcurves, modifiers
 from ..blender.transform_channels import MODE, PATHS, Channels
-from ..blender.units import Units
-from ..scene import bake_record
+from ..blender.units import SLOW_MOTION, Units
+from ..scene import bake_record, effectors, hierarchy
 from .digests import Reader
 
 # Structs that hold settings of the one that owns them.
 _NESTED = {"CurveMapping", "CurveMap", "CurveMapPoint", "CurveProfile", "CurveProfilePoint", "ColorRamp"}
 _NESTED |= {"ColorRampElement", "ConstraintTargetBone", "TextBox", "TextCharacterFormat", "ImageUser"}
 _NESTED |= {"FModifierEnvelopeControlPoint", "DriverVariable", "DriverTarget"}
-_READ_BLOCKS = (bpy.types.Collection, bpy.types.Texture, bpy.types.Image, bpy.types.Lattice, bpy.types.Text)
+_READ_BLOCKS = (
+    bpy.types.Collection,
+    bpy.types.Texture,
+    bpy.types.Image,
+    bpy.types.Lattice,
+    bpy.types.Text,
+    bpy.types.ParticleSettings,
+)
 _LABELS = {"name", "label", "bl_idname", "bl_label", "bl_description", "frame_current"}
 _LOOKS = re.compile(r"(color|hide_|show_|display|visible_|empty_display|pass_index|is_)\w*|.*\.show_viewport")
 # What a driver may read that changes with the frame, and counts by what makes it change.
 _EVALUATED = re.compile(r"frame_\w+|matrix\w*|dimensions|location|rotation_\w+|head|tail")
+_OF_SCENE = ("[", effectors.WEIGHTS, SLOW_MOTION)
 _OF_BONE = ("use_connect", "use_inherit_rotation", "inherit_scale", "use_local_location", "use_deform")
 _OF_OBJECT = (
     "instance_type",
@@ -66,8 +74,13 @@ class ThoroughReader(Reader):
         for name in _OF_OBJECT:
             self.add_value(name, getattr(obj, name))
         self.add(obj.data.pose_position if obj.pose else None)
-        if obj.modifiers:
+        if modifiers.own(obj):
             self.add(obj.vertex_groups.keys())
+        if obj.field and obj.field.type != "NONE":
+            self.add_fields(obj.field, "field.", effectors.other_names(obj.field))
+        for system in obj.particle_systems if hierarchy.is_emitter(obj) else ():
+            self.add_value("settings", system.settings)
+            self.add(system.seed, system.vertex_group_density)
         if obj.type == "LATTICE":
             self.add_value("data", obj.data)
         for bone in obj.pose.bones if obj.pose else ():
@@ -141,6 +154,12 @@ class ThoroughReader(Reader):
         self.add(scene.render.use_simplify and scene.render.simplify_subdivision_render)
         for name in ("use_gravity", "gravity"):
             self.add_value(name, getattr(scene, name))
+        weights = scene.rigidbody_world and scene.rigidbody_world.effector_weights
+        for name in (
+            ("gravity", "all", *(weight for _, weight in effectors.KINDS.values())) if weights else ()
+        ):
+            if getattr(weights, name) != 1:
+                self.add_value(f"{effectors.WEIGHTS}.{name}", getattr(weights, name))
 
     def _add_mode(self, obj: Any, start: Channels) -> None:
         self.add(obj.parent_type, obj.parent_bone, start.parent_inverse.tolist() if obj.parent else None)
@@ -170,7 +189,9 @@ class ThoroughReader(Reader):
     def _add_keyed(self, block: Any, found: list[tuple[str, Any]]) -> list[Any]:
         """Hash those of a data-block's curves that can bear on a bake, and return them."""
         if isinstance(block, bpy.types.Scene):
-            found = [(path, curve) for path, curve in found if "gravity" in path or path.startswith("[")]
+            found = [
+                (path, curve) for path, curve in found if "gravity" in path or path.startswith(_OF_SCENE)
+            ]
         found = sorted(
             ((path, curve) for path, curve in found if not _LOOKS.fullmatch(path)),
             key=lambda each: (each[0], each[1].array_index),

@@ -14,7 +14,8 @@ def has_loose_colliders(spec: rbsim.Spec) -> bool:
 def touching_bodies(spec: rbsim.Spec, run: rbsim.Trajectory) -> set[str]:
     """The names of the bodies that touch another at some time, and of all that are jointed to them."""
     roots: dict[str, str] = {}
-    for name, body in spec.bodies.items():
+    for name in run.body_names:
+        body = spec.bodies[name]
         roots[name] = (
             name if body.parent is None or isinstance(body.joint, rbsim.Free) else roots[body.parent]
         )

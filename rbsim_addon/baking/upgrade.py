@@ -6,7 +6,8 @@ import itertools
 
 import bpy
 
-from ..scene import edits, file_format, growth, hierarchy, keyability
+from ..blender.owners import owners_in
+from ..scene import edits, effectors, file_format, growth, hierarchy, keyability
 from ..scene.timeline import can_move
 from ..scene.unbaked_poses import has_socket
 from . import fingerprint, freshness
@@ -30,6 +31,10 @@ def _from_format_1(scene: bpy.types.Scene, known: growth.Known) -> None:
             growth.note(obj, meshes.get(obj, ()), known)
         if obj.rbsim.enabled and obj.rbsim.joint == "FREE" and _hangs_from_animation(obj):
             obj.rbsim.use_parent_motion = True
+    if any(scene.rbsim.wind.velocity) or scene.rbsim.wind.gusts or effectors.acting(scene, scene.objects):
+        # They had no effect on bare shapes.
+        for owner in (owner for obj in objects for owner in owners_in(obj) if owner.rbsim.enabled):
+            owner.rbsim.field_scale = 0
     if is_current:
         result.fingerprint, result.checksum = fingerprint.of(scene), freshness.checksum(scene)
     if result.is_baked and result.angular_momentum_drift >= 0:

@@ -10,15 +10,17 @@ import bpy
 from . import fcurves
 
 
-def copy_curve(curve: bpy.types.FCurve, obj: bpy.types.Object) -> None:
-    """Add a copy of a curve to the action that the object has."""
+def copy_curve(curve: bpy.types.FCurve, obj: bpy.types.Object, path: str = "") -> bpy.types.FCurve:
+    """Add a copy of a curve to the action that the object has, for the same property unless a `path` is given."""
     copy = fcurves.new_curve(obj, curve.data_path, curve.array_index, curve.group.name if curve.group else "")
     _copy_fields(curve, copy)
+    copy.data_path = path or curve.data_path
     copy.keyframe_points.add(len(curve.keyframe_points))
     for key, new in zip(curve.keyframe_points, copy.keyframe_points, strict=True):
         _copy_fields(key, new)
     _copy_modifiers(curve, copy)
     copy.update()
+    return copy
 
 
 def merge_into(curve: bpy.types.FCurve, newer: bpy.types.FCurve) -> None:

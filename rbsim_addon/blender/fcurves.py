@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from .bulk_values import rows_of
 from .owners import Owner
-from .units import Array
 
+Array = NDArray[np.float64]
 # The curves in this group are the bake's own; all others are the user's.
 BAKE_GROUP = "rbsim Bake"
 _HAS_SLOTS = bpy.app.version >= (4, 4)

@@ -79,6 +79,12 @@ def is_flat(linear: Array) -> bool:
     return not abs(np.linalg.det(linear)) > 1e-9 * np.linalg.norm(linear, axis=0).prod()
 
 
+def nearest_rotation(linear: Array) -> Array:
+    """Of one matrix that is no mirror, or of each in a stack."""
+    left, _, right = np.linalg.svd(linear)
+    return np.asarray(left @ right)
+
+
 def split(linear: Array, expected: Array) -> tuple[Array, Array, bool]:
     """A rotation and a signed scale whose product is nearest to `linear`, and whether shear was left over.
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,18 +10,64 @@ import bpy
 
 from . import fcurves
 
+# The custom property that marks a node tree as a bake's.
+PLAYBACK = "rbsim_playback"
+_DEFORMING = {
+    "ARMATURE",
+    "CAST",
+    "CURVE",
+    "DISPLACE",
+    "HOOK",
+    "LAPLACIANDEFORM",
+    "LATTICE",
+    "MESH_DEFORM",
+    "WARP",
+}
+_DEFORMING |= {
+    "SHRINKWRAP",
+    "SIMPLE_DEFORM",
+    "SMOOTH",
+    "CORRECTIVE_SMOOTH",
+    "LAPLACIANSMOOTH",
+    "SURFACE_DEFORM",
+    "WAVE",
+}
 _OF_TIME = {"WAVE", "CLOTH", "SOFT_BODY", "OCEAN", "BUILD", "EXPLODE", "FLUID", "DYNAMIC_PAINT"}
 _OF_TIME |= {"MESH_CACHE", "MESH_SEQUENCE_CACHE"}
 _NODES_OF_TIME = ("GeometryNodeInputSceneTime", "GeometryNodeSimulationOutput")
 
 
+def playback_of(obj: Any) -> list[Any]:
+    """The modifier that plays its baked instances, if it has one."""
+    return [
+        each
+        for each in obj.modifiers
+        if each.type == "NODES" and each.node_group and PLAYBACK in each.node_group
+    ]
+
+
+def own(obj: bpy.types.Object) -> list[Any]:
+    """The user's modifiers."""
+    found = obj.modifiers[:]
+    baked = playback_of(obj) if found else ()
+    return [modifier for modifier in found if modifier not in baked]
+
+
 def rendered(obj: bpy.types.Object) -> list[Any]:
-    return [modifier for modifier in obj.modifiers if modifier.show_render]
+    return [modifier for modifier in own(obj) if modifier.show_render]
+
+
+def left_out(obj: bpy.types.Object) -> list[Any]:
+    """Those that a run does not see."""
+    found = rendered(obj) if obj.rbsim.mesh_source != "FINAL" else []
+    if obj.rbsim.mesh_source == "DEFORM":
+        found = list(itertools.dropwhile(lambda modifier: modifier.type in _DEFORMING, found))
+    return found + playback_of(obj)
 
 
 def node_trees(obj: Any) -> list[Any]:
     """The trees of its Geometry Nodes modifiers, with the groups inside them."""
-    trees = [modifier.node_group for modifier in obj.modifiers if modifier.type == "NODES"]
+    trees = [modifier.node_group for modifier in own(obj) if modifier.type == "NODES"]
     for tree in filter(None, trees):
         trees += [
             node.node_tree for node in tree.nodes if node.type == "GROUP" and node.node_tree not in trees
@@ -60,7 +107,7 @@ def changes_by_itself(obj: Any) -> bool:
 
 
 def _pointed_at(obj: bpy.types.Object) -> Iterator[Any]:
-    for modifier in obj.modifiers:
+    for modifier in own(obj):
         fields = modifier.bl_rna.properties.items()
         unused = {"OBJECT": "collection", "COLLECTION": "object"}.get(getattr(modifier, "operand_type", ""))
         for name, field in fields:

@@ -51,7 +51,9 @@ def track_of(
         turns: the last four columns are a quaternion, whose sign means nothing.
     """
     fitter = _Fitter(sampler, span, turns)
-    edges = fitter.edges(corners)
+    # A cubic in frames is one in time only where the pace is steady.
+    ramps = units.first_frame + np.flatnonzero(np.diff(units.paces))
+    edges = fitter.edges({*corners, *ramps, *(ramps + 1)})
     probed = [fitter.probe(start, end) for start, end in itertools.pairwise(edges)]
     everything = np.concatenate([rows for _, rows in probed])
     fitter.set_tolerance(everything)

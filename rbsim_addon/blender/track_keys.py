@@ -38,13 +38,13 @@ def key_track(owner: Any, name: str, track: rbsim.Track, units: Units, path: str
     fcurves.ensure_action(obj)
     times, firsts = np.unique(track.times, return_index=True)
     jumps = track.jumps if track.interpolation != "hold" else times[:0]
-    earlier = jumps - JUMP_LEAD / units.fps
+    earlier = units.time_at(units.frames_at(jumps) - JUMP_LEAD)
     values = np.concatenate([track.at(times), track.rows[firsts[np.isin(times, jumps)]]])
     times = np.r_[times, earlier]
     order = times.argsort()
     times, values = times[order], values[order]
-    frames = units.first_frame + times * units.fps
-    arriving, leaving = (track.at(times + side, derivative=1) / units.fps for side in (-1e-10, 0))
+    frames = units.frames_at(times)
+    arriving, leaving = (track.at(times + side, derivative=1) / units.fps_at(times) for side in (-1e-10, 0))
     # Held ends get the slope of their inner side, which keeps the handles in line.
     arriving[0], leaving[-1] = leaving[0], arriving[-1]
     for index in range(values.shape[1]):

@@ -14,7 +14,7 @@ from ..blender.units import Array, typed
 from ..rig.animated_parents import refuse_jumps
 from ..rig.rig import BuiltRig, ReadRig
 from ..rig.sources import BodySource
-from ..scene import joint_coordinates
+from ..scene import hierarchy, joint_coordinates
 from .feature import Feature, Order
 
 # How far keys may take a body off its joint, in metres or radians.
@@ -31,10 +31,11 @@ def _follow_keys(rig: ReadRig, source: BodySource) -> None:
     name, obj = source.name, source.owner
     body, settings = rig.spec.bodies[name], obj.rbsim
     # A Fixed body has a free joint in the Spec if it is keyed.
-    if not body.joint.nq or not (settings.use_animation or settings.joint == "FIXED"):
+    is_fixed = hierarchy.is_fixed(obj)
+    if not body.joint.nq or not (settings.use_animation or is_fixed):
         return
     (first, last), until = rig.timeline.span, math.inf
-    if settings.use_handover and settings.joint != "FIXED":
+    if settings.use_handover and not is_fixed:
         handover = max(typed(settings.handover_frame), first)
         until = float(rig.units.time_at(handover))
         # It needs a little of the past, for the speed with which it arrives.

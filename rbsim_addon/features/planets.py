@@ -32,7 +32,7 @@ def read(rig: ReadRig) -> None:
 
 
 def write(rig: BuiltRig) -> None:
-    craft = next((rig.objects[name] for name, body in rig.spec.bodies.items() if body.joint.nq), None)
+    craft = next((obj for name, obj in rig.objects.items() if rig.spec.bodies[name].joint.nq), None)
     for planet in rig.spec.planets:
         turn = Rotation.from_matrix(axes.frame_along(planet.axis))
         obj = build_objects.add_frame(rig, planet.name, None, planet.position, turn, planet.radius or 1.0)

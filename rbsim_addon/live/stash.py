@@ -1,4 +1,4 @@
-"""What live mode displaces is noted on each owner, so that undo steps and autosaves can be put right too."""
+"""What live mode and a growing bake displace is noted on each owner, so undo steps and autosaves can be put right."""
 
 from __future__ import annotations
 
@@ -53,4 +53,5 @@ def put_all_back(*_: object) -> None:
         put_back(bpy.data.objects, key)
     for scene in bpy.data.scenes:
         if scene.get(FRAME) is not None and not scene.library:
-            scene.frame_set(scene.pop(FRAME))
+            scene.frame_set(scene[FRAME])
+            del scene[FRAME]

@@ -30,6 +30,7 @@ class Take(Bake):
     def write(self, context: bpy.types.Context) -> None:
         super().write(context)
         # No bake could make it again, and a renamed action is kept.
+        self.rig.scene.rbsim.result.is_one_run = False
         for action, obj in {fcurves.action_of(obj): obj for obj in self._keyed}.items():
             action.name = f"{obj.name} Take"
 

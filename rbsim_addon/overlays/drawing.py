@@ -25,6 +25,7 @@ STYLES = {
     "thrust": ((1.0, 0.5, 0.1, 1.0), 3.0),
     "angular_momentum": ((1.0, 0.2, 0.7, 1.0), 3.0),
     "contacts": ((1.0, 0.1, 0.1, 1.0), 3.0),
+    "instances": ((1.0, 0.6, 0.15, 1.0), 2.0),
     "goals": ((0.4, 1.0, 0.4, 1.0), 2.0),
 }
 _handles: list[Any] = []
@@ -42,9 +43,13 @@ def unregister() -> None:
 
 def _draw() -> None:
     context: Any = bpy.context
-    if not (context.scene.rbsim.overlay.enabled and context.space_data.overlay.show_overlays):
+    if lines.state.growing is not None:
+        found = {"instances": lines.state.growing}
+    elif context.scene.rbsim.overlay.enabled and context.space_data.overlay.show_overlays:
+        found = lines.current(context.scene)
+    else:
         return
-    found, shader = lines.current(context.scene), gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+    shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
     gpu.state.blend_set("ALPHA")
     shader.bind()
     shader.uniform_float("viewportSize", (context.region.width, context.region.height))

@@ -22,6 +22,8 @@ class _State:
     fixed: FixedFigures = field(default_factory=FixedFigures)
     recording: Recording | None = None
     goals: list[Array] = field(default_factory=list)
+    # The instances of a bake that is running.
+    growing: Array | None = None
     # Live mode moves the objects, so it says when they can be read, and it brings its own recording.
     is_live: bool = False
     is_stale: bool = True
@@ -94,7 +96,7 @@ def _refresh_when_quiet() -> float | None:
     pause = min(5 * state.cost, 1.0) - (time.monotonic() - state.changed_at)
     if pause > 0:
         return pause
-    if not state.is_live:
+    if not state.is_live and bpy.context.window_manager.rbsim.progress is None:
         refresh(bpy.context)
         redraw_views()
     return None

@@ -16,6 +16,7 @@ from bpy.props import (
 from ..scene import posing
 from ..scene.body_settings import GROUPS
 from .backup import RBSIM_PG_backup, RBSIM_PG_size, RBSIM_PG_spare
+from .breaking import break_fields
 from .fields import as_angle, flag, noting_size, number, point, switching_on, vector
 from .motor import RBSIM_PG_output
 from .searches import RBSIM_PG_fit
@@ -62,6 +63,16 @@ COLLISIONS = [
     ("TRIANGLES", "Triangles", "Its exact surface, even if it is convex", "MESH_DATA", 7),
     ("PLANE", "Endless Plane", "All that lies under the top of the object, along its Z", "MESH_PLANE", 8),
 ]
+MESH_SOURCES = [
+    ("FINAL", "All Modifiers", "The mesh as it renders", 0),
+    (
+        "DEFORM",
+        "Deforming Modifiers",
+        "With its shape keys, and the first modifiers that only move vertices",
+        1,
+    ),
+    ("BASE", "No Modifiers", "The mesh as it is edited", 2),
+]
 _START = (
     "Joint Value",
     "What the joint reads as the object stands at the first frame. Limits and targets are on the same scale. "
@@ -81,12 +92,54 @@ _UNDER_HALF_A_TURN: dict[str, Any] = {"max": 3.14, "step": 100, "precision": 1}
 _SMALL_LENGTH: dict[str, Any] = {"min": 0, "soft_max": 0.1, "precision": 4, "step": 0.01}
 
 
+def _locks(name: str, description: str) -> Any:
+    return BoolVectorProperty(name=name, description=description, subtype="XYZ", options=set())
+
+
+def _making_a_body(settings: Any, _: bpy.types.Context) -> None:
+    settings.enabled |= settings.use_instances
+
+
+def _rate(name: str, what: str) -> Any:
+    return number(
+        name, f"The rate at which its {what} dies away: at 1, it loses 63% in a second", min=0, soft_max=10
+    )
+
+
 class RBSIM_PG_body(bpy.types.PropertyGroup):
     enabled: flag("Body", "Simulate this object as a rigid body, jointed to the nearest body above it")
     order: IntProperty(
         name="Order", description="Bodies and shapes are listed by this, then by name", options={"HIDDEN"}
     )
     import_notes: StringProperty(name="Import Notes", description="One on each line", options={"HIDDEN"})
+    locked: flag("Lock Bake", "Keep its baked motion through Bake and Clear Bake. It still pushes the others")
+    use_instances: flag(
+        "Instances as Bodies",
+        "Each of its Geometry Nodes instances or particles is a free body with these settings, from the frame on "
+        "which it first shows. Its own faces collide only if its joint is Fixed",
+        update=_making_a_body,
+    )
+    emit_frames: IntProperty(
+        name="Emit over Frames",
+        description="Add the instances of the first frame over so many frames, in their order. At 0 all start at once",
+        min=0,
+        soft_max=1000,
+        options=set(),
+    )
+    asleep: flag(
+        "Start Asleep", "It stays as it starts, even in the air, until it is touched or a field pushes it"
+    )
+    damping: _rate("Damping (1/s)", "velocity")
+    angular_damping: _rate("Spin Damping (1/s)", "spin")
+    field_scale: number(
+        "Field Weight",
+        "How much it feels force fields, and the wind on its bare shape",
+        1,
+        soft_min=0,
+        soft_max=2,
+    )
+    lock_location: _locks("Lock Location", "Its centre of mass does not move along these axes of the world")
+    lock_rotation: _locks("Lock Rotation", "It does not turn about these axes of the world")
     use_gravity: flag("Gravity", "Let the scene's gravity pull on this body", True)
 
     gravity_scale: number(
@@ -96,6 +149,12 @@ class RBSIM_PG_body(bpy.types.PropertyGroup):
         "Solid", "Count this object's geometry towards the body's mass; off, it is only drawn", True
     )
     shape: EnumProperty(name="Shape", description="The solid that it stands for", items=SHAPES, options=set())
+    mesh_source: EnumProperty(
+        name="Mesh",
+        description="Which modifiers count for its mass and collision",
+        items=MESH_SOURCES,
+        options=set(),
+    )
 
     density: number(
         "Density (kg/m³)", "Of all its shapes: water is 1000, steel 7850", 1000, min=1e-6, precision=1
@@ -228,6 +287,9 @@ class RBSIM_PG_body(bpy.types.PropertyGroup):
     spinning_friction: number(
         "Spinning Friction (m)", _PER_LOAD.format("turning on the spot"), **_SMALL_LENGTH
     )
+    surface_velocity: vector(
+        "Surface Velocity (m/s)", "Its surface runs along at this, in its own axes, as a conveyor belt does"
+    )
     collision_groups: BoolVectorProperty(
         name="Groups",
         description="Two bodies collide only if they share a group. Shift-click to choose several",
@@ -242,3 +304,6 @@ class RBSIM_PG_body(bpy.types.PropertyGroup):
     size: PointerProperty(name="Size", type=RBSIM_PG_size)
     spare: PointerProperty(name="Spare", type=RBSIM_PG_spare)
     backup: PointerProperty(name="Backup", type=RBSIM_PG_backup)
+
+
+RBSIM_PG_body.__annotations__.update(break_fields())

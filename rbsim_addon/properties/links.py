@@ -3,6 +3,7 @@
 import bpy
 from bpy.props import EnumProperty
 
+from .breaking import break_fields
 from .fields import bone_name, flag, number, point, pointer, switching_on, vector
 
 # Each identifier is the name of an engine class, in capitals.
@@ -53,6 +54,10 @@ class RBSIM_PG_loop(_ToOther, bpy.types.PropertyGroup):
     other_anchor: point("Far Anchor", f"The point {_FAR_END}", update=switching_on("use_other_anchor"))
     use_length: flag("Set Length", "Type the distance, instead of keeping that of the start pose")
     length: number("Length (m)", "The distance that is kept", 1, min=0, update=switching_on("use_length"))
+    slack: flag("Goes Slack", "It is a rope, which only pulls, instead of a rod")
+
+
+RBSIM_PG_loop.__annotations__.update(break_fields())
 
 
 class RBSIM_PG_exclusion(bpy.types.PropertyGroup):

@@ -1,8 +1,16 @@
 """`scene.rbsim`."""
 
 import bpy
-from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 
+from ..blender.units import SLOWNESS
 from .fields import flag, number, pointer, switching_on
 from .overlay import RBSIM_PG_overlay
 from .searches import RBSIM_PG_scene_fit, RBSIM_PG_solve
@@ -43,6 +51,15 @@ class RBSIM_PG_result(bpy.types.PropertyGroup):
     )
     has_contact: flag("Contact", "Whether any bodies touched")
     impacts: IntProperty(name="Impacts", description="How often bodies struck one another")
+    breaks: IntProperty(name="Breaks", description="How many joints, loops and bonds broke")
+    frame_end: IntProperty(
+        name="End", description="Of the scene's range when it was baked", options={"HIDDEN"}
+    )
+    is_partial: flag("Partial", "It was stopped before the end of the range")
+    is_one_run: flag("One Run", "It was simulated from the start with all its bodies, so it can be repeated")
+    levels: StringProperty(
+        name="Levels", description="Rotor speeds and the like, to bake on from", options={"HIDDEN"}
+    )
     energy_drift: number("Energy", "Largest relative error; -1 if the scene does not conserve it")
     momentum_drift: number("Momentum", "Largest relative error; -1 if the scene does not conserve it")
     angular_momentum_drift: number(
@@ -83,12 +100,14 @@ class RBSIM_PG_scene(bpy.types.PropertyGroup):
         "Keep the momentum and angular momentum of floating mechanisms to round-off, with any integrator. "
         "The drift that this removes is still shown",
     )
-    slow_motion: number(
-        "Slow Motion",
-        "Play this many times slower than life; under 1 is faster",
-        1,
-        min=1e-7,
-        max=1e4,
+    slow_motion: FloatProperty(
+        name="Slow Motion",
+        description="Play this many times slower than life; under 1 is faster. It can be keyframed",
+        default=1,
+        precision=3,
+        step=10,
+        min=SLOWNESS[0],
+        max=SLOWNESS[1],
         soft_min=0.1,
         soft_max=100,
     )

@@ -16,10 +16,16 @@ from .rig import BuiltRig
 
 
 def add_frame(
-    rig: BuiltRig, name: str, parent: bpy.types.Object | None, position: Any, turn: Rotation, size: float
+    rig: BuiltRig,
+    name: str,
+    parent: bpy.types.Object | None,
+    position: Any,
+    turn: Rotation,
+    size: float,
+    mesh: bpy.types.Mesh | None = None,
 ) -> bpy.types.Object:
-    """Add an Empty at this place on its parent. Lengths are in metres."""
-    obj = _place(rig, bpy.data.objects.new(name, None), parent, position)
+    """Add an Empty, or an object with this mesh, at this place on its parent. Lengths are in metres."""
+    obj = _place(rig, bpy.data.objects.new(name, mesh), parent, position)
     obj.rotation_euler = turn.as_euler("xyz", intrinsic=False).tolist()
     obj.empty_display_size = size / rig.units.metres
     return obj

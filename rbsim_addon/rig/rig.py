@@ -13,12 +13,13 @@ import rbsim
 from ..blender import matrices
 from ..blender.owners import Owner
 from ..blender.units import Array, Units
-from ..scene import growth
+from ..scene import body_settings, growth, hierarchy
 from ..scene.timeline import Timeline
 from ..scene.unbaked_poses import Pose, Poses
 from ..shapes.colliders import Colliders
 from ..shapes.read_shapes import Surface
 from .animated_parents import AnimatedParents
+from .crowds import Crowd
 from .sources import BodySource
 
 
@@ -39,6 +40,7 @@ class ReadRig(Rig):
         rotors, thrusters: the object of each, by its name in `spec`.
         faces: the surfaces that were read.
         present: the objects that are in the scene.
+        crowds: the bodies that are each emitter's instances. They are the last of the Spec.
     """
 
     poses: Poses
@@ -51,6 +53,7 @@ class ReadRig(Rig):
     present: set[bpy.types.Object]
     bodies: dict[str, BodySource] = field(default_factory=dict)
     mounts: dict[str, str | None] = field(default_factory=dict)
+    crowds: list[Crowd] = field(default_factory=list)
     _joint_names: set[str] = field(default_factory=set)
     _scales: growth.Known = field(default_factory=dict)
 
@@ -65,9 +68,10 @@ class ReadRig(Rig):
         if isinstance(joint, rbsim.Free) and not source.starts_with_holder():
             holder = self.parents.past_stand_ins(holder)
         place = self.parents.frame_in(holder, source.start)
-        if not joint.nq and source.moves_by_keys(self.timeline.span):
+        if hierarchy.is_fixed(source.owner) and source.moves_by_keys(self.timeline.span):
             # No bake holds a Fixed body, so it goes where its keys take it.
             joint = rbsim.Free()
+        can_break = not isinstance(joint, rbsim.Free) and hierarchy.moves(source.owner)
         self.spec.add_body(
             source.name,
             holder.name,
@@ -75,6 +79,7 @@ class ReadRig(Rig):
             orientation=matrices.quaternion_of(place[:3, :3]),
             joint=joint,
             **source.matter(joint),
+            **(body_settings.read_breaks(source.owner.rbsim, self.units) if can_break else {}),
         )
         self.bodies[source.name] = source
 

@@ -18,6 +18,8 @@ from ..blender.units import Array, Units, typed, typed_vector
 GROUPS = 32
 _PRODUCTS = ([0, 0, 1], [1, 2, 2])
 _SURFACE = ("friction", "restitution", "rolling_friction", "spinning_friction")
+_SELDOM_SET = ("asleep", "damping", "angular_damping", "field_scale", "surface_velocity")
+_LOADS = ("break_force", "break_torque")
 # `friction` is the surface's, so the joint's own goes by another name, as do its kin.
 _RENAMED = {name: f"joint_{name}" for name in ("damping", "friction", "stiffness")}
 # A joint's ratings wait in the settings of its motor, until that is switched on.
@@ -98,6 +100,18 @@ def read_matter(obj: Owner, units: Units, growth: float) -> dict[str, Any]:
     matter = {name: typed(getattr(settings, name)) for name in _SURFACE} | {"collides": settings.collides}
     matter["collision_groups"] = [group for group, is_in in enumerate(settings.collision_groups[:]) if is_in]
     matter["gravity_scale"] = typed(settings.gravity_scale) if settings.use_gravity else 0.0
+    for name in filter(settings.is_property_set, _SELDOM_SET):
+        stored = getattr(settings, name)
+        matter[name] = (
+            stored
+            if name == "asleep"
+            else typed(stored)
+            if isinstance(stored, float)
+            else typed_vector(stored)
+        )
+    if getattr(obj, "field", None) and obj.field.type != "NONE":
+        # As in Blender, or it would push itself.
+        matter["field_scale"] = 0.0
     if settings.use_mass:
         matter["mass"] = typed(settings.mass)
     elif settings.is_property_set("density"):
@@ -117,6 +131,10 @@ def write_matter(obj: bpy.types.Object, body: rbsim.Body, units: Units) -> None:
         if getattr(body, name) is not None:
             setattr(settings, name, getattr(body, name))
     settings.collision_groups = [group in body.collision_groups for group in range(GROUPS)]
+    for name in _SELDOM_SET:
+        if getattr(body, name) != getattr(rbsim.Body, name):
+            setattr(settings, name, getattr(body, name))
+    write_breaks(settings, body, units)
     if not body.gravity_scale:
         settings.use_gravity = False
     elif body.gravity_scale != 1:
@@ -125,6 +143,22 @@ def write_matter(obj: bpy.types.Object, body: rbsim.Body, units: Units) -> None:
         settings.center_of_mass = np.divide(body.center_of_mass, units.metres)
     if body.inertia is not None:
         write_inertia(settings, np.array(body.inertia))
+
+
+def read_breaks(settings: Any, units: Units) -> dict[str, Any]:
+    """The keywords that say when a joint or a loop breaks."""
+    found = {name: typed(getattr(settings, name)) for name in _LOADS if getattr(settings, f"use_{name}")}
+    if settings.use_break_frame:
+        found["break_at"] = max(float(units.time_at(typed(settings.break_frame))), 0.0)
+    return found
+
+
+def write_breaks(settings: Any, holder: rbsim.Body | rbsim.Loop, units: Units) -> None:
+    for name in _LOADS:
+        if math.isfinite(getattr(holder, name)):
+            setattr(settings, name, getattr(holder, name))
+    if math.isfinite(holder.break_at):
+        settings.break_frame = units.frame_at(holder.break_at)
 
 
 def write_inertia(settings: Any, tensor: Array) -> None:

@@ -99,6 +99,10 @@ def swept_balls(spec: rbsim.Spec) -> tuple[Array, Array]:
             tether, slack = (tether or 0.0) + wander, slack + wander
         tethers[name] = tether
         balls += [(points @ frame[:3, :3].T + frame[:3, 3], slack) for frame in frames[name]]
+    for glue in spec.glues:
+        # Rubble falls about as far out as it stood high.
+        x, y, height = max((starts[name][:3, 3] for name in glue.bodies), key=lambda place: place[2])
+        balls.append((np.array([x, y, 0]) + height * _CORNER_SIGNS[::2] * (1.15, 1.15, 0), 0.0))
     return np.concatenate([ball[0] for ball in balls]), np.concatenate([[r] * len(at) for at, r in balls])
 
 

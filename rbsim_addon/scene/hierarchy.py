@@ -52,8 +52,24 @@ def rotor_of(obj: bpy.types.Object | None) -> bpy.types.Object | None:
 def moves(obj: Owner) -> bool:
     """Whether it is a body that a bake keys. A fixed body follows its parent, and an animated one its own keys."""
     settings = obj.rbsim
-    is_simulated = settings.use_handover or not settings.use_animation
-    return bool(settings.enabled and settings.joint != "FIXED" and is_simulated)
+    if not settings.enabled or (settings.use_animation and not settings.use_handover) or is_emitter(obj):
+        return False
+    return bool(
+        settings.joint != "FIXED"
+        or settings.use_break_force
+        or settings.use_break_torque
+        or settings.use_break_frame
+    )
+
+
+def is_emitter(owner: Owner) -> bool:
+    """Whether its instances are bodies. It is then a Fixed body itself."""
+    return bool(getattr(owner.rbsim, "use_instances", False) and owner.rbsim.enabled)
+
+
+def is_fixed(owner: Owner) -> bool:
+    """Whether it is a body that only its parent or its own keys move."""
+    return is_emitter(owner) or (owner.rbsim.joint == "FIXED" and not moves(owner))
 
 
 def can_be_pushed(owner: Owner) -> bool:

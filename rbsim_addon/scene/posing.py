@@ -170,6 +170,6 @@ def _move(body: bpy.types.Object, change: float, pose: Pose, units: Units) -> No
 
 def _with_basis(channels: Channels, basis: Array) -> Channels:
     """The channels moved and turned to this basis. The scale, the deltas and the rotation mode stay."""
-    left, _, right = np.linalg.svd(basis[:3, :3] / channels.scale)
-    target = Placement(basis[:3, 3], left @ right, channels.scale)
+    nearest = matrices.nearest_rotation(basis[:3, :3] / channels.scale)
+    target = Placement(basis[:3, 3], nearest, channels.scale)
     return channels.reaching(target, "location").reaching(target, "rotation")

@@ -100,10 +100,10 @@ class Skeleton:
                     link,
                     "is mirrored or scaled unevenly. Apply the armature's scale, and clear that of its pose.",
                 )
-            left, _, right = np.linalg.svd(world[:3, :3])
+            nearest = matrices.nearest_rotation(world[:3, :3])
             channels = Channels.unbaked(link).keyed(self._keyed.get(link, {}), frame)
             self._start[link] = Pose(
-                channels, above.world @ _at_rest(link), world, left @ right, np.full(3, scale)
+                channels, above.world @ _at_rest(link), world, nearest, np.full(3, scale)
             )
         return self._start[bone]
 
@@ -128,8 +128,8 @@ class Skeleton:
             found = np.tile(origin, (len(frames), 1, 1))
             for link in reversed(chain):
                 found = found @ np.array([self._local(link, at) for at in frames])
-            left, _, right = np.linalg.svd(found[:, :3, :3])
-            turns = Rotation.from_matrix(left @ right).as_quaternion()
+            nearest = matrices.nearest_rotation(found[:, :3, :3])
+            turns = Rotation.from_matrix(nearest).as_quaternion()
             return np.hstack([found[:, :3, 3] * self._units.metres, turns])
 
         prefixes = tuple(link.path_from_id() for link in chain)

@@ -10,7 +10,7 @@ import bpy
 
 from ..blender import fcurves, modifiers
 from ..blender.owners import owners_in
-from . import backup, edits, file_format, hierarchy, presence, skeleton
+from . import backup, edits, effectors, file_format, hierarchy, presence, skeleton
 from .timeline import followed_by
 
 
@@ -39,6 +39,16 @@ def staged(context: bpy.types.Context) -> Iterator[set[bpy.types.Object]]:
 
 
 @contextmanager
+def revealed(context: bpy.types.Context) -> Iterator[None]:
+    """Have Blender evaluate every body as it plays, bake included. Afterwards the frame is as it was."""
+    scene = context.scene
+    with ExitStack() as undo:
+        undo.enter_context(back_to_this_frame(scene))
+        _reveal(undo, scene, context.view_layer, _needed(scene, presence.objects_in(scene)))
+        yield
+
+
+@contextmanager
 def back_to_this_frame(scene: bpy.types.Scene) -> Iterator[None]:
     frame, subframe = scene.frame_current, scene.frame_subframe
     try:
@@ -52,6 +62,7 @@ def _needed(scene: bpy.types.Scene, present: set[bpy.types.Object]) -> set[bpy.t
     instances = presence.instances_with_bodies(scene, present)
     candidates = present.union(*(instance.objects for instance in instances))
     waiting = list(filter(skeleton.is_simulated, candidates))
+    waiting += effectors.acting(scene, present)
     waiting += [obj for instance in instances for obj in instance.chain]
     found: set[bpy.types.Object] = set()
     in_scene = set(scene.objects)
@@ -120,8 +131,12 @@ def _as_rendered(undo: ExitStack, obj: Any) -> None:
             if curve.data_path.endswith(("hide_viewport", ".show_viewport")):
                 _change(undo, curve, "mute", True)
     _change(undo, obj, "hide_viewport", False)
+    left_out = modifiers.left_out(obj) if obj.modifiers else ()
+    for system in obj.particle_systems if hierarchy.is_emitter(obj) else ():
+        _change(undo, system.settings, "display_method", "RENDER")
+        _change(undo, system.settings, "display_percentage", 100)
     for modifier in obj.modifiers:
-        _change(undo, modifier, "show_viewport", modifier.show_render)
+        _change(undo, modifier, "show_viewport", modifier.show_render and modifier not in left_out)
         if modifier.type in ("SUBSURF", "MULTIRES"):
             _change(undo, modifier, "levels", modifier.levels or modifier.render_levels)
     for tree in modifiers.node_trees(obj):

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable
+from typing import Any
 
 import bpy
 import numpy as np
@@ -40,28 +41,45 @@ class Timeline:
     """
 
     def __init__(self, context: bpy.types.Context, is_frozen: bool = False) -> None:
-        self._is_frozen = is_frozen
-        self._scene, self._depsgraph = context.scene, context.evaluated_depsgraph_get()
+        self.is_frozen = is_frozen
+        self._scene, self.depsgraph = context.scene, context.evaluated_depsgraph_get()
         self._units = Units.of(context.scene)
         # One frame more, so that the last has its true speed.
         self.span: tuple[float, float] = (self._units.first_frame, self._units.last_frame + 1)
 
     def number(self, owner: Owner, setting: str, factor: float = 1.0) -> float | rbsim.Track:
         """Read one of an owner's float settings, such as "motor.speed", times a factor. It is a Track if it changes."""
-        track = self._property(owner, setting)
+        track = self._setting(owner, setting)
         if factor != 1:
             track = rbsim.Track(track.times, track.rows * factor)
         return float(track.rows[0, 0]) if len(track.times) == 1 else track
 
     def vector(self, owner: Owner, setting: str) -> tuple[float, ...] | rbsim.Track:
         """Read a vector setting. It is a Track if it changes."""
-        track = self._property(owner, setting)
+        track = self._setting(owner, setting)
         return tuple(track.rows[0].tolist()) if len(track.times) == 1 else track
 
-    def _property(self, owner: Owner, setting: str) -> rbsim.Track:
-        obj, path = fcurves.animated_by(owner), path_in(owner, f"rbsim.{setting}")
+    def _setting(self, owner: Owner, setting: str) -> rbsim.Track:
+        return self.of(fcurves.animated_by(owner), path_in(owner, f"rbsim.{setting}"))
+
+    def derived(self, law: Callable[..., Any], *tracks: rbsim.Track) -> Any:
+        """Apply a law to the rows of some Tracks. It gives a Track, or a number if that has one value."""
+        if all(len(track.times) == 1 for track in tracks):
+            return float(np.ravel(law(*(track.rows for track in tracks)))[0])
+        units = self._units
+        corners = np.concatenate([units.frames_at(own.times[1:][np.diff(own.times) == 0]) for own in tracks])
+        found = sampling.track_of(
+            lambda frames: law(*(track.at(units.time_at(frames)) for track in tracks)).reshape(-1, 1),
+            units,
+            self.span,
+            np.round(corners, 6),
+        )
+        return float(found.rows[0, 0]) if len(found.times) == 1 else found
+
+    def of(self, obj: Any, path: str) -> rbsim.Track:
+        """Read any number, switch or vector of an object or of the scene."""
         keyed, is_mixed, now = _keyed(obj, {path}), _is_mixed(obj, {path}), np.ravel(obj.path_resolve(path))
-        if self._is_frozen or not (keyed or is_mixed):
+        if self.is_frozen or not (keyed or is_mixed):
             return rbsim.Track([0], [typed_vector(now)])
         if is_mixed:
             self._check_steppable(obj, {path})
@@ -69,7 +87,7 @@ class Timeline:
         def row_at(frame: float) -> Array:
             if is_mixed:
                 self.go_to(frame)
-                return np.ravel(obj.evaluated_get(self._depsgraph).path_resolve(path))
+                return np.ravel(obj.evaluated_get(self.depsgraph).path_resolve(path))
             row = now.copy()
             for curve in keyed.values():
                 row[curve.array_index] = curve.evaluate(frame)
@@ -102,7 +120,7 @@ class Timeline:
             span: the first and last frame; the scene's by default.
         """
         lineage = list(hierarchy.lineage(obj))
-        live = [] if self._is_frozen else lineage
+        live = [] if self.is_frozen else lineage
         keyed = {link: _keyed(link, KEYABLE_PATHS) if live else {} for link in lineage}
         steered = [link for link in live if _is_steered(link) or has_socket(link)]
         for link in steered:
@@ -113,9 +131,9 @@ class Timeline:
         def matrix_at(frame: float) -> Array:
             if steered:
                 self.go_to(frame)
-                poses = Poses(self._depsgraph)
+                poses = Poses(self.depsgraph)
             else:
-                poses = Poses(self._depsgraph, lambda link: still[link].keyed(keyed[link], frame))
+                poses = Poses(self.depsgraph, lambda link: still[link].keyed(keyed[link], frame))
             pose = poses[obj] if place is None else place(poses)
             sizes.append(np.linalg.norm(pose.world[:3, :3], axis=0))
             return pose.rigid if base is None else np.linalg.inv(base(poses).rigid) @ pose.rigid
@@ -153,7 +171,7 @@ class Timeline:
             self.go_to(self._units.first_frame)
 
     def go_to(self, frame: float) -> None:
-        if not self._is_frozen and self._scene.frame_current_final != np.float32(frame):
+        if not self.is_frozen and self._scene.frame_current_final != np.float32(frame):
             self._units.show(self._scene, frame)
 
     def _check_steppable(self, obj: bpy.types.Object, paths: Collection[str]) -> None:

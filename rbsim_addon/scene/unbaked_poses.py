@@ -148,5 +148,4 @@ def _turn_in(mount: Array, parent_rotation: Array) -> Array:
     """The rotation in a scaled mount. A mirror counts as being on the axis that the parent has it on."""
     if np.linalg.det(mount) < 0:
         return matrices.split(mount, parent_rotation)[0]
-    left, _, right = np.linalg.svd(mount)
-    return np.asarray(left @ right)
+    return matrices.nearest_rotation(mount)

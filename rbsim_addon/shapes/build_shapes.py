@@ -34,6 +34,23 @@ def lathed_mesh(
     return _mesh(name, *_revolved(outline, segments), material)
 
 
+def link_mesh(name: str, pitch: float, radius: float) -> bpy.types.Mesh:
+    """A link of a chain along z, of wire with this radius. It holds the next one a `pitch` further on."""
+    turns, around = 2 * 7, 8
+    angles = np.r_[np.linspace(0, math.pi, turns // 2), np.linspace(math.pi, math.tau, turns // 2)][:, None]
+    across, bend = np.arange(around) * math.tau / around, 2.2 * radius
+    reach, shift = (
+        bend + radius * np.cos(across),
+        np.repeat([1, -1], turns // 2)[:, None] * (pitch / 2 + radius - bend),
+    )
+    parts = reach * np.cos(angles), radius * np.sin(across) + 0 * angles, reach * np.sin(angles) + shift
+    grid = np.arange(turns * around).reshape(turns, around)
+    faces = np.stack([np.roll(grid, shift, (0, 1)) for shift in ((0, 0), (0, -1), (-1, -1), (-1, 0))], axis=2)
+    mesh = _mesh(name, np.stack(parts, axis=2).reshape(-1, 3), faces.reshape(-1, 4).tolist(), None)
+    mesh.shade_smooth()
+    return mesh
+
+
 def _mesh(name: str, vertices: Array, faces: Faces, material: bpy.types.Material | None) -> bpy.types.Mesh:
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata(vertices.tolist(), [], faces)

@@ -81,7 +81,7 @@ class Colliders:
                 found += [replace(shape, decorative=True), replace(collider, visible=False)]
                 has_stand_ins = True
         if has_stand_ins or is_puppet:
-            matter = _with_typed_mass(rbsim.Body(name=name, shapes=shapes, **matter), matter, matters)
+            matter = with_typed_mass(rbsim.Body(name=name, shapes=shapes, **matter), matter, matters)
         return {"shapes": found, **matter}
 
     def of(self, frame: Array, part: bpy.types.Object, shape: rbsim.Shape) -> rbsim.Shape:
@@ -94,14 +94,26 @@ class Colliders:
         axes, mesh = axes_in(frame, pose), shape
         if not isinstance(mesh, rbsim.Mesh):
             mesh = rbsim.Mesh(*moved(self._faces[part], placement(frame, pose, self._units)[0]), **looks)
-        if kind in MESH_KINDS:
-            return replace(mesh, collision=kind.lower())
-        recognised = self._recognise(mesh, axes, may_be_room=not hierarchy.can_be_pushed(part))
-        if recognised and kind == "AUTO" and self._contents.has_any_in(part, self._faces[part], pose.world):
+        chosen = self._choose(part, mesh, axes, may_be_room=not hierarchy.can_be_pushed(part))
+        if isinstance(chosen, rbsim.Mesh):
+            return chosen
+        if kind == "AUTO" and self._contents.has_any_in(part, self._faces[part], pose.world):
             return mesh
+        return replace(chosen, **looks)
+
+    def of_loose(self, emitter: bpy.types.Object, mesh: rbsim.Mesh) -> rbsim.Shape:
+        """What one of an emitter's instances collides as."""
+        return self._choose(emitter, mesh, np.eye(3), may_be_room=False)
+
+    def _choose(
+        self, part: bpy.types.Object, mesh: rbsim.Mesh, axes: Array, may_be_room: bool
+    ) -> rbsim.Shape:
+        if (kind := part.rbsim.collision) in MESH_KINDS:
+            return replace(mesh, collision=kind.lower())
+        recognised = self._recognise(mesh, axes, may_be_room)
         if recognised and kind in ("AUTO", type(recognised).__name__.upper()):
-            return replace(recognised, **looks)
-        return mesh if kind == "AUTO" else replace(_around(part, np.asarray(mesh.vertices), axes), **looks)
+            return recognised
+        return mesh if kind == "AUTO" else _around(part, np.asarray(mesh.vertices), axes)
 
     def _recognise(self, mesh: rbsim.Mesh, axes: Array, may_be_room: bool) -> rbsim.Shape | None:
         contents = np.asarray(mesh.vertices).tobytes() + np.asarray(mesh.triangles).tobytes()
@@ -143,7 +155,7 @@ def _around(part: bpy.types.Object, vertices: Array, axes: Array) -> rbsim.Shape
     return rbsim.Capsule(radius, max(size[2] - 2 * radius, 0.0), **pose)
 
 
-def _with_typed_mass(body: rbsim.Body, matter: dict[str, Any], matters: bool) -> dict[str, Any]:
+def with_typed_mass(body: rbsim.Body, matter: dict[str, Any], matters: bool) -> dict[str, Any]:
     with warnings.catch_warnings():
         if not matters:
             warnings.simplefilter("ignore", rbsim.ModelWarning)

@@ -16,6 +16,7 @@ import rbsim
 from ..blender import matrices, messages
 from ..blender.bulk_values import rows_of
 from ..blender.units import Array, Units, typed_vector
+from ..scene import hierarchy
 from ..scene.unbaked_poses import Pose, Poses
 
 SURFACE_TYPES = ("MESH", "CURVE", "SURFACE", "FONT", "META")
@@ -40,9 +41,11 @@ def surfaces(
         # Objects that show one mesh as it is have the same evaluated data.
         key = (evaluated.data if obj.type == "MESH" and obj.mode == "OBJECT" else evaluated).as_pointer()
         if key not in of_meshes:
-            of_meshes[key] = _faces(evaluated)
+            of_meshes[key] = faces_of(evaluated)
         pieces[obj] += of_meshes[key]
-    instancers = {obj for obj in objects if obj.is_instancer or obj.modifiers}
+    instancers = {
+        obj for obj in objects if (obj.is_instancer or obj.modifiers) and not hierarchy.is_emitter(obj)
+    }
     for instance in depsgraph.object_instances if instancers else ():
         owner = instance.parent.original if instance.is_instance else None
         if owner not in instancers or instance.particle_system:
@@ -52,8 +55,8 @@ def surfaces(
             continue
         place = np.linalg.pinv(np.array(instance.parent.matrix_world)) @ np.array(instance.matrix_world)
         if instance.object.type == "MESH":
-            pieces[owner] += [moved(piece, place) for piece in _faces(instance.object)]
-    return {obj: _joined(found) for obj, found in pieces.items() if found}
+            pieces[owner] += [moved(piece, place) for piece in faces_of(instance.object)]
+    return {obj: joined(found) for obj, found in pieces.items() if found}
 
 
 def shapes_in(
@@ -136,7 +139,7 @@ def _primitive(
     return rbsim.Capsule(radius, max(size[2] - 2 * radius, 0.0), **pose, **looks)
 
 
-def _faces(evaluated: bpy.types.Object) -> list[Surface]:
+def faces_of(evaluated: bpy.types.Object) -> list[Surface]:
     if evaluated.type not in SURFACE_TYPES:
         return []
     try:
@@ -159,7 +162,7 @@ def moved(surface: Surface, place: Array) -> Surface:
     return Surface(surface.vertices @ place[:3, :3].T + place[:3, 3], surface.triangles[:, ::winding])
 
 
-def _joined(pieces: list[Surface]) -> Surface:
+def joined(pieces: list[Surface]) -> Surface:
     if len(pieces) == 1:
         return pieces[0]
     offsets = np.cumsum([0] + [len(piece.vertices) for piece in pieces])

@@ -18,7 +18,7 @@ from ..blender import messages
 from ..blender.bulk_values import rows_of
 from ..blender.transform_channels import Channels
 from ..blender.units import Units
-from ..live import session
+from ..live import session, stash
 from ..scene import bake_record, edits, file_format, hand_moves
 
 _CHANNELS = (("location", 3), ("rotation_quaternion", 4), ("rotation_euler", 3), ("delta_rotation_euler", 3))
@@ -106,8 +106,8 @@ def _put_back(obj: bpy.types.Object, moved: Channels, frame: float) -> None:
 
 
 def _watched(scene: bpy.types.Scene) -> _Shown | None:
-    """Live mode displaces objects itself, and a render must not edit the scene."""
-    if session.current() or bpy.app.is_job_running("RENDER"):
+    """Live mode and a growing bake displace objects themselves, and a render must not edit the scene."""
+    if session.current() or scene.get(stash.FRAME) is not None or bpy.app.is_job_running("RENDER"):
         return None
     is_ours = scene.rbsim.result.is_baked and scene.rbsim.format_version <= file_format.VERSION
     return _shown.get(scene.name_full) if is_ours else None

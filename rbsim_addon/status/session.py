@@ -7,6 +7,7 @@ import bpy
 
 from .. import compiling
 from ..baking import freshness
+from ..live import preview
 from ..live import session as live_session
 from ..overlays import lines
 from . import check_scene, hover_readout, readout
@@ -19,6 +20,10 @@ class RBSIM_PG_session(bpy.types.PropertyGroup):
     @property
     def live(self) -> live_session.Session | None:
         return live_session.current()
+
+    @property
+    def stopped_bake(self) -> preview.Stopped | None:
+        return next((own for own in preview.stopped if own.scene_name == bpy.context.scene.name_full), None)
 
     @property
     def overlay_note(self) -> str:
@@ -38,8 +43,8 @@ class RBSIM_PG_session(bpy.types.PropertyGroup):
 
     @property
     def bake_is_outdated(self) -> bool:
-        # Live mode displaces the objects.
-        return self.live is None and freshness.last_seen_outdated()
+        # Live mode and a growing bake displace the objects.
+        return self.live is None and self.progress is None and freshness.last_seen_outdated()
 
     @property
     def problems(self) -> list[check_scene.Problem] | None:

@@ -13,8 +13,10 @@ import rbsim
 from rbsim.rotations import Rotation
 
 from .. import features
+from ..blender import messages
+from ..blender.selecting import select_only
 from ..blender.units import Units
-from ..rig import build_objects
+from ..rig import build_emitters, build_objects
 from ..rig.rig import BuiltRig
 from ..scene import body_settings, extents, file_format, growth
 
@@ -40,21 +42,27 @@ def add_spec(
     rig = BuiltRig(scene, Units.of(scene), spec, {}, collection, np.array(origin, dtype=float), orders)
 
     # Bodies come first, so that no shape takes a body's name.
-    for name, body in spec.bodies.items():
+    emitted = {name for group in spec.instances for name in group.bodies}
+    bodies = {name: body for name, body in spec.bodies.items() if name not in emitted}
+    for name, body in bodies.items():
         parent, size = rig.objects[body.parent] if body.parent else None, frame_size * extents.size(body)
         obj = build_objects.add_frame(rig, name, parent, body.position, Rotation(body.orientation), size)
         rig.objects[name] = obj
     known: growth.Known = {}
-    for name, body in spec.bodies.items():
+    for name, body in bodies.items():
         obj = rig.objects[name]
         growth.note(obj, build_objects.add_shapes(rig, obj, body.shapes), known)
         obj.rbsim.enabled = True
         body_settings.write_joint(obj, body.joint, rig.units)
         body_settings.write_matter(obj, body, rig.units)
+        if body.appears_at:
+            messages.warn(obj, "is there from the start: only instances can appear later in Blender.")
+    for group in spec.instances:
+        build_emitters.add_emitter(rig, group)
     for feature in features.ALL:
         feature.write(rig)
     _fit_frame_range(rig)
-    _select(context, collection, next(iter(rig.objects.values()), None))
+    select_only(context, collection.objects[:])
     return rig
 
 
@@ -73,14 +81,3 @@ def _fit_frame_range(rig: BuiltRig) -> None:
         is_alone = sum(obj.rbsim.enabled for obj in scene.objects) == len(rig.objects)
         # Past its goals nothing steers a mechanism, so there is nothing to watch.
         scene.frame_end = last if rig.spec.goals and is_alone else max(scene.frame_end, last)
-
-
-def _select(
-    context: bpy.types.Context, collection: bpy.types.Collection, active: bpy.types.Object | None
-) -> None:
-    context.view_layer.update()
-    for obj in list(context.view_layer.objects.selected):
-        obj.select_set(False)
-    for obj in collection.objects:
-        obj.select_set(True)
-    context.view_layer.objects.active = active

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import bpy
 
 from ..blender import fcurves, messages, modifiers
 from ..blender.transform_channels import KEYABLE_PATHS, SCALE_PATHS
+from ..blender.units import SLOW_MOTION, slow_motion_curve
 from ..rig.rig import ReadRig
-from ..scene import bake_record, hierarchy, presence
+from ..scene import bake_record, effectors, hierarchy, presence
 from ..scene.timeline import can_move
 
 # How many objects a warning names.
@@ -24,6 +26,9 @@ def warn_of(rig: ReadRig, objects: set[bpy.types.Object]) -> None:
     for obj in objects:
         for text in _of_object(rig, obj):
             found.setdefault(text, []).append(obj)
+    for obj in effectors.among(rig.scene, objects):
+        for text in of_field(obj):
+            found.setdefault(text, []).append(obj)
     for text, named in sorted(found.items()):
         first, *others = sorted(named, key=hierarchy.rank)
         names = ", ".join(repr(obj.name) for obj in others[: MOST_NAMED - 1])
@@ -32,17 +37,22 @@ def warn_of(rig: ReadRig, objects: set[bpy.types.Object]) -> None:
 
 
 def _of_scene(rig: ReadRig) -> Iterator[str]:
-    if fcurves.changing_paths(rig.scene) & {"gravity", "use_gravity"}:
-        yield "The scene's gravity is animated, which is ignored: it stays as it is at the first frame."
-    is_felt = any(part.traits.feels_wind for part in rig.spec.parts)
-    if (rig.spec.wind.gusts or any(rig.spec.wind.velocity)) and not is_felt:
-        yield "The scene's wind is ignored, since no body has drag, fins or rotors that feel it. Add Drag to them."
+    if SLOW_MOTION in fcurves.changing_paths(rig.scene) and slow_motion_curve(rig.scene) is None:
+        yield "Slow Motion has a driver or NLA strips, which are ignored. Key it in the scene's own action."
+
+
+def of_field(obj: Any) -> Iterator[str]:
+    field = obj.field
+    if field.type in effectors.IGNORED_KINDS:
+        yield "is a force field of a kind that is ignored. Use Turbulence or Wind."
+    elif field.type in effectors.KINDS and hierarchy.can_be_pushed(obj):
+        yield "is a force field that rides on a simulated body, so it is ignored. Use that body's Forces or Springs."
+    elif field.type in effectors.KINDS and (field.noise or field.use_absorption):
+        yield "is a force field whose noise and absorption are ignored. Add a Turbulence field for noise."
 
 
 def _of_object(rig: ReadRig, obj: bpy.types.Object) -> Iterator[str]:
     body, world = hierarchy.body_at(obj), rig.scene.rigidbody_world
-    if obj.field and obj.field.type != "NONE":
-        yield "is a force field, which is ignored. Use a body's Forces, or Drag with the scene's wind."
     if obj.rigid_body_constraint and obj.rigid_body_constraint.enabled and world and world.enabled:
         yield "is a constraint of Blender's own rigid bodies, which is ignored. Use Convert Rigid Bodies."
     if body is None:
@@ -51,9 +61,9 @@ def _of_object(rig: ReadRig, obj: bpy.types.Object) -> Iterator[str]:
         elif any(modifier.type == "COLLISION" for modifier in obj.modifiers) and not obj.find_armature():
             yield "has Blender's Collision physics, which is ignored. Make it a Fixed body."
         if _scatters_bodies(obj):
-            yield "shows copies of a body, which are ignored. Use Object > Apply > Make Instances Real."
+            yield "shows copies of a body, which are ignored. Tick its Instances as Bodies, or make the instances real."
     elif obj in rig.faces and obj.rbsim.use_shape and hierarchy.rotor_of(obj) is None:
-        if _deforms(obj):
+        if _deforms(obj) and not (hierarchy.is_emitter(obj) and modifiers.node_trees(obj)):
             yield "changes its shape, which is ignored: it counts as it is at the first frame."
         elif obj != body and _moves_on_its_body(obj):
             yield "moves on its body, which is ignored. Make it a Fixed body of its own, which follows its keys."

@@ -44,12 +44,18 @@ class ObjectSource(BodySource):
         return bool(self.owner.rbsim.use_animation or self.owner.rbsim.use_parent_motion)
 
     def joint(self) -> rbsim.Joint:
+        if hierarchy.is_emitter(self.owner):
+            return rbsim.Fixed()
         return body_settings.read_joint(self.owner, self._rig.units, self._growth)
 
     def matter(self, joint: rbsim.Joint) -> dict[str, Any]:
         rig, obj = self._rig, self.owner
         matter = body_settings.read_matter(obj, rig.units, self._growth)
         hull = [part for part in self._parts if hierarchy.rotor_of(part) is None]
+        if hierarchy.is_emitter(obj):
+            # Its mass is that of each instance.
+            matter = {name: value for name, value in matter.items() if name not in ("mass", "inertia")}
+            hull = hull if obj.rbsim.joint == "FIXED" else []
         shapes = shapes_in(self.start.rigid, hull, rig.faces, rig.poses, rig.units)
         if hierarchy.moves(obj) and not self._carries_bodies and all(shape.decorative for shape in shapes):
             matter |= point_masses.inertia_for(obj, joint, matter)

@@ -19,15 +19,18 @@ from ..scene.timeline import Timeline
 from ..scene.unbaked_poses import Poses
 from ..shapes.colliders import Colliders
 from ..shapes.read_shapes import shapes_in, surfaces
-from . import ignored, instances
+from . import emitters, ignored, instances
 from .read_bones import Armatures, parts_by_bone
 from .read_objects import ObjectSource
 
 
-def read_scene(context: bpy.types.Context, decorations: bool = True) -> ReadRig:
-    """Read the scene as it renders, unbaked, at its first frame. A run can do without the decorations."""
+def read_scene(context: bpy.types.Context, decorations: bool = True, is_frozen: bool = False) -> ReadRig:
+    """Read the scene as it renders, unbaked, at its first frame. A run can do without the decorations.
+
+    In a frozen one, all that is keyed stays as it is on that frame.
+    """
     with staging.staged(context) as present:
-        rig = _read(context, present, Timeline(context), features.ALL, decorations, is_whole=True)
+        rig = _read(context, present, Timeline(context, is_frozen), features.ALL, decorations, is_whole=True)
         ignored.warn_of(rig, present)
     return rig
 
@@ -82,12 +85,16 @@ def _read(
     for feature in wanted_features:
         if feature.read:
             feature.read(rig)
+    if is_whole:
+        emitters.add_crowds(rig)
     return rig
 
 
 def read_body_alone(context: bpy.types.Context, body: bpy.types.Object) -> rbsim.Body:
     """One body's shapes and matter at the current frame, without its place or joint."""
     depsgraph, units = context.evaluated_depsgraph_get(), Units.of(context.scene)
+    if hierarchy.is_emitter(body):
+        raise messages.refusal(body, "has instances for bodies, and each has a mass of its own.")
     riding = [obj for obj in presence.objects_in(context.scene) if hierarchy.body_of(obj) == body]
     parts = sorted(filter(_is_solid, set(riding) - presence.tools_among(riding)), key=hierarchy.rank)
     poses = Poses(depsgraph)

@@ -78,17 +78,24 @@ def corners_at(obj, frame):
 
 
 def assert_follows(run, name, obj, per_frame=1, tolerance=1e-4, metres=1.0):
-    """The object moves rigidly from its first pose, as the run's body does, at every sample."""
-    first = bpy.context.scene.frame_start
-    poses = np.tile(np.eye(4), (len(run.time), 1, 1))
-    poses[:, :3, :3] = Rotation(run.orientation(name)).as_matrix()
-    poses[:, :3, 3] = run.position(name) / metres
-    start = world_at(obj, first)
-    np.testing.assert_allclose(start[:3, 3], poses[0, :3, 3], atol=tolerance / metres)
-    remainder, sizes = np.linalg.inv(poses[0]) @ start, np.linalg.norm(start[:3, :3], axis=0)
-    for sample, pose in enumerate(poses):
-        miss = (world_at(obj, first + sample / per_frame) - pose @ remainder)[:3] / [*sizes, 1 / metres]
-        assert np.abs(miss).max() < tolerance, f"{obj.name} at sample {sample}"
+    assert_all_follow(run, {name: obj}, per_frame, tolerance, metres)
+
+
+def assert_all_follow(run, objects, per_frame=1, tolerance=1e-4, metres=1.0):
+    """Each object moves rigidly from its first pose, as the run's body of that name does, at every sample."""
+    shown = []
+    for frame in bpy.context.scene.frame_start + np.arange(len(run.time)) / per_frame:
+        bpy.context.scene.frame_set(int(frame), subframe=frame % 1)
+        depsgraph = bpy.context.evaluated_depsgraph_get()
+        shown.append([np.array(obj.evaluated_get(depsgraph).matrix_world) for obj in objects.values()])
+    for (name, obj), worlds in zip(objects.items(), np.swapaxes(shown, 0, 1), strict=True):
+        poses, start = np.tile(np.eye(4), (len(run.time), 1, 1)), worlds[0]
+        poses[:, :3, :3] = Rotation(run.orientation(name)).as_matrix()
+        poses[:, :3, 3] = run.position(name) / metres
+        np.testing.assert_allclose(start[:3, 3], poses[0, :3, 3], atol=tolerance / metres)
+        remainder, sizes = np.linalg.inv(poses[0]) @ start, np.linalg.norm(start[:3, :3], axis=0)
+        misses = np.abs((worlds - poses @ remainder)[:, :3] / [*sizes, 1 / metres]).max(axis=(1, 2))
+        assert misses.max() < tolerance, f"{obj.name} at sample {misses.argmax()}"
 
 
 def bake_and_compare(*objects, per_frame=1, tolerance=1e-4):

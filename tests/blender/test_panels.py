@@ -33,7 +33,7 @@ def test_every_setting_and_result_has_a_place_in_the_panels_and_each_setting_a_t
         getattr(body.rbsim, name).add()
     bpy.context.view_layer.objects.active = body
     body.rbsim.springs[0].use_other = True
-    body.rbsim.joint_stiffness = 1
+    body.rbsim.joint_stiffness, body.rbsim.glue.group, body.rbsim.mesh_source = 1, "Wall", "BASE"
     armature = add_armature([("Bone", None, (0, 0, 0), (0, 0, 1))])
     bone = make_body(armature.pose.bones[0], joint="REVOLUTE")
     armature.data.bones.active = bone.bone

@@ -22,6 +22,12 @@ from .wine import run_on_windows_zip
 
 SUITES = ("engine", "oldest", "blender", "install", "windows")
 WITHOUT_PEERS = ("tests/engine", "--ignore=tests/engine/peers")
+# Slow ones, which Wine runs with the oldest NumPy too.
+LEFT_TO_WINE = tuple(
+    f"--ignore=tests/engine/{path}" for path in ("inverse", "model/contact", "test_presets.py")
+)
+# It is slow, and one Blender is enough for it.
+FRAMING = "tests/blender/authoring/test_presets.py::test_a_preset_is_lit_and_stays_in_the_picture"
 # The engine comes from the installed zip, not from the checkout. A test that hangs ends the run, and is named.
 UNDER_WINE = (
     *("-o", "pythonpath=tests/engine"),
@@ -40,10 +46,13 @@ def _runs(suites: Sequence[str], bpy_versions: Sequence[str], everything: bool) 
     if "engine" in suites:
         yield Run("engine", PEERS.run_on_checkout, ["tests/engine"])
     if "oldest" in suites:
-        yield Run("oldest", OLDEST.run_on_checkout, [*WITHOUT_PEERS])
+        yield Run(
+            "oldest", OLDEST.run_on_checkout, [*WITHOUT_PEERS, *(LEFT_TO_WINE if "windows" in suites else ())]
+        )
     if "blender" in suites:
         for version in bpy_versions or _default_bpys(everything, without="4.2"):
-            yield Run(f"blender, bpy {version}", partial(run_with_bpy, version), ["tests/blender"])
+            once = [f"--deselect={FRAMING}"] if everything and version != default_bpy() else []
+            yield Run(f"blender, bpy {version}", partial(run_with_bpy, version), ["tests/blender", *once])
     if "install" in suites:
         selection = [
             "tests/install",

@@ -100,13 +100,46 @@ def test_what_does_not_carry_over_is_listed_and_a_closed_chain_gets_a_loop(scene
     constrain("PISTON", left, right, (1.5, 0, 0))
     bpy.ops.rbsim.convert_rigid_bodies()
     assert scene.rbsim.conversion_notes.splitlines() == [
-        "Damping is left out; add Drag for it: 'Left'.",
         "No joint has the freedoms of this constraint, so it is left out: 'Piston'.",
-        "Joints do not break: 'Point'.",
     ]
-    assert len(read_spec().loops) == 1
+    spec = read_spec()
+    assert len(spec.loops) == 1
+    assert (spec.bodies["Left"].damping, spec.bodies["Left"].break_force) == pytest.approx(
+        (-np.log(0.9), 2400)
+    )
     with pytest.raises(RuntimeError, match="not yet converted"):
         bpy.ops.rbsim.convert_rigid_bodies()
+
+
+def test_a_converted_joint_leaves_no_dependency_cycle(scene, capfd):
+    post, arm = (
+        rigid(add_box("Post", location=(0, 1, 0)), "PASSIVE"),
+        rigid(add_box("Arm", location=(0.8, 0, 0))),
+    )
+    constrain("HINGE", post, arm, (0, 0, 0), (1.4, 0, 0))
+    bpy.ops.rbsim.convert_rigid_bodies()
+    bake()
+    assert arm.parent == post
+    assert "cycle" not in "".join(capfd.readouterr()).lower()
+
+
+def test_damping_locks_and_a_keyed_speed_carry_over(scene):
+    box = rigid(add_box(lock_location=(True, False, False)), linear_damping=0.9)
+    scene.gravity = (5, 3, -5)
+    for frame, scene.rigidbody_world.time_scale in ((5, 1), (12, 0.5)):
+        scene.keyframe_insert("rigidbody_world.time_scale", frame=frame)
+    assert_moves_alike(box, 0.02)
+
+
+@pytest.mark.parametrize(("threshold", "holds"), [(0.007, False), (0.009, True)])
+def test_a_constraint_breaks_where_blenders_does(threshold, holds):
+    post, load = rigid(add_box("Post", location=(0, 0, 1)), "PASSIVE"), rigid(add_box("Load"))
+    constrain("POINT", post, load, (0, 0, 0.5), use_breaking=True, breaking_threshold=threshold)
+    bpy.context.scene.rigidbody_world.substeps_per_frame = 50
+    assert [world_at(load, frame)[2, 3] > -0.1 for frame in range(1, 19)][-1] == holds
+    bpy.ops.rbsim.convert_rigid_bodies()
+    bake()
+    assert (world_at(load, 18)[2, 3] > -0.1) == holds
 
 
 def test_a_keyed_release_becomes_a_hand_over():

@@ -11,8 +11,7 @@ import numpy as np
 import pytest
 from bpy_extras.object_utils import world_to_camera_view
 from checkout import module
-from mathutils import Vector
-from scenery import CUBE, add, assert_follows, bake, corners_at, read_spec, warnings_shown, world_at
+from scenery import CUBE, add, assert_all_follow, bake, read_spec, warnings_shown, world_at
 
 import rbsim
 
@@ -34,7 +33,7 @@ MACHINES = (
     "gyro_slew",
 )
 # These magnify the rounding of Blender's numbers, so their bakes are compared with runs of what it stores.
-SENSITIVE = ("spinning_top", "tippe_top", "dominoes", "box_stack")
+SENSITIVE = ("spinning_top", "tippe_top", "dominoes", "box_stack", "falling_tower", "wrecking_ball")
 PLAYER = """
 import json, sys, bpy
 bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
@@ -82,6 +81,14 @@ def assert_alike(found, wanted, where=""):
         np.testing.assert_allclose(found, wanted, rtol=3e-7, atol=slack, err_msg=where)
 
 
+def assert_are_instances(found, wanted):
+    def summary(body):
+        turn = rbsim.rotations.Rotation(body.orientation).as_matrix().ravel()
+        return *body.position, *turn, *body.shapes[0].size, body.appears_at, body.mass, body.friction
+
+    np.testing.assert_allclose(list(map(summary, found)), list(map(summary, wanted)), atol=2e-6)
+
+
 def assert_survives_saving(spec, folder):
     path = str(folder / "scene.blend")
     bpy.ops.wm.save_as_mainfile(filepath=path)
@@ -91,9 +98,19 @@ def assert_survives_saving(spec, folder):
     assert (found.gravity, found.exclusions) == (spec.gravity, spec.exclusions)
     planets = [planet.name for planet in spec.planets]
     assert_alike(found.planets, spec.planets)
+    bodies = [body for body in found.bodies.values() if body.name not in planets]
+    for group in spec.instances:
+        in_range = [
+            spec.bodies[name] for name in group.bodies if spec.bodies[name].appears_at <= read_duration()
+        ]
+        assert_are_instances(bodies[-len(in_range) :], in_range)
+        del bodies[-len(in_range) - 1 :]
+    emitted = {name for group in spec.instances for name in group.bodies}
+    assert_alike(tuple(bodies), tuple(body for body in spec.bodies.values() if body.name not in emitted))
     assert_alike(
-        tuple(body for body in found.bodies.values() if body.name not in planets), tuple(spec.bodies.values())
+        *(tuple(sorted(own.fields, key=lambda field: field.name)) for own in (found, spec)), "fields"
     )
+    assert found.glues == spec.glues
     assert_alike(found.wind, spec.wind)
     for kind in PARTS:
         assert len(getattr(found, kind)) == len(getattr(spec, kind)), kind
@@ -228,21 +245,25 @@ def test_a_preset_survives_saving_unbaked_and_baked(scene, name, tmp_path):
     assert_survives_saving(rbsim.presets.ALL[name](), tmp_path)
 
 
-# The CubeSat is baked in time lapse and in a frame of its own, which test_space.py checks.
-@pytest.mark.parametrize("name", [name for name in rbsim.presets.ALL if name != "cubesat"])
+# The CubeSat is baked in time lapse and in a frame of its own, which test_space.py checks. The pour has no keys.
+@pytest.mark.parametrize(
+    "name", [name for name in rbsim.presets.ALL if name not in ("cubesat", "vortex_pour")]
+)
 def test_a_baked_preset_follows_the_engine_and_plays_without_the_extension(name, tmp_path):
     bpy.ops.rbsim.add_preset(preset=name.upper())
     bake()
     assert not warnings_shown()
     spec = read_spec() if name in SENSITIVE else rbsim.presets.ALL[name]()
     run = rbsim.simulate(spec.compile(), 1, fps=48)
-    for body in spec.bodies:
-        assert_follows(run, body, bpy.data.objects[body], per_frame=2, tolerance=2e-3)
+    assert_all_follow(
+        run, {body: bpy.data.objects[body] for body in spec.bodies}, per_frame=2, tolerance=2e-3
+    )
     blend, played = tmp_path / "baked.blend", tmp_path / "played.json"
     bpy.ops.wm.save_as_mainfile(filepath=str(blend))
     subprocess.run([sys.executable, "-c", PLAYER, blend, played], check=True)
+    bpy.context.scene.frame_set(17, subframe=0.5)
     for obj, matrix in json.loads(played.read_text()).items():
-        np.testing.assert_allclose(matrix, world_at(bpy.data.objects[obj], 17.5), atol=1e-6)
+        np.testing.assert_allclose(matrix, np.array(bpy.data.objects[obj].matrix_world), atol=1e-6)
 
 
 @pytest.mark.parametrize("name", rbsim.presets.ALL)
@@ -251,12 +272,16 @@ def test_a_preset_is_lit_and_stays_in_the_picture(scene, name):
     bpy.ops.rbsim.add_preset(preset=name.upper())
     assert (bpy.ops.rbsim.solve if rbsim.presets.ALL[name]().goals else bpy.ops.rbsim.bake)() == {"FINISHED"}
     assert any(obj.type == "LIGHT" for obj in scene.objects)
-    for part in (obj for obj in scene.objects if obj.type == "MESH" and obj.parent and not obj.hide_render):
-        assert part.active_material
-        is_left_behind = scene.camera.constraints and part.parent.name == "Ground"
-        for frame in range(1, 250, 31) if part.rbsim.shape != "PLANE" and not is_left_behind else ():
-            for corner in corners_at(part, frame)[::17]:
-                x, y, depth = world_to_camera_view(scene, scene.camera, Vector(corner))
+    parts = [obj for obj in scene.objects if obj.type == "MESH" and obj.parent and not obj.hide_render]
+    assert all(part.active_material for part in parts)
+    for frame in range(1, 250, 31):
+        scene.frame_set(frame)
+        for part in parts:
+            is_left_behind = scene.camera.constraints and part.parent.name == "Ground"
+            for vertex in (
+                part.data.vertices[:][::17] if part.rbsim.shape != "PLANE" and not is_left_behind else ()
+            ):
+                x, y, depth = world_to_camera_view(scene, scene.camera, part.matrix_world @ vertex.co)
                 assert 0 < x < 1 and 0 < y < 1 and depth > scene.camera.data.clip_start
 
 
@@ -268,8 +293,7 @@ def test_a_baked_machine_follows_the_engine_to_its_end(scene, name):
     assert not warnings_shown()
     spec = rbsim.presets.ALL[name]()
     run = rbsim.simulate(spec.compile(), 249 / 24, fps=24)
-    for body in spec.bodies:
-        assert_follows(run, body, bpy.data.objects[body], tolerance=2e-4)
+    assert_all_follow(run, {body: bpy.data.objects[body] for body in spec.bodies}, tolerance=2e-4)
 
 
 def test_the_baked_gyroscope_precesses_at_mgl_over_iw(scene):

@@ -128,9 +128,11 @@ def test_a_large_scene_draws_only_what_is_selected(scene):
 
 @pytest.mark.parametrize("preset", rbsim.presets.ALL)
 def test_every_preset_has_overlays(scene, preset):
-    bpy.ops.rbsim.add_preset(preset=preset.upper())
+    # A larger wall is drawn only where it is selected.
+    bpy.ops.rbsim.add_preset(preset=preset.upper(), wrecking_ball_shards=50)
     found = drawn()
-    assert "centers" in found and all(np.isfinite(figure).all() for figure in found.values())
+    assert ("colliders" if preset == "vortex_pour" else "centers") in found
+    assert all(np.isfinite(figure).all() for figure in found.values())
     assert set(found) <= set(module("rbsim_addon.overlays.drawing").STYLES)
 
 

@@ -28,19 +28,11 @@ def key_number(owner, name):
 
 
 def field():
-    bpy.ops.object.effector_add(type="VORTEX")
+    bpy.ops.object.effector_add(type="TEXTURE")
 
 
-def wind():
-    bpy.context.scene.rbsim.wind.gusts = 3
-
-
-def keyed_gravity():
-    key_number(bpy.context.scene, "use_gravity")
-
-
-def driven_gravity():
-    bpy.context.scene.driver_add("gravity", 0).driver.expression = "frame"
+def driven_slow_motion():
+    bpy.context.scene.driver_add("rbsim.slow_motion").driver.expression = "2"
 
 
 def shape_key():
@@ -106,10 +98,8 @@ def vertex_instances():
 @pytest.mark.parametrize(
     ("build", "words"),
     [
-        (field, "'Vortex' is a force field"),
-        (wind, "wind is ignored"),
-        (keyed_gravity, "gravity is animated"),
-        (driven_gravity, "gravity is animated"),
+        (field, "'TextureField' is a force field"),
+        (driven_slow_motion, "Slow Motion has a driver"),
         (shape_key, "'Floor' changes its shape"),
         (wave, "'Floor' changes its shape"),
         (skin, "'Floor' changes its shape"),
@@ -144,7 +134,7 @@ def test_many_of_a_kind_share_one_warning_and_keys_that_stand_still_get_none(sce
         field()
     bake()
     (warning,) = scene.rbsim.result.warnings
-    assert warning.text.endswith("'Vortex.004' and 3 more.")
+    assert warning.text.endswith("'TextureField.004' and 3 more.")
 
 
 def test_what_follows_a_simulated_body_gives_the_same_bake_each_time():

@@ -128,9 +128,14 @@ def overlays_draw_and_curves_open():
 def a_bake_is_undone_and_another_cancelled():
     yield from tap("Z", ctrl=True)
     assert not is_baked() and craft().animation_data is None
+    before = craft().location.copy(), bpy.context.scene.frame_current
     yield from start_long_bake()
+    yield from until(lambda: bpy.context.scene.frame_current > before[1])
     yield from tap("ESC")
     assert session().progress is None and not is_baked() and craft().animation_data is None
+    assert (craft().location, bpy.context.scene.frame_current) == before
+    assert session().stopped_bake.last_frame > 1
+    press(bpy.ops.rbsim.discard_stopped)
     bpy.context.scene.frame_end = 48
 
 
