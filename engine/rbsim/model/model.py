@@ -112,9 +112,8 @@ class Model:
     def __init__(self, spec: Spec) -> None:
         self._build(spec)
         whole = self.after(())
-        found = dry_run(whole.description, whole.tree, [island for island in whole.islands if island.parts])[
-            1
-        ]
+        with_parts = [island for island in whole.islands if island.parts]
+        _, found = dry_run(whole.description, whole.tree, with_parts)
         for warning in (*found, *restless(whole.islands, whole.start_v)):
             warnings.warn(warning, stacklevel=3)
 

@@ -30,6 +30,12 @@ def _places(names: Sequence[str], among: Sequence[str]) -> Indices:
     return np.array(pairs, dtype=np.int64).reshape(-1, 2).T
 
 
+def _columns_of(spans: Sequence[tuple[slice, slice]]) -> Indices:
+    """Two rows: the places in the first of each pair of spans, and in the second."""
+    pairs = [(old.start + at, new.start + at) for old, new in spans for at in range(old.stop - old.start)]
+    return np.array(pairs, dtype=np.int64).reshape(-1, 2).T
+
+
 def point_of(hold: Hold, model: Model, row: Array) -> Array:
     """Where it is, when its body has that row."""
     return Frame(row[3:7], row[:3]).point(model.tree.start_pose(hold.body).inverse().point(hold.point))
@@ -48,18 +54,8 @@ class Leg:
         self._freed = [node for old, node in nodes if type(old.joint) is not type(node.joint)]
         kept = [(old, node) for old, node in nodes if type(old.joint) is type(node.joint)]
         self._columns = {
-            name: np.array(
-                [
-                    [
-                        at
-                        for pair in kept
-                        for at in range(getattr(pair[side], name).start, getattr(pair[side], name).stop)
-                    ]
-                    for side in (0, 1)
-                ],
-                dtype=np.int64,
-            )
-            for name in "qv"
+            "q": _columns_of([(old.q, node.q) for old, node in kept]),
+            "v": _columns_of([(old.v, node.v) for old, node in kept]),
         }
         self._columns |= dict.fromkeys(
             ("controls", "efforts"), _places(model.control_names, own.control_names)
@@ -79,11 +75,8 @@ class Leg:
                 held=start.control.held[self._columns["controls"][0]]
             )
             start = replace(start, q=q, v=v, control=control, model=start.model if own is model else own)
-            start = (
-                start
-                if own is model
-                else replace(start, contact=start.contact and start.contact._replace(still_times={}))
-            )
+            if own is not model and start.contact:
+                start = replace(start, contact=start.contact._replace(still_times={}))
         self.runner = Runner(own, settings, start=start, were_joined=self._were_joined if breaks else None)
 
     def _own_state(self, start: State | None) -> tuple[Array, Array]:
@@ -108,9 +101,7 @@ class Leg:
         """One of a run's arrays in the columns of the whole. A broken joint stays as it last was."""
         if not self._freed or name not in self._columns:
             return rows
-        width = (
-            len(self._whole.control_names) if name not in "qv" else len(self._q if name == "q" else self._v)
-        )
+        width = {"q": len(self._q), "v": len(self._v)}.get(name, len(self._whole.control_names))
         found = np.zeros((*rows.shape[:-1], width)) + (self._q if name == "q" else 0.0)
         found[..., self._columns[name][0]] = rows[..., self._columns[name][1]]
         return found

@@ -154,12 +154,10 @@ class LiveSimulation:
 
     def _keep(self, leg: Runner | Course, stop: int) -> None:
         arrays = leg.arrays(stop)
-        events = {name: arrays.pop(name) for name in ("contacts", "breaks")}
+        impacts, breaks = arrays.pop("contacts"), arrays.pop("breaks")
         piece = {name: rows[self._samples - self._leg_start :].copy() for name, rows in arrays.items()}
-        piece["contacts"] = events["contacts"][
-            events["contacts"][:, 0] > (self.time if self._samples else -1)
-        ]
-        piece["breaks"] = events["breaks"][sum(len(earlier["breaks"]) for earlier in self._pieces) :]
+        piece["contacts"] = impacts[impacts[:, 0] > self.time] if self._samples else impacts
+        piece["breaks"] = breaks[sum(len(earlier["breaks"]) for earlier in self._pieces) :]
         self._pieces.append(piece)
         for warning in leg.review():
             self._warnings.setdefault((warning.body, warning.code), warning)
