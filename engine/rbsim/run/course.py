@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..errors import ModelWarning, SimulationError
 from ..geometry.frames import Frames
@@ -64,6 +64,11 @@ class _Progress:
     impacts: list[Array] = field(default_factory=list)
     warnings: dict[tuple[str | None, str], ModelWarning] = field(default_factory=dict)
     drifts: list[dict[str, dict[str, Any]]] = field(default_factory=list)
+    answers: dict[float, ArrayLike] = field(default_factory=dict)  # of the control function, since the mark
+
+
+class _OverloadError(Exception):
+    """The leg has passed a break, so the control function must not see where it is."""
 
 
 class _Saved(NamedTuple):
@@ -157,11 +162,22 @@ class Course:
         settings = replace(
             self.settings,
             times=np.r_[now, inner, own.end] if own.end > now else np.array([now]),
+            controller=self.settings.controller and self._ask_controller,
             window=self._window + 2,
             logged_bodies=self._kept if self._crowd.size else None,
         )
         self._leg = Leg(self.model, settings, own.start, own.breaks)
         self._is_guarded = any(island.guarded for island in self._leg.model.islands) and not own.is_replay
+
+    def _ask_controller(self, time: float, q: Array, v: Array) -> ArrayLike:
+        """The control function may have a memory, so it hears of each time once, however often the run passes it."""
+        assert self.settings.controller
+        answers = self._progress.answers
+        if time not in answers:
+            if self._is_guarded and self._leg.first_overload()[0] < time:
+                raise _OverloadError
+            answers[time] = copy.copy(self.settings.controller(time, q, v))
+        return answers[time]
 
     def advance(self, seconds: float = math.inf, stop: int | None = None) -> bool:
         deadline, samples = clock.perf_counter() + seconds, stop or len(self.times)
@@ -180,8 +196,12 @@ class Course:
         stop = min(stop - offset, max(own.recorded - offset, 1) + self._window, len(runner.times))
         if stop - runner.packed.output.first > self._window + 2:
             runner.packed.drop_samples(own.recorded - offset - 1)
-        if not runner.advance(deadline - clock.perf_counter(), stop):
-            return False
+        try:
+            if not runner.advance(deadline - clock.perf_counter(), stop):
+                return False
+        except _OverloadError:
+            self._go_back(*self._leg.first_overload())
+            return True
         time, overloaded = self._leg.first_overload() if self._is_guarded else (math.inf, [])
         if time <= runner.times[stop - 1] and len(runner.times) > 1:
             self._go_back(time, overloaded)
@@ -194,6 +214,7 @@ class Course:
         if self._is_guarded or (is_last and own.ending):
             own.mark = self._leg.state(stop - 1)
             own.mark_work = own.work + runner.packed.samples(stop - 1, stop)["totals"][0, WORK]
+            own.answers = {at: own.answers[at] for at in own.answers if at >= own.mark.time - _INSTANT}
         if is_last and own.ending:
             rows, nodes = self._leg.rows(stop - 1), self.model.tree.nodes
             self._end_leg(
@@ -331,4 +352,6 @@ class Course:
 
 
 def _copied(progress: _Progress) -> _Progress:
-    return replace(progress, impacts=list(progress.impacts), drifts=list(progress.drifts))
+    return replace(
+        progress, impacts=list(progress.impacts), drifts=list(progress.drifts), answers=dict(progress.answers)
+    )

@@ -114,7 +114,7 @@ class Body:
 
 
 def _time(what: str, given: object) -> float:
-    return math.inf if given == math.inf else checks.non_negative(what, given)
+    return math.inf if checks.bound(what, given) == math.inf else checks.non_negative(what, given)
 
 
 BREAK_CHECKS = {

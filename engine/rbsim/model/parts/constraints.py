@@ -115,7 +115,8 @@ class _Assembly:
             dof.driven = False
         packed.stepper.y0.lanes[-1] = 0
         changes = np.abs(packed.speeds - given) * typed
-        if changes.max(initial=0) > 1e-4 * np.abs(given).max(initial=0):
+        # A later start has its speeds from a run, and they may be nothing but round-off.
+        if not packed.stepper.start and changes.max(initial=0) > 1e-4 * np.abs(given).max(initial=0):
             self._overruled = packed.dof_nodes[changes.argmax()].name
 
     def review(self) -> Iterator[ModelWarning]:

@@ -5,12 +5,15 @@ from __future__ import annotations
 import math
 
 from ...kernels.breaking.guards import Guard, Guards, watch_loads, weigh_jolt, weigh_solve
-from ...kernels.breaking.sections import Section
+from ...kernels.breaking.sections import BLOW, Section
 from ...kernels.dynamics.reactions import find_reactions
 from ..breaking.sections import section_fields
 from ..pack_island import PackedIsland, Phase
 from ..pack_system import vec3
 from .registry import Order, packs
+
+# A run of hours looks at its loads only so often.
+_MOST_LOOKS = 1e6
 
 
 @packs(Order.GUARDS, always=True)
@@ -35,6 +38,10 @@ def pack_guards(packed: PackedIsland) -> None:
     if packed.settling and packed.rows:
         guards.rows, guards.change = packed.rows, packed.settling.constraints.solver.change
         packed.settling.listeners = memory.tasks([(weigh_jolt, guards)])
+    if (settings := packed.setup.settings).is_adaptive:
+        # A load can rise, or pass its peak, in a motion that is simple enough for very long steps.
+        longest = max(BLOW, settings.duration / _MOST_LOOKS)
+        packed.stepper.largest_step = min(packed.stepper.largest_step, longest)
     packed.add(Phase.WATCH, watch_loads, guards)
     packed.add(Phase.RECORD, watch_loads, guards)
     packed.add(Phase.LISTEN, weigh_solve, guards)

@@ -46,6 +46,15 @@ def test_a_hanging_load_breaks_at_its_weight(held_by, floor):
     assert breaks.position("load")[-1, 2] == pytest.approx(-G * (0.5 - event.time) ** 2 / 2, abs=1e-3)
 
 
+def test_a_loop_at_rest_breaks_under_a_rising_load_with_no_warning():
+    spec = rbsim.Spec()
+    spec.add_body("load", shapes=[Box((0.1, 0.1, 0.1))])
+    spec.add_loop("load", break_force=20)
+    spec.add_field("wind", rbsim.Track([0, 1], [0, -15], "linear"))
+    run = run_of(spec)
+    assert run.breaks[0].time == pytest.approx((20 - G) / 15) and not run.warnings
+
+
 def test_a_welded_cantilever_breaks_at_the_torque_of_its_weight():
     def beam(limit):
         spec = rbsim.Spec()
@@ -82,6 +91,16 @@ def test_a_pendulum_lets_go_where_its_tension_is_reached_and_keeps_its_energy(fp
     assert not run_of(pendulum(break_force=6.02 * G)).breaks
 
 
+@pytest.mark.parametrize("fps", [1, 5, 240])
+def test_a_whirled_weight_flies_off_at_its_speed_however_seldom_it_is_sampled(fps):
+    spec = rbsim.Spec((0, 0, 0))
+    spec.add_body("arm", mass=1, inertia=(1, 1, 1), joint=Revolute((0, 0, 1)))
+    spec.add_body("bob", "arm", position=(1, 0, 0), mass=1, inertia=(1, 1, 1), joint=Fixed(), break_force=5)
+    spec.add_motor("arm", mode="effort", target=9.0)
+    # It gains 3 rad/s each second, so it takes 3 N along its way and 4 N inward at 2 rad/s.
+    assert run_of(spec, fps=fps).breaks[0].time == pytest.approx(2 / 3, abs=1e-4)
+
+
 def test_a_joint_breaks_at_its_time_and_its_motor_goes_with_it():
     spec = pendulum(break_at=0.3117)
     spec.add_motor("bob", mode="speed", target=2.0)
@@ -92,6 +111,26 @@ def test_a_joint_breaks_at_its_time_and_its_motor_goes_with_it():
     wanted = then.position("bob")[-1] + then.velocity("bob")[-1] * left + np.array([0, 0, -G * left**2 / 2])
     assert run.breaks[0].time == 0.3117 and run.position("bob")[-1] == pytest.approx(wanted, abs=1e-5)
     assert not run.effort("bob")[-1] and run.effort("bob")[10]
+
+
+@pytest.mark.parametrize("rate", [7, 100, 1000])
+@pytest.mark.parametrize("limit", [{"break_force": 12}, {"break_at": 0.4}, {"break_at": 0.4321}])
+def test_a_control_function_hears_each_time_once_and_sees_the_run_as_it_turns_out(limit, rate):
+    spec, heard, answer = rbsim.Spec(), [], np.zeros(1)
+    spec.add_body("arm", shapes=[Box((1, 0.1, 0.1))], mass=1, joint=Revolute((0, 0, 1)))
+    spec.add_body("bob", "arm", position=(0.6, 0, 0), shapes=[Sphere(0.05)], mass=1, joint=Fixed(), **limit)
+    spec.add_motor("arm", mode="effort")
+
+    def ramp(time, q, v):
+        heard.append((time, v[0]))
+        answer[:] = 2 + len(heard) / rate
+        return answer
+
+    run = run_of(spec, fps=7000, controls=ramp, control_rate=rate)
+    times, speeds = np.transpose(heard)
+    assert len(run.breaks) == 1 and np.array_equal(times, np.arange(rate) / rate)
+    assert speeds == pytest.approx(run.v[: -1 : 7000 // rate, 0], abs=1e-8)
+    assert run.effort("arm")[1 : -1 : 7000 // rate] == pytest.approx(2 + np.arange(1, rate + 1) / rate)
 
 
 def test_only_the_most_loaded_link_of_a_chain_breaks():
