@@ -28,7 +28,7 @@ from ..spec.glue import BREAK_KINDS, Break
 from .legs import Leg, point_of
 from .runner import Runner
 from .state import OF_ANOTHER_RUN, Checkpoint, State
-from .trajectory import BREAK_COLUMNS, NAME_LISTS, Trajectory
+from .trajectory import BREAK_COLUMNS, NAME_LISTS, Trajectory, without_sign_jumps
 
 # In seconds: from one mark to the next, and two times that are one.
 _MARK, _INSTANT = 1 / 24, 1e-9
@@ -118,14 +118,19 @@ class Course:
         return self._progress.recorded
 
     def _broken_before(self, start: State | None) -> tuple[Break, ...]:
-        """Those that a start names, those that are due, and the bonds whose sides it has apart."""
+        """Those that a start names, those that are due, and the bonds whose sides it has apart.
+
+        A joint that is due, and whose body has no row yet, is left to the first leg, which finds its speed.
+        """
         model, time, q = self.model, float(self.times[0]), (start or self.settings).q
         holds = {hold.key: hold for hold in model.holds}
         events = [event for event in (start.breaks if start else ()) if key_of(event) in holds]
         for event in events:
             holds.pop(key_of(event), None)
         events += [
-            hold.broken(hold.time, hold.point) for hold in holds.values() if hold.time <= time + _INSTANT
+            hold.broken(hold.time, hold.point)
+            for hold in holds.values()
+            if hold.time <= time + _INSTANT and (hold.loop or (start and hold.body in start.loose))
         ]
         bonds = [hold for hold in holds.values() if hold.patch]
         if bonds and q is not model.start_q and not (start and start.loose):
@@ -154,7 +159,7 @@ class Course:
                 for hold in self.model.holds
                 if hold.time < times[-1] - _INSTANT and hold.key not in broken
             ]
-            own.end = min((hold.time for hold in timed), default=float(times[-1]))
+            own.end = max(min((hold.time for hold in timed), default=float(times[-1])), now)
             own.ending = tuple(hold for hold in timed if hold.time <= own.end + _INSTANT)
         own.first = int(times.searchsorted(now - _INSTANT))
         own.has_prelude = bool(times[own.first] > now + _INSTANT)
@@ -252,6 +257,8 @@ class Course:
             self._leg.runner.packed.samples(start, stop),
             slice(own.recorded, own.recorded + stop - start),
         )
+        if own.recorded:
+            found["bodies"] = without_sign_jumps(found["bodies"], own.poses)
         for name, kept in self._samples.items():
             if name != "poses":
                 kept[rows] = self._leg.whole(name, found[name])[:, : kept.shape[1]]

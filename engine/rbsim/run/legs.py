@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from ..geometry.frames import Frame
 from ..geometry.winding import Indices
 from ..model.breaking.holds import Hold, key_of
 from ..model.contact.plan import are_one_mechanism
+from ..model.contact.wreckage import Rubble, Wreckage
 from ..model.model import Model
 from ..model.settings import Settings
 from ..spec.checks import Array
@@ -60,7 +61,8 @@ class Leg:
         self._columns |= dict.fromkeys(
             ("controls", "efforts"), _places(model.control_names, own.control_names)
         )
-        q, v = self._own_state(start)
+        # Paths, targets and gains go by the first start.
+        q, v = self._own_state(settings.q, settings.v, {})
         settings = replace(settings, q=q, v=v, controls=settings.controls[:, self._columns["controls"][0]])
         if self._freed and (controller := settings.controller):
             columns = self._columns["controls"][0]
@@ -71,24 +73,26 @@ class Leg:
                 )[columns],
             )
         if start:
+            q, v = self._own_state(start.q, start.v, start.loose)
             control = start.control and start.control._replace(
                 held=start.control.held[self._columns["controls"][0]]
             )
             start = replace(start, q=q, v=v, control=control, model=start.model if own is model else own)
             if own is not model and start.contact:
                 start = replace(start, contact=start.contact._replace(still_times={}))
-        self.runner = Runner(own, settings, start=start, were_joined=self._were_joined if breaks else None)
+        self.runner = Runner(own, settings, start=start, wreckage=self._wreckage() if breaks else None)
 
-    def _own_state(self, start: State | None) -> tuple[Array, Array]:
+    def _own_state(self, whole_q: Array, whole_v: Array, loose: Mapping[str, Array]) -> tuple[Array, Array]:
         q, v = self.model.start_q.copy(), self.model.start_v.copy()
-        q[self._columns["q"][1]], v[self._columns["v"][1]] = (
-            self._q[self._columns["q"][0]],
-            self._v[self._columns["v"][0]],
-        )
+        q[self._columns["q"][1]] = whole_q[self._columns["q"][0]]
+        v[self._columns["v"][1]] = whole_v[self._columns["v"][0]]
         for node in self._freed:
-            row = start.loose.get(node.name) if start else None
-            q[node.q], v[node.v] = free_coordinates(at_rest(node.start_pose) if row is None else row)
+            q[node.q], v[node.v] = free_coordinates(loose.get(node.name, at_rest(node.start_pose)))
         return q, v
+
+    def _wreckage(self) -> Wreckage:
+        unbroken = self._whole.after(())
+        return Wreckage(self._were_joined, Rubble.of(unbroken.tree, unbroken.contact_plan.bonds, self.breaks))
 
     def _were_joined(self, first: int, second: int) -> bool:
         names, whole = self._whole.body_names, self._whole.tree.nodes

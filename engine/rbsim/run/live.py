@@ -21,7 +21,7 @@ from .drift import QUANTITIES
 from .runner import Runner
 from .simulation import checked_settings
 from .state import State
-from .trajectory import NAME_LISTS, Trajectory
+from .trajectory import NAME_LISTS, Trajectory, without_sign_jumps
 
 # Samples times bodies that one leg has room for.
 _LEG_POSES = 50_000
@@ -158,6 +158,8 @@ class LiveSimulation:
         piece = {name: rows[self._samples - self._leg_start :].copy() for name, rows in arrays.items()}
         piece["contacts"] = impacts[impacts[:, 0] > self.time] if self._samples else impacts
         piece["breaks"] = breaks[sum(len(earlier["breaks"]) for earlier in self._pieces) :]
+        if self._pieces:
+            piece["bodies"] = without_sign_jumps(piece["bodies"], self._pieces[-1]["bodies"][-1])
         self._pieces.append(piece)
         for warning in leg.review():
             self._warnings.setdefault((warning.body, warning.code), warning)

@@ -18,6 +18,7 @@ from ..kernels.language import FLOAT, Record, Routine, ScalarKind, fill
 from ..kernels.stepping import advance as stepping
 from ..model.contact.findings import points_of
 from ..model.contact.pack_sleepers import asleep_in
+from ..model.contact.wreckage import Wreckage
 from ..model.memory_images import MemoryImage, ScalarLanes
 from ..model.model import Model
 from ..model.pack_island import PackedIsland
@@ -69,7 +70,7 @@ class Runner:
         *,
         start: State | None = None,
         packs_only: bool = False,
-        were_joined: Callable[[int, int], bool] | None = None,
+        wreckage: Wreckage | None = None,
     ) -> None:
         if model.holds or (scalar is not FLOAT and any(island.waits for island in model.islands)):
             raise ModelError(
@@ -80,7 +81,7 @@ class Runner:
             self.packed = packed = PackedRun(
                 new_memory(scalar), model.description, model.tree, model.islands, settings, model.contact_plan
             )
-        self._run, self._start, self._were_joined = packed.record, start, were_joined
+        self._run, self._start, self._wreckage = packed.record, start, wreckage
         self._chunks = [_Chunk(*chunk, bind(stepping.advance, chunk[0], scalar)) for chunk in packed.chunks]
         self._behind, self._is_slow = self._chunks, False
         self._failure: SimulationError | None = None
@@ -103,7 +104,7 @@ class Runner:
             start = self._start
             moved = np.abs(np.abs(start.q) - np.abs(self.model.start_q)) > _UNMOVED if start else None
             asleep = asleep_in(self.model.contact_plan.islands, (start or self.settings).v, moved)
-            world.start(self._call, start.contact if start else None, asleep, self._were_joined)
+            world.start(self._call, start.contact if start else None, asleep, self._wreckage)
 
     def _start_islands(self) -> None:
         for island in self.packed.singles:
@@ -112,8 +113,12 @@ class Runner:
             island.record.slope_known = False
 
     def _resume(self, state: State) -> None:
-        packed = self.packed
-        packed.start_at(state.time, state.q, state.v)
+        packed, v = self.packed, state.v.copy()
+        for node in self.model.tree.nodes.values():
+            # It has been recorded at rest, and still has its start speed to come.
+            if node.body.appears_at and node.body.appears_at >= state.time * (1 - _FUZZ):
+                v[node.v] = self.settings.v[node.v]
+        packed.start_at(state.time, state.q, v)
         if state.contact and packed.world:
             unchanged = state.islands_unchanged_in(self.model)
             state.contact.resume_islands(packed.world.record, packed.world.islands, unchanged)

@@ -124,7 +124,12 @@ class State:
                 base = rows.get(node.parent.name, at_rest(node.parent.start_pose)) if node.parent else None
                 q[node.q], v[node.v] = free_coordinates(row, base)
         events = tuple(breaks)
-        loose = {own.body: rows[own.body] for own in events if own.kind == "joint" and own.body in rows}
+        broken = {own.body for own in events if own.kind == "joint"}
+        loose = {
+            name: row
+            for name, row in rows.items()
+            if name in broken or model.tree.nodes[name].body.break_at <= time
+        }
         return cls(
             time, model.tree.checked_q(q), v, model, dict(levels or {}), None, None, None, events, loose
         )

@@ -336,6 +336,13 @@ def _from_format_1(header: dict[str, Any], arrays: dict[str, Array]) -> None:
     arrays["shaft_powers"] = np.full(arrays["rotors"].shape[:2], np.nan)
 
 
+def without_sign_jumps(rows: Array, before: Array) -> Array:
+    """The bodies' rows in a stretch of samples, with their quaternions on the side of those in the sample before."""
+    turn, found = slice(bodies.ORIENTATION, bodies.VELOCITY), rows.copy()
+    found[:, (rows[0, :, turn] * before[:, turn]).sum(axis=1) < 0, turn] *= -1
+    return found
+
+
 def load_trajectory(path: str | os.PathLike[str]) -> Trajectory:
     """Read a file that `Trajectory.save_npz` wrote."""
     header, arrays = run_files.read_npz(path)

@@ -22,9 +22,14 @@ RUBBLE, RUBBLE_SWEEPS = 12, 24
 
 
 @kernel
+def is_rubble(pair: Pair) -> bool:
+    return min(pair.a.crushing_force, pair.b.crushing_force) > 0
+
+
+@kernel
 def is_crumbling(world: World, pair: Pair) -> bool:
     a, b = pair.a, pair.b
-    if not (world.has_glue and min(a.shard, b.shard) > 0):
+    if not (world.has_glue and is_rubble(pair)):
         return False
     age, apart = world.time - max(a.loosened_at, b.loosened_at), a.motion.linear - b.motion.linear
     return age < FRESH or (
@@ -45,7 +50,8 @@ def crushing_impulse(world: World, pair: Pair, point: Point, kick: Scalar) -> Sc
 def forgive_overlap(world: World, pair: Pair) -> None:
     """Take what has been crushed off the gaps that were just found. That depth shrinks as the two part."""
     depth = max(-pair.gap, 0.0)
-    pair.crushed = depth if is_crumbling(world, pair) else min(pair.crushed, depth)
+    was_crushed_earlier = world.is_dry_run and world.time > 0 and is_rubble(pair)
+    pair.crushed = depth if was_crushed_earlier or is_crumbling(world, pair) else min(pair.crushed, depth)
     for point in points_in(world.pool, pair):
         point.gap = smaller(point.gap + pair.crushed, larger(point.gap, 0.0))
     pair.gap = min(pair.gap + pair.crushed, max(pair.gap, 0.0))

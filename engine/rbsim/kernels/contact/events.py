@@ -6,6 +6,7 @@ from ..algebra.vectors import Vec3, norm
 from ..collision.pairs import Pair
 from ..dynamics.system import Body
 from ..language import clamp, kernel, real
+from .crumbling import is_rubble
 from .solver import FAILED, POINT, ROW, Block, Solver, blocks_of, rate_of
 from .tolerances import COARSE_AIM, CRUSHED, SQUEEZED, thickness_of
 from .world import CRUSH, UNSOLVED, World, members_of
@@ -48,7 +49,7 @@ def log_crushes(world: World) -> None:
         if block.kind == POINT:
             pair, depth = block.pair, -real(block.point.gap)
             # Rubble is meant to be crushed.
-            if depth > crushing_depth(world, pair) and min(pair.a.shard, pair.b.shard) <= 0:
+            if depth > crushing_depth(world, pair) and not is_rubble(pair):
                 log_finding(world, CRUSH, pair.a.body, pair.b.body, depth)
                 pair.reported = depth
 

@@ -17,7 +17,7 @@ from ...kernels.breaking.stresses import find_overloads
 from ...kernels.collision.colliders import Lists
 from ...kernels.contact.islands import Carried, Rider
 from ...kernels.contact.world import World
-from ...kernels.language import fill, fill_rows, part
+from ...kernels.language import fill, part
 from ...spec.checks import ORIGIN, Array
 from ...spec.glue import Break
 from ..breaking.sections import section_fields
@@ -27,8 +27,6 @@ from ..tree import Node, link_frame
 from .plan import ContactPlan
 
 _AXES = np.eye(3)
-# Of what one of its bonds usually holds: the force that crushes the edge of a shard.
-_CRUSHING = 0.2
 
 
 class PackedGlue:
@@ -75,13 +73,7 @@ class PackedGlue:
         self._add_bonds(sides, np.array(centers))
         self._add_pieces(sides)
         of_bodies = np.array([numbers.get(node.carrier, 0) for node in nodes.values()])
-        shards = of_bodies[[collider.body.index for collider in world.colliders]]
-        holding = [hold.strength * hold.patch.area if hold.patch else hold.force for hold in plan.bonds]
-        usual = np.bincount(sides.ravel(), np.repeat(holding, 2)) / np.maximum(np.bincount(sides.ravel()), 1)
-        fill_rows(
-            world.colliders, np.arange(len(shards)), shard=shards, crushing_force=_CRUSHING * usual[shards]
-        )
-        world.has_glue, world.colliders.column("loosened_at")[:] = True, -math.inf
+        world.colliders.column("shard")[:] = of_bodies[[collider.body.index for collider in world.colliders]]
 
     def _fill_shard(self, shard: Shard, node: Node, packed: PackedIsland) -> Array:
         mass, center, inertia = node.welded_mass()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -51,6 +51,7 @@ from .plan import ContactPlan
 from .room import Room
 from .routines import give_routines, new_solver
 from .workers import Workers
+from .wreckage import Rubble, Wreckage
 
 # Weaker gravity does not make the ticks longer.
 _EARTH = 9.81
@@ -314,15 +315,18 @@ class PackedWorld:
         run: RoutineCaller,
         earlier: ContactState | None,
         asleep: Collection[str],
-        were_joined: Callable[[int, int], bool] | None,
+        wreckage: Wreckage | None,
     ) -> None:
         """Look for bodies that start in one another, or take over from an earlier run. Follows the starters.
 
-        `asleep` names the islands that start so. `were_joined` tells it of two bodies, by index, before any break.
+        `asleep` names the islands that start so.
         """
         world = self.record
         longest = world.islands.column("longest_step")
         np.minimum(longest, [packed.longest_kick for packed in self.islands], out=longest)
+        if wreckage or self.glue:
+            rubble = wreckage.rubble if wreckage else Rubble.of(self._setup.tree, self._plan.bonds)
+            rubble.pack(world, self._collider_bodies)
         if self.glue:
             run(join_pieces, self.glue.record)
             asleep = self.glue.sleepers_among(asleep)
@@ -342,8 +346,8 @@ class PackedWorld:
         nodes = list(self._setup.tree.nodes.values())
         # What a joint has let go of may lie in what held it, and would be thrown out.
         parted = (
-            [(nodes[a], nodes[b]) for a, b in start_overlaps(world) if were_joined(a, b)]
-            if were_joined
+            [(nodes[a], nodes[b]) for a, b in start_overlaps(world) if wreckage.were_joined(a, b)]
+            if wreckage
             else []
         )
         passing = [*self._overlaps.within_mechanisms, *parted]
