@@ -102,7 +102,7 @@ class Runner:
         if world := self.packed.world:
             self._advance_world = bind(advance_world, world.record, self._scalar)
             start = self._start
-            moved = np.abs(np.abs(start.q) - np.abs(self.model.start_q)) > _UNMOVED if start else None
+            moved = np.abs(np.abs(start.q) - np.abs(self.settings.q)) > _UNMOVED if start else None
             asleep = asleep_in(self.model.contact_plan.islands, (start or self.settings).v, moved)
             world.start(self._call, start.contact if start else None, asleep, self._wreckage)
 

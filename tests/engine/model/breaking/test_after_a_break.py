@@ -42,6 +42,13 @@ def test_a_body_that_appears_has_its_start_speed_and_no_sign_jump(appears_at, is
     assert run.orientation("late")[:, 3] == pytest.approx(np.sin(15 * flown), abs=1e-5)
 
 
+def test_a_sleeper_that_was_given_another_start_sleeps_on():
+    spec = rbsim.Spec()
+    spec.add_body("box", shapes=[Box((1, 1, 1))], asleep=True)
+    run = rbsim.simulate(with_far_break(spec, 0.25), 1, q=[1, 2, 3, 1, 0, 0, 0])
+    assert run.position("box")[-1] == pytest.approx((1, 2, 3))
+
+
 def test_a_joint_that_breaks_at_the_start_lets_go_of_the_given_pose_and_speed():
     spec = rbsim.Spec((0, 0, 0))
     joint = Revolute((0, 0, 1), (-1, 0, 0))
