@@ -135,6 +135,9 @@ def _as_rendered(undo: ExitStack, obj: Any) -> None:
     for system in obj.particle_systems if hierarchy.is_emitter(obj) else ():
         _change(undo, system.settings, "display_method", "RENDER")
         _change(undo, system.settings, "display_percentage", 100)
+        if system.settings.type == "EMITTER":
+            # A field pushes a particle far harder than a body, and would fling it before it is first seen.
+            _change(undo, system.settings.effector_weights, "all", 0.0)
     for modifier in obj.modifiers:
         _change(undo, modifier, "show_viewport", modifier.show_render and modifier not in left_out)
         if modifier.type in ("SUBSURF", "MULTIRES"):

@@ -146,6 +146,22 @@ def test_particles_start_as_they_are_born(scene):
     assert scene.rbsim.is_outdated
 
 
+def test_a_field_pushes_particles_only_as_bodies(scene):
+    emitter = add_primitive("plane", size=8)
+    emitter.modifiers.new("Particles", "PARTICLE_SYSTEM")
+    settings, scene.use_gravity = emitter.particle_systems[0].settings, False
+    settings.count, settings.frame_start, settings.frame_end, settings.normal_factor = 7, 2, 5, 2
+    settings.render_type, settings.instance_object = "OBJECT", add_box(location=(50, 0, 0))
+    make_body(emitter, use_instances=True, mass=10)
+    bpy.ops.object.effector_add(type="WIND")
+    bpy.context.object.field.strength, bpy.context.object.field.flow = 240, 0
+    bake()
+    # That is 1 m/s^2 for each, from its 2 m/s.
+    speeds = 12 * (shown_at(18) - shown_at(16))[:, 2, 3]
+    assert len(speeds) == 7 and speeds == pytest.approx(2 + 13.5 / 24, abs=0.07)
+    assert settings.effector_weights.all == 1 and not scene.rbsim.is_outdated
+
+
 def test_a_locked_crowd_keeps_its_bake_and_pushes(scene):
     emitter = add_scatter(emit_frames=6)
     bake()
