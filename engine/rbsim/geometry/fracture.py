@@ -11,7 +11,8 @@ from ..errors import ModelError
 from ..spec import checks
 from ..spec.checks import Array, Vector
 from ..spec.shapes import Mesh
-from .frames import cross, frame_of
+from .frames import frame_of
+from .mesh_mass import doubled_areas
 from .surfaces import Surface
 from .winding import Indices
 
@@ -129,7 +130,7 @@ def _cell(seeds: Array, place: int) -> Any:
     poles = np.r_[2 * ways / (ways * ways).sum(axis=1, keepdims=True), np.eye(3) / 1.1, -np.eye(3) / 1.1]
     hull = manifold3d.Manifold.hull_points(poles).to_mesh64()
     faces = hull.vert_properties[:, :3][hull.tri_verts]
-    normals = cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])
+    normals = doubled_areas(faces)
     heights = (normals * faces[:, 0]).sum(axis=1, keepdims=True)
     return manifold3d.Manifold.hull_points(
         seeds[place] + (normals / np.maximum(heights, 1e-300))[heights[:, 0] > 1e-14]

@@ -11,6 +11,7 @@ import numpy as np
 from ..spec.checks import Array
 from ..spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
 from .frames import frame_of
+from .mesh_mass import doubled_areas
 
 _SIDES = 24
 
@@ -57,6 +58,4 @@ def triangles_of(shapes: Iterable[Shape], sides: int = _SIDES) -> Array:
 
 def silhouette_areas(shapes: Iterable[Shape]) -> Array:
     """The area that they show along x, y and z. What hides behind something else counts too."""
-    corners = triangles_of(shapes)
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    return np.asarray(np.abs(normals).sum(axis=0) / 4)
+    return np.asarray(np.abs(doubled_areas(triangles_of(shapes))).sum(axis=0) / 4)

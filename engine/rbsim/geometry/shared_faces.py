@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..spec.checks import Array
 from ..spec.shapes import Mesh, Plane, Shape
 from .frames import Frame, cross, frame_of
+from .mesh_mass import doubled_areas
 from .outlines import triangles_of
 from .surfaces import Surface
 from .winding import Indices
@@ -49,11 +50,7 @@ def skin_of(shapes: Iterable[Shape], pose: Frame, around: Array) -> Array:
         else:
             found.append(triangles_of([shape], _ROUND_SIDES))
     corners = pose.points(np.concatenate(found))
-    return corners[np.abs(_doubled_areas(corners)).max(axis=1) > 0]
-
-
-def _doubled_areas(corners: Array) -> Array:
-    return cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    return corners[np.abs(doubled_areas(corners)).max(axis=1) > 0]
 
 
 def _dot(a: Array, b: Array) -> Array:
@@ -69,7 +66,7 @@ def _meet(boxes: Array, others: Array, room: float | Array) -> NDArray[np.bool_]
 class _Skins:
     def __init__(self, skins: Sequence[Array]) -> None:
         self.corners, self.starts = np.concatenate(skins), np.cumsum([0, *map(len, skins)])
-        doubled = _doubled_areas(self.corners)
+        doubled = doubled_areas(self.corners)
         self.normals = doubled / np.linalg.norm(doubled, axis=1, keepdims=True)
         self.boxes = np.hstack([self.corners.min(axis=1), self.corners.max(axis=1)])
         self.wholes = np.array([np.r_[own.min(axis=(0, 1)), own.max(axis=(0, 1))] for own in skins])

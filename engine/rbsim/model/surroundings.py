@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..geometry.frames import cross, frame_of
+from ..geometry.mesh_mass import doubled_areas
 from ..geometry.surfaces import Surface
 from ..kernels.algebra.vectors import Vec3
 from ..kernels.control.curves import Curve
@@ -108,9 +109,7 @@ def _corners(field: ForceField) -> Array:
     if field.shape == "surface":
         return corners.reshape(-1, 3)
     normals = np.zeros_like(points)
-    np.add.at(
-        normals, triangles, cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, None]
-    )
+    np.add.at(normals, triangles, doubled_areas(corners)[:, None])
     normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300)
     return np.stack([points, normals], axis=1).reshape(-1, 3)
 

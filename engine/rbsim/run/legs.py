@@ -50,7 +50,7 @@ class Leg:
     ) -> None:
         self._whole, self.breaks = model, tuple(breaks)
         self.model = own = model.after({key_of(event) for event in breaks})
-        self._q, self._v = (start or settings).q, (start or settings).v
+        self._q = (start or settings).q
         nodes = list(zip(model.tree.nodes.values(), own.tree.nodes.values(), strict=True))
         self._freed = [node for old, node in nodes if type(old.joint) is not type(node.joint)]
         kept = [(old, node) for old, node in nodes if type(old.joint) is type(node.joint)]
@@ -61,7 +61,7 @@ class Leg:
         self._columns |= dict.fromkeys(
             ("controls", "efforts"), _places(model.control_names, own.control_names)
         )
-        # Paths, targets and gains go by the first start.
+        # Paths and targets go by the first start.
         q, v = self._own_state(settings.q, settings.v, {})
         settings = replace(settings, q=q, v=v, controls=settings.controls[:, self._columns["controls"][0]])
         if self._freed and (controller := settings.controller):
@@ -105,7 +105,7 @@ class Leg:
         """One of a run's arrays in the columns of the whole. A broken joint stays as it last was."""
         if not self._freed or name not in self._columns:
             return rows
-        width = {"q": len(self._q), "v": len(self._v)}.get(name, len(self._whole.control_names))
+        width = {"q": len(self._q), "v": len(self._whole.start_v)}.get(name, len(self._whole.control_names))
         found = np.zeros((*rows.shape[:-1], width)) + (self._q if name == "q" else 0.0)
         found[..., self._columns[name][0]] = rows[..., self._columns[name][1]]
         return found

@@ -9,10 +9,11 @@ import math
 
 from ..algebra.rotations import Pose, Quat, normalized, rotation_of
 from ..algebra.trigonometry import sin_cos
-from ..algebra.vectors import ZERO, Vec3, cross, dot, norm, transpose
+from ..algebra.vectors import ZERO, Mat3, Vec3, cross, dot, norm, transpose
+from ..collision.gjk import nearest_on_triangle
 from ..control.curves import Curve, level_on
 from ..dynamics.system import System
-from ..language import Record, Scalar, Table, atan2, clamp, formula, kernel, larger, real, sqrt, where
+from ..language import Record, Scalar, Table, atan2, clamp, formula, kernel, larger, real, sqrt
 
 FORCE, WIND, VORTEX, HARMONIC, DRAG, TURBULENCE, MAGNET, GRAVITY = range(8)
 POINT, LINE, PLANE, SURFACE, POINTS = range(5)
@@ -136,24 +137,6 @@ def push_of(field: FieldLaw, system: System, source: Vec3, normal: Vec3, place: 
     )
 
 
-@formula
-def _nearest_on_edge(start: Vec3, end: Vec3, point: Vec3) -> Vec3:
-    along = end - start
-    return start + along * clamp(dot(point - start, along) / dot(along, along), 0.0, 1.0)
-
-
-@formula
-def _nearest_on_triangle(a: Vec3, b: Vec3, c: Vec3, normal: Vec3, point: Vec3) -> Vec3:
-    found = point - normal * dot(point - a, normal)
-    least, flat = math.inf, found
-    for start, end in (a, b), (b, c), (c, a):
-        near = _nearest_on_edge(start, end, point)
-        square = dot(near - point, near - point)
-        is_best = (dot(cross(end - start, flat - start), normal) < 0) & (square < least)
-        found, least = where(is_best, near, found), where(is_best, square, least)
-    return found
-
-
 @kernel
 def nearest_on_surface(corners: Table[Vec3], place: Vec3) -> tuple[Vec3, Vec3]:
     """The point, and the normal there."""
@@ -161,9 +144,9 @@ def nearest_on_surface(corners: Table[Vec3], place: Vec3) -> tuple[Vec3, Vec3]:
     for first in range(0, len(corners), 3):
         a, b, c = corners[first], corners[first + 1], corners[first + 2]
         normal = cross(b - a, c - a) / norm(cross(b - a, c - a))
-        near = _nearest_on_triangle(a, b, c, normal, place)
-        if dot(near - place, near - place) < least:
-            source, facing, least = near, normal, real(dot(near - place, near - place))
+        way = nearest_on_triangle(Mat3(a - place, b - place, c - place))[0]
+        if dot(way, way) < least:
+            source, facing, least = place + way, normal, real(dot(way, way))
     return source, facing
 
 

@@ -123,14 +123,16 @@ _HELD_BY_SOLVER: tuple[Routine, ...] = (
 _ABREAST: tuple[Routine, ...] = batches.seat_blocks, batches.sweep_batches, batches.empty_batches
 WAKING_ROUTINES = waking.lay_sleepers, waking.wake_sleepers
 BREAKING_ROUTINES = (
-    *(
-        cracks.weigh_contacts,
-        cracks.break_bonds,
-        find_overloads,
-        splitting.join_pieces,
-        splitting.split_pieces,
-    ),
-    *(riding.push_riders, riding.record_riders, riding.probe_riders, tell_guards, accelerate_lone_body),
+    cracks.weigh_contacts,
+    cracks.break_bonds,
+    find_overloads,
+    splitting.join_pieces,
+    splitting.split_pieces,
+    riding.push_riders,
+    riding.record_riders,
+    riding.probe_riders,
+    tell_guards,
+    accelerate_lone_body,
 )
 CONTACT_ROUTINES = (
     *_PHASES,
