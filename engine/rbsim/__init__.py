@@ -23,6 +23,7 @@ from .run.live import LiveSimulation
 from .run.simulation import Simulation, simulate
 from .run.state import State
 from .run.trajectory import Contact, Trajectory, load_trajectory
+from .spec.animations import Animation
 from .spec.bodies import Body
 from .spec.fields import Falloff, ForceField
 from .spec.flight import FlightController, HelicopterRotor, Mixer, Rotor
@@ -32,7 +33,7 @@ from .spec.goals import Goal
 from .spec.instances import Instances
 from .spec.joints import Fixed, Free, Helical, Joint, Planar, Prismatic, Revolute, Spherical
 from .spec.law_texts import LawText
-from .spec.machines import Animation, AttitudeController, AxisLock, Coupling, Distance, Feedback, Loop, Motor
+from .spec.machines import AttitudeController, AxisLock, Coupling, Distance, Feedback, Loop, Motor
 from .spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
 from .spec.space import Planet, Thruster
 from .spec.tracks import Track

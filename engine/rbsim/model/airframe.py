@@ -14,11 +14,12 @@ from ..errors import ModelError
 from ..geometry.frames import Frame, turn_z_onto
 from ..kernels.forces.air_rotors import disc_wrench
 from ..kernels.language.values import leaves
+from ..spec.animations import Animation
 from ..spec.checks import Array
 from ..spec.description import Description
 from ..spec.flight import AnyRotor, HelicopterRotor, Rotor
 from ..spec.joints import Free
-from ..spec.machines import Animation, Motor
+from ..spec.machines import Motor
 from .authority import PITCH, ROLL, THRUST, YAW, Authority, Steering, Unflyable
 from .blades import HoveringRotor
 from .pack_system import pose

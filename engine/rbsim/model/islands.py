@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import ModelError
+from ..spec.animations import Animation
 from ..spec.checks import Array, Vector
 from ..spec.description import Description
 from ..spec.forces import ScaledGravity
 from ..spec.joints import Free
-from ..spec.machines import Actuator, Animation
+from ..spec.machines import Actuator
 from ..spec.parts import Field, Part
 from ..spec.space import PlanetGravity
 from .breaking.holds import Hold

@@ -6,7 +6,7 @@ import copy
 import math
 import threading
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from ..kernels.compiler.garbage import no_garbage_collection
 from ..kernels.dynamics import bodies, crba, derivatives, queries, rnea
 from ..kernels.language import PACK, Routine
 from ..spec import checks
+from ..spec.animations import Animation
 from ..spec.checks import ORIGIN, Array, Vector
 from ..spec.description import Description
 from ..spec.forces import AIR_DENSITY, Drag
@@ -148,16 +149,29 @@ class Model:
         self.q_names, self.dof_names = tree.q_names, tree.dof_names
         self.start_q, self.start_v = tree.start_q, tree.start_v
 
-    def after(self, broken: Collection[Key]) -> Model:
-        """The model that is run once these of its `holds` have broken. Its bodies are in the same order."""
-        if not self.holds:
+    @property
+    def has_legs(self) -> bool:
+        """Whether it is run as one model after another."""
+        return bool(self.holds) or any(animation.physics for animation in self.description.animations)
+
+    def after(
+        self, broken: Collection[Key], animations: Mapping[str, Animation | None] | None = None
+    ) -> Model:
+        """The model that is run once these of its `holds` have broken. Its bodies are in the same order.
+
+        `animations` take the place of those bodies' own. With None, a body is left to physics.
+        """
+        if not (self.holds or animations):
             return self
-        if not broken and self._whole:
+        if not (broken or animations) and self._whole:
             return self._whole
         with warnings.catch_warnings(), no_garbage_collection():
             warnings.simplefilter("ignore", ModelWarning)
-            left = Model.variant(*remains(self.description, self.tree, self.holds, broken))
-        self._whole = self._whole if broken else left
+            spec, holding = self.description, None
+            if self.holds:
+                spec, holding = remains(spec, self.tree, self.holds, broken)
+            left = Model.variant(_following(spec, animations) if animations else spec, holding)
+        self._whole = self._whole if broken or animations else left
         return left
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -329,3 +343,15 @@ def _states(name: str, given: ArrayLike, width: int) -> Array:
     if rows.ndim not in (1, 2) or rows.shape[-1] != width:
         raise ModelError(f"{name} must have shape ({width},) or (states, {width}), not {rows.shape}.")
     return rows
+
+
+def _following(spec: Spec, animations: Mapping[str, Animation | None]) -> Spec:
+    changed = spec.emptied()
+    for body in spec.bodies.values():
+        changed.put_body(body)
+    for part in spec.parts:
+        if not (isinstance(part, Animation) and part.body in animations):
+            changed.add_part(part)
+        elif other := animations[part.body]:
+            changed.add_part(other)
+    return changed

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,12 +13,13 @@ import numpy as np
 from ..errors import ModelError
 from ..geometry.frames import Frame, cross, turn_about, turn_z_onto
 from ..geometry.mesh_mass import Solid
+from ..spec.animations import Animation, Lead
 from ..spec.bodies import Body, naming_body
 from ..spec.checks import ORIGIN, Array, Vector, quaternion
 from ..spec.description import Description
 from ..spec.flight import AnyRotor
 from ..spec.joints import Free, Helical, Joint, OneFreedomJoint, Planar, Prismatic, Revolute, Spherical
-from ..spec.machines import Actuator, Animation, Loop
+from ..spec.machines import Actuator, Loop
 from ..spec.scene import known
 from ..spec.space import Thruster
 from .caches import Caching
@@ -125,6 +127,7 @@ class Tree(Caching):
         animated = {
             animation.body: animated_state(animation, self.nodes[animation.body], 0.0)
             for animation in spec.animations
+            if animation.physics is None or animation.stretch_before(0.0).lead != Lead.PHYSICS
         }
         starts = [animated.get(node.name) or _start_state(node) for node in self.carriers]
         self.start_q = np.fromiter(chain.from_iterable(q for q, _ in starts), float, self.nq)
@@ -257,8 +260,10 @@ def _start_state(node: Node) -> tuple[Sequence[float], Sequence[float]]:
 
 
 def animated_state(animation: Animation, node: Node, time: float) -> tuple[Sequence[float], Sequence[float]]:
-    # A body that is handed over at once takes the velocity with which it arrived.
-    pieces, times = pieces_of(animation.track), np.array([time if animation.until > time else time - 1e-15])
+    stretch = animation.stretch_at(time)
+    # A body that is handed over takes the velocity with which it arrived.
+    arrival = time - 1e-15 - 8 * math.ulp(time)
+    pieces, times = pieces_of(animation.track), np.array([time if stretch.lead == Lead.TRACK else arrival])
     q, rate = pieces.at(times)[0], pieces.at(times, derivative=1)[0]
     if node.joint.nq == node.joint.nv:
         return q.tolist(), rate.tolist()

@@ -1,4 +1,4 @@
-"""A run that is made of legs, one after each break of a joint or a loop, and that keeps its own samples.
+"""A run that is made of legs, one after each break or hand-over, and that keeps its own samples.
 
 It goes from mark to mark. If a guard has seen an overload before the next, it goes back to the last, runs to that time,
 and starts a leg without the hold. The marks are fixed, so the result does not depend on how it is advanced.
@@ -23,15 +23,18 @@ from ..model.contact.findings import EVENT_COLUMNS
 from ..model.model import Model
 from ..model.pack_run import sample_shapes
 from ..model.settings import Settings
+from ..spec.animations import INSTANT
 from ..spec.checks import Array
 from ..spec.glue import BREAK_KINDS, Break
+from ..spec.tracks import Track
+from . import handovers
 from .legs import Leg, point_of
 from .runner import Runner
 from .state import OF_ANOTHER_RUN, Checkpoint, State
 from .trajectory import BREAK_COLUMNS, NAME_LISTS, Trajectory, without_sign_jumps
 
-# In seconds: from one mark to the next, and two times that are one.
-_MARK, _INSTANT = 1 / 24, 1e-9
+# In seconds, from one mark to the next.
+_MARK = 1 / 24
 # Bodies times samples that a leg holds.
 _WINDOW = 100_000
 # Of the way from the origin, and in m: glued bodies that have moved further on each other are apart.
@@ -65,6 +68,7 @@ class _Progress:
     warnings: dict[tuple[str | None, str], ModelWarning] = field(default_factory=dict)
     drifts: list[dict[str, dict[str, Any]]] = field(default_factory=list)
     answers: dict[float, ArrayLike] = field(default_factory=dict)  # of the control function, since the mark
+    mixes: dict[str, Track] = field(default_factory=dict)  # the last of each body
 
 
 class _OverloadError(Exception):
@@ -81,18 +85,27 @@ class _Saved(NamedTuple):
 def new_run(
     model: Model, settings: Settings, start: State | None = None, crowd: Crowd | None = None, stride: int = 0
 ) -> Runner | Course:
-    if model.holds or (crowd and crowd.size):
+    if model.has_legs or (crowd and crowd.size):
         return Course(model, settings, start, crowd or Crowd(), stride)
     return Runner(model, settings, start=start)
 
 
 class Course:
-    """It is used as a Runner is. `stride` is the samples from one mark to the next, if not the usual."""
+    """It is used as a Runner is. `stride` is the samples from one mark to the next, if not the usual.
+
+    One that is given the known `mixes` is a trial, which leaves all others to physics.
+    """
 
     def __init__(
-        self, model: Model, settings: Settings, start: State | None, crowd: Crowd, stride: int
+        self,
+        model: Model,
+        settings: Settings,
+        start: State | None,
+        crowd: Crowd,
+        stride: int,
+        mixes: dict[str, Track] | None = None,
     ) -> None:
-        self.model, self.settings, self._crowd = model, settings, crowd
+        self.model, self.settings, self._crowd, self._is_trial = model, settings, crowd, mixes is not None
         self._kept = kept = len(model.body_names) - crowd.size
         last = list(model.tree.nodes.values())[kept - 1] if kept else None
         counts = (kept, last.q.stop if last else 0, last.v.stop if last else 0)
@@ -108,9 +121,9 @@ class Course:
         }
         self._samples["poses"] = np.zeros((-(-len(times) // crowd.every), crowd.size, 7), np.float32)
         self._window = len(times) if settings.controller else max(_WINDOW // len(model.body_names), 2)
-        per_second = (len(times) - 1) / max(times[-1] - times[0], _INSTANT)
+        per_second = (len(times) - 1) / max(times[-1] - times[0], INSTANT)
         self._stride = stride or min(max(round(per_second * _MARK), 1), self._window)
-        self._progress = _Progress(start, self._broken_before(start), mark=start)
+        self._progress = _Progress(start, self._broken_before(start), mark=start, mixes=mixes or {})
         self._begin_leg()
 
     @property
@@ -130,7 +143,7 @@ class Course:
         events += [
             hold.broken(hold.time, hold.point)
             for hold in holds.values()
-            if hold.time <= time + _INSTANT and (hold.loop or (start and hold.body in start.loose))
+            if hold.time <= time + INSTANT and (hold.loop or (start and hold.body in start.loose))
         ]
         bonds = [hold for hold in holds.values() if hold.patch]
         if bonds and q is not model.start_q and not (start and start.loose):
@@ -149,7 +162,7 @@ class Course:
         return tuple(events)
 
     def _begin_leg(self) -> None:
-        """Start from the progress's `start`, towards its next break in time unless it has an end already."""
+        """Go from the progress's `start` towards the next timed break or hand-over, unless it has an end already."""
         own, times = self._progress, self.times
         now = own.start.time if own.start else 0.0
         if not own.is_replay:
@@ -157,13 +170,15 @@ class Course:
             timed = [
                 hold
                 for hold in self.model.holds
-                if hold.time < times[-1] - _INSTANT and hold.key not in broken
+                if hold.time < times[-1] - INSTANT and hold.key not in broken
             ]
-            own.end = max(min((hold.time for hold in timed), default=float(times[-1])), now)
-            own.ending = tuple(hold for hold in timed if hold.time <= own.end + _INSTANT)
-        own.first = int(times.searchsorted(now - _INSTANT))
-        own.has_prelude = bool(times[own.first] > now + _INSTANT)
-        inner = times[own.first + (not own.has_prelude) : times.searchsorted(own.end - _INSTANT)]
+            handover = handovers.next_handover(self.model, now)
+            end = handover if handover < times[-1] - INSTANT else float(times[-1])
+            own.end = max(min([end, *(hold.time for hold in timed)]), now)
+            own.ending = tuple(hold for hold in timed if hold.time <= own.end + INSTANT)
+        own.first = int(times.searchsorted(now - INSTANT))
+        own.has_prelude = bool(times[own.first] > now + INSTANT)
+        inner = times[own.first + (not own.has_prelude) : times.searchsorted(own.end - INSTANT)]
         settings = replace(
             self.settings,
             times=np.r_[now, inner, own.end] if own.end > now else np.array([now]),
@@ -171,8 +186,31 @@ class Course:
             window=self._window + 2,
             logged_bodies=self._kept if self._crowd.size else None,
         )
-        self._leg = Leg(self.model, settings, own.start, own.breaks)
+        start = own.start and handovers.handed_over(self.model, own.start)
+        self._leg = Leg(
+            self.model, settings, start, own.breaks, handovers.animations_at(self.model, now, own.mixes)
+        )
+        self._trial = None if self._is_trial else self._new_trial(now)
         self._is_guarded = any(island.guarded for island in self._leg.model.islands) and not own.is_replay
+
+    def _new_trial(self, now: float) -> Course | None:
+        """The run that finds the mixes that start now, if any do."""
+        own, mixing = self._progress, handovers.unknown_mixes(self.model, now, self._progress.mixes)
+        if len(times := handovers.times_of_mixes(mixing, now, float(self.times[-1]))) < 2:
+            return None
+        settings = replace(
+            self.settings, times=times, controller=self.settings.controller and self._ask_controller
+        )
+        start = own.start and replace(own.start, breaks=own.breaks)
+        return Course(self.model, settings, start, self._crowd._replace(every=len(times)), 0, own.mixes)
+
+    def _take_mixes(self, trial: Course) -> None:
+        own, rows = self._progress, trial.arrays(trial.recorded)["q"]
+        for animation in handovers.unknown_mixes(self.model, float(trial.times[0]), own.mixes):
+            node = self.model.tree.nodes[animation.body]
+            mix = handovers.mix_of(animation, trial.times, rows[:, node.q], node.joint.nq > node.joint.nv)
+            own.mixes = own.mixes | {node.name: mix}
+        self._begin_leg()
 
     def _ask_controller(self, time: float, q: Array, v: Array) -> ArrayLike:
         """The control function may have a memory, so it hears of each time once, however often the run passes it."""
@@ -194,6 +232,10 @@ class Course:
 
     def _take_turn(self, stop: int, deadline: float) -> bool:
         """Go to the next mark, or the end of the leg, and say whether that is done."""
+        if self._trial:
+            if not self._trial.advance(deadline - clock.perf_counter()):
+                return False
+            self._take_mixes(self._trial)
         own, runner = self._progress, self._leg.runner
         offset = own.first - own.has_prelude
         if self._is_guarded:
@@ -211,16 +253,16 @@ class Course:
         if time <= runner.times[stop - 1] and len(runner.times) > 1:
             self._go_back(time, overloaded)
             return True
-        is_last = stop == len(runner.times)
+        is_last = stop == len(runner.times) and (bool(own.ending) or own.end < self.times[-1] - INSTANT)
         on_sample = (
-            abs(self.times[min(stop + offset, len(self.times)) - 1] - runner.times[stop - 1]) <= _INSTANT
+            abs(self.times[min(stop + offset, len(self.times)) - 1] - runner.times[stop - 1]) <= INSTANT
         )
         self._keep(own.recorded - offset, stop - (not on_sample))
-        if self._is_guarded or (is_last and own.ending):
+        if self._is_guarded or is_last:
             own.mark = self._leg.state(stop - 1)
             own.mark_work = own.work + runner.packed.samples(stop - 1, stop)["totals"][0, WORK]
-            own.answers = {at: own.answers[at] for at in own.answers if at >= own.mark.time - _INSTANT}
-        if is_last and own.ending:
+            own.answers = {at: own.answers[at] for at in own.answers if at >= own.mark.time - INSTANT}
+        if is_last:
             rows, nodes = self._leg.rows(stop - 1), self.model.tree.nodes
             self._end_leg(
                 [
@@ -236,7 +278,7 @@ class Course:
         own = self._progress
         self._end_leg([])
         now = own.start.time if own.start else 0.0
-        own.is_replay, own.end, own.ending = True, time if time > now + _INSTANT else now, tuple(holds)
+        own.is_replay, own.end, own.ending = True, time if time > now + INSTANT else now, tuple(holds)
         self._begin_leg()
 
     def _end_leg(self, events: list[Break]) -> None:
@@ -304,7 +346,7 @@ class Course:
                 *own.point,
             ]
             for own in self._leg.breaks_until(until)
-            if own.time <= until + _INSTANT
+            if own.time <= until + INSTANT
         ]
         found = {name: rows[:samples] for name, rows in self._samples.items() if name != "poses"}
         events = {

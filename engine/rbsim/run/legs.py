@@ -15,6 +15,7 @@ from ..model.contact.plan import are_one_mechanism
 from ..model.contact.wreckage import Rubble, Wreckage
 from ..model.model import Model
 from ..model.settings import Settings
+from ..spec.animations import Animation
 from ..spec.checks import Array
 from ..spec.glue import Break
 from .runner import Runner
@@ -43,13 +44,21 @@ def point_of(hold: Hold, model: Model, row: Array) -> Array:
 
 
 class Leg:
-    """`settings.times` are its own. `start` is of the whole model, and is None at time zero."""
+    """`settings.times` are its own. `start` is of the whole model, and is None at time zero.
+
+    `animations` are as in `Model.after`.
+    """
 
     def __init__(
-        self, model: Model, settings: Settings, start: State | None, breaks: Sequence[Break]
+        self,
+        model: Model,
+        settings: Settings,
+        start: State | None,
+        breaks: Sequence[Break],
+        animations: Mapping[str, Animation | None],
     ) -> None:
         self._whole, self.breaks = model, tuple(breaks)
-        self.model = own = model.after({key_of(event) for event in breaks})
+        self.model = own = model.after({key_of(event) for event in breaks}, animations)
         self._q = (start or settings).q
         nodes = list(zip(model.tree.nodes.values(), own.tree.nodes.values(), strict=True))
         self._freed = [node for old, node in nodes if type(old.joint) is not type(node.joint)]

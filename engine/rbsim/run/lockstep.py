@@ -32,7 +32,7 @@ def run_in_lockstep(cases: Sequence[tuple[Model, Settings]]) -> list[Trajectory]
     if (
         settings.conserve
         or model.contact_plan.islands
-        or model.holds
+        or model.has_legs
         or model.description.fields
         or not all(all(map(_never_branches, each.islands)) for each, _ in cases)
     ):

@@ -72,9 +72,10 @@ class Runner:
         packs_only: bool = False,
         wreckage: Wreckage | None = None,
     ) -> None:
-        if model.holds or (scalar is not FLOAT and any(island.waits for island in model.islands)):
+        if model.has_legs or (scalar is not FLOAT and any(island.waits for island in model.islands)):
             raise ModelError(
-                "Derivatives cannot pass through a break, or a body that wakes or appears. Leave those out."
+                "Derivatives cannot pass through a break, keyed physics, or a body that wakes or appears. "
+                "Leave those out."
             )
         self.model, self.settings, self._scalar = model, settings, scalar
         with no_garbage_collection():

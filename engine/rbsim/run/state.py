@@ -17,6 +17,7 @@ from ..model.model import Model
 from ..model.settings import Settings
 from ..model.tree import animated_state
 from ..spec import checks
+from ..spec.animations import Lead
 from ..spec.checks import Array
 from ..spec.glue import Break
 from ..spec.joints import Free
@@ -108,7 +109,7 @@ class State:
         """
         time, q, v = checks.non_negative("time", time), model.start_q.copy(), model.start_v.copy()
         for animation in model.description.animations:
-            if time < animation.until:
+            if animation.stretch_at(time).lead == Lead.TRACK:
                 node = model.tree.node(animation.body)
                 q[node.q], v[node.v] = animated_state(animation, node, time)
         for name, (own_q, own_v) in (joints or {}).items():

@@ -6,9 +6,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from .animations import Animation
 from .checks import IDENTITY, Vector
 from .joints import Joint, OneFreedomJoint, Revolute, Spherical
-from .machines import Animation, AttitudeController, AxisLock, Coupling, Distance, Feedback, Loop, Motor
+from .machines import AttitudeController, AxisLock, Coupling, Distance, Feedback, Loop, Motor
 from .parts import Part
 from .scene import Scene, known
 from .tracks import Track, with_steady_quaternions
@@ -124,15 +125,19 @@ class MachineParts(Scene):
         self._need_one_freedom(coupling, body, other)
         self.add_part(coupling)
 
-    def add_animation(self, body: str, track: Track, *, until: float = math.inf) -> None:
+    def add_animation(
+        self, body: str, track: Track, *, until: float = math.inf, physics: Track | None = None
+    ) -> None:
         """Move a body's joint along a track, whatever force that takes. Its children swing from it.
 
         Args:
             track: the joint's own part of q over time. For a free body that is x, y, z and a quaternion, in its
                 parent's frame. It replaces the joint's start state.
             until: the time at which physics takes over, with the velocity that the body has then.
+            physics: in place of `until`, a share over time: 0 is the track, 1 is physics, and between them the joint
+                moves on a mix of the two. Physics starts from the track each time that it leaves 0.
         """
-        animation = Animation(body=body, track=track, until=until)
+        animation = Animation(body=body, track=track, until=until, physics=physics)
         joint = self._joint_of(body, animation)
         if not joint.nq:
             raise animation.error("a Fixed joint cannot move. Give the body a Free one.")

@@ -168,25 +168,6 @@ class Coupling(Pair):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Animation(Part):
-    """One entry of `Spec.animations`."""
-
-    traits = Traits(steady=True, branchless=False, external=False, constrains=True)
-
-    track: Track
-    until: float = math.inf
-
-    def _check(self) -> None:
-        checks.apply(self, until=checks.bound)
-        if not isinstance(self.track, Track):
-            raise ModelError(f"track must be an rbsim.Track, not {self.track!r:.60}.")
-        if self.track.interpolation == "hold":
-            raise ModelError("a body cannot jump from key to key. Use an interpolation other than 'hold'.")
-        if self.track.jumps.size:
-            raise ModelError(f"a body cannot jump, as at {self.track.jumps[0]:g} s. Give it time to move.")
-
-
-@dataclass(frozen=True, kw_only=True)
 class Feedback(Part):
     """One entry of `Spec.feedbacks`."""
 

@@ -1,4 +1,7 @@
-"""The slopes of cubic curves through keys, from the spans between the keys and their chords' slopes."""
+"""The slopes of cubic curves through keys, from the spans between the keys and their chords' slopes.
+
+Both are (pieces, curves, columns), and the spans have one column.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,7 @@ def monotone_slopes(spans: Array, chords: Array) -> Array:
     """The slopes at the keys, by Fritsch and Butland's weighted harmonic mean, which is zero at a turning point."""
     before, after = chords[:-1], chords[1:]
     early, late = 2 * spans[1:] + spans[:-1], spans[1:] + 2 * spans[:-1]
-    slopes = np.zeros((len(chords) + 1, chords.shape[1]))
+    slopes = np.zeros((len(chords) + 1, *chords.shape[1:]))
     product = before * after
     np.divide((early + late) * product, early * after + late * before, out=slopes[1:-1], where=product > 0)
     return slopes
@@ -24,16 +27,16 @@ def spline_slopes(spans: Array, chords: Array) -> Array:
     """
     if len(chords) < 3:
         # One line, or one parabola.
-        bend = (chords[-1] - chords[0]) / spans.sum()
+        bend = (chords[-1] - chords[0]) / spans.sum(axis=0)
         return np.array([*(chords - bend * spans), chords[-1] + bend * spans[-1]])
-    h = spans[:, 0]
+    h, none = spans, np.zeros_like(spans[0])
 
     def end(near: int, far: int) -> Array:
         both = h[near] + h[far]
         return np.asarray(((h[near] + 2 * both) * h[far] * chords[near] + h[near] ** 2 * chords[far]) / both)
 
-    below, above = np.r_[0, h[1:], h[-1] + h[-2]], np.r_[h[0] + h[1], h[:-1], 0]
-    diagonal = np.r_[h[1], 2 * (h[:-1] + h[1:]), h[-2]]
+    below, above = [none, *h[1:], h[-1] + h[-2]], [h[0] + h[1], *h[:-1], none]
+    diagonal = np.array([h[1], *(2 * (h[:-1] + h[1:])), h[-2]])
     slopes = np.array([end(0, 1), *(3 * (spans[1:] * chords[:-1] + spans[:-1] * chords[1:])), end(-1, -2)])
     for row in range(1, len(slopes)):
         factor = below[row] / diagonal[row - 1]

@@ -78,9 +78,16 @@ class Track:
 
     def polynomials(self) -> Array:
         """Its coefficients, as (pieces, width, powers), in the time since each piece began and from the constant up."""
-        corners = np.flatnonzero(np.diff(self.times) == 0) + 1
-        stretches = zip(np.split(self.times, corners), np.split(self.rows, corners), strict=True)
-        return np.concatenate([_polynomials(times, rows, self.interpolation) for times, rows in stretches])
+        firsts = np.r_[0, np.flatnonzero(np.diff(self.times) == 0) + 1]
+        counts = np.diff(firsts, append=len(self.times))
+        places, found = [], []
+        # The stretches between corners that have as many keys are worked out together.
+        for count in np.unique(counts):
+            keys = firsts[counts == count] + np.arange(count)[:, None]
+            own = _polynomials(self.times[keys], self.rows[keys], self.interpolation)
+            places.append(keys[:-1].ravel())
+            found.append(own.reshape(-1, *own.shape[2:]))
+        return np.concatenate(found)[np.concatenate(places).argsort()]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Track) and all(
@@ -92,7 +99,7 @@ class Track:
 
 
 def _polynomials(times: Array, rows: Array, interpolation: str) -> Array:
-    spans = np.diff(times)[:, None]
+    spans = np.diff(times, axis=0)[..., None]
     chords = np.diff(rows, axis=0) / spans
     if interpolation == "hold" or len(times) == 1:
         powers = [rows[:-1]]

@@ -17,11 +17,12 @@ import numpy as np
 
 from ...errors import ModelError
 from ...geometry.winding import piece_labels
+from ...spec.animations import Animation
 from ...spec.bodies import BREAK_CHECKS
 from ...spec.description import Description
 from ...spec.flight import AnyRotor, FlightController, Mixer
 from ...spec.joints import Fixed, Free
-from ...spec.machines import Animation, AttitudeController, Coupling, Feedback, Loop, Motor
+from ...spec.machines import AttitudeController, Coupling, Feedback, Loop, Motor
 from ...spec.parts import Part
 from ..islands import find_islands
 from ..tree import Node, Tree

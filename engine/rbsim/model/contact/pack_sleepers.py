@@ -12,9 +12,9 @@ from ...errors import ModelWarning, WarningCode
 from ...kernels.contact.waking import Sleeper, Sleepers
 from ...kernels.contact.world import World
 from ...kernels.language import Memory, Picks, fill_rows
+from ...spec.animations import Animation
 from ...spec.checks import Array
 from ...spec.forces import Force
-from ...spec.machines import Animation
 from ..islands import Island
 
 

@@ -37,7 +37,7 @@ class ContactPlan:
             for node in tree.nodes.values()
             if node.body.collides and (solid := [shape for shape in node.body.shapes if not shape.decorative])
         }
-        handed_over = {animation.body: animation.until for animation in spec.animations}
+        handed_over = {own.body: 0.0 if own.physics else own.until for own in spec.animations}
         self.yields_from: dict[Node | None, float] = {None: math.inf}
         for node in tree.nodes.values():
             own = handed_over.get(node.name, 0.0) if node.joint.nv else math.inf

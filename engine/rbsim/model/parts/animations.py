@@ -6,7 +6,7 @@ from ...kernels.control.animation import Drive, Drives, add_drive_power, drive_j
 from ...kernels.dynamics.aba import accelerate_links
 from ...kernels.dynamics.reactions import find_reactions
 from ...kernels.language import Scalar, part
-from ...spec.machines import Animation
+from ...spec.animations import Animation
 from ..curves import pieces_of
 from ..pack_island import PackedIsland, Phase
 from .registry import Order, packs

@@ -11,7 +11,8 @@ from ...kernels.constraints.rows import JOINTS
 from ...kernels.constraints.solver import Constraints, constrain
 from ...kernels.dynamics.aba import accelerate_links
 from ...kernels.language import Scalar, fill, part
-from ...spec.machines import Animation, Coupling, Loop
+from ...spec.animations import Animation
+from ...spec.machines import Coupling, Loop
 from ..pack_island import PackedIsland, Phase
 from ..tree import Node
 from .constraint_rows import Fields
