@@ -9,6 +9,7 @@ from ..rbsim_addon.baking import bake, clearing, going_on, settling
 from ..rbsim_addon.blender.owners import Owner
 from ..rbsim_addon.inverse import spare_controls
 from ..rbsim_addon.live import preview
+from ..rbsim_addon.scene.footage import Footage
 from .reporting import Editing, Outcome, attempt, is_idle
 from .running import Running
 
@@ -57,11 +58,11 @@ class RBSIM_OT_bake(Running):
             return True
         return False
 
-    def make_job(self, context: bpy.types.Context) -> bake.Bake:
+    def make_job(self, context: bpy.types.Context, footage: Footage | None = None) -> bake.Bake:
         frame = None
         if self.properties.is_property_set("from_frame"):
             frame = going_on.first_frame(context.scene, self.from_frame, is_all=not self.selected)
-        return bake.Bake(context, _selection(context) if self.selected else None, frame)
+        return bake.Bake(context, _selection(context) if self.selected else None, frame, footage)
 
     def show_progress(self, job: bake.Bake) -> None:
         self._preview = self._preview or preview.Preview(job)
@@ -124,6 +125,7 @@ class RBSIM_OT_settle(Running):
 
     bl_idname = "rbsim.settle"
     bl_label = "Settle"
+    reads_animation = False
     bl_options = {"UNDO"}  # noqa: RUF012
 
     def execute(self, context: bpy.types.Context) -> Outcome:
@@ -132,7 +134,7 @@ class RBSIM_OT_settle(Running):
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> Outcome:
         return self.run_modal(context)
 
-    def make_job(self, context: bpy.types.Context) -> settling.Settling:
+    def make_job(self, context: bpy.types.Context, footage: Footage | None = None) -> settling.Settling:
         return settling.Settling(context, _selection(context))
 
     def conclude(self, context: bpy.types.Context, job: settling.Settling) -> None:

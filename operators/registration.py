@@ -31,7 +31,7 @@ from .live import (
     RBSIM_OT_live_restart,
 )
 from .many import RBSIM_OT_convert_rigid_bodies, RBSIM_OT_copy_settings, RBSIM_OT_make_bodies
-from .ragdoll import RBSIM_OT_make_ragdoll
+from .ragdoll import RBSIM_OT_add_secondary_motion, RBSIM_OT_make_ragdoll
 from .rotors import RBSIM_OT_make_rotors
 from .searches import RBSIM_OT_fit, RBSIM_OT_solve, RBSIM_OT_swap_controls
 from .shots import RBSIM_OT_fracture, RBSIM_OT_make_chain
@@ -67,6 +67,7 @@ _CLASSES = (
     RBSIM_OT_add_effect,
     RBSIM_OT_allow_force_law,
     RBSIM_OT_make_ragdoll,
+    RBSIM_OT_add_secondary_motion,
     RBSIM_OT_solve,
     RBSIM_OT_swap_controls,
     RBSIM_OT_fit,

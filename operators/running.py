@@ -1,4 +1,4 @@
-"""What the operators that simulate the scene share: waiting for the compile, progress, and Esc."""
+"""What the operators that simulate the scene share: waiting for the compile, reading, progress, and Esc."""
 
 from __future__ import annotations
 
@@ -12,10 +12,14 @@ import rbsim.compiler
 from ..rbsim_addon import compiling
 from ..rbsim_addon.baking.scene_run import SceneRun
 from ..rbsim_addon.blender.redraw import redraw_sidebars
+from ..rbsim_addon.scene import rehearsal
+from ..rbsim_addon.scene.footage import Footage
 from ..rbsim_addon.status.session import RBSIM_PG_session
 from .reporting import Outcome, attempt, is_idle
 
 CHUNK_SECONDS, LONGEST_CHUNK = 0.05, 0.5
+# Each stretch of reading stages the scene anew.
+READING_SECONDS = 0.25
 NAVIGATION = ("MOUSEMOVE", "MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF")
 # The operator that is running, if any.
 active: list[Any] = []
@@ -40,12 +44,14 @@ def _objects(context: bpy.types.Context) -> list[int]:
 class Running(bpy.types.Operator):
     """A subclass makes its kind of run, and puts a finished one to use in `conclude`."""
 
+    reads_animation = True
+
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         return is_idle(cls, context, may_pose=True)
 
-    def make_job(self, context: bpy.types.Context) -> SceneRun:
-        return SceneRun(context)
+    def make_job(self, context: bpy.types.Context, footage: Footage | None = None) -> SceneRun:
+        return SceneRun(context, footage=footage)
 
     def show_progress(self, job: Any) -> None:
         """Called after each stretch of work in a window."""
@@ -85,7 +91,7 @@ class Running(bpy.types.Operator):
             return {"CANCELLED"}
         if event.type != "TIMER":
             # While the compile runs all of Blender can be used; after that the objects must stay as read.
-            is_harmless = self._job is None or event.type.startswith(NAVIGATION)
+            is_harmless = not (self._job or self._footage) or event.type.startswith(NAVIGATION)
             return {"PASS_THROUGH"} if is_harmless else {"RUNNING_MODAL"}
         outcome: Outcome = {"CANCELLED"}
         try:
@@ -111,8 +117,18 @@ class Running(bpy.types.Operator):
 
     def _begin(self, context: bpy.types.Context) -> Outcome:
         """Read the scene even if the engine is not ready, so that mistakes show at once."""
-        self._job: SceneRun | None = self.make_job(context)
+        self._job: SceneRun | None = None
+        self._footage = rehearsal.plan(context) if self.reads_animation else None
         self._objects_read: list[int] | None = _objects(context)
+        return self._read(context)
+
+    def _read(self, context: bpy.types.Context) -> Outcome:
+        if self._footage and not rehearsal.advance(context, self._footage, READING_SECONDS):
+            RBSIM_PG_session.progress = progress = self._footage.progress
+            context.workspace.status_text_set(f"rbsim: reading the animation, {progress:.0%}. Esc cancels")
+            redraw_sidebars()
+            return {"RUNNING_MODAL"}
+        self._job, self._footage = self.make_job(context, self._footage), None
         self._paused_at = time.perf_counter()
         if not rbsim.compiler.is_ready(self._job.model):
             self._preparation, self._job = compiling.Preparation(self._job.model), None
@@ -121,7 +137,7 @@ class Running(bpy.types.Operator):
         return {"RUNNING_MODAL"}
 
     def _tick(self, context: bpy.types.Context, warnings: list[str]) -> Outcome:
-        if self._job is None:
+        if not (self._job or self._footage):
             # The scene may have been edited meanwhile, so it is read again.
             can_begin = context.mode in ("OBJECT", "POSE") and self._preparation.is_done()
             return self._begin(context) if can_begin else {"PASS_THROUGH"}
@@ -130,6 +146,8 @@ class Running(bpy.types.Operator):
             raise rbsim.SimulationError(
                 f"The scene changed while it was simulated. Press {self.bl_label} again."
             )
+        if self._job is None:
+            return self._read(context)
         # Where drawing is slow, at least half of the time still goes to the run.
         has_finished = self._job.advance(
             min(max(CHUNK_SECONDS, time.perf_counter() - self._paused_at), LONGEST_CHUNK)

@@ -9,12 +9,13 @@ from .collision import draw_filter
 from .joint import (
     draw_ball_limits,
     draw_geometry,
+    draw_lead_in,
     draw_limits,
     draw_reactions,
     draw_resistance,
     draw_start_motion,
 )
-from .layout import Sidebar, paragraph, switched, titled
+from .layout import Sidebar, keyed, keyed_setting, paragraph, switched, titled
 
 
 class RBSIM_PT_armature(Sidebar):
@@ -27,6 +28,8 @@ class RBSIM_PT_armature(Sidebar):
     def draw(self, context: bpy.types.Context) -> None:
         layout, bone = self.layout, active_bone(context.object)
         layout.operator("rbsim.make_ragdoll", icon="ARMATURE_DATA")
+        layout.operator("rbsim.add_secondary_motion", icon="FORCE_HARMONIC")
+        keyed(layout, context.object.rbsim, "physics", "Physics of All Bones")
         if bone is None:
             paragraph(layout, context, "Select a bone in Pose Mode to make it a body.")
             return
@@ -39,11 +42,13 @@ class RBSIM_PT_armature(Sidebar):
                 "Baked: to keep a pose by hand, key it or bake again.",
                 "KEYTYPE_KEYFRAME_VEC",
             )
+        layout.prop_search(settings, "hangs_from", context.object.pose, "bones")
         if not settings.enabled:
             return
         if settings.locked or settings.backup.is_baked:
             layout.prop(settings, "locked", icon="LOCKED" if settings.locked else "UNLOCKED")
         draw_weight(layout, settings)
+        layout.prop(settings, "use_skin")
         switched(layout, settings, "radius", "Capsule Radius")
         layout.prop(settings, "joint", text="")
         draw_geometry(layout, settings)
@@ -73,11 +78,13 @@ class RBSIM_PT_bone_motion(_OfBone):
         if settings.joint == "FIXED":
             paragraph(layout, context, "A Fixed bone moves with its parent.")
             return
+        keyed_setting(layout, active_bone(context.object), "physics", "Physics")
         layout.prop(settings, "use_animation")
         if settings.use_animation:
             switched(layout, settings, "handover", "Physics from Frame", "handover_frame")
         else:
             draw_start_motion(layout, settings)
+            draw_lead_in(layout, settings)
         if settings.joint in (*ONE_FREEDOM, "SPHERICAL"):
             draw_resistance(layout, settings)
 
@@ -103,4 +110,7 @@ class RBSIM_PT_bone_matter(_OfBone):
             column.prop(settings, name)
         titled(layout, settings, "surface_velocity")
         draw_filter(layout, context, settings)
+        layout.prop(settings, "use_tip")
+        if settings.use_tip:
+            titled(layout, settings, "tip")
         draw_mass_overrides(layout, settings)

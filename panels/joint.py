@@ -6,7 +6,7 @@ import bpy
 
 from ..rbsim_addon.properties.body import ONE_FREEDOM
 from ..rbsim_addon.scene.hierarchy import body_of
-from .layout import JointUnits, OfBody, OfJoint, paragraph, readout, rpm, switched, titled
+from .layout import JointUnits, OfBody, OfJoint, keyed, paragraph, readout, rpm, switched, titled
 
 GEOMETRY = {
     "REVOLUTE": ("axis", "anchor"),
@@ -45,6 +45,12 @@ def draw_start_motion(layout: bpy.types.UILayout, settings: Any) -> None:
         layout.prop(settings, "use_parent_motion")
 
 
+def draw_lead_in(layout: bpy.types.UILayout, settings: Any) -> None:
+    row = layout.row()
+    row.prop(settings, "preroll")
+    row.prop(settings, "use_loop")
+
+
 def draw_limits(layout: bpy.types.UILayout, settings: Any) -> None:
     column = layout.column(align=True)
     switched(column, settings, "lower_limit", *_joint_value(settings, "lower_limit", "Lower"))
@@ -80,6 +86,8 @@ class RBSIM_PT_joint(OfBody):
         row.prop(settings, "joint", text="")
         row.label(text=f"on {parent.name if parent else 'the world'}", translate=False)
         draw_geometry(layout, settings)
+        if settings.joint != "FIXED":
+            keyed(layout, settings, "physics", "Physics")
 
 
 class RBSIM_PT_start(OfBody):
@@ -94,6 +102,7 @@ class RBSIM_PT_start(OfBody):
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.layout, body_of(context.object).rbsim
         draw_start_motion(layout, settings)
+        draw_lead_in(layout, settings)
 
 
 class RBSIM_PT_limits(OfJoint):

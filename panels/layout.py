@@ -111,11 +111,12 @@ def keyed(layout: bpy.types.UILayout, settings: Any, name: str, text: str, index
 def keyed_setting(layout: bpy.types.UILayout, body: Owner, setting: str, text: str) -> None:
     """Draw a keyable setting such as "motor.angle". Blender's own dot cannot key a bone's, so that gets a button."""
     group, _, name = setting.rpartition(".")
+    settings = body.rbsim.path_resolve(group) if group else body.rbsim
     if not is_bone(body):
-        keyed(layout, body.rbsim.path_resolve(group), name, text)
+        keyed(layout, settings, name, text)
         return
     row = layout.row(align=True)
-    row.prop(body.rbsim.path_resolve(group), name, text=text)
+    row.prop(settings, name, text=text)
     row.operator("rbsim.key_setting", text="", icon="KEY_HLT").setting = setting
 
 

@@ -22,6 +22,7 @@ class RBSIM_PT_many(Sidebar):
         row = layout.row(align=True)
         for kind in ("CHAIN", "ROPE"):
             row.operator("rbsim.make_chain", text=f"Make {kind.title()}").kind = kind
+        layout.operator("rbsim.add_secondary_motion", icon="FORCE_HARMONIC")
         if scene.rigidbody_world:
             layout.operator("rbsim.convert_rigid_bodies", icon="RIGID_BODY")
         if scene.rbsim.conversion_notes:

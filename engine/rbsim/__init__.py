@@ -5,7 +5,7 @@ from ._version import __version__
 from .errors import ModelError, ModelWarning, SimulationError, WarningCode
 from .formats.replacing import replacing
 from .formats.urdf import load_urdf, save_urdf
-from .geometry.convexity import collision_edges, is_convex
+from .geometry.convexity import collision_edges, hull_of, is_convex
 from .geometry.fracture import Shard, fracture
 from .inverse.control.problem import Problem, optimize
 from .inverse.control.solution import Solution
@@ -111,6 +111,7 @@ __all__ = [
     "compiler",
     "fracture",
     "hover",
+    "hull_of",
     "identify",
     "is_convex",
     "load_joint_log",

@@ -16,11 +16,11 @@ from ..scene import keyability
 
 _SETTINGS = {
     "MASS": "use_gravity gravity_scale use_shape shape density mass center_of_mass inertia inertia_products "
-    "radius mesh_source",
+    "radius skin mesh_source",
     "JOINT": "joint axis anchor pitch lower_limit upper_limit cone twist joint_damping joint_friction joint_stiffness "
     "rest rotor_inertia animation handover handover_frame reactions strength break_force break_torque break_frame "
     "lock_location lock_rotation",
-    "START": "speed velocity angular_velocity parent_motion asleep",
+    "START": "speed velocity angular_velocity parent_motion asleep preroll loop",
     "FORCES": "damping angular_damping field_scale",
     "COLLISION": "collides collision friction restitution rolling_friction spinning_friction "
     "collision_groups surface_velocity",

@@ -1,10 +1,9 @@
-"""Settings that make a ragdoll of an armature. A bone's name says what part of the body it is."""
+"""Settings that make a ragdoll of an armature, or of some of its bones."""
 
 from __future__ import annotations
 
 import math
-import re
-from typing import NamedTuple
+from typing import Any
 
 import bpy
 import numpy as np
@@ -13,153 +12,168 @@ import rbsim
 from rbsim.rotations import Rotation
 
 from .. import features
-from ..blender import messages
+from ..blender import fcurves, messages
 from ..blender.reset import reset
-from ..blender.transform_channels import Channels
-from ..blender.units import Units
-from ..scene import keyability, skeleton
-from ..scene.skeleton import lineage
-from ..translate.read_bones import ALONG
+from ..blender.units import Array, Units
+from ..scene import keyability, presence, skeleton, staging
+from ..scene.footage import bone_matrices
+from ..scene.played_skeleton import rigid
+from ..shapes import skins
+from . import limb_kinds
+from .anatomy import Anatomy
+from .riders import riders_of
 
-
-class _Limb(NamedTuple):
-    """The size and joint limits of one kind of limb, and the words in a bone's name that mark it.
-
-    The radius is a share of the skeleton's size, and the angles are in degrees.
-    """
-
-    words: str
-    radius: float
-    cone: float
-    twist: float
-    is_hinge: bool = False
-
-
-# The first that fits counts.
-_LIMBS = (
-    _Limb("fore.?arm|lower.?arm|elbow", 0.021, 80, 30, is_hinge=True),
-    _Limb("thigh|up(per)?.?leg", 0.042, 65, 25),
-    _Limb("shin|calf|knee|leg", 0.03, 70, 10, is_hinge=True),
-    _Limb("shoulder|clavicle|collar", 0.025, 12, 8),
-    _Limb("arm(?!ature)", 0.026, 85, 45),
-    _Limb("hand|wrist", 0.018, 50, 25),
-    _Limb("foot|ankle", 0.022, 30, 15),
-    _Limb("head", 0.052, 30, 35),
-    _Limb("neck", 0.03, 25, 25),
-    _Limb("spine|chest|torso|hip|pelvis|abdomen", 0.062, 18, 15),
-)
-_OTHER = _Limb("", 0.03, 45, 20)
-_DETAILS = (
-    "finger|thumb|index|pinky|palm|toe|heel|face|eye|jaw|breast|twist|(ring|middle).?\\d|f_(ring|middle)"
-)
-# A bone that reaches less far than this share of the skeleton's size, with all under it, only rides along.
-SHORTEST = 0.03
+Bone = bpy.types.PoseBone
+# In kg: of a figure with no skin to go by. And the density of flesh.
+USUAL_MASS, DENSITY = 70.0, 1000.0
 # A knee or an elbow must be bent this far at rest to show which way it folds, and then folds up to so far.
 LEAST_BEND, MOST_BEND = math.radians(1), math.radians(140)
+# An animation that turns it this far shows that better. It may turn it so far off that axis.
+PLAIN_BEND, MOST_WOBBLE = math.radians(20), math.radians(15)
 # The damping of a joint over the inertia that hangs from it, in 1/s.
 SLUGGISHNESS = 2.0
+# Frames of the animation that are looked at, and the controls in a selection that stands for the whole rig.
+MOST_FRAMES, MANY_CONTROLS = 120, 30
 
 
 def make_ragdoll(
     context: bpy.types.Context,
     armature: bpy.types.Object,
-    chosen: list[bpy.types.PoseBone],
-    mass: float,
+    chosen: list[Bone],
+    mass: float | None,
     strength: float,
     pins_root: bool,
-) -> list[bpy.types.PoseBone]:
-    """Make bodies of the chosen bones, or of all that matter if none are chosen, and return them."""
+    is_attached: bool = False,
+) -> list[Bone]:
+    """Make bodies of the chosen bones, or of all that matter if none are chosen, and return them.
+
+    Without a `mass` they weigh what their size suggests. With `is_attached`, none is Free.
+    """
     keyability.check_editable(armature)
     if armature.rbsim.backup.has_curves:
         raise messages.refusal(armature, "is baked. Clear the bake first.")
-    deforming = [bone for bone in armature.pose.bones if bone.bone.use_deform] or list(armature.pose.bones)
-    if not deforming:
+    if not (every_bone := list(armature.pose.bones)):
         raise messages.refusal(armature, "has no bones. Add some.")
-    size = float(np.ptp([end for bone in deforming for end in _ends(bone)], axis=0).max())
-    bones = chosen or [bone for bone in deforming if not _is_detail(bone, size)]
-    limbs = {
-        bone: next((limb for limb in _LIMBS if re.search(limb.words, _name(bone))), _OTHER) for bone in bones
-    }
-    radii = {
-        bone: min(limb.radius * size, (0.25 if limb is _OTHER else 0.9) * bone.bone.length)
-        for bone, limb in limbs.items()
-    }
-    volumes = {bone: radius**2 * bone.bone.length for bone, radius in radii.items()}
-    masses = {bone: mass * volume / sum(volumes.values()) for bone, volume in volumes.items()}
-    metres = Units.of(context.scene).metres * armature.matrix_world.median_scale
-    for bone in bones:
-        settings = bone.rbsim
-        reset(settings, but=features.GROUPS)
-        settings.enabled, settings.mass, settings.radius = True, masses[bone], radii[bone]
-        settings.friction = 0.7
-        settings.rolling_friction = settings.spinning_friction = 0.1 * radii[bone] * metres
-        is_held = bone.bone.use_connect or any(link in limbs for link in lineage(bone.parent))
-        if not is_held:
-            settings.use_animation = pins_root
-            continue
-        hanging = [link for link in (bone, *bone.children_recursive) if link in limbs]
-        arms = [np.linalg.norm(_ends(link).mean(axis=0) - _ends(bone)[0]) * metres for link in hanging]
-        inertia = sum(
-            masses[link] * (arm**2 + (radii[link] * metres) ** 2)
-            for link, arm in zip(hanging, arms, strict=True)
-        )
-        settings.joint_damping, settings.strength = SLUGGISHNESS * inertia, strength
-        if not (limbs[bone].is_hinge and _make_hinge(bone, Units.of(context.scene).first_frame)):
-            _make_ball(bone, limbs[bone], Units.of(context.scene).first_frame)
-    return bones
-
-
-def _name(bone: bpy.types.PoseBone) -> str:
-    return bone.name.lower().rpartition(":")[2]
-
-
-def _ends(bone: bpy.types.PoseBone) -> np.ndarray:
-    return np.array([bone.bone.head_local, bone.bone.tail_local])
-
-
-def _is_detail(bone: bpy.types.PoseBone, size: float) -> bool:
-    tails = np.array([_ends(link)[1] for link in (bone, *bone.children_recursive)])
-    is_short = np.linalg.norm(tails - _ends(bone)[0], axis=1).max() < SHORTEST * size
-    return bool(is_short or any(re.search(_DETAILS, _name(link)) for link in lineage(bone)))
-
-
-def _keyed_turns(bone: bpy.types.PoseBone, first_frame: float) -> list[np.ndarray]:
-    """The bone's turns from its rest pose, at the start and at each key, which its limits must allow."""
-    keyed = skeleton.own_curves(bone)
-    frames = {first_frame, *(key.co[0] for curve in keyed.values() for key in curve.keyframe_points)}
-    return list(
-        Rotation.from_matrix(
-            [Channels.unbaked(bone).keyed(keyed, frame).rotation for frame in frames]
-        ).as_quaternion()
+    if not is_attached and sum(not bone.bone.use_deform for bone in chosen) > MANY_CONTROLS:
+        chosen = []
+    depsgraph = context.evaluated_depsgraph_get()
+    meshes = skeleton.skins_of(armature, presence.objects_in(context.scene))
+    read = [skins.Skin.read(mesh, armature, depsgraph) for mesh in meshes]
+    anatomy = Anatomy(
+        armature, chosen, {every_bone[place] for skin in read for place in np.unique(skin.bones)}
     )
+    points = skins.points_by_limb(read, list(map(anatomy.limb_of, every_bone)))
+    hulls = {limb: hull for limb, own in points.items() if (hull := skins.hull_around(own))}
+    metres = Units.of(context.scene).metres * armature.matrix_world.median_scale
+    tips = {limb: anatomy.tip_of(limb) for limb in anatomy.limbs}
+    sizes = {
+        limb: _size_of(anatomy, limb, float(np.linalg.norm(tip)), hulls.get(limb))
+        for limb, tip in tips.items()
+    }
+    volume = sum(own for _, own in sizes.values())
+    mass = mass or (USUAL_MASS if anatomy.is_whole and not hulls else DENSITY * volume * metres**3)
+    turns, riders = _turns_of(context, armature, anatomy), riders_of(armature, anatomy)
+
+    for bone in every_bone if not chosen else ():
+        bone.rbsim.property_unset("hangs_from")
+    for bone, limb in riders.items():
+        bone.rbsim.hangs_from = limb.name
+    for limb, above in anatomy.limbs.items():
+        settings, (radius, own_volume) = limb.rbsim, sizes[limb]
+        reset(settings, but=(*features.GROUPS, "physics"))
+        settings.enabled, settings.mass, settings.radius = True, mass * own_volume / volume, radius
+        settings.friction, settings.use_skin = 0.7, limb in hulls
+        settings.rolling_friction = settings.spinning_friction = 0.1 * radius * metres
+        if above and above != limb.parent:
+            settings.hangs_from = above.name
+        if np.abs(tips[limb] - skeleton.tip_of(limb)).max() > 1e-3 * limb.bone.length:
+            settings.tip = tips[limb]
+    for limb, above in anatomy.limbs.items():
+        if not (above or is_attached or limb.bone.use_connect or (limb.parent and not anatomy.is_whole)):
+            limb.rbsim.use_animation = pins_root
+            continue
+        limb.rbsim.joint_damping, limb.rbsim.strength = (
+            SLUGGISHNESS * _load_on(limb, anatomy) * metres**2,
+            strength,
+        )
+        if not (above and anatomy.kinds[limb].is_hinge and _make_hinge(limb, above, turns[limb])):
+            _make_ball(limb, anatomy.kinds[limb], turns[limb])
+    return list(anatomy.limbs)
 
 
-def _make_hinge(bone: bpy.types.PoseBone, first_frame: float) -> bool:
+def _size_of(anatomy: Anatomy, limb: Bone, length: float, hull: rbsim.Mesh | None) -> tuple[float, float]:
+    """Its radius and its volume, in the armature's lengths."""
+    if hull:
+        volume = rbsim.mass_properties(rbsim.Body(name=limb.name, shapes=[hull])).volume
+        return math.sqrt(volume / (math.pi * length)), volume
+    kind = anatomy.kinds[limb]
+    radius = min(kind.radius * anatomy.size, (0.25 if kind is limb_kinds.OTHER else 0.9) * length)
+    return radius, math.pi * radius**2 * length
+
+
+def _load_on(limb: Bone, anatomy: Anatomy) -> float:
+    """The inertia of all that hangs from its head, in kg and the armature's lengths."""
+    total = 0.0
+    for link in anatomy.below(limb):
+        middle = skeleton.at_rest(link, limb) @ np.r_[skeleton.tip_of(link) / 2, 1]
+        total += link.rbsim.mass * (middle[:3] @ middle[:3] + link.rbsim.radius**2)
+    return total
+
+
+def _turns_of(context: bpy.types.Context, armature: Any, anatomy: Anatomy) -> dict[Bone, Rotation]:
+    """Each limb's turns from its rest pose as the rig plays, which its limits must allow."""
+    scene, units, shots = context.scene, Units.of(context.scene), []
+    frames = {key.co[0] for curve in fcurves.curves_of(armature) for key in curve.keyframe_points}
+    if armature.animation_data:
+        frames.update(
+            np.linspace(units.first_frame, units.last_frame, min(units.intervals + 1, MOST_FRAMES)).round()
+        )
+    with staging.back_to_this_frame(scene), staging.without_skins(scene):
+        for frame in (units.first_frame, *sorted(frames)[:: 1 + len(frames) // (2 * MOST_FRAMES)]):
+            units.show(scene, frame)
+            shots.append(bone_matrices(armature, context.evaluated_depsgraph_get()))
+    played = dict(zip(armature.pose.bones, np.array(shots, dtype=float).swapaxes(0, 1), strict=True))
+    found = {}
+    for limb, above in anatomy.limbs.items():
+        base = above or limb.parent
+        mount = (rigid(played[base]) if base else np.eye(4)) @ skeleton.at_rest(limb, base)
+        found[limb] = Rotation.from_matrix(rigid(np.linalg.pinv(mount) @ rigid(played[limb]))[:, :3, :3])
+    return found
+
+
+def _make_hinge(bone: Bone, above: Bone, turns: Rotation) -> bool:
     """Give a knee or an elbow a hinge with limits, and return whether that could be done.
 
-    It cannot if the rest pose is too straight to show the axis or is folded past `MOST_BEND`, or if the keys
-    turn the bone about another axis.
+    It cannot if neither the rest pose nor the animation shows the axis, or if the animation turns it about others.
     """
-    above = np.diff(_ends(bone.parent), axis=0)[0] @ np.array(bone.bone.matrix_local)[:3, :3]
-    axis = np.cross(above, ALONG)
-    bend = math.atan2(np.linalg.norm(axis), above @ ALONG)
-    if not LEAST_BEND < bend < MOST_BEND:
+    line, tip, vectors = (
+        -skeleton.at_rest(above, bone)[:3, 3],
+        skeleton.tip_of(bone),
+        turns.as_rotation_vector(),
+    )
+    axis = np.cross(line, tip)
+    bend = math.atan2(np.linalg.norm(axis), line @ tip)
+    furthest: Array = vectors[np.linalg.norm(vectors, axis=1).argmax()]
+    across = furthest - tip * (furthest @ tip) / (tip @ tip)
+    if np.linalg.norm(across) > PLAIN_BEND and bend < PLAIN_BEND:
+        axis = across
+    elif not LEAST_BEND < bend < MOST_BEND:
         return False
-    axis /= np.linalg.norm(axis)
-    turns = _keyed_turns(bone, first_frame)
-    if max(np.linalg.norm(np.cross(turn[1:], axis)) for turn in turns) > 1e-4:
+    axis = axis / np.linalg.norm(axis)
+    if np.linalg.norm(np.cross(vectors, axis), axis=1).max() > MOST_WOBBLE:
         return False
-    angles = [math.remainder(2 * math.atan2(turn[1:] @ axis, turn[0]), math.tau) for turn in turns]
-    settings = bone.rbsim
+    bend, quaternions = math.atan2(np.cross(line, tip) @ axis, line @ tip), turns.as_quaternion()
+    angles = 2 * np.arctan2(quaternions[:, 1:] @ axis * np.sign(quaternions[:, 0]), np.abs(quaternions[:, 0]))
+    settings, room = bone.rbsim, 1e-4
     settings.joint, settings.axis = "REVOLUTE", axis
-    settings.lower_limit, settings.upper_limit = min(-bend, *angles), max(MOST_BEND - bend, *angles)
+    settings.lower_limit = min(-bend, angles.min() - room)
+    settings.upper_limit = max(MOST_BEND - bend, angles.max() + room)
     return True
 
 
-def _make_ball(bone: bpy.types.PoseBone, limb: _Limb, first_frame: float) -> None:
-    swings, twists = np.transpose(
-        [rbsim.Spherical(axis=ALONG).swing_and_twist(turn) for turn in _keyed_turns(bone, first_frame)]
-    )
-    settings, twist, room = bone.rbsim, math.radians(limb.twist), math.radians(2)
-    settings.joint, settings.cone = "SPHERICAL", max(math.radians(limb.cone), swings.max() + room)
+def _make_ball(bone: Bone, kind: limb_kinds.Kind, turns: Rotation) -> None:
+    ball = rbsim.Spherical(axis=skeleton.tip_of(bone))
+    swings, twists = np.transpose([ball.swing_and_twist(turn) for turn in turns.as_quaternion()])
+    settings, twist, room = bone.rbsim, math.radians(kind.twist), math.radians(2)
+    settings.joint, settings.cone = "SPHERICAL", max(math.radians(kind.cone), swings.max() + room)
     settings.twist = min(-twist, twists.min() - room), max(twist, twists.max() + room)

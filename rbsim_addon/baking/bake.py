@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import math
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import bpy
@@ -14,10 +14,22 @@ import numpy as np
 import rbsim
 
 from ..blender import messages
-from ..blender.owners import Owner
+from ..blender.owners import Owner, name_of
 from ..blender.units import Array
 from ..scene import extents, keyability
-from . import clearing, earlier_keys, findings, fingerprint, history, holding, outputs, recording
+from ..scene.footage import Footage
+from . import (
+    clearing,
+    earlier_keys,
+    findings,
+    fingerprint,
+    history,
+    holding,
+    lead_in,
+    outputs,
+    recording,
+    rig_poses,
+)
 from .channel_motion import Motion, motion_of, rate_for_spins, spin_of
 from .resuming import Resumption
 from .scene_run import MOST_POSES, SceneRun
@@ -51,17 +63,20 @@ class Bake(SceneRun):
         context: bpy.types.Context,
         selection: Collection[Owner] | None = None,
         from_frame: float | None = None,
+        footage: Footage | None = None,
     ) -> None:
         """`from_frame` is a whole frame of its keys. Those before it are kept."""
         self._began = time.perf_counter()
-        super().__init__(context, selection)
+        super().__init__(context, selection, footage)
         # Now, since the scene can be edited while it runs.
         self._fingerprint, units = fingerprint.at_start(context.scene), self.rig.units
         self.first_frame, self._resumption = units.first_frame, None
         if from_frame is not None:
             self.refuse_following("bake on from a frame after a change")
             self.first_frame = from_frame
-            self._resumption = Resumption(context, self.rig, self.model, self.moving, from_frame)
+            self._resumption = Resumption(
+                context, self.rig, self.model, self.moving | self.riders, from_frame
+            )
         self._frames, self._may_repeat = round(units.last_frame - self.first_frame), True
         self._measured = {
             name: source.owner
@@ -100,6 +115,8 @@ class Bake(SceneRun):
 
     def advance(self, seconds: float) -> bool:
         with messages.collecting(self.warnings, self.rig.units):
+            if not (self._resumption or self._lead_in.advance(seconds)):
+                return False
             if self._simulation is None:
                 start = self._resumption.state if self._resumption else None
                 self._simulation, self._spent = self._start(self._rate, start), 0.0
@@ -193,6 +210,21 @@ class Bake(SceneRun):
             return motion_of(run, self.model, replace(body, joint=rbsim.Free()), pose, parent, units)
         return motion
 
+    def _posed_motions(self, run: rbsim.Trajectory) -> Iterator[tuple[str, tuple[Motion, int]]]:
+        rate = min(self._rate, rig_poses.HIGHEST_RATE)
+        kept = slice(None, None, self._rate // rate)
+        frames = self.first_frame + np.arange(len(run.time[kept])) / rate
+
+        def poses_of(name: str) -> Array:
+            return np.hstack([run.position(name)[kept], run.orientation(name)[kept]])
+
+        for figure in self.rig.figures:
+            for source, motion in rig_poses.RigPoses(self.rig, figure, self.held, frames, poses_of).motions(
+                rate
+            ):
+                if source.name in self.moving or source.name in self.riders:
+                    yield source.name, (motion, rate)
+
     def _take(self, run: rbsim.Trajectory) -> bool:
         """Keep a finished run, or start another if its samples are too far apart for some body."""
         wanted: dict[str, int] = {}
@@ -201,7 +233,8 @@ class Bake(SceneRun):
             self._resumption.check(run)
         shifts, run = self.viewpoint.shifts(run), self.viewpoint.of(run)
         touching = touching_bodies(self.rig.spec, run)
-        for name in self.moving:
+        posed = dict(self._posed_motions(run))
+        for name in (name for name in self.moving if name not in posed):
             motion = self._motion(run, name)
             if name in touching and self._impact_rate < HIGHEST_RATE:
                 # No rate is enough for the corner of an impact, so only a fast spin may ask for more.
@@ -229,6 +262,11 @@ class Bake(SceneRun):
                     f"moves too fast or too roughly for {self._rate // 2} keys a frame: it is right at each key, "
                     "but not quite between them. Raise the frame rate.",
                 )
+        motions |= posed
+        if self._lead_in.closing and not self._resumption and self._frames == self.rig.units.intervals:
+            for name, source in (self.moving | self.riders).items():
+                if name_of(holding.mover_of(source.owner)) in self._lead_in.closing:
+                    motions[name] = lead_in.closed(*motions[name]), motions[name][1]
         bodies = [name for name in self.moving if name in self.rig.bodies and not self.viewpoint.carried]
         crowds = self._simulation.kept_poses() if self._crowded else np.zeros((0, 0, 7), np.float32)
         crowds[..., :3] += shifts[:: self._rate, None][: len(crowds)]

@@ -77,10 +77,15 @@ class ChannelCurve:
 
 @dataclass(frozen=True)
 class Motion:
-    """All that a bake writes to one object or bone."""
+    """All that a bake writes to one object or bone.
+
+    `switches` are the frames at which its constraints come on and go off again, in turn.
+    """
 
     fixed: FixedChannels
     tracks: tuple[ChannelCurve, ChannelCurve]
+    scale: ChannelCurve | None = None
+    switches: tuple[float, ...] = ()
 
     def rate_for_spin(self) -> int:
         turn = self.tracks[1]

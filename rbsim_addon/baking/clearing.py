@@ -49,7 +49,9 @@ def unbake(scene: bpy.types.Scene, of_bodies_only: bool, spared: Container[Owner
 
 def unbake_some(scene: bpy.types.Scene, spared: Container[Owner], of_bodies_only: bool = True) -> None:
     def is_wanted(owner: Owner) -> bool:
-        return owner not in spared and (not of_bodies_only or hierarchy.is_in_body(owner))
+        if owner.rbsim.backup.is_posed and not hierarchy.moves(owner):
+            owner = holding.mover_of(owner)
+        return owner not in spared and (not of_bodies_only or hierarchy.is_baked_with_bodies(owner))
 
     objects = _candidates(scene, of_bodies_only)
     with actions.copying() as copies:
@@ -84,7 +86,9 @@ def show(scene: bpy.types.Scene) -> None:
 def _candidates(scene: bpy.types.Scene, of_bodies_only: bool) -> list[bpy.types.Object]:
     if not of_bodies_only:
         return list(scene.objects)
-    return [obj for obj in presence.objects_in(scene) if any(map(hierarchy.is_in_body, owners_in(obj)))]
+    return [
+        obj for obj in presence.objects_in(scene) if any(map(hierarchy.is_baked_with_bodies, owners_in(obj)))
+    ]
 
 
 def _baked(objects: Iterable[bpy.types.Object]) -> list[bpy.types.Object]:

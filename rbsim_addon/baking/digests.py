@@ -11,9 +11,10 @@ import numpy as np
 
 from ..blender import fcurves, modifiers
 from ..blender.bulk_values import rows_of
+from ..blender.owners import owners_in
 from ..blender.transform_channels import BONE_PATHS, PATHS, Channels
 from ..blender.units import Units
-from ..scene import bake_record
+from ..scene import bake_record, silencing
 
 # Settings that a bake does not read.
 _IDLE = {"name", "backup", "output", "result", "format_version", "import_notes", "conversion_notes"}
@@ -30,6 +31,7 @@ class Reader:
         self.digest = hashlib.sha256()
         self.referred: set[bpy.types.Object] = set()
         self._animated: set[tuple[str, int]] = set()
+        self._unbaked: dict[str, Any] = {}
         if not isinstance(owner, bpy.types.Scene) and getattr(owner, "animation_data", None):
             self._add_animation(owner)
 
@@ -50,6 +52,8 @@ class Reader:
     def add_object(self, obj: Any) -> None:
         start = Channels.unbaked(obj)
         self._add_mode(obj, start)
+        for owner in owners_in(obj):
+            self._look_under_switches(owner)
         self.add_value("parent", obj.parent)
         for path in PATHS:
             self.add_value(path, start.values[path])
@@ -65,7 +69,8 @@ class Reader:
             )
             for path in (*BONE_PATHS, "scale"):
                 self.add_value(
-                    prefix + path, getattr(kept if kept.is_baked and path != "scale" else bone, path)
+                    prefix + path,
+                    getattr(kept if kept.is_baked and (path != "scale" or kept.holds_scale) else bone, path),
                 )
             self.add_settings(bone.rbsim, f"{prefix}rbsim.")
             for constraint in bone.constraints:
@@ -117,7 +122,7 @@ class Reader:
             value = getattr(struct, name)
             is_input = field.type in _PLAIN and not name.startswith(_COSMETIC)
             if is_input or name == "show_viewport" or isinstance(value, bpy.types.Object):
-                self.add_value(prefix + name, value)
+                self.add_value(prefix + name, self._unbaked.get(prefix + name, value))
 
     def add_numbers(self, items: Any, name: str, width: int, kind: type = np.float32) -> None:
         self.digest.update(rows_of(items, name, width, kind).tobytes())
@@ -125,6 +130,13 @@ class Reader:
     def add_socket(self, socket: Any, name: str) -> None:
         if hasattr(socket, name):
             self.add_value(socket.path_from_id(name), getattr(socket, name))
+
+    def _look_under_switches(self, owner: Any) -> None:
+        """Have the constraints that a bake has switched off count as they were."""
+        for name, influence in silencing.silenced(owner).items() if owner.constraints else ():
+            if constraint := owner.constraints.get(name):
+                values = {"mute": False, "enabled": True} if influence is None else {"influence": influence}
+                self._unbaked |= {constraint.path_from_id(field): value for field, value in values.items()}
 
     def _add_world(self, scene: Any) -> None:
         self.add(Units.of(scene), scene.use_gravity, scene.gravity[:])

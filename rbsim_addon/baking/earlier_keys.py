@@ -44,7 +44,8 @@ def fit_in(source: BodySource, fixed: FixedChannels) -> bool:
 def before(source: BodySource, fixed: FixedChannels, frame: float) -> EarlierKeys:
     """Those of a baked body. If they do not fit, `fixed` must be for quaternions."""
     curves = bake_record.curves_of(source.owner).baked
-    found = {channel: _keys(curve, frame) for channel, curve in curves.items() if channel[0] in _MOVING}
+    paths = (*_MOVING, "scale") if source.owner.rbsim.backup.is_posed else _MOVING
+    found = {channel: _keys(curve, frame) for channel, curve in curves.items() if channel[0] in paths}
     first = source.owner.rbsim.backup.frame
     return EarlierKeys(first, found if fit_in(source, fixed) else _converted(source, fixed, first, frame))
 

@@ -65,15 +65,16 @@ def figures_of(run: rbsim.Trajectory, has_contact: bool, is_conserved: bool) -> 
 
 
 def keyed_objects(job: SceneRun, measured: dict[str, Owner]) -> list[bpy.types.Object]:
-    owners = (*(source.owner for source in job.moving.values()), *measured.values())
+    owners = (*(source.owner for source in (job.moving | job.riders).values()), *measured.values())
     return list(dict.fromkeys(map(fcurves.animated_by, owners)))
 
 
 def write(job: SceneRun, found: Findings, resumption: Resumption | None) -> None:
     """Replace the bake of all that is not held. It uses up the motions, since they take as much memory as the keys."""
     scene, (first, last) = job.rig.scene, found.frames
+    keyed = job.moving | job.riders
     earlier = {
-        name: earlier_keys.before(job.moving[name], found.motions[name][0].fixed, first)
+        name: earlier_keys.before(keyed[name], found.motions[name][0].fixed, first)
         for name in (resumption.continued if resumption else ())
     }
     measures = {
@@ -90,7 +91,7 @@ def write(job: SceneRun, found: Findings, resumption: Resumption | None) -> None
     _write_crowds(job, found, resumption)
     checksums = {}
     for name in list(found.motions):
-        (exact, rate), body, source = found.motions.pop(name), job.rig.spec.bodies.get(name), job.moving[name]
+        (exact, rate), body, source = found.motions.pop(name), job.rig.spec.bodies.get(name), keyed[name]
         motion = thinning.loosened(exact, body, scene.rbsim) if body else exact
         checksums[source.owner] = write_motion(source, motion, first, rate, earlier.get(name))
     for name, own in found.histories.items():

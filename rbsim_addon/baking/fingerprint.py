@@ -40,7 +40,9 @@ def steps(scene: bpy.types.Scene) -> Iterator[str]:
     def describe(obj: bpy.types.Object) -> tuple[object, ...]:
         return obj in simulated, obj in copied, obj in tools, obj in in_scene
 
-    others = _blobs(simulated, present).union(effectors.acting(scene, present))
+    others = _blobs(simulated, present).union(
+        effectors.acting(scene, present), skeleton.shaping_skins(present)
+    )
     yield from _walk(scene, ThoroughReader, simulated | copied | others, describe)
 
 

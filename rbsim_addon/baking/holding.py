@@ -45,11 +45,11 @@ def held_in(rig: ReadRig, selection: Collection[Owner] | None) -> set[Owner]:
     if selection is None and not held:
         return held
     ties = [
-        {_mover_of(rig.bodies[name].owner) for name in part.bodies if name in rig.bodies} & baked
+        {mover_of(rig.bodies[name].owner) for name in part.bodies if name in rig.bodies} & baked
         for part in rig.spec.parts
         if len(part.bodies) > 1 and not isinstance(part, _LINKS)
     ]
-    count, chosen = -1, baked if selection is None else {*selection, *map(_mover_of, selection)}
+    count, chosen = -1, baked if selection is None else {*selection, *map(mover_of, selection)}
     while count != (count := len(chosen) + len(held)):
         chosen = chosen.union(*(tie for tie in ties if tie & chosen))
         chosen |= {owner for owner in baked if not chosen.isdisjoint(ancestry(owner))}
@@ -57,7 +57,7 @@ def held_in(rig: ReadRig, selection: Collection[Owner] | None) -> set[Owner]:
     return held | (baked - chosen)
 
 
-def _mover_of(owner: Owner) -> Owner:
+def mover_of(owner: Owner) -> Owner:
     """The nearest at or above it that a bake moves, or else itself."""
     return next(filter(hierarchy.moves, ancestry(owner)), owner)
 

@@ -17,7 +17,7 @@ from ..blender.units import Array
 from ..rig.crowds import Crowd
 from ..rig.rig import ReadRig
 from ..rig.sources import BodySource
-from ..scene import extents
+from ..scene import extents, hierarchy
 from . import history, holding, shown_motion
 from .history import SPEEDS, History
 
@@ -53,7 +53,11 @@ class Resumption:
             for name, own in moving.items()
             if (kept := own.owner.rbsim.backup).is_baked and kept.frame <= frame
         ]
-        baked = [moving[name] for name in self.continued if name in rig.bodies]
+        baked = [
+            moving[name]
+            for name in self.continued
+            if name in rig.bodies and hierarchy.moves(moving[name].owner)
+        ]
         poses: Any = shown_motion.poses_at(context, baked, [frame])[:, 0] if baked else []
         self._shown = {source.name: pose for source, pose in zip(baked, poses, strict=True)}
         for source in baked:
@@ -133,6 +137,9 @@ class Resumption:
     def check(self, run: rbsim.Trajectory) -> None:
         """Refuse a run that does not start where the keys are."""
         for name, pose in self._shown.items():
+            if not self._rig.bodies[name].keeps_to_joint:
+                # Its rig's stretch is shown on top.
+                continue
             shift = np.linalg.norm(run.position(name)[0] - pose[:3]) / extents.size(
                 self._rig.spec.bodies[name]
             )

@@ -16,10 +16,12 @@ from ..blender.units import Units, typed
 from ..properties.scene import FIXED_STEP
 from ..rig.sources import BodySource
 from ..scene import hierarchy, keyability
+from ..scene.footage import Footage
 from ..translate.read_objects import ObjectSource
 from ..translate.read_scene import read_scene
 from . import holding, playback
 from .following import Viewpoint
+from .lead_in import LeadIn
 
 # Samples times bodies; each takes about 400 bytes until the keys are written.
 MOST_POSES = 6_000_000
@@ -32,12 +34,19 @@ class SceneRun:
         sources: the bodies, rotors and thrusters, by name.
         viewpoint: the frame in which it is shown.
         moving: those of the sources that it moves.
+        riders: the bones that are keyed along with those, and are not among them.
         held: the owners that keep their bakes: all that is locked, or outside the `selection`.
         warnings: what the user should be told, so far.
     """
 
-    def __init__(self, context: bpy.types.Context, selection: Collection[Owner] | None = None) -> None:
+    def __init__(
+        self,
+        context: bpy.types.Context,
+        selection: Collection[Owner] | None = None,
+        footage: Footage | None = None,
+    ) -> None:
         self.warnings: list[str] = []
+        self._footage = footage
         with messages.collecting(self.warnings, Units.of(context.scene)):
             self._read(context, selection)
             rotors = {name: ObjectSource(self.rig, obj) for name, obj in self.rig.rotors.items()}
@@ -51,15 +60,22 @@ class SceneRun:
                 for name, source in self.sources.items()
                 if name in rotors or (name not in thrusters and hierarchy.moves(source.owner))
             }
+            self.riders: dict[str, BodySource] = {
+                source.name: source
+                for figure in self.rig.figures
+                for source in figure
+                if not hierarchy.moves(source.owner) and holding.mover_of(source.owner) not in self.held
+            }
             self.viewpoint = Viewpoint(self.rig)
             self._check()
             self.moving |= self.viewpoint.carried
             self.model = self.rig.spec.compile()
+        self._lead_in = LeadIn(self.rig, self.model, self.moving, self.solver_options)
         self._simulation: rbsim.Simulation | None = None
         self._crowded = [name for crowd in self.rig.crowds for name in crowd.names]
 
     def _read(self, context: bpy.types.Context, selection: Collection[Owner] | None) -> None:
-        whole = self.rig = read_scene(context, decorations=False)
+        whole = self.rig = read_scene(context, decorations=False, footage=self._footage)
         self.held = holding.held_in(whole, selection)
         if self.held and whole.units.intervals > 0:
             self.refuse_following("keep some of its bodies' motion")
@@ -82,6 +98,8 @@ class SceneRun:
 
     def advance(self, seconds: float) -> bool:
         with messages.collecting(self.warnings, self.rig.units):
+            if not self._lead_in.advance(seconds):
+                return False
             self._simulation = self._simulation or self._start(1)
             return self._simulation.advance(seconds)
 
@@ -121,6 +139,8 @@ class SceneRun:
         options: dict[str, Any] = {
             "poses_only": self._crowded,
             "poses_every": per_frame,
+            "q": self._lead_in.q,
+            "v": self._lead_in.v,
             **self.solver_options,
         }
         if not (start or units.paces):
@@ -152,5 +172,5 @@ class SceneRun:
                     crowd.emitter,
                     f"is past the limit of {playback.MOST_POSES:,} for instances times frames. Shorten the range.",
                 )
-        for source in (self.moving | self.viewpoint.carried).values():
+        for source in (self.moving | self.riders | self.viewpoint.carried).values():
             source.check_keyable()

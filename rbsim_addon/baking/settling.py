@@ -18,7 +18,7 @@ from ..blender.owners import Owner, ancestry, is_bone, owners_of
 from ..blender.units import Array
 from ..rig import references
 from ..rig.rig import ReadRig
-from ..scene import extents, hierarchy, timeline
+from ..scene import extents, hierarchy, rigging, timeline
 from ..translate.read_scene import read_scene
 from . import clearing, holding
 from .scene_run import SceneRun
@@ -44,10 +44,10 @@ class Settling(SceneRun):
         rig = read_scene(context, decorations=False, is_frozen=True)
         self.held = holding.held_in(rig, selection) | {crowd.emitter for crowd in rig.crowds}
         for owner in (source.owner for source in rig.bodies.values()):
-            is_keyed = not is_bone(owner) and timeline.can_move(owner)
+            is_keyed = rigging.is_steered(owner) if is_bone(owner) else timeline.can_move(owner)
             if hierarchy.moves(owner) and owner not in self.held and (is_keyed or owner.rbsim.use_animation):
                 raise messages.refusal(
-                    owner, "starts where its own keys put it, so it cannot settle. Deselect it."
+                    owner, "starts where its own keys or its rig put it, so it cannot settle. Deselect it."
                 )
         self.rig = replace(rig, spec=_calmed(rig, self.held), rotors={}, thrusters={}, crowds=[])
         self.refuse_following("settle")

@@ -169,7 +169,10 @@ class ThoroughReader(Reader):
         if (animation := block.animation_data) is None:
             return
         self._add_keyed(block, bake_record.unbaked_curves(block))
-        for curve in self._add_keyed(block, _with_paths(animation.drivers)):
+        for curve in self._add_keyed(
+            block,
+            [(path.replace(bake_record.PARKED, ""), curve) for path, curve in _with_paths(animation.drivers)],
+        ):
             self._add_driver(curve.driver)
         for strip in fcurves.strips_of(block):
             if self._add_keyed(block, _with_paths(fcurves.curves_in(strip.action, fcurves.slot_of(strip)))):
@@ -197,6 +200,10 @@ class ThoroughReader(Reader):
             key=lambda each: (each[0], each[1].array_index),
         )
         self._add_curves(found)
+        for path, _ in found:
+            if path.endswith(("].mute", "].enabled")):
+                # A constraint has both names for its one switch.
+                self._animated |= {(f"{path.rpartition('.')[0]}.{name}", 0) for name in ("mute", "enabled")}
         for _, curve in found:
             self.add_numbers(curve.keyframe_points, "easing", 1, np.int32)
             self.add_numbers(curve.sampled_points, "co", 2)

@@ -11,7 +11,7 @@ from ..blender.owners import Owner, path_in
 from ..blender.transform_channels import DELTA_PATHS, MODE, SCALE_PATHS, Channel, Channels
 from ..blender.units import Array
 from ..rig.sources import BodySource
-from ..scene import bake_record
+from ..scene import bake_record, silencing
 from .channel_motion import ChannelCurve, Motion
 from .earlier_keys import EarlierKeys
 from .thinning import kept_samples
@@ -31,12 +31,15 @@ def write_motion(
     source.set_aside(motion.fixed)
     owner, (begins, kept) = source.owner, earlier or (first_frame, {})
     location, rotation = motion.tracks
+    silencing.silence(owner, np.array([begins - 1, *motion.switches]))
     _write_track(owner, location, first_frame, per_frame, kept)
     # The mode goes before the rotation, since setting it converts that.
     for path in _held_paths(source):
         owner.rbsim.backup.holds_scale |= path in SCALE_PATHS
         bake_record.hold(owner, path, begins)
     _write_track(owner, _continuing(rotation, kept), first_frame, per_frame, kept)
+    if motion.scale:
+        _write_track(owner, motion.scale, first_frame, per_frame, kept)
     bake_record.note(owner, curves := bake_record.curves_of(owner), begins)
     fcurves.animated_by(owner).update_tag(refresh={"OBJECT", "TIME"})
     return stamps.checksum(curves.baked.values()) if curves.live else str(owner.rbsim.backup.checksum)

@@ -111,6 +111,15 @@ def changing_paths(block: Any, start: str | tuple[str, ...] = "") -> set[str]:
     return {curve.data_path for curve in (*filter(changes, keyed), *driven)}
 
 
+def animating(block: Any, path: str) -> list[bpy.types.FCurve]:
+    """The curves in a data-block's action, NLA strips and drivers that may set one of its single values."""
+    if (animation := block.animation_data) is None:
+        return []
+    holders = [_holder(block), *(_holder_in(strip.action, slot_of(strip)) for strip in strips_of(block))]
+    lists = [animation.drivers, *(holder.fcurves for holder in holders if holder)]
+    return [curve for curves in lists if (curve := curves.find(path)) and not curve.mute]
+
+
 def mode_number(rotation_mode: str) -> int:
     """The value that a curve holds for a rotation mode."""
     return next(number for number, name in ROTATION_MODES.items() if name == rotation_mode)

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rbsim.rotations import Rotation
+
 from .units import Array
 
 # Single-precision matrices agree to about this, relative to their size.
@@ -106,3 +108,30 @@ def even_scale(linear: Array) -> float | None:
         return 1.0
     stretch = np.linalg.svd(linear, compute_uv=False)
     return float(np.cbrt(np.linalg.det(linear))) if np.ptp(stretch) <= ROUND_OFF * stretch[0] else None
+
+
+def along_y(linear: Array) -> Array:
+    """For each in a stack, the rotation with the same Y axis whose other two are nearest, as suits a bone."""
+
+    def unit(vectors: Array) -> Array:
+        return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300))
+
+    y = unit(linear[..., 1])
+    x = unit(unit(np.cross(y, linear[..., 2])) + unit(np.cross(y, np.cross(linear[..., 0], y))))
+    return np.stack([x, y, np.cross(x, y)], axis=-1)
+
+
+def stack_of(linear: Array, positions: Array) -> Array:
+    found = np.tile(_IDENTITY, (len(positions), 1, 1))
+    found[:, :3, :3], found[:, :3, 3] = linear, positions
+    return found
+
+
+def of_rows(rows: Array, unit: float = 1.0) -> Array:
+    """The rigid matrices of rows of a position and a quaternion, with lengths in that unit."""
+    return stack_of(Rotation(rows[:, 3:]).as_matrix(), rows[:, :3] / unit)
+
+
+def rows_of_rigid(stack: Array, unit: float = 1.0) -> Array:
+    """The opposite of `of_rows`."""
+    return np.hstack([stack[:, :3, 3] * unit, Rotation.from_matrix(stack[:, :3, :3]).as_quaternion()])

@@ -46,13 +46,22 @@ def owners_of(scene: bpy.types.Scene) -> list[Owner]:
     return [*objects, *(bone for obj in armatures for bone in obj.pose.bones)]
 
 
+def hung_from(bone: Any) -> Any:
+    """The bone that a bone hangs from in a simulation: the one that it names, or else its parent."""
+    name = bone.rbsim.hangs_from
+    return bone.id_data.pose.bones.get(name, bone.parent) if name else bone.parent
+
+
 def ancestry(owner: Owner | None) -> Iterator[Owner]:
     """The owner and all that it hangs from, nearest first, through bones and objects."""
+    bones = set()
     while owner is not None:
         yield owner
         parent = owner.parent
         if isinstance(owner, bpy.types.PoseBone):
-            owner = parent or owner.id_data  # type: ignore[assignment]
+            bones.add(owner)
+            # Bones that hang from one another are refused when the scene is read.
+            owner = above if (above := hung_from(owner)) and above not in bones else owner.id_data  # type: ignore[assignment]
         elif parent is not None and owner.parent_type == "BONE" and parent.pose:
             owner = parent.pose.bones.get(owner.parent_bone, parent)
         else:

@@ -1,4 +1,4 @@
-"""Bodies that follow their own keys, for good or until physics takes over."""
+"""Bodies that follow their own keys, for good or whenever physics does not have them."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ import rbsim
 
 from ..blender import messages, sampling, track_keys
 from ..blender.owners import Owner
-from ..blender.units import Array, typed
-from ..rig.animated_parents import refuse_jumps
+from ..blender.units import Array
+from ..rig import handovers
 from ..rig.rig import BuiltRig, ReadRig
 from ..rig.sources import BodySource
-from ..scene import hierarchy, joint_coordinates
+from ..scene import hierarchy, joint_coordinates, physics_shares
 from .feature import Feature, Order
 
 # How far keys may take a body off its joint, in metres or radians.
@@ -31,33 +31,45 @@ def _follow_keys(rig: ReadRig, source: BodySource) -> None:
     name, obj = source.name, source.owner
     body, settings = rig.spec.bodies[name], obj.rbsim
     # A Fixed body has a free joint in the Spec if it is keyed.
-    is_fixed = hierarchy.is_fixed(obj)
-    if not body.joint.nq or not (settings.use_animation or is_fixed):
+    if not body.joint.nq or not (source.shares or settings.use_animation or hierarchy.is_fixed(obj)):
         return
-    (first, last), until = rig.timeline.span, math.inf
-    if settings.use_handover and not is_fixed:
-        handover = max(typed(settings.handover_frame), first)
-        until = float(rig.units.time_at(handover))
-        # It needs a little of the past, for the speed with which it arrives.
-        first, last = first - (handover < first + 1), min(last, round(handover * 64) / 64)
-        until = until if handover > last + 1 else float(rig.units.time_at(last))
-    motion = source.keyed_motion((first, last))
-    refuse_jumps(obj, motion, rig.units)
-    rows = joint_coordinates.coordinates(body, motion.rows, int(np.abs(motion.times).argmin()))
-    _check_on_joint(rig, obj, motion, joint_coordinates.poses(body, rows))
-    rig.spec.add_animation(name, rbsim.Track(motion.times, rows), until=until)
-
-
-def _check_on_joint(rig: ReadRig, obj: Owner, keyed: rbsim.Track, allowed: Array) -> None:
-    shift = np.linalg.norm(keyed.rows[:, :3] - allowed[:, :3], axis=1)
-    turn = np.min(
-        [np.linalg.norm(keyed.rows[:, 3:] - side * allowed[:, 3:], axis=1) for side in (1, -1)], axis=0
+    if settings.use_animation and not source.shares and obj in physics_shares.setters(obj):
+        messages.warn(obj, "is Animated throughout, so its Physics is ignored. Untick Animated.")
+    (first, last), shares = rig.timeline.span, source.shares
+    until = handovers.only_release(shares) if shares else math.inf
+    if shares and until is not None:
+        # The sampler needs room for a piece, and the corner must not fall just short of the release.
+        last = min(last, round(rig.units.frame_at(until) * 64) / 64)
+        until = until if last == rig.timeline.span[1] else float(rig.units.time_at(last))
+    # It may need a little of the past, for the speed with which it arrives.
+    motion = source.keyed_motion(
+        (first - bool(shares and handovers.releases(shares).min(initial=1) < 1e-9), last)
     )
+    rows = joint_coordinates.coordinates(body, motion.rows, int(np.abs(motion.times).argmin()))
+    track, shows = rbsim.Track(motion.times, rows), np.ones(len(rows), dtype=bool)
+    if shares and until is None:
+        spans = list(handovers.spans_of(shares, motion.jumps))
+        shows = np.any([(span.first < motion.times) & (motion.times < span.last) for span in spans], axis=0)
+        track = handovers.within(track, spans)
+    track = source.without_jumps(track)
+    if source.keeps_to_joint and shows.any():
+        _check_on_joint(
+            rig, obj, motion.times[shows], motion.rows[shows], joint_coordinates.poses(body, rows[shows])
+        )
+    if until is None:
+        rig.spec.add_animation(name, track, physics=shares)
+    else:
+        rig.spec.add_animation(name, track, until=until)
+
+
+def _check_on_joint(rig: ReadRig, obj: Owner, times: Array, keyed: Array, allowed: Array) -> None:
+    shift = np.linalg.norm(keyed[:, :3] - allowed[:, :3], axis=1)
+    turn = np.min([np.linalg.norm(keyed[:, 3:] - side * allowed[:, 3:], axis=1) for side in (1, -1)], axis=0)
     if (off := np.flatnonzero(np.maximum(shift, 2 * turn) > MOST_SLACK)).size:
         raise messages.refusal(
             obj,
             f"is animated in a way that its joint does not allow, from frame "
-            f"{rig.units.frame_at(keyed.times[off[0]]):.0f}. Check the joint's axis and anchor, or make it Free.",
+            f"{rig.units.frame_at(times[off[0]]):.0f}. Check the joint's axis and anchor, or make it Free.",
         )
 
 
@@ -67,6 +79,9 @@ def write(rig: BuiltRig) -> None:
         obj.rbsim.use_animation = True
         if math.isfinite(animation.until):
             obj.rbsim.handover_frame = rig.units.frame_at(animation.until)
+        if animation.physics:
+            obj.rbsim.use_animation = False
+            track_keys.key_track(obj, physics_shares.PATH, animation.physics, rig.units)
         if body.joint.nq == 1:
             obj.rbsim.start = animation.track.at(0)[0, 0]
         motion = _motion(rig, body, animation.track)

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
+from mathutils import Matrix
 
 from rbsim.rotations import Rotation
 
+from ..baking.rig_poses import RigPoses
 from ..baking.scene_run import SceneRun
 from ..blender import matrices
 from ..blender.units import Array
@@ -16,18 +18,14 @@ from ..scene import extents
 from . import stash
 
 
-def matrices_of(poses: Array, metres: float) -> Array:
-    """The rigid matrices, in Blender lengths, of rows of a position and a quaternion."""
-    found = np.tile(np.eye(4), (len(poses), 1, 1))
-    found[:, :3, :3], found[:, :3, 3] = Rotation(poses[:, 3:]).as_matrix(), poses[:, :3] / metres
-    return found
-
-
 class Poser:
     """What it displaces is noted in the `stash`."""
 
     def __init__(self, run: SceneRun) -> None:
-        self._rig, self._moving, starts = run.rig, run.moving, run.rig.starts
+        self._rig, self._held, starts = run.rig, run.held, run.rig.starts
+        self._shown = run.moving | run.riders
+        posed = {source.name for figure in run.rig.figures for source in figure}
+        self._moving = {name: source for name, source in run.moving.items() if name not in posed}
         self._names = [name for name in run.rig.spec.bodies if name in starts]
         self._from_start = np.linalg.inv([starts[name].rigid for name in self._names])
         self._holders = run.rig.mounts | {rotor.name: rotor.body for rotor in extents.rotors_of(run.rig.spec)}
@@ -36,10 +34,13 @@ class Poser:
     def show(self, poses: Array, frame: float, rotor_angle: Callable[[str], float]) -> None:
         """Give the bodies these poses. What is keyed goes to `frame`, or stays at the end of the range."""
         rig = self._rig
-        for source in self._moving.values():
+        for source in self._shown.values():
             stash.note(source.owner, stash.BODY)
-        rig.units.show(rig.scene, min(frame, rig.units.last_frame))
-        now = matrices_of(poses[self._rows], rig.units.metres) @ self._from_start
+        rig.units.show(rig.scene, frame := min(frame, rig.units.last_frame))
+        for source in self._shown.values():
+            for constraint in source.owner.constraints:
+                constraint.mute = True
+        now = matrices.of_rows(poses[self._rows], rig.units.metres) @ self._from_start
         moves = {None: np.eye(4), **dict(zip(self._names, now, strict=True))}
         for name, source in self._moving.items():
             pose, carried = source.start, moves[self._holders[name]]
@@ -50,3 +51,12 @@ class Poser:
             else:
                 move = moves[name]
             source.show(move, carried)
+        rows = dict(zip(self._names, poses[self._rows, None], strict=True))
+        for figure in rig.figures:
+            for bone, location, turn, scale in RigPoses(
+                rig, figure, self._held, np.array([frame]), rows.__getitem__
+            ).channels():
+                if bone.name in self._shown:
+                    bone.owner.matrix_basis = Matrix(
+                        matrices.transform(turn[0] * scale[0], location[0]).tolist()
+                    )

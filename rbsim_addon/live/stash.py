@@ -26,6 +26,8 @@ def note(owner: Any, key: str) -> None:
         noted["inverse"] = np.ravel(np.array(owner.matrix_parent_inverse)).tolist()
         if posing.follows_target(owner):
             noted["start"] = owner.rbsim.start
+    if owner.constraints:
+        noted["muted"] = [int(constraint.mute) for constraint in owner.constraints]
     owner[key] = noted | {"mode": owner.rotation_mode}
 
 
@@ -44,6 +46,8 @@ def _put_back(owner: Any, noted: dict[str, Any]) -> None:
         setattr(owner, path, noted[path])
     if "inverse" in noted:
         owner.matrix_parent_inverse = Matrix(np.reshape(noted["inverse"], (4, 4)).tolist())
+    for constraint, is_muted in zip(owner.constraints, noted.get("muted", ()), strict=False):
+        constraint.mute = bool(is_muted)
     if "start" in noted:
         owner.rbsim.start = noted["start"]
 

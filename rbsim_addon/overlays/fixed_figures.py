@@ -12,7 +12,7 @@ import numpy as np
 import rbsim
 
 from ..blender import messages
-from ..blender.owners import Owner, is_bone, name_of, pointed_at, world_length
+from ..blender.owners import Owner, hung_from, is_bone, name_of, pointed_at, world_length
 from ..blender.units import Array, Units
 from ..properties.overlay import OF_MATTER
 from ..rig.rig import ReadRig
@@ -99,7 +99,10 @@ def fixed_figures_of(context: bpy.types.Context) -> FixedFigures:
             # Only these need the meshes to be read.
             owners = [*(bodies if wants_matter else ()), *(bones if wants_matter or settings.joints else ())]
             if owners:
-                builder.draw_read(read_still(context, _needed_for(owners, context.scene)), owners)
+                needed = _needed_for(owners, context.scene).union(
+                    skeleton.shaping_skins(objects) if wants_matter else ()
+                )
+                builder.draw_read(read_still(context, needed), owners)
     except rbsim.ModelError as error:
         drawing.note = str(error)
     return drawing
@@ -156,7 +159,7 @@ class _FigureBuilder:
             body = rig.spec.bodies[name_of(owner)]
             reach = extents.size(body) * self._settings.size
             if self._settings.joints:
-                self._joint(owner, body.joint, reach, skeleton.body_of(owner.parent) or owner.id_data)
+                self._joint(owner, body.joint, reach, skeleton.body_of(hung_from(owner)) or owner.id_data)
             self._matter(owner, body, reach, hierarchy.can_be_pushed(owner))
 
     def _joint(self, owner: Any, joint: rbsim.Joint, reach: float, parent: Any) -> None:

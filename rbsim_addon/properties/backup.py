@@ -19,6 +19,8 @@ class RBSIM_PG_backup(bpy.types.PropertyGroup):
     action_name: StringProperty(name="Name That the Bake Left", options={"HIDDEN"})
     was_protected: BoolProperty(name="Action Had a Fake User Before the Bake", options={"HIDDEN"})
     scene_name: StringProperty(name="Scene of the Bake", options={"HIDDEN"})
+    silenced: StringProperty(name="Constraints That Are Switched Off", options={"HIDDEN"})
+    is_posed: BoolProperty(name="Keyed as Part of a Whole Figure", options={"HIDDEN"})
     history: StringProperty(name="Speeds and Breaks, to Bake On From", options={"HIDDEN"})
 
     # How the bake left the owner at its first frame, by which later edits are known.

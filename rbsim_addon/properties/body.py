@@ -17,7 +17,7 @@ from ..scene import posing
 from ..scene.body_settings import GROUPS
 from .backup import RBSIM_PG_backup, RBSIM_PG_size, RBSIM_PG_spare
 from .breaking import break_fields
-from .fields import as_angle, flag, noting_size, number, point, switching_on, vector
+from .fields import as_angle, flag, keyable, noting_size, number, point, switching_on, vector
 from .motor import RBSIM_PG_output
 from .searches import RBSIM_PG_fit
 
@@ -254,6 +254,25 @@ class RBSIM_PG_body(bpy.types.PropertyGroup):
         "Rotor Inertia", "That of a motor's rotor, times the gear ratio squared", min=0, precision=5, step=0.1
     )
 
+    physics: keyable(
+        "Physics",
+        "From 0, its own animation, to 1, the simulation. On an armature it applies to all the bones",
+        default=1,
+        min=0,
+        max=1,
+        subtype="FACTOR",
+    )
+    preroll: IntProperty(
+        name="Pre-roll",
+        description="Frames that its joint gets to settle before the first, while all else stands still",
+        min=0,
+        max=10_000,
+        options=set(),
+    )
+    use_loop: flag(
+        "Loop",
+        "For an animation that repeats: its joint starts as the range leaves it, so the last frame meets the first",
+    )
     use_animation: flag(
         "Animated", "Follow this object's own keys, whatever force that takes. Bodies under it swing from it"
     )

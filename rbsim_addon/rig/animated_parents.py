@@ -19,10 +19,14 @@ from ..scene.unbaked_poses import Pose, Poses, has_socket
 
 
 class Holder(NamedTuple):
-    """A body of the Spec, and where to find its pose at any frame. Both are None for the world."""
+    """A body of the Spec, and where to find its pose at any frame. Both are None for the world.
+
+    The place of a bone is always its start, and `shown` finds it at other frames.
+    """
 
     name: str | None
     place: Place | None
+    shown: Place | None = None
 
 
 class AnimatedParents:

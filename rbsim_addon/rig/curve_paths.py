@@ -13,8 +13,9 @@ import rbsim
 from ..blender import messages
 from ..blender.units import Array
 from ..scene import hierarchy
+from ..scene.silencing import active_constraints
 from ..scene.timeline import can_move
-from ..scene.unbaked_poses import active_constraints, has_socket
+from ..scene.unbaked_poses import has_socket
 from .rig import ReadRig
 
 # Points to a segment, so that the corners between them are too slight to shake a craft.

@@ -41,6 +41,7 @@ class ReadRig(Rig):
         faces: the surfaces that were read.
         present: the objects that are in the scene.
         crowds: the bodies that are each emitter's instances. They are the last of the Spec.
+        figures: for each armature whose keys are worked out as a whole, the bones that get them. Parents come first.
     """
 
     poses: Poses
@@ -54,6 +55,7 @@ class ReadRig(Rig):
     bodies: dict[str, BodySource] = field(default_factory=dict)
     mounts: dict[str, str | None] = field(default_factory=dict)
     crowds: list[Crowd] = field(default_factory=list)
+    figures: list[list[Any]] = field(default_factory=list)
     _joint_names: set[str] = field(default_factory=set)
     _scales: growth.Known = field(default_factory=dict)
 

@@ -8,9 +8,11 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import rbsim
 
 from ..blender.owners import name_of
-from ..blender.units import Array
+from ..blender.units import Array, Units
+from ..scene.timeline import Timeline
 from ..scene.unbaked_poses import Pose
-from .animated_parents import Holder
+from . import handovers
+from .animated_parents import Holder, refuse_jumps
 
 RotationMode = Literal["QUATERNION", "XYZ", "YZX", "ZXY"]
 
@@ -31,13 +33,18 @@ class BodySource(ABC):
         owner: what holds its settings, as `rbsim`, and gets its keys.
         name: its name in the Spec.
         start: its pose at the first frame, without the bake.
+        shares: the simulation's share in its motion over time, unless that is all or none of it.
     """
 
     # Whether it has delta channels, which can hold the fixed part of a hinge's turn.
     has_deltas: ClassVar[bool]
 
-    def __init__(self, owner: Any, start: Pose) -> None:
-        self.owner, self.name, self.start = owner, name_of(owner), start
+    # Whether its animation must be one that its joint allows.
+    keeps_to_joint = True
+
+    def __init__(self, owner: Any, start: Pose, timeline: Timeline, units: Units) -> None:
+        self.owner, self.name, self.start, self._units = owner, name_of(owner), start, units
+        self.shares = None if timeline.is_frozen else handovers.shares_of(owner, timeline, units)
 
     @abstractmethod
     def holder(self) -> Holder:
@@ -58,6 +65,11 @@ class BodySource(ABC):
     @abstractmethod
     def keyed_motion(self, span: tuple[float, float]) -> rbsim.Track:
         """Sample the poses on its holder that the user's animation gives it, between two frames."""
+
+    def without_jumps(self, track: rbsim.Track) -> rbsim.Track:
+        """Make a part of its keyed motion fit to follow, or refuse it."""
+        refuse_jumps(self.owner, track, self._units)
+        return track
 
     def moves_by_keys(self, span: tuple[float, float]) -> bool:
         return len(self.keyed_motion(span).times) > 1

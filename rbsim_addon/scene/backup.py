@@ -20,7 +20,7 @@ from ..blender.effect_marks import THRUST, drives_effects
 from ..blender.owners import Owner, owners_in, path_in
 from ..blender.reset import reset
 from ..blender.transform_channels import SCALE_PATHS, Channels
-from . import bake_record
+from . import bake_record, silencing
 from .bake_record import PARKED, OwnerCurves
 
 _OF_ACTION = ("has_curves", "made_action", "shared_action", "action_name", "was_protected")
@@ -40,13 +40,13 @@ def claim_action(obj: bpy.types.Object, copies: actions.Copies) -> None:
     backup.action_name = fcurves.action_of(obj).name
 
 
-def set_aside(owner: Owner, start: Channels) -> None:
+def set_aside(owner: Owner, start: Channels, with_scale: bool = True) -> None:
     """Back up the channels of an unbaked owner whose action is claimed, and leave it with no transform curves."""
     backup = owner.rbsim.backup
     start.write(backup)
     backup.parent_inverse, backup.is_baked = start.parent_inverse.ravel().tolist(), True
     for (path, _), curve in bake_record.curves_of(owner).live.items():
-        if isinstance(owner, bpy.types.Object) or path not in SCALE_PATHS:
+        if with_scale or path not in SCALE_PATHS:
             backup.holds_scale |= path in SCALE_PATHS
             curve.data_path = path_in(owner, PARKED + path)
 
@@ -90,6 +90,8 @@ def restore(obj: bpy.types.Object, copies: actions.Copies, is_wanted: Callable[[
         detach(obj, copies, any(owners[prefix].rbsim.backup.is_reworked for prefix in owners.keys() - spared))
         found = bake_record.by_owner(fcurves.curves_of(obj))
         for prefix in prefixes:
+            if found[prefix].switches and prefix in owners:
+                silencing.switch(owners[prefix], False, found[prefix].switches)
             strip_bake(fcurves.collection_of(obj), prefix, found[prefix])
     for prefix in owners.keys() - spared:
         put_back(owners[prefix])
@@ -100,7 +102,7 @@ def restore(obj: bpy.types.Object, copies: actions.Copies, is_wanted: Callable[[
 
 def strip_bake(collection: Any, prefix: str, curves: OwnerCurves) -> None:
     """Remove one owner's baked curves, and point those that were set aside at their own channels again."""
-    for curve in (*curves.baked.values(), *curves.outputs):
+    for curve in (*curves.baked.values(), *curves.outputs, *curves.switches):
         collection.remove(curve)
     for channel, curve in curves.parked.items():
         if (newer := curves.live.get(channel)) is not None:
@@ -123,6 +125,8 @@ def put_back(owner: Owner) -> None:
 def forget(owner: Owner) -> None:
     """Drop an owner's backup, apart from what an object knows of its action."""
     if owner.rbsim.is_property_set("backup"):
+        if owner.rbsim.backup.is_noted:
+            silencing.switch(owner, is_off=False)
         reset(owner.rbsim.backup, but=_OF_ACTION)
     if owner.rbsim.is_property_set("output"):
         reset(owner.rbsim.output)
@@ -150,30 +154,34 @@ def release(obj: bpy.types.Object, copies: actions.Copies) -> None:
 
 @contextmanager
 def lifted(objects: Iterable[bpy.types.Object]) -> Iterator[None]:
-    """Take the bake off these objects for a while, so that Blender itself evaluates what lies under it."""
+    """Take the bake off these objects and their bones for a while, so that Blender evaluates what lies under it."""
     undone = []
     try:
         for obj in objects:
-            curves, start = bake_record.curves_of(obj), Channels.unbaked(obj)
-            playing = [curve for curve in curves.baked.values() if not curve.mute]
-            undone.append((obj, curves, playing, Channels.shown(obj)))
-            for curve in playing:
-                curve.mute = True
-            _show(obj, start, curves, "")
+            found = bake_record.by_owner(fcurves.curves_of(obj))
+            for owner in (owner for owner in owners_in(obj) if owner.rbsim.backup.is_baked):
+                curves, start = found[path_in(owner, "")], Channels.unbaked(owner)
+                playing = [curve for curve in (*curves.baked.values(), *curves.switches) if not curve.mute]
+                undone.append((owner, curves, playing, Channels.shown(owner)))
+                for curve in playing:
+                    curve.mute = True
+                _show(owner, start, curves, "")
         yield
     finally:
-        for obj, curves, playing, shown in reversed(undone):
+        for owner, curves, playing, shown in reversed(undone):
             for curve in playing:
                 curve.mute = False
-            _show(obj, shown, curves, PARKED)
+            _show(owner, shown, curves, PARKED)
 
 
-def _show(obj: bpy.types.Object, channels: Channels, curves: OwnerCurves, parking: str) -> None:
-    obj.rbsim.backup.is_baked = bool(parking)
+def _show(owner: Owner, channels: Channels, curves: OwnerCurves, parking: str) -> None:
+    obj, owner.rbsim.backup.is_baked = fcurves.animated_by(owner), bool(parking)
     for (path, _), curve in curves.parked.items():
-        curve.data_path = parking + path
-    channels.write(obj)
-    obj.matrix_parent_inverse = Matrix(channels.parent_inverse.tolist())
+        curve.data_path = path_in(owner, parking + path)
+    silencing.switch(owner, bool(parking), curves.switches)
+    channels.write(owner)
+    if owner == obj:
+        obj.matrix_parent_inverse = Matrix(channels.parent_inverse.tolist())
     obj.update_tag(refresh={"OBJECT", "TIME"})
     fcurves.action_of(obj).update_tag()
 

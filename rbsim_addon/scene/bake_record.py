@@ -19,6 +19,7 @@ from ..blender.units import Array
 
 PARKED = "rbsim.backup."
 _OUTPUTS = ("rbsim.output.", THRUST_PATH)
+_SWITCHES = "constraints["
 _PATH = re.compile(rf'(pose\.bones\["(?:[^"\\]|\\.)*"\]\.)?({re.escape(PARKED)})?(.*)', re.DOTALL)
 _WIDTHS = [4 if path.endswith(("quaternion", "axis_angle")) else 3 for path in PATHS]
 
@@ -28,13 +29,14 @@ class OwnerCurves:
     """The transform curves of an object or a bone, and all else that a bake keyed on it.
 
     Attributes:
-        baked, outputs: the bake's.
+        baked, outputs, switches: the bake's. The last turn constraints off.
         parked: the user's, which the bake set aside.
         live: the user's, which play.
     """
 
     baked: dict[Channel, bpy.types.FCurve] = field(default_factory=dict)
     outputs: list[bpy.types.FCurve] = field(default_factory=list)
+    switches: list[bpy.types.FCurve] = field(default_factory=list)
     parked: dict[Channel, bpy.types.FCurve] = field(default_factory=dict)
     live: dict[Channel, bpy.types.FCurve] = field(default_factory=dict)
 
@@ -70,6 +72,8 @@ def by_owner(curves: list[bpy.types.FCurve]) -> dict[str, OwnerCurves]:
             kind[path, curve.array_index] = curve
         elif is_baked and path.startswith(_OUTPUTS):
             found[prefix].outputs.append(curve)
+        elif is_baked and path.startswith(_SWITCHES):
+            found[prefix].switches.append(curve)
     return found
 
 
@@ -87,7 +91,11 @@ def unbaked_curves(block: Any) -> list[tuple[str, bpy.types.FCurve]]:
     baked = {path_in(owner, "") for owner in owners if owner.rbsim.backup.is_baked}
     for curve in filter(fcurves.is_in_effect, fcurves.curves_of(block)):
         prefix, is_parked, path = split_path(curve)
-        if fcurves.is_baked(curve) and not is_parked and path in KEYABLE_PATHS:
+        if (
+            fcurves.is_baked(curve)
+            and not is_parked
+            and (path in KEYABLE_PATHS or path.startswith(_SWITCHES))
+        ):
             counts = prefix not in baked
         else:
             counts = prefix in baked if is_parked else not path.startswith((*_OUTPUTS, "rbsim.spare."))
@@ -138,9 +146,14 @@ def landmarks(obj: Any) -> Array:
 def hold(owner: Owner, path: str, frame: float) -> None:
     """Key a channel once at its present value, so that the baked action plays right wherever it is used."""
     value = fcurves.mode_number(owner.rotation_mode) if path == MODE else getattr(owner, path)
-    obj, still = fcurves.animated_by(owner), np.zeros(1)
     for index, part in enumerate(np.ravel(value)):
-        curve = fcurves.ensure_curve(obj, path_in(owner, path), index, fcurves.BAKE_GROUP)
-        points = fcurves.key_points(np.array([frame]), np.array([part]), still, still)
-        fcurves.put_keys(curve, points, "CONSTANT")
-        stamps.stamp(curve, points[0])
+        key_steps(
+            fcurves.animated_by(owner), path_in(owner, path), index, np.array([frame]), np.array([part])
+        )
+
+
+def key_steps(obj: bpy.types.Object, path: str, index: int, frames: Array, values: Any) -> None:
+    curve, still = fcurves.ensure_curve(obj, path, index, fcurves.BAKE_GROUP), np.zeros(len(frames))
+    points = fcurves.key_points(frames, values.astype(float), still, still)
+    fcurves.put_keys(curve, points, "CONSTANT")
+    stamps.stamp(curve, points[0])

@@ -56,8 +56,8 @@ def read_joint(obj: Owner, units: Units, growth: float, **given: Any) -> rbsim.J
             if getattr(settings.motor, f"use_{name}"):
                 fields[name] = typed(getattr(settings.motor, name)) or math.inf
     if kind is rbsim.Spherical:
-        fields["cone"] = typed(settings.cone) if settings.use_cone else None
-        fields["twist"] = typed_vector(settings.twist) if settings.use_twist else None
+        fields.setdefault("cone", typed(settings.cone) if settings.use_cone else None)
+        fields.setdefault("twist", typed_vector(settings.twist) if settings.use_twist else None)
     try:
         return kind(**fields)
     except rbsim.ModelError as error:

@@ -61,7 +61,7 @@ def adopt_all(objects: Iterable[bpy.types.Object]) -> None:
 
 def _settle_object(obj: bpy.types.Object, frame: float, of_bodies_only: bool, copies: actions.Copies) -> None:
     def is_wanted(owner: Owner) -> bool:
-        return not of_bodies_only or hierarchy.is_in_body(owner)
+        return not of_bodies_only or hierarchy.is_baked_with_bodies(owner)
 
     adopt_all([obj])
     found = bake_record.by_owner(fcurves.curves_of(obj))
@@ -126,6 +126,8 @@ def _adopt_take(owner: Owner, curves: OwnerCurves) -> None:
             own = other
     own.having(delta_scale=seen.values["delta_scale"]).write(kept)
     kept.is_baked, kept.holds_scale, kept.frame = True, owner == owner.id_data and "scale" in keyed, frame
+    if owner != owner.id_data and ("scale", 0) in curves.baked:
+        kept.is_posed = kept.holds_scale = True
     start_edits.start_at(owner, seen.placement)
     bake_record.note(owner, curves, frame)
     start_edits.take_keys(owner, curves)

@@ -34,6 +34,11 @@ def is_in_body(owner: Owner) -> bool:
     return body_at(owner) is not None
 
 
+def is_baked_with_bodies(owner: Owner) -> bool:
+    """Whether a new bake replaces its bake. A rig's bones may have been keyed without being in a body."""
+    return is_in_body(owner) or bool(owner.rbsim.backup.is_posed)
+
+
 def active_body(context: bpy.types.Context) -> Owner | None:
     """The body whose settings the panels show. Outside Pose Mode an armature that is a body goes before its bones."""
     obj = context.object

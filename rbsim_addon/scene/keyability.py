@@ -5,9 +5,9 @@ from __future__ import annotations
 import bpy
 
 from ..blender import fcurves, messages
-from ..blender.owners import Owner, path_in
-from ..blender.transform_channels import PATHS
-from .unbaked_poses import active_constraints
+from ..blender.owners import Owner
+from . import physics_shares, silencing
+from .bake_record import PARKED, split_path
 
 
 def is_editable(obj: bpy.types.Object) -> bool:
@@ -21,10 +21,8 @@ def can_change(obj: bpy.types.Object) -> bool:
 
 def plays_plainly(owner: Owner) -> bool:
     """Whether its channels show just what the curves of its action say."""
-    obj = fcurves.animated_by(owner)
-    animation, paths = obj.animation_data, {path_in(owner, path) for path in PATHS}
-    is_driven = any(driver.data_path in paths and not driver.mute for driver in animation.drivers)
-    return not (is_driven or is_blended(animation) or animation.use_tweak_mode)
+    animation = fcurves.animated_by(owner).animation_data
+    return not (silencing.drivers_on(owner) or is_blended(animation) or animation.use_tweak_mode)
 
 
 def check_editable(obj: bpy.types.Object) -> None:
@@ -40,18 +38,23 @@ def check_editable(obj: bpy.types.Object) -> None:
 
 def check_keyable(body: bpy.types.Object) -> None:
     check_editable(body)
-    if constraints := active_constraints(body):
+    is_shared = physics_shares.is_shared(body)
+    silencing.check(body)
+    if not is_shared and (constraints := silencing.active_constraints(body)):
         raise messages.refusal(
-            body, f"has the constraint {constraints[0].name!r}, which would override the bake. Disable it."
+            body,
+            f"has the constraint {constraints[0].name!r}, which would override the bake. Disable it, or key its "
+            "Physics to follow the constraint for a time.",
         )
     if falls_in_blender(body):
         raise messages.refusal(
             body,
             "is also one of Blender's own rigid bodies. Remove that, or switch the Rigid Body World off.",
         )
-    if path := _driven_path(body):
+    if not is_shared and (drivers := silencing.drivers_on(body) + silencing.drivers_on(body, PARKED)):
         raise messages.refusal(
-            body, f"has a driver on {path}, which would override the bake. Delete the driver."
+            body,
+            f"has a driver on {split_path(drivers[0])[2]}, which would override the bake. Delete the driver.",
         )
     check_unblended(body)
 
@@ -73,10 +76,3 @@ def falls_in_blender(obj: bpy.types.Object) -> bool:
 def is_blended(animation: bpy.types.AnimData) -> bool:
     is_soloed = animation.use_nla and any(track.is_solo for track in animation.nla_tracks)
     return bool(animation.action_blend_type != "REPLACE" or animation.action_influence < 1 or is_soloed)
-
-
-def _driven_path(obj: bpy.types.Object) -> str | None:
-    drivers = obj.animation_data.drivers if obj.animation_data else ()
-    return next(
-        (driver.data_path for driver in drivers if driver.data_path in PATHS and not driver.mute), None
-    )

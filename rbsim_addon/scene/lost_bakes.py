@@ -33,7 +33,10 @@ def end(obj: bpy.types.Object, copies: actions.Copies) -> None:
         _recover(obj, *take, newer, copies)
     own, in_take = bake_record.by_owner(fcurves.curves_of(obj)), bake_record.by_owner(take[1] if take else [])
     for owner in owners_in(obj):
-        if owner.rbsim.backup.is_baked:
+        if owner.rbsim.backup.is_posed:
+            # The rig has it again, and expects the channels that it left.
+            backup.put_back(owner)
+        elif owner.rbsim.backup.is_baked:
             _suit_own_curves(owner, own[path_in(owner, "")], in_take[path_in(owner, "")], newer)
         backup.forget(owner)
     backup.release(obj, copies)

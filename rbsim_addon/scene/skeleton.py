@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
+from typing import Any, cast
 
 import bpy
 import numpy as np
 
 import rbsim
-from rbsim.rotations import Rotation
 
 from ..blender import matrices, messages, sampling
+from ..blender.owners import ancestry, is_bone
 from ..blender.transform_channels import Channel, Channels
-from ..blender.units import Array, Units
+from ..blender.units import Array, Units, typed_vector
 from . import bake_record, hierarchy
-from .timeline import Timeline
-from .unbaked_poses import Pose, active_constraints
+from .unbaked_poses import Pose
 
 
 def bodies_in(obj: bpy.types.Object) -> list[bpy.types.PoseBone]:
     """The object's bones that are bodies, parents before their children."""
     found = [bone for bone in obj.pose.bones if bone.rbsim.enabled] if obj.pose else []
-    return sorted(found, key=lambda bone: len(bone.parent_recursive))
+    return sorted(found, key=lambda bone: len(list(lineage(bone))))
 
 
 def is_simulated(obj: bpy.types.Object) -> bool:
@@ -31,9 +32,8 @@ def is_simulated(obj: bpy.types.Object) -> bool:
 
 
 def lineage(bone: bpy.types.PoseBone | None) -> Iterator[bpy.types.PoseBone]:
-    while bone is not None:
-        yield bone
-        bone = bone.parent
+    """The bone and those that it hangs from."""
+    return cast(Iterator[bpy.types.PoseBone], itertools.takewhile(is_bone, ancestry(bone)))
 
 
 def body_of(bone: bpy.types.PoseBone | None) -> bpy.types.PoseBone | None:
@@ -56,6 +56,18 @@ def carrier_of(obj: bpy.types.Object) -> bpy.types.PoseBone | None:
     return None
 
 
+def skins_of(armature: bpy.types.Object, objects: Iterable[Any]) -> list[bpy.types.Object]:
+    """The solid meshes that it deforms."""
+    meshes = (obj for obj in objects if obj.type == "MESH" and obj.rbsim.use_shape)
+    return sorted((obj for obj in meshes if obj.find_armature() == armature), key=hierarchy.rank)
+
+
+def shaping_skins(objects: Collection[bpy.types.Object]) -> list[bpy.types.Object]:
+    """Those that give bones their shapes."""
+    armatures = (obj for obj in objects if any(bone.rbsim.use_skin for bone in bodies_in(obj)))
+    return [skin for armature in armatures for skin in skins_of(armature, objects)]
+
+
 def own_curves(bone: bpy.types.PoseBone) -> dict[Channel, bpy.types.FCurve]:
     """The user's curves that place and turn a bone. Its scale is taken as it stands."""
     curves = bake_record.curves_of(bone)
@@ -64,47 +76,22 @@ def own_curves(bone: bpy.types.PoseBone) -> dict[Channel, bpy.types.FCurve]:
 
 
 class Skeleton:
-    """The unbaked poses and motion of one armature's bones.
+    """The unbaked poses and motion of the bones of an armature that only their own keys move."""
 
-    Bodies are placed by their own channels. Other bones are read as Blender shows them, with constraints.
-    """
-
-    def __init__(
-        self,
-        armature: bpy.types.Object,
-        pose: Pose,
-        depsgraph: bpy.types.Depsgraph,
-        timeline: Timeline,
-        units: Units,
-    ) -> None:
-        self._armature, self._pose, self._depsgraph = armature, pose, depsgraph
-        self._timeline, self._units = timeline, units
-        self._keyed = {bone: own_curves(bone) for bone in bodies_in(armature)}
-        self._others = {link for bone in self._keyed for link in lineage(bone) if link not in self._keyed}
-        self._shown_at = cache(self._shown)
+    def __init__(self, pose: Pose, units: Units, is_frozen: bool) -> None:
+        """`pose` is the armature's. If it is frozen, bones that are no bodies stay as they are shown."""
+        self.pose, self._units, self._is_frozen = pose, units, is_frozen
+        self._curves = cache(lambda bone: {} if is_frozen and not bone.rbsim.enabled else own_curves(bone))
         self._start: dict[bpy.types.PoseBone, Pose] = {}
 
-    def include(self, bone: bpy.types.PoseBone) -> None:
-        """Make ready to read a bone that neither is a body nor carries one."""
-        if added := {link for link in lineage(bone) if link not in self._keyed} - self._others:
-            self._others |= added
-            self._shown_at.cache_clear()
-
     def start(self, bone: bpy.types.PoseBone) -> Pose:
-        for link in reversed([link for link in lineage(bone) if link not in self._start]):
-            above = self._start[link.parent] if link.parent else self._pose
-            frame = self._units.first_frame
-            world = above.world @ self._local(link, frame)
-            if not (scale := np.isfinite(world).all() and matrices.even_scale(world[:3, :3])) or scale < 0:
-                raise messages.refusal(
-                    link,
-                    "is mirrored or scaled unevenly. Apply the armature's scale, and clear that of its pose.",
+        if bone not in self._start:
+            for link in reversed(
+                [link for link in (bone, *bone.parent_recursive) if link not in self._start]
+            ):
+                self._start[link] = self._start_of(
+                    link, self._start[link.parent] if link.parent else self.pose
                 )
-            nearest = matrices.nearest_rotation(world[:3, :3])
-            channels = Channels.unbaked(link).keyed(self._keyed.get(link, {}), frame)
-            self._start[link] = Pose(
-                channels, above.world @ _at_rest(link), world, nearest, np.full(3, scale)
-            )
         return self._start[bone]
 
     def motion(
@@ -120,59 +107,65 @@ class Skeleton:
             base: the bone above it that is taken to stay in its start pose; None is the armature.
             frame: the rigid matrix in which the rows are.
         """
-        chain = list(lineage(bone))
-        chain = chain[: chain.index(base)] if base else chain
-        origin = np.linalg.inv(frame) @ (self.start(base) if base else self._pose).world
+        chain = list(itertools.takewhile(lambda link: link != base, lineage(bone)))
+        origin = np.linalg.inv(frame) @ (self.start(base) if base else self.pose).world
 
         def sampler(frames: Array) -> Array:
             found = np.tile(origin, (len(frames), 1, 1))
             for link in reversed(chain):
                 found = found @ np.array([self._local(link, at) for at in frames])
-            nearest = matrices.nearest_rotation(found[:, :3, :3])
-            turns = Rotation.from_matrix(nearest).as_quaternion()
-            return np.hstack([found[:, :3, 3] * self._units.metres, turns])
+            found[:, :3, :3] = matrices.nearest_rotation(found[:, :3, :3])
+            return matrices.rows_of_rigid(found, self._units.metres)
 
-        prefixes = tuple(link.path_from_id() for link in chain)
-        keyed = [
-            curve for path, curve in bake_record.unbaked_curves(self._armature) if path.startswith(prefixes)
-        ]
-        animation = self._armature.animation_data
-        is_mixed = animation is not None and bool(animation.drivers or animation.nla_tracks)
-        is_steered = any(is_mixed or active_constraints(link) for link in chain if link in self._others)
-        # A constraint on a bone's child, such as IK, moves it too.
-        is_steered |= any(map(active_constraints, self._armature.pose.bones)) and not self._others.isdisjoint(
-            chain
-        )
-        if not (keyed or is_steered):
+        keyed = [curve for link in chain for curve in self._curves(link).values()]
+        if self._is_frozen or not keyed:
             return rbsim.Track([0], sampler(np.array([self._units.first_frame])))
         corners = {key.co[0] for curve in keyed for key in curve.keyframe_points}
-        try:
-            return sampling.track_of(sampler, self._units, span, corners, turns=True)
-        finally:
-            self._timeline.go_to(self._units.first_frame)
+        return sampling.track_of(sampler, self._units, span, corners, turns=True)
+
+    def without_jumps(self, bone: bpy.types.PoseBone, track: rbsim.Track) -> rbsim.Track:
+        """A bone's motion, as far as it can be made fit to follow."""
+        return track
+
+    def _start_of(self, bone: bpy.types.PoseBone, above: Pose) -> Pose:
+        frame = self._units.first_frame
+        world = above.world @ self._local(bone, frame)
+        scale = size_of(bone, world)
+        channels = Channels.unbaked(bone).keyed(self._curves(bone), frame)
+        nearest = matrices.nearest_rotation(world[:3, :3])
+        return Pose(channels, above.world @ at_rest(bone, bone.parent), world, nearest, np.full(3, scale))
 
     def _local(self, bone: bpy.types.PoseBone, frame: float) -> Array:
         """A bone's matrix in its parent's frame, at a frame of the animation."""
-        if bone in self._others:
-            return self._shown_at(frame)[bone]
-        basis = Channels.unbaked(bone).keyed(self._keyed[bone], frame).basis
+        basis = Channels.unbaked(bone).keyed(self._curves(bone), frame).basis
         if bone.bone.use_connect:
             basis[:3, 3] = 0
-        return _at_rest(bone) @ basis
-
-    def _shown(self, frame: float) -> dict[bpy.types.PoseBone, Array]:
-        self._timeline.go_to(frame)
-        shown = self._armature.evaluated_get(self._depsgraph).pose.bones
-        return {
-            bone: _within(shown[bone.name].matrix, bone.parent and shown[bone.parent.name].matrix)
-            for bone in self._others
-        }
+        return at_rest(bone, bone.parent) @ basis
 
 
-def _at_rest(bone: bpy.types.PoseBone) -> Array:
-    return _within(bone.bone.matrix_local, bone.parent and bone.parent.bone.matrix_local)
+def size_of(bone: bpy.types.PoseBone, world: Array) -> float:
+    """The even scale of a matrix that places a bone."""
+    if not (scale := np.isfinite(world).all() and matrices.even_scale(world[:3, :3])) or scale < 0:
+        raise messages.refusal(
+            bone, "is mirrored or scaled unevenly. Apply the armature's scale, and clear that of its pose."
+        )
+    return float(scale)
 
 
-def _within(matrix: object, parent: object | None) -> Array:
-    own = np.array(matrix, dtype=float)
-    return own if parent is None else np.asarray(np.linalg.pinv(np.array(parent, dtype=float)) @ own)
+def at_rest(bone: bpy.types.PoseBone, base: bpy.types.PoseBone | None) -> Array:
+    """A bone's matrix in the rest pose, in the frame of another or of the armature."""
+    own = np.array(bone.bone.matrix_local, dtype=float)
+    return (
+        own
+        if base is None
+        else np.asarray(np.linalg.pinv(np.array(base.bone.matrix_local, dtype=float)) @ own)
+    )
+
+
+def tip_of(bone: bpy.types.PoseBone) -> Array:
+    """Where its limb ends, in its own frame."""
+    if not bone.rbsim.use_tip:
+        return np.array([0, bone.bone.length, 0])
+    if not any(bone.rbsim.tip):
+        raise messages.refusal(bone, "has its tip on its head. Type another, or untick it.")
+    return typed_vector(bone.rbsim.tip)

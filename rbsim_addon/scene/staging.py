@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 
 from ..blender import fcurves, modifiers
-from ..blender.owners import owners_in
+from ..blender.owners import owners_in, owners_of
 from . import backup, edits, effectors, file_format, hierarchy, presence, skeleton
 from .timeline import followed_by
 
@@ -31,8 +31,8 @@ def staged(context: bpy.types.Context) -> Iterator[set[bpy.types.Object]]:
         followed = {
             link for obj in needed for target in followed_by(obj) for link in hierarchy.lineage(target)
         }
-        evaluated = followed.union(filter(fcurves.strips_of, needed))
-        baked = [obj for obj in evaluated if obj.rbsim.backup.is_baked and fcurves.action_of(obj)]
+        evaluated = followed.union(filter(_is_evaluated, needed))
+        baked = [obj for obj in evaluated if obj.rbsim.backup.has_curves and fcurves.action_of(obj)]
         undo.enter_context(backup.lifted(baked))
         scene.frame_set(scene.frame_start)
         yield present
@@ -57,11 +57,35 @@ def back_to_this_frame(scene: bpy.types.Scene) -> Iterator[None]:
         scene.frame_set(frame, subframe=subframe)
 
 
+@contextmanager
+def without_skins(scene: bpy.types.Scene) -> Iterator[None]:
+    """Spare Blender the meshes that armatures deform, where nothing needs them, while it steps through frames."""
+    owners = owners_of(scene)
+    needed = {getattr(each, "target", None) for owner in owners for each in owner.constraints}
+    needed |= {obj.parent for obj in scene.objects if obj.parent_type.startswith("VERTEX")}
+    needed = needed.union(*(modifiers.operands(obj) for obj in scene.objects if obj.modifiers))
+    with ExitStack() as undo:
+        for obj in scene.objects:
+            if obj.find_armature() and obj not in needed and not hierarchy.body_of(obj):
+                for modifier in obj.modifiers:
+                    _change(undo, modifier, "show_viewport", False)
+        yield
+
+
+def _is_evaluated(obj: bpy.types.Object) -> bool:
+    """Whether Blender has a say in where it or its bones stand."""
+    if not obj.rbsim.backup.has_curves:
+        return False
+    is_steered = obj.constraints or (obj.animation_data and obj.animation_data.drivers)
+    return bool(obj.pose or is_steered or fcurves.strips_of(obj))
+
+
 def _needed(scene: bpy.types.Scene, present: set[bpy.types.Object]) -> set[bpy.types.Object]:
     """All that is in a body, what that hangs from or points at, and what its instances show."""
     instances = presence.instances_with_bodies(scene, present)
     candidates = present.union(*(instance.objects for instance in instances))
     waiting = list(filter(skeleton.is_simulated, candidates))
+    waiting += skeleton.shaping_skins(present)
     waiting += effectors.acting(scene, present)
     waiting += [obj for instance in instances for obj in instance.chain]
     found: set[bpy.types.Object] = set()

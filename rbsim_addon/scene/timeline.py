@@ -14,14 +14,15 @@ import bpy
 import numpy as np
 
 import rbsim
-from rbsim.rotations import Rotation
 
 from ..blender import fcurves, matrices, messages, sampling
 from ..blender.owners import Owner, path_in
 from ..blender.transform_channels import KEYABLE_PATHS, MODE, Channel, Channels
 from ..blender.units import Array, Units, typed_vector
 from . import bake_record, hierarchy, keyability
-from .unbaked_poses import Pose, Poses, active_constraints, has_socket
+from .footage import Footage
+from .silencing import active_constraints
+from .unbaked_poses import Pose, Poses, has_socket
 
 _TRANSFORM = re.compile("location|rotation_|matrix_")
 
@@ -40,8 +41,10 @@ class Timeline:
     It leaves the scene at its first frame. A frozen one takes everything to stay as it is now.
     """
 
-    def __init__(self, context: bpy.types.Context, is_frozen: bool = False) -> None:
-        self.is_frozen = is_frozen
+    def __init__(
+        self, context: bpy.types.Context, is_frozen: bool = False, footage: Footage | None = None
+    ) -> None:
+        self.is_frozen, self.footage = is_frozen, footage or Footage(context)
         self._scene, self.depsgraph = context.scene, context.evaluated_depsgraph_get()
         self._units = Units.of(context.scene)
         # One frame more, so that the last has its true speed.
@@ -78,14 +81,14 @@ class Timeline:
 
     def of(self, obj: Any, path: str) -> rbsim.Track:
         """Read any number, switch or vector of an object or of the scene."""
-        keyed, is_mixed, now = _keyed(obj, {path}), _is_mixed(obj, {path}), np.ravel(obj.path_resolve(path))
-        if self.is_frozen or not (keyed or is_mixed):
+        keyed, mixed, now = _keyed(obj, {path}), is_mixed(obj, {path}), np.ravel(obj.path_resolve(path))
+        if self.is_frozen or not (keyed or mixed):
             return rbsim.Track([0], [typed_vector(now)])
-        if is_mixed:
+        if mixed:
             self._check_steppable(obj, {path})
 
         def row_at(frame: float) -> Array:
-            if is_mixed:
+            if mixed:
                 self.go_to(frame)
                 return np.ravel(obj.evaluated_get(self.depsgraph).path_resolve(path))
             row = now.copy()
@@ -102,6 +105,16 @@ class Timeline:
             return values
 
         return self._track(sampler, self.span, keyed.values())
+
+    def values(self, obj: bpy.types.Object, path: str, frames: Array) -> Array:
+        """Read one number at just these frames."""
+        keyed = _keyed(obj, {path})
+        if not self.is_frozen and is_mixed(obj, {path}):
+            self._check_steppable(obj, {path})
+            return self.footage.cubics.at(self.footage.of_value(obj, path), frames)
+        if self.is_frozen or not keyed:
+            return np.full(len(frames), obj.path_resolve(path))
+        return np.array([keyed[path, 0].evaluate(frame) for frame in frames.tolist()])
 
     def motion(
         self,
@@ -128,25 +141,29 @@ class Timeline:
         still = {link: Channels.unbaked(link) for link in lineage}
         sizes: list[Array] = []
 
-        def matrix_at(frame: float) -> Array:
-            if steered:
-                self.go_to(frame)
-                poses = Poses(self.depsgraph)
-            else:
-                poses = Poses(self.depsgraph, lambda link: still[link].keyed(keyed[link], frame))
+        def poses_at(frame: float) -> Poses:
+            if not steered:
+                return Poses(self.depsgraph, lambda link: still[link].keyed(keyed[link], frame))
+            self.go_to(frame)
+            return Poses(self.depsgraph)
+
+        def matrix_in(poses: Poses) -> Array:
             pose = poses[obj] if place is None else place(poses)
             sizes.append(np.linalg.norm(pose.world[:3, :3], axis=0))
             return pose.rigid if base is None else np.linalg.inv(base(poses).rigid) @ pose.rigid
 
-        def sampler(frames: Array) -> Array:
-            found = np.array([matrix_at(frame) for frame in frames])
-            turns = Rotation.from_matrix(found[:, :3, :3]).as_quaternion()
-            return np.hstack([found[:, :3, 3] * self._units.metres, turns])
+        def rows_in(shots: Iterable[Poses]) -> Array:
+            return matrices.rows_of_rigid(np.array(list(map(matrix_in, shots))), self._units.metres)
 
         all_keyed = [curve for found in keyed.values() for curve in found.values()]
         if not (steered or all_keyed):
-            return rbsim.Track([0], sampler(np.zeros(1)))
-        track = self._track(sampler, span or self.span, all_keyed, turns=True)
+            return rbsim.Track([0], rows_in([poses_at(0.0)]))
+        if steered and follows_a_rig(obj):
+            track = self.footage.cubics.track_of(rows_in(self.footage.of_object(obj)), span or self.span)
+        else:
+            track = self._track(
+                lambda frames: rows_in(map(poses_at, frames)), span or self.span, all_keyed, turns=True
+            )
         if (np.ptp(sizes, axis=0) > 10 * matrices.ROUND_OFF * sizes[0]).any() and hierarchy.carries_bodies(
             obj
         ):
@@ -200,6 +217,17 @@ def followed_by(obj: bpy.types.Object, paths: Collection[str] | None = None) -> 
     return [target for target in found if isinstance(target, bpy.types.Object)]
 
 
+def follows_a_rig(obj: bpy.types.Object) -> bool:
+    """Whether an armature's bones bear on where it is."""
+    waiting = [obj]
+    for link in waiting:
+        targets = followed_by(link, KEYABLE_PATHS)
+        if any(target.pose for target in targets) or (link.parent_type == "BONE" and has_socket(link)):
+            return True
+        waiting += [other for other in (link.parent, *targets) if other and other not in waiting]
+    return False
+
+
 def _keyed(obj: bpy.types.Object, paths: Collection[str]) -> dict[Channel, bpy.types.FCurve]:
     """The user's own curves that are in effect."""
     found = bake_record.unbaked_curves(obj) if obj.animation_data else ()
@@ -211,7 +239,7 @@ def _drivers(obj: bpy.types.Object, paths: Collection[str] | None) -> list[bpy.t
     return [curve for curve in drivers if (paths is None or curve.data_path in paths) and not curve.mute]
 
 
-def _is_mixed(obj: bpy.types.Object, paths: Collection[str]) -> bool:
+def is_mixed(obj: bpy.types.Object, paths: Collection[str]) -> bool:
     """Whether more than the action's own curves may set these."""
     animation = obj.animation_data
     if animation is None:
@@ -219,9 +247,9 @@ def _is_mixed(obj: bpy.types.Object, paths: Collection[str]) -> bool:
     return bool(
         _drivers(obj, paths)
         or keyability.is_blended(animation)
-        or (animation.use_nla and animation.nla_tracks)
+        or any(curve.data_path in paths for curve in fcurves.curves_in_strips(obj))
     )
 
 
 def _is_steered(obj: bpy.types.Object) -> bool:
-    return bool(active_constraints(obj)) or _is_mixed(obj, KEYABLE_PATHS)
+    return bool(active_constraints(obj)) or is_mixed(obj, KEYABLE_PATHS)

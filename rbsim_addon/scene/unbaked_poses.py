@@ -18,6 +18,7 @@ from ..blender.owners import Owner
 from ..blender.transform_channels import Channels
 from ..blender.units import Array
 from . import hierarchy
+from .silencing import active_constraints
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,6 @@ class Pose:
     @property
     def rigid(self) -> Array:
         return matrices.transform(self.rotation, self.world[:3, 3])
-
-
-def active_constraints(obj: Owner) -> list[bpy.types.Constraint]:
-    return [constraint for constraint in obj.constraints if constraint.enabled and constraint.influence > 0]
 
 
 def has_socket(obj: bpy.types.Object) -> bool:
@@ -66,6 +63,8 @@ class Poses:
         self._root = np.eye(4) if root is None else root
         self._is_placed = root is not None
         self._known: dict[bpy.types.Object, Pose] = {}
+        self._bones: dict[bpy.types.PoseBone, Pose] = {}
+        self._sockets: dict[bpy.types.Object, Array] = {}
 
     def __getitem__(self, obj: bpy.types.Object) -> Pose:
         if (found := self._known.get(obj)) is not None:
@@ -79,9 +78,15 @@ class Poses:
         """The pose of an object, or that of a bone as it is shown, which is where the objects on it hang from."""
         if isinstance(owner, bpy.types.Object):
             return self[owner]
-        armature = self[obj := fcurves.animated_by(owner)]
-        world = armature.world @ np.array(obj.evaluated_get(self._depsgraph).pose.bones[owner.name].matrix)
-        return replace(armature, world=world, rotation=_turn_in(world[:3, :3], armature.rotation))
+        if owner not in self._bones:
+            armature = self[obj := fcurves.animated_by(owner)]
+            world = armature.world @ np.array(
+                obj.evaluated_get(self._depsgraph).pose.bones[owner.name].matrix
+            )
+            self._bones[owner] = replace(
+                armature, world=world, rotation=_turn_in(world[:3, :3], armature.rotation)
+            )
+        return self._bones[owner]
 
     def solid(self, obj: bpy.types.Object) -> Pose:
         """The pose of an object, which is refused if it is flat."""
@@ -133,8 +138,10 @@ class Poses:
         """The bone, vertex or path point that it hangs from, in its parent's frame."""
         if not has_socket(obj):
             return np.eye(4)
-        shown = Channels.shown(obj)
-        return self._in_parent(obj) @ np.linalg.pinv(shown.parent_inverse @ shown.basis)
+        if obj not in self._sockets:
+            shown = Channels.shown(obj)
+            self._sockets[obj] = self._in_parent(obj) @ np.linalg.pinv(shown.parent_inverse @ shown.basis)
+        return self._sockets[obj]
 
     def _in_parent(self, obj: bpy.types.Object) -> Array:
         evaluated = obj.evaluated_get(self._depsgraph)

@@ -11,12 +11,10 @@ import bpy
 from .. import features
 from ..blender.list_entries import remove_entry
 from ..blender.owners import Owner, pointed_at
-from ..blender.transform_channels import PATHS
 from ..properties.body import ONE_FREEDOM
-from ..scene import hierarchy
-from ..scene.bone_keyability import overriding_constraints
+from ..scene import hierarchy, physics_shares
 from ..scene.keyability import falls_in_blender
-from ..scene.unbaked_poses import active_constraints
+from ..scene.silencing import active_constraints, drivers_on
 
 
 class Fault(NamedTuple):
@@ -35,20 +33,12 @@ def _setting(owner: Any, name: str, value: object) -> Callable[[], None]:
 
 
 def of_bone(bone: bpy.types.PoseBone, present: set[bpy.types.Object]) -> Iterator[Fault]:
-    if hierarchy.moves(bone):
-        yield from map(_overriding, overriding_constraints(bone))
-        if bone.parent and not bone.bone.use_inherit_rotation:
-            yield Fault(
-                "does not turn with its parent.",
-                "Inherit Rotation",
-                _setting(bone.bone, "use_inherit_rotation", True),
-            )
-        if bone.parent and bone.bone.use_connect and bone.rbsim.joint == "FREE":
-            yield Fault(
-                "is connected, so it cannot be Free.",
-                "Make It a Ball Joint",
-                _setting(bone.rbsim, "joint", "SPHERICAL"),
-            )
+    if hierarchy.moves(bone) and bone.parent and bone.bone.use_connect and bone.rbsim.joint == "FREE":
+        yield Fault(
+            "is connected, so it cannot be Free.",
+            "Make It a Ball Joint",
+            _setting(bone.rbsim, "joint", "SPHERICAL"),
+        )
     yield from _of_ball(bone.rbsim)
     yield from _of_features(bone, present)
 
@@ -90,12 +80,12 @@ def _overriding(constraint: bpy.types.Constraint) -> Fault:
 
 
 def _of_keying(obj: bpy.types.Object) -> Iterator[Fault]:
-    yield from map(_overriding, active_constraints(obj))
     if falls_in_blender(obj):
         text = "is also one of Blender's own rigid bodies."
         yield Fault(text, "Make That One Follow", _setting(obj.rigid_body, "kinematic", True))
-    for driver in obj.animation_data.drivers if obj.animation_data else ():
-        if driver.data_path in PATHS and not driver.mute:
+    if not physics_shares.is_shared(obj):
+        yield from map(_overriding, (each for each in active_constraints(obj) if each.enabled))
+        for driver in drivers_on(obj):
             text = f"has a driver on {driver.data_path}, which would override the bake."
             yield Fault(text, "Mute the Driver", _setting(driver, "mute", True))
 

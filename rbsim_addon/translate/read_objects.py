@@ -33,7 +33,7 @@ class ObjectSource(BodySource):
         parts: Sequence[bpy.types.Object] = (),
         carries_bodies: bool = False,
     ) -> None:
-        super().__init__(obj, rig.poses.solid(obj))
+        super().__init__(obj, rig.poses.solid(obj), rig.timeline, rig.units)
         self._rig, self._parts, self._carries_bodies = rig, parts, carries_bodies
         self._growth = rig.growth(obj)
 
@@ -41,7 +41,7 @@ class ObjectSource(BodySource):
         return self._rig.parents.of_mount(self.owner)
 
     def starts_with_holder(self) -> bool:
-        return bool(self.owner.rbsim.use_animation or self.owner.rbsim.use_parent_motion)
+        return bool(self.owner.rbsim.use_animation or self.owner.rbsim.use_parent_motion or self.shares)
 
     def joint(self) -> rbsim.Joint:
         if hierarchy.is_emitter(self.owner):
@@ -62,7 +62,8 @@ class ObjectSource(BodySource):
         return rig.colliders.put_in(obj, hull, shapes, matter)
 
     def keyed_motion(self, span: tuple[float, float]) -> rbsim.Track:
-        return self._rig.timeline.motion(self.owner, base=self.holder().place, span=span)
+        holder = self.holder()
+        return self._rig.timeline.motion(self.owner, base=holder.shown or holder.place, span=span)
 
     def moves_by_keys(self, span: tuple[float, float]) -> bool:
         return can_move(self.owner) and super().moves_by_keys(span)

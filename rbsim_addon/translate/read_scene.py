@@ -14,23 +14,33 @@ from ..blender.units import Units
 from ..features.feature import Feature
 from ..rig.animated_parents import AnimatedParents
 from ..rig.rig import ReadRig
-from ..scene import body_settings, growth, hierarchy, presence, skeleton, staging
+from ..scene import body_settings, growth, hierarchy, presence, rehearsal, skeleton, staging
+from ..scene.footage import Footage
 from ..scene.timeline import Timeline
 from ..scene.unbaked_poses import Poses
 from ..shapes.colliders import Colliders
 from ..shapes.read_shapes import shapes_in, surfaces
 from . import emitters, ignored, instances
-from .read_bones import Armatures, parts_by_bone
+from .read_armatures import Armatures, parts_by_bone
 from .read_objects import ObjectSource
 
 
-def read_scene(context: bpy.types.Context, decorations: bool = True, is_frozen: bool = False) -> ReadRig:
+def read_scene(
+    context: bpy.types.Context,
+    decorations: bool = True,
+    is_frozen: bool = False,
+    footage: Footage | None = None,
+) -> ReadRig:
     """Read the scene as it renders, unbaked, at its first frame. A run can do without the decorations.
 
-    In a frozen one, all that is keyed stays as it is on that frame.
+    In a frozen one, all that is keyed stays as it is on that frame. `footage` is what has been filmed of it.
     """
+    if not is_frozen:
+        rehearsal.advance(context, footage := footage or rehearsal.plan(context))
     with staging.staged(context) as present:
-        rig = _read(context, present, Timeline(context, is_frozen), features.ALL, decorations, is_whole=True)
+        rig = _read(
+            context, present, Timeline(context, is_frozen, footage), features.ALL, decorations, is_whole=True
+        )
         ignored.warn_of(rig, present)
     return rig
 
@@ -74,7 +84,7 @@ def _read(
     rig = ReadRig(
         scene, units, spec, poses, timeline, parents, rotors, _thrusters(objects), faces, colliders, present
     )
-    armatures = Armatures(rig, depsgraph, on_bones)
+    armatures = Armatures(rig, on_bones, objects)
     parents.of_bone = armatures.of_bone
     for body, own_parts in parts.items():
         rig.add_body(ObjectSource(rig, body, own_parts, carries_bodies=body in carrying))

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..errors import ModelError
+from ..spec import checks
 from ..spec.checks import Array
 from ..spec.shapes import Mesh
+from .hulls import convex_hull, triangulated
 from .surfaces import Surface
 
 
@@ -15,6 +18,16 @@ def is_convex(mesh: Mesh) -> bool:
     if not isinstance(mesh, Mesh):
         raise ModelError(f"is_convex needs an rbsim.Mesh, not a {type(mesh).__name__}.")
     return Surface.of(mesh).is_convex
+
+
+def hull_of(points: ArrayLike) -> Mesh | None:
+    """The convex hull of (n, 3) points as a shape, or None if they lie in one plane."""
+    given = checks.array("points", points)
+    if given.ndim != 2 or given.shape[1] != 3:
+        raise ModelError(f"points must be of shape (n, 3), not {given.shape}.")
+    if len(given) < 4 or (hull := convex_hull(given)) is None or len(hull.normals) < 4:
+        return None
+    return Mesh(hull.corners, triangulated(hull.corners, np.arange(len(hull.corners))), collision="hull")
 
 
 def collision_edges(mesh: Mesh) -> Array:

@@ -66,7 +66,7 @@ def convex_hull(points: Array) -> Hull | None:
     return _with_faces(points[used], renumbered[triangles], flat)
 
 
-def _triangulated(points: Array, among: Indices) -> Indices:
+def triangulated(points: Array, among: Indices) -> Indices:
     """The triangles of the hull of some of the points."""
     from manifold3d import Manifold
 
@@ -81,9 +81,9 @@ def _prominent_corners(points: Array, seeds: list[int]) -> tuple[Indices, Indice
 
     Manifold's own hull has no tolerance and no limit on its corners, and simplifying it moves them off the mesh.
     """
-    order, outside = np.array(seeds), np.unique(_triangulated(points, np.arange(len(points))))
+    order, outside = np.array(seeds), np.unique(triangulated(points, np.arange(len(points))))
     while True:
-        triangles = _triangulated(points, order)
+        triangles = triangulated(points, order)
         normals = doubled_areas(points[triangles])
         normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-300)
         levels = (points[order] @ normals.T).max(axis=0)

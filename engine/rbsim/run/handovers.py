@@ -80,8 +80,8 @@ def mix_of(animation: Animation, times: Array, free: Array, turns: bool) -> Trac
     keyed, shares = animation.track.at(times), animation.physics.at(np.minimum(times, stretch.end - INSTANT))
     if times[0] > max(stretch.start, 0) + INSTANT:
         # The start is a mix already.
-        fading = np.minimum(shares / shares[0], 1) * np.exp((times[0] - times[:, None]) / _CATCHING_UP)
-        shares = np.minimum(shares + (1 - shares[0]) * fading, 1)
+        since = np.minimum((times[:, None] - times[0]) / min(_CATCHING_UP, stretch.end - times[0]), 1)
+        shares = 1 - (1 - shares) * since**2 * (3 - 2 * since)
     rows = keyed + shares * (free - keyed)
     if turns:
         first, last = (with_steady_quaternions("", Track(times, own[:, -4:])).rows for own in (keyed, free))

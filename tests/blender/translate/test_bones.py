@@ -172,8 +172,11 @@ def test_a_pinned_ragdoll_follows_its_animation(scene):
     [
         (lambda bone: setattr(bone.rbsim, "joint", "FREE"), "Armature: c' is connected"),
         (lambda bone: setattr(bone.id_data, "scale", (1, 2, 1)), "scaled unevenly"),
-        (lambda bone: setattr(bone.bone, "use_inherit_rotation", False), "Tick Inherit Rotation"),
-        (lambda bone: bone.constraints.new("LIMIT_ROTATION"), "Armature: c' is under the constraint"),
+        (
+            lambda bone: setattr(bone.rbsim, "hangs_from", "e"),
+            "Armature: c' hangs from the bone 'e', which is gone",
+        ),
+        (lambda bone: setattr(bone.rbsim, "hangs_from", "d"), "which hangs from it"),
         (lambda bone: setattr(bone.rbsim, "lower_limit", 1), "Armature: c.*outside its limits"),
     ],
 )
