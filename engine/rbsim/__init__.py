@@ -25,6 +25,7 @@ from .run.state import State
 from .run.trajectory import Contact, Trajectory, load_trajectory
 from .spec.animations import Animation
 from .spec.bodies import Body
+from .spec.deformations import MOST_DEFORMED_POINTS, Deformation
 from .spec.fields import Falloff, ForceField
 from .spec.flight import FlightController, HelicopterRotor, Mixer, Rotor
 from .spec.forces import Drag, Fin, Force, ForceLaw, Spring, Wind
@@ -41,6 +42,7 @@ from .spec.tracks import Track
 __all__ = [
     "GLUE_MATERIALS",
     "INTEGRATORS",
+    "MOST_DEFORMED_POINTS",
     "Animation",
     "AttitudeController",
     "AxisLock",
@@ -52,6 +54,7 @@ __all__ = [
     "Contact",
     "Coupling",
     "Cylinder",
+    "Deformation",
     "Distance",
     "Drag",
     "Drift",

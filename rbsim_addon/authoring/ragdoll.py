@@ -28,7 +28,7 @@ Bone = bpy.types.PoseBone
 USUAL_MASS, DENSITY = 70.0, 1000.0
 # A knee or an elbow must be bent this far at rest to show which way it folds, and then folds up to so far.
 LEAST_BEND, MOST_BEND = math.radians(1), math.radians(140)
-# An animation that turns it this far shows that better. It may turn it so far off that axis.
+# An animation that turns it this far shows that better. It may bend it so far sideways.
 PLAIN_BEND, MOST_WOBBLE = math.radians(20), math.radians(15)
 # The damping of a joint over the inertia that hangs from it, in 1/s.
 SLUGGISHNESS = 2.0
@@ -144,7 +144,7 @@ def _turns_of(context: bpy.types.Context, armature: Any, anatomy: Anatomy) -> di
 def _make_hinge(bone: Bone, above: Bone, turns: Rotation) -> bool:
     """Give a knee or an elbow a hinge with limits, and return whether that could be done.
 
-    It cannot if neither the rest pose nor the animation shows the axis, or if the animation turns it about others.
+    It cannot if neither the rest pose nor the animation shows the axis, or if the animation bends it sideways.
     """
     line, tip, vectors = (
         -skeleton.at_rest(above, bone)[:3, 3],
@@ -160,7 +160,7 @@ def _make_hinge(bone: Bone, above: Bone, turns: Rotation) -> bool:
     elif not LEAST_BEND < bend < MOST_BEND:
         return False
     axis = axis / np.linalg.norm(axis)
-    if np.linalg.norm(np.cross(vectors, axis), axis=1).max() > MOST_WOBBLE:
+    if np.abs(turns.apply(tip) @ axis).max() > math.sin(MOST_WOBBLE) * np.linalg.norm(tip):
         return False
     bend, quaternions = math.atan2(np.cross(line, tip) @ axis, line @ tip), turns.as_quaternion()
     angles = 2 * np.arctan2(quaternions[:, 1:] @ axis * np.sign(quaternions[:, 0]), np.abs(quaternions[:, 0]))

@@ -79,12 +79,13 @@ class ChannelCurve:
 class Motion:
     """All that a bake writes to one object or bone.
 
-    `switches` are the frames at which its constraints come on and go off again, in turn.
+    `scales` are a bone's own and those of its bendy ends. At the frames of `switches` its constraints
+    come on and go off again, in turn.
     """
 
     fixed: FixedChannels
     tracks: tuple[ChannelCurve, ChannelCurve]
-    scale: ChannelCurve | None = None
+    scales: tuple[ChannelCurve, ...] = ()
     switches: tuple[float, ...] = ()
 
     def rate_for_spin(self) -> int:

@@ -43,9 +43,12 @@ def fit_in(source: BodySource, fixed: FixedChannels) -> bool:
 
 def before(source: BodySource, fixed: FixedChannels, frame: float) -> EarlierKeys:
     """Those of a baked body. If they do not fit, `fixed` must be for quaternions."""
-    curves = bake_record.curves_of(source.owner).baked
-    paths = (*_MOVING, "scale") if source.owner.rbsim.backup.is_posed else _MOVING
-    found = {channel: _keys(curve, frame) for channel, curve in curves.items() if channel[0] in paths}
+    curves = bake_record.curves_of(source.owner)
+    paths = (*_MOVING, "scale", *bake_record.WIDTHS) if source.owner.rbsim.backup.is_posed else _MOVING
+    named = (
+        (bake_record.split_path(curve)[2], curve) for curve in (*curves.baked.values(), *curves.switches)
+    )
+    found = {(path, curve.array_index): _keys(curve, frame) for path, curve in named if path in paths}
     first = source.owner.rbsim.backup.frame
     return EarlierKeys(first, found if fit_in(source, fixed) else _converted(source, fixed, first, frame))
 

@@ -114,7 +114,7 @@ def closed(motion: Motion, per_frame: int) -> Motion:
         )
 
     location, turn = map(close, motion.tracks)
-    return replace(motion, tracks=(location, turn), scale=motion.scale and close(motion.scale))
+    return replace(motion, tracks=(location, turn), scales=tuple(map(close, motion.scales)))
 
 
 def _period(rig: ReadRig) -> float:

@@ -1,15 +1,18 @@
 """From the motion of a rig's bodies to the channels of all its bones that are keyed.
 
 A body's joint is rigid, and a rig's is not: it stretches, and bends a knee a little sideways. What a joint leaves out
-of the animation is shown on top of the simulated pose, and fades as physics takes over. Keys cannot quite show a
-stretch, so while the whole figure follows its animation, the constraints that replace a bone's keys have it back.
+of the animation is shown on top of the simulated pose, and fades as physics takes over.
+
+A stretched bone shears its children, which neither keys nor file formats can undo. So a bendy bone is scaled evenly,
+and gets its width from the scale of its ends. If others stretch, the constraints that replace a bone's keys have it
+back while the whole figure follows its animation.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -25,6 +28,7 @@ from ..blender.units import Array, Units
 from ..rig.rig import ReadRig
 from ..rig.sources import FixedChannels
 from ..scene import extents, hierarchy, joint_coordinates, rigging
+from ..scene.bake_record import WIDTHS
 from ..scene.played_skeleton import rigid
 from ..scene.skeleton import at_rest, body_of, lineage, size_of
 from ..translate.read_bones import BoneSource
@@ -39,7 +43,19 @@ _FADE = 0.25
 _NOISE = 5e-6
 # In frames: how soon after its last frame the rig lets go.
 _JUST = 1 / 32
+# A bone that is scaled this unevenly moves the skin under it by under a millimetre.
+_SLIGHT_STRETCH = 0.01
 _FIXED = FixedChannels("QUATERNION", np.zeros(3), None, None)
+
+
+class Channels(NamedTuple):
+    """Of a bone, at each frame. `turn` has rotation matrices, and `widths` the scale of a bendy bone's ends."""
+
+    source: BoneSource
+    location: Array
+    turn: Array
+    scale: Array
+    widths: Array
 
 
 class RigPoses:
@@ -68,42 +84,58 @@ class RigPoses:
         self._within_limbs = {link for bone in bodies for link in bone.parent_recursive}
         self._within_limbs -= {link for bone in bodies for link in lineage(bone)}
 
-    def channels(self, given_back: Container[Bone] = ()) -> Iterator[tuple[BoneSource, Array, Array, Array]]:
-        """Each bone with its locations, rotation matrices and scales."""
+    def channels(self, widened: Container[Bone] = (), given_back: Container[Bone] = ()) -> Iterator[Channels]:
         is_animated = self._is_animated(self._frames)
         for source in self._figure:
             bone = source.owner
             above, target = self._as_shown(bone.parent), self._target(bone)
+            lengths = _lengths(target)
+            widths = lengths / lengths[:, 1:2] if bone in widened else np.ones_like(lengths)
             local = _converted(bone, above, target, invert=True)
             location = local[:, :3, 3] * (not bone.bone.use_connect)
             turn = matrices.along_y(local[:, :3, :3])
-            # Keys cannot undo the shear that a stretched parent gives, so the bone's line and its widths are kept.
             unscaled = _converted(bone, above, matrices.stack_of(turn, location))
-            scale = _lengths(target) / np.maximum(_lengths(unscaled), 1e-30)
+            scale = lengths / widths / np.maximum(_lengths(unscaled), 1e-30)
             self._shown[bone] = _converted(bone, above, matrices.stack_of(turn * scale[:, None], location))
             if bone in given_back:
                 self._shown[bone][is_animated] = self._played(bone)[is_animated]
-            yield source, location, turn, scale
+            yield Channels(source, location, turn, scale, widths)
 
     def motions(self, per_frame: int) -> Iterator[tuple[BoneSource, Motion]]:
         units, bones = self._rig.units, {source.owner for source in self._figure}
-        in_chains = {bone for _, chain in rigging.ik_chains(bones) for bone in chain}
-        given_back = set(filter(rigging.ignores_its_channels, bones - in_chains))
         frames = units.first_frame + np.arange(units.intervals * per_frame + 1) / per_frame
+        stretches = {bone: self._stretch_of(bone, frames) for bone in bones if bone.children}
+        widened = {
+            bone
+            for bone, stretch in stretches.items()
+            if stretch > _NOISE and rigging.can_widen(bone) and bones.issuperset(bone.children)
+        }
+        given_back: set[Bone] = set()
+        if any(stretch > _SLIGHT_STRETCH for bone, stretch in stretches.items() if bone not in widened):
+            in_chains = {bone for _, chain in rigging.ik_chains(bones) for bone in chain}
+            widened, given_back = set(), set(filter(rigging.ignores_its_channels, bones - in_chains))
         changes = np.diff(self._is_animated(frames).astype(int), prepend=0)
         switches = tuple((frames + (changes < 0) * (_JUST - 1 / per_frame))[changes != 0].tolist())
-        for source, location, turn, scale in self.channels(given_back):
-            body = body_of(source.owner)
+        for source, location, turn, scale, widths in self.channels(widened, given_back):
+            bone, turns = source.owner, matrices.unbroken(Rotation.from_matrix(turn).as_quaternion())
+            body = body_of(bone)
             size = extents.size(self._rig.spec.bodies[name_of(body)]) if body else extents.DEFAULT_REACH
-            turns = matrices.unbroken(Rotation.from_matrix(turn).as_quaternion())
             tracks = (
                 _curve(
                     "location", location, per_frame, TOLERANCE * size / self._metres, _NOISE / self._metres
                 ),
                 _curve("rotation_quaternion", turns, per_frame, TOLERANCE / 2, _NOISE),
             )
-            sizes = _curve("scale", scale, per_frame, TOLERANCE, _NOISE)
-            yield source, Motion(_FIXED, tracks, sizes, switches if source.owner in given_back else ())
+            sizes = {"scale": scale} | dict.fromkeys(WIDTHS if bone in widened else (), widths)
+            scales = tuple(_curve(path, own, per_frame, TOLERANCE, _NOISE) for path, own in sizes.items())
+            yield source, Motion(_FIXED, tracks, scales, switches if bone in given_back else ())
+
+    def _stretch_of(self, bone: Bone, frames: Array) -> float:
+        """How unevenly it is scaled at most, while any of its animation shows."""
+        body = body_of(bone)
+        shows = _faded(self._rig.bodies[name_of(body)], self._rig.units, frames) < 1 if body else True
+        lengths = _lengths(self._skeleton.played(bone, frames))[shows | (frames == frames[0])]
+        return float((np.ptp(lengths, axis=1) / lengths[:, 1]).max())
 
     def _is_animated(self, frames: Array) -> NDArray[np.bool_]:
         """Whether physics has no share in any of the figure."""

@@ -38,8 +38,9 @@ def write_motion(
         owner.rbsim.backup.holds_scale |= path in SCALE_PATHS
         bake_record.hold(owner, path, begins)
     _write_track(owner, _continuing(rotation, kept), first_frame, per_frame, kept)
-    if motion.scale:
-        _write_track(owner, motion.scale, first_frame, per_frame, kept)
+    for track in motion.scales:
+        owner.rbsim.backup.holds_widths |= track.path in bake_record.WIDTHS
+        _write_track(owner, track, first_frame, per_frame, kept)
     bake_record.note(owner, curves := bake_record.curves_of(owner), begins)
     fcurves.animated_by(owner).update_tag(refresh={"OBJECT", "TIME"})
     return stamps.checksum(curves.baked.values()) if curves.live else str(owner.rbsim.backup.checksum)

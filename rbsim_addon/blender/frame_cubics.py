@@ -38,6 +38,34 @@ class FrameCubics:
         by_frame = samples.reshape(-1, 4, *samples.shape[1:])
         return np.asarray(np.einsum("fn,fn...->f...", weights, by_frame[piece]))
 
+    def keys_of(self, shots: list[Any]) -> tuple[Array, list[Any]]:
+        """Times from the first frame on, and keys of the shots' own type. Each frame is a piece, and none jumps.
+
+        Frames whose shots are one and the same array become a single piece.
+        """
+        frames: list[float] = []
+        keys: list[Any] = []
+        for piece in range(len(self._starts) - 1, 0, -1):
+            start, own = self._starts[piece], shots[4 * piece : 4 * piece + 4]
+            end = keys[-1] if keys else own[-1]
+            if not all(shot is end for shot in own):
+                nodes = (
+                    np.tensordot(
+                        _NODES[:, None] ** np.arange(4) @ self._to_cubics[piece], np.subtract(own, own[0]), 1
+                    )
+                    + own[0]
+                )
+                nodes = (nodes + np.multiply.outer(_NODES, end - nodes[-1])).astype(end.dtype)
+                frames += (start + _NODES[::-1]).tolist()
+                keys += [end, nodes[2], nodes[1], own[0] if own[0] is shots[4 * piece - 1] else nodes[0]]
+            elif len(keys) > 1 and keys[-2] is end:
+                frames[-1] = start
+            else:
+                frames += [start + 1, start]
+                keys += [end, end]
+        # Under Time Stretching a frame's end is not quite the next one's start.
+        return self._units.time_at(np.round(frames[::-1], 9)), keys[::-1]
+
     def track_of(self, rows: Array, span: tuple[float, float]) -> rbsim.Track:
         """From a position and a quaternion at each sample. It has one key if nothing changes within the span."""
         rows = np.hstack([rows[:, :3], matrices.unbroken(rows[:, 3:])]).reshape(-1, 4, 7)
@@ -49,7 +77,9 @@ class FrameCubics:
         is_joined = np.abs(nodes[1:, 0] - nodes[:-1, -1]).max(axis=1) < LEAST_JUMP + 0.01 * (
             moves[1:] + moves[:-1]
         )
-        nodes[:-1, -1][is_joined] = nodes[1:, 0][is_joined]
+        # The calmer of two frames knows best where they meet.
+        meetings = np.where((moves[:-1] < moves[1:])[:, None], nodes[:-1, -1], nodes[1:, 0])[is_joined]
+        nodes[:-1, -1][is_joined] = nodes[1:, 0][is_joined] = meetings
         frames = self._starts[within, None] + _NODES
         frames[:-1, -1] = frames[1:, 0]
         return rbsim.Track(self._units.time_at(frames.ravel()), nodes.reshape(-1, 7))

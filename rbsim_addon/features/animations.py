@@ -42,9 +42,7 @@ def _follow_keys(rig: ReadRig, source: BodySource) -> None:
         last = min(last, round(rig.units.frame_at(until) * 64) / 64)
         until = until if last == rig.timeline.span[1] else float(rig.units.time_at(last))
     # It may need a little of the past, for the speed with which it arrives.
-    motion = source.keyed_motion(
-        (first - bool(shares and handovers.releases(shares).min(initial=1) < 1e-9), last)
-    )
+    motion = source.keyed_motion((first - (until is None or last < first + 1), last))
     rows = joint_coordinates.coordinates(body, motion.rows, int(np.abs(motion.times).argmin()))
     track, shows = rbsim.Track(motion.times, rows), np.ones(len(rows), dtype=bool)
     if shares and until is None:

@@ -53,7 +53,7 @@ class Poser:
             source.show(move, carried)
         rows = dict(zip(self._names, poses[self._rows, None], strict=True))
         for figure in rig.figures:
-            for bone, location, turn, scale in RigPoses(
+            for bone, location, turn, scale, _ in RigPoses(
                 rig, figure, self._held, np.array([frame]), rows.__getitem__
             ).channels():
                 if bone.name in self._shown:

@@ -20,6 +20,7 @@ class RBSIM_PG_backup(bpy.types.PropertyGroup):
     was_protected: BoolProperty(name="Action Had a Fake User Before the Bake", options={"HIDDEN"})
     scene_name: StringProperty(name="Scene of the Bake", options={"HIDDEN"})
     silenced: StringProperty(name="Constraints That Are Switched Off", options={"HIDDEN"})
+    holds_widths: BoolProperty(name="Bendy Bone Was Widened", options={"HIDDEN"})
     is_posed: BoolProperty(name="Keyed as Part of a Whole Figure", options={"HIDDEN"})
     history: StringProperty(name="Speeds and Breaks, to Bake On From", options={"HIDDEN"})
 

@@ -100,7 +100,7 @@ def within(track: rbsim.Track, spans: list[Span]) -> rbsim.Track:
     """A Track of cubic pieces as it is within these spans, carried straight on to their ends and joined up between."""
     if len(track.times) == 1:
         return track
-    corners = track.times[1:][np.diff(track.times) == 0]
+    corners = np.r_[track.times[1:][np.diff(track.times) == 0], track.times[-1]]
     times: list[Array] = []
     rows: list[Array] = []
     for start, first, last, end in spans:

@@ -42,6 +42,7 @@ class ReadRig(Rig):
         present: the objects that are in the scene.
         crowds: the bodies that are each emitter's instances. They are the last of the Spec.
         figures: for each armature whose keys are worked out as a whole, the bones that get them. Parents come first.
+        followed: the parts whose changes of shape, or of place on their bodies, the Spec has.
     """
 
     poses: Poses
@@ -56,6 +57,7 @@ class ReadRig(Rig):
     mounts: dict[str, str | None] = field(default_factory=dict)
     crowds: list[Crowd] = field(default_factory=list)
     figures: list[list[Any]] = field(default_factory=list)
+    followed: set[bpy.types.Object] = field(default_factory=set)
     _joint_names: set[str] = field(default_factory=set)
     _scales: growth.Known = field(default_factory=dict)
 

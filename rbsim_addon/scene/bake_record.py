@@ -19,9 +19,10 @@ from ..blender.units import Array
 
 PARKED = "rbsim.backup."
 _OUTPUTS = ("rbsim.output.", THRUST_PATH)
-_SWITCHES = "constraints["
+WIDTHS = ("bbone_scalein", "bbone_scaleout")
+_SWITCHES = ("constraints[", *WIDTHS)
 _PATH = re.compile(rf'(pose\.bones\["(?:[^"\\]|\\.)*"\]\.)?({re.escape(PARKED)})?(.*)', re.DOTALL)
-_WIDTHS = [4 if path.endswith(("quaternion", "axis_angle")) else 3 for path in PATHS]
+_LENGTHS = [4 if path.endswith(("quaternion", "axis_angle")) else 3 for path in PATHS]
 
 
 @dataclass
@@ -29,7 +30,7 @@ class OwnerCurves:
     """The transform curves of an object or a bone, and all else that a bake keyed on it.
 
     Attributes:
-        baked, outputs, switches: the bake's. The last turn constraints off.
+        baked, outputs, switches: the bake's. The last turn constraints off, and widen bendy bones.
         parked: the user's, which the bake set aside.
         live: the user's, which play.
     """
@@ -121,7 +122,7 @@ def as_left(owner: Owner) -> Channels:
     backup = owner.rbsim.backup
     parts = iter(backup.left[:])
     values = {
-        path: tuple(next(parts) for _ in range(width)) for path, width in zip(PATHS, _WIDTHS, strict=True)
+        path: tuple(next(parts) for _ in range(width)) for path, width in zip(PATHS, _LENGTHS, strict=True)
     }
     left = Channels(backup.left_mode, values, np.eye(4))
     if isinstance(owner, bpy.types.Object):

@@ -128,6 +128,7 @@ def _adopt_take(owner: Owner, curves: OwnerCurves) -> None:
     kept.is_baked, kept.holds_scale, kept.frame = True, owner == owner.id_data and "scale" in keyed, frame
     if owner != owner.id_data and ("scale", 0) in curves.baked:
         kept.is_posed = kept.holds_scale = True
+        kept.holds_widths = any(curve.data_path.endswith(bake_record.WIDTHS) for curve in curves.switches)
     start_edits.start_at(owner, seen.placement)
     bake_record.note(owner, curves, frame)
     start_edits.take_keys(owner, curves)

@@ -1,4 +1,4 @@
-"""What Blender alone can evaluate, filmed in one pass through the frames: a rig's bones, and what they move."""
+"""What Blender alone can evaluate, filmed in one pass: rigs, what they move, and meshes that deform."""
 
 from __future__ import annotations
 
@@ -37,6 +37,9 @@ class Footage:
     @property
     def progress(self) -> float:
         return len(self._rolling[0][1]) / len(self.cubics.frames) if self._rolling else 1.0
+
+    def has(self, subject: Hashable) -> bool:
+        return subject in self._subjects
 
     def order(self, subjects: Collection[Hashable], camera: Camera) -> None:
         """Before it begins to roll."""

@@ -1,4 +1,4 @@
-"""Filming a scene's rigs before it is read, a little at a time, so that this can show progress and be cancelled."""
+"""Filming a scene before it is read, a little at a time, so that this can show progress and be cancelled."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ import bpy
 
 from ..blender import fcurves
 from ..blender.owners import owners_in, path_in
-from . import physics_shares, played_skeleton, presence, rigging, skeleton, staging
+from ..blender.units import Units
+from . import deforming, physics_shares, played_skeleton, presence, rigging, skeleton, staging
 from .footage import Footage
 from .timeline import follows_a_rig, is_mixed
 
@@ -16,6 +17,9 @@ from .timeline import follows_a_rig, is_mixed
 def plan(context: bpy.types.Context) -> Footage:
     """Footage with all ordered that reading the scene is likely to ask for."""
     footage, objects = Footage(context), presence.objects_in(context.scene)
+    metres = Units.of(context.scene).metres
+    for part in filter(deforming.is_followed, objects):
+        deforming.order(footage, part, metres)
     if not bpy.data.armatures:
         return footage
     for obj in (obj for obj in objects if obj.animation_data):

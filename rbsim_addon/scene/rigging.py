@@ -63,6 +63,15 @@ def ignores_its_channels(bone: Bone) -> bool:
     )
 
 
+def can_widen(bone: Any) -> bool:
+    """Whether it is a bendy bone whose scale at its ends is free for a bake to key."""
+    obj, paths = bone.id_data, [bone.path_from_id(path) for path in bake_record.WIDTHS]
+    is_free = all(
+        obj.path_resolve(path)[:] == (1, 1, 1) and not fcurves.animating(obj, path) for path in paths
+    )
+    return bool(bone.bone.bbone_segments > 1 and (is_free or bone.rbsim.backup.holds_widths))
+
+
 def ik_chains(bones: Iterable[Bone]) -> Iterator[tuple[Any, list[Bone]]]:
     """Each IK constraint, with the bone that has it and all that it turns."""
     for tip in bones:

@@ -17,7 +17,7 @@ from ..blender.owners import Owner, path_in
 from ..blender.transform_channels import PATHS
 from ..blender.units import Array
 from . import bake_record
-from .bake_record import PARKED
+from .bake_record import PARKED, WIDTHS
 
 
 def silenced(owner: Owner) -> dict[str, float | None]:
@@ -77,6 +77,8 @@ def switch(owner: Owner, is_off: bool, keys: Iterable[bpy.types.FCurve] = ()) ->
             each.influence = 0.0 if is_off else influence
         elif each.name in off or each.path_from_id("mute") in muted:
             each.mute = is_off
+    for path in WIDTHS if owner.rbsim.backup.holds_widths and not is_off else ():
+        setattr(owner, path, (1, 1, 1))
     for curve in drivers_on(owner, "" if is_off else PARKED) if obj.animation_data else ():
         curve.data_path = path_in(owner, PARKED * is_off + bake_record.split_path(curve)[2])
         curve.is_valid = True

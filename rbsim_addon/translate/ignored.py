@@ -8,11 +8,9 @@ from typing import Any
 import bpy
 
 from ..blender import fcurves, messages, modifiers
-from ..blender.transform_channels import KEYABLE_PATHS, SCALE_PATHS
 from ..blender.units import SLOW_MOTION, slow_motion_curve
 from ..rig.rig import ReadRig
-from ..scene import bake_record, effectors, hierarchy, presence
-from ..scene.timeline import can_move
+from ..scene import deforming, effectors, hierarchy
 
 # How many objects a warning names.
 MOST_NAMED = 5
@@ -62,12 +60,21 @@ def _of_object(rig: ReadRig, obj: bpy.types.Object) -> Iterator[str]:
             yield "has Blender's Collision physics, which is ignored. Make it a Fixed body."
         if _scatters_bodies(obj):
             yield "shows copies of a body, which are ignored. Tick its Instances as Bodies, or make the instances real."
-    elif obj in rig.faces and obj.rbsim.use_shape and hierarchy.rotor_of(obj) is None:
-        if _deforms(obj) and not (hierarchy.is_emitter(obj) and modifiers.node_trees(obj)):
-            yield "changes its shape, which is ignored: it counts as it is at the first frame."
-        elif obj != body and _moves_on_its_body(obj):
+    elif (
+        obj in rig.faces
+        and obj not in rig.followed
+        and obj.rbsim.use_shape
+        and hierarchy.rotor_of(obj) is None
+    ):
+        if deforming.deforms(obj) and not (hierarchy.is_emitter(obj) and modifiers.node_trees(obj)):
+            yield (
+                "changes its shape, which is ignored: it counts as it is at the first frame. A shape is followed if "
+                "it keeps its vertices and collides as it is drawn, and no simulated body moves it."
+            )
+        elif obj != body and deforming.moves_on_its_body(obj):
             yield "moves on its body, which is ignored. Make it a Fixed body of its own, which follows its keys."
-    if obj == body and obj.animation_data and _has_changing_scale(obj):
+    is_followed = obj in rig.followed or any(hierarchy.body_of(part) == obj for part in rig.followed)
+    if obj == body and obj.animation_data and not is_followed and deforming.has_changing_scale(obj):
         yield "has an animated scale, which is ignored: it counts as it is at the first frame."
 
 
@@ -82,46 +89,3 @@ def _scatters_bodies(obj: bpy.types.Object) -> bool:
         elif settings.render_type == "COLLECTION" and settings.instance_collection:
             shown.update(settings.instance_collection.all_objects)
     return any(other.rbsim.enabled for other in shown)
-
-
-def _deforms(obj: bpy.types.Object) -> bool:
-    if modifiers.changes_by_itself(obj):
-        return True
-    shown = presence.shown_collection(obj)
-    if shown and any(_changes_place(each) or modifiers.changes_by_itself(each) for each in shown.all_objects):
-        return True
-    own = set(hierarchy.lineage(obj))
-    for operand in modifiers.operands(obj) if obj.modifiers else ():
-        # What carries both does not move one against the other.
-        apart = own.symmetric_difference(hierarchy.lineage(operand))
-        is_posed = operand.pose and fcurves.changing_paths(operand, "pose.")
-        if is_posed or modifiers.changes_by_itself(operand):
-            return True
-        if any(hierarchy.moves(link) or _changes_place(link) for link in apart):
-            return True
-    return False
-
-
-def _moves_on_its_body(part: bpy.types.Object) -> bool:
-    for link in hierarchy.lineage(part):
-        if link.rbsim.enabled or link.parent_type == "BONE":
-            return _changes_place(link) and not link.rbsim.enabled
-        if _changes_place(link):
-            return True
-    return False
-
-
-def _changes_place(obj: bpy.types.Object) -> bool:
-    """Whether its own keys, drivers or constraints move it on its parent."""
-    if obj.rbsim.backup.is_baked and not obj.rbsim.enabled:
-        # It was a body, and this bake takes those keys away.
-        return any(
-            fcurves.changes(curve) for path, curve in bake_record.unbaked_curves(obj) if path in KEYABLE_PATHS
-        )
-    is_constrained = any(getattr(constraint, "target", None) for constraint in obj.constraints)
-    return can_move(obj) and (is_constrained or not fcurves.changing_paths(obj).isdisjoint(KEYABLE_PATHS))
-
-
-def _has_changing_scale(obj: bpy.types.Object) -> bool:
-    own = {path for path, curve in bake_record.unbaked_curves(obj) if fcurves.changes(curve)}
-    return not (own | fcurves.changing_paths(obj, SCALE_PATHS)).isdisjoint(SCALE_PATHS)

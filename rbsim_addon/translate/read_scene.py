@@ -20,7 +20,7 @@ from ..scene.timeline import Timeline
 from ..scene.unbaked_poses import Poses
 from ..shapes.colliders import Colliders
 from ..shapes.read_shapes import shapes_in, surfaces
-from . import emitters, ignored, instances
+from . import deformations, emitters, ignored, instances
 from .read_armatures import Armatures, parts_by_bone
 from .read_objects import ObjectSource
 
@@ -95,6 +95,8 @@ def _read(
     for feature in wanted_features:
         if feature.read:
             feature.read(rig)
+    if is_whole and not timeline.is_frozen:
+        deformations.add_deformations(rig)
     if is_whole:
         emitters.add_crowds(rig)
     return rig

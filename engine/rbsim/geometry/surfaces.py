@@ -111,6 +111,14 @@ class Surface:
     def cleaned(self) -> tuple[Array, Indices]:
         if self._own_hull:
             return self._given
+        used, triangles = self.kept
+        return self._given[0][used], triangles
+
+    @functools.cached_property
+    def kept(self) -> tuple[Indices, Indices]:
+        """The places of its cleaned vertices among those that it was given, and its cleaned triangles."""
+        if self._own_hull:
+            return np.arange(len(self._given[0])), self._given[1]
         vertices, triangles = self._given[0], self._wound[0]
         corners = vertices[triangles]
         longest = np.linalg.norm(corners - corners[:, [1, 2, 0]], axis=2).max(axis=1, initial=0.0)
@@ -119,7 +127,7 @@ class Surface:
             # A sheet may have each face twice, to be seen from both sides.
             triangles = triangles[_first_twins_of(np.sort(triangles, axis=1)) == np.arange(len(triangles))]
         used, renumbered = np.unique(triangles, return_inverse=True)
-        return vertices[used], renumbered.reshape(-1, 3)
+        return used, renumbered.reshape(-1, 3)
 
     @functools.cached_property
     def creases(self) -> Creases:

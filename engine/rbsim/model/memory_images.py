@@ -61,7 +61,8 @@ class MemoryImage(NamedTuple):
             places < 0, present[pointers], addresses[owners] + 8 * (places - starts[owners])
         )
         for table, own in zip(tables, np.split(words, starts[1:-1]), strict=True):
-            table.lanes.view(np.int64)[:] = own.reshape(len(table), -1)
+            if table.lanes.flags.writeable:
+                table.lanes.view(np.int64)[:] = own.reshape(len(table), -1)
 
 
 def _laid_out(tables: Sequence[Table[Any]]) -> tuple[Words, Words, Words, Words]:

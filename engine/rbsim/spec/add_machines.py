@@ -5,13 +5,19 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from .animations import Animation
-from .checks import IDENTITY, Vector
-from .joints import Joint, OneFreedomJoint, Revolute, Spherical
+from .checks import IDENTITY, Array, Vector
+from .deformations import Deformation
+from .joints import Fixed, Free, Joint, OneFreedomJoint, Revolute, Spherical
 from .machines import AttitudeController, AxisLock, Coupling, Distance, Feedback, Loop, Motor
 from .parts import Part
 from .scene import Scene, known
+from .shapes import Mesh
 from .tracks import Track, with_steady_quaternions
 
 
@@ -27,6 +33,10 @@ class MachineParts(Scene):
     @property
     def couplings(self) -> tuple[Coupling, ...]:
         return self.parts_of(Coupling)
+
+    @property
+    def deformations(self) -> tuple[Deformation, ...]:
+        return self.parts_of(Deformation)
 
     @property
     def animations(self) -> tuple[Animation, ...]:
@@ -149,6 +159,34 @@ class MachineParts(Scene):
         if joint.nq > joint.nv:
             animation = replace(animation, track=with_steady_quaternions(animation.title, track))
         self._add_single(animation)
+
+    def add_deformation(self, body: str, times: ArrayLike, vertices: ArrayLike, *, shape: int = 0) -> None:
+        """Move the vertices of a Mesh, whose surface then pushes and carries other bodies at its own speed.
+
+        No force may move the body: it is animated for good, or Fixed to the world or to such a body. A Fixed joint is
+        replaced by a Free one that is animated to stand still.
+
+        Args:
+            times: in seconds, as in a Track: one that is given twice is a corner.
+            vertices: (times, vertices, 3), in the Mesh's frame. Between two times they follow the cubic through the
+                four nearest that no corner parts from those.
+            shape: the place of the Mesh among the body's shapes.
+        """
+        part = Deformation(body=body, times=cast(Array, times), vertices=cast(Array, vertices), shape=shape)
+        joint, own = self._joint_of(body, part), self.bodies[body]
+        mesh = own.shapes[shape] if shape in range(len(own.shapes)) else None
+        if (
+            not isinstance(mesh, Mesh)
+            or mesh.decorative
+            or np.shape(mesh.vertices) != part.vertices.shape[1:]
+        ):
+            raise part.error(f"its shape {shape} must be a solid Mesh of {part.vertices.shape[1]} vertices.")
+        if any((other.body, other.shape) == (body, shape) for other in self.deformations):
+            raise part.error(f"its shape {shape} already has one.")
+        if isinstance(joint, Fixed) and not own.can_break:
+            self.replace_body(body, joint=Free())
+            self.add_animation(body, Track([0], [[*own.position, *own.orientation]]))
+        self.add_part(part)
 
     def add_feedback(
         self,

@@ -17,8 +17,8 @@ from scenery import (
 )
 
 
-def add_floor():
-    return make_body(add_box("Floor", location=(0, 0, -9)), joint="FIXED")
+def add_floor(joint="FIXED"):
+    return make_body(add_box("Floor", location=(0, 0, -9)), joint=joint)
 
 
 def key_number(owner, name):
@@ -36,18 +36,18 @@ def driven_slow_motion():
 
 
 def shape_key():
-    floor = add_floor()
+    floor = add_floor("FREE")
     key_number([floor.shape_key_add() for _ in range(2)][1], "value")
 
 
 def wave():
-    add_floor().modifiers.new("Wave", "WAVE")
+    make_body(add_floor(), collision="HULL").modifiers.new("Wave", "WAVE")
 
 
 def skin():
     armature = add_armature([("a", None, (0, 0, 0), (0, 0, 1))])
     key(armature.pose.bones[0], "location", f1=(0, 0, 0), f9=(1, 0, 0))
-    add_floor().modifiers.new("Skin", "ARMATURE").object = armature
+    add_floor("FREE").modifiers.new("Skin", "ARMATURE").object = armature
 
 
 def moving_cutter():
@@ -57,11 +57,11 @@ def moving_cutter():
 
 
 def keyed_part():
-    key(add_box("Lid", parent=add_floor()), "rotation_euler", f1=(0, 0, 0), f9=(1, 0, 0))
+    key(add_box("Lid", parent=add_floor("FREE")), "rotation_euler", f1=(0, 0, 0), f9=(1, 0, 0))
 
 
 def keyed_scale():
-    key(add_floor(), "scale", f1=(1, 1, 1), f9=(2, 2, 2))
+    key(add_floor("FREE"), "scale", f1=(1, 1, 1), f9=(2, 2, 2))
 
 
 def blenders_own_body():

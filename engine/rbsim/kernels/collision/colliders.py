@@ -43,10 +43,14 @@ class Geometry(Record):
     outwards: Table[float]  # at each corner
     is_solid: bool  # its triangles face outward, and nothing belongs inside
     spacing: float  # the width of a usual triangle
+    # Of one that deforms.
+    flows: Table[float]  # at each corner, its velocity and its acceleration
+    pace: float  # a bound on their speeds until the next break
     # Held here, so that only scenes with such meshes compile them.
     collide_mesh: Routine
     collide_meshes: Routine
     untangle: Routine
+    find_triangles: Routine
 
 
 class Collider(Record):

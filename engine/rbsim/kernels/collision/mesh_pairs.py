@@ -49,7 +49,8 @@ def begin_scan(query: Query) -> None:
     scan.shift, scan.turn = inverse * motion.linear * query.span, inverse * motion.angular * query.span
     # The cost grows with the square of the triangles that a margin spans, so on fine meshes only the path counts.
     spacing = min(a.geometry.spacing, b.geometry.spacing)
-    scan.margin = min(query.range, max(2 * DEEPEST * query.slop, 0.25 * spacing))
+    flow = (a.geometry.pace + b.geometry.pace) * query.span
+    scan.margin = min(query.range, max(2 * DEEPEST * query.slop, 0.25 * spacing) + flow)
     other_turn = inverse * b.link.velocity.angular * query.span
     bend = (
         norm(cross(other_turn, scan.shift))

@@ -21,6 +21,7 @@ from .colliders import (
 )
 from .domes import add_corners_on_dome
 from .features import describe_spots, feature_facing, is_face
+from .flows import flow_on
 from .manifold import MOST_POINTS, feature
 from .meshes import is_inner_edge
 from .primitives import separate_ball, separate_boxes, separate_round_shapes
@@ -108,6 +109,8 @@ def passes_by(query: Query) -> tuple[bool, bool]:
     """
     hub, gap = hub_of(smaller_of(query.a, query.b), query.witness), real(query.gap)
     travel = (velocity_at(query.a, hub) - velocity_at(query.b, hub)).linear * query.span
+    if query.b.kind == TRIANGLES and query.b.geometry.pace > 0:
+        travel -= flow_on(query.b, query.triangle_index, query.witness, 0) * query.span
     if query.b.kind == PLANE or dot(travel, query.normal) > -max(gap, 0.0) - query.slop:
         return False, False
     if gap < -GRAZING * query.slop:

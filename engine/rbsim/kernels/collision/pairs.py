@@ -8,6 +8,7 @@ from ..algebra.spatial import NO_WRENCH, Wrench
 from ..algebra.vectors import ZERO, Mat3, Vec3, dot
 from ..language import Record, Scalar, Table, count_up, expect, inlined, kernel, part, real, routine
 from .colliders import Collider
+from .flows import flow_on
 from .manifold import MOST_POINTS
 from .query import Query
 
@@ -26,6 +27,7 @@ class Point(Record):
     wait: Scalar  # the time until its impact
     closes: bool  # fast enough for an impact, now or later
     in_impact: bool  # it is about to be dealt with as an impact
+    triangle: int  # of a mesh that deforms
 
 
 class Pair(Record):
@@ -36,6 +38,7 @@ class Pair(Record):
     clearance: float  # its gap as last found, with both odometers then
     count: int
     may_touch: bool  # in this tick
+    deforms: bool  # one side of it
 
     triangle: int
     slot: int  # from 1; zero while the record is unused
@@ -170,8 +173,27 @@ def pair_for(pool: Pool, find: Find) -> Pair:
         pool.chains[chain],
     )
     pool.chains[chain], pool.held = slot, pool.held + 1
+    pair.deforms = len(find.a.geometry.flows) + len(find.b.geometry.flows) > 0
     forget(pair)
     return pair
+
+
+@kernel
+def pace_of(pair: Pair) -> float:
+    """A bound on how fast it deforms."""
+    return pair.a.geometry.pace + pair.b.geometry.pace if pair.deforms else 0.0
+
+
+@inlined
+def flow_at(pair: Pair, point: Point, derivative: int) -> Vec3:
+    """What deforming adds to the velocity of a on b, or to its acceleration."""
+    if not pair.deforms:
+        return ZERO
+    is_mine = len(pair.a.geometry.flows) > 0
+    flow = flow_on(
+        pair.a if is_mine else pair.b, point.triangle, pair.a.pose.position + point.offset, derivative
+    )
+    return flow if is_mine else -flow
 
 
 @kernel

@@ -7,6 +7,7 @@ from ..algebra.vectors import ZERO, Mat3, Vec3, dot, transpose
 from ..language import Scalar, call, kernel, real, routine
 from .candidates import add_candidate, take_candidates
 from .colliders import BOX, CYLINDER, PLANE, TRIANGLES, Collider, corner, extent, support, velocity_at
+from .flows import flow_on
 from .insides import find_nearest_exit, recall
 from .meshes import (
     CORNER,
@@ -31,6 +32,8 @@ _WORLD = Pose(Mat3(Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0), Vec3(0.0, 0.0, 1.0)
 @kernel
 def gather(query: Query, point: Vec3, gap: Scalar, normal: Vec3, feature: Vec3, other_feature: Vec3) -> None:
     speed = dot((velocity_at(query.a, point) - velocity_at(query.b, point)).linear, normal)
+    if query.b.geometry.pace > 0 and query.triangle_index >= 0:
+        speed -= dot(flow_on(query.b, query.triangle_index, point, 0), normal)
     add_candidate(query, point, gap, normal, feature, other_feature, real(gap + speed * query.span))
 
 

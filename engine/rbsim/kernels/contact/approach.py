@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..algebra.spatial import motion_at
 from ..algebra.vectors import cross, dot, norm
 from ..collision.colliders import PLANE, TRIANGLES, Collider, outreach_of, smaller_of, tumble, velocity_at
-from ..collision.pairs import Pair, Point
+from ..collision.pairs import Pair, Point, flow_at, pace_of
 from ..language import Scalar, kernel, real
 from .curvature import slip_rate
 from .islands import is_in_heap
@@ -19,7 +19,8 @@ CAUTION = 1.2
 @kernel
 def approach_at(pair: Pair, point: Point) -> Scalar:
     place = pair.a.pose.position + point.offset
-    return dot(point.normal, (velocity_at(pair.b, place) - velocity_at(pair.a, place)).linear)
+    closing = (velocity_at(pair.b, place) - velocity_at(pair.a, place)).linear
+    return dot(point.normal, closing - flow_at(pair, point, 0))
 
 
 @kernel
@@ -42,16 +43,18 @@ def travel_of(pair: Pair, span: float) -> tuple[float, float]:
     a, b, is_one_sided = pair.a, pair.b, pair.b.kind >= TRIANGLES
     if b.kind == TRIANGLES and b.geometry.reach < a.geometry.reach:
         a, b = b, a
-    mine, theirs = a.motion, b.motion
+    mine, theirs, flow = a.motion, b.motion, pace_of(pair) * span
     if is_one_sided and len(b.link.dofs):
         relative = mine - motion_at(theirs, a.pose.position - b.pose.position)
         swing, bend = sweep_of(a, tumble(a, relative.angular), span)
         # As a turning b sees it, a straight path bends.
         veer = real(norm(cross(theirs.angular, relative.linear + (mine - theirs).linear))) * 0.5 * span * span
-        return real(norm(relative.linear)) * span + swing + veer, bend + veer
+        return real(norm(relative.linear)) * span + swing + veer + flow, bend + veer + flow
     swing, bend = sweep_of(a, a.tumbling, span)
     other_swing, other_bend = sweep_of(b, b.tumbling, span)
-    return real(norm(mine.linear - theirs.linear)) * span + swing + other_swing, bend + other_bend
+    return real(
+        norm(mine.linear - theirs.linear)
+    ) * span + swing + other_swing + flow, bend + other_bend + flow
 
 
 @kernel
@@ -64,7 +67,7 @@ def vigour_of(pair: Pair) -> float:
     if large.kind != PLANE and norm(arm) > outreach_of(large):
         arm *= outreach_of(large) / norm(arm)
     relative = velocity_at(small, place) - velocity_at(large, large.pose.position + arm)
-    return real(norm(relative.linear) + norm(relative.angular) * outreach_of(small))
+    return real(norm(relative.linear) + norm(relative.angular) * outreach_of(small)) + pace_of(pair)
 
 
 @kernel

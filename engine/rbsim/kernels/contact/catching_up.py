@@ -51,7 +51,7 @@ def foresee_motion(world: World, island: ContactIsland) -> None:
     span, island.travel, island.thinnest_near = world.end - world.time, 0.0, island.thickness
     for link in island.links:
         speed = real(norm(link.velocity.linear) + norm(link.velocity.angular) * island.reach)
-        island.travel = max(island.travel, speed * span)
+        island.travel = max(island.travel, (speed + island.deforming_pace) * span)
     island.lands_hard, island.was_jolted = island.was_jolted, island.was_jolted and world.retries > 0
     island.impact_margin = island.least_margin * (island.state == ENGAGED)
     if island.travel > 0.5 * FAST * island.thickness:
@@ -98,7 +98,7 @@ def bound(world: World, collider: Collider, impact_margin: float, span: float) -
             CAUTION * sweep_of(collider, collider.tumbling, span)[0],
             min(collider.size, world.usual_size),
         )
-        leeway = swing + world.near * collider.size + impact_margin
+        leeway = swing + CAUTION * geometry.pace * span + world.near * collider.size + impact_margin
         leeway += (world.gravity + felt_acceleration(world, collider, span)) * span * span
         spare = SPARE * size + min(2 * (swing + real(norm(travel))), SPARE_FOR_TRAVEL * size)
     half = extents(collider.pose.rotation, geometry.half, geometry.radius + leeway)

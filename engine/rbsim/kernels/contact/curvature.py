@@ -14,7 +14,7 @@ from ..algebra.spatial import Motion, acceleration_at
 from ..algebra.vectors import Sym3, Vec3, cross, diagonal, dot, norm, outer, solve, symmetric
 from ..collision.colliders import CYLINDER, Collider, velocity_at
 from ..collision.features import is_face
-from ..collision.pairs import Pair, Point
+from ..collision.pairs import Pair, Point, flow_at
 from ..language import Scalar, formula, kernel, larger, sqrt, where
 
 # In sizes of the pair: the radius of a flat, and the least of two sharp corners together.
@@ -65,7 +65,7 @@ def slip_rate(pair: Pair, point: Point, mine: Motion, theirs: Motion) -> Vec3:
     a, b, normal = pair.a, pair.b, point.normal
     place, size = a.pose.position + point.offset, min(a.size, b.size)
     spin, other_spin = a.link.velocity.angular, b.link.velocity.angular
-    relative = (velocity_at(a, place) - velocity_at(b, place)).linear
+    relative = (velocity_at(a, place) - velocity_at(b, place)).linear + flow_at(pair, point, 0)
     slip, turn = relative - normal * dot(relative, normal), (spin - other_spin) * pair.span
     radii = radii_of(a, place, -normal, point.feature, FLAT * size, turn)
     other_radii = radii_of(b, place, normal, point.other_feature, FLAT * size, turn)
@@ -77,5 +77,5 @@ def slip_rate(pair: Pair, point: Point, mine: Motion, theirs: Motion) -> Vec3:
     over_theirs = other_radii * turning
     found = acceleration_at(mine, spin, place - a.link.pose.position).linear
     found -= acceleration_at(theirs, other_spin, place - b.link.pose.position).linear
-    found += cross(spin, over_theirs - slip) - cross(other_spin, over_theirs)
+    found += cross(spin, over_theirs - slip) - cross(other_spin, over_theirs) + flow_at(pair, point, 1)
     return found - cross(other_spin + cross(normal, turning), relative)

@@ -9,7 +9,7 @@ from ..algebra.rotations import Pose, exp, rotation_of
 from ..algebra.spatial import acceleration_at, motion_at
 from ..algebra.vectors import norm
 from ..collision.colliders import TRIANGLES, Collider, tumble
-from ..collision.pairs import Pair, pair_at
+from ..collision.pairs import Pair, flow_at, pair_at, points_in
 from ..language import Scalar, kernel, part, real, routine
 from .approach import sweep_of
 from .crumbling import is_crumbling
@@ -59,6 +59,10 @@ def would_sink(worker: Worker, pair: Pair) -> bool:
     if a.swerve + b.swerve < allowed or pair.crushed > allowed or is_crumbling(world, pair):
         return False
     a, b, deepest = send_ahead(world, a, worker.ghosts[0]), send_ahead(world, b, worker.ghosts[1]), 0.0
+    if pair.deforms and pair.count:
+        a.pose = Pose(
+            a.pose.rotation, a.pose.position + flow_at(pair, points_in(world.pool, pair)[0], 0) * world.step
+        )
     least, is_convex = min(pair.gap, 0.0) - pair.crushed - allowed, a.kind != TRIANGLES and pair.triangle >= 0
     collide_pair(worker, pair, a, b, 0.0, allowed if are_meshes else least if is_convex else 0.0)
     for spot in part(worker.query.spots, 0, worker.query.count):

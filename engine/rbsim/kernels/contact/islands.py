@@ -119,6 +119,8 @@ class ContactIsland(Record):
     pushes: Table[Task]  # all the laws of a plain body's forces
     listeners: Table[Task]  # they weigh what each solve does to its joints
     coasting_laws: Table[Task]  # `move_links` and `accelerate_links`
+    deformers: Table[Task]  # they move the corners of its meshes
+    deforming_pace: float
     jumps: Table[Task]  # what happens at its breaks
 
     duration: Scalar  # of the coast to come
@@ -196,6 +198,9 @@ def _squared(turn: Mat3) -> tuple[float, float]:
 def place_colliders(island: ContactIsland) -> None:
     """Take the poses and motions from its links. Derivatives that are still changing count as motion."""
     speed = spin = 0.0
+    if not island.is_plain:
+        island.deforming_pace = 0.0
+        run_all(island.deformers)
     for link in island.links:
         own = real(norm(link.velocity.angular))
         speed, spin = max(speed, real(norm(link.velocity.linear)) + own * island.size), max(spin, own)

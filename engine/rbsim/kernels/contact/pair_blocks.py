@@ -7,7 +7,7 @@ import math
 from ..algebra.spatial import Motion, Wrench, motion_at
 from ..algebra.vectors import ZERO, Mat3, Vec3, cross, dot, transpose
 from ..collision.colliders import Collider, frame_around
-from ..collision.pairs import Pair, Point, points_in
+from ..collision.pairs import Pair, Point, flow_at, points_in
 from ..constraints.terms import Wrenches
 from ..language import (
     Scalar,
@@ -145,7 +145,7 @@ def level_of(world: World, pair: Pair) -> Scalar:
 def add_point(world: World, block: Block, motion: Motion, kick: Scalar, level: Scalar) -> None:
     """`motion` is that of a on b after the kick, at the origin of a."""
     pair, point, step = block.pair, block.point, world.step
-    inward, slip = transpose(block.frame), motion_at(motion, point.offset).linear
+    inward, slip = transpose(block.frame), motion_at(motion, point.offset).linear + flow_at(pair, point, 0)
     block.gap, block.impulse = point.gap, inward * point.force * kick
     if step > 0:
         if world.bends and not (world.is_heap and pair.is_slow):

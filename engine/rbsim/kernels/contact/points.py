@@ -8,7 +8,7 @@ from ..algebra.rotations import Pose
 from ..algebra.vectors import ZERO, Mat3, cross, dot, norm, transpose
 from ..collision.colliders import BOX, PLANE, Collider, smaller_of
 from ..collision.features import is_face
-from ..collision.pairs import Pair, points_in, renew_points
+from ..collision.pairs import Pair, flow_at, points_in, renew_points
 from ..language import call, kernel, real, routine, where
 from .crumbling import forgive_overlap
 from .tolerances import SLOP, SQUEEZED, size_of, thickness_of
@@ -76,7 +76,9 @@ def note_approaches(world: World, pair: Pair) -> bool:
     spin = b.motion.angular - a.motion.angular
     velocity = b.motion.linear + cross(b.motion.angular, a.pose.position - b.pose.position) - a.motion.linear
     for point in points_in(world.pool, pair):
-        point.approach = real(dot(point.normal, velocity + cross(spin, point.offset)))
+        point.approach = real(
+            dot(point.normal, velocity + cross(spin, point.offset) - flow_at(pair, point, 0))
+        )
         fastest = max(fastest, point.approach)
         if point.approach * pair.span > max(real(point.gap), 0.0) + SLOP * size_of(pair):
             lands |= not dot(point.force, point.normal) > 0
@@ -93,13 +95,17 @@ def find_points(worker: Worker) -> None:
     if least_gap(pair) > reach:
         pair.gap, pair.range, pair.drift = least_gap(pair), reach, math.inf
         return
-    pair.is_slow = worker.travel < 0.5 * world.near * size_of(pair) and not world.solves_fully
+    pair.is_slow = worker.travel < 0.5 * world.near * size_of(pair) and not (
+        world.solves_fully or pair.deforms
+    )
     # What lands may yet pass by, which only a new search can tell.
     if not (pair.is_slow and pair.drift < math.inf and carry_points(world, pair, reach)) or note_approaches(
         world, pair
     ):
         collide_pair(worker, pair, a, b, pair.span, reach)
         renew_points(world.pool, pair, worker.query)
+        if pair.deforms:
+            call((a if len(a.geometry.flows) else b).geometry.find_triangles, worker)
         if world.has_glue:
             forgive_overlap(world, pair)
         note_approaches(world, pair)

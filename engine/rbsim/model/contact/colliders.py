@@ -12,13 +12,16 @@ import numpy as np
 from ...geometry.frames import Frame, Frames, frame_of, turn_z_onto
 from ...kernels.algebra.vectors import Vec3
 from ...kernels.collision.colliders import Collider
-from ...kernels.language import Memory, Table, fill_rows
+from ...kernels.contact.deforming import deform
+from ...kernels.contact.world import World
+from ...kernels.language import Memory, Record, Routine, Table, fill, fill_rows
 from ...spec.joints import Revolute
 from ...spec.shapes import Capsule, Cylinder, Shape
 from ..pack_island import PackedIsland
 from ..pack_loose import LooseBodies, LooseIsland
 from ..pack_system import poses
 from ..tree import Node
+from .deformers import pack_deformer
 from .geometries import Geometries
 from .plan import ContactPlan
 
@@ -44,16 +47,30 @@ def _trued(node: Node, shape: Shape) -> Frame:
 
 
 def pack_colliders(
-    memory: Memory, owners: Sequence[PackedIsland], plan: ContactPlan, sizes: Mapping[Node, float]
+    memory: Memory,
+    world: World,
+    owners: Sequence[PackedIsland],
+    plan: ContactPlan,
+    sizes: Mapping[Node, float],
 ) -> Table[Collider]:
     """Those of all these islands, in their order. `sizes` are those of the links."""
     geometries, routines = Geometries(memory), plan.mesh_routines
+    deforming = {
+        (node, id(mesh)): pack_deformer(
+            memory, geometries, mesh, part, plan.collision_of(node, mesh), routines
+        )
+        for node, mesh, part in plan.deforming
+    }
     found = [
         (index, node, shape, piece)
         for index, packed in enumerate(owners)
         for node in packed.island.nodes
         for shape in plan.shapes.get(node, ())
-        for piece in geometries.pieces(shape, plan.collision_of(node, shape), routines)
+        for piece in (
+            deforming[node, id(shape)][:1]
+            if (node, id(shape)) in deforming
+            else geometries.pieces(shape, plan.collision_of(node, shape), routines)
+        )
     ]
     colliders, rows = memory.table(Collider, len(found)), np.arange(len(found))
     if not found:
@@ -88,6 +105,14 @@ def pack_colliders(
             bodies[row].surface_velocity @ in_link.rotations[row].T @ mounts.rotations[row] for row in belts
         ]
         fill_rows(colliders, np.array(belts), belt=Vec3(*np.transpose(speeds)))
+    tasks: dict[int, list[tuple[Routine, Record]]] = defaultdict(list)
+    for row, (index, node, shape, _) in enumerate(found if deforming else ()):
+        if own := deforming.get((node, id(shape))):
+            tasks[index].append(
+                (deform, fill(own[1], world=world, island=world.islands[index], collider=colliders[row]))
+            )
+    for index, own_tasks in tasks.items():
+        world.islands[index].deformers = memory.tasks(own_tasks)
     fixed = np.flatnonzero([node.carrier is None for node in nodes])
     fill_rows(colliders, fixed, pose=poses(Frames(mounts.rotations[fixed], mounts.positions[fixed])))
     return colliders

@@ -65,6 +65,12 @@ class Geometries:
         self._of_shapes[id(shape), collision] = shape, self._made[key]
         return self._made[key]
 
+    def deforming(self, surface: Surface, collision: str, routines: Sequence[Routine]) -> Piece:
+        """One that is not shared."""
+        piece = self._triangles(surface, surface.is_closed and collision != "hollow", deforms=True)
+        fill(piece.geometry, **{routine.__name__: routine for routine in routines})
+        return piece
+
     def _core(self, kind: int, half: Vector, radius: float = 0.0, center: Vector = ORIGIN) -> Piece:
         reach = math.hypot(*(half[1:] if kind == records.CYLINDER else half))
         geometry = self._memory.record(records.Geometry, half=vec3(half), radius=radius, reach=reach)
@@ -109,8 +115,8 @@ class Geometries:
         )
         return piece._replace(thickness=hull.width)
 
-    def _triangles(self, surface: Surface, is_solid: bool) -> Piece:
-        memory, vertices, tables = self._memory, surface.cleaned[0], tables_of(surface, is_solid)
+    def _triangles(self, surface: Surface, is_solid: bool, deforms: bool = False) -> Piece:
+        memory, vertices, tables = self._memory, surface.cleaned[0], tables_of(surface, is_solid, deforms)
         piece = self._around(records.TRIANGLES, vertices)
         fill(
             piece.geometry,
@@ -120,7 +126,7 @@ class Geometries:
             chunks=memory.integers(tables.chunks),
             wings=memory.integers(tables.wings),
             roles=memory.integers(tables.roles),
-            outwards=memory.numbers(float, surface.creases.outwards),
+            outwards=memory.numbers(float, surface.creases.outwards * (not deforms)),
             is_solid=is_solid,
             spacing=tables.spacing,
         )

@@ -228,7 +228,7 @@ class PackedWorld:
         memory, world = self._memory, self.record
         sizes = {node: size or self._usual_size for node, size in self._sizes.items()}
         world.colliders = pack_colliders(
-            memory, [*self.islands, *([fixed] if fixed else [])], self._plan, sizes
+            memory, world, [*self.islands, *([fixed] if fixed else [])], self._plan, sizes
         )
         count = len(world.colliders)
         lengths = np.bincount(world.colliders.column("island"), minlength=len(self.islands) + 1)

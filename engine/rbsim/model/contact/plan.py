@@ -7,6 +7,7 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from ...geometry.frames import UNMOVED, Frame, frame_of
 from ...geometry.surfaces import Surface
 from ...kernels.language import Routine
 from ...spec.checks import Vector
+from ...spec.deformations import Deformation
 from ...spec.description import Description
 from ...spec.joints import Free
 from ...spec.shapes import Mesh, Plane, Shape
@@ -52,6 +54,12 @@ class ContactPlan:
         self.shapes = {
             node: shapes for node, shapes in self.shapes.items() if self._meets_any(node, by_group)
         }
+        self.deforming: list[tuple[Node, Mesh, Deformation]] = []
+        for part in spec.deformations:
+            if self.yields_from[node := tree.nodes[part.body]] < math.inf:
+                raise part.error("forces can move this body. Animate it for good, or fix it.")
+            if node in self.shapes:
+                self.deforming.append((node, cast(Mesh, node.body.shapes[part.shape]), part))
         colliding = {node.carrier for node in self.shapes}
         self.islands = [
             island
@@ -123,7 +131,7 @@ class ContactPlan:
             node
             for node, mesh, surface in self._meshes
             if surface.hulls_for(self.collision_of(node, mesh)) is None
-        }
+        }.union(node for node, _, _ in self.deforming)
         pushed = [node for node in owners if self.yields_from[node] < math.inf]
         if any(self.can_meet(node, other) for node in pushed for other in owners):
             return MESH_ROUTINES

@@ -28,6 +28,7 @@ from ...kernels.contact import (
 from ...kernels.contact.building import build_blocks
 from ...kernels.contact.chains import join_chains
 from ...kernels.contact.coasting import coast, shift_links
+from ...kernels.contact.deforming import deform, find_triangles
 from ...kernels.contact.easing import read_shifts
 from ...kernels.contact.foresight import look_ahead
 from ...kernels.contact.islands import evaluate_forces, place_colliders
@@ -121,6 +122,7 @@ _HELD_BY_SOLVER: tuple[Routine, ...] = (
 )
 # Only runs on floats with many links need these.
 _ABREAST: tuple[Routine, ...] = batches.seat_blocks, batches.sweep_batches, batches.empty_batches
+DEFORMING_ROUTINES = deform, find_triangles
 WAKING_ROUTINES = waking.lay_sleepers, waking.wake_sleepers
 BREAKING_ROUTINES = (
     cracks.weigh_contacts,

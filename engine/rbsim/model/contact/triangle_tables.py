@@ -30,7 +30,7 @@ class TriangleTables(NamedTuple):
 
 
 @functools.lru_cache(maxsize=16)
-def tables_of(surface: Surface, is_solid: bool) -> TriangleTables:
+def tables_of(surface: Surface, is_solid: bool, deforms: bool = False) -> TriangleTables:
     vertices, triangles = surface.cleaned
     vertices = vertices - (vertices.min(axis=0) + vertices.max(axis=0)) / 2
     order = _in_tree_order(vertices[triangles].mean(axis=1))
@@ -41,6 +41,8 @@ def tables_of(surface: Surface, is_solid: bool) -> TriangleTables:
     tree = _tree_of_boxes(corners)
     lengths = np.linalg.norm(corners - corners[:, [1, 2, 0]], axis=2).max(axis=1)
     spacing = float(np.median(np.linalg.norm(doubled_areas(corners), axis=1) / lengths))
+    # Any edge of a mesh that deforms may become a ridge.
+    bends = np.ones_like(bends) if deforms else bends
     roles = _roles(vertices, triangles, wings.ravel(), (bends if is_solid else np.abs(bends)).ravel())
     return TriangleTables(triangles, neighbours, tree, _chunks(tree), wings, roles, spacing)
 
