@@ -70,7 +70,7 @@ class RBSIM_OT_add_secondary_motion(Editing):
     bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
     may_pose = True
 
-    strength: _strength(0.4)
+    strength: _strength(0.6)
     loop: BoolProperty(
         name="Loop", description="For an animation that repeats: the last frame meets the first"
     )

@@ -41,6 +41,7 @@ class Anatomy:
         limbs: each with the limb that it hangs from, which comes before it.
         kinds: of the limbs.
         is_whole: whether they are a figure that falls, and not a part of one such as a tail.
+        mounts: for the bones that are joined at their tails, the bone that is there.
         size: the greatest extent of the skeleton.
     """
 
@@ -59,6 +60,9 @@ class Anatomy:
             self._above[bone] = next((twin for twin in twins if bone not in self._lineage(twin)), None)
         named = set(map(kinds.kind_of, self._flesh))
         self.is_whole = not chosen or {kinds.TRUNK, kinds.THIGH} <= named
+        self.mounts: dict[Bone, Bone] = {}
+        for top in (bone for bone in self._flesh if self._trusts_tails and bone.parent not in self._flesh):
+            self._turn_round(top, deforming)
         if self.is_whole:
             self._join_up()
         bones = set(chosen or self._main_bones(weighted))
@@ -79,6 +83,8 @@ class Anatomy:
 
     def tip_of(self, limb: Bone) -> Array:
         """Where it ends, in its own frame. An importer's guess at a bone's tail may be far off."""
+        if limb in self.mounts:
+            return np.array([0, limb.bone.length, 0])
         head, above, kind = head_of(limb), self.limbs[limb], self.kinds[limb]
         following = [other for other, parent in self.limbs.items() if parent == limb]
         in_trunk = [
@@ -117,28 +123,52 @@ class Anatomy:
         found = np.flatnonzero(is_same & (self._lines @ _axes_of(bone)[:, 1] > _PARALLEL))
         return self._flesh[int(found[0])] if found.size else None
 
+    def _turn_round(self, top: Bone, deforming: list[Bone]) -> None:
+        """Mend a chain that runs from its tip to the body, as the tails of Rigify's animals do."""
+        chain = [top]
+        while (
+            len(
+                onward := [
+                    bone for bone in chain[-1].children if bone.bone.use_connect and bone in self._flesh
+                ]
+            )
+            == 1
+        ):
+            chain += onward
+        rest = [bone for bone in deforming if top not in (*self._lineage(bone), *bone.parent_recursive)]
+        if len(chain) < 2 or len(rest) <= len(chain) or top.parent is None:
+            return
+        from_head, from_tail = self._gaps(np.array([head_of(top), _tail_of(chain[-1])]), rest)
+        if 4 * from_tail.min() + SHORTEST * self.size < from_head.min():
+            for bone, mount in zip(chain, [*chain[1:], rest[from_tail.argmin()]], strict=True):
+                self.mounts[bone], self._above[bone] = mount, mount if mount in self._flesh else None
+
+    def _gaps(self, points: Array, bones: list[Bone]) -> Array:
+        """(points, bones): how far apart they are. Of bones that meet at a point, the one that ends there is nearer."""
+        heads = np.array(list(map(head_of, bones)))
+        arms, ways = (
+            points[:, None] - heads,
+            (np.array(list(map(_tail_of, bones))) - heads) * self._trusts_tails,
+        )
+        along = ((arms * ways).sum(axis=2) / np.maximum((ways**2).sum(axis=1), 1e-30)).clip(0, 1)
+        return np.asarray(np.linalg.norm(arms - along[..., None] * ways, axis=2) - _SAME * self.size * along)
+
     def _join_up(self) -> None:
         """Hang each loose piece from the nearest bone, outward from the trunk."""
-        pieces: dict[Bone, list[int]] = {}
-        for place, bone in enumerate(self._flesh):
-            pieces.setdefault(list(self._lineage(bone))[-1], []).append(place)
+        pieces: dict[Bone, list[Bone]] = {}
+        for bone in self._flesh:
+            pieces.setdefault(list(self._lineage(bone))[-1], []).append(bone)
         middle = self._heads.mean(axis=0)
 
         def rank(top: Bone) -> tuple[bool, int, float]:
-            is_trunk = kinds.kind_of(top) is kinds.TRUNK and not kinds.is_detail(top)
+            is_trunk = kinds.kind_of(top) is kinds.TRUNK and not kinds.is_filler(top)
             return is_trunk, len(pieces[top]), -float(np.linalg.norm(head_of(top) - middle))
 
         joined = pieces.pop(max(pieces, key=rank))
-        ways = np.array([(_tail_of(bone) - head_of(bone)) * self._trusts_tails for bone in self._flesh])
         while pieces:
-            arms = np.array(list(map(head_of, pieces)))[:, None] - self._heads[joined]
-            along = (
-                (arms * ways[joined]).sum(axis=2) / np.maximum((ways[joined] ** 2).sum(axis=1), 1e-30)
-            ).clip(0, 1)
-            # Of bones that meet at a point, the one that ends there.
-            gaps = np.linalg.norm(arms - along[..., None] * ways[joined], axis=2) - _SAME * self.size * along
+            gaps = self._gaps(np.array(list(map(head_of, pieces))), joined)
             piece, nearest = np.unravel_index(gaps.argmin(), gaps.shape)
-            self._above[top := list(pieces)[piece]] = self._flesh[joined[nearest]]
+            self._above[top := list(pieces)[piece]] = joined[nearest]
             joined += pieces.pop(top)
 
     def _main_bones(self, weighted: Collection[Bone]) -> list[Bone]:
@@ -163,8 +193,8 @@ class Anatomy:
     def _is_segment(self, bone: Bone, under: list[Bone]) -> bool:
         """Whether it is a further part of an arm or a leg, which only spreads its twist."""
         above, kind = self._above[bone], kinds.kind_of(bone)
-        if kinds.is_twist(bone) or above is None:
-            return kinds.is_twist(bone)
+        if kinds.is_filler(bone) or above is None:
+            return kinds.is_filler(bone)
         if kind is not kinds.kind_of(above) or kind not in (
             kinds.ARM,
             kinds.FOREARM,

@@ -46,7 +46,7 @@ _KINDS = (
 )
 _DETAILS = re.compile(
     r"finger|thumb|index|pinky|palm|toe|heel|face|eye|jaw|breast|(ring|middle).?\d|f_(ring|middle)|forehead"
-    r"|pelvis[._][lr]$|(?<![a-z])(nose|lip|lid|brow|ear|cheek|chin|temple|tongue|teeth|ball|end|nub)(?![a-z])"
+    r"|(?<![a-z])(nose|lip|lid|brow|ear|cheek|chin|temple|tongue|teeth|ball|end|nub)(?![a-z])"
 )
 _HELPERS = re.compile(r"(?<![a-z])(root|master|reference|ik|pole|target|ctrl|mch|org)(?![a-z])")
 
@@ -60,8 +60,9 @@ def is_detail(bone: bpy.types.PoseBone) -> bool:
     return bool(_DETAILS.search(_name(bone)))
 
 
-def is_twist(bone: bpy.types.PoseBone) -> bool:
-    return bool(re.search("twist|(?<!sc)roll", _name(bone)))
+def is_filler(bone: bpy.types.PoseBone) -> bool:
+    """Whether it only rides along, though limbs may hang from it: it spreads a twist, or is a side of the pelvis."""
+    return bool(re.search("twist|(?<!sc)roll|pelvis[._][lr]$", _name(bone)))
 
 
 def is_helper(bone: bpy.types.PoseBone) -> bool:

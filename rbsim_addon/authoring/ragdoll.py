@@ -14,7 +14,7 @@ from rbsim.rotations import Rotation
 from .. import features
 from ..blender import fcurves, messages
 from ..blender.reset import reset
-from ..blender.units import Array, Units
+from ..blender.units import Units
 from ..scene import keyability, presence, skeleton, staging
 from ..scene.footage import bone_matrices
 from ..scene.played_skeleton import rigid
@@ -84,8 +84,10 @@ def make_ragdoll(
         settings.enabled, settings.mass, settings.radius = True, mass * own_volume / volume, radius
         settings.friction, settings.use_skin = 0.7, limb in hulls
         settings.rolling_friction = settings.spinning_friction = 0.1 * radius * metres
-        if above and above != limb.parent:
+        if (above := above or anatomy.mounts.get(limb)) and above != limb.parent:
             settings.hangs_from = above.name
+        if limb in anatomy.mounts:
+            settings.anchor = tips[limb] * armature.matrix_world.median_scale
         if np.abs(tips[limb] - skeleton.tip_of(limb)).max() > 1e-3 * limb.bone.length:
             settings.tip = tips[limb]
     for limb, above in anatomy.limbs.items():
@@ -96,7 +98,12 @@ def make_ragdoll(
             SLUGGISHNESS * _load_on(limb, anatomy) * metres**2,
             strength,
         )
-        if not (above and anatomy.kinds[limb].is_hinge and _make_hinge(limb, above, turns[limb])):
+        if not (
+            above
+            and limb not in anatomy.mounts
+            and anatomy.kinds[limb].is_hinge
+            and _make_hinge(limb, above, turns[limb])
+        ):
             _make_ball(limb, anatomy.kinds[limb], turns[limb])
     return list(anatomy.limbs)
 
@@ -135,7 +142,7 @@ def _turns_of(context: bpy.types.Context, armature: Any, anatomy: Anatomy) -> di
     played = dict(zip(armature.pose.bones, np.array(shots, dtype=float).swapaxes(0, 1), strict=True))
     found = {}
     for limb, above in anatomy.limbs.items():
-        base = above or limb.parent
+        base = above or anatomy.mounts.get(limb, limb.parent)
         mount = (rigid(played[base]) if base else np.eye(4)) @ skeleton.at_rest(limb, base)
         found[limb] = Rotation.from_matrix(rigid(np.linalg.pinv(mount) @ rigid(played[limb]))[:, :3, :3])
     return found
@@ -146,21 +153,15 @@ def _make_hinge(bone: Bone, above: Bone, turns: Rotation) -> bool:
 
     It cannot if neither the rest pose nor the animation shows the axis, or if the animation bends it sideways.
     """
-    line, tip, vectors = (
-        -skeleton.at_rest(above, bone)[:3, 3],
-        skeleton.tip_of(bone),
-        turns.as_rotation_vector(),
-    )
-    axis = np.cross(line, tip)
-    bend = math.atan2(np.linalg.norm(axis), line @ tip)
-    furthest: Array = vectors[np.linalg.norm(vectors, axis=1).argmax()]
-    across = furthest - tip * (furthest @ tip) / (tip @ tip)
-    if np.linalg.norm(across) > PLAIN_BEND and bend < PLAIN_BEND:
-        axis = across
+    line, tip = -skeleton.at_rest(above, bone)[:3, 3], skeleton.tip_of(bone)
+    axis, tips = np.cross(line, tip), turns.apply(tip)
+    bend, reaches = math.atan2(np.linalg.norm(axis), line @ tip), tips @ tip / (tip @ tip)
+    if reaches.min() < math.cos(PLAIN_BEND) and bend < PLAIN_BEND:
+        axis = np.cross(tip, tips[reaches.argmin()])
     elif not LEAST_BEND < bend < MOST_BEND:
         return False
     axis = axis / np.linalg.norm(axis)
-    if np.abs(turns.apply(tip) @ axis).max() > math.sin(MOST_WOBBLE) * np.linalg.norm(tip):
+    if np.abs(tips @ axis).max() > math.sin(MOST_WOBBLE) * np.linalg.norm(tip):
         return False
     bend, quaternions = math.atan2(np.cross(line, tip) @ axis, line @ tip), turns.as_quaternion()
     angles = 2 * np.arctan2(quaternions[:, 1:] @ axis * np.sign(quaternions[:, 0]), np.abs(quaternions[:, 0]))

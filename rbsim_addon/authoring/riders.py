@@ -29,7 +29,8 @@ def riders_of(armature: Any, anatomy: Anatomy) -> dict[Bone, Bone]:
 
     for bone, holding in sorted(_seen(armature).items(), key=lambda item: len(item[0].parent_recursive)):
         limb = anatomy.limb_of(bone)
-        if limb is None or bone in limbs:
+        # A control that is simulated moves the rig as its maker meant.
+        if limb is None or bone in limbs or (limb.custom_shape and not limb.bone.use_deform):
             continue
         if bone in over_limbs and limb in bone.parent_recursive:
             followers.riders[bone] = limb

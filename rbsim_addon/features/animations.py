@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import math
 
+import bpy
 import numpy as np
 
 import rbsim
 
 from ..blender import messages, sampling, track_keys
-from ..blender.owners import Owner
+from ..blender.owners import Owner, is_bone, name_of
 from ..blender.units import Array
 from ..rig import handovers
 from ..rig.rig import BuiltRig, ReadRig
 from ..rig.sources import BodySource
-from ..scene import hierarchy, joint_coordinates, physics_shares
+from ..scene import hierarchy, joint_coordinates, physics_shares, skeleton
+from ..scene.silencing import active_constraints
 from .feature import Feature, Order
 
 # How far keys may take a body off its joint, in metres or radians.
@@ -24,6 +26,25 @@ MOST_SLACK = 1e-3
 def read(rig: ReadRig) -> None:
     for source in rig.bodies.values():
         _follow_keys(rig, source)
+        _warn_of_limp_targets(rig, source)
+
+
+def _warn_of_limp_targets(rig: ReadRig, source: BodySource) -> None:
+    """A constraint sees a bone as it is animated, which matters only while physics has the bone and not the body."""
+    owner, units = source.owner, rig.units
+    for constraint in () if is_bone(owner) or not bpy.data.armatures else active_constraints(owner):
+        target = getattr(constraint, "target", None)
+        bone = target.pose.bones.get(getattr(constraint, "subtarget", "")) if target and target.pose else None
+        limb = next(filter(hierarchy.moves, skeleton.lineage(bone)), None)
+        if limb and (limp := rig.bodies.get(name_of(limb))):
+            times = units.time_at(np.arange(units.first_frame, units.last_frame) + 0.5)
+            is_held = source.shares.at(times) < 1 if source.shares else not hierarchy.moves(owner)
+            if np.any(is_held & (limp.shares.at(times) > 0 if limp.shares else True)):
+                messages.warn(
+                    owner,
+                    f"follows the bone {bone.name!r}, whose simulated motion is ignored here: the run sees it unbaked. "
+                    "Parent it to the bone instead.",
+                )
 
 
 def _follow_keys(rig: ReadRig, source: BodySource) -> None:

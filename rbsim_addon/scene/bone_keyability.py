@@ -5,6 +5,7 @@ from __future__ import annotations
 import bpy
 
 from ..blender import fcurves, messages
+from ..blender.owners import hung_from
 from . import keyability, silencing
 
 
@@ -23,7 +24,9 @@ def check_keyable(bone: bpy.types.PoseBone) -> None:
             bone, "is in an armature that shows its rest position. Switch it to Pose Position."
         )
     silencing.check(bone)
-    if bone.rbsim.enabled and shifts(bone) and bone.bone.use_connect and bone.parent:
+    # A parent that hangs from it is keyed to stay at its head.
+    is_held = bone.bone.use_connect and bone.parent and hung_from(bone.parent) != bone
+    if bone.rbsim.enabled and shifts(bone) and is_held:
         raise messages.refusal(
             bone,
             "is connected, so its head cannot move. Give it a Ball or a Hinge with no anchor, or disconnect it.",

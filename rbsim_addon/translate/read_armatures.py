@@ -160,13 +160,17 @@ class Armatures:
 
 
 def _loads(bones: list[BoneSource], spec: rbsim.Spec, metres: float) -> dict[bpy.types.PoseBone, Array]:
-    """The mass that hangs from each bone's head, and a typical moment of inertia of it about that."""
+    """The mass that hangs from each bone's joint, and a typical moment of inertia of it about that."""
     heads = {bone.owner: bone.start.world[:3, 3] * metres for bone in bones}
+    anchors = {
+        bone.owner: bone.start.rotation @ getattr(spec.bodies[bone.name].joint, "anchor", (0, 0, 0))
+        for bone in bones
+    }
     loads = {bone: np.zeros(2) for bone in heads}
     for bone in bones:
         found = rbsim.mass_properties(spec.bodies[bone.name])
         center = heads[bone.owner] + bone.start.rotation @ found.center_of_mass
         for link in filter(loads.__contains__, lineage(bone.owner)):
-            arm = center - heads[link]
+            arm = center - heads[link] - anchors[link]
             loads[link] += found.mass, found.mass * arm @ arm + max(found.principal_moments)
     return loads

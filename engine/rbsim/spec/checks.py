@@ -110,7 +110,7 @@ def array(what: str, given: ArrayLike) -> Array:
     if raw.dtype.kind not in "iuf":
         raise ModelError(f"{what} must hold numbers only, not {given!r:.80}.")
     checked = np.array(raw, dtype=np.float64, order="C")
-    if not np.abs(checked).max(initial=0.0) <= LARGEST_NUMBER:
+    if not -LARGEST_NUMBER <= checked.min(initial=0.0) <= checked.max(initial=0.0) <= LARGEST_NUMBER:
         raise ModelError(f"{what} must hold finite numbers below {LARGEST_NUMBER:g} in size.")
     checked.flags.writeable = False
     return checked

@@ -116,3 +116,20 @@ def test_what_hangs_from_nothing_is_refused():
     with pytest.raises(RuntimeError, match="'Box' hangs from nothing"):
         bpy.ops.rbsim.add_secondary_motion()
     assert not box.rbsim.enabled
+
+
+@pytest.mark.parametrize("scale", [1, 0.5])
+def test_a_tail_whose_bones_run_from_its_tip_hangs_from_the_body(scale):
+    bones = [(f"body{place}", None, (0, -0.2 * place, 1), (0, -0.2 * place - 0.2, 1)) for place in range(6)]
+    for place, name in enumerate(TAIL):
+        bones.append((name, bones[-1][0], None if place else (0, 0.6, 1), (0, 0.48 - 0.12 * place, 1)))
+    rig = add_armature(bones, scale=(scale,) * 3)
+    bpy.ops.object.mode_set(mode="POSE")
+    for bone in rig.pose.bones:
+        (bone if hasattr(bone, "select") else bone.bone).select = bone.name in TAIL
+    key(rig.pose.bones["body0"], "location", f5=(0, 0, 0), f15=(0.2, 0, 0))
+    bpy.ops.rbsim.add_secondary_motion()
+    bake()
+    found = joints_at(rig, range(1, 26), ["body0", *TAIL])
+    assert np.abs(found[:, -1, 1] - found[:, 0, 0]).max() < 1e-4
+    assert found[:, 1, 0, 2].max() < 0.97 * scale

@@ -170,3 +170,13 @@ def test_physics_on_a_body_that_is_animated_throughout_is_named():
     key_physics(make_body(add_box(), use_animation=True), f5=0, f6=1)
     bake()
     assert "'Box' is Animated throughout" in warnings_shown()
+
+
+@pytest.mark.parametrize(("limp_from", "is_named"), [(5, True), (15, False)])
+def test_a_prop_on_a_hand_that_is_limp_while_it_holds_it_is_named(limp_from, is_named):
+    rig, _ = juggle()
+    make_body(rig.pose.bones["left"], collides=False)
+    key_physics(rig, "CONSTANT", f1=0, **{f"f{limp_from}": 1})
+    bpy.context.scene.frame_end = 20
+    bake()
+    assert ("'Prop' follows the bone 'left'" in warnings_shown()) == is_named

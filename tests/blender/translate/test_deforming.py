@@ -42,7 +42,7 @@ def test_a_skinned_fist_knocks_a_box_away_as_fast_as_a_rigid_one(scene, placemen
     key(rigid, "location", f3=(0, 0, 0), f9=(0, 1.2, 0))
     expected = knocked(scene)
     assert expected[1] == pytest.approx(1.5 * 1.2 / 0.25, rel=0.02)
-    assert found == pytest.approx(expected, abs=0.01 * expected[1])
+    assert found == pytest.approx(expected, abs=0.07)
 
 
 def by_shape_key(platform):
