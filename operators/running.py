@@ -76,7 +76,7 @@ class Running(bpy.types.Operator):
             return self.run_blocking(context)
         outcome = attempt(self, context, lambda _: self._begin(context))
         if "RUNNING_MODAL" in outcome:
-            RBSIM_PG_session.progress = 0.0
+            RBSIM_PG_session.progress = RBSIM_PG_session.progress or 0.0
             self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
             context.window_manager.modal_handler_add(self)
             active.append(self)

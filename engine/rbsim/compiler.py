@@ -41,9 +41,6 @@ def _routines(model: Model | None) -> list[Routine]:
         return list(dict.fromkeys([*_routines(pendulum(links=1).compile()), *ROUTINES]))
     whole = model.after(())
     routines, plan = dry_run(whole.description, whole.tree, whole.islands)[0], whole.contact_plan
-    if released := dict.fromkeys(own.body for own in model.description.animations if own.physics):
-        free = model.after((), released)
-        routines += dry_run(free.description, free.tree, free.islands)[0]
     # What breaks off may then collide.
     if plan.islands or model.holds:
         routines += [*CONTACT_ROUTINES, *plan.mesh_routines]

@@ -147,16 +147,24 @@ class Armatures:
     def _exclude_overlaps(self, limbs: list[BoneSource]) -> None:
         """Let limbs that lie inside one another, as those of a trunk do, pass through each other.
 
-        With a skin the rest pose tells, or an arm that starts against the body would pass through it for good.
+        With a skin the rest pose tells, and the start only if physics has that. Else an arm that is animated to lie
+        against the body would pass through it for good.
         """
-        at_rest = any(limb.has_skin for limb in limbs)
-        cores = [(limb.name, *limb.core(at_rest)) for limb in limbs]
-        lengths = {
-            name: float(np.linalg.norm(np.ptp(points, axis=0))) + 2 * radius for name, points, radius in cores
-        }
-        for (name, points, radius), (other, others, reach) in itertools.combinations(cores, 2):
-            if skins.are_within(points, others, radius + reach + _NEAR * (lengths[name] + lengths[other])):
-                self._rig.spec.exclude_collision(name, other)
+        has_skin = any(limb.has_skin for limb in limbs)
+        starts_limp = any(
+            not limb.shares or limb.shares.at(0)[0, 0] for limb in limbs if hierarchy.moves(limb.owner)
+        )
+        for at_rest in [True] * has_skin + [False] * (starts_limp or not has_skin):
+            cores = [(limb.name, *limb.core(at_rest)) for limb in limbs]
+            lengths = {
+                name: float(np.linalg.norm(np.ptp(points, axis=0))) + 2 * radius
+                for name, points, radius in cores
+            }
+            for (name, points, radius), (other, others, reach) in itertools.combinations(cores, 2):
+                if skins.are_within(
+                    points, others, radius + reach + _NEAR * (lengths[name] + lengths[other])
+                ):
+                    self._rig.spec.exclude_collision(name, other)
 
 
 def _loads(bones: list[BoneSource], spec: rbsim.Spec, metres: float) -> dict[bpy.types.PoseBone, Array]:

@@ -26,6 +26,7 @@ _PARTS = {
     "bake": _Part("Bakes", "bake", in_blender=True),
     "piles": _Part("Piles beside Blender's own solver", "piles", in_blender=True, is_large=True),
     "candies": _Part("Candies in a bowl", "candies", in_blender=True, is_large=True),
+    "characters": _Part("A ragdoll on Rigify, and a skin as a collider", "rigs", in_blender=True),
     "shots": _Part("A wall of shards, and instances", "shots", in_blender=True, is_large=True),
     "keys": _Part("Writing keys", "keys", in_blender=True),
     "viewport": _Part("Panels and live mode", "viewport", in_blender=True),

@@ -154,12 +154,10 @@ class Model:
         """Whether it is run as one model after another."""
         return bool(self.holds) or any(animation.physics for animation in self.description.animations)
 
-    def after(
-        self, broken: Collection[Key], animations: Mapping[str, Animation | None] | None = None
-    ) -> Model:
+    def after(self, broken: Collection[Key], animations: Mapping[str, Animation] | None = None) -> Model:
         """The model that is run once these of its `holds` have broken. Its bodies are in the same order.
 
-        `animations` take the place of those bodies' own. With None, a body is left to physics.
+        `animations` take the place of those bodies' own.
         """
         if not (self.holds or animations):
             return self
@@ -345,13 +343,10 @@ def _states(name: str, given: ArrayLike, width: int) -> Array:
     return rows
 
 
-def _following(spec: Spec, animations: Mapping[str, Animation | None]) -> Spec:
+def _following(spec: Spec, animations: Mapping[str, Animation]) -> Spec:
     changed = spec.emptied()
     for body in spec.bodies.values():
         changed.put_body(body)
     for part in spec.parts:
-        if not (isinstance(part, Animation) and part.body in animations):
-            changed.add_part(part)
-        elif other := animations[part.body]:
-            changed.add_part(other)
+        changed.add_part(animations.get(part.body, part) if isinstance(part, Animation) else part)
     return changed

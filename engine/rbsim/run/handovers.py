@@ -34,21 +34,27 @@ def next_handover(model: Model, time: float) -> float:
     return min((animation.stretch_at(time).end for animation in _shared(model)), default=math.inf)
 
 
-def animations_at(model: Model, time: float, mixes: Mapping[str, Track]) -> dict[str, Animation | None]:
-    """What each such joint follows from a time on. It is None for physics, and for a mix that is not yet known."""
-    found: dict[str, Animation | None] = {}
+def animations_at(model: Model, time: float, mixes: Mapping[str, Track]) -> dict[str, Animation]:
+    """What stands for each such animation from a time on. A mix that is not yet known is left to physics."""
+    found = {}
     for own in _shared(model):
-        stretch, mix, found[own.body] = own.stretch_at(time), mixes.get(own.body), None
-        if stretch.lead == Lead.TRACK:
-            found[own.body] = replace(own, until=stretch.end, physics=None)
-        elif stretch.lead == Lead.MIX and mix and mix.times[0] > stretch.start - 2 * INSTANT:
+        stretch = own.stretch_at(time)
+        if mix := _known_mix(own, time, mixes):
             found[own.body] = Animation(body=own.body, track=mix, until=mix.times[-1])
+        else:
+            until = stretch.end if stretch.lead == Lead.TRACK else min(max(stretch.start, 0.0), time)
+            found[own.body] = replace(own, until=until, physics=None)
     return found
 
 
 def unknown_mixes(model: Model, time: float, mixes: Mapping[str, Track]) -> list[Animation]:
-    known = animations_at(model, time, mixes)
-    return [own for own in _shared(model) if own.stretch_at(time).lead == Lead.MIX and not known[own.body]]
+    mixing = (own for own in _shared(model) if own.stretch_at(time).lead == Lead.MIX)
+    return [own for own in mixing if not _known_mix(own, time, mixes)]
+
+
+def _known_mix(animation: Animation, time: float, mixes: Mapping[str, Track]) -> Track | None:
+    mix, stretch = mixes.get(animation.body), animation.stretch_at(time)
+    return mix if mix and stretch.lead == Lead.MIX and mix.times[0] > stretch.start - 2 * INSTANT else None
 
 
 def handed_over(model: Model, state: State) -> State:

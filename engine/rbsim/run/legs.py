@@ -55,7 +55,7 @@ class Leg:
         settings: Settings,
         start: State | None,
         breaks: Sequence[Break],
-        animations: Mapping[str, Animation | None],
+        animations: Mapping[str, Animation],
     ) -> None:
         self._whole, self.breaks = model, tuple(breaks)
         self.model = own = model.after({key_of(event) for event in breaks}, animations)

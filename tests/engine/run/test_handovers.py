@@ -68,6 +68,20 @@ def test_other_bodies_feel_the_mix():
     assert np.abs(box - tray - 0.15).max() < 2e-3
 
 
+@pytest.mark.parametrize("when", [{"until": 0.2}, {"physics": Track([0, 0.2, 0.2, 1, 2], [0, 0, 1, 1, 0])}])
+def test_a_body_that_is_let_go_in_the_floor_is_eased_out_and_named_if_that_is_deep(when):
+    def run(depth):
+        spec = rbsim.Spec()
+        spec.add_body("floor", joint=rbsim.Fixed(), shapes=[rbsim.Plane()])
+        spec.add_body("foot", shapes=[rbsim.Box((0.25, 0.1, 0.06))])
+        spec.add_animation("foot", Track([0], [(0, 0, 0.03 - depth, *LEVEL)]), **when)
+        return rbsim.simulate(spec.compile(), 0.8).position("foot")[:, 2]
+
+    assert run(0.028).max() == pytest.approx(0.03, abs=1e-3)
+    with pytest.warns(rbsim.ModelWarning, match="overlap by 0.08 m as physics takes over"):
+        run(0.08)
+
+
 def test_a_pendulum_goes_back_to_its_track_while_another_swings_from_it():
     spec, rod = rbsim.Spec(), {"shapes": [rbsim.Sphere(0.05, position=(1, 0, 0))], "collides": False}
     spec.add_body("arm", joint=rbsim.Revolute((0, 1, 0)), **rod)

@@ -139,6 +139,22 @@ def a_bake_is_undone_and_another_cancelled():
     bpy.context.scene.frame_end = 48
 
 
+def reading_a_rig_shows_its_progress_and_is_cancelled():
+    scene, active = bpy.context.scene, bpy.context.view_layer.objects.active
+    press(bpy.ops.object.armature_add, "EXEC_DEFAULT")
+    rig, scene.frame_end, frame = bpy.context.view_layer.objects.active, 50_000, scene.frame_current
+    rig.pose.bones[0].rbsim.enabled = True
+    rig.pose.bones[0].constraints.new("LIMIT_ROTATION")
+    press(bpy.ops.rbsim.bake)
+    first = session().progress
+    yield from until(lambda: session().progress > first)
+    assert scene.frame_current == frame
+    yield from tap("ESC")
+    assert session().progress is None and session().stopped_bake is None and rig.animation_data is None
+    bpy.data.objects.remove(rig)
+    scene.frame_end, bpy.context.view_layer.objects.active = 48, active
+
+
 def the_quadcopter_is_steered_and_the_take_kept():
     craft().rbsim.flight.mode = "FOLLOW"
     target = craft().rbsim.flight.target = craft().rbsim.waypoints[0].target
@@ -221,6 +237,7 @@ def steps():
         a_killed_compile_and_a_damaged_cache_are_recovered_from,
         overlays_draw_and_curves_open,
         a_bake_is_undone_and_another_cancelled,
+        reading_a_rig_shows_its_progress_and_is_cancelled,
         the_quadcopter_is_steered_and_the_take_kept,
         a_move_by_hand_outlasts_playback,
         interruptions_leave_nothing_behind,

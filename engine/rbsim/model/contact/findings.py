@@ -13,7 +13,7 @@ from ...kernels.contact.world import CRUSH, Finding, World
 from ...kernels.language import part
 from ...spec.checks import Array
 from ..tree import Node
-from .plan import are_one_mechanism
+from .plan import ContactPlan, are_one_mechanism
 
 EVENT_COLUMNS = 9
 # Of the smaller body's size: an overlap worth a warning at the start.
@@ -22,6 +22,8 @@ _START_OVERLAP = 2e-3
 _DEEPER = 1.2
 # In seconds after a body appears: an overlap then is one that it came with.
 _EASING_TIME = 0.25
+# Of its size: how deep an animation may have a body in another when it lets go. Feet always are a little.
+_RELEASED_IN = 0.3
 _NAMED_PAIRS = 5
 
 
@@ -73,7 +75,10 @@ def start_overlaps(world: World) -> dict[tuple[int, int], float]:
 class Overlaps:
     """The bodies that lie in one another at the start of a run, or are forced to later."""
 
-    def __init__(self, world: World, nodes: Sequence[Node], at_start: dict[tuple[int, int], float]) -> None:
+    def __init__(
+        self, world: World, nodes: Sequence[Node], plan: ContactPlan, at_start: dict[tuple[int, int], float]
+    ) -> None:
+        self._plan = plan
         self._world, self._nodes, self.depths = world, nodes, at_start
         self._at_start = {self._pair(*pair): depth for pair, depth in at_start.items()}
         self.within_mechanisms = [pair for pair in self._at_start if are_one_mechanism(*pair)]
@@ -133,6 +138,20 @@ class Overlaps:
             yield ModelWarning(message, other.name, float(finding.time), code=WarningCode.START_OVERLAP)
         for (node, other), found in crushes.items():
             time, depth = float(found[0].time), max(finding.depth for finding in found)
+            freed = {own: self._plan.yields_from[own] for own in (node, other)}
+            released = [
+                own for own, since in freed.items() if since > 0 and abs(time - since) < self._world.tick
+            ]
+            if released and depth <= _DEEPER * found[0].depth:
+                if depth > _RELEASED_IN * min(
+                    self._plan.sizes[own.carrier] for own in released if own.carrier
+                ):
+                    message = (
+                        f"{node.name!r} and {other.name!r} overlap by {depth:.2g} m as physics takes over at "
+                        f"{time:.3g} s. They are eased apart. Animate them further apart."
+                    )
+                    yield ModelWarning(message, other.name, time, code=WarningCode.START_OVERLAP)
+                continue
             message = (
                 f"{node.name!r} and {other.name!r} were forced deep into one another at {time:.3g} s, by {depth:.2g} m "
                 "or more. Look for an animation or a motor that leaves them no room."

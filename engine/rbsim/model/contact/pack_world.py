@@ -342,7 +342,7 @@ class PackedWorld:
             run(advance_world, world)
         fill(world, is_dry_run=False, phase=BEGIN_TICK, ticks=2)
         at_start = earlier.start_overlaps if earlier else start_overlaps(world)
-        self._overlaps = Overlaps(world, list(self._setup.tree.nodes.values()), at_start)
+        self._overlaps = Overlaps(world, list(self._setup.tree.nodes.values()), self._plan, at_start)
         nodes = list(self._setup.tree.nodes.values())
         # What a joint has let go of may lie in what held it, and would be thrown out.
         parted = (
