@@ -42,7 +42,9 @@ class RBSIM_PT_armature(Sidebar):
                 "Baked: to keep a pose by hand, key it or bake again.",
                 "KEYTYPE_KEYFRAME_VEC",
             )
-        layout.prop_search(settings, "hangs_from", context.object.pose, "bones")
+        column = layout.column(align=True)
+        column.label(text="Hangs From")
+        column.prop_search(settings, "hangs_from", context.object.pose, "bones", text="")
         if not settings.enabled:
             return
         if settings.locked or settings.backup.is_baked:
