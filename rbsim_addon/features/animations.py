@@ -100,7 +100,7 @@ def write(rig: BuiltRig) -> None:
             obj.rbsim.handover_frame = rig.units.frame_at(animation.until)
         if animation.physics:
             obj.rbsim.use_animation = False
-            track_keys.key_track(obj, physics_shares.PATH, animation.physics, rig.units)
+            track_keys.key_track(obj.rbsim, "physics", animation.physics, rig.units)
         if body.joint.nq == 1:
             obj.rbsim.start = animation.track.at(0)[0, 0]
         motion = _motion(rig, body, animation.track)

@@ -116,7 +116,9 @@ def within(track: rbsim.Track, spans: list[Span]) -> rbsim.Track:
         early, late = (nodes[0, 0], nodes[-1, -1]) if len(nodes) else (early, early)
         before, after = np.linspace(start, first, 4), np.linspace(last, end, 4)
         lead_in = early + np.outer(before - first, early_rate)
-        if rows:
+        if rows and times[-1][-1] == start:
+            lead_in[0] = rows[-1][-1]
+        elif rows:
             times.append(np.linspace(times[-1][-1], start, 4))
             rows.append(np.linspace(rows[-1][-1], lead_in[0], 4))
         times += [before, *own, after]

@@ -218,11 +218,13 @@ def followed_by(obj: bpy.types.Object, paths: Collection[str] | None = None) -> 
 
 
 def follows_a_rig(obj: bpy.types.Object) -> bool:
-    """Whether an armature's bones bear on where it is."""
+    """Whether an armature's bones, constraints or strips bear on where it is."""
     waiting = [obj]
     for link in waiting:
         targets = followed_by(link, KEYABLE_PATHS)
         if any(target.pose for target in targets) or (link.parent_type == "BONE" and has_socket(link)):
+            return True
+        if link.pose and _is_steered(link):
             return True
         waiting += [other for other in (link.parent, *targets) if other and other not in waiting]
     return False

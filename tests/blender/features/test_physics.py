@@ -5,8 +5,11 @@ import numpy as np
 import pytest
 from armatures import add_armature, add_humanoid, bone_at
 from characters import joints_at, key_physics
+from checkout import module
 from mathutils import Matrix
 from scenery import add_box, bake, curves, key, make_body, push_down, snapshot, warnings_shown, world_at
+
+import rbsim
 
 G = 9.81
 
@@ -180,3 +183,19 @@ def test_a_prop_on_a_hand_that_is_limp_while_it_holds_it_is_named(limp_from, is_
     bpy.context.scene.frame_end = 20
     bake()
     assert ("'Prop' follows the bone 'left'" in warnings_shown()) == is_named
+
+
+def test_physics_for_a_single_frame_is_followed():
+    key_physics(box := add_runner(), "CONSTANT", f1=0, f10=1, f11=0)
+    bake()
+    assert places(box, [10, 11, 25]) == pytest.approx(np.outer([0.9, 1, 2.4], (1, 0, 0)), abs=1e-4)
+
+
+def test_a_specs_share_of_physics_becomes_keys():
+    spec = rbsim.Spec()
+    spec.add_body("Ball", shapes=[rbsim.Sphere(0.1)])
+    physics = rbsim.Track([0.25, 0.5], [1, 0])
+    spec.add_animation("Ball", rbsim.Track([0], [(0, 0, 0, 1, 0, 0, 0)]), physics=physics)
+    module("rbsim_addon.translate.build_scene").add_spec(bpy.context, spec)
+    bake()
+    assert places(bpy.data.objects["Ball"], [7, 13])[:, 2] == pytest.approx((-G / 32, 0), abs=1e-4)
