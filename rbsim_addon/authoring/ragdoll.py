@@ -91,7 +91,8 @@ def make_ragdoll(
         if np.abs(tips[limb] - skeleton.tip_of(limb)).max() > 1e-3 * limb.bone.length:
             settings.tip = tips[limb]
     for limb, above in anatomy.limbs.items():
-        if not (above or is_attached or limb.bone.use_connect or (limb.parent and not anatomy.is_whole)):
+        is_part = is_attached or (limb.parent and not (anatomy.is_whole or pins_root))
+        if not (above or is_part or limb.bone.use_connect or limb in anatomy.mounts):
             limb.rbsim.use_animation = pins_root
             continue
         limb.rbsim.joint_damping, limb.rbsim.strength = (

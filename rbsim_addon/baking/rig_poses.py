@@ -95,7 +95,7 @@ class RigPoses:
             location = local[:, :3, 3] * (not bone.bone.use_connect)
             turn = matrices.along_y(local[:, :3, :3])
             unscaled = _converted(bone, above, matrices.stack_of(turn, location))
-            scale = lengths / widths / np.maximum(_lengths(unscaled), 1e-30)
+            scale = lengths / widths / _lengths(unscaled)
             self._shown[bone] = _converted(bone, above, matrices.stack_of(turn * scale[:, None], location))
             if bone in given_back:
                 self._shown[bone][is_animated] = self._played(bone)[is_animated]
@@ -239,7 +239,7 @@ def _converted(bone: Any, above: Array, given: Array, invert: bool = False) -> A
 
 
 def _lengths(stack: Array) -> Array:
-    return np.asarray(np.linalg.norm(stack[:, :3, :3], axis=1))
+    return np.asarray(np.maximum(np.linalg.norm(stack[:, :3, :3], axis=1), 1e-30))
 
 
 def _curve(path: str, values: Array, per_frame: int, tolerance: float, noise: float) -> ChannelCurve:

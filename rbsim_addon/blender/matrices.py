@@ -116,6 +116,8 @@ def along_y(linear: Array) -> Array:
     def unit(vectors: Array) -> Array:
         return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300))
 
+    # What is scaled to nothing still needs axes.
+    linear = linear + 1e-15 * np.eye(3)
     y = unit(linear[..., 1])
     x = unit(unit(np.cross(y, linear[..., 2])) + unit(np.cross(y, np.cross(linear[..., 0], y))))
     return np.stack([x, y, np.cross(x, y)], axis=-1)

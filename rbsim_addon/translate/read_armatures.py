@@ -12,14 +12,15 @@ import numpy as np
 
 import rbsim
 
-from ..blender import fcurves
+from ..blender import fcurves, matrices
 from ..blender.owners import hung_from, name_of
 from ..blender.units import Array, typed
 from ..rig.animated_parents import Holder
 from ..rig.rig import ReadRig
 from ..scene import hierarchy, joint_coordinates, rigging
+from ..scene.footage import bone_matrices
 from ..scene.played_skeleton import PlayedSkeleton
-from ..scene.skeleton import Skeleton, bodies_in, body_of, carrier_of, lineage, skins_of
+from ..scene.skeleton import Skeleton, bodies_in, body_of, carrier_of, lineage, size_of, skins_of
 from ..scene.unbaked_poses import Pose
 from ..shapes import skins
 from .read_bones import BoneSource
@@ -88,7 +89,13 @@ class Armatures:
         depsgraph = self._rig.timeline.depsgraph
         read = [skins.Skin.read(obj, armature, depsgraph) for obj in skins_of(armature, self._objects)]
         found = skins.points_by_limb(read, list(map(body_of, armature.pose.bones)))
-        return {bone: points @ pose.world[:3, :3].T + pose.world[:3, 3] for bone, points in found.items()}
+        shown = dict(zip(armature.pose.bones, bone_matrices(armature, depsgraph), strict=True))
+        return {
+            bone: (points - shown[bone][:3, 3])
+            @ matrices.along_y(shown[bone][:3, :3])
+            * size_of(bone, pose.world)
+            for bone, points in found.items()
+        }
 
     def _pose_as_one(self, skeleton: PlayedSkeleton, bodies: list[BoneSource]) -> None:
         """Note the bones to key, if their bodies' motion alone would not give their keys."""

@@ -59,16 +59,14 @@ class BoneSource(BodySource):
         parts: Sequence[bpy.types.Object] = (),
         skin: Array | None = None,
     ) -> None:
-        """`skin` has the points of it that the bone holds, in the world."""
+        """`skin` has the points of it that the bone holds, along its own axes and in the lengths of the world."""
         super().__init__(bone, skeleton.start(bone), rig.timeline, rig.units)
         self._rig, self.skeleton, self._holder, self._parts = rig, skeleton, holder, list(parts)
         self.is_posed, self.keeps_to_joint = False, not isinstance(skeleton, PlayedSkeleton)
         self.has_meshes = any(part in rig.faces and part.rbsim.use_shape for part in parts)
         self._hull = None
         if skin is not None and bone.rbsim.use_skin and not self.has_meshes:
-            self._hull = skins.hull_around(
-                (skin - self.start.world[:3, 3]) @ self.start.rotation * rig.units.metres
-            )
+            self._hull = skins.hull_around(skin * rig.units.metres)
 
     def holder(self) -> Holder:
         return self._holder

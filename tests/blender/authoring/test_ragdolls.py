@@ -313,3 +313,14 @@ def test_reading_a_rig_goes_in_slices_between_which_the_scene_is_as_it_was(scene
     job.finish()
     job.write(bpy.context)
     assert np.array_equal(joints_at(doll, [4]), baked)
+
+
+def test_a_bone_that_is_scaled_away_in_the_animation_stays_hidden(scene):
+    doll = add_humanoid()
+    hand = doll.pose.bones["forearm.L"]
+    key(hand, "scale", f2=(1, 1, 1), f5=(0, 0, 0), f8=(0, 0, 0), f11=(1, 1, 1))
+    bpy.ops.rbsim.make_ragdoll()
+    key_physics(doll, f15=0, f16=1)
+    joints = joints_at(doll, FRAMES[:15])
+    bake()
+    assert np.abs(joints_at(doll, FRAMES[:15]) - joints).max() < 1e-4
