@@ -165,8 +165,13 @@ class Anatomy:
             return is_trunk, len(pieces[top]), -float(np.linalg.norm(head_of(top) - middle))
 
         joined = pieces.pop(max(pieces, key=rank))
+        details = {bone for bone in self._flesh if any(map(kinds.is_detail, self._lineage(bone)))}
         while pieces:
             gaps = self._gaps(np.array(list(map(head_of, pieces))), joined)
+            # All that hangs from a detail is one.
+            gaps += self.size * np.outer(
+                [top not in details for top in pieces], [bone in details for bone in joined]
+            )
             piece, nearest = np.unravel_index(gaps.argmin(), gaps.shape)
             self._above[top := list(pieces)[piece]] = joined[nearest]
             joined += pieces.pop(top)
@@ -176,8 +181,7 @@ class Anatomy:
         for bone in self._flesh:
             for link in self._lineage(bone):
                 under[link].append(bone)
-        # A hat alone, say, tells nothing of the figure.
-        has_skin = len(weighted) >= min(10, len(self._flesh) / 2)
+        has_skin = _is_skinned(self._flesh, weighted)
 
         def matters(bone: Bone) -> bool:
             ends = [_tail_of(link) if self._trusts_tails else head_of(link) for link in under[bone]]
@@ -186,7 +190,8 @@ class Anatomy:
                 reach += np.linalg.norm(head_of(bone) - head_of(above))
             is_skinned = not has_skin or any(link in weighted for link in under[bone])
             is_detail = any(map(kinds.is_detail, self._lineage(bone))) or self._is_segment(bone, under[bone])
-            return is_skinned and not is_detail and reach >= SHORTEST * self.size
+            is_named = bone in weighted and kinds.kind_of(bone) is not kinds.OTHER
+            return is_skinned and not is_detail and (is_named or reach >= SHORTEST * self.size)
 
         return [bone for bone in self._flesh if self._above[bone] is None or matters(bone)]
 
@@ -221,9 +226,22 @@ class Anatomy:
 
 
 def _deforming(armature: bpy.types.Object, weighted: Collection[Bone]) -> list[Bone]:
+    """After an import all bones count as deforming, so names and weights must tell."""
     bones = sorted(armature.pose.bones, key=lambda bone: len(bone.parent_recursive))
     found = [bone for bone in bones if bone.bone.use_deform] or bones
-    return [bone for bone in found if bone in weighted or not kinds.is_helper(bone)] or found
+    found = [bone for bone in found if bone in weighted or not kinds.is_helper(bone)] or found
+    if not _is_skinned(found, weighted):
+        return found
+    kept: dict[Bone | None, None] = {}
+    for bone in found:
+        if bone in weighted or bone.parent in kept or sum(child in weighted for child in bone.children) > 1:
+            kept[bone] = None
+    return [bone for bone in found if bone in kept]
+
+
+def _is_skinned(bones: list[Bone], weighted: Collection[Bone]) -> bool:
+    """A hat alone, say, tells nothing of the figure."""
+    return len(weighted) >= min(10, len(bones) / 2)
 
 
 def _tails_meet_heads(bones: list[Bone]) -> bool:

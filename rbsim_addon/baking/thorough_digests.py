@@ -126,6 +126,9 @@ class ThoroughReader(Reader):
             super().add_settings(group, prefix)
 
     def add_value(self, path: str, value: Any) -> None:
+        if path.startswith("pose.") and path.endswith("].scale"):
+            # An exporter leaves round-off on that of a bone which is turned.
+            value = tuple([round(part, 5) for part in value])
         if path.rpartition(".")[2] in PATHS and isinstance(value, (tuple, Sized)):
             # Exporters put transforms back by way of a matrix, which can leave a negative zero.
             value = tuple([part + 0.0 for part in value]) if type(value) is tuple else np.array(value) + 0.0

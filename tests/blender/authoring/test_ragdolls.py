@@ -62,12 +62,9 @@ def depth_in_stairs(points):
     return np.maximum(np.where(np.abs(points[..., 0]) < 1.5, inside.max(axis=0), -1), -z)
 
 
-def exported(rig, kind, folder, frames):
-    """The heads of its deforming bones after a trip through a file."""
-    names, path = (
-        [bone.name for bone in rig.pose.bones if bone.bone.use_deform],
-        str(folder / f"figure.{kind}"),
-    )
+def exported(rig, kind, folder):
+    """Its copy, after a trip through a file."""
+    path = str(folder / f"figure.{kind}")
     select(*rig.children, rig)
     if kind == "fbx":
         options = {
@@ -81,10 +78,11 @@ def exported(rig, kind, folder, frames):
             filepath=path, use_selection=True, export_animation_mode="SCENE", export_def_bones=True
         )
     known = set(bpy.data.objects)
-    bpy.ops.import_scene.fbx(filepath=path, anim_offset=0) if kind == "fbx" else bpy.ops.import_scene.gltf(
-        filepath=path
-    )
-    return joints_at(next(obj for obj in set(bpy.data.objects) - known if obj.pose), frames, names)[:, :, 0]
+    if kind == "fbx":
+        bpy.ops.import_scene.fbx(filepath=path, anim_offset=0)
+    else:
+        bpy.ops.import_scene.gltf(filepath=path)
+    return next(obj for obj in set(bpy.data.objects) - known if obj.pose)
 
 
 def test_a_rigify_human_follows_its_ik_falls_down_stairs_and_gets_up(scene, tmp_path):
@@ -153,7 +151,7 @@ def test_a_stretching_rig_without_bendy_bones_is_matched_too_and_shown_live(scen
 
 
 @pytest.mark.parametrize("kind", ["fbx", "glb"])
-def test_a_baked_rigify_human_survives_export(scene, tmp_path, kind):
+def test_a_baked_rigify_human_survives_export_and_has_the_same_limbs_after_it(scene, tmp_path, kind):
     (rig, _), scene.frame_end = add_rigify_human(), 40
     add_floor()
     stumble(rig)
@@ -161,7 +159,12 @@ def test_a_baked_rigify_human_survives_export(scene, tmp_path, kind):
     bpy.ops.rbsim.make_ragdoll()
     bake()
     baked = joints_at(rig, FRAMES[:40])[:, :, 0]
-    assert np.linalg.norm(exported(rig, kind, tmp_path, FRAMES[:40]) - baked, axis=2).max() < 2e-3
+    names, limbs = [bone.name for bone in rig.pose.bones if bone.bone.use_deform], set(bodies_of(rig))
+    copy = exported(rig, kind, tmp_path)
+    assert np.linalg.norm(joints_at(copy, FRAMES[:40], names)[:, :, 0] - baked, axis=2).max() < 2e-3
+    select(copy)
+    bpy.ops.rbsim.make_ragdoll()
+    assert set(bodies_of(copy)) == limbs
 
 
 def add_game_figure(untrusted):
