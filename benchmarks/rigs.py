@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 import bpy
@@ -55,6 +56,9 @@ def main() -> None:
     with loaded_extension():
         falling()
         walking()
+    # With Rigify loaded, bpy can hang at exit.
+    sys.stdout.flush()
+    os._exit(0)
 
 
 if __name__ == "__main__":
