@@ -13,12 +13,12 @@ from . import limb_kinds as kinds
 
 Bone = bpy.types.PoseBone
 # Of the skeleton's size: a bone that reaches less far with all under it only rides along; and no distance.
-SHORTEST, _SAME = 0.03, 1e-3
+_SHORTEST, _SAME = 0.03, 1e-3
 # Cosines: of two bones that lie on one another, and of two parts of one limb.
 _PARALLEL, _IN_LINE = 0.999, 0.99
 
 
-def head_of(bone: Bone) -> Array:
+def _head_of(bone: Bone) -> Array:
     return np.array(bone.bone.head_local)
 
 
@@ -48,10 +48,10 @@ class Anatomy:
     def __init__(self, armature: bpy.types.Object, chosen: list[Bone], weighted: Collection[Bone]) -> None:
         deforming = _deforming(armature, weighted)
         self._trusts_tails = _tails_meet_heads(deforming)
-        ends = [*map(head_of, deforming), *(map(_tail_of, deforming) if self._trusts_tails else ())]
+        ends = [*map(_head_of, deforming), *(map(_tail_of, deforming) if self._trusts_tails else ())]
         self.size = float(np.ptp(ends, axis=0).max()) or deforming[0].bone.length
         self._flesh = chosen or deforming
-        self._heads = np.array(list(map(head_of, self._flesh)))
+        self._heads = np.array(list(map(_head_of, self._flesh)))
         self._lines = np.array([_axes_of(bone)[:, 1] for bone in self._flesh])
         self._twin = cache(self._find_twin)
         self._above: dict[Bone, Bone | None] = {}
@@ -70,7 +70,11 @@ class Anatomy:
             bone: next(filter(bones.__contains__, self._lineage(self._above[bone])), None)
             for bone in sorted(bones, key=lambda bone: (len(list(self._lineage(bone))), bone.name))
         }
-        self.kinds = {bone: self._kind_of(bone) for bone in self.limbs}
+        arms = [limb for limb in self.limbs if kinds.kind_of(limb) is kinds.ARM]
+        fork = next(
+            (link for arm in arms for link in self._lineage(arm) if kinds.kind_of(link) is kinds.TRUNK), None
+        )
+        self.kinds = {bone: self._kind_of(bone, fork) for bone in self.limbs}
 
     def limb_of(self, bone: Bone) -> Bone | None:
         """The limb that any bone belongs to."""
@@ -85,12 +89,12 @@ class Anatomy:
         """Where it ends, in its own frame. An importer's guess at a bone's tail may be far off."""
         if limb in self.mounts:
             return np.array([0, limb.bone.length, 0])
-        head, above, kind = head_of(limb), self.limbs[limb], self.kinds[limb]
+        head, above, kind = _head_of(limb), self.limbs[limb], self.kinds[limb]
         following = [other for other, parent in self.limbs.items() if parent == limb]
         in_trunk = [
             other for other in following if self.kinds[other] in (kinds.TRUNK, kinds.NECK, kinds.HEAD)
         ]
-        heads = np.reshape([head_of(other) for other in in_trunk or following or limb.children], (-1, 3))
+        heads = np.reshape([_head_of(other) for other in in_trunk or following or limb.children], (-1, 3))
         heads = heads[np.linalg.norm(heads - head, axis=1) > _SAME * self.size]
         misses = np.linalg.norm(heads - _tail_of(limb), axis=1)
         if misses.min(initial=np.inf) < 0.25 * limb.bone.length or (
@@ -100,10 +104,10 @@ class Anatomy:
         elif len(heads):
             tip = heads.mean(axis=0)
         else:
-            line = _unit(head - head_of(above)) if above else _axes_of(limb)[:, 1]
+            line = _unit(head - _head_of(above)) if above else _axes_of(limb)[:, 1]
             is_along_y = above is None or _axes_of(above)[:, 1] @ line > 0.9
             length = (
-                np.linalg.norm(head - head_of(above))
+                np.linalg.norm(head - _head_of(above))
                 if above and kind is kinds.OTHER
                 else kind.length * self.size
             )
@@ -119,7 +123,7 @@ class Anatomy:
         """A control rig hangs its parts from copies of the deforming bones."""
         if bone in self._flesh:
             return bone
-        is_same = np.linalg.norm(self._heads - head_of(bone), axis=1) < _SAME * self.size
+        is_same = np.linalg.norm(self._heads - _head_of(bone), axis=1) < _SAME * self.size
         found = np.flatnonzero(is_same & (self._lines @ _axes_of(bone)[:, 1] > _PARALLEL))
         return self._flesh[int(found[0])] if found.size else None
 
@@ -138,14 +142,14 @@ class Anatomy:
         rest = [bone for bone in deforming if top not in (*self._lineage(bone), *bone.parent_recursive)]
         if len(chain) < 2 or len(rest) <= len(chain) or top.parent is None:
             return
-        from_head, from_tail = self._gaps(np.array([head_of(top), _tail_of(chain[-1])]), rest)
-        if 4 * from_tail.min() + SHORTEST * self.size < from_head.min():
+        from_head, from_tail = self._gaps(np.array([_head_of(top), _tail_of(chain[-1])]), rest)
+        if 4 * from_tail.min() + _SHORTEST * self.size < from_head.min():
             for bone, mount in zip(chain, [*chain[1:], rest[from_tail.argmin()]], strict=True):
                 self.mounts[bone], self._above[bone] = mount, mount if mount in self._flesh else None
 
     def _gaps(self, points: Array, bones: list[Bone]) -> Array:
         """(points, bones): how far apart they are. Of bones that meet at a point, the one that ends there is nearer."""
-        heads = np.array(list(map(head_of, bones)))
+        heads = np.array(list(map(_head_of, bones)))
         arms, ways = (
             points[:, None] - heads,
             (np.array(list(map(_tail_of, bones))) - heads) * self._trusts_tails,
@@ -162,12 +166,12 @@ class Anatomy:
 
         def rank(top: Bone) -> tuple[bool, int, float]:
             is_trunk = kinds.kind_of(top) is kinds.TRUNK and not kinds.is_filler(top)
-            return is_trunk, len(pieces[top]), -float(np.linalg.norm(head_of(top) - middle))
+            return is_trunk, len(pieces[top]), -float(np.linalg.norm(_head_of(top) - middle))
 
         joined = pieces.pop(max(pieces, key=rank))
         details = {bone for bone in self._flesh if any(map(kinds.is_detail, self._lineage(bone)))}
         while pieces:
-            gaps = self._gaps(np.array(list(map(head_of, pieces))), joined)
+            gaps = self._gaps(np.array(list(map(_head_of, pieces))), joined)
             # All that hangs from a detail is one.
             gaps += self.size * np.outer(
                 [top not in details for top in pieces], [bone in details for bone in joined]
@@ -184,14 +188,14 @@ class Anatomy:
         has_skin = _is_skinned(self._flesh, weighted)
 
         def matters(bone: Bone) -> bool:
-            ends = [_tail_of(link) if self._trusts_tails else head_of(link) for link in under[bone]]
-            reach = np.linalg.norm(ends - head_of(bone), axis=1).max()
+            ends = [_tail_of(link) if self._trusts_tails else _head_of(link) for link in under[bone]]
+            reach = np.linalg.norm(ends - _head_of(bone), axis=1).max()
             if not self._trusts_tails and (above := self._above[bone]):
-                reach += np.linalg.norm(head_of(bone) - head_of(above))
+                reach += np.linalg.norm(_head_of(bone) - _head_of(above))
             is_skinned = not has_skin or any(link in weighted for link in under[bone])
             is_detail = any(map(kinds.is_detail, self._lineage(bone))) or self._is_segment(bone, under[bone])
             is_named = bone in weighted and kinds.kind_of(bone) is not kinds.OTHER
-            return is_skinned and not is_detail and (is_named or reach >= SHORTEST * self.size)
+            return is_skinned and not is_detail and (is_named or reach >= _SHORTEST * self.size)
 
         return [bone for bone in self._flesh if self._above[bone] is None or matters(bone)]
 
@@ -207,21 +211,17 @@ class Anatomy:
             kinds.SHIN,
         ):
             return False
-        onward = [head_of(link) for link in under if self._above[link] == bone] or [_tail_of(bone)]
+        onward = [_head_of(link) for link in under if self._above[link] == bone] or [_tail_of(bone)]
         return bool(
             bone.name.startswith(above.name)
-            and _unit(onward[0] - head_of(bone)) @ _unit(head_of(bone) - head_of(above)) > _IN_LINE
+            and _unit(onward[0] - _head_of(bone)) @ _unit(_head_of(bone) - _head_of(above)) > _IN_LINE
         )
 
-    def _kind_of(self, limb: Bone) -> kinds.Kind:
-        """A spine that goes on past the arms is the neck and the head."""
-        kind, below = kinds.kind_of(limb), self.below(limb)
-        arms = [other for other in self.limbs if kinds.kind_of(other) is kinds.ARM]
-        fork = next(
-            (link for arm in arms for link in self._lineage(arm) if kinds.kind_of(link) is kinds.TRUNK), None
-        )
+    def _kind_of(self, limb: Bone, fork: Bone | None) -> kinds.Kind:
+        """A spine that goes on past the `fork`, where the arms leave it, is the neck and the head."""
+        kind = kinds.kind_of(limb)
         if kind is kinds.TRUNK and fork in list(self._lineage(limb))[1:]:
-            return kinds.NECK if len(below) > 1 else kinds.HEAD
+            return kinds.NECK if len(self.below(limb)) > 1 else kinds.HEAD
         return kind
 
 
@@ -232,10 +232,10 @@ def _deforming(armature: bpy.types.Object, weighted: Collection[Bone]) -> list[B
     found = [bone for bone in found if bone in weighted or not kinds.is_helper(bone)] or found
     if not _is_skinned(found, weighted):
         return found
-    kept: dict[Bone | None, None] = {}
+    kept: set[Bone] = set()
     for bone in found:
         if bone in weighted or bone.parent in kept or sum(child in weighted for child in bone.children) > 1:
-            kept[bone] = None
+            kept.add(bone)
     return [bone for bone in found if bone in kept]
 
 
@@ -246,7 +246,7 @@ def _is_skinned(bones: list[Bone], weighted: Collection[Bone]) -> bool:
 
 def _tails_meet_heads(bones: list[Bone]) -> bool:
     meet = [
-        min(np.linalg.norm(head_of(child) - _tail_of(bone)) for child in bone.children)
+        min(np.linalg.norm(_head_of(child) - _tail_of(bone)) for child in bone.children)
         < 0.25 * bone.bone.length
         for bone in bones
         if bone.children

@@ -74,9 +74,7 @@ class Bake(SceneRun):
         if from_frame is not None:
             self.refuse_following("bake on from a frame after a change")
             self.first_frame = from_frame
-            self._resumption = Resumption(
-                context, self.rig, self.model, self.moving | self.riders, from_frame
-            )
+            self._resumption = Resumption(context, self.rig, self.model, self.keyed, from_frame)
         self._frames, self._may_repeat = round(units.last_frame - self.first_frame), True
         self._measured = {
             name: source.owner
@@ -264,7 +262,7 @@ class Bake(SceneRun):
                 )
         motions |= posed
         if self._lead_in.closing and not self._resumption and self._frames == self.rig.units.intervals:
-            for name, source in (self.moving | self.riders).items():
+            for name, source in self.keyed.items():
                 if name_of(holding.mover_of(source.owner)) in self._lead_in.closing:
                     motions[name] = lead_in.closed(*motions[name]), motions[name][1]
         bodies = [name for name in self.moving if name in self.rig.bodies and not self.viewpoint.carried]

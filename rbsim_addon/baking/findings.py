@@ -65,14 +65,14 @@ def figures_of(run: rbsim.Trajectory, has_contact: bool, is_conserved: bool) -> 
 
 
 def keyed_objects(job: SceneRun, measured: dict[str, Owner]) -> list[bpy.types.Object]:
-    owners = (*(source.owner for source in (job.moving | job.riders).values()), *measured.values())
+    owners = (*(source.owner for source in job.keyed.values()), *measured.values())
     return list(dict.fromkeys(map(fcurves.animated_by, owners)))
 
 
 def write(job: SceneRun, found: Findings, resumption: Resumption | None) -> None:
     """Replace the bake of all that is not held. It uses up the motions, since they take as much memory as the keys."""
     scene, (first, last) = job.rig.scene, found.frames
-    keyed = job.moving | job.riders
+    keyed = job.keyed
     earlier = {
         name: earlier_keys.before(keyed[name], found.motions[name][0].fixed, first)
         for name in (resumption.continued if resumption else ())

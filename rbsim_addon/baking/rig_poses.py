@@ -85,7 +85,7 @@ class RigPoses:
         self._within_limbs -= {link for bone in bodies for link in lineage(bone)}
 
     def channels(self, widened: Container[Bone] = (), given_back: Container[Bone] = ()) -> Iterator[Channels]:
-        is_animated = self._is_animated(self._frames)
+        is_animated = self._is_animated(self._frames) if given_back else None
         for source in self._figure:
             bone = source.owner
             above, target = self._as_shown(bone.parent), self._target(bone)

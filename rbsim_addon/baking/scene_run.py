@@ -92,6 +92,11 @@ class SceneRun:
             )
 
     @property
+    def keyed(self) -> dict[str, BodySource]:
+        """All that a bake keys and a live run shows."""
+        return self.moving | self.riders
+
+    @property
     def progress(self) -> float:
         """The share of the run that is done, from 0 to 1."""
         return 0.0 if self._simulation is None else self._simulation.progress
@@ -172,5 +177,5 @@ class SceneRun:
                     crowd.emitter,
                     f"is past the limit of {playback.MOST_POSES:,} for instances times frames. Shorten the range.",
                 )
-        for source in (self.moving | self.riders | self.viewpoint.carried).values():
+        for source in (self.keyed | self.viewpoint.carried).values():
             source.check_keyable()

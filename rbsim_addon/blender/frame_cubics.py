@@ -9,10 +9,10 @@ import numpy as np
 import rbsim
 
 from . import matrices
-from .sampling import MARGIN
+from .sampling import MARGIN, NODES
 from .units import Array, Units
 
-_NODES = np.linspace(0, 1, 4)
+_POWERS = NODES[:, None] ** np.arange(4)
 # In metres or of a quaternion: what changes less stands still, and a gap that is smaller is no jump.
 STILL, LEAST_JUMP = 1e-5, 1e-3
 
@@ -26,7 +26,7 @@ class FrameCubics:
     def __init__(self, units: Units) -> None:
         self._units, self._starts = units, units.first_frame + np.arange(-1, units.intervals + 1)
         margin = max(MARGIN, float(np.spacing(np.float32(np.abs(self._starts).max() + 1))))
-        frames = (self._starts[:, None] + _NODES.clip(margin, 1 - margin)).astype(np.float32).astype(float)
+        frames = (self._starts[:, None] + NODES.clip(margin, 1 - margin)).astype(np.float32).astype(float)
         self.frames = frames.ravel()
         self._to_cubics = np.linalg.inv((frames - self._starts[:, None])[..., None] ** np.arange(4))
 
@@ -49,14 +49,9 @@ class FrameCubics:
             start, own = self._starts[piece], shots[4 * piece : 4 * piece + 4]
             end = keys[-1] if keys else own[-1]
             if not all(shot is end for shot in own):
-                nodes = (
-                    np.tensordot(
-                        _NODES[:, None] ** np.arange(4) @ self._to_cubics[piece], np.subtract(own, own[0]), 1
-                    )
-                    + own[0]
-                )
-                nodes = (nodes + np.multiply.outer(_NODES, end - nodes[-1])).astype(end.dtype)
-                frames += (start + _NODES[::-1]).tolist()
+                nodes = np.tensordot(_POWERS @ self._to_cubics[piece], np.subtract(own, own[0]), 1) + own[0]
+                nodes = (nodes + np.multiply.outer(NODES, end - nodes[-1])).astype(end.dtype)
+                frames += (start + NODES[::-1]).tolist()
                 keys += [end, nodes[2], nodes[1], own[0] if own[0] is shots[4 * piece - 1] else nodes[0]]
             elif len(keys) > 1 and keys[-2] is end:
                 frames[-1] = start
@@ -70,7 +65,7 @@ class FrameCubics:
         """From a position and a quaternion at each sample. It has one key if nothing changes within the span."""
         rows = np.hstack([rows[:, :3], matrices.unbroken(rows[:, 3:])]).reshape(-1, 4, 7)
         within = (self._starts + 1 > span[0] + 1e-9) & (self._starts < span[1] - 1e-9)
-        nodes = (_NODES[:, None] ** np.arange(4) @ self._to_cubics @ rows)[within]
+        nodes = (_POWERS @ self._to_cubics @ rows)[within]
         if np.ptp(nodes, axis=(0, 1)).max() < STILL:
             return rbsim.Track([0], nodes[:1, 0])
         moves = np.ptp(nodes, axis=1).max(axis=1)
@@ -80,7 +75,7 @@ class FrameCubics:
         # The calmer of two frames knows best where they meet.
         meetings = np.where((moves[:-1] < moves[1:])[:, None], nodes[:-1, -1], nodes[1:, 0])[is_joined]
         nodes[:-1, -1][is_joined] = nodes[1:, 0][is_joined] = meetings
-        frames = self._starts[within, None] + _NODES
+        frames = self._starts[within, None] + NODES
         frames[:-1, -1] = frames[1:, 0]
         return rbsim.Track(self._units.time_at(frames.ravel()), nodes.reshape(-1, 7))
 
@@ -90,6 +85,6 @@ def without_jumps(track: rbsim.Track) -> rbsim.Track:
     if not track.jumps.size:
         return track
     nodes = track.rows.reshape(-1, 4, track.rows.shape[1]).copy()
-    nodes[:-1] += (_NODES**2 * (3 - 2 * _NODES))[:, None] * (nodes[1:, :1] - nodes[:-1, -1:])
+    nodes[:-1] += (NODES**2 * (3 - 2 * NODES))[:, None] * (nodes[1:, :1] - nodes[:-1, -1:])
     nodes[:-1, -1] = nodes[1:, 0]
     return rbsim.Track(track.times, nodes.reshape(track.rows.shape))

@@ -29,7 +29,8 @@ LONGEST_PIECE = 4
 MARGIN = 2.0**-11
 # Uneven, so that no steady spin or wave can hide between them.
 _PROBES = np.array([0, 0.13, 0.31, 0.5, 0.71, 0.88, 1])
-_NODES = np.linspace(0, 1, 4)
+# Where the four keys of a cubic piece lie in it.
+NODES = np.linspace(0, 1, 4)
 
 # From frames to a row for each.
 Sampler = Callable[[Array], Array]
@@ -66,7 +67,7 @@ def track_of(
     ]
     for before, after in itertools.pairwise(pieces):
         fitter.join(before, after)
-    frames = np.concatenate([np.linspace(piece.start, piece.end, len(_NODES)) for piece in pieces])
+    frames = np.concatenate([np.linspace(piece.start, piece.end, len(NODES)) for piece in pieces])
     return rbsim.Track(units.time_at(frames), np.concatenate([piece.nodes for piece in pieces]))
 
 
@@ -114,7 +115,7 @@ class _Fitter:
 
     def fit(self, start: float, end: float, shares: Array, rows: Array) -> Iterator[_Piece]:
         if not np.ptp(rows, axis=0).any():
-            yield _Piece(start, end, np.tile(rows[0], (len(_NODES), 1)))
+            yield _Piece(start, end, np.tile(rows[0], (len(NODES), 1)))
             return
         length, basis = end - start, np.vander(shares, 4)
         cubic = np.linalg.lstsq(basis, rows, rcond=None)[0]
@@ -123,15 +124,15 @@ class _Fitter:
         middle = round((start + end) / 2) if length >= 2 else (start + end) / 2
         steps = np.linalg.norm(np.diff(rows, axis=0), axis=1)
         if (np.abs(basis @ cubic - rows) <= allowed).all():
-            yield _Piece(start, end, np.vander(_NODES, 4) @ cubic)
+            yield _Piece(start, end, np.vander(NODES, 4) @ cubic)
         elif length > self._shortest:
             yield from self.fit(start, middle, *self.probe(start, middle))
             yield from self.fit(middle, end, *self.probe(middle, end))
         elif steps.max() > 0.9 * steps.sum() and 0 < steps.argmax() < len(steps) - 1:
-            yield _Piece(start, middle, np.tile(rows[0], (len(_NODES), 1)))
-            yield _Piece(middle, end, np.tile(rows[-1], (len(_NODES), 1)))
+            yield _Piece(start, middle, np.tile(rows[0], (len(NODES), 1)))
+            yield _Piece(middle, end, np.tile(rows[-1], (len(NODES), 1)))
         else:
-            yield _Piece(start, end, np.linspace(rows[0], rows[-1], len(_NODES)))
+            yield _Piece(start, end, np.linspace(rows[0], rows[-1], len(NODES)))
 
     def join(self, before: _Piece, after: _Piece) -> None:
         """Close the gap between two pieces, unless it is a jump."""
@@ -149,6 +150,6 @@ class _Fitter:
         gap, meeting = after.nodes[0] - before.nodes[-1], before.nodes[-1].copy()
         if np.ptp(before.nodes, axis=0).any() or not np.ptp(after.nodes, axis=0).any():
             meeting += gap * (0.5 if np.ptp(after.nodes, axis=0).any() else 1.0)
-        before.nodes[:] += _NODES[:, None] * (meeting - before.nodes[-1])
-        after.nodes[:] += _NODES[::-1, None] * (meeting - after.nodes[0])
+        before.nodes[:] += NODES[:, None] * (meeting - before.nodes[-1])
+        after.nodes[:] += NODES[::-1, None] * (meeting - after.nodes[0])
         before.nodes[-1] = after.nodes[0] = meeting

@@ -23,7 +23,7 @@ class Poser:
 
     def __init__(self, run: SceneRun) -> None:
         self._rig, self._held, starts = run.rig, run.held, run.rig.starts
-        self._shown = run.moving | run.riders
+        self._shown = run.keyed
         posed = {source.name for figure in run.rig.figures for source in figure}
         self._moving = {name: source for name, source in run.moving.items() if name not in posed}
         self._names = [name for name in run.rig.spec.bodies if name in starts]

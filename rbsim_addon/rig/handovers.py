@@ -12,11 +12,11 @@ import rbsim
 
 from ..blender import fcurves
 from ..blender.owners import Owner, path_in
+from ..blender.sampling import NODES
 from ..blender.units import Array, Units, typed
 from ..scene import physics_shares
 from ..scene.timeline import Timeline
 
-_NODES = np.linspace(0, 1, 4)
 # In seconds: how far inside a piece its ends are read.
 _INSIDE = 1e-10
 
@@ -106,9 +106,9 @@ def within(track: rbsim.Track, spans: list[Span]) -> rbsim.Track:
     for start, first, last, end in spans:
         inner = corners[(corners > first + 1e-6) & (corners < last - 1e-6)]
         edges = np.r_[first, inner, last] if last > first else np.zeros(0)
-        own = edges[:-1, None] + np.diff(edges)[:, None] * _NODES
+        own = edges[:-1, None] + np.diff(edges)[:, None] * NODES
         own[:, -1] = edges[1:]
-        nodes = track.at((own + _INSIDE * (1 - 2 * _NODES)).ravel()).reshape(-1, 4, track.rows.shape[1])
+        nodes = track.at((own + _INSIDE * (1 - 2 * NODES)).ravel()).reshape(-1, 4, track.rows.shape[1])
         is_joined = ~np.isin(inner, track.jumps)
         nodes[:-1, -1][is_joined] = nodes[1:, 0][is_joined]
         arrival = first + _INSIDE, max(last - _INSIDE, first + _INSIDE)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Collection, Hashable
+from functools import cached_property
 from typing import Any
 
 import bpy
@@ -29,10 +30,14 @@ class Footage:
             context.view_layer,
             Units.of(context.scene),
         )
-        self.cubics = FrameCubics(self._units)
         self._rolling: list[tuple[Camera, list[Any]]] = []
         # For each subject, its shots and its place in each.
         self._subjects: dict[Hashable, tuple[list[Any], int]] = {}
+
+    @cached_property
+    def cubics(self) -> FrameCubics:
+        """Its cost grows with the frame range, and most scenes film nothing."""
+        return FrameCubics(self._units)
 
     @property
     def progress(self) -> float:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from typing import Any
 
 import bpy
 import numpy as np
@@ -70,7 +69,6 @@ def silence(owner: Owner, frames: Array) -> None:
 
 def switch(owner: Owner, is_off: bool, keys: Iterable[bpy.types.FCurve] = ()) -> None:
     """`keys` are its baked ones on constraints. They still find a constraint that has been renamed."""
-    obj: Any = owner.id_data
     muted, off = {curve.data_path for curve in keys}, silenced(owner)
     for each in owner.constraints if off or muted else ():
         if (influence := off.get(each.name)) is not None:
@@ -79,7 +77,7 @@ def switch(owner: Owner, is_off: bool, keys: Iterable[bpy.types.FCurve] = ()) ->
             each.mute = is_off
     for path in WIDTHS if owner.rbsim.backup.holds_widths and not is_off else ():
         setattr(owner, path, (1, 1, 1))
-    for curve in drivers_on(owner, "" if is_off else PARKED) if obj.animation_data else ():
+    for curve in drivers_on(owner, "" if is_off else PARKED):
         curve.data_path = path_in(owner, PARKED * is_off + bake_record.split_path(curve)[2])
         curve.is_valid = True
 

@@ -107,12 +107,12 @@ class Timeline:
         return self._track(sampler, self.span, keyed.values())
 
     def values(self, obj: bpy.types.Object, path: str, frames: Array) -> Array:
-        """Read one number at just these frames."""
+        """Read one number at just these frames. It is not for a frozen one."""
         keyed = _keyed(obj, {path})
-        if not self.is_frozen and is_mixed(obj, {path}):
+        if is_mixed(obj, {path}):
             self._check_steppable(obj, {path})
             return self.footage.cubics.at(self.footage.of_value(obj, path), frames)
-        if self.is_frozen or not keyed:
+        if not keyed:
             return np.full(len(frames), obj.path_resolve(path))
         return np.array([keyed[path, 0].evaluate(frame) for frame in frames.tolist()])
 
