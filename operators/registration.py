@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import command_line, running
+from . import command_line, mjcf, motion, reach, running
 from .add_preset import RBSIM_OT_add_preset
 from .bake import (
     RBSIM_OT_bake,
@@ -81,6 +81,9 @@ _CLASSES = (
     RBSIM_FH_urdf,
     RBSIM_OT_export_urdf,
     RBSIM_OT_key_pose,
+    *mjcf.CLASSES,
+    *motion.CLASSES,
+    *reach.CLASSES,
 )
 _commands: list[object] = []
 

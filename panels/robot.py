@@ -59,6 +59,8 @@ class RBSIM_PT_import_notes(Sidebar):
 
 def draw_import_entry(menu: bpy.types.Menu, _: bpy.types.Context) -> None:
     menu.layout.operator("rbsim.import_urdf", text="URDF Robot (.urdf)")
+    menu.layout.operator("rbsim.import_mjcf", text="MJCF Model (.xml)")
+    menu.layout.operator("rbsim.import_motion", text="Robot Motion (.npz, .csv)")
 
 
 def draw_export_entry(menu: bpy.types.Menu, _: bpy.types.Context) -> None:

@@ -22,7 +22,9 @@ from .run.drift import Drift
 from .run.live import LiveSimulation
 from .run.simulation import Simulation, simulate
 from .run.state import State
+from .run.stepper import Stepper, Steppers
 from .run.trajectory import Contact, Trajectory, load_trajectory
+from .run.viewer import show
 from .spec.animations import Animation
 from .spec.bodies import Body
 from .spec.deformations import MOST_DEFORMED_POINTS, Deformation
@@ -35,6 +37,7 @@ from .spec.instances import Instances
 from .spec.joints import Fixed, Free, Helical, Joint, Planar, Prismatic, Revolute, Spherical
 from .spec.law_texts import LawText
 from .spec.machines import AttitudeController, AxisLock, Coupling, Distance, Feedback, Loop, Motor
+from .spec.sensors import SENSOR_KINDS, Sensor
 from .spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
 from .spec.space import Planet, Thruster
 from .spec.tracks import Track
@@ -43,6 +46,7 @@ __all__ = [
     "GLUE_MATERIALS",
     "INTEGRATORS",
     "MOST_DEFORMED_POINTS",
+    "SENSOR_KINDS",
     "Animation",
     "AttitudeController",
     "AxisLock",
@@ -94,6 +98,7 @@ __all__ = [
     "Revolute",
     "Rotor",
     "Sensitivity",
+    "Sensor",
     "Shape",
     "Shard",
     "Simulation",
@@ -104,6 +109,8 @@ __all__ = [
     "Spherical",
     "Spring",
     "State",
+    "Stepper",
+    "Steppers",
     "Thruster",
     "Track",
     "Trajectory",
@@ -128,6 +135,7 @@ __all__ = [
     "save_urdf",
     "sensitivity",
     "set_threads",
+    "show",
     "simulate",
     "simulate_batch",
     "spatial",

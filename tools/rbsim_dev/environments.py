@@ -35,6 +35,8 @@ class Environment:
     base: Environment | None = None
     # Also gets the Numba and the other packages that this platform's zip carries.
     numba: bool = False
+    # Wanted only for their files, so installed without what they need to run.
+    data: tuple[str, ...] = ()
 
     @property
     def folder(self) -> Path:
@@ -59,13 +61,17 @@ class Environment:
         base = self.base.python() if self.base else None
         packages = [*self.packages, *(PLATFORMS[this_platform()].packages if self.numba else ())]
         # An environment holds absolute paths, so it does not survive a move of the checkout.
-        recipe = "\n".join([str(self.folder.resolve()), *packages, CONSTRAINTS.read_text(encoding="utf-8")])
+        recipe = "\n".join(
+            [str(self.folder.resolve()), *packages, *self.data, CONSTRAINTS.read_text(encoding="utf-8")]
+        )
         python, stamp = python_in(self.folder), self.folder / "recipe.txt"
         if not (python.exists() and stamp.exists() and stamp.read_text(encoding="utf-8") == recipe):
             say(f"Setting up {self.folder.relative_to(ROOT)}: {' '.join(packages)}")
             self._create(base)
             install = ["install", "--no-compile", "--constraint", str(CONSTRAINTS)]
             output([python, "-m", "pip", *install, *packages])
+            if self.data:
+                output([python, "-m", "pip", *install, "--no-deps", *self.data])
             stamp.write_text(recipe, encoding="utf-8")
         return python
 
@@ -101,7 +107,14 @@ OLDEST_NUMPY = "numpy==1.24.4"
 MATPLOTLIB = "matplotlib==3.11.2"
 ROBOTS = "example-robot-data==6.0.0"
 
-EXTRAS = ("pygmo==2.20.0; sys_platform == 'linux'", "dask==2026.11.0", "distributed==2026.11.0")
+EXTRAS = (
+    "pygmo==2.20.0; sys_platform == 'linux'",
+    "dask==2026.11.0",
+    "distributed==2026.11.0",
+    "gymnasium==1.4.0",
+    "viser==1.1.1",
+    "xacro==2.2.0",
+)
 
 UV = Environment("uv", ("uv==0.13.15",), pythons=None)
 BUILD = Environment("build", ("hatchling==1.27.0",), pythons=None)
@@ -127,6 +140,7 @@ PEERS = Environment(
     ),
     platforms=("linux-x64", "linux-arm64", "macos-arm64"),
     numba=True,
+    data=("dm_control==1.0.54",),
 )
 # Blender 4.2's numpy, the Intel Macs' Numba, and no SciPy.
 OLDEST = Environment(

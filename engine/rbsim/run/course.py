@@ -362,7 +362,9 @@ class Course:
             for name in drifts[kind]:
                 figures = [leg[kind][name] for leg in legs]
                 drifts[kind][name] = None if None in figures else max(figures)
-        return Trajectory.of(self._names | drifts, self.arrays(self.recorded), self.review())
+        return Trajectory.of(
+            self._names | drifts, self.arrays(self.recorded), self.review(), self.model.description
+        )
 
     def save(self, sample: int | None = None) -> State:
         own, runner = self._progress, self._leg.runner

@@ -178,4 +178,5 @@ class LiveSimulation:
             header,
             {name: np.concatenate([at[name] for at in pieces]) for name in pieces[0]},
             self._warnings.values(),
+            self._given.description,
         )

@@ -361,4 +361,4 @@ class Runner:
 
     def trajectory(self, lane: int = 0) -> Trajectory:
         header = {names: getattr(self.model, names) for names in NAME_LISTS} | self.drifts(lane)
-        return Trajectory.of(header, self.arrays(self.recorded, lane), self.review())
+        return Trajectory.of(header, self.arrays(self.recorded, lane), self.review(), self.model.description)

@@ -13,11 +13,13 @@ import numpy as np
 
 from ..errors import ModelWarning, SimulationError, WarningCode
 from ..formats import run_files
+from ..formats.gltf_run import write_gltf
 from ..kernels.compiler.garbage import no_garbage_collection
 from ..kernels.dynamics import bodies
 from ..kernels.forces import rotors, thrusters
 from ..kernels.stepping import ledger
 from ..model.contact.findings import EVENT_COLUMNS
+from ..model.model import Spec
 from ..model.pack_run import sample_shapes
 from ..spec import checks
 from ..spec.checks import ORIGIN, Array, Vector
@@ -64,6 +66,7 @@ class Trajectory:
         drift: how well energy and momentum were kept.
         removed_drift: what the `conserve` option took out.
         warnings: those that the run gave.
+        spec: what was run. A run that was loaded from a file has None.
     """
 
     time: Array
@@ -80,13 +83,18 @@ class Trajectory:
     drift: Drift
     removed_drift: Drift
     warnings: tuple[ModelWarning, ...]
+    spec: Spec | None
     _header: Mapping[str, Any]
     _arrays: dict[str, Array]
     _rows: dict[str, int]
 
     @classmethod
     def of(
-        cls, header: Mapping[str, Any], arrays: Mapping[str, Array], warnings: Iterable[ModelWarning]
+        cls,
+        header: Mapping[str, Any],
+        arrays: Mapping[str, Array],
+        warnings: Iterable[ModelWarning],
+        spec: Spec | None = None,
     ) -> Trajectory:
         """Wrap a run's arrays. `header` has the names and the drift, as a saved run does."""
         self = cls()
@@ -97,7 +105,7 @@ class Trajectory:
         vars(self).update({names: tuple(header[names]) for names in NAME_LISTS})
         self.drift = Drift(**header["drift"], scopes=header.get("drift_scopes", _UNRECORDED_SCOPES))
         self.removed_drift = Drift(**header["removed_drift"], scopes=header.get("removed_drift_scopes", {}))
-        self.warnings = tuple(warnings)
+        self.warnings, self.spec = tuple(warnings), spec
         self._rows = {name: row for row, name in enumerate(self.body_names)}
         return self
 
@@ -151,6 +159,7 @@ class Trajectory:
             self._header,
             self._arrays | {"bodies": rows, "contacts": contacts, "breaks": breaks},
             self.warnings,
+            self.spec,
         )
 
     def joint_force(self, body: str) -> Array:
@@ -317,6 +326,24 @@ class Trajectory:
             for own in self.breaks
         )
         run_files.write_rows(path, header, rows)
+
+    def shown_spec(self, given: Spec | None = None) -> Spec:
+        """The Spec whose shapes show this run: the given one, or else its own."""
+        if (spec := self.spec if given is None else given) is None:
+            raise SimulationError("A run from a file has no shapes. Give the Spec that made it, as spec.")
+        if not isinstance(spec, Spec):
+            raise SimulationError(f"spec must be a Spec, not a {type(spec).__name__}. Pass model.spec.")
+        for name in self.body_names:
+            known(name, spec.bodies, "The given spec")
+        return spec
+
+    def poses(self) -> Array:
+        """(samples, bodies, 7): the position and the quaternion of every body."""
+        return self._arrays["bodies"][..., : bodies.VELOCITY]
+
+    def save_gltf(self, path: str | os.PathLike[str], *, spec: Spec | None = None) -> None:
+        """Write the shapes and their motion as a .glb or .gltf file. A run that was loaded needs its `spec`."""
+        write_gltf(path, self.shown_spec(spec), self.body_names, self.time, self.poses())
 
     def save_npz(self, path: str | os.PathLike[str]) -> None:
         """Write the whole run, for `load_trajectory` or `numpy.load`."""

@@ -1,0 +1,5 @@
+"""A run as a glTF file."""
+
+
+def write_gltf(*_: object) -> None:
+    raise NotImplementedError

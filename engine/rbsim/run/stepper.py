@@ -1,0 +1,9 @@
+"""A loop of one's own."""
+
+
+class Stepper:
+    pass
+
+
+class Steppers:
+    pass

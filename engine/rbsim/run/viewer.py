@@ -1,0 +1,5 @@
+"""A run in a browser."""
+
+
+def show() -> None:
+    raise NotImplementedError

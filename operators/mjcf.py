@@ -1,0 +1,3 @@
+"""Importing MJCF."""
+
+CLASSES: tuple[type, ...] = ()

@@ -1,0 +1,3 @@
+"""Playing a saved run or a log on a robot."""
+
+CLASSES: tuple[type, ...] = ()

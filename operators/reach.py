@@ -1,0 +1,3 @@
+"""Posing a robot by dragging an Empty."""
+
+CLASSES: tuple[type, ...] = ()
