@@ -7,6 +7,7 @@ from .formats.replacing import replacing
 from .formats.urdf import load_urdf, save_urdf
 from .geometry.convexity import collision_edges, hull_of, is_convex
 from .geometry.fracture import Shard, fracture
+from .geometry.texturing import texture_coordinates
 from .inverse.control.problem import Problem, optimize
 from .inverse.control.solution import Solution
 from .inverse.identification.fit import Identification, identify
@@ -38,7 +39,7 @@ from .spec.joints import Fixed, Free, Helical, Joint, Planar, Prismatic, Revolut
 from .spec.law_texts import LawText
 from .spec.machines import AttitudeController, AxisLock, Coupling, Distance, Feedback, Loop, Motor
 from .spec.sensors import SENSOR_KINDS, Sensor
-from .spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
+from .spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere, Texture
 from .spec.space import Planet, Thruster
 from .spec.tracks import Track
 
@@ -111,6 +112,7 @@ __all__ = [
     "State",
     "Stepper",
     "Steppers",
+    "Texture",
     "Thruster",
     "Track",
     "Trajectory",
@@ -139,4 +141,5 @@ __all__ = [
     "simulate",
     "simulate_batch",
     "spatial",
+    "texture_coordinates",
 ]

@@ -13,6 +13,31 @@ from . import checks
 from .checks import IDENTITY, ORIGIN, Vector, store
 
 MOST_TRIANGLES = 5_000_000
+_MEDIA_TYPES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg"}
+
+
+@dataclass(frozen=True)
+class Texture:
+    """An image on a shape. The shape's colour, if it has one, tints it.
+
+    Attributes:
+        data: the bytes of a PNG or JPEG file.
+        repeat: how often it fits across and up a shape that has no `uv`; on a Plane, into each metre.
+    """
+
+    data: bytes = field(repr=False)
+    name: str = "Texture"
+    repeat: Vector = (1.0, 1.0)
+
+    def __post_init__(self) -> None:
+        checks.name("Texture name", self.name)
+        if not isinstance(self.data, bytes) or not self.data.startswith(tuple(_MEDIA_TYPES)):
+            raise ModelError(f"Texture {self.name!r} must be the bytes of a PNG or JPEG file. Convert it.")
+        store(self, repeat=checks.vector("Texture repeat", self.repeat, 2))
+
+    @property
+    def media_type(self) -> str:
+        return next(kind for start, kind in _MEDIA_TYPES.items() if self.data.startswith(start))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +50,7 @@ class Shape:
         decorative: it is only drawn, and takes no part in the physics.
         visible: False for one that stands in for finer, decorative shapes, and is not drawn itself.
         name: a label, for messages and for the object that shows it.
+        texture: an image on it, which lies as `texture_coordinates` says.
     """
 
     position: Vector = ORIGIN
@@ -33,9 +59,12 @@ class Shape:
     decorative: bool = False
     visible: bool = True
     name: str | None = None
+    texture: Texture | None = None
 
     def __post_init__(self) -> None:
         kind = type(self).__name__
+        if self.texture is not None and not isinstance(self.texture, Texture):
+            raise ModelError(f"{kind} texture must be an rbsim.Texture, not {self.texture!r:.80}.")
         store(
             self,
             position=checks.vector(f"{kind} position", self.position),
@@ -122,11 +151,13 @@ class Mesh(Shape):
         collision: with "hull" it collides as its convex hull, and otherwise as it is drawn: by its "triangles", or
             with "parts" as the hulls of its loose pieces if they are all convex, which is faster. "auto" takes
             parts for a body that can be pushed, and triangles elsewhere.
+        uv: (m, 3, 2), the place in the texture of each triangle's corners. (0, 0) is the image's lower left.
     """
 
     vertices: ArrayLike
     triangles: ArrayLike
     collision: str = field(default="auto", kw_only=True)
+    uv: ArrayLike | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -143,7 +174,10 @@ class Mesh(Shape):
             raise ModelError(f"{label} triangles must be whole numbers from 0 to {len(vertices) - 1}.")
         triangles = corners.astype(np.int64)
         triangles.flags.writeable = False
-        store(self, vertices=vertices, triangles=triangles)
+        uv = None if self.uv is None else checks.array(f"{label} uv", self.uv)
+        if uv is not None and uv.shape != (len(triangles), 3, 2):
+            raise ModelError(f"{label} uv must be of shape {(len(triangles), 3, 2)}, not {uv.shape}.")
+        store(self, vertices=vertices, triangles=triangles, uv=uv)
 
     def __eq__(self, other: object) -> bool:
         return other is self or (
