@@ -41,7 +41,11 @@ class RBSIM_PT_scene(Sidebar):
             paragraph(layout.box(), context, text, "TIME")
         elif session.compile_error:
             paragraph(layout.box(), context, session.compile_error, "ERROR")
-        if scene.rbsim.result.is_baked:
+        if scene.rbsim.result.is_imported:
+            paragraph(box := layout.box(), context, scene.rbsim.result.summary, "IMPORT")
+            paragraph(box, context, "Bake replaces this motion, unless its bodies have Lock Bake.")
+            _draw_warnings(box, context, scene.rbsim.result)
+        elif scene.rbsim.result.is_baked:
             if session.bake_is_outdated:
                 notice = layout.box()
                 notice.alert = True
@@ -96,6 +100,10 @@ def _draw_result(layout: bpy.types.UILayout, context: bpy.types.Context, result:
             ("Ang. momentum", result.removed_angular_momentum_drift),
         ):
             readout(column, label, "none" if drift < 0 else f"{drift:.1e}")
+    _draw_warnings(layout, context, result)
+
+
+def _draw_warnings(layout: bpy.types.UILayout, context: bpy.types.Context, result: Any) -> None:
     for warning in result.warnings[:MOST_WARNINGS_SHOWN]:
         paragraph(layout, context, warning.text, "ERROR")
     if len(result.warnings) > MOST_WARNINGS_SHOWN:

@@ -12,6 +12,7 @@ from .inverse.control.problem import Problem, optimize
 from .inverse.control.solution import Solution
 from .inverse.identification.fit import Identification, identify
 from .inverse.identification.logs.joint_log import JointLog, load_joint_log
+from .inverse.identification.logs.motion_files import RecordedMotion, load_motion
 from .inverse.sensitivity import Sensitivity, sensitivity
 from .model.airframe import Hover, hover
 from .model.mass import MassProperties, mass_properties
@@ -96,6 +97,7 @@ __all__ = [
     "Planet",
     "Prismatic",
     "Problem",
+    "RecordedMotion",
     "Revolute",
     "Rotor",
     "Sensitivity",
@@ -127,6 +129,7 @@ __all__ = [
     "identify",
     "is_convex",
     "load_joint_log",
+    "load_motion",
     "load_trajectory",
     "load_urdf",
     "mass_properties",

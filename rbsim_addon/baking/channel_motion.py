@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import rbsim
-from rbsim.rotations import Rotation, quaternion_rate
+from rbsim.rotations import Rotation, angular_velocity_from_samples, quaternion_rate
 
 from ..blender import matrices
 from ..blender.transform_channels import euler_places
@@ -28,6 +28,8 @@ BLADE_TOLERANCE = 1e-2
 # A share of a frame.
 BRIEF = 0.1
 EULER_ORDERS: tuple[RotationMode, ...] = ("XYZ", "YZX", "ZXY")
+# In place of the frames in a second, for speeds that are already by the frame.
+_BY_FRAME = np.ones((1, 1))
 _QUATERNION_RATES = quaternion_rate(np.eye(4), np.eye(3)[:, None]).reshape(12, 4).T
 
 
@@ -139,20 +141,44 @@ def spin_of(
     run: rbsim.Trajectory, rotor: bpy.types.Object, pose: Pose, body: Pose, units: Units, angle: float
 ) -> Motion:
     """The motion of a rotor's object on the body that holds it, from this angle on."""
-    settings, name = rotor.rbsim.rotor, rotor.name_full
-    axis, sense = axes.DIRECTIONS[settings.axis], 1 if settings.spin == "ANTICLOCKWISE" else -1
-    fps = units.fps_at(run.time)
-    angles, rates = (
-        angle + (run.rotor_angle(name) - run.rotor_angle(name)[0])[:, None],
-        sense * run.rotor_speed(name)[:, None] / fps,
+    name, sense = rotor.name_full, 1 if rotor.rbsim.rotor.spin == "ANTICLOCKWISE" else -1
+    angles = angle + (run.rotor_angle(name) - run.rotor_angle(name)[0])[:, None]
+    return spin_through(
+        angles, sense * run.rotor_speed(name)[:, None] / units.fps_at(run.time), rotor, pose, body, units
     )
+
+
+def spin_through(
+    angles: Array, rates: Array, rotor: bpy.types.Object, pose: Pose, body: Pose, units: Units
+) -> Motion:
+    """The same, from columns of its angles and of their slopes per frame."""
+    axis = axes.DIRECTIONS[rotor.rbsim.rotor.axis]
     place, still = np.linalg.inv(body.rigid)[None] @ pose.rigid, np.zeros((1, 3))
     start = Rotation(matrices.quaternion_of(place[0, :3, :3])) @ Rotation.from_rotation_vector(
         angles[0] * axis
     )
     states = _States(place[:, :3, 3] * units.metres, still, start.as_quaternion()[None], still)
     spin = ChannelCurve("rotation_euler", angles * axis, rates * axis, BLADE_TOLERANCE), axis
-    return _motion(states, spin, extents.DEFAULT_REACH, pose, body, units, fps)
+    return _motion(states, spin, extents.DEFAULT_REACH, pose, body, units, _BY_FRAME)
+
+
+def motion_through(
+    frames: Array,
+    rows: Array,
+    angles: Array | None,
+    body: rbsim.Body,
+    pose: Pose,
+    parent: Pose | None,
+    units: Units,
+) -> Motion:
+    """A motion that is known by its poses on the parent alone, and by a column of `angles` if it is on a hinge."""
+    axis, spin = _hinge_axis(body.joint), None
+    if axis is not None and angles is not None:
+        rates = np.gradient(angles, frames, axis=0)
+        spin = ChannelCurve("rotation_euler", angles * axis, rates * axis, TOLERANCE), axis
+    spins = angular_velocity_from_samples(frames, Rotation(rows[:, 3:]))
+    states = _States(rows[:, :3], np.gradient(rows[:, :3], frames, axis=0), rows[:, 3:], spins)
+    return _motion(states, spin, extents.size(body), pose, parent, units, _BY_FRAME)
 
 
 def _motion(

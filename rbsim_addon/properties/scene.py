@@ -57,6 +57,7 @@ class RBSIM_PG_result(bpy.types.PropertyGroup):
     )
     is_partial: flag("Partial", "It was stopped before the end of the range")
     is_one_run: flag("One Run", "It was simulated from the start with all its bodies, so it can be repeated")
+    is_imported: flag("Imported", "Its last keys came from a file of motion, and not from a simulation")
     levels: StringProperty(
         name="Levels", description="Rotor speeds and the like, to bake on from", options={"HIDDEN"}
     )

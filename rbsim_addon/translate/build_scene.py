@@ -18,7 +18,7 @@ from ..blender.selecting import select_only
 from ..blender.units import Units
 from ..rig import build_emitters, build_objects
 from ..rig.rig import BuiltRig
-from ..scene import body_settings, extents, file_format, growth
+from ..scene import body_settings, extents, file_format, growth, homes
 
 FACTORY_RANGE = (1, 250)
 # In seconds: a Spec that is longer than the first plays in about the second.
@@ -53,6 +53,7 @@ def add_spec(
         obj = rig.objects[name]
         growth.note(obj, build_objects.add_shapes(rig, obj, body.shapes), known)
         obj.rbsim.enabled = True
+        homes.note(obj, body)
         body_settings.write_joint(obj, body.joint, rig.units)
         body_settings.write_matter(obj, body, rig.units)
         if body.appears_at:

@@ -29,7 +29,8 @@ def _lathed(profile: Iterable[tuple[float, float]], sides: int, phase: float = 0
     )
 
 
-def _own_triangles(shape: Shape, sides: int) -> Array:
+def own_triangles(shape: Shape, sides: int, ball_sides: int = _SIDES) -> Array:
+    """(triangles, 3, 3) in its own frame. A cylinder gets so many `sides`, and a sphere or a capsule `ball_sides`."""
     if isinstance(shape, Mesh):
         return np.asarray(shape.vertices, dtype=float)[np.asarray(shape.triangles)]
     if isinstance(shape, Box):
@@ -38,10 +39,9 @@ def _own_triangles(shape: Shape, sides: int) -> Array:
     radius, half = shape.radius, getattr(shape, "length", 0.0) / 2
     if isinstance(shape, Cylinder):
         return _lathed([(0, -half), (radius, -half), (radius, half), (0, half)], sides)
-    cap = [
-        (radius * math.cos(angle), half + radius * math.sin(angle)) for angle in np.arange(7) * math.pi / 12
-    ]
-    return _lathed([*((across, -z) for across, z in reversed(cap)), *cap], _SIDES)
+    latitudes = np.arange(ball_sides // 4 + 1) * math.pi / (ball_sides // 2)
+    cap = [(radius * math.cos(angle), half + radius * math.sin(angle)) for angle in latitudes]
+    return _lathed([*((across, -z) for across, z in reversed(cap)), *cap], ball_sides)
 
 
 def triangles_of(shapes: Iterable[Shape], sides: int = _SIDES) -> Array:
@@ -52,7 +52,7 @@ def triangles_of(shapes: Iterable[Shape], sides: int = _SIDES) -> Array:
     found = [np.zeros((0, 3, 3))]
     for shape in shapes:
         if not (shape.decorative or isinstance(shape, Plane)):
-            found.append(frame_of(shape).points(_own_triangles(shape, sides)))
+            found.append(frame_of(shape).points(own_triangles(shape, sides)))
     return np.concatenate(found)
 
 

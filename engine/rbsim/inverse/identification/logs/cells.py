@@ -74,3 +74,14 @@ def number_in(cell: str, line: int, title: str) -> float:
 
 def wrong_width(line: int, cells: Sequence[str], width: int) -> ModelError:
     return ModelError(f"line {line} has {len(cells)} cells, but the header has {width}. Mend or delete it.")
+
+
+def check_table(rows: Rows, width: int, places: Sequence[int]) -> None:
+    """Refuse rows that do not fit a header of that width, and numbers at these places that read two ways."""
+    last = max(places)
+    for line, cells in rows.items():
+        if any(cells[width:]) or len(cells) <= last:
+            raise wrong_width(line, cells, width)
+    marks = {mark for cells in rows.values() for place in places for mark in ",." if mark in cells[place]}
+    if len(marks) > 1:
+        raise ModelError("its numbers have both commas and points. Save it without thousands separators.")

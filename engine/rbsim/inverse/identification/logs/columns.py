@@ -19,6 +19,19 @@ _LABELS = {
     "effort": ("tau", "effort", "efforts", "eff", "torque", "trq", "force"),
 }
 _FILLERS = ("joint", "j", "axis", "actual", "measured", "field")
+_NO_POSITIONS = (
+    "v",
+    "qd",
+    "dq",
+    "vel",
+    "velocity",
+    "speed",
+    "acc",
+    "acceleration",
+    "current",
+    "control",
+    "header",
+)
 SECONDS = ("s", "sec", "secs", "seconds")
 NANOSECONDS = ("ns", "nsec", "nsecs", "nanosec", "nanosecs", "nanoseconds")
 UNITS: dict[str, dict[str, float]] = {
@@ -132,6 +145,19 @@ def columns_of(titles: Sequence[str], names: JointNames) -> list[Column]:
             column = _described(Column(place, title.strip(), ""), names)
             found += [column] if column else []
     return found
+
+
+def stray_titles(titles: Sequence[str], columns: Sequence[Column]) -> list[str]:
+    """The titles that are of no use, and may be those of other joints' positions."""
+    used, others = (
+        {column.place for column in columns},
+        {*_LABELS["time"], *_LABELS["effort"], *_NO_POSITIONS},
+    )
+    return [
+        title.strip()
+        for place, title in enumerate(titles)
+        if place not in used and _words(title) and others.isdisjoint(_words(title))
+    ]
 
 
 def _described(column: Column, names: JointNames) -> Column | None:

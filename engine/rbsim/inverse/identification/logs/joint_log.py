@@ -5,6 +5,8 @@ from __future__ import annotations
 import csv
 import io
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,10 +17,11 @@ from ....errors import ModelError
 from ....formats.text import decoded
 from ....model.model import Model
 from ....spec.checks import Array
-from .cells import Rows, number_in, record_at, rows_from, wrong_width
-from .columns import JOINT_KINDS, Column, JointNames, columns_of, is_saved_run, is_unit, unit_in
+from .cells import Rows, check_table, number_in, record_at, rows_from
+from .columns import JOINT_KINDS, Column, JointNames, columns_of, is_saved_run, is_unit, stray_titles, unit_in
 from .messages import (
     ROS2_COLUMNS,
+    Matches,
     Series,
     is_ros2_message,
     is_rostopic_header,
@@ -55,19 +58,25 @@ def load_joint_log(path: str | os.PathLike[str], model: Model) -> JointLog:
 
     docs/identify.md lists the names and units that it knows. Other columns and other joints are passed over.
     """
+    with naming_file(path):
+        return read_log(lines_of(Path(path)), model)[0]
+
+
+@contextmanager
+def naming_file(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
-        return _read(_lines(Path(path)), model)
+        yield
     except (ModelError, csv.Error) as error:
         raise ModelError(f"{os.fspath(path)!r}: {error}") from None
 
 
-def _lines(path: Path) -> list[str]:
+def lines_of(path: Path) -> list[str]:
     if path.stat().st_size > MOST_BYTES:
         raise ModelError(f"it is past the limit of {MOST_BYTES >> 20} MB. Cut out one stretch of it.")
     return io.StringIO(decoded(path.read_bytes()), newline="").readlines()
 
 
-def _read(lines: list[str], model: Model) -> JointLog:
+def read_log(lines: list[str], model: Model) -> tuple[JointLog, Matches]:
     names = JointNames(model)
     first, delimiter, titles, columns = _header(lines, names)
     rows = dict(rows_from(lines, first, delimiter))
@@ -77,7 +86,7 @@ def _read(lines: list[str], model: Model) -> JointLog:
     is_from_ros = not titles or is_rostopic_header(titles)
     is_from_ros |= any(column.kind == "stamp" or column.title.startswith("/") for column in columns)
     is_named = names_its_joints(rows, columns, names)
-    series = (
+    series, matches = (
         named_series(rows, titles, columns, names)
         if is_named
         else _titled_series(rows, titles, columns, model)
@@ -93,17 +102,22 @@ def _read(lines: list[str], model: Model) -> JointLog:
         time, series = _merged(times_of(rows, columns, names, is_from_ros), series, np.array(list(rows)))
     else:
         time = times_of(rows, columns, names, False)
-        _check_rising(np.diff(time) <= 0, np.array(list(rows)))
-    return JointLog(
-        time, *({joint: it for (own, joint), it in series.items() if own == kind} for kind in JOINT_KINDS)
-    )
+        check_rising(np.diff(time) <= 0, np.array(list(rows)))
+    by_kind = ({joint: it for (own, joint), it in series.items() if own == kind} for kind in JOINT_KINDS)
+    return JointLog(time, *by_kind), matches
+
+
+def headers_in(lines: list[str]) -> Iterator[tuple[int, dict[str, tuple[list[str], int]]]]:
+    """Yield each line that may be the header: its number, and its record under each delimiter that it has."""
+    for number, line in enumerate(lines[:_MOST_LINES_ABOVE]):
+        yield (
+            number,
+            {mark: record_at(lines, number, mark, is_header=True) for mark in _DELIMITERS if mark in line},
+        )
 
 
 def _header(lines: list[str], names: JointNames) -> _Header:
-    for number, line in enumerate(lines[:_MOST_LINES_ABOVE]):
-        records = {
-            mark: record_at(lines, number, mark, is_header=True) for mark in _DELIMITERS if mark in line
-        }
+    for number, records in headers_in(lines):
         # The names in a saved run may hold any of the other delimiters.
         saved = {mark: record for mark, record in records.items() if is_saved_run(record[0])}
         for delimiter, (titles, taken) in (saved or records).items():
@@ -137,15 +151,12 @@ def _with_units(columns: list[Column], rows: Rows, titles: list[str]) -> list[Co
     return columns
 
 
-def _titled_series(rows: Rows, titles: list[str], columns: list[Column], model: Model) -> Series:
+def _titled_series(
+    rows: Rows, titles: list[str], columns: list[Column], model: Model
+) -> tuple[Series, Matches]:
     """Each joint's values by kind, from the columns whose titles name or number it."""
     names, columns = JointNames(model), [column for column in columns if column.kind != "name"]
-    for line, cells in rows.items():
-        if any(cells[len(titles) :]) or len(cells) <= columns[-1].place:
-            raise wrong_width(line, cells, len(titles))
-    marks = {mark for cells in rows.values() for it in columns for mark in ",." if mark in cells[it.place]}
-    if len(marks) > 1:
-        raise ModelError("its numbers have both commas and points. Save it without thousands separators.")
+    check_table(rows, len(titles), [column.place for column in columns])
     numbered = _numbered(columns, model)
     found: dict[tuple[str, str], Column] = {}
     for column in (column for column in columns if column.kind in JOINT_KINDS):
@@ -156,11 +167,13 @@ def _titled_series(rows: Rows, titles: list[str], columns: list[Column], model: 
             )
     if not any(kind == "position" for kind, _ in found):
         raise ModelError(f"it names none of the model's joints, which are {', '.join(names.of_joints):.200}.")
+    matches: Matches = dict.fromkeys(stray_titles(titles, columns))
+    matches |= {column.title: joint for (kind, joint), column in found.items() if kind == "position"}
     return {
         (kind, joint): names.factor(column, joint)
         * np.array([number_in(cells[column.place], line, column.title) for line, cells in rows.items()])
         for (kind, joint), column in found.items()
-    }
+    }, matches
 
 
 def _numbered(columns: list[Column], model: Model) -> dict[int, str]:
@@ -177,7 +190,7 @@ def _numbered(columns: list[Column], model: Model) -> dict[int, str]:
     return {number: model.dof_names[number - first] for number in numbers}
 
 
-def _check_rising(is_stuck: NDArray[np.bool_], lines: Array) -> None:
+def check_rising(is_stuck: NDArray[np.bool_], lines: Array) -> None:
     if is_stuck.any():
         line = lines[is_stuck.argmax() + 1]
         raise ModelError(f"the time does not rise at line {line}. Sort the lines, or delete it.")
@@ -190,6 +203,6 @@ def _merged(time: Array, series: Series, lines: Array) -> tuple[Array, Series]:
     for key, values in series.items():
         seen = ~np.isnan(values)
         steps = np.diff(time[seen])
-        _check_rising((steps < 0) | ((steps == 0) & (np.diff(values[seen]) != 0)), lines[seen])
+        check_rising((steps < 0) | ((steps == 0) & (np.diff(values[seen]) != 0)), lines[seen])
         merged[key][places[seen]] = values[seen]
     return times, merged

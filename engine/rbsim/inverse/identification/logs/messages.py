@@ -14,6 +14,8 @@ from .cells import Rows, is_missing, is_number, number_in, wrong_width
 from .columns import JOINT_KINDS, Column, JointNames
 
 Series = dict[tuple[str, str], Array]
+# For each of a log's names or titles, the joint whose position it gives, if the model has that.
+Matches = dict[str, str | None]
 
 # `ros2 topic echo --csv` writes no header. Its rows are a stamp, a frame, and the message's arrays end to end.
 ROS2_COLUMNS = [
@@ -45,7 +47,9 @@ def names_its_joints(rows: Rows, columns: Sequence[Column], names: JointNames) -
     return False
 
 
-def named_series(rows: Rows, titles: Sequence[str], columns: Sequence[Column], names: JointNames) -> Series:
+def named_series(
+    rows: Rows, titles: Sequence[str], columns: Sequence[Column], names: JointNames
+) -> tuple[Series, Matches]:
     """Each joint's values by kind, with NaN in the rows that do not name it."""
     series: Series = {}
     find, seen = functools.cache(names.find), {}
@@ -66,7 +70,7 @@ def named_series(rows: Rows, titles: Sequence[str], columns: Sequence[Column], n
             f"it has the joints {', '.join(seen):.200}, but the model has {', '.join(names.of_joints):.200}. "
             "Give them the same names."
         )
-    return series
+    return series, seen
 
 
 def _listed(cell: str) -> list[str]:
