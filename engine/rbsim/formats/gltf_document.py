@@ -62,10 +62,13 @@ class Document:
         self.lists[kind].append(entry)
         return len(self.lists[kind]) - 1
 
-    def accessor(self, rows: NDArray[Any], target: int | None = None, kind: str = "f4") -> int:
+    def accessor(
+        self, rows: NDArray[Any], target: int | None = None, kind: str = "f4", role: str = ""
+    ) -> int:
+        """Those of two roles are never one. A ball's normals equal its points, and some readers write over them."""
         stored = np.ascontiguousarray(rows, dtype=f"<{kind}").reshape(len(rows), -1)
         data, width = stored.tobytes(), stored.shape[1]
-        if (key := ("accessor", data, width, target, kind)) not in self._numbers:
+        if (key := ("accessor", data, width, target, kind, role)) not in self._numbers:
             entry = {
                 "bufferView": self._view(data, target),
                 "componentType": _COMPONENTS[kind],
@@ -126,7 +129,7 @@ class Document:
             # glTF counts from an image's top.
             columns["TEXCOORD_0"] = skin.uv * (1, -1) + (0, 1)
         return {
-            "attributes": {name: self.accessor(rows, _VERTICES) for name, rows in columns.items()},
+            "attributes": {name: self.accessor(rows, _VERTICES, role=name) for name, rows in columns.items()},
             "indices": self.accessor(
                 skin.triangles.ravel(), _INDICES, "u2" if len(skin.points) < 2**16 else "u4"
             ),

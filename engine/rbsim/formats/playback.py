@@ -19,7 +19,7 @@ from ..spec.deformations import Deformation
 from ..spec.flight import AnyRotor
 from ..spec.shapes import Plane, Shape, Sphere
 
-_PLAIN, _GROUND, _PLANET = (0.6, 0.6, 0.6, 1.0), (0.45, 0.46, 0.48, 1.0), (0.03, 0.15, 0.45, 1.0)
+_PLAIN, _GROUND, _PLANET = (0.6, 0.6, 0.6, 1.0), (0.16, 0.18, 0.21, 1.0), (0.03, 0.15, 0.45, 1.0)
 # In radians between two samples. Past this, the shortest way from one to the next may not be the true one.
 _FAST = 1.0
 # In metres, and in parts of a quaternion: less is round-off.

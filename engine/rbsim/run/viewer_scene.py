@@ -13,12 +13,13 @@ from ..formats.playback import Playback, Prop, carried
 from ..geometry.winding import Indices
 from ..rotations import quaternions
 from ..spec.checks import Array
+from ..spec.joints import Free, Planar, Prismatic
 from ..spec.shapes import Mesh, Plane
 
 # What is framed is drawn with this radius, which suits viser's shadows and clipping whatever its true size.
 _RADIUS = 1.5
 # A motion that is this many times as large as what moves is followed.
-_FAR = 12
+_FAR = 15
 # A body that strays this many times as far as most is left out of the frame.
 _STRAY = 5
 # Fewer like shapes get a node each. A batch moves a frame later, which would pull a robot's fingers off.
@@ -29,54 +30,78 @@ FIELD_OF_VIEW = math.radians(40)
 _Z_UP = (0, 0, 0, math.sqrt(0.5), math.sqrt(0.5), 0, 0)
 
 
-class _Batch:
-    """Props that share a skin, as one node."""
+def _glb(prop: Prop) -> bytes:
+    document = Document()
+    node = document.add("nodes", {"mesh": document.mesh(prop, "Shape"), **placement(_Z_UP)})
+    return document.as_glb({"nodes": [node]})
 
-    def __init__(self, scene: Any, name: str, props: list[Prop], rows: slice, zoom: float) -> None:
-        self.rows, self._first, self._shown = rows, props[0], np.full((len(props), 8), np.nan)
-        self._scales = np.array([prop.scale for prop in props], dtype=np.float32) * zoom
-        # A lone one is moved as a whole, which costs the browser less.
-        self._is_lone = len(props) == 1
-        first, unmoved = props[0], np.tile(np.eye(7, dtype=np.float32)[3], (len(props), 1))
-        places = {
-            "batched_positions": unmoved[:, :3],
-            "batched_wxyzs": unmoved[:, 3:],
-            "batched_scales": self._scales,
-        }
-        is_ground = isinstance(first.shape, Plane)
-        if first.shape.texture and not first.deformation:
-            document = Document()
-            node = document.add("nodes", {"mesh": document.mesh(first, name), **placement(_Z_UP)})
-            data = document.as_glb({"nodes": [node]})
-            self._node = scene.add_batched_glb(name, data, **places, lod="off", cast_shadow=not is_ground)
+
+def _plain_mesh(prop: Prop) -> dict[str, Any]:
+    return {
+        "vertices": prop.skin.points.astype(np.float32),
+        "faces": prop.skin.triangles.astype(np.uint32),
+        "opacity": prop.color[3] if prop.color[3] < 1 else None,
+        "side": "double" if isinstance(prop.shape, Mesh) else "front",
+    }
+
+
+def _casts_shadow(prop: Prop) -> bool:
+    return not isinstance(prop.shape, Plane) and prop.color[3] > 0.5
+
+
+class _Lone:
+    """One prop as a node."""
+
+    def __init__(self, scene: Any, name: str, prop: Prop, zoom: float) -> None:
+        self._prop, self._shown = prop, [math.nan] * 8
+        common = {"scale": tuple(zoom * part for part in prop.scale), "cast_shadow": _casts_shadow(prop)}
+        if prop.shape.texture and not prop.deformation:
+            self._node = scene.add_glb(name, _glb(prop), **common)
             return
-        self._node = scene.add_batched_meshes_simple(
-            name,
-            first.skin.points.astype(np.float32),
-            first.skin.triangles.astype(np.uint32),
-            **places,
-            batched_colors=np.round([[255 * part for part in prop.color[:3]] for prop in props]).astype(
-                np.uint8
-            ),
-            opacity=first.color[3] if first.color[3] < 1 else None,
-            side="double" if isinstance(first.shape, Mesh) else "front",
-            lod="off",
-            cast_shadow=not is_ground and first.color[3] > 0.5,
+        # viser takes these in sRGB, and those of a batch as they are.
+        color = tuple(
+            round(255 * (12.92 * it if it < 0.0031308 else 1.055 * it ** (1 / 2.4) - 0.055))
+            for it in prop.color[:3]
         )
+        self._node = scene.add_mesh_simple(name, **_plain_mesh(prop), color=color, **common)
 
     def show(self, rows: Array, time: float) -> None:
         """`rows` are poses, each with 1 after it if it is there and else 0."""
-        node, before, self._shown = self._node, self._shown, rows
-        if self._first.deformation:
-            node.vertices = self._first.deformed(time).astype(np.float32)
-        if (rows[:, 7] != before[:, 7]).any():
-            node.visible, node.batched_scales = bool(rows[:, 7].any()), self._scales * rows[:, 7:].clip(1e-9)
-        if (rows[:, :7] == before[:, :7]).all():
+        if self._prop.deformation:
+            self._node.vertices = self._prop.deformed(time).astype(np.float32)
+        if (row := rows[0].tolist()) != self._shown:
+            self._node.position, self._node.wxyz, self._node.visible = row[:3], row[3:7], bool(row[7])
+            self._shown = row
+
+
+class _Batch:
+    """Props that share a skin, as one node."""
+
+    def __init__(self, scene: Any, name: str, props: list[Prop], zoom: float) -> None:
+        self._shown = np.full((len(props), 8), np.nan)
+        self._scales = np.array([prop.scale for prop in props], dtype=np.float32) * zoom
+        first, unmoved = props[0], np.tile(np.eye(7, dtype=np.float32)[3], (len(props), 1))
+        common = {
+            "batched_positions": unmoved[:, :3],
+            "batched_wxyzs": unmoved[:, 3:],
+            "batched_scales": self._scales,
+            "cast_shadow": _casts_shadow(first),
+            "lod": "off",
+        }
+        if first.shape.texture:
+            self._node = scene.add_batched_glb(name, _glb(first), **common)
             return
-        if self._is_lone:
-            node.position, node.wxyz = rows[0, :3], rows[0, 3:7]
-        else:
-            node.batched_positions, node.batched_wxyzs = rows[:, :3].copy(), rows[:, 3:7].copy()
+        colors = np.round(255 * np.array([prop.color[:3] for prop in props])).astype(np.uint8)
+        self._node = scene.add_batched_meshes_simple(
+            name, **_plain_mesh(first), batched_colors=colors, **common
+        )
+
+    def show(self, rows: Array, time: float) -> None:
+        before, self._shown = self._shown, rows
+        if (rows[:, 7] != before[:, 7]).any():
+            self._node.batched_scales = self._scales * rows[:, 7:].clip(1e-9)
+        if (rows[:, :7] != before[:, :7]).any():
+            self._node.batched_positions, self._node.batched_wxyzs = rows[:, :3].copy(), rows[:, 3:7].copy()
 
 
 class ViewerScene:
@@ -98,15 +123,17 @@ class ViewerScene:
             look = (prop.color, prop.shape.texture) if prop.shape.texture else prop.color[3]
             groups[prop.skin, look, prop.deformation].append(prop)
         props: list[Prop] = []
-        self._batches = []
-        for number, group in enumerate(
-            part
-            for like in groups.values()
-            for part in ([like] if len(like) >= _CROWD else [[it] for it in like])
-        ):
-            rows = slice(len(props), len(props) + len(group))
-            self._batches.append(_Batch(scene, f"/shapes/{number}", group, rows, self._zoom))
-            props += group
+        self._nodes: list[tuple[_Lone | _Batch, slice]] = []
+        for like in groups.values():
+            for own in [like] if len(like) >= _CROWD else [[prop] for prop in like]:
+                name = f"/shapes/{len(self._nodes)}"
+                node = (
+                    _Batch(scene, name, own, self._zoom)
+                    if own[1:]
+                    else _Lone(scene, name, own[0], self._zoom)
+                )
+                self._nodes.append((node, slice(len(props), len(props) + len(own))))
+                props += own
         self._movers = np.array([prop.mover for prop in props], dtype=int)
         self._offsets = np.reshape(
             [[*prop.shape.position, *prop.shape.orientation] for prop in props], (-1, 7)
@@ -135,8 +162,8 @@ class ViewerScene:
         poses[:, :3] -= middle
         rows = np.c_[carried(poses[self._movers], self._offsets), playback.appears_at[self._movers] <= time]
         rows = (rows * np.r_[[self._zoom] * 3, [1] * 5]).astype(np.float32)
-        for batch in self._batches:
-            batch.show(rows[batch.rows], time)
+        for node, own in self._nodes:
+            node.show(rows[own], time)
         if self.axes.visible:
             bodies = poses[: len(playback.bodies)].astype(np.float32)
             self.axes.batched_positions, self.axes.batched_wxyzs = bodies[:, :3] * self._zoom, bodies[:, 3:]
@@ -147,12 +174,12 @@ class ViewerScene:
     def _traveller(self) -> int | None:
         """The body to follow, if what moves keeps together and would be a speck beside its path."""
         paths, radii = self._playback.paths[:, self._subjects], self._playback.balls[1][self._subjects]
-        if not radii.any():
+        joints = (self._playback.spec.bodies[self._playback.bodies[body]].joint for body in self._subjects)
+        if not (radii.any() and any(isinstance(joint, Free | Planar | Prismatic) for joint in joints)):
             return None
         largest = radii.argmax()
         spread = (np.linalg.norm(paths - paths[:, largest, None], axis=2) + radii).max()
-        is_far = self._reach > _FAR * (spread if len(radii) > 3 else radii[largest])
-        return int(self._subjects[largest]) if is_far else None
+        return int(self._subjects[largest]) if self._reach > _FAR * spread else None
 
     def _framed_radius(self) -> float:
         if self.followed is None:
@@ -160,32 +187,35 @@ class ViewerScene:
         paths, radii = self._playback.paths, self._playback.balls[1]
         reaches = np.linalg.norm(paths - paths[:, self.followed, None], axis=2).max(axis=0) + radii
         is_near = reaches <= _FAR * (radii[self.followed] or self._reach / _FAR)
-        return 1.5 * float(reaches[is_near].max()) or self._reach
+        return min(1.5 * float(reaches[is_near].max()), self._reach) or self._reach
 
     def _add_grid(self, scene: Any, props: list[Prop], start: Array) -> None:
         """On the highest level plane, or else under everything."""
         playback, self._grid = self._playback, None
-        if playback.spec.planets:
-            return
-        planes = carried(start[self._movers], self._offsets)[
-            [isinstance(prop.shape, Plane) for prop in props]
-        ]
+        places = [place for place, prop in enumerate(props) if isinstance(prop.shape, Plane)]
+        planes = carried(start[self._movers], self._offsets)[places]
         levels = planes[quaternions.to_matrix(planes[:, 3:])[:, 2, 2] > 1 - 1e-9, 2]
-        if len(planes) and not len(levels):
+        if (
+            playback.spec.planets
+            or (places and not len(levels))
+            or any(props[it].shape.texture for it in places)
+        ):
             return
         size = _RADIUS / self._zoom
         self._floor = levels.max() + 1e-3 * size if len(levels) else playback.lowest() - 1e-3 * size
-        self._section = 10.0 ** round(math.log10(size))
+        # It must still show from the top of a flight.
+        size = max(size, (playback.bounds(self._subjects)[1, 2] - self._floor) / 3)
+        self._section, reach = 10.0 ** round(math.log10(2 * size)), 20 * size * self._zoom
         self._grid = scene.add_grid(
             "/grid",
+            width=reach,
+            height=reach,
             cell_size=self._section * self._zoom / 10,
             section_size=self._section * self._zoom,
             cell_color=(205, 205, 205),
             section_color=(165, 165, 165),
             infinite_grid=True,
-            fade_distance=20 * _RADIUS,
-            width=20 * _RADIUS,
-            height=20 * _RADIUS,
+            fade_distance=reach,
             shadow_opacity=0.0 if len(levels) else 0.2,
         )
 

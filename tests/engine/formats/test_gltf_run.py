@@ -169,6 +169,10 @@ def test_normals_are_smooth_round_a_drum_and_sharp_at_its_rims(saved):
     assert file.attribute("body 2", "NORMAL") == pytest.approx(file.attribute("body 2", "POSITION"), abs=1e-6)
 
 
+def test_a_ball_has_normals_apart_from_its_points_though_they_are_equal(saved):
+    assert len(set(saved(standing(rbsim.Sphere(1))).primitive("body 0")["attributes"].values())) == 2
+
+
 def test_a_plane_lies_under_all_of_the_motion(run, saved):
     corners = saved(run).attribute("ground", "POSITION") @ Z_UP.T
     places = run.poses()[..., :2].reshape(-1, 2)

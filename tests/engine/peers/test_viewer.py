@@ -100,16 +100,16 @@ def test_a_page_gets_the_shapes_where_the_run_has_them_and_names_only_as_plain_t
         viewer.time = 0.125
         with page_of(viewer) as page:
             ground, brick, _, drum, top, shard, late, _, _ = sorted(page.shapes(), key=_place_in_spec)
-    zoom = drum["batched_scales"][0] / 0.1
-    assert brick["batched_scales"] == pytest.approx(np.array([0.3, 0.2, 0.1]) * zoom)
-    assert (brick["batched_colors"].tolist(), brick["opacity"]) == ([204, 26, 51], 0.5)
+    zoom = drum["scale"][0] / 0.1
+    assert brick["scale"] == pytest.approx(np.array([0.3, 0.2, 0.1]) * zoom)
+    assert (brick["color"], brick["opacity"]) == ([231, 89, 124], 0.5)
     assert np.subtract(brick["position"], drum["position"]) / zoom == pytest.approx(
         run.position("brick", (0.1, 0, 0.2))[3], abs=1e-5
     )
     assert abs(top["wxyz"] @ Rotation.from_rotation_vector((0, 0, 25)).as_quaternion()) == pytest.approx(1)
     assert QUARTERS.data in bytes(top["glb_data"])
     assert ground["position"][2] - drum["position"][2] == pytest.approx(-6 * zoom)
-    assert shard["visible"] and not late["visible"]
+    assert shard.get("visible", True) and not late["visible"]
     assert [it["type"] for it in page.messages if "<b>" in repr(it)] == ["GuiDropdownMessage"]
     assert ODD_NAME in page.controls["Follow"]["options"]
     assert not any("http" in repr({**it, "props": None}) for it in page.messages)
@@ -193,7 +193,7 @@ def test_a_satellite_is_followed_and_keeps_its_digits():
             "100"
         )
         for node, offset in zip(page.shapes(), (-2, 2), strict=True):
-            assert node["position"] / node["batched_scales"] == pytest.approx((0, offset, 0), abs=1e-5)
+            assert np.divide(node["position"], node["scale"]) == pytest.approx((0, offset, 0), abs=1e-5)
 
 
 def test_what_cannot_be_shown_is_refused(run, monkeypatch):
