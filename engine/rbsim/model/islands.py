@@ -20,6 +20,7 @@ from ..spec.forces import ScaledGravity
 from ..spec.joints import Free
 from ..spec.machines import Actuator
 from ..spec.parts import Field, Part
+from ..spec.sensors import Accelerometers
 from ..spec.space import PlanetGravity
 from .breaking.holds import Hold
 from .caches import Caching
@@ -47,6 +48,11 @@ class Island(Caching):
         """The name of its first body."""
         return self.nodes[0].name
 
+    @property
+    def laws(self) -> list[Part]:
+        """Its parts, less those that only look on."""
+        return [part for part in self.parts if not isinstance(part, Accelerometers)]
+
     def of(self, kind: type[Kind]) -> list[Kind]:
         return [part for part in self.parts if isinstance(part, kind)]
 
@@ -68,11 +74,13 @@ class Island(Caching):
 
     @property
     def can_ride(self) -> bool:
-        """Whether glue can make it part of another link: it is a lone body in the world, with no states or controls."""
+        """Whether glue can put it on another link: a lone body in the world, with no states, controls or sensors."""
         return (
             (self.is_loose or (self.is_lone_body and self.carriers[0].parent is None))
             and not self.guarded
-            and not any(isinstance(part, Actuator) or part.traits.stiff for part in self.parts)
+            and not any(
+                isinstance(part, Actuator | Accelerometers) or part.traits.stiff for part in self.parts
+            )
         )
 
     @cached_property
@@ -194,10 +202,11 @@ def _mark_loose(islands: Iterable[Island]) -> None:
 
 
 def _fields(spec: Description, tree: Tree) -> list[Field]:
-    """The Spec's own fields, and those of its bodies' gravity scales and of its planets."""
+    """The Spec's own fields, and those of its bodies' gravity scales, its planets and its sensors."""
     scaled = [name for name, body in spec.bodies.items() if body.gravity_scale != 1 and any(spec.gravity)]
     pulled = (
         [name for name, node in tree.nodes.items() if node.carrier and node.mass.mass] if spec.planets else []
     )
-    implied = (ScaledGravity, scaled), (PlanetGravity, pulled)
+    felt = list(dict.fromkeys(own.body for own in spec.sensors if "accelerometer" in own.quantities))
+    implied = (ScaledGravity, scaled), (PlanetGravity, pulled), (Accelerometers, felt)
     return [*spec.parts_of(Field), *(kind(body=names[0]).on(names) for kind, names in implied if names)]

@@ -15,7 +15,7 @@ from ..kernels.breaking.guards import Guard
 from ..kernels.constraints.rows import Row
 from ..kernels.constraints.settling import Settling
 from ..kernels.constraints.solver import Constraints
-from ..kernels.control.controls import Control
+from ..kernels.control.controls import Control, Controls
 from ..kernels.control.curves import Curve
 from ..kernels.dynamics.aba import accelerate_links, accelerate_lone_body
 from ..kernels.dynamics.kinematics import move_links
@@ -110,6 +110,10 @@ class PackedIsland(PackedSystem, Caching):
         self.system.free_fall = vec3(island.free_fall(setup.spec.gravity))
         self.name, self.breaks = island.name, {math.inf}
         self.controls: dict[int, Table[Control]] = {}  # by the id of their actuator
+        self.steering: Controls | None = None
+        self.resting: list[
+            tuple[int, str, int]
+        ] = []  # controls that hold the start: the row, "q" or "v", the place
         self.discs: dict[str, Disc] = {}  # by the name of their rotor
         self.constraints: Constraints | None = None
         self.rows: Table[Row] | None = None  # all of theirs
@@ -282,6 +286,13 @@ class PackedIsland(PackedSystem, Caching):
         """Start from these coordinates of the whole model, in one lane of a pack."""
         self.stepper.q0.lanes[:, lane], self.start_v = self.own_state(q, v)
         self.stepper.y0.lanes[len(self.dof_nodes) : 2 * len(self.dof_nodes), lane] = self.start_v
+
+    def hold_start(self, q: Array, v: Array) -> None:
+        """Have the motors that have no target hold these coordinates of the whole model."""
+        if self.steering and self.resting:
+            lanes, state = self.steering.rows.columns("resting"), {"q": q, "v": v}
+            for row, name, place in self.resting:
+                lanes[row, : self.memory.scalar.width] = state[name][place]
 
     @property
     def has_levels(self) -> bool:

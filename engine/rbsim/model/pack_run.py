@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,8 @@ from ..kernels.dynamics.bodies import BODY_COLUMNS
 from ..kernels.forces.rotors import ROTOR_COLUMNS
 from ..kernels.forces.thrusters import THRUSTER_COLUMNS
 from ..kernels.integrators.methods import new_method
-from ..kernels.language import FLOAT, Memory, Routine, Scalar, Table, fill, part, tables_under
+from ..kernels.language import FLOAT, Memory, Record, Routine, Scalar, Table, fill, part, tables_under
+from ..kernels.sensing.readings import read_sensors
 from ..kernels.stepping.advance import Run, SmoothIsland, advance, restart
 from ..kernels.stepping.ledger import TOTAL_COLUMNS
 from ..kernels.stepping.recording import Output
@@ -30,6 +32,7 @@ from .pack_island import PackedIsland, Setup
 from .pack_loose import LooseBodies
 from .parts import pack_parts
 from .parts.conservation import ConservationLedger
+from .readings import SensorReader, check_sensors
 from .settings import Settings, check_settings
 from .surroundings import Surroundings
 from .tree import Tree
@@ -40,7 +43,7 @@ _LEAST_IN_BULK = 6
 
 
 def sample_shapes(
-    bodies: int, nq: int, nv: int, controls: int, rotors: int, thrusters: int
+    bodies: int, nq: int, nv: int, controls: int, rotors: int, thrusters: int, sensor_width: int
 ) -> dict[str, tuple[int, ...]]:
     """The arrays of a run, and the shape of one sample in each."""
     return {
@@ -54,6 +57,7 @@ def sample_shapes(
         "rotors": (rotors, ROTOR_COLUMNS),
         "thrusters": (thrusters, THRUSTER_COLUMNS),
         "contact_forces": (bodies, 3),
+        "sensors": (sensor_width,),
     }
 
 
@@ -76,7 +80,7 @@ class PackedRun:
         settings: Settings,
         plan: ContactPlan | None = None,
     ) -> None:
-        self._memory, self._tree = memory, tree
+        self.memory, self._spec, self._tree = memory, spec, tree
         self.shapes = sample_shapes(
             len(tree.nodes),
             tree.nq,
@@ -84,6 +88,7 @@ class PackedRun:
             len(tree.control_names),
             len(tree.rotor_columns),
             len(tree.thruster_columns),
+            tree.sensor_width,
         )
         self.times = settings.sample_times(sum(map(math.prod, self.shapes.values())))
         self._rows = len(self.times)
@@ -91,6 +96,8 @@ class PackedRun:
             # Islands run ahead of the last sample that is asked for, by a few ticks.
             ahead = 6 * Ticks.of(spec, plan, settings).longest * settings.fps if plan and plan.islands else 0
             self._rows = min(self._rows, settings.window + math.ceil(ahead) + 8)
+        # The last row is then spare, for a glance.
+        self._rows += bool(settings.controller)
         self.output, self.probe = self._new_output(self._rows), self._new_output(1)
         self.controls = memory.numbers(Scalar, settings.controls)
         method = new_method(memory, settings.method)
@@ -134,7 +141,7 @@ class PackedRun:
                 self.ledgers += [ledger] if ledger else []
         self.islands = [found[index] for index in range(len(islands))]
         self._alarms = [alarm for packed in self.singles for alarm in packed.alarms]
-        self._supports, self._summed = self._number_supports(), 0
+        self._supports, self._finished = self._number_supports(), 0
         shared = {
             "restart": restart,
             "times": memory.numbers(float, self.times),
@@ -154,6 +161,8 @@ class PackedRun:
             for span in spans
         ]
         memory.locate(advance)
+        if spec.sensors and memory.scalar is FLOAT:
+            memory.locate(read_sensors)
         if self.world:
             fixed = next((packed for packed in self.smooth if not packed.carriers), None)
             self.world.adopt(self.islands[: len(colliding)])
@@ -180,10 +189,10 @@ class PackedRun:
         if self.world and rows[0] < len(self.world.record.islands):
             homes.append(self.world.record.islands)
         # What lies in this memory is copied, and all else is shared.
-        setup = setups[rows[0]]._replace(memory=Memory(self._memory.scalar, self._memory.locate))
+        setup = setups[rows[0]]._replace(memory=Memory(self.memory.scalar, self.memory.locate))
         roots = [setup.memory.table(home.hint, 1) for home in homes]
         template, ledger = self._pack(setup, islands[rows[0]], roots[0], roots[1][0] if roots[1:] else None)
-        copies = Copies(self._memory, dict(zip(roots, homes, strict=True)), np.array(rows))
+        copies = Copies(self.memory, dict(zip(roots, homes, strict=True)), np.array(rows))
         if setups[rows[-1]].output is not setup.output:
             copies.repoint(setup.output, [setups[index].output for index in rows])
         loose = LooseBodies(
@@ -198,10 +207,10 @@ class PackedRun:
         for alarm in self._alarms:
             alarm()
 
-    def tables(self) -> list[Table[Any]]:
+    def tables(self, *more: Record) -> list[Table[Any]]:
         """All that was packed, but for the samples."""
         runs = [self.record, *(run for run, _ in self.chunks)]
-        return tables_under([self.records, *runs, *([self.world.record] if self.world else [])])
+        return tables_under([self.records, *runs, *([self.world.record] if self.world else []), *more])
 
     def put_start(self, settings: Settings, lane: int) -> None:
         """Give one lane of a pack its own start and controls."""
@@ -210,6 +219,14 @@ class PackedRun:
             packed.put_start(settings.q, settings.v, lane)
         for loose in self.loose:
             loose.put_start(settings.q, settings.v, lane)
+
+    def move_start(self, q: Array, v: Array) -> None:
+        """Before it has started: have it start from another state, which motors without a target then hold."""
+        for packed in self.singles:
+            packed.put_start(q, v)
+            packed.hold_start(q, v)
+        for loose in self.loose:
+            loose.put_start(q, v, 0)
 
     def start_at(self, time: float, q: Array, v: Array) -> None:
         """Move the start to a later time and another state. Paths and targets stay those of the first start."""
@@ -233,17 +250,17 @@ class PackedRun:
         return q, v
 
     def copy_samples(self) -> tuple[int, int, list[Array]]:
-        """The first sample that is kept, the first not summed, and all that is written, even to part of a row."""
+        """The first sample that is kept, the first not finished, and all that is written, even to part of a row."""
         begun = max(self.records.column("sample").max(), self.world.record.sample if self.world else 0)
         return (
             self.output.first,
-            self._summed,
+            self._finished,
             [rows[: begun - self.output.first].copy() for rows in self._sample_rows()],
         )
 
-    def put_samples(self, first: int, summed: int, copies: list[Array]) -> None:
+    def put_samples(self, first: int, finished: int, copies: list[Array]) -> None:
         """Fill a run that has not begun with what `copy_samples` gave."""
-        self._summed = summed
+        self._finished = finished
         for output in self._outputs:
             output.first = first
         for rows, copied in zip(self._sample_rows(), copies, strict=True):
@@ -251,7 +268,7 @@ class PackedRun:
 
     def drop_samples(self, last: int) -> None:
         """Forget those before one that is done, to make room for later ones."""
-        self._sum_chunks(last + 1)
+        self._finish(last + 1)
         if dropped := last - self.output.first:
             for rows in self._sample_rows():
                 rows[:-dropped], rows[-dropped:] = rows[dropped:], 0.0
@@ -267,7 +284,7 @@ class PackedRun:
 
     def _new_output(self, samples: int) -> Output:
         # A memory of its own keeps the samples out of `tables`.
-        tree, memory = self._tree, Memory(self._memory.scalar, self._memory.locate)
+        tree, memory = self._tree, Memory(self.memory.scalar, self.memory.locate)
         tables = {
             name: memory.table(Scalar, samples * math.prod(shape)) for name, shape in self.shapes.items()
         }
@@ -276,12 +293,22 @@ class PackedRun:
             "control_count": len(tree.control_names),
             "rotor_count": len(tree.rotor_columns),
             "thruster_count": len(tree.thruster_columns),
+            "sensor_width": tree.sensor_width,
         }
         return memory.record(Output, nq=tree.nq, nv=tree.nv, **counts, **tables)
 
     def _chunk_output(self) -> Output:
-        memory = Memory(self._memory.scalar, self._memory.locate)
-        same = [*self.shapes, "nq", "nv", "body_count", "control_count", "rotor_count", "thruster_count"]
+        memory = Memory(self.memory.scalar, self.memory.locate)
+        same = [
+            *self.shapes,
+            "nq",
+            "nv",
+            "body_count",
+            "control_count",
+            "rotor_count",
+            "thruster_count",
+            "sensor_width",
+        ]
         twin = memory.record(Output, **{name: getattr(self.output, name) for name in same})
         return fill(twin, totals=memory.table(Scalar, len(self.output.totals)))
 
@@ -291,33 +318,51 @@ class PackedRun:
         for packed in self.singles:
             for body in packed.system.supports:
                 body.support_column = columns.setdefault(body.index, len(columns))
-        memory = Memory(self._memory.scalar, self._memory.locate)
+        memory = Memory(self.memory.scalar, self.memory.locate)
         for output in self._outputs:
             loads = memory.table(Scalar, 6 * len(columns) * self._rows)
             fill(output, support_count=len(columns), support_loads=loads)
         return list(columns)
 
-    def _sum_chunks(self, samples: int) -> None:
-        def rows(table: Table[Scalar], *shape: int) -> Array:
-            return table.lanes.reshape(self._rows, *shape, self._memory.scalar.words)[
-                self._summed - self.output.first : max(samples - self.output.first, 0)
-            ]
+    def sum_chunks(self, rows: slice) -> None:
+        def view(table: Table[Scalar], *shape: int) -> Array:
+            return table.lanes.reshape(self._rows, *shape, self.memory.scalar.words)[rows]
 
         for output in self._outputs:
-            loads = rows(output.support_loads, len(self._supports), 6)
-            rows(self.output.reactions, len(self._tree.nodes), 6)[:, self._supports] += loads
+            loads = view(output.support_loads, len(self._supports), 6)
+            view(self.output.reactions, len(self._tree.nodes), 6)[:, self._supports] += loads
             if output is not self.output:
-                rows(self.output.totals, TOTAL_COLUMNS)[:] += rows(output.totals, TOTAL_COLUMNS)
-        self._summed = max(self._summed, samples)
+                view(self.output.totals, TOTAL_COLUMNS)[:] += view(output.totals, TOTAL_COLUMNS)
 
-    def samples(self, start: int, stop: int, lane: int = 0) -> dict[str, Array]:
-        """Views of these samples, which all islands must have recorded."""
-        self._sum_chunks(stop)
-        rows = slice(start - self.output.first, stop - self.output.first)
-        return {"time": self.times[start:stop]} | {
+    def _finish(self, samples: int) -> None:
+        """Do what needs all the islands to have recorded a sample, once for each."""
+        if samples <= self._finished:
+            return
+        rows = slice(self._finished - self.output.first, samples - self.output.first)
+        self.sum_chunks(rows)
+        for lane in range(self.memory.scalar.width if self._spec.sensors else 0):
+            self.reader.read(self.views(rows, lane), self.times[self._finished : samples])
+        self._finished = samples
+
+    @cached_property
+    def reader(self) -> SensorReader:
+        return SensorReader(self._spec, self._tree)
+
+    def views(self, rows: slice, lane: int = 0) -> dict[str, Array]:
+        return {
             name: getattr(self.output, name).lanes[:, lane].reshape(self._rows, *shape)[rows]
             for name, shape in self.shapes.items()
         }
+
+    def samples(self, start: int, stop: int, lane: int = 0) -> dict[str, Array]:
+        """Views of these samples, which all islands must have recorded."""
+        self._finish(stop)
+        rows = slice(start - self.output.first, stop - self.output.first)
+        return {"time": self.times[start:stop]} | self.views(rows, lane)
+
+    def spare_row(self) -> tuple[slice, list[Array]]:
+        """Where it is, and a view of it in each table."""
+        return slice(self._rows - 1, self._rows), [rows[-1] for rows in self._sample_rows()]
 
     def impacts(self, until: float) -> Array:
         return events_of(self.world.record, until) if self.world else np.zeros((0, EVENT_COLUMNS))
@@ -327,6 +372,7 @@ def dry_run(
     spec: Description, tree: Tree, islands: Sequence[Island]
 ) -> tuple[list[Routine], list[ModelWarning]]:
     """Pack without compiling, to learn which routines a run needs and what is wrong with its parts."""
+    check_sensors(spec, tree)
     routines: dict[Routine, int] = {}
     memory = Memory(FLOAT, lambda routine: routines.setdefault(routine, 0))
     run = PackedRun(memory, spec, tree, islands, check_settings(tree, duration=0.0, conserve=True))

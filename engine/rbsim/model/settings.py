@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..errors import ModelError, SimulationError
 from ..spec import checks
 from ..spec.checks import Array
 from ..spec.joints import Spherical, limits_of
+from ..spec.scene import known
 from .tree import Tree
 
 INTEGRATORS = ("auto", "euler", "rk4", "dopri5", "dop853")
@@ -26,7 +28,10 @@ MOST_STEPS = 1e9
 MOST_BYTES = 8 * 2**30
 DEFAULT_CONTROL_RATE = 100.0
 
-Controller = Callable[[float, Array, Array], ArrayLike]
+# A user's function of (time, q, v), and perhaps of `sensor`.
+Controller = Callable[..., ArrayLike]
+# It gives one row of each of a run's arrays, for the moment at which controls are asked for.
+Look = Callable[[], dict[str, Array]]
 
 
 @dataclass(frozen=True)
@@ -41,13 +46,15 @@ class Settings:
     q: Array
     v: Array
     controls: Array  # no rows when the actuators follow their targets
-    controller: Controller | None
+    controller: Callable[[float, Array, Array, Look], ArrayLike] | None
     control_rate: float
     conserve: bool
     is_draft: bool
     times: Array | None = None  # of the samples, where they are not evenly spaced
     window: int | None = None  # the most samples that are asked for beyond those dropped, if not all are kept
     logged_bodies: int | None = None  # the impacts of any later ones are left out
+    is_looped: bool = False  # a Stepper's
+    seed: int | None = None  # it changes the noise of all sensors
 
     @property
     def slowest_pace(self) -> float:
@@ -122,18 +129,40 @@ def check_settings(
             is_adaptive,
             float(step),
             tolerance,
-            tree.start_q
-            if q is None
-            else _within_limits(tree, tree.checked_q(np.array(checks.vector("q", q, tree.nq)))),
-            tree.start_v if v is None else np.array(checks.vector("v", v, tree.nv)),
+            *checked_start(tree, q, v),
             _control_table(tree, controls),
-            controls if callable(controls) else None,
+            _UserController(controls, tree.sensor_columns) if callable(controls) else None,
             control_rate,
             checks.flag("conserve", conserve),
             checks.choice("quality", quality, QUALITIES) == "draft",
         )
     except ModelError as error:
         raise SimulationError(str(error), error.body) from None
+
+
+def checked_start(tree: Tree, q: ArrayLike | None, v: ArrayLike | None) -> tuple[Array, Array]:
+    return (
+        tree.start_q
+        if q is None
+        else _within_limits(tree, tree.checked_q(np.array(checks.vector("q", q, tree.nq)))),
+        tree.start_v if v is None else np.array(checks.vector("v", v, tree.nv)),
+    )
+
+
+class _UserController:
+    """Calls a user's function, with a way to read sensors if it has a parameter for that."""
+
+    def __init__(self, function: Controller, columns: Mapping[str, slice]) -> None:
+        self._function, self._columns = function, columns
+        self._senses = bool(columns) and "sensor" in inspect.signature(function).parameters
+
+    def __call__(self, time: float, q: Array, v: Array, look: Look) -> ArrayLike:
+        if not self._senses:
+            return self._function(time, q, v)
+        row, columns = look()["sensors"][0], self._columns
+        return self._function(
+            time, q, v, sensor=lambda name: row[columns[known(name, columns, "controls", "sensor")]]
+        )
 
 
 def _within_limits(tree: Tree, q: Array) -> Array:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import accumulate, chain
 
 import numpy as np
 
@@ -124,6 +124,8 @@ class Tree(Caching):
             )
         self.rotor_columns = {rotor.name: column for column, rotor in enumerate(spec.parts_of(AnyRotor))}
         self.thruster_columns = {thruster.name: column for column, thruster in enumerate(spec.thrusters)}
+        self.sensor_columns = columns_of({sensor.name: sensor.labels for sensor in spec.sensors})
+        self.sensor_width = sum(sensor.width for sensor in spec.sensors)
         animated = {
             animation.body: animated_state(animation, self.nodes[animation.body], 0.0)
             for animation in spec.animations
@@ -205,6 +207,12 @@ class Tree(Caching):
                 with naming_body(node.name):
                     q[node.q][-4:] = quaternion("its quaternion in q", q[node.q][-4:])
         return q
+
+
+def columns_of(labels: Mapping[str, Sequence[str]]) -> dict[str, slice]:
+    """Where each sensor stands in a row of all their readings."""
+    ends = accumulate(map(len, labels.values()))
+    return {name: slice(end - len(own), end) for (name, own), end in zip(labels.items(), ends, strict=True)}
 
 
 def _joined(placed: dict[Node, Frame]) -> Solid:

@@ -22,7 +22,7 @@ from ..model.breaking.holds import Hold, key_of
 from ..model.contact.findings import EVENT_COLUMNS
 from ..model.model import Model
 from ..model.pack_run import sample_shapes
-from ..model.settings import Settings
+from ..model.settings import Look, Settings
 from ..spec.animations import INSTANT
 from ..spec.checks import Array
 from ..spec.glue import BREAK_KINDS, Break
@@ -31,7 +31,7 @@ from . import handovers
 from .legs import Leg, point_of
 from .runner import Runner
 from .state import OF_ANOTHER_RUN, Checkpoint, State
-from .trajectory import BREAK_COLUMNS, NAME_LISTS, Trajectory, without_sign_jumps
+from .trajectory import BREAK_COLUMNS, NAME_LISTS, Trajectory, header_of, without_sign_jumps
 
 # In seconds, from one mark to the next.
 _MARK = 1 / 24
@@ -113,7 +113,7 @@ class Course:
         self._names |= {
             names: self._names[names][:count] for names, count in zip(NAME_LISTS, counts, strict=False)
         }
-        shapes = sample_shapes(*map(len, self._names.values()))
+        shapes = sample_shapes(*map(len, self._names.values()), model.tree.sensor_width)
         times = settings.sample_times(sum(map(math.prod, shapes.values())))
         self.times = times + (start.time - times[0]) if start else times
         self._samples: dict[str, Any] = {
@@ -212,15 +212,19 @@ class Course:
             own.mixes = own.mixes | {node.name: mix}
         self._begin_leg()
 
-    def _ask_controller(self, time: float, q: Array, v: Array) -> ArrayLike:
+    def _ask_controller(self, time: float, q: Array, v: Array, look: Look) -> ArrayLike:
         """The control function may have a memory, so it hears of each time once, however often the run passes it."""
         assert self.settings.controller
         answers = self._progress.answers
         if time not in answers:
             if self._is_guarded and self._leg.first_overload()[0] < time:
                 raise _OverloadError
-            answers[time] = copy.copy(self.settings.controller(time, q, v))
+            answers[time] = copy.copy(self.settings.controller(time, q, v, lambda: self._with_work(look())))
         return answers[time]
+
+    def _with_work(self, sample: dict[str, Array]) -> dict[str, Array]:
+        sample["totals"][:, WORK] += self._progress.work
+        return sample
 
     def advance(self, seconds: float = math.inf, stop: int | None = None) -> bool:
         deadline, samples = clock.perf_counter() + seconds, stop or len(self.times)
@@ -332,7 +336,13 @@ class Course:
         return np.asarray(self._samples["poses"][: -(-self.recorded // self._crowd.every)])
 
     def arrays(self, samples: int) -> dict[str, Array]:
-        until, nodes = float(self.times[samples - 1]) if samples else -math.inf, self.model.tree.nodes
+        found = {name: rows[:samples] for name, rows in self._samples.items() if name != "poses"}
+        until = float(self.times[samples - 1]) if samples else -math.inf
+        return {"time": self.times[:samples]} | found | self.events(until)
+
+    def events(self, until: float) -> dict[str, Array]:
+        """The impacts and the breaks up to a time."""
+        nodes = self.model.tree.nodes
         impacts = np.concatenate(
             [np.zeros((0, EVENT_COLUMNS)), *self._progress.impacts, self._leg.runner.packed.impacts(until)]
         )
@@ -348,12 +358,10 @@ class Course:
             for own in self._leg.breaks_until(until)
             if own.time <= until + INSTANT
         ]
-        found = {name: rows[:samples] for name, rows in self._samples.items() if name != "poses"}
-        events = {
+        return {
             "contacts": impacts[impacts[:, 0] <= until],
             "breaks": np.reshape(breaks, (-1, BREAK_COLUMNS)),
         }
-        return {"time": self.times[:samples]} | found | events
 
     def trajectory(self) -> Trajectory:
         legs = [*self._progress.drifts, self._leg.runner.drifts()]
@@ -363,7 +371,10 @@ class Course:
                 figures = [leg[kind][name] for leg in legs]
                 drifts[kind][name] = None if None in figures else max(figures)
         return Trajectory.of(
-            self._names | drifts, self.arrays(self.recorded), self.review(), self.model.description
+            header_of(self.model) | self._names | drifts,
+            self.arrays(self.recorded),
+            self.review(),
+            self.model.description,
         )
 
     def save(self, sample: int | None = None) -> State:

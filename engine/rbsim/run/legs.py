@@ -77,8 +77,10 @@ class Leg:
             columns = self._columns["controls"][0]
             settings = replace(
                 settings,
-                controller=lambda time, q, v: np.atleast_1d(
-                    controller(time, self.whole("q", q), self.whole("v", v))
+                controller=lambda time, q, v, look: np.atleast_1d(
+                    controller(
+                        time, self.whole("q", q), self.whole("v", v), lambda: self._whole_sample(look())
+                    )
                 )[columns],
             )
         if start:
@@ -118,6 +120,9 @@ class Leg:
         found = np.zeros((*rows.shape[:-1], width)) + (self._q if name == "q" else 0.0)
         found[..., self._columns[name][0]] = rows[..., self._columns[name][1]]
         return found
+
+    def _whole_sample(self, sample: Mapping[str, Array]) -> dict[str, Array]:
+        return {name: self.whole(name, rows) for name, rows in sample.items()}
 
     def breaks_until(self, time: float) -> tuple[Break, ...]:
         """Those from before it, and its own bonds'."""

@@ -17,11 +17,10 @@ from ..spec.checks import Array, Vector
 from ..spec.forces import Force
 from ..spec.scene import known
 from .course import Course, new_run
-from .drift import QUANTITIES
 from .runner import Runner
 from .simulation import checked_settings
 from .state import State
-from .trajectory import NAME_LISTS, Trajectory, without_sign_jumps
+from .trajectory import Trajectory, header_of, without_sign_jumps
 
 # Samples times bodies that one leg has room for.
 _LEG_POSES = 50_000
@@ -68,11 +67,11 @@ class LiveSimulation:
         return self._model
 
     def fits(self, model: Model) -> bool:
-        """Whether it has the same bodies, coordinates, controls and rotors, as `change` needs."""
+        """Whether it has the same bodies, coordinates, controls, rotors and sensors, as `change` needs."""
 
         def outline(of: Model) -> list[object]:
             links = [(body.parent, type(body.joint)) for body in of.description.bodies.values()]
-            return [links, *(getattr(of, names) for names in NAME_LISTS)]
+            return [links, header_of(of)]
 
         return outline(model) == outline(self._given)
 
@@ -80,7 +79,9 @@ class LiveSimulation:
         """Go on with another model, or solver options. A craft whose controller changes forgets `fly_to`."""
         checked_settings(model, 0.0, self._fps, **(self._solver | solver))
         if not self.fits(model):
-            raise ModelError("The new model has other bodies, joints, controls or rotors. Start a new run.")
+            raise ModelError(
+                "The new model has other bodies, joints, controls, rotors or sensors. Start a new run."
+            )
         same = [
             new.body
             for new in model.description.flight_controllers
@@ -171,11 +172,8 @@ class LiveSimulation:
     def _trajectory(self, pieces: list[dict[str, Array]]) -> Trajectory:
         if not pieces:
             raise ModelError("This run has no samples yet. Call advance_to first.")
-        unmeasured = dict.fromkeys(QUANTITIES)
-        header = {names: getattr(self._given, names) for names in NAME_LISTS}
-        header |= {"drift": unmeasured, "removed_drift": unmeasured}
         return Trajectory.of(
-            header,
+            header_of(self._given),
             {name: np.concatenate([at[name] for at in pieces]) for name in pieces[0]},
             self._warnings.values(),
             self._given.description,

@@ -6,6 +6,7 @@ import math
 import time as clock
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from ..kernels.stepping import advance as stepping
 from ..model.contact.findings import points_of
 from ..model.contact.pack_sleepers import asleep_in
 from ..model.contact.wreckage import Wreckage
+from ..model.glances import Glances
 from ..model.memory_images import MemoryImage, ScalarLanes
 from ..model.model import Model
 from ..model.pack_island import PackedIsland
@@ -30,7 +32,7 @@ from ..spec import checks
 from ..spec.checks import Array
 from .drift import QUANTITIES
 from .state import OF_ANOTHER_RUN, Checkpoint, ControlState, State
-from .trajectory import BREAK_COLUMNS, NAME_LISTS, Trajectory
+from .trajectory import BREAK_COLUMNS, Trajectory, header_of
 
 # Links times evaluations in one compiled call: a few milliseconds.
 _BUDGET = 30_000
@@ -88,8 +90,12 @@ class Runner:
         self._failure: SimulationError | None = None
         self.recorded = self._next_call = self._ahead = 0
         self._wants_controls = False
-        if start:
-            self._resume(start)
+        self._begin(packs_only)
+
+    def _begin(self, packs_only: bool) -> None:
+        packed, settings, scalar = self.packed, self.settings, self._scalar
+        if self._start:
+            self._resume(self._start)
         elif scalar.width == 1:
             self._start_islands()
         self._end = float(packed.times[-1])
@@ -301,7 +307,9 @@ class Runner:
         settings, probe, table = self.settings, self.packed.probe, self.packed.controls
         assert settings.controller
         time = self._next_call / settings.control_rate
-        answer = settings.controller(time, probe.q.lanes[:, 0].copy(), probe.v.lanes[:, 0].copy())
+        answer = settings.controller(
+            time, probe.q.lanes[:, 0].copy(), probe.v.lanes[:, 0].copy(), lambda: self._look(time)
+        )
         try:
             table.lanes[:, 0] = checks.vector(
                 "its answer", np.atleast_1d(checks.array("its answer", answer)), len(table)
@@ -310,6 +318,18 @@ class Runner:
             raise SimulationError(f"The controls function at {time:.6g} s: {error}", time=time) from None
         self._next_call, self._wants_controls = self._next_call + 1, False
         self._wait_for_controls(time)
+
+    @cached_property
+    def _glances(self) -> Glances:
+        glances = Glances(self.packed, self.model.description, self.model.tree, is_whole=True)
+        glances.reseed(self.settings.seed)
+        return glances
+
+    def _look(self, time: float) -> dict[str, Array]:
+        self._glances.take(time)
+        sample = {name: rows.copy() for name, rows in self._glances.sample.items()}
+        self._glances.clear()
+        return sample
 
     def _wait_for_controls(self, now: float) -> None:
         """Have the steps end at the control function's next call. One that is due now is made in any case."""
@@ -360,5 +380,5 @@ class Runner:
         return header
 
     def trajectory(self, lane: int = 0) -> Trajectory:
-        header = {names: getattr(self.model, names) for names in NAME_LISTS} | self.drifts(lane)
+        header = header_of(self.model) | self.drifts(lane)
         return Trajectory.of(header, self.arrays(self.recorded, lane), self.review(), self.model.description)

@@ -167,6 +167,7 @@ def simulate(
         q, v: the start state, in place of the Spec's.
         controls: in place of the actuators' targets, in the order of `model.control_names`: one row; k rows, each
             held for duration / k; or a function of (time, q, v) that returns a row. Controllers add to them.
+            A function with a parameter `sensor` can call that with a sensor's name.
         control_rate: how often that function is called, in Hz; 100 by default.
         conserve: keep the momentum and angular momentum of floating bodies to round-off, with any integrator.
             `Trajectory.removed_drift` tells how much that took.

@@ -144,9 +144,12 @@ class State:
         if not (
             all(np.array_equal(getattr(settings, name), getattr(saved, name)) for name in names)
             and bool(self.control) == bool(settings.controller)
-            and self._agrees_with(model, *_SURROUNDINGS, "bodies", "parts")
+            and self.is_of(model)
         ):
             raise SimulationError(OF_ANOTHER_RUN)
+
+    def is_of(self, model: Model) -> bool:
+        return model is self.model or self._agrees_with(model, *_SURROUNDINGS, "bodies", "parts", "sensors")
 
     def islands_unchanged_in(self, model: Model) -> set[str]:
         """The names of the islands that are the same in that model, if all that is fixed around them is too."""

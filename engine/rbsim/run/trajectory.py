@@ -19,19 +19,30 @@ from ..kernels.dynamics import bodies
 from ..kernels.forces import rotors, thrusters
 from ..kernels.stepping import ledger
 from ..model.contact.findings import EVENT_COLUMNS
-from ..model.model import Spec
+from ..model.model import Model, Spec
 from ..model.pack_run import sample_shapes
+from ..model.tree import columns_of
 from ..spec import checks
 from ..spec.checks import ORIGIN, Array, Vector
 from ..spec.glue import BREAK_KINDS, Break
 from ..spec.scene import known
-from .drift import Drift
+from .drift import QUANTITIES, Drift
 
 # Time, the two bodies, the kind, the number and the point.
 BREAK_COLUMNS = 8
 NAME_LISTS = ("body_names", "q_names", "dof_names", "control_names", "rotor_names", "thruster_names")
 # Of a saved run that does not say what its drift covers.
 _UNRECORDED_SCOPES = {"angular_momentum": "axes not recorded"}
+
+
+def header_of(model: Model) -> dict[str, Any]:
+    """The header of a run whose drift is not measured."""
+    unmeasured = dict.fromkeys(QUANTITIES)
+    return {names: getattr(model, names) for names in NAME_LISTS} | {
+        "sensors": {sensor.name: sensor.labels for sensor in model.description.sensors},
+        "drift": unmeasured,
+        "removed_drift": unmeasured,
+    }
 
 
 @dataclass(frozen=True)
@@ -63,6 +74,7 @@ class Trajectory:
         controls: (samples, controls), with what controllers added, and before the actuators' limits.
         efforts: (samples, controls), what the actuators made of them: a motor's N m or N, or a thrust.
         body_names, q_names, dof_names, control_names, rotor_names, thruster_names: as in the Model.
+        sensor_names: in the order added.
         drift: how well energy and momentum were kept.
         removed_drift: what the `conserve` option took out.
         warnings: those that the run gave.
@@ -80,6 +92,7 @@ class Trajectory:
     control_names: tuple[str, ...]
     rotor_names: tuple[str, ...]
     thruster_names: tuple[str, ...]
+    sensor_names: tuple[str, ...]
     drift: Drift
     removed_drift: Drift
     warnings: tuple[ModelWarning, ...]
@@ -103,6 +116,7 @@ class Trajectory:
             numbers.flags.writeable = False
         vars(self).update({name: self._arrays[name] for name in ("time", "q", "v", "controls", "efforts")})
         vars(self).update({names: tuple(header[names]) for names in NAME_LISTS})
+        self.sensor_names = tuple(header["sensors"])
         self.drift = Drift(**header["drift"], scopes=header.get("drift_scopes", _UNRECORDED_SCOPES))
         self.removed_drift = Drift(**header["removed_drift"], scopes=header.get("removed_drift_scopes", {}))
         self.warnings, self.spec = tuple(warnings), spec
@@ -208,6 +222,15 @@ class Trajectory:
         name = known(control, self.control_names, "Trajectory", "control")
         return self.efforts[:, self.control_names.index(name)]
 
+    def sensor(self, name: str) -> Array:
+        """(samples, columns): the readings of a sensor, with its noise."""
+        columns = columns_of(self._header["sensors"])
+        return self._arrays["sensors"][:, columns[known(name, columns, "Trajectory", "sensor")]]
+
+    def sensor_labels(self, name: str) -> tuple[str, ...]:
+        """A name for each of its columns."""
+        return tuple(self._header["sensors"][known(name, self.sensor_names, "Trajectory", "sensor")])
+
     def _rotor(self, rotor: str, column: int) -> Array:
         name = known(rotor, self.rotor_names, "Trajectory", "rotor")
         return self._arrays["rotors"][:, self.rotor_names.index(name), column]
@@ -290,6 +313,8 @@ class Trajectory:
             add(f"rotor:{rotor}.", ("speed", "angle", "thrust", "power"), rows)
         for thruster, rows in zip(self.thruster_names, self._arrays["thrusters"].swapaxes(0, 1), strict=True):
             add(f"thruster:{thruster}.", ("thrust", "propellant"), rows)
+        for sensor, place in columns_of(self._header["sensors"]).items():
+            add(f"sensor:{sensor}.", self._header["sensors"][sensor], self._arrays["sensors"][:, place])
         for body in self.body_names:
             add(f"position:{body}.", "xyz", self.position(body))
             add(f"orientation:{body}.", "wxyz", self.orientation(body))
@@ -357,8 +382,9 @@ class Trajectory:
 
 
 def _from_format_1(header: dict[str, Any], arrays: dict[str, Array]) -> None:
-    """Format 1 has no thrusters, and does not say what power its rotors took."""
-    header["thruster_names"] = []
+    """Format 1 has no thrusters or sensors, and does not say what power its rotors took."""
+    header["thruster_names"], header["sensors"] = [], {}
+    arrays["sensors"] = np.zeros((len(arrays["time"]), 0))
     arrays["thrusters"] = np.zeros((len(arrays["time"]), 0, thrusters.THRUSTER_COLUMNS))
     arrays["shaft_powers"] = np.full(arrays["rotors"].shape[:2], np.nan)
 
@@ -378,7 +404,8 @@ def load_trajectory(path: str | os.PathLike[str]) -> Trajectory:
             _from_format_1(header, arrays)
         breaks = arrays.setdefault("breaks", np.zeros((0, BREAK_COLUMNS)))
         arrays["rotors"] = np.dstack([arrays["rotors"], arrays.pop("shaft_powers")])
-        shapes = {"time": (), **sample_shapes(*(len(header[names]) for names in NAME_LISTS))}
+        counts = [len(header[names]) for names in NAME_LISTS]
+        shapes = {"time": (), **sample_shapes(*counts, sum(map(len, dict(header["sensors"]).values())))}
         contacts = arrays["contacts"]
         if (
             all(arrays[name].shape == (len(arrays["time"]), *shape) for name, shape in shapes.items())

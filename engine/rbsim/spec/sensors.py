@@ -14,6 +14,7 @@ from . import checks
 from .bodies import naming_body
 from .checks import IDENTITY, ORIGIN, Z_AXIS, Vector, optional, store
 from .joints import OneFreedomJoint
+from .parts import Field, Traits
 from .scene import Scene, known
 
 # Each kind of sensor, and the quantities that make up its row.
@@ -103,6 +104,16 @@ def _rays(what: str, given: ArrayLike) -> tuple[tuple[float, ...], ...]:
     if rows.shape[1:] != (3,) or not 0 < len(rows) <= MOST_RAYS:
         raise ModelError(f"{what} must be 1 to {MOST_RAYS:,} rows of 3, not of shape {rows.shape}.")
     return tuple(checks.direction(f"Each of its {what}", row) for row in rows)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Accelerometers(Field):
+    """The bodies whose accelerations are recorded. A Model adds it by itself."""
+
+    traits = Traits(steady=True, branchless=True, external=False)
+
+    def _check(self) -> None:
+        """Check nothing, since the sensors hold its numbers."""
 
 
 class SensorParts(Scene):

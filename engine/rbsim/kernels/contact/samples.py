@@ -19,7 +19,7 @@ from ..integrators.steps import TIME_FUZZ
 from ..language import Scalar, Table, call, kernel, part, routine, run_all
 from ..stepping.ledger import POTENTIAL, TOTAL_COLUMNS, WORK, mechanical_energy
 from .easing import shift
-from .islands import ASLEEP, ENGAGED, ContactIsland
+from .islands import ASLEEP, ENGAGED, RIDING, ContactIsland
 from .jobs import member_grain, share_of, share_out
 from .momentum import weight_of
 from .world import Worker, World, members_of
@@ -216,29 +216,49 @@ def add_vector(numbers: Table[Scalar], at: int, vector: Vec3) -> None:
 
 
 @kernel
-def record_load(world: World, collider: Collider, wrench: Wrench) -> None:
+def record_load(world: World, row: int, collider: Collider, other: Collider, wrench: Wrench) -> None:
     """The wrench is about the world's origin. What is fixed passes it on to its parents."""
     output, body = world.run.output, collider.body
-    row = (world.sample - output.first) * output.body_count
-    add_vector(output.contact_forces, 3 * (row + body.index), wrench.force)
+    for touch in world.touches:
+        if touch.body == body.index and touch.other == other.body.index:
+            add_vector(output.sensors, row * output.sensor_width + touch.column, wrench.force)
+    first = row * output.body_count
+    add_vector(output.contact_forces, 3 * (first + body.index), wrench.force)
     while not len(body.link.dofs) and body.index >= 0:
         load = wrench_from(wrench, -body.anchor)
-        add_vector(output.reactions, 6 * (row + body.index), -load.torque)
-        add_vector(output.reactions, 6 * (row + body.index) + 3, -load.force)
+        add_vector(output.reactions, 6 * (first + body.index), -load.torque)
+        add_vector(output.reactions, 6 * (first + body.index) + 3, -load.force)
         body = body.parent
+
+
+@kernel
+def record_loads(world: World, row: int) -> None:
+    for pair in part(world.pool.pairs, 1, world.pool.used):
+        if pair.may_touch:
+            load = wrench_from(pair.load, pair.a.pose.position)
+            record_load(world, row, pair.a, pair.b, load)
+            record_load(world, row, pair.b, pair.a, load * -1.0)
 
 
 @kernel
 def record_forces(world: World, until: float) -> bool:
     """Give the samples before a time the contact forces as they stand, and say whether that is done."""
-    pool, times = world.pool, world.run.times
+    times = world.run.times
     while world.sample < len(times) and times[world.sample] < until * (1 - TIME_FUZZ):
         if world.budget <= 0:
             return False
-        for pair in part(pool.pairs, 1, pool.used):
-            if pair.may_touch:
-                load = wrench_from(pair.load, pair.a.pose.position)
-                record_load(world, pair.a, load)
-                record_load(world, pair.b, load * -1.0)
-        world.sample, world.budget = world.sample + 1, world.budget - 1 - pool.used // 4
+        record_loads(world, world.sample - world.run.output.first)
+        world.sample, world.budget = world.sample + 1, world.budget - 1 - world.pool.used // 4
     return True
+
+
+@routine
+def glance_at_contact(world: World) -> None:
+    """Record the state at the horizon in the row that the output names. Follows `arrive`."""
+    for island in world.islands:
+        stepper = island.stepper
+        if island.state in (ENGAGED, ASLEEP):
+            stepper.y[len(stepper.y) - 1] = mechanical_energy(stepper.system) - island.balance
+        if island.state != RIDING:
+            run_all(island.smooth[0].recorders)
+    record_loads(world, world.run.output.sample)

@@ -85,8 +85,9 @@ def arrive(world: World) -> None:
         elif island.state == RIDING:
             pass
         elif world.run.waits:
-            island.stepper.start = world.time
+            island.stepper.start, island.replaying = world.time, True
             revisit(island.stepper)
+            island.replaying = False
             run_all(island.smooth[0].probes)
         elif not record_alone(world, island, math.inf):
             return

@@ -50,6 +50,14 @@ class Finding(Record):
     depth: float
 
 
+class Touch(Record):
+    """A sensor of the force that one body gets from another."""
+
+    body: int
+    other: int
+    column: int
+
+
 class Nearby(Record):
     """What a tick needs to know of a listed pair, in little memory."""
 
@@ -204,6 +212,7 @@ class World(Record):
     needed_blocks: int
     needed_entries: int
 
+    touches: Table[Touch]
     logged_bodies: int  # the impacts of later ones are left out
     events: Table[Event]
     event_count: int

@@ -11,6 +11,7 @@ from .curves import Curve, number_on
 class Control(Record):
     column: int  # in the model
     target: Curve
+    resting: Scalar  # added to the target: the start that a motor holds when it has none
     level: Scalar
     rate: float  # of the target, for feed-forward
     effort: Scalar  # what its actuator made of it
@@ -33,6 +34,7 @@ def set_controls(controls: Controls) -> None:
             control.level = controls.table[first + control.column]
         else:
             control.level, control.rate, _ = number_on(control.target, system, 0)
+            control.level += control.resting
 
 
 @routine

@@ -45,7 +45,7 @@ class Attraction(Record):
 
 
 @formula
-def _pull(planet: Attractor, place: Vec3, mass: Scalar, inertia: Sym3) -> tuple[Wrench, Scalar]:
+def pull_of(planet: Attractor, place: Vec3, mass: Scalar, inertia: Sym3) -> tuple[Wrench, Scalar]:
     """The wrench about the centre of mass, and the potential."""
     per_distance = 1 / norm(place - planet.position)
     up, strength = (place - planet.position) * per_distance, planet.mu * per_distance
@@ -67,14 +67,14 @@ def attract(attraction: Attraction) -> None:
             pose, own = row.body.link.pose, row.body.inertia
             center = own.moment / (own.mass + 1e-60)
             central, arm = turned_inertia(pose.rotation, inertia_from(own, -center)), pose.rotation * center
-            wrench, potential = _pull(planet.attractor, pose.position + arm, own.mass, central.rotational)
+            wrench, potential = pull_of(planet.attractor, pose.position + arm, own.mass, central.rotational)
             push(row.body, arm, wrench * row.scale)
             system.stored_energy += potential * row.scale
         for tank in attraction.tanks:
             pose = tank.body.link.pose
             spread = turned(pose.rotation, tank.spread)
             system.power -= (
-                tank.flow * tank.gravity_scale * _pull(planet.attractor, pose * tank.center, 1.0, spread)[1]
+                tank.flow * tank.gravity_scale * pull_of(planet.attractor, pose * tank.center, 1.0, spread)[1]
             )
 
 

@@ -34,6 +34,7 @@ class Ledger(Record):
     floats: bool  # angular momentum is then about the centre of mass, and otherwise about the root's pivot
     kept_axes: Sym3  # projects onto the directions in which angular momentum is conserved
 
+    has_begun: bool
     first_energy: Scalar
     first_height_energy: Scalar
     first_momentum: Wrench
@@ -100,7 +101,8 @@ def record_totals(ledger: Ledger) -> None:
         else momentum.torque
     )
     kept = Wrench(spin, momentum.force - system.free_fall * (inertia.mass * system.time))
-    if output.sample == 0:
+    if not ledger.has_begun:
+        ledger.has_begun = True
         ledger.first_energy, ledger.first_height_energy, ledger.first_momentum = energy, height_energy, kept
 
     fallen = abs(height_energy - ledger.first_height_energy)

@@ -22,6 +22,7 @@ class Output(Record):
     control_count: int
     rotor_count: int
     thruster_count: int
+    sensor_width: int
     q: Table[Scalar]
     v: Table[Scalar]
     bodies: Table[Scalar]
@@ -32,6 +33,7 @@ class Output(Record):
     rotors: Table[Scalar]
     thrusters: Table[Scalar]
     contact_forces: Table[Scalar]
+    sensors: Table[Scalar]
     # Islands that run side by side must not add to one number, so each chunk of them has its own totals and these.
     support_count: int
     support_loads: Table[Scalar]

@@ -28,7 +28,7 @@ from ...kernels.contact.solver import MOST_SLABS
 from ...kernels.contact.ticks import advance_world
 from ...kernels.contact.tolerances import NEAR, QUALITIES, STEPS_PER_FALL, Quality
 from ...kernels.contact.waking import lay_sleepers, wake_sleepers
-from ...kernels.contact.world import BEGIN_TICK, CATCH_UP, Section, World
+from ...kernels.contact.world import BEGIN_TICK, CATCH_UP, Section, Touch, World
 from ...kernels.dynamics.aba import accelerate_links
 from ...kernels.dynamics.kinematics import move_links
 from ...kernels.language import Picks, Record, Routine, Scalar, Table, fill, fill_rows, part
@@ -105,6 +105,16 @@ class PackedWorld:
             for column in (draft, 2 + draft)
         )
         self._steps_per_fall = STEPS_PER_FALL / quality.stride
+        nodes, columns = setup.tree.nodes, setup.tree.sensor_columns
+        touches = [
+            {
+                "body": nodes[own.body].index,
+                "other": nodes[own.other].index,
+                "column": columns[own.name].start,
+            }
+            for own in setup.spec.sensors
+            if own.other
+        ]
         self.record = self._memory.record(
             World,
             near=NEAR[draft],
@@ -124,7 +134,10 @@ class PackedWorld:
             solves_fully=setup.settings.tolerance is not None or bool(self._memory.scalar.tangents),
             tick=tick,
             longest_tick=longest_tick,
-            logged_bodies=setup.settings.logged_bodies or len(setup.tree.nodes),
+            touches=self._memory.rows(Touch, touches),
+            logged_bodies=len(nodes)
+            if setup.settings.logged_bodies is None
+            else setup.settings.logged_bodies,
             gravity=self._gravity,
             sections=self._memory.table(Section, MOST_SLABS + 1),
             bins=self._memory.table(int, BINS),
@@ -143,7 +156,7 @@ class PackedWorld:
         depths: dict[Node | None, int] = {None: 0}
         for node in island.carriers:
             depths[node] = depths[node.support] + node.joint.nv
-        is_plain = island.is_lone_body and not island.parts
+        is_plain = island.is_lone_body and not island.laws
         is_chain = max(depths.values()) > _CHAIN_DEPTH
         is_stiff = any(law.traits.stiff for law in island.parts)
         fill(
@@ -153,9 +166,9 @@ class PackedWorld:
             constraints=packed.constraints or self._no_constraints,
             links=packed.system.links,
             is_lone=island.is_lone_body,
-            is_plain=is_plain and len(island.nodes) == 1,
+            is_plain=is_plain and len(island.nodes) == 1 and not island.parts,
             is_chain=is_chain,
-            is_passive=not (island.parts or any(node.has_spring_or_damper for node in island.carriers)),
+            is_passive=not (island.laws or any(node.has_spring_or_damper for node in island.carriers)),
             may_sleep=self._gravity > 0
             and all(map(self._is_steady, island.parts))
             and not (island.has_bare_hull and self._setup.spec.wind.gusts),
@@ -342,7 +355,6 @@ class PackedWorld:
             run(advance_world, world)
         fill(world, is_dry_run=False, phase=BEGIN_TICK, ticks=2)
         at_start = earlier.start_overlaps if earlier else start_overlaps(world)
-        self._overlaps = Overlaps(world, list(self._setup.tree.nodes.values()), self._plan, at_start)
         nodes = list(self._setup.tree.nodes.values())
         # What a joint has let go of may lie in what held it, and would be thrown out.
         parted = (
@@ -350,22 +362,32 @@ class PackedWorld:
             if wreckage
             else []
         )
-        passing = [*self._overlaps.within_mechanisms, *parted]
-        excluded = self._plan.excluded.union(self._plan.key(*pair) for pair in passing)
-        world.search.excluded = self._memory.integers(sorted(excluded))
-        if passing:
+        if self.let_pass(at_start, parted):
             world.search.listed.column("round")[world.colliders.column("island") < len(world.islands)] = 0
 
         if earlier:
             earlier.resume_pairs(world, self._collider_bodies)
+
+    def let_pass(
+        self, at_start: dict[tuple[int, int], float], parted: Sequence[tuple[Node, Node]] = ()
+    ) -> bool:
+        """Take these as the overlaps at the start, and say whether any bodies thus pass through each other."""
+        self._overlaps = Overlaps(self.record, list(self._setup.tree.nodes.values()), self._plan, at_start)
+        passing = [*self._overlaps.within_mechanisms, *parted]
+        excluded = self._plan.excluded.union(self._plan.key(*pair) for pair in passing)
+        self.record.search.excluded = self._memory.integers(sorted(excluded))
+        return bool(passing)
+
+    @property
+    def start_overlaps(self) -> dict[tuple[int, int], float]:
+        return self._overlaps.depths if self._overlaps else {}
 
     @cached_property
     def _collider_bodies(self) -> Indices:
         return np.array([collider.body.index for collider in self.record.colliders], dtype=np.int64)
 
     def save(self) -> ContactState:
-        overlaps = self._overlaps.depths if self._overlaps else {}
-        return ContactState.of(self.record, self.islands, self._collider_bodies, overlaps)
+        return ContactState.of(self.record, self.islands, self._collider_bodies, self.start_overlaps)
 
     def review(self) -> Iterable[ModelWarning]:
         return self._overlaps.review() if self._overlaps else ()

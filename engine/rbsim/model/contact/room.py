@@ -82,6 +82,10 @@ class Room:
             "findings": [_Growing(world, "findings", Finding, is_kept=True)],
         }
 
+    def fields(self) -> list[tuple[Record, str, bool]]:
+        """The record and the field that hold each table, and whether what is in it lasts."""
+        return [(own.owner, own.field, own.is_kept) for tables in self._tables().values() for own in tables]
+
     def resize(self, **lengths: int) -> None:
         memory, tables = self._memory, self._tables()
         lengths = {kind: length for kind, length in lengths.items() if length > self.lengths[kind]}

@@ -28,7 +28,11 @@ def pack_controls(packed: PackedIsland) -> None:
         return
     table_rows, rows = len(setup.settings.controls), []
     for actuator in actuators:
-        default = actuator.default_target(setup.tree.nodes[actuator.body].joint)
+        node = setup.tree.nodes[actuator.body]
+        default = actuator.default_target(node.joint)
+        if isinstance(actuator, Motor) and actuator.target is None and actuator.mode != "effort":
+            name, default = "q" if actuator.mode == "position" else "v", 0.0
+            packed.resting.append((len(rows), name, getattr(node, name).start))
         for column, target in zip(setup.tree.columns[id(actuator)], actuator.targets, strict=True):
             rows.append(
                 {
@@ -48,6 +52,8 @@ def pack_controls(packed: PackedIsland) -> None:
         hold=hold,
     )
     packed.add(Phase.RECORD, record_controls, controls)
+    packed.steering = controls
+    packed.hold_start(setup.settings.q, setup.settings.v)
     first = 0
     for actuator in actuators:
         packed.controls[id(actuator)] = part(controls.rows, first, len(actuator.targets))

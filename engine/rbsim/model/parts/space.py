@@ -9,7 +9,7 @@ from ...errors import ModelWarning, SimulationError, WarningCode
 from ...kernels.forces import planets, thrusters
 from ...kernels.language import Table, part
 from ...spec.joints import Free
-from ...spec.space import STANDARD_GRAVITY, PlanetGravity, Thruster
+from ...spec.space import STANDARD_GRAVITY, Planet, PlanetGravity, Thruster
 from ..mass import propellant_of
 from ..pack_island import PackedIsland, Phase
 from ..pack_system import sym3, vec3
@@ -74,15 +74,19 @@ def pack_thrusters(packed: PackedIsland) -> None:
             packed.add_state(tank, "asked")
 
 
+def attractor_of(planet: Planet) -> planets.Attractor:
+    return planets.Attractor(
+        vec3(planet.position), vec3(planet.axis), planet.mu, planet.j2 * planet.radius**2
+    )
+
+
 @packs(Order.FIELDS, PlanetGravity)
 def pack_planets(packed: PackedIsland) -> None:
     spec, tree = packed.setup.spec, packed.setup.tree
     nodes = [tree.nodes[name] for field in packed.island.of(PlanetGravity) for name in field.bodies]
     rows = [
         {
-            "attractor": planets.Attractor(
-                vec3(planet.position), vec3(planet.axis), planet.mu, planet.j2 * planet.radius**2
-            ),
+            "attractor": attractor_of(planet),
             "lowest": _LOWEST_GROUND * planet.radius,
             "hit_at": math.inf,
         }

@@ -1,0 +1,133 @@
+"""A run that goes from one period of a control loop to the next in a single compiled call."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import SimulationError
+from ..kernels.compiler.loading import bind
+from ..kernels.contact.ticks import advance_world
+from ..kernels.language import fill, table_of
+from ..kernels.stepping import advance as stepping
+from ..kernels.stepping.periods import Loop, Periods, Steered, take_period
+from ..model.glances import Glances
+from ..model.model import Model
+from ..model.settings import Settings
+from ..model.snapshots import Snapshot, Snapshots
+from ..spec.checks import Array
+from .runner import Runner
+from .state import OF_ANOTHER_RUN
+from .trajectory import BREAK_COLUMNS
+
+# In seconds: the time of the one sample, which is never reached.
+_NEVER = 1e300
+
+
+class _Saved(NamedTuple):
+    snapshot: Snapshot
+    seed: int | None
+
+
+class PeriodRunner(Runner):
+    """`take` begins a period with the controls in `loop`. If that leaves a status, `finish` does the rest."""
+
+    take: Callable[[], None]
+
+    def __init__(self, model: Model, settings: Settings, period: float, loop: Loop, keeps_all: bool) -> None:
+        self._period, self._loop, self._keeps_all = period, loop, keeps_all
+        logged = None if keeps_all else 0
+        super().__init__(model, replace(settings, times=np.array([_NEVER]), logged_bodies=logged))
+
+    def _begin(self, packs_only: bool) -> None:
+        packed, memory, world = self.packed, self.packed.memory, self.packed.world
+        steered = [{"controls": island.steering} for island in packed.singles if island.steering]
+        self._periods = periods = memory.record(
+            Periods,
+            period=self._period,
+            status=stepping.PAUSED,
+            run=fill(packed.record, waits=True, stop_sample=1),
+            advance=stepping.advance,
+            steered=memory.rows(Steered, steered),
+            controls=memory.table(float, len(self.model.control_names)),
+            probe=packed.probe,
+        )
+        if world:
+            fill(periods, worlds=table_of(world.record), advance_world=advance_world)
+            world.record.stop_sample, world.record.run.waits = 1, True
+        self._loop.periods, self.take = periods, bind(take_period, self._loop)
+        self._count = table_of(periods).column("count")
+        self._snapshots = Snapshots(packed, periods)
+        self._blank = self._snapshots.take()
+        self._started: tuple[bytes, Snapshot] | None = None
+
+    @property
+    def count(self) -> int:
+        """The periods that have begun."""
+        return self._count.item(0)
+
+    def reset(self, q: Array, v: Array, seed: int | None) -> None:
+        start = q.tobytes() + v.tobytes()
+        self._failure = None
+        if self._started and self._started[0] == start:
+            self._snapshots.put(self._started[1])
+            self._show_state()
+        else:
+            self._snapshots.put(self._blank)
+            self.settings = replace(self.settings, q=q, v=v)
+            self.packed.move_start(q, v)
+            self._start_islands()
+            self.start_contact()
+            self._loop.status = stepping.PAUSED
+            self.finish()
+            self._started = start, self._snapshots.take()
+        self._reseed(seed)
+
+    def _reseed(self, seed: int | None) -> None:
+        if seed != self.settings.seed:
+            self.settings = replace(self.settings, seed=seed)
+            self._glances.reseed(seed)
+
+    def _show_state(self) -> None:
+        loop, probe = self._loop, self.packed.probe
+        loop.q.lanes[:], loop.v.lanes[:], loop.status = probe.q.lanes, probe.v.lanes, stepping.ARRIVED
+
+    def finish(self) -> None:
+        periods, world = self._periods, self.packed.world
+        while (status := self._loop.status) != stepping.ARRIVED:
+            self.packed.raise_failures()
+            if world and status == stepping.NEEDS_ROOM:
+                world.room.grow()
+                periods.status = stepping.PAUSED
+            elif world and periods.is_in_contact:
+                self._has_arrived(status, world.islands[world.record.culprit])
+            elif self.packed.smooth:
+                self._has_arrived(status, self.packed.smooth[periods.run.island])
+            self.take()
+
+    @cached_property
+    def _glances(self) -> Glances:
+        return Glances(self.packed, self.model.description, self.model.tree, self._keeps_all)
+
+    def look(self) -> dict[str, Array]:
+        """Views of the present sample."""
+        self._glances.take(self.count * self._period)
+        return self._glances.sample
+
+    def events(self) -> dict[str, Array]:
+        return {"contacts": self.packed.impacts(_NEVER), "breaks": np.zeros((0, BREAK_COLUMNS))}
+
+    def checkpoint(self) -> object:
+        return _Saved(self._snapshots.take(), self.settings.seed)
+
+    def go_to(self, saved: object) -> None:
+        if not (isinstance(saved, _Saved) and self._snapshots.fits(saved.snapshot)):
+            raise SimulationError(OF_ANOTHER_RUN)
+        self._snapshots.put(saved.snapshot)
+        self._failure = None
+        self._show_state()
+        self._reseed(saved.seed)
