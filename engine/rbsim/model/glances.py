@@ -27,6 +27,7 @@ class Glances:
         self._record = memory.record(
             Glance,
             row=self._row.start,
+            time=memory.shared(float, self._time),
             stretches=memory.rows(Stretch, [{"words": memory.shared(float, view)} for view in self._views]),
             output=packed.output,
             islands=packed.record.islands,
@@ -46,11 +47,11 @@ class Glances:
             self._reader.record.seed = 0 if seed is None else key_of(seed)
 
     def take(self, time: float) -> None:
+        self._time[0] = time
         self._glance()
         if self._needs_sums:
             self._packed.sum_chunks(self._row)
         if self._reader:
-            self._time[0] = time
             self._reader.run()
 
     def clear(self) -> None:

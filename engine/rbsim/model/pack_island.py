@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,12 +23,13 @@ from ..kernels.dynamics.reactions import clear_applied, find_reactions
 from ..kernels.dynamics.system import Body, State
 from ..kernels.forces.exposure import Exposed
 from ..kernels.forces.rotors import Disc
-from ..kernels.integrators.methods import Method, new_method
+from ..kernels.integrators.methods import KUTTA, Method, new_method
 from ..kernels.integrators.stepper import Stepper, evaluate
 from ..kernels.integrators.stiffness import MethodChoice, choose_method
 from ..kernels.language import Memory, Record, Routine, Scalar, Table, Task, fill
-from ..kernels.stepping.advance import SmoothIsland
-from ..kernels.stepping.recording import Output, Recording, record_reactions, record_state
+from ..kernels.stepping.advance import PAUSED, SmoothIsland
+from ..kernels.stepping.recording import Output, Recording, record_coordinates, record_reactions, record_state
+from ..kernels.stepping.short_periods import Clearance, OrderChoice, check_clearance, choose_order
 from ..spec.checks import Array, Vector
 from ..spec.description import Description
 from ..spec.parts import Part
@@ -40,11 +41,15 @@ from .pack_system import PackedSystem, vec3
 from .settings import FORGIVING_TOLERANCES, FREE_TOLERANCES, STIFF_TOLERANCES, Settings
 from .surroundings import Surroundings
 from .system_images import SystemImage
-from .tree import Tree
+from .tree import Node, Tree
 
 _FIRST_STEP = 1e-4
 # The tolerance below which a stiff island's methods are of higher orders.
 _FINEST_FOR_FIFTH_ORDER = 1e-8
+# In seconds, in a control loop: the longest step, and the longest period for which a third-order one is tried.
+_LARGEST_IN_LOOP, _BRIEF_PERIOD = 1e-2, 3.5e-3
+# In tolerances, for a joint whose servo soon wipes errors out: its position, and its speed times the period.
+_SERVO_LEEWAYS = 1e2, 60.0
 
 RoutineCaller = Callable[[Routine, Record], None]
 
@@ -83,6 +88,7 @@ class Setup(NamedTuple):
     output: Output
     probe: Output
     surroundings: Surroundings
+    sizes: Mapping[Node, float]  # of the links that can collide
 
 
 class PackedIsland(PackedSystem, Caching):
@@ -114,6 +120,8 @@ class PackedIsland(PackedSystem, Caching):
         self.resting: list[
             tuple[int, str, int]
         ] = []  # controls that hold the start: the row, "q" or "v", the place
+        self.servoed: list[int] = []  # the freedoms that servos hold
+        self._servo_states: list[int] = []
         self.discs: dict[str, Disc] = {}  # by the name of their rotor
         self.constraints: Constraints | None = None
         self.rows: Table[Row] | None = None  # all of theirs
@@ -152,7 +160,7 @@ class PackedIsland(PackedSystem, Caching):
         if setup.settings.controller:
             self.add(
                 Phase.PROBE,
-                record_state,
+                record_coordinates,
                 self.memory.record(Recording, system=self.system, output=setup.probe),
             )
 
@@ -188,16 +196,12 @@ class PackedIsland(PackedSystem, Caching):
         self.add(phase, routine, record)
         return record
 
-    def add_state(self, owner: Record, field: str, level: float = 0.0) -> None:
-        """Point a field at a new State."""
+    def add_state(self, owner: Record, field: str, level: float = 0.0, is_servos: bool = False) -> int:
+        """Point a field at a new State, and return its place in y."""
+        place = 2 * len(self.dof_nodes) + len(self._states)
         self._states.append((owner, field, level))
-
-    def set_state(self, owner: Record, field: str, level: float) -> None:
-        """Change where a State starts, once the island is sealed."""
-        place = (
-            getattr(owner, field).address - self.system.states.address
-        ) // self.system.states.lanes.strides[0]
-        self.stepper.y0[2 * len(self.dof_nodes) + place] = level
+        self._servo_states += [place] * is_servos
+        return place
 
     def body(self, name: str | None) -> Body:
         return self.bodies[None if name is None else self.setup.tree.nodes[name]]
@@ -227,13 +231,19 @@ class PackedIsland(PackedSystem, Caching):
         ]
 
     def _offer_implicit_method(self) -> list[Method]:
+        settings = self.setup.settings
         has_stops = self.constraints is not None and len(self.constraints.bounded) > 0
-        tolerance = self.setup.settings.tolerance_or(FORGIVING_TOLERANCES if has_stops else STIFF_TOLERANCES)
+        tolerance = settings.tolerance_or(FORGIVING_TOLERANCES if has_stops else STIFF_TOLERANCES)
         tolerance = max(tolerance, self.stepper.tolerance)
         names = ("dopri5", "implicit5") if tolerance >= _FINEST_FOR_FIFTH_ORDER else ("dop853", "implicit6")
         explicit, implicit = methods = [new_method(self.memory, name) for name in names]
         self.method_choice = self.memory.record(
-            MethodChoice, stepper=self.stepper, explicit=explicit, implicit=implicit, tolerance=tolerance
+            MethodChoice,
+            stepper=self.stepper,
+            explicit=explicit,
+            implicit=implicit,
+            tolerance=tolerance,
+            period=settings.period * (settings.is_brisk and self.steering is not None),
         )
         self.record.choosers = self.memory.tasks([(choose_method, self.method_choice)])
         return methods
@@ -241,6 +251,9 @@ class PackedIsland(PackedSystem, Caching):
     def seal(self) -> None:
         memory, method, tasks, shared = self.memory, self.setup.method, self.tasks, self.setup.surroundings
         stages, dense_rows = len(method.nodes), method.dense_rows
+        is_steered = self.setup.settings.is_brisk and self.steering is not None
+        if is_steered:
+            self.stepper.tolerance = self.setup.settings.tolerance_or(FORGIVING_TOLERANCES)
         if self.may_be_stiff and self.setup.settings.is_automatic:
             for other in self._offer_implicit_method():
                 stages, dense_rows = max(stages, len(other.nodes)), max(dense_rows, other.dense_rows)
@@ -270,8 +283,31 @@ class PackedIsland(PackedSystem, Caching):
             recorders=tasks(Phase.POLISH, Phase.RECORD),
             probes=tasks(Phase.PROBE),
         )
+        if self.setup.settings.period and not (self.carriers or self._states):
+            fill(self.record, is_idle=True, status=PAUSED)
+        if is_steered:
+            self._suit_control_loop()
         for routine, _ in self._tasks.get(Phase.START, ()):
             memory.locate(routine)
+
+    def _suit_control_loop(self) -> None:
+        memory, stepper, record, period = self.memory, self.stepper, self.record, self.setup.settings.period
+        largest = min(stepper.largest_step, _LARGEST_IN_LOOP)
+        fill(stepper, method=new_method(memory, "dopri5"), largest_step=largest, proposal=period)
+        if self.servoed or self._servo_states:
+            nv, leeways = len(self.dof_nodes), np.ones(self.state_count)
+            leeways[self.servoed] = _SERVO_LEEWAYS[0]
+            leeways[[nv + index for index in self.servoed] + self._servo_states] = _SERVO_LEEWAYS[1] / min(period, _LARGEST_IN_LOOP)
+            stepper.leeways = memory.numbers(float, leeways)
+        if period <= _BRIEF_PERIOD:
+            methods = {"brief": new_method(memory, KUTTA), "usual": stepper.method}
+            choice = memory.record(OrderChoice, stepper=stepper, period=period, **methods)
+            choice.others = memory.tasks([(choose_method, self.method_choice)] if self.method_choice else [])
+            stepper.method, record.choosers = choice.brief, memory.tasks([(choose_order, choice)])
+        constraints = self.constraints or memory.record(Constraints)
+        if not (len(constraints.equalities) or self._tasks.get(Phase.JUMP)):
+            clearance = memory.record(Clearance, island=record, constraints=constraints)
+            record.clearers = memory.tasks([(check_clearance, clearance)])
 
     def run_start_tasks(self, run: RoutineCaller) -> None:
         for task in self._tasks[Phase.START]:

@@ -111,6 +111,7 @@ class PackedRun:
             self.output,
             self.probe,
             Surroundings(memory, spec),
+            plan.sizes if plan else {},
         )
 
         colliding = plan.islands if plan else []
@@ -222,7 +223,7 @@ class PackedRun:
 
     def move_start(self, q: Array, v: Array) -> None:
         """Before it has started: have it start from another state, which motors without a target then hold."""
-        for packed in self.singles:
+        for packed in (own for own in self.singles if own.carriers):
             packed.put_start(q, v)
             packed.hold_start(q, v)
         for loose in self.loose:

@@ -173,13 +173,12 @@ class PackedSystem:
 
     def own_state(self, q: Array, v: Array) -> tuple[Array, Array]:
         """This system's coordinates, from the whole model's."""
-        states = [(np.zeros(0), np.zeros(0))]
+        states = [(q[:0], v[:0])]
         for node in self.carriers:
             state = q[node.q], v[node.v]
-            center = -self._in_link[node].position
-            states.append(
-                shifted_state(*state, center) if isinstance(node.joint, Free) and center.any() else state
-            )
+            if isinstance(node.joint, Free) and (center := -self._in_link[node].position).any():
+                state = shifted_state(*state, center)
+            states.append(state)
         return np.concatenate([q for q, _ in states]), np.concatenate([v for _, v in states])
 
 

@@ -53,13 +53,18 @@ class Settings:
     times: Array | None = None  # of the samples, where they are not evenly spaced
     window: int | None = None  # the most samples that are asked for beyond those dropped, if not all are kept
     logged_bodies: int | None = None  # the impacts of any later ones are left out
-    is_looped: bool = False  # a Stepper's
+    period: float = 0.0  # of a Stepper
     seed: int | None = None  # it changes the noise of all sensors
 
     @property
     def slowest_pace(self) -> float:
         """The mean step below which a run would take too many."""
         return self.duration / MOST_STEPS / 2
+
+    @property
+    def is_brisk(self) -> bool:
+        """Whether it is a Stepper's that leaves the solver to choose, and so to count on the loop to correct it."""
+        return self.period > 0 and self.is_automatic and self.tolerance is None
 
     def tolerance_or(self, defaults: tuple[float, float]) -> float:
         return self.tolerance or defaults[self.is_draft]

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..kernels.compiler.loading import bind, new_memory
-from ..kernels.language import Record, Table
+from ..kernels.language import Record, Table, fill
 from ..kernels.stepping.stretches import Stretch, Transfer, transfer
 from .memory_images import Words
 from .pack_run import PackedRun
@@ -32,70 +32,62 @@ class Snapshots:
 
     def __init__(self, packed: PackedRun, *roots: Record) -> None:
         self._world = world = packed.world
-        growing = [*world.room.fields(), (world.record.search, "excluded", False)] if world else []
-        self._lasting = [(owner, field) for owner, field, is_kept in growing if is_kept]
-        apart = {getattr(owner, field).address for owner, field, _ in growing if len(getattr(owner, field))}
+        growing = [*world.room.fields(), (world.record.search, "excluded")] if world else []
+        apart = {getattr(owner, field).address for owner, field in growing if len(getattr(owner, field))}
         self._tables = [table for table in packed.tables(*roots) if table.address not in apart]
         self._addresses = np.array([table.address for table in self._tables], dtype=np.int64)
         self._sizes = np.array([table.lanes.size for table in self._tables], dtype=np.int64)
         # The words that say where a growing table is, and how long.
-        skipped = [
-            owner.lanes(field).ctypes.data + 8 * word for owner, field, _ in growing for word in (0, 1)
-        ]
+        skipped = [owner.lanes(field).ctypes.data + 8 * word for owner, field in growing for word in (0, 1)]
+        stateless = {table.address for table in world.stateless_tables()} if world else set()
         self._spans = [
-            span for table in self._tables if table.lanes.flags.writeable for span in _spans(table, skipped)
+            span
+            for table in self._tables
+            if table.lanes.flags.writeable and table.address not in stateless
+            for span in _spans(table, skipped)
         ]
-        memory = new_memory()
-        self._words = np.zeros(sum(span.stop - span.start for _, span in self._spans), np.int64)
+        self._memory, self._size = new_memory(), sum(span.stop - span.start for _, span in self._spans)
         stretches = [
-            {"words": memory.shared(float, table.lanes.ravel()[span])} for table, span in self._spans
+            {"words": self._memory.shared(float, table.lanes.ravel()[span])} for table, span in self._spans
         ]
-        self._transfer = memory.record(
-            Transfer,
-            stretches=memory.rows(Stretch, stretches),
-            whole=memory.shared(float, self._words.view(float)),
-        )
-        self._copy = bind(transfer, self._transfer)
+        self._transfer = self._memory.record(Transfer, stretches=self._memory.rows(Stretch, stretches))
+        self._run = bind(transfer, self._transfer)
 
-    def _grown(self) -> list[Table[Any]]:
-        return [getattr(owner, field) for owner, field in self._lasting]
-
-    def _gather(self) -> Words:
-        self._transfer.gathers = True
-        self._copy()
-        return self._words
+    def _copy(self, words: Words, gathers: bool) -> Words:
+        fill(self._transfer, whole=self._memory.shared(float, words.view(float)), gathers=gathers)
+        self._run()
+        return words
 
     def take(self) -> Snapshot:
-        world = self._world
-        room, overlaps = (world.room.lengths, world.start_overlaps) if world else ({}, {})
-        grown = [table.lanes.view(np.int64).copy() for table in self._grown()]
-        return Snapshot(self._gather().copy(), grown, room, overlaps, self._addresses)
+        words = self._copy(np.empty(self._size, np.int64), gathers=True)
+        if not (world := self._world):
+            return Snapshot(words, [], {}, {}, self._addresses)
+        grown = [own.copy() for own in world.room.in_use()]
+        return Snapshot(words, grown, world.room.lengths, world.start_overlaps, self._addresses)
 
     def fits(self, snapshot: Snapshot) -> bool:
-        return (len(snapshot.words), len(snapshot.addresses)) == (len(self._words), len(self._addresses))
+        return (len(snapshot.words), len(snapshot.addresses)) == (self._size, len(self._addresses))
 
     def put(self, snapshot: Snapshot) -> None:
         """Go to a snapshot of this run, or of another that was packed alike."""
-        if world := self._world:
-            if snapshot.room is not world.room.lengths and snapshot.room != world.room.lengths:
-                world.room.resize(**snapshot.room)
-            if snapshot.overlaps != world.start_overlaps:
-                world.let_pass(snapshot.overlaps)
-        is_own = snapshot.addresses is self._addresses
-        present = None if is_own else self._gather()[self._pointers]
-        self._words[:] = snapshot.words
-        if present is not None:
-            self._words[self._pointers] = self._moved(
-                snapshot.words[self._pointers], snapshot.addresses, present
-            )
-        self._transfer.gathers = False
-        self._copy()
-        for table, saved in zip(self._grown(), snapshot.grown, strict=True):
-            words = table.lanes.view(np.int64)
-            words[: len(saved)], words[len(saved) :] = saved, 0
-            if not is_own:
-                places = table.pointer_places
-                words[: len(saved), places] = self._moved(saved[:, places], snapshot.addresses, 0)
+        words, world, is_own = snapshot.words, self._world, snapshot.addresses is self._addresses
+        if not is_own:
+            present, words = self.take().words[self._pointers], words.copy()
+            words[self._pointers] = self._moved(words[self._pointers], snapshot.addresses, present)
+        if not world:
+            self._copy(words, gathers=False)
+            return
+        if not is_own:
+            world.room.resize(**snapshot.room)
+        if snapshot.overlaps != world.start_overlaps:
+            world.let_pass(snapshot.overlaps)
+        for own in world.room.in_use():
+            own.fill(0)
+        self._copy(words, gathers=False)
+        for own, saved in zip(tables := world.room.in_use(), snapshot.grown, strict=True):
+            own[:] = saved
+        for own, places in () if is_own else zip(tables, world.room.pointer_places(), strict=True):
+            own[:, places] = self._moved(own[:, places], snapshot.addresses, 0)
 
     @cached_property
     def _pointers(self) -> Words:

@@ -48,7 +48,7 @@ class _Saved(NamedTuple):
 
 
 class PeriodCourse:
-    def __init__(self, model: Model, settings: Settings, period: float, loop: Loop, keeps_all: bool) -> None:
+    def __init__(self, model: Model, settings: Settings, loop: Loop, keeps_all: bool) -> None:
         for animation in model.description.animations:
             if animation.physics:
                 raise ModelError(
@@ -56,7 +56,7 @@ class PeriodCourse:
                     "Use simulate.",
                     animation.body,
                 )
-        self.model, self._period, self._loop, self._keeps_all = model, period, loop, keeps_all
+        self.model, self._period, self._loop, self._keeps_all = model, settings.period, loop, keeps_all
         self._progress = _Progress(replace(settings, controller=None))
 
     @property
@@ -76,6 +76,8 @@ class PeriodCourse:
             times=(first + np.arange(_WINDOW + 1)) * self._period,
             controls=np.zeros((1, len(self.model.control_names))),
             controller=self._answer,
+            # Its samples need the speeds at the end of each period.
+            period=0.0,
         )
         return Course(self.model, settings, own.start, Crowd(), 1)
 

@@ -38,8 +38,8 @@ class PeriodRunner(Runner):
 
     take: Callable[[], None]
 
-    def __init__(self, model: Model, settings: Settings, period: float, loop: Loop, keeps_all: bool) -> None:
-        self._period, self._loop, self._keeps_all = period, loop, keeps_all
+    def __init__(self, model: Model, settings: Settings, loop: Loop, keeps_all: bool) -> None:
+        self._period, self._loop, self._keeps_all = settings.period, loop, keeps_all
         logged = None if keeps_all else 0
         super().__init__(model, replace(settings, times=np.array([_NEVER]), logged_bodies=logged))
 
@@ -63,7 +63,8 @@ class PeriodRunner(Runner):
         self._count = table_of(periods).column("count")
         self._snapshots = Snapshots(packed, periods)
         self._blank = self._snapshots.take()
-        self._started: tuple[bytes, Snapshot] | None = None
+        self._started: Snapshot | None = None
+        self._last_start: bytes | None = None
 
     @property
     def count(self) -> int:
@@ -73,8 +74,8 @@ class PeriodRunner(Runner):
     def reset(self, q: Array, v: Array, seed: int | None) -> None:
         start = q.tobytes() + v.tobytes()
         self._failure = None
-        if self._started and self._started[0] == start:
-            self._snapshots.put(self._started[1])
+        if self._started and self._last_start == start:
+            self._snapshots.put(self._started)
             self._show_state()
         else:
             self._snapshots.put(self._blank)
@@ -84,7 +85,9 @@ class PeriodRunner(Runner):
             self.start_contact()
             self._loop.status = stepping.PAUSED
             self.finish()
-            self._started = start, self._snapshots.take()
+            # Only a start that comes twice is likely to come again.
+            self._started = self._snapshots.take() if self._last_start == start else None
+            self._last_start = start
         self._reseed(seed)
 
     def _reseed(self, seed: int | None) -> None:

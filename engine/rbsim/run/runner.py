@@ -86,6 +86,7 @@ class Runner:
             )
         self._run, self._start, self._wreckage = packed.record, start, wreckage
         self._chunks = [_Chunk(*chunk, bind(stepping.advance, chunk[0], scalar)) for chunk in packed.chunks]
+        self._calls: dict[tuple[Routine, int], Callable[[], None]] = {}
         self._behind, self._is_slow = self._chunks, False
         self._failure: SimulationError | None = None
         self.recorded = self._next_call = self._ahead = 0
@@ -146,7 +147,9 @@ class Runner:
             island.put_levels(own)
 
     def _call(self, routine: Routine, record: Record) -> None:
-        bind(routine, record, self._scalar)()
+        if (key := (routine, record.address)) not in self._calls:
+            self._calls[key] = bind(routine, record, self._scalar)
+        self._calls[key]()
 
     def scalars(self) -> ScalarLanes:
         """All its packed numbers, to be read or given other lanes before it runs."""

@@ -77,7 +77,7 @@ class Stepper:
         )
         self.model, self._options = model, (self.period, integrator, step, tolerance, quality, record)
         self._settings = replace(
-            settings, controller=_never_called, control_rate=1 / self.period, is_looped=True
+            settings, controller=_never_called, control_rate=1 / self.period, period=self.period
         )
         self._given, self._q, self._v = (
             np.zeros(size) for size in (len(model.control_names), model.nq, model.nv)
@@ -95,7 +95,7 @@ class Stepper:
 
     def _pack(self) -> None:
         kind = PeriodCourse if self.model.has_legs else PeriodRunner
-        self._runner = kind(self.model, self._settings, self.period, self._loop, self._records)
+        self._runner = kind(self.model, self._settings, self._loop, self._records)
         self._take, self._has_failed = self._runner.take, False
 
     def __repr__(self) -> str:

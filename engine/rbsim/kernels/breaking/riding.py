@@ -6,9 +6,9 @@ from ..algebra.rotations import quaternion_of
 from ..algebra.spatial import NO_WRENCH, motion_at, power
 from ..algebra.vectors import transpose
 from ..contact.islands import ContactIsland, Rider
-from ..contact.samples import show_state
 from ..dynamics.kinematics import put_quaternion, put_vector, quaternion_at
 from ..forces.applied import body_on, push
+from ..integrators.stepper import show_state
 from ..language import call, kernel, routine, run_all
 
 

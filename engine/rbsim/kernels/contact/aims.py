@@ -95,7 +95,7 @@ def choose_tolerances(world: World, square: float) -> None:
     solver.is_thorough = speed < NOISY_SPEED and not world.impacts
     solver.goal = (ROUND_OFF_ERROR if world.solves_fully else POLISHED_ERROR) / step
     spare_work = int(SPARE_WORK * world.turning_step / step) * (
-        solver.is_thorough or world.member_count <= FEW
+        solver.is_thorough or (world.member_count <= FEW and not world.is_steered)
     )
     solver.spare_work = AMPLE_WORK if world.solves_fully else spare_work
     solver.least_sweeps, solver.cheap_sweeps, solver.good_enough = 0, 0.0, 0.0

@@ -14,7 +14,7 @@ from .islands import ASLEEP, ENGAGED, SMOOTH, ContactIsland, find_roots
 from .retries import MOST_RETRIES, remember_island, remember_tick
 from .sleep import try_sleep
 from .step_control import choose_usual_step
-from .tolerances import ELASTIC, HEAP
+from .tolerances import ELASTIC, HEAP, LONGEST_HOP
 from .world import (
     BEGIN_STEP,
     MAY_TOUCH,
@@ -147,7 +147,8 @@ def enter_contact(world: World, island: ContactIsland) -> None:
         stepper.y0[dof.index] = 0.0
     for row in island.rows:
         row.active, row.sliding = False, 0.0
-    stepper.start, island.smooth[0].in_step = world.time, False
+    stepper.start, smooth = world.time, island.smooth[0]
+    smooth.in_step = smooth.is_clear = smooth.stands_at_start = False
     system.is_engaged, system.engagements = True, system.engagements + 1
     island.step_limit, island.speed, island.has_failed, island.least_margin = math.inf, math.inf, False, 0.0
     if island.is_lone or island.is_chain:
@@ -179,8 +180,13 @@ def begin_cluster(world: World) -> None:
         False,
         False,
     )
+    world.is_steered = False
     for index in members_of(world):
         island = world.islands[index]
+        if island.is_steered:
+            world.is_steered = True
+            if world.pair_count and not island.is_lone:
+                island.engaged_until = world.time + LONGEST_HOP
         if island.state == SMOOTH:
             enter_contact(world, island)
         stride = world.quality.stride / world.for_few.stride if island.is_passive else 1.0
@@ -201,7 +207,8 @@ def begin_cluster(world: World) -> None:
     world.now, world.lateness, world.usual_step = world.time, 0.0, min(world.longest_step, world.present_tick)
     world.cuts, world.impacts, world.is_closing = 0, 0, False
     world.budget -= 1 + (world.member_count + world.pair_count) // 4
-    go_to(world, PLAN_STEP if world.pair_count else BEGIN_STEP)
+    world.is_engaged = world.pair_count > 0 or world.time < world.islands[world.members[0]].engaged_until
+    go_to(world, PLAN_STEP if world.is_engaged else BEGIN_STEP)
 
 
 @routine
@@ -223,7 +230,7 @@ def end_cluster(world: World) -> None:
         world.heap_step = min(world.heap_step, world.wished_step)
     if world.pair_count:
         try_sleep(world)
-    else:
+    elif not world.is_engaged:
         leave_contact(world, world.islands[world.members[0]])
     world.leader += 1
     go_to(world, NEXT_CLUSTER)

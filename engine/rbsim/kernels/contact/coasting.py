@@ -17,6 +17,8 @@ from .tolerances import COASTING_ERROR
 # In radians: the largest turn in one piece of a coast, and one so slight that the midpoint rule is as good as any.
 LARGEST_PIECE, SLIGHT_TURN = 0.5, 2e-3
 MOST_PIECES = 256
+# In radians: up to this turn, a steered mechanism coasts by the midpoint rule.
+STEERED_TURN = 0.1
 
 
 @kernel
@@ -60,7 +62,14 @@ def coast_links(island: ContactIsland, duration: Scalar, turn: float) -> float:
     )
     for at in range(0 if stages else len(total) // 2):
         total[at] = total[len(total) // 2 + at] * duration
-    for index in range(stages):
+    first = 0
+    if len(island.drift) and stages and turn < STEERED_TURN and not island.had_impulsive_kick:
+        # A kick changes the slope so little that the one from before it leads to the middle.
+        first, stages, nv = 1, 2, len(island.drift)
+        for at in range(nv):
+            stepper.y[at] = stepper.y0[nv + at] * (0.5 * duration)
+            stepper.y[nv + at] += island.drift[at] * (0.5 * duration)
+    for index in range(first, stages):
         visit_coasting(island, 2)
         energy = energy if index else real(kinetic_energy(stepper.system))
         weight = duration * (index if stages == 2 else 1 / 6 if index % 3 == 0 else 1 / 3)

@@ -98,6 +98,7 @@ class ContactIsland(Record):
     is_chain: bool  # the solver takes its links as free bodies, and joins them after each sweep
     is_passive: bool  # it has no parts, springs or dampers, which a longer step could upset
     may_sleep: bool
+    is_steered: bool  # a control loop keeps correcting it, so its steps need fewer digits
     is_pushed: bool  # by any law but gravity
     floats: bool  # nothing but gravity and contact acts on it from outside
     size: float  # of its smallest link
@@ -129,6 +130,7 @@ class ContactIsland(Record):
     pieces: int  # that the last one took
     balance: Scalar  # its energy less the work done on it
     open_for: float  # steps in which a loop of it has been pulled apart
+    engaged_until: float  # a steered one keeps to these steps through a hop, since its stiff servos are cheap in them
     rough_until: float  # it has lately slid or landed
     travel: float  # how far any of it is to move in this tick
     stray: float  # how far it has left its foreseen path in this tick
@@ -144,6 +146,7 @@ class ContactIsland(Record):
     first_kick: Scalar
 
     pull: Table[Scalar]  # each freedom's acceleration by the forces
+    drift: Table[Scalar]  # and without them, if it is steered
     change: Table[Scalar]  # of each speed, in the last kick
     shift: Table[Scalar]  # of each position, out of an overlap
     had_impulsive_kick: bool  # the last kick was more of a blow than a steady force
@@ -276,6 +279,8 @@ def evaluate_forces(island: ContactIsland) -> None:
         link.coasting = link.drift + link.response if turns else STILL
     for dof in system.dofs:
         island.pull[dof.index] = -dof.acceleration if turns else 0.0
+    for index in range(len(island.drift)):
+        island.drift[index] = -island.pull[index]
     for row in island.rows:
         if turns:
             measure(row)

@@ -14,12 +14,13 @@ from ..constraints.solver import note_force
 from ..dynamics.bodies import BODY_COLUMNS
 from ..dynamics.kinematics import put_vector, vector_at
 from ..forces.applied import body_on, push
-from ..integrators.stepper import Stepper, copy, visit
+from ..integrators.stepper import copy, show_state, visit
 from ..integrators.steps import TIME_FUZZ
 from ..language import Scalar, Table, call, kernel, part, routine, run_all
+from ..stepping.glances import look_at_start
 from ..stepping.ledger import POTENTIAL, TOTAL_COLUMNS, WORK, mechanical_energy
 from .easing import shift
-from .islands import ASLEEP, ENGAGED, RIDING, ContactIsland
+from .islands import ASLEEP, ENGAGED, RIDING, SMOOTH, ContactIsland
 from .jobs import member_grain, share_of, share_out
 from .momentum import weight_of
 from .world import Worker, World, members_of
@@ -60,14 +61,6 @@ def blend(world: World, island: ContactIsland, since: Scalar) -> None:
         y[nv + index] += island.change[index] * (share - mean)
     for index in range(2 * nv, len(y) - 1):
         y[index] += stepper.slopes[index] * since
-
-
-@kernel
-def show_state(stepper: Stepper) -> None:
-    """Give a plain body's system the coordinates that its recorders read."""
-    copy(stepper.q0, stepper.system.q)
-    for dof in stepper.system.dofs:
-        dof.speed = stepper.y0[6 + dof.index]
 
 
 @kernel
@@ -257,6 +250,10 @@ def glance_at_contact(world: World) -> None:
     """Record the state at the horizon in the row that the output names. Follows `arrive`."""
     for island in world.islands:
         stepper = island.stepper
+        if island.state != RIDING:
+            stepper.start, island.replaying = world.time, island.state != SMOOTH
+            look_at_start(stepper)
+            island.replaying = False
         if island.state in (ENGAGED, ASLEEP):
             stepper.y[len(stepper.y) - 1] = mechanical_energy(stepper.system) - island.balance
         if island.state != RIDING:

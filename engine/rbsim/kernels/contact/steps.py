@@ -55,10 +55,11 @@ def evaluate_members(worker: Worker) -> None:
 
 @routine
 def begin_step(world: World) -> None:
-    """Evaluate the cluster where it stands. With no pairs, or at a break, it has only its pending kick to take."""
-    world.is_closing = not world.pair_count or world.now >= world.end
-    ends_at_break = world.end * (1 + TIME_FUZZ) >= min(world.run.horizon, world.next_jump)
-    if world.is_closing and not ((not world.pair_count or ends_at_break) and has_pending_kick(world)):
+    """Evaluate the cluster where it stands. As it leaves contact, or at a break, it has only its pending kick to take."""
+    world.is_closing = not world.is_engaged or world.now >= world.end
+    horizon = math.inf if world.runs_on and world.is_steered else world.run.horizon
+    ends_at_break = world.end * (1 + TIME_FUZZ) >= min(horizon, world.next_jump)
+    if world.is_closing and not ((not world.is_engaged or ends_at_break) and has_pending_kick(world)):
         go_to(world, END_CLUSTER)
     elif share_out(world, world.routines.evaluate_members, world.member_count, member_grain(world)):
         go_to(world, MEASURE)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from ..integrators.stepper import revisit
+from ..integrators.stepper import revisit, show_state
 from ..integrators.steps import TIME_FUZZ
 from ..language import call, kernel, routine, run_all
 from ..stepping.advance import ARRIVED, PAUSED
@@ -76,7 +76,10 @@ def end_tick(world: World) -> None:
 
 @routine
 def arrive(world: World) -> None:
-    """Show the state to a controller, or record the last sample. Runs at the horizon, where no kick is pending."""
+    """Show the state to a controller, or record the last sample. Runs at the horizon.
+
+    No kick is pending there, unless its cluster runs on.
+    """
     while world.cursor < len(world.islands):
         island = world.islands[world.cursor]
         if island.state == SMOOTH:
@@ -85,9 +88,10 @@ def arrive(world: World) -> None:
         elif island.state == RIDING:
             pass
         elif world.run.waits:
-            island.stepper.start, island.replaying = world.time, True
-            revisit(island.stepper)
-            island.replaying = False
+            island.stepper.start = world.time
+            if len(island.riders):
+                revisit(island.stepper)
+            show_state(island.stepper)
             run_all(island.smooth[0].probes)
         elif not record_alone(world, island, math.inf):
             return

@@ -53,6 +53,8 @@ CRUSHED, SQUEEZED = 0.25, 0.01
 
 # In falls: for how long a cluster must be still before it sleeps.
 STILL_FALLS = 2
+# In seconds: for how long a steered mechanism that touches nothing keeps to the steps of contact.
+LONGEST_HOP = 0.25
 
 
 # Links that touch something and are near one another: so many are a heap, in which no single landing matters.

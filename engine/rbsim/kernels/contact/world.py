@@ -180,6 +180,7 @@ class World(Record):
     after_tick: Table[Task]  # they may have it taken again
     before_retry: Table[Task]
     solves_fully: bool  # a tolerance was asked for, or derivatives
+    runs_on: bool  # a steered cluster leaves its kick pending at the horizon, for the next controls to share
     near: float  # as in `NEAR`. Points are carried along for half as far
     for_few: Quality
     for_heaps: Quality
@@ -242,6 +243,8 @@ class World(Record):
     is_grounded: bool  # it may touch something fixed
     is_heap: bool  # so many bodies touch that their landings are not taken one by one
     is_plain: bool  # all its islands are
+    is_steered: bool  # one of them is
+    is_engaged: bool  # it has pairs, or keeps to these steps without
     has_failed: bool  # the last solve of one of them
     next_jump: float  # the first break of any of them
     next_sample: int

@@ -71,6 +71,14 @@ TABLEAUS = {
     ),
     "dop853": Tableau(8, 12, dop853.STAGES, dop853.FIFTH_AND_THIRD_ORDER_ERRORS, dop853.DENSE_BEYOND_CUBIC),
 }
+# Kutta's third-order rule, for steps after each of which the controls jump. It does not evaluate its end.
+KUTTA = "kutta3"
+TABLEAUS[KUTTA] = Tableau(
+    4,  # that of its error estimate, once sharpened
+    3,
+    [[1 / 2], [-1, 2], [1 / 6, 2 / 3, 1 / 6]],
+    [[1 / 6, -1 / 3, 1 / 6], [-1, 1]],
+)
 # A fifth less work for each step that holds a sample, where sixth order is enough between steps.
 BRIEF_DOP853 = "brief dop853"
 TABLEAUS[BRIEF_DOP853] = TABLEAUS["dop853"]
@@ -83,6 +91,7 @@ class Method(Record):
     end: int
     semi_implicit: bool  # positions move at the new speeds
     is_implicit: bool
+    skips_end: bool  # the slope there is not found
     nodes: Table[float]
     spans: Table[float]  # as shares of the step; zero in an explicit stage
     weights: Table[float]
@@ -143,6 +152,8 @@ def _without_dense_stages(arrays: dict[str, np.ndarray], count: int, order: int)
 @functools.cache
 def _arrays(name: str) -> dict[str, np.ndarray]:
     arrays = _explicit_arrays(TABLEAUS[name]) if name in TABLEAUS else _implicit_arrays(IMPLICIT_ORDERS[name])
+    if name == KUTTA:
+        arrays["dense"] = arrays["dense"][:2]
     if name == BRIEF_DOP853:
         arrays = _without_dense_stages(arrays, TABLEAUS[name].end + 1, 6)
     nodes = np.array([math.fsum(row) for row in arrays["weights"]]) + arrays["spans"]
@@ -160,6 +171,7 @@ def new_method(memory: Memory, name: str) -> Method:
         end=end,
         semi_implicit=name == "euler",
         is_implicit=name in IMPLICIT_ORDERS,
+        skips_end=name == KUTTA,
         dense_rows=len(arrays["dense"]),
         **tables,
     )

@@ -20,6 +20,7 @@ class Stepper(Record):
     evaluate: Routine
     method: Method
     tolerance: float
+    leeways: Table[float]  # the tolerance of each entry of y, in those; empty if all are one
     has_loops: bool
     largest_step: float  # the only step, for a method without an error estimate
 
@@ -157,6 +158,15 @@ def revisit_unsettled(stepper: Stepper) -> None:
     stepper.is_unsettled = True
     revisit(stepper)
     stepper.is_unsettled = False
+
+
+@kernel
+def show_state(stepper: Stepper) -> None:
+    """Give its system the coordinates at the step's start, and evaluate nothing."""
+    system = stepper.system
+    copy(stepper.q0, system.q)
+    for dof in system.dofs:
+        dof.speed = stepper.y0[len(system.dofs) + dof.index]
 
 
 @routine

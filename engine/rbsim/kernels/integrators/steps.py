@@ -120,7 +120,7 @@ def error_squared(stepper: Stepper, row: int, floor: float) -> float:
         if slope_size(wrong) > 0:
             # Slopes can move quickly where the values stand still.
             error += slope_size(wrong) / (SLOPE_LEEWAY * (1 + max(slope_size(before), slope_size(after))))
-        error /= stepper.tolerance
+        error /= stepper.tolerance * (stepper.leeways[index] if len(stepper.leeways) else 1.0)
         total += error * error
         if error > largest:
             largest, stepper.worst = error, index
@@ -139,7 +139,7 @@ def relative_error(stepper: Stepper) -> float:
         if stepper.method.is_implicit:
             error += second
         elif error > 0:
-            # DOP853 sharpens its fifth-order estimate with a third-order one.
+            # The estimate is sharpened with one of a lower order, as in DOP853.
             error *= error / (error + 0.01 * second)
     return math.sqrt(error / len(stepper.y))
 
@@ -173,8 +173,10 @@ def take_step(stepper: Stepper, limit: float) -> int:
     while True:
         if not stepper.stage:
             size_step(stepper, limit)
-        if not run_stages(stepper, 1, method.end + 1):
+        if not run_stages(stepper, 1, method.end + 1 - method.skips_end):
             return INTERRUPTED
+        if method.skips_end:
+            form_stage(stepper, method.end)
         copy(stepper.y, stepper.y1)
         if not len(method.errors):
             return TAKEN if is_sound(stepper) else FAILED

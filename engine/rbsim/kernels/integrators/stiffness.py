@@ -8,6 +8,8 @@ died down, and only stability keeps the steps short.
 
 from __future__ import annotations
 
+import math
+
 from ..language import Record, kernel, larger, magnitude, routine, slope_size, where
 from .methods import Method
 from .stepper import Stepper, copy, slope_row, try_visit
@@ -27,6 +29,7 @@ class MethodChoice(Record):
     explicit: Method
     implicit: Method
     tolerance: float  # for both
+    period: float  # of a control loop, whose jumps the implicit method takes as they come; else zero
 
     is_stiff: bool
     explicit_step: float  # when that method was last left
@@ -84,6 +87,8 @@ def looks_stiff(stepper: Stepper) -> bool:
 def choose_method(choice: MethodChoice) -> None:
     """Comes between a step and `finish_step`."""
     stepper, method = choice.stepper, choice.stepper.method
+    periods = stepper.end / choice.period if choice.period else 0.5
+    was_cut = stepper.was_cut and abs(periods - math.floor(periods + 0.5)) > 1e-6
     if not choice.is_stiff:
         choice.steps = choice.steps + 1 if stepper.proposal < min(SHORT_STEP, stepper.largest_step) else 0
         if choice.steps and not choice.steps % STEPS_PER_LOOK and not looks_stiff(stepper):
@@ -101,10 +106,10 @@ def choose_method(choice: MethodChoice) -> None:
             max(choice.steps + 2 * is_poor - 1, 0),
             choice.implicit_steps + 1,
         )
-        if stepper.was_cut or choice.steps > MOST_POOR_STEPS:
+        if was_cut or choice.steps > MOST_POOR_STEPS:
             choice.patience = 2 * choice.patience + 1 if is_poor else choice.patience // 2
             stepper.proposal, method = min(stepper.proposal, choice.explicit_step), choice.explicit
-    if stepper.was_cut and choice.is_stiff:
+    if was_cut and choice.is_stiff:
         choice.steps = 0
     if method is not stepper.method:
         copy(slope_row(stepper, stepper.method.end), slope_row(stepper, method.end))

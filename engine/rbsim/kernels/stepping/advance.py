@@ -7,7 +7,16 @@ on the steps that are taken.
 from __future__ import annotations
 
 from ..dynamics.aba import massless_dof
-from ..integrators.stepper import Stepper, copy, is_due, revisit_unsettled, try_revisit, try_visit
+from ..integrators.stepper import (
+    Stepper,
+    copy,
+    is_due,
+    revisit,
+    revisit_unsettled,
+    show_state,
+    try_revisit,
+    try_visit,
+)
 from ..integrators.steps import (
     FAILED,
     TAKEN,
@@ -33,6 +42,7 @@ class SmoothIsland(Record):
     breaks: Table[float]  # times at which a law jumps, in order; no step straddles one
     settlers: Table[Task]  # between steps, they change the state and leave the system evaluated there
     settles_each_step: bool  # and not only at breaks
+    clearers: Table[Task]  # they may find that it needs no settling
     switches: Table[Task]  # they may cut a step short
     watchers: Table[Task]  # they see the system between steps
     choosers: Table[Task]  # after a step, they may change the method
@@ -43,7 +53,10 @@ class SmoothIsland(Record):
     sample: int  # the next to record
     in_step: bool
     awaits_switches: bool  # its step is taken, but may yet be cut short
+    is_idle: bool  # it has no state, and its run has no samples
     slope_known: bool
+    is_clear: bool  # no row of its constraints holds or is about to
+    stands_at_start: bool  # its system is evaluated there, with no locks
     settled: int  # the parts of a restart that are done
     unsettled_energy: Scalar  # kinetic
     steps: int
@@ -74,6 +87,11 @@ def begin_restart(island: SmoothIsland) -> None:
     system.epoch = stepper.start * (1 + TIME_FUZZ)
     while island.breaks[island.next_break] <= system.epoch:
         island.next_break += 1
+    if island.is_clear:
+        revisit(stepper)
+        island.slope_known = island.stands_at_start = True
+        stepper.first_regime = system.regime
+        return
     # An island with constraints has a settler, and is evaluated again after it.
     revisit_unsettled(stepper)
     stepper.worst = massless_dof(system)
@@ -109,6 +127,7 @@ def abandon_step(island: SmoothIsland) -> None:
     """Forget whatever was under way, once the state at the step's start has been replaced."""
     stepper = island.stepper
     island.in_step = island.awaits_switches = island.slope_known = False
+    island.is_clear = island.stands_at_start = False
     stepper.is_unfinished = stepper.was_rejected = False
     island.settled = stepper.stage = 0
 
@@ -144,6 +163,7 @@ def record_sample(run: Run, island: SmoothIsland) -> None:
 
 @kernel
 def begin_step(run: Run, island: SmoothIsland) -> None:
+    island.stands_at_start = False
     outcome = take_step(island.stepper, min(run.horizon, island.breaks[island.next_break]))
     if outcome == FAILED:
         island.status = DIVERGED
@@ -168,11 +188,12 @@ def cut_at_switches(island: SmoothIsland) -> None:
 
 @kernel
 def end_step(run: Run, island: SmoothIsland) -> None:
-    stepper = island.stepper
+    stepper, lacks_slope = island.stepper, island.stepper.method.skips_end
     run_all(island.choosers)
     finish_step(stepper)
+    run_all(island.clearers)
     at_break = stepper.start * (1 + TIME_FUZZ) >= island.breaks[island.next_break]
-    island.in_step, island.slope_known = False, not (at_break or island.settles_each_step)
+    island.in_step, island.slope_known = False, not (at_break or lacks_slope or island.settles_each_step)
     island.steps += 1
     if island.steps % PACE_WINDOW == 0:
         if stepper.start - island.window_start < PACE_WINDOW * run.slowest_pace:
@@ -184,25 +205,27 @@ def end_step(run: Run, island: SmoothIsland) -> None:
 def work_on(run: Run, island: SmoothIsland) -> bool:
     """Do the next thing, or a part of it. True if the island has arrived."""
     stepper = island.stepper
+    if island.is_idle:
+        return True
+    is_waiting = run.waits and not island.in_step and stepper.start * (1 + TIME_FUZZ) >= run.horizon
+    if is_waiting and (island.slope_known or island.is_clear):
+        show_state(stepper)
+        run_all(island.probes)
+        island.slope_known = False
+        return True
     if not island.slope_known:
         call(run.restart, island)
         if island.slope_known:
             run_all(island.watchers)
     elif island.awaits_switches:
         cut_at_switches(island)
-    elif run.waits and not island.in_step and stepper.start * (1 + TIME_FUZZ) >= run.horizon:
-        stepper.needs_factors = True
-        if try_revisit(stepper):
-            run_all(island.probes)
-            island.slope_known = False
-            return True
     elif island.sample >= run.stop_sample:
         return True
     elif run.times[island.sample] <= min(known_until(island), run.until * (1 + TIME_FUZZ)):
         record_sample(run, island)
     elif run.until <= known_until(island):
         stepper.needs_factors = True
-        return visit_time(island, run.until)
+        return island.stands_at_start or visit_time(island, run.until)
     elif island.in_step:
         end_step(run, island)
     else:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ..language import Record, Table, Task, routine, run_all
+from ..integrators.stepper import Stepper, copy, visit
+from ..language import Record, Table, Task, kernel, routine, run_all
 from .advance import SmoothIsland
 from .recording import Output
 from .stretches import Stretch
@@ -10,10 +11,18 @@ from .stretches import Stretch
 
 class Glance(Record):
     row: int
+    time: Table[float]  # just one
     stretches: Table[Stretch]  # all that row
     output: Output
     islands: Table[SmoothIsland]  # those that cannot collide
     of_contact: Table[Task]  # they record the others
+
+
+@kernel
+def look_at_start(stepper: Stepper) -> None:
+    """Evaluate the state between two steps, into the spare row of slopes."""
+    copy(stepper.y0, stepper.y)
+    visit(stepper, stepper.start, len(stepper.method.nodes))
 
 
 @routine
@@ -25,4 +34,7 @@ def glance(request: Glance) -> None:
     run_all(request.of_contact)
     for island in request.islands:
         island.output.sample = request.row
+        if island.is_idle:
+            island.stepper.start = island.stepper.system.epoch = request.time[0]
+        look_at_start(island.stepper)
         run_all(island.recorders)

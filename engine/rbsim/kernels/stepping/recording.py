@@ -44,9 +44,8 @@ class Recording(Record):
     output: Output
 
 
-@routine
-def record_state(recording: Recording) -> None:
-    system, output = recording.system, recording.output
+@kernel
+def write_coordinates(system: System, output: Output) -> None:
     for link in system.links:
         q = part(output.q, output.sample * output.nq + link.public_q, len(link.q))
         v = part(output.v, output.sample * output.nv + link.public_v, len(link.dofs))
@@ -58,6 +57,17 @@ def record_state(recording: Recording) -> None:
             rotation = rotation_of(quaternion_at(q, 3))
             put_vector(q, 0, vector_at(q, 0) + rotation * link.body_origin)
             put_vector(v, 0, vector_at(v, 0) + rotation * cross(vector_at(v, 3), link.body_origin))
+
+
+@routine
+def record_coordinates(recording: Recording) -> None:
+    write_coordinates(recording.system, recording.output)
+
+
+@routine
+def record_state(recording: Recording) -> None:
+    system, output = recording.system, recording.output
+    write_coordinates(system, output)
     width = output.body_count * BODY_COLUMNS
     write_bodies(system, part(output.bodies, output.sample * width, width))
 

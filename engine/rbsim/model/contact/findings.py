@@ -63,6 +63,8 @@ def start_overlaps(world: World) -> dict[tuple[int, int], float]:
     """How deep bodies lie in one another after the first pair update, by their indices and the deepest first."""
     colliders, slots = world.colliders, np.flatnonzero(world.pool.pairs.column("count"))
     depths = -world.pool.points.column("gap")[slots * MOST_POINTS]
+    if not (depths > 0).any():
+        return {}
     a, b = (colliders_of(world, side, slots) for side in "ab")
     deep = np.flatnonzero(depths > _START_OVERLAP * np.minimum(*colliders.column("size")[[a, b],]))
     found: dict[tuple[int, int], float] = {}

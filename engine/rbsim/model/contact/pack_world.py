@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -28,10 +28,10 @@ from ...kernels.contact.solver import MOST_SLABS
 from ...kernels.contact.ticks import advance_world
 from ...kernels.contact.tolerances import NEAR, QUALITIES, STEPS_PER_FALL, Quality
 from ...kernels.contact.waking import lay_sleepers, wake_sleepers
-from ...kernels.contact.world import BEGIN_TICK, CATCH_UP, Section, Touch, World
+from ...kernels.contact.world import BEGIN_TICK, CATCH_UP, Section, Touch, Worker, World
 from ...kernels.dynamics.aba import accelerate_links
 from ...kernels.dynamics.kinematics import move_links
-from ...kernels.language import Picks, Record, Routine, Scalar, Table, fill, fill_rows, part
+from ...kernels.language import Picks, Record, Routine, Scalar, Table, fill, fill_rows, part, tables_under
 from ...kernels.stepping.advance import NEEDS_ROOM, Run, SmoothIsland
 from ...kernels.stepping.ledger import TOTAL_COLUMNS
 from ...spec.checks import Array
@@ -59,6 +59,8 @@ _EARTH = 9.81
 _MECHANISM_STEP, _STIFF_STEP = 4e-3, 2e-3
 # The freedoms between a link and the world, past which a mechanism is solved as a chain.
 _CHAIN_DEPTH = 36
+# In ticks: a control period so short that a solve to end each would be much of the work.
+_SHORT_PERIOD = 2.5
 
 Size = TypeVar("Size", float, Array)
 
@@ -132,6 +134,7 @@ class PackedWorld:
                 longest_step=math.inf,
             ),
             solves_fully=setup.settings.tolerance is not None or bool(self._memory.scalar.tangents),
+            runs_on=setup.settings.is_brisk and setup.settings.period < _SHORT_PERIOD * tick,
             tick=tick,
             longest_tick=longest_tick,
             touches=self._memory.rows(Touch, touches),
@@ -158,6 +161,7 @@ class PackedWorld:
             depths[node] = depths[node.support] + node.joint.nv
         is_plain = island.is_lone_body and not island.laws
         is_chain = max(depths.values()) > _CHAIN_DEPTH
+        is_steered = self._setup.settings.is_brisk and packed.steering is not None
         is_stiff = any(law.traits.stiff for law in island.parts)
         fill(
             contact,
@@ -168,6 +172,7 @@ class PackedWorld:
             is_lone=island.is_lone_body,
             is_plain=is_plain and len(island.nodes) == 1 and not island.parts,
             is_chain=is_chain,
+            is_steered=is_steered,
             is_passive=not (island.laws or any(node.has_spring_or_damper for node in island.carriers)),
             may_sleep=self._gravity > 0
             and all(map(self._is_steady, island.parts))
@@ -185,7 +190,7 @@ class PackedWorld:
         )
         # One table for all, since there may be thousands of islands.
         nq, ny = len(packed.system.q), packed.state_count
-        lengths = {"pull": nv, "change": nv, "shift": nv, "total": 2 * nv}
+        lengths = {"pull": nv, "change": nv, "shift": nv, "total": 2 * nv, "drift": nv * is_steered}
         lengths |= {"saved_q": nq, "saved_y": ny, "first_q": nq, "first_y": ny}
         scratch, first = memory.table(Scalar, sum(lengths.values())), 0
         for name, length in lengths.items():
@@ -372,11 +377,23 @@ class PackedWorld:
         self, at_start: dict[tuple[int, int], float], parted: Sequence[tuple[Node, Node]] = ()
     ) -> bool:
         """Take these as the overlaps at the start, and say whether any bodies thus pass through each other."""
+        if self._overlaps and not (at_start or parted or self._overlaps.depths):
+            return False
         self._overlaps = Overlaps(self.record, list(self._setup.tree.nodes.values()), self._plan, at_start)
         passing = [*self._overlaps.within_mechanisms, *parted]
         excluded = self._plan.excluded.union(self._plan.key(*pair) for pair in passing)
         self.record.search.excluded = self._memory.integers(sorted(excluded))
         return bool(passing)
+
+    def stateless_tables(self) -> list[Table[Any]]:
+        """The large ones that never change, or that mean nothing between two steps."""
+        colliders, query = self.record.colliders, cast(Worker, self.record.crew.own.record).query
+        firsts = np.unique(colliders.column("geometry"), return_index=True)[1]
+        shapes = [
+            geometry for first in firsts.tolist() if not len((geometry := colliders[first].geometry).flows)
+        ]
+        constant = [table for table in tables_under(shapes) if table.hint in (int, float)] if shapes else []
+        return [*constant, query.candidates, query.vertices, query.facets, query.rim]
 
     @property
     def start_overlaps(self) -> dict[tuple[int, int], float]:

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ...errors import SimulationError
 from ...kernels.algebra.spatial import Wrench
 from ...kernels.collision.manifold import MOST_POINTS
@@ -54,6 +57,8 @@ class Room:
             ("pairs", "blocks", "entries", "trials", "lists", "couplings", "events", "findings"), 0
         )
 
+        self._views: tuple[object, list[tuple[str, Callable[[int], int], NDArray[np.int64]]]] = None, []
+
     def _tables(self) -> dict[str, list[_Growing]]:
         world, pool, solver = self._world, self._world.pool, self._world.solver
         return {
@@ -82,9 +87,29 @@ class Room:
             "findings": [_Growing(world, "findings", Finding, is_kept=True)],
         }
 
-    def fields(self) -> list[tuple[Record, str, bool]]:
-        """The record and the field that hold each table, and whether what is in it lasts."""
-        return [(own.owner, own.field, own.is_kept) for tables in self._tables().values() for own in tables]
+    def fields(self) -> list[tuple[Record, str]]:
+        """The record and the field that hold each table."""
+        return [(own.owner, own.field) for tables in self._tables().values() for own in tables]
+
+    def in_use(self) -> list[NDArray[np.int64]]:
+        """Views of what lasts from one step to the next. The rest of those tables is zeros."""
+        world = self._world
+        if self._views[0] is not self.lengths:
+            kept = [(kind, own) for kind, tables in self._tables().items() for own in tables if own.is_kept]
+            self._views = (
+                self.lengths,
+                [
+                    (kind, own.length, getattr(own.owner, own.field).lanes.view(np.int64))
+                    for kind, own in kept
+                ],
+            )
+        counts = {"pairs": world.pool.used + 1, "events": world.event_count, "findings": world.finding_count}
+        return [words[: length(counts[kind])] for kind, length, words in self._views[1]]
+
+    def pointer_places(self) -> list[NDArray[np.int64]]:
+        """The columns of each of those that hold an address."""
+        kept = (own for tables in self._tables().values() for own in tables if own.is_kept)
+        return [getattr(own.owner, own.field).pointer_places for own in kept]
 
     def resize(self, **lengths: int) -> None:
         memory, tables = self._memory, self._tables()

@@ -1,4 +1,4 @@
-"""Packing motors, and setting their gains from the inertia that they drive."""
+"""Packing motors."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from ...errors import ModelWarning, WarningCode
 from ...kernels.dynamics.reactions import measure_inertias
+from ...kernels.forces.motor_gains import NOT_GIVEN, Tuning, Tunings, tune_motors
 from ...kernels.forces.motors import (
-    BAND,
     EFFORT,
     POSITION,
     SPEED,
@@ -17,14 +17,12 @@ from ...kernels.forces.motors import (
     run_motors,
     watch_motors,
 )
-from ...kernels.language import fill
 from ...kernels.stepping.advance import restart
 from ...spec.machines import AttitudeController, Motor
 from ..pack_island import PackedIsland, Phase, RoutineCaller
+from ..servo_loads import servo_loads
 from .registry import Order, packs
 
-# The natural frequency of a motor's default gains, in rad/s.
-BANDWIDTH = 100.0
 _MODES = {"effort": EFFORT, "speed": SPEED, "position": POSITION}
 
 
@@ -45,54 +43,40 @@ def pack_motors(packed: PackedIsland) -> None:
     ]
     table = packed.add_rows(Phase.FORCE, run_motors, (JointMotors, JointMotor), rows)
     pairs: list[tuple[Motor, JointMotor]] = list(zip(motors, table.rows, strict=True))
+    packed.servoed += [record.link.dofs[0].index for motor, record in pairs if motor.mode != "effort"]
+    tunings = []
     for motor, record in pairs:
         if motor.mode == "speed":
-            packed.add_state(record, "wound")
+            packed.add_state(record, "wound", is_servos=True)
+        gains = {"stiffness": motor.stiffness, "damping": motor.damping}
+        tuning: dict[str, object] = {
+            name: NOT_GIVEN if gain is None else gain for name, gain in gains.items()
+        }
         if motor.max_speed < math.inf:
-            packed.add_state(record, "expected")
+            tuning["expected_at"] = packed.add_state(record, "expected", is_servos=True)
+        tunings.append(tuning | {"motor": record} | servo_loads(packed)[motor.body]._asdict())
+    speeders = [record for motor, record in pairs if motor.mode == "speed"]
 
     def tune(run: RoutineCaller) -> None:
         run(restart, packed.record)
         packed.run_start_tasks(run)
-        for motor, record in pairs:
-            _set_gains(motor, record, record.link.dofs[0].driven_inertia)
-            if record.observing:
-                packed.set_state(record, "expected", record.inertia * record.link.dofs[0].speed)
-            if motor.mode == "speed":
-                packed.limit_kick(record.unwinding)
+        for record in speeders:
+            packed.limit_kick(record.unwinding)
 
     if any(motor.mode != "effort" or motor.max_speed < math.inf for motor in motors):
-        packed.may_be_stiff = True
+        packed.may_be_stiff, memory = True, packed.memory
         packed.add(Phase.START, measure_inertias, packed.system, first=True)
+        packed.add(
+            Phase.START,
+            tune_motors,
+            memory.record(Tunings, stepper=packed.stepper, rows=memory.rows(Tuning, tunings)),
+        )
         packed.starters.append(tune)
 
     wheels = {wheel for controller in packed.island.of(AttitudeController) for wheel in controller.wheels}
     if wheels:
         packed.add(Phase.WATCH, watch_motors, table)
         packed.reviewers.append(lambda: _saturated([pair for pair in pairs if pair[0].body in wheels]))
-
-
-def _set_gains(motor: Motor, record: JointMotor, inertia: float) -> None:
-    """Set a motor's gains for the inertia that it drives. A gain that is not given makes the pair critically damped."""
-    if not inertia > 0:
-        return  # The run refuses a massless joint by itself.
-    stiffness, damping = motor.stiffness, motor.damping
-    if stiffness is None:
-        stiffness = inertia * BANDWIDTH**2 if damping is None else damping**2 / (4 * inertia)
-    if damping is None:
-        damping = 2 * math.sqrt(stiffness * inertia)
-    closing = stiffness / damping if damping else 0.0
-    fill(
-        record,
-        stiffness=stiffness,
-        damping=damping,
-        softening=closing**2 * inertia / motor.max_effort if motor.stiffness is None else 0.0,
-        unwinding=2 * closing,
-        governor=2 * BANDWIDTH * inertia if motor.max_speed < math.inf else 0.0,
-        inertia=inertia,
-    )
-    if record.governor and record.governor * BAND * motor.max_speed < motor.max_effort:
-        record.observing = BANDWIDTH
 
 
 def _saturated(wheels: list[tuple[Motor, JointMotor]]) -> Iterator[ModelWarning]:
