@@ -21,6 +21,7 @@ from .properties.motor import (
 )
 from .properties.overlay import RBSIM_PG_overlay
 from .properties.scene import RBSIM_PG_result, RBSIM_PG_scene, RBSIM_PG_warning
+from .properties.sensors import RBSIM_PG_reading
 from .scene import file_format, posing
 from .status import check_scene, move_watch, readout
 from .status.session import RBSIM_PG_session
@@ -28,6 +29,7 @@ from .status.session import RBSIM_PG_session
 _CLASSES = (
     *(group.kind for feature in features.ALL for group in (*feature.settings, *feature.scene_settings)),
     *searches.CLASSES,
+    RBSIM_PG_reading,
     RBSIM_PG_output,
     RBSIM_PG_backup,
     RBSIM_PG_spare,

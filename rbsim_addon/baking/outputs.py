@@ -1,4 +1,4 @@
-"""Efforts, reactions and what rotors and thrusters did, keyed on `rbsim.output` with a key to a frame."""
+"""Efforts, reactions and what rotors, thrusters and sensors did, keyed on `rbsim.output` with a key to a frame."""
 
 from __future__ import annotations
 
@@ -24,7 +24,11 @@ _FLAGS = {
 
 def are_wanted(obj: Owner) -> bool:
     """Whether a body has outputs to key. One linked from another file cannot be keyed, and has none."""
-    return bool(obj.rbsim.motor.enabled or obj.rbsim.use_reactions) and obj.id_data.library is None
+    settings = obj.rbsim
+    return (
+        bool(settings.motor.enabled or settings.use_reactions or settings.sensors)
+        and obj.id_data.library is None
+    )
 
 
 def read(run: rbsim.Trajectory, name: str, obj: Owner, per_frame: int) -> dict[str, Array]:
@@ -39,12 +43,22 @@ def read(run: rbsim.Trajectory, name: str, obj: Owner, per_frame: int) -> dict[s
         found["effort"] = run.effort(name)[:, None]
     if name in run.body_names and obj.rbsim.use_reactions:
         found |= {"joint_force": run.joint_force(name), "joint_torque": run.joint_torque(name)}
+    for place, sensor in enumerate(own for own in run.spec.sensors if own.body == name):
+        parts = np.hsplit(run.sensor(sensor.name), len(sensor.quantities))
+        found |= {
+            f"sensors[{place}].{quantity}": rows
+            for quantity, rows in zip(sensor.quantities, parts, strict=True)
+        }
     return {quantity: rows[::per_frame].copy() for quantity, rows in found.items()}
 
 
 def write(
     owner: Owner, found: dict[str, Array], first_frame: float, earlier: Mapping[Channel, Array]
 ) -> None:
+    readings = owner.rbsim.output.sensors
+    readings.clear()
+    for stored in getattr(owner.rbsim, "sensors", ()):
+        readings.add().name = stored.label or stored.kind.lower()
     for quantity, rows in found.items():
         frames = first_frame + np.arange(len(rows), dtype=float)
         key(owner, f"rbsim.output.{quantity}", frames, rows, earlier)

@@ -28,7 +28,7 @@ MOST_POSES = MOST_POINTS = 100_000
 MOST_POINTS_IN_A_FRAME = 10_000
 # In rad/s. Slower spins are not blown up to a full arrow.
 SLOWEST_SPIN = 0.1
-_BY_FRAME = ("frames", "centers", "spins", "hubs", "thrusts", "totals", "joint_rows")
+_BY_FRAME = ("frames", "centers", "spins", "hubs", "thrusts", "totals", "joint_rows", "sensor_rows")
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class Recording:
         hubs, thrusts: each rotor's place and force.
         totals: kinetic and potential energy, work, momentum and angular momentum.
         joint_rows: the value or speed that each of `joints` names.
+        sensors, sensor_rows: the name and the readings of each column of each sensor.
         contacts: rows of a frame and a point.
         sizes: of the bodies.
         least_spin: the least angular momentum that gets an arrow of full length.
@@ -59,6 +60,8 @@ class Recording:
     totals: Array
     joints: Any
     joint_rows: Array
+    sensors: Any
+    sensor_rows: Array
     contacts: Array
     sizes: Array
     least_spin: Array
@@ -88,7 +91,8 @@ class Recording:
     def continued(self, later: Recording) -> Recording:
         """What it has before a later one starts, and then that. Only the later if they are of other things."""
         if not all(
-            np.array_equal(vars(self)[name], vars(later)[name]) for name in ("bodies", "rotors", "joints")
+            np.array_equal(vars(self)[name], vars(later)[name])
+            for name in ("bodies", "rotors", "joints", "sensors")
         ):
             return later
         earlier = replace(
@@ -185,6 +189,13 @@ class Recorder:
             totals=np.column_stack([rows[kept] for rows in totals]),
             joints=np.array(list(joints), dtype=str),
             joint_rows=np.reshape([rows[kept] for rows in joints.values()], (-1, count)).T,
+            sensors=np.array(
+                [f"{name} {label}" for name in run.sensor_names for label in run.sensor_labels(name)],
+                dtype=str,
+            ),
+            sensor_rows=np.hstack(
+                [np.zeros((count, 0)), *(run.sensor(name)[kept] for name in run.sensor_names)]
+            ),
             contacts=np.concatenate([np.zeros((0, 4)), *contacts]),
             sizes=np.array(list(self._sizes.values())) / units.metres,
             least_spin=np.array(SLOWEST_SPIN * moments),
@@ -264,6 +275,12 @@ def required(scene: bpy.types.Scene) -> Recording:
 def _unpacked(text: str) -> Recording | None:
     try:
         with np.load(io.BytesIO(base64.b64decode(text))) as arrays:
-            return Recording(**{field.name: arrays[field.name] for field in fields(Recording)})
+            # Format 1 has no sensors.
+            found = {
+                "sensors": np.array([], dtype=str),
+                "sensor_rows": np.zeros((len(arrays["frames"]), 0)),
+                **arrays,
+            }
+            return Recording(**{field.name: found[field.name] for field in fields(Recording)})
     except (ValueError, KeyError, EOFError, OSError, zipfile.BadZipFile):
         return None

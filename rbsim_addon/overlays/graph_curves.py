@@ -1,4 +1,4 @@
-"""A bake's energy, momentum or joints, as keyed properties of an Empty for the Graph Editor to show."""
+"""A bake's energy, momentum, joints or sensors, as keyed properties of an Empty for the Graph Editor to show."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ KINDS = [
     ("ENERGY", "Energy", "Kinetic, potential and total energy, and the work put in"),
     ("MOMENTUM", "Momentum", "Total momentum, and angular momentum about the world's origin"),
     ("JOINTS", "Joints", "The value and the speed of each joint"),
+    ("SENSORS", "Sensors", "What each sensor read"),
 ]
 # In bytes, as Blender allows for a property.
 LONGEST_NAME = 63
@@ -26,6 +27,8 @@ def add_plot(context: bpy.types.Context, kind: str) -> bpy.types.Object:
     """Add an Empty that holds the bake's curves of this kind, in place of the last one."""
     run = recording.required(context.scene)
     columns = _columns(run, kind)
+    if not columns and kind == "SENSORS":
+        raise rbsim.ModelError("The bake has no sensors. Add one under a body's Sensors, and bake again.")
     if not columns:
         raise rbsim.ModelError(
             "No body has a joint to plot: all are Free or Fixed. Their own keys show them."
@@ -54,4 +57,6 @@ def _columns(run: Recording, kind: str) -> dict[str, Array]:
         units = {"Momentum": "N·s", "Angular Momentum": "N·m·s"}
         labels = [f"{name} {axis} ({unit})" for name, unit in units.items() for axis in "XYZ"]
         return dict(zip(labels, momenta, strict=True))
+    if kind == "SENSORS":
+        return dict(zip(map(str, run.sensors), np.transpose(run.sensor_rows), strict=True))
     return dict(zip(map(str, run.joints), np.transpose(run.joint_rows), strict=True))

@@ -1,11 +1,12 @@
 """`rbsim.motor`, `feedbacks` and `output` of an object or a bone, and an object's `attitude` and `wheels`."""
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, FloatVectorProperty
 
 from ..blender.owners import Owner
 from ..scene.posing import coordinate_name, on_new_target
 from .fields import bone_name, flag, keyable, noting_size, number, pointer, switching_on
+from .sensors import RBSIM_PG_reading
 
 MODES = [
     ("EFFORT", "Effort", "Push with a set torque or force", 0),
@@ -106,6 +107,7 @@ class RBSIM_PG_output(bpy.types.PropertyGroup):
     has_reactions: BoolProperty(name="Reactions Were Baked", options={"HIDDEN"})
     has_rotor: BoolProperty(name="Rotor Was Baked", options={"HIDDEN"})
     has_thruster: BoolProperty(name="Thruster Was Baked", options={"HIDDEN"})
+    sensors: CollectionProperty(name="Baked Sensors", type=RBSIM_PG_reading)
     shaft_power: FloatProperty(name="Baked Shaft Power", description="What the rotor's motor gives, in W")
     propellant: FloatProperty(name="Baked Propellant", description="What is left in the tank, in kg")
     rotor_speed: FloatProperty(name="Baked Rotor Speed", description="In rad/s, whichever way it spins")

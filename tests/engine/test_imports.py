@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[2]
 
 # Lowest first. A layer imports only from those before it.
 ENGINE = "_version errors kernels spec rotations geometry spatial model formats run inverse presets"
-ENGINE += " compiler plots __init__ cli __main__"
+ENGINE += " compiler plots gym __init__ cli __main__"
 ADDON = "__init__ engine_version blender compile_worker compiling scene properties shapes rig features"
 ADDON += " translate baking authoring inverse overlays live status registration"
 LAYERS = {"rbsim": ENGINE.split(), "addon.rbsim_addon": ADDON.split()}

@@ -297,7 +297,9 @@ class PackedIsland(PackedSystem, Caching):
         if self.servoed or self._servo_states:
             nv, leeways = len(self.dof_nodes), np.ones(self.state_count)
             leeways[self.servoed] = _SERVO_LEEWAYS[0]
-            leeways[[nv + index for index in self.servoed] + self._servo_states] = _SERVO_LEEWAYS[1] / min(period, _LARGEST_IN_LOOP)
+            leeways[[nv + index for index in self.servoed] + self._servo_states] = _SERVO_LEEWAYS[1] / min(
+                period, _LARGEST_IN_LOOP
+            )
             stepper.leeways = memory.numbers(float, leeways)
         if period <= _BRIEF_PERIOD:
             methods = {"brief": new_method(memory, KUTTA), "usual": stepper.method}

@@ -43,7 +43,7 @@ _LEAST_IN_BULK = 6
 
 
 def sample_shapes(
-    bodies: int, nq: int, nv: int, controls: int, rotors: int, thrusters: int, sensor_width: int
+    bodies: int, nq: int, nv: int, controls: int, rotors: int, thrusters: int, *, sensor_width: int
 ) -> dict[str, tuple[int, ...]]:
     """The arrays of a run, and the shape of one sample in each."""
     return {
@@ -88,7 +88,7 @@ class PackedRun:
             len(tree.control_names),
             len(tree.rotor_columns),
             len(tree.thruster_columns),
-            tree.sensor_width,
+            sensor_width=tree.sensor_width,
         )
         self.times = settings.sample_times(sum(map(math.prod, self.shapes.values())))
         self._rows = len(self.times)

@@ -6,7 +6,7 @@ A finger is light, and squeezes hard. An ankle moves a foot in the air, and the 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -23,7 +23,8 @@ _TURN_SAG, _SLIDE_SAG = 0.02, 1e-3
 _UNRATED = 10.0
 
 
-class ServoLoad(NamedTuple):
+@dataclass(frozen=True)
+class ServoLoad:
     """As in a `Tuning`."""
 
     wanted: float = 0.0

@@ -113,7 +113,7 @@ class Course:
         self._names |= {
             names: self._names[names][:count] for names, count in zip(NAME_LISTS, counts, strict=False)
         }
-        shapes = sample_shapes(*map(len, self._names.values()), model.tree.sensor_width)
+        shapes = sample_shapes(*map(len, self._names.values()), sensor_width=model.tree.sensor_width)
         times = settings.sample_times(sum(map(math.prod, shapes.values())))
         self.times = times + (start.time - times[0]) if start else times
         self._samples: dict[str, Any] = {

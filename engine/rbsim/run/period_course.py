@@ -73,7 +73,7 @@ class PeriodCourse:
         first = round(own.start.time / self._period) if own.start else 0
         settings = replace(
             own.settings,
-            times=(first + np.arange(_WINDOW + 1)) * self._period,
+            times=np.arange(first, first + _WINDOW + 1, dtype=np.float64) * self._period,
             controls=np.zeros((1, len(self.model.control_names))),
             controller=self._answer,
             # Its samples need the speeds at the end of each period.

@@ -30,6 +30,8 @@ _NEVER = 1e300
 
 class _Saved(NamedTuple):
     snapshot: Snapshot
+    q: Array
+    v: Array
     seed: int | None
 
 
@@ -63,7 +65,7 @@ class PeriodRunner(Runner):
         self._count = table_of(periods).column("count")
         self._snapshots = Snapshots(packed, periods)
         self._blank = self._snapshots.take()
-        self._started: Snapshot | None = None
+        self._started: _Saved | None = None
         self._last_start: bytes | None = None
 
     @property
@@ -75,8 +77,7 @@ class PeriodRunner(Runner):
         start = q.tobytes() + v.tobytes()
         self._failure = None
         if self._started and self._last_start == start:
-            self._snapshots.put(self._started)
-            self._show_state()
+            self.go_to(self._started)
         else:
             self._snapshots.put(self._blank)
             self.settings = replace(self.settings, q=q, v=v)
@@ -86,7 +87,7 @@ class PeriodRunner(Runner):
             self._loop.status = stepping.PAUSED
             self.finish()
             # Only a start that comes twice is likely to come again.
-            self._started = self._snapshots.take() if self._last_start == start else None
+            self._started = self.checkpoint() if self._last_start == start else None
             self._last_start = start
         self._reseed(seed)
 
@@ -94,10 +95,6 @@ class PeriodRunner(Runner):
         if seed != self.settings.seed:
             self.settings = replace(self.settings, seed=seed)
             self._glances.reseed(seed)
-
-    def _show_state(self) -> None:
-        loop, probe = self._loop, self.packed.probe
-        loop.q.lanes[:], loop.v.lanes[:], loop.status = probe.q.lanes, probe.v.lanes, stepping.ARRIVED
 
     def finish(self) -> None:
         periods, world = self._periods, self.packed.world
@@ -124,13 +121,15 @@ class PeriodRunner(Runner):
     def events(self) -> dict[str, Array]:
         return {"contacts": self.packed.impacts(_NEVER), "breaks": np.zeros((0, BREAK_COLUMNS))}
 
-    def checkpoint(self) -> object:
-        return _Saved(self._snapshots.take(), self.settings.seed)
+    def checkpoint(self) -> _Saved:
+        return _Saved(
+            self._snapshots.take(), self._loop.q.lanes.copy(), self._loop.v.lanes.copy(), self.settings.seed
+        )
 
     def go_to(self, saved: object) -> None:
         if not (isinstance(saved, _Saved) and self._snapshots.fits(saved.snapshot)):
             raise SimulationError(OF_ANOTHER_RUN)
         self._snapshots.put(saved.snapshot)
-        self._failure = None
-        self._show_state()
+        loop, self._failure = self._loop, None
+        loop.q.lanes[:], loop.v.lanes[:], loop.status = saved.q, saved.v, stepping.ARRIVED
         self._reseed(saved.seed)

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import time as clock
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import ModelError, ModelWarning, SimulationError
-from ..kernels.compiler.loading import new_memory
+from ..kernels.compiler.loading import bind, new_memory
 from ..kernels.dynamics import bodies
-from ..kernels.language import table_of
+from ..kernels.language import fill, table_of
 from ..kernels.stepping.advance import ARRIVED
-from ..kernels.stepping.periods import BAD_CONTROL, Loop
+from ..kernels.stepping.periods import BAD_CONTROL, Copy, Loop, Loops, take_period, take_periods
 from ..model.model import Model
 from ..model.settings import checked_start
+from ..model.threads import parallel_map, thread_count
 from ..spec import checks
 from ..spec.checks import Array
 from ..spec.scene import known
@@ -29,10 +31,13 @@ from .trajectory import Trajectory, header_of
 DEFAULT_PERIOD = 0.01
 # In periods: the length of a run, for the limits that go by that.
 _NOMINAL_LENGTH = 10_000
+MOST_COPIES = 10_000
+# In seconds of work: a step that is worth sharing among threads.
+_WORTH_THREADS = 3e-4
 
 
 class _Saved(NamedTuple):
-    options: tuple[object, ...]
+    options: dict[str, Any]
     checkpoint: object
     samples: tuple[dict[str, Array], ...]
 
@@ -47,7 +52,7 @@ class Stepper:
 
     Args:
         period: in seconds, how far a step goes. The steps of the solver within it are chosen as in `simulate`.
-        integrator, step, tolerance, quality: as in `simulate`, but the default tolerance is 1e-6.
+        integrator, step, tolerance, quality: as in `simulate`, but see docs/control-loops.md for the default accuracy.
         record: keep a sample after each step, for `trajectory`.
     """
 
@@ -75,28 +80,46 @@ class Stepper:
             tolerance,
             quality=quality,
         )
-        self.model, self._options = model, (self.period, integrator, step, tolerance, quality, record)
+        self.model, self._options = (
+            model,
+            {
+                "period": self.period,
+                "integrator": integrator,
+                "step": step,
+                "tolerance": tolerance,
+                "quality": quality,
+                "record": record,
+            },
+        )
         self._settings = replace(
             settings, controller=_never_called, control_rate=1 / self.period, period=self.period
         )
-        self._given, self._q, self._v = (
-            np.zeros(size) for size in (len(model.control_names), model.nq, model.nv)
-        )
-        memory = new_memory()
-        self._loop = memory.record(
-            Loop, **{name: memory.shared(float, getattr(self, f"_{name}")) for name in ("given", "q", "v")}
-        )
-        self._to_given = self._given.data
+        self._loop = new_memory().record(Loop)
+        self._use(*(np.zeros(size) for size in (len(model.control_names), model.nq, model.nv)))
         self._holds, self._status = (table_of(self._loop).column(name).data for name in ("holds", "status"))
-        self._sample: dict[str, Array] | None = None
+        self._seen: tuple[int, dict[str, Array]] | None = None  # after so many periods
         self._samples: list[dict[str, Array]] = []
         self._pack()
         self.reset()
+
+    def _use(self, given: Array, q: Array, v: Array) -> None:
+        """Have the compiled step read and write these arrays."""
+        memory = new_memory()
+        fill(
+            self._loop,
+            given=memory.shared(float, given),
+            q=memory.shared(float, q),
+            v=memory.shared(float, v),
+        )
+        self._given, self._to_given, self._q, self._v = given, given.data, q, v
 
     def _pack(self) -> None:
         kind = PeriodCourse if self.model.has_legs else PeriodRunner
         self._runner = kind(self.model, self._settings, self._loop, self._records)
         self._take, self._has_failed = self._runner.take, False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (self.save(), self._options)
 
     def __repr__(self) -> str:
         return f"<Stepper of {self.model.description.name!r} at {self.time:.6g} s>"
@@ -118,7 +141,7 @@ class Stepper:
             self._settings, self._has_failed = replace(settings, q=start_q, v=start_v), True
         if self._has_failed:
             self._pack()
-        self._sample, self._samples = None, []
+        self._seen, self._samples = None, []
         self._runner.reset(start_q, start_v, seed)
         if self._records:
             self._keep()
@@ -132,13 +155,12 @@ class Stepper:
         if controls is not None:
             try:
                 # It refuses anything but a row of doubles of the right length.
-                self._to_given[:] = controls  # type: ignore[call-overload]
+                self._to_given[:] = controls  # type: ignore[assignment]
             except (TypeError, ValueError, NotImplementedError):
                 self._given[:] = self._checked(controls)
-        self._sample = None
         self._take()
         if self._status[0] or self._records:
-            self.finish_step()
+            self._finish_step()
 
     def _checked(self, controls: ArrayLike) -> Sequence[float]:
         try:
@@ -151,7 +173,7 @@ class Stepper:
                 f"At {self.time:.6g} s: {error} The model has: {names:.200}.", time=self.time
             ) from None
 
-    def finish_step(self) -> None:
+    def _finish_step(self) -> None:
         """Do what a step has left to Python."""
         if self._status[0] == BAD_CONTROL:
             self._status[0] = ARRIVED
@@ -166,7 +188,8 @@ class Stepper:
             self._keep()
 
     def _keep(self) -> None:
-        self._samples.append({name: rows.copy() for name, rows in self.sample().items()})
+        sample = {name: rows.copy() for name, rows in self._sample().items()}
+        self._samples.append(sample | {"q": self.q[None], "v": self.v[None]})
 
     @property
     def time(self) -> float:
@@ -182,11 +205,11 @@ class Stepper:
     def v(self) -> Array:
         return self._v.copy()
 
-    def sample(self) -> dict[str, Array]:
-        if self._sample is None:
+    def _sample(self) -> dict[str, Array]:
+        if not (self._seen and self._seen[0] == self._runner.count):
             self._refuse_unfinished()
-            self._sample = self._runner.look()
-        return self._sample
+            self._seen = self._runner.count, self._runner.look()
+        return self._seen[1]
 
     def _refuse_unfinished(self) -> None:
         if self._status[0]:
@@ -195,10 +218,10 @@ class Stepper:
     def sensor(self, name: str) -> Array:
         """A sensor's reading now, with the controls of the last step still acting."""
         columns = self.model.tree.sensor_columns
-        return self.sample()["sensors"][0, columns[known(name, columns, "Stepper", "sensor")]].copy()
+        return self._sample()["sensors"][0, columns[known(name, columns, "Stepper", "sensor")]].copy()
 
     def _body(self, body: str, first: int, count: int = 3) -> Array:
-        return self.sample()["bodies"][
+        return self._sample()["bodies"][
             0, self.model.tree.node(body, "Stepper").index, first : first + count
         ].copy()
 
@@ -218,7 +241,7 @@ class Stepper:
     @property
     def efforts(self) -> Array:
         """What the actuators make of the last controls now."""
-        return self.sample()["efforts"][0].copy()
+        return self._sample()["efforts"][0].copy()
 
     @property
     def warnings(self) -> tuple[ModelWarning, ...]:
@@ -250,8 +273,115 @@ class Stepper:
             self._pack()
             self.reset()
         self._runner.go_to(saved.checkpoint)
-        self._sample, self._samples = None, list(saved.samples)
+        self._seen, self._samples = None, list(saved.samples)
+
+
+def _restored(state: State, options: dict[str, Any]) -> Stepper:
+    stepper = Stepper(state.model, **options)
+    stepper.restore(state)
+    return stepper
 
 
 class Steppers:
-    pass
+    """Many copies of a Stepper, which step together over all cores. Their arrays have a row for each.
+
+    `steppers[i]` is one copy, to reset, save or restore alone. The options are those of `Stepper`.
+    """
+
+    def __init__(self, model: Model, count: int, period: float = DEFAULT_PERIOD, **options: Any) -> None:
+        try:
+            count = checks.count("count", count, MOST_COPIES)
+        except ModelError as error:
+            raise SimulationError(str(error)) from None
+        self._copies = [Stepper(model, period, **options) for _ in range(count)]
+        self.model, self.period = model, self._copies[0].period
+        self._given, self._q, self._v = (
+            np.zeros((count, size)) for size in (len(model.control_names), model.nq, model.nv)
+        )
+        for copy, *rows in zip(self._copies, self._given, self._q, self._v, strict=True):
+            copy._use(*rows)
+        self._shares: dict[int, list[tuple[range, Loops, Callable[[], None]]]] = {}
+        self._is_slow = False
+        self.reset()
+
+    def __len__(self) -> int:
+        return len(self._copies)
+
+    def __getitem__(self, index: int) -> Stepper:
+        return self._copies[index]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError("Steppers cannot be pickled or copied. Save each one's state.")
+
+    def _rows(self, what: str, given: ArrayLike, width: int) -> Array:
+        try:
+            rows = checks.array(what, given)
+        except ModelError as error:
+            raise SimulationError(str(error)) from None
+        rows = rows.reshape(-1, 1) if width == 1 and rows.ndim < 2 else rows
+        if rows.shape not in ((width,), (1, width), (len(self), width)):
+            raise SimulationError(
+                f"{what} must have shape ({len(self)}, {width}) or ({width},), not {rows.shape}."
+            )
+        return np.broadcast_to(rows, (len(self), width))
+
+    def reset(self, q: ArrayLike | None = None, v: ArrayLike | None = None, *, seed: int = 0) -> None:
+        """Reset all, to one state or to a row each. Copy i gets the seed `seed + i`."""
+        starts = [
+            [None] * len(self) if given is None else self._rows(name, given, width)
+            for name, given, width in (("q", q, self.model.nq), ("v", v, self.model.nv))
+        ]
+        for index, (copy, *start) in enumerate(zip(self._copies, *starts, strict=True)):
+            copy.reset(*start, seed=seed + index)
+
+    def _shared_among(self, threads: int) -> list[tuple[range, Loops, Callable[[], None]]]:
+        if threads not in self._shares:
+            memory, self._shares[threads] = new_memory(), []
+            for piece in range(threads):
+                span = range(len(self) * piece // threads, len(self) * (piece + 1) // threads)
+                rows = memory.rows(Copy, [{"loop": self._copies[index]._loop} for index in span])
+                loops = memory.record(Loops, rows=rows, take_period=take_period)
+                self._shares[threads].append((span, loops, bind(take_periods, loops)))
+        return self._shares[threads]
+
+    def step(self, controls: ArrayLike | None = None) -> None:
+        """Step all, with one row of controls or a row each. If one fails, the others have still stepped."""
+        if controls is not None:
+            self._given[:] = self._rows("controls", controls, self._given.shape[1])
+
+        def work(share: tuple[range, Loops, Callable[[], None]]) -> tuple[float, list[SimulationError]]:
+            (span, loops, take), began, failures = share, clock.perf_counter(), []
+            if self.model.has_legs:
+                for index in span:
+                    self._copies[index]._holds[0] = controls is None
+                    self._copies[index]._take()
+            else:
+                loops.holds = controls is None
+                take()
+            for index in span if loops.unfinished or self.model.has_legs or self._copies[0]._records else ():
+                try:
+                    self._copies[index]._finish_step()
+                except SimulationError as error:
+                    failures.append(SimulationError(f"Copy {index}: {error}", error.body, error.time))
+            return clock.perf_counter() - began, failures
+
+        done = parallel_map(work, self._shared_among(min(thread_count(), len(self)) if self._is_slow else 1))
+        self._is_slow = sum(seconds for seconds, _ in done) > _WORTH_THREADS
+        for _, failures in done:
+            if failures:
+                raise failures[0]
+
+    @property
+    def time(self) -> Array:
+        return np.array([copy.time for copy in self._copies])
+
+    @property
+    def q(self) -> Array:
+        return self._q.copy()
+
+    @property
+    def v(self) -> Array:
+        return self._v.copy()
+
+    def sensor(self, name: str) -> Array:
+        return np.array([copy.sensor(name) for copy in self._copies])

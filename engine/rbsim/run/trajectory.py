@@ -405,7 +405,10 @@ def load_trajectory(path: str | os.PathLike[str]) -> Trajectory:
         breaks = arrays.setdefault("breaks", np.zeros((0, BREAK_COLUMNS)))
         arrays["rotors"] = np.dstack([arrays["rotors"], arrays.pop("shaft_powers")])
         counts = [len(header[names]) for names in NAME_LISTS]
-        shapes = {"time": (), **sample_shapes(*counts, sum(map(len, dict(header["sensors"]).values())))}
+        shapes = {
+            "time": (),
+            **sample_shapes(*counts, sensor_width=sum(map(len, dict(header["sensors"]).values()))),
+        }
         contacts = arrays["contacts"]
         if (
             all(arrays[name].shape == (len(arrays["time"]), *shape) for name, shape in shapes.items())

@@ -215,7 +215,8 @@ def begin_cluster(world: World) -> None:
 def next_cluster(world: World) -> None:
     while world.leader < world.awake_count:
         leader = cluster_leader(world)
-        if leader.leader == leader.index and (leader.first_pair or leader.state == ENGAGED):
+        is_near = leader.first_pair > 0 or world.time < leader.engaged_until
+        if leader.leader == leader.index and (is_near or leader.state == ENGAGED):
             load_cluster(world, leader)
             begin_cluster(world)
             return

@@ -130,7 +130,9 @@ class ContactIsland(Record):
     pieces: int  # that the last one took
     balance: Scalar  # its energy less the work done on it
     open_for: float  # steps in which a loop of it has been pulled apart
-    engaged_until: float  # a steered one keeps to these steps through a hop, since its stiff servos are cheap in them
+    engaged_until: (
+        float  # a steered one keeps to these steps through a hop, since its stiff servos are cheap in them
+    )
     rough_until: float  # it has lately slid or landed
     travel: float  # how far any of it is to move in this tick
     stray: float  # how far it has left its foreseen path in this tick

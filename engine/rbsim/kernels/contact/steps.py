@@ -55,7 +55,7 @@ def evaluate_members(worker: Worker) -> None:
 
 @routine
 def begin_step(world: World) -> None:
-    """Evaluate the cluster where it stands. As it leaves contact, or at a break, it has only its pending kick to take."""
+    """Evaluate the cluster where it stands. As it leaves contact, or at a break, it takes just its pending kick."""
     world.is_closing = not world.is_engaged or world.now >= world.end
     horizon = math.inf if world.runs_on and world.is_steered else world.run.horizon
     ends_at_break = world.end * (1 + TIME_FUZZ) >= min(horizon, world.next_jump)

@@ -46,8 +46,13 @@ class Loop(Record):
     status: int
 
 
+class Copy(Record):
+    loop: Loop
+
+
 class Loops(Record):
-    rows: Table[Loop]
+    holds: bool
+    rows: Table[Copy]
     take_period: Routine
     unfinished: int
 
@@ -101,6 +106,7 @@ def take_period(loop: Loop) -> None:
 @routine
 def take_periods(loops: Loops) -> None:
     loops.unfinished = 0
-    for loop in loops.rows:
-        call(loops.take_period, loop)
-        loops.unfinished += loop.status != ARRIVED
+    for row in loops.rows:
+        row.loop.holds = loops.holds
+        call(loops.take_period, row.loop)
+        loops.unfinished += row.loop.status != ARRIVED

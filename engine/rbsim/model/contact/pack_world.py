@@ -26,7 +26,7 @@ from ...kernels.contact.samples import replay_contacts
 from ...kernels.contact.slabs import BINS
 from ...kernels.contact.solver import MOST_SLABS
 from ...kernels.contact.ticks import advance_world
-from ...kernels.contact.tolerances import NEAR, QUALITIES, STEPS_PER_FALL, Quality
+from ...kernels.contact.tolerances import LONGEST_HOP, NEAR, QUALITIES, STEPS_PER_FALL, Quality
 from ...kernels.contact.waking import lay_sleepers, wake_sleepers
 from ...kernels.contact.world import BEGIN_TICK, CATCH_UP, Section, Touch, Worker, World
 from ...kernels.dynamics.aba import accelerate_links
@@ -36,6 +36,7 @@ from ...kernels.stepping.advance import NEEDS_ROOM, Run, SmoothIsland
 from ...kernels.stepping.ledger import TOTAL_COLUMNS
 from ...spec.checks import Array
 from ...spec.description import Description
+from ...spec.joints import Free
 from ...spec.machines import Actuator
 from ...spec.parts import Part
 from ..pack_island import PackedIsland, Phase, RoutineCaller, Setup
@@ -162,6 +163,8 @@ class PackedWorld:
         is_plain = island.is_lone_body and not island.laws
         is_chain = max(depths.values()) > _CHAIN_DEPTH
         is_steered = self._setup.settings.is_brisk and packed.steering is not None
+        # A robot usually starts just above the ground.
+        is_dropped = bool(packed.servoed) and self._gravity > 0 and isinstance(island.roots[0].joint, Free)
         is_stiff = any(law.traits.stiff for law in island.parts)
         fill(
             contact,
@@ -173,6 +176,7 @@ class PackedWorld:
             is_plain=is_plain and len(island.nodes) == 1 and not island.parts,
             is_chain=is_chain,
             is_steered=is_steered,
+            engaged_until=LONGEST_HOP * (is_steered and is_dropped),
             is_passive=not (island.laws or any(node.has_spring_or_damper for node in island.carriers)),
             may_sleep=self._gravity > 0
             and all(map(self._is_steady, island.parts))

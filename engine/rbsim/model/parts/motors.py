@@ -54,7 +54,7 @@ def pack_motors(packed: PackedIsland) -> None:
         }
         if motor.max_speed < math.inf:
             tuning["expected_at"] = packed.add_state(record, "expected", is_servos=True)
-        tunings.append(tuning | {"motor": record} | servo_loads(packed)[motor.body]._asdict())
+        tunings.append(tuning | {"motor": record} | vars(servo_loads(packed)[motor.body]))
     speeders = [record for motor, record in pairs if motor.mode == "speed"]
 
     def tune(run: RoutineCaller) -> None:
