@@ -66,7 +66,7 @@ def draw_resistance(layout: bpy.types.UILayout, settings: Any) -> None:
     column.prop(settings, "joint_damping", text=f"Damping ({units.damping})")
     if has_one_freedom:
         column.prop(settings, "joint_friction", text=f"Dry Friction ({units.effort})")
-        column.prop(settings, "rotor_inertia", text=f"Rotor Inertia ({units.inertia})")
+    column.prop(settings, "rotor_inertia", text=f"Rotor Inertia ({units.inertia})")
 
 
 def draw_ball_limits(layout: bpy.types.UILayout, settings: Any) -> None:

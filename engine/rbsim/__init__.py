@@ -3,6 +3,7 @@
 from . import compiler, presets, rotations, spatial
 from ._version import __version__
 from .errors import ModelError, ModelWarning, SimulationError, WarningCode
+from .formats.mjcf import load_mjcf
 from .formats.replacing import replacing
 from .formats.urdf import load_urdf, save_urdf
 from .geometry.convexity import collision_edges, hull_of, is_convex
@@ -36,12 +37,14 @@ from .spec.glue import GLUE_MATERIALS, Break, Glue
 from .spec.goals import Goal
 from .spec.instances import Instances
 from .spec.joints import Fixed, Free, Helical, Joint, Planar, Prismatic, Revolute, Spherical
+from .spec.keyframes import Keyframe
 from .spec.law_texts import LawText
 from .spec.machines import AttitudeController, AxisLock, Coupling, Distance, Feedback, Loop, Motor
 from .spec.sensors import SENSOR_KINDS, Sensor
 from .spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere, Texture
 from .spec.space import Planet, Thruster
 from .spec.tracks import Track
+from .spec.transmissions import Drive, Fluid, Tendon
 
 __all__ = [
     "GLUE_MATERIALS",
@@ -63,11 +66,13 @@ __all__ = [
     "Distance",
     "Drag",
     "Drift",
+    "Drive",
     "Falloff",
     "Feedback",
     "Fin",
     "Fixed",
     "FlightController",
+    "Fluid",
     "Force",
     "ForceField",
     "ForceLaw",
@@ -81,6 +86,7 @@ __all__ = [
     "Instances",
     "Joint",
     "JointLog",
+    "Keyframe",
     "LawText",
     "LiveSimulation",
     "Loop",
@@ -112,6 +118,7 @@ __all__ = [
     "State",
     "Stepper",
     "Steppers",
+    "Tendon",
     "Texture",
     "Thruster",
     "Track",
@@ -127,6 +134,7 @@ __all__ = [
     "identify",
     "is_convex",
     "load_joint_log",
+    "load_mjcf",
     "load_trajectory",
     "load_urdf",
     "mass_properties",

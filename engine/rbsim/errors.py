@@ -30,6 +30,7 @@ class WarningCode(enum.StrEnum):
     FILE_REPAIRED = enum.auto()
     MESH_NOT_FOUND = enum.auto()
     NOT_EXPORTED = enum.auto()
+    NOT_IMPORTED = enum.auto()
 
 
 class ModelError(ValueError):

@@ -23,9 +23,16 @@ Outline = list[tuple[float, float]]
 
 def mesh_of(shape: rbsim.Shape, name: str, metres: float) -> bpy.types.Mesh:
     vertices, faces = _geometry(shape)
-    return _mesh(
-        name, vertices / metres, faces, None if shape.color is None else material_of(tuple(shape.color))
-    )
+    if shape.texture is None:
+        material = None if shape.color is None else material_of(tuple(shape.color))
+        return _mesh(name, vertices / metres, faces, material)
+    mesh = _mesh(name, vertices / metres, faces, _textured_material(shape.texture, shape.color))
+    # Triangles count as quads, whose last corner comes twice.
+    sizes = np.array(list(map(len, faces)))
+    padded = [face + face[-1:] * (sizes.max() - len(face)) for face in faces] if np.ptp(sizes) else faces
+    uv = rbsim.texture_coordinates(shape, vertices[np.array(padded)])
+    mesh.uv_layers.new().uv.foreach_set("vector", uv[np.arange(sizes.max()) < sizes[:, None]].ravel())
+    return mesh
 
 
 def lathed_mesh(
@@ -75,6 +82,45 @@ def material_of(color: Sequence[float], roughness: float = 0.35) -> bpy.types.Ma
     shader.inputs["Roughness"].default_value = roughness
     shader.inputs["Specular IOR Level"].default_value = 0.2
     return material
+
+
+def _textured_material(texture: rbsim.Texture, color: Sequence[float] | None) -> bpy.types.Material:
+    """Find or make the material of a texture in that tint. Its image is packed into the .blend."""
+    image, tint = _packed_image(texture), tuple((1.0, 1.0, 1.0, 1.0) if color is None else color)
+    for material in bpy.data.materials:
+        nodes = material.node_tree.nodes if material.node_tree and material.name.startswith("rbsim ") else ()
+        if any(getattr(node, "image", None) == image for node in nodes) and np.allclose(
+            material.diffuse_color[:], tint
+        ):
+            return material
+    material = bpy.data.materials.new(f"rbsim {texture.name}")
+    material.diffuse_color, material.roughness = tint, 0.5
+    shader = shader_of(material, "BSDF_PRINCIPLED")
+    shader.inputs["Alpha"].default_value, shader.inputs["Specular IOR Level"].default_value = tint[3], 0.2
+    nodes, links = material.node_tree.nodes, material.node_tree.links
+    source = nodes.active = nodes.new("ShaderNodeTexImage")
+    source.image, source.location, shown = image, (-600, 300), source.outputs["Color"]
+    if min(tint[:3]) < 1:
+        mix = nodes.new("ShaderNodeMix")
+        mix.data_type, mix.blend_type, mix.location = "RGBA", "MULTIPLY", (-250, 300)
+        first, second = (socket for socket in mix.inputs if socket.type == "RGBA")
+        mix.inputs[0].default_value, second.default_value = 1.0, tint
+        links.new(shown, first)
+        shown = next(socket for socket in mix.outputs if socket.type == "RGBA")
+    links.new(shown, shader.inputs["Base Color"])
+    return material
+
+
+def _packed_image(texture: rbsim.Texture) -> bpy.types.Image:
+    for image in bpy.data.images:
+        if (packed := image.packed_file) and packed.size == len(texture.data) and packed.data == texture.data:
+            return image
+    image = bpy.data.images.new(texture.name, 1, 1)
+    image.pack(data=texture.data, data_len=len(texture.data))
+    image.source, suffix = "FILE", ".png" if texture.media_type == "image/png" else ".jpg"
+    # Where Unpack would write it.
+    image.filepath_raw = f"//textures/{bpy.path.clean_name(image.name)}{suffix}"
+    return image
 
 
 def shader_of(new: bpy.types.Material | bpy.types.World, kind: str) -> Any:

@@ -80,20 +80,20 @@ def mesh_solid(vertices: Array, triangles: Indices) -> tuple[Solid, str | None]:
         if volumes.sum() <= 1e-9 * area**1.5:
             flaw = "encloses no volume"
         else:
-            solid = _integrate(corners, volumes, reference, points=4)
+            solid = integrate_simplices(corners, volumes, reference, points=4)
             least, middle, most = np.linalg.eigvalsh(solid.inertia)
             if least > 0 and least + middle >= most * (1 - 1e-9):
                 return solid, note
             flaw = "has separate parts whose normals point opposite ways"
     thickness = SHELL_THICKNESS * area**0.5
-    shell = _integrate(corners, areas * thickness, reference, points=3)
+    shell = integrate_simplices(corners, areas * thickness, reference, points=3)
     return shell, f"{flaw}, so it counts as a shell {thickness * 1000:.3g} mm thick. {_ADVICE}"
 
 
 def convex_solid(vertices: Array, triangles: Indices) -> Solid:
     """A mesh that is known to be closed, convex and wound outward."""
     corners = (vertices - vertices[0])[triangles]
-    return _integrate(corners, np.linalg.det(corners) / 6, vertices[0], points=4)
+    return integrate_simplices(corners, np.linalg.det(corners) / 6, vertices[0], points=4)
 
 
 def welded(vertices: Array) -> Indices:
@@ -115,7 +115,7 @@ def flaw_of(triangles: Indices) -> str | None:
     return "is not closed" if (uses % 2).any() else _FLIPPED
 
 
-def _integrate(corners: Array, weights: Array, reference: Array, points: int) -> Solid:
+def integrate_simplices(corners: Array, weights: Array, reference: Array, points: int) -> Solid:
     """Sum simplices of 3 points, or of 4 with the last at the reference.
 
     For n points p with sum s, the mean of x is s / n and the mean of x x' is (sum p p' + s s') / (n (n + 1)).

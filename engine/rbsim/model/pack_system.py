@@ -120,7 +120,8 @@ class PackedSystem:
                 public_v=node.v.start,
                 body_origin=vec3(in_link.position),
             )
-            link.dofs[0].rotor_inertia = getattr(joint, "rotor_inertia", 0.0)
+            for dof in link.dofs:
+                dof.rotor_inertia = getattr(joint, "rotor_inertia", 0.0)
             turning = inertia.rotational.xx + inertia.rotational.yy + inertia.rotational.zz
             nearby_inertia[node] = (inertia.mass, turning, float(placement.position @ placement.position))
             q_at, v_at = q_at + joint.nq, v_at + joint.nv

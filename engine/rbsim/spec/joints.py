@@ -16,7 +16,7 @@ from .checks import IDENTITY, ORIGIN, Z_AXIS, Vector
 from .tracks import Track, check_width, with_steady_quaternions
 
 
-def _limits(what: str, given: Sequence[float] | None) -> tuple[float, float] | None:
+def checked_limits(what: str, given: Sequence[float] | None) -> tuple[float, float] | None:
     if given is None:
         return None
     if not hasattr(given, "__len__") or len(given) != 2:
@@ -35,7 +35,7 @@ def _orientations(what: str, given: Vector | Track) -> Vector | Track:
 
 _CHECKS: dict[str, Callable[[str, Any], object]] = {
     "name": checks.optional(checks.name),
-    "limits": _limits,
+    "limits": checked_limits,
     "damping": checks.non_negative,
     "friction": checks.non_negative,
     "stiffness": checks.non_negative,
@@ -51,7 +51,7 @@ _CHECKS: dict[str, Callable[[str, Any], object]] = {
     "start": checks.number,
     "pitch": checks.number,
     "cone": checks.optional(checks.positive),
-    "twist": _limits,
+    "twist": checked_limits,
     "neutral": checks.quaternion,
     "Spherical rest": checks.optional(_orientations),
 }
@@ -154,6 +154,7 @@ class Spherical(Joint):
         cone: the furthest that `axis` may swing from where it is in the neutral pose; under half a turn.
         twist: (lower, upper) of the turn about `axis` that is left after that swing. It needs a cone.
         neutral: the coordinates from which swing and twist are measured.
+        rotor_inertia: an extra inertia against each of its three turns.
     """
 
     nq = 4
@@ -169,6 +170,7 @@ class Spherical(Joint):
     cone: float | None = None
     twist: Sequence[float] | None = None
     neutral: Vector = IDENTITY
+    rotor_inertia: float = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()

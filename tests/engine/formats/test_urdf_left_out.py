@@ -35,6 +35,8 @@ OTHER = {
     "decorative": True,
     "visible": False,
     "collision": "parts",
+    "texture": rbsim.Texture(b"\xff\xd8\xff"),
+    "uv": np.zeros((4, 3, 2)),
 }
 # These come back as something equivalent, whose motion and shape test_urdf_writing.py checks.
 EQUIVALENT = ("anchor", "pitch", "vertices", "triangles", "parent", "joint", "shapes")
@@ -117,7 +119,7 @@ def test_of_a_shape(shape, key, is_seen, again):
     else:
         (after,) = copy.bodies["it"].shapes
         assert_kept_or_named(key, shape, after, notes)
-        assert not notes
+        assert bool(notes) == (key in ("texture", "uv"))
 
 
 def test_of_the_scene(again):

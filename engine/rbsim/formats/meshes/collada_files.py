@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ...geometry.frames import Frame, turn_about
 from ...spec.checks import Array
+from ...spec.shapes import Texture
 from ..xml_text import plain_xml
+from .images import Images
 from .pieces import Piece, UnreadableMeshError, check_node_count, color_of
 from .polygons import triangulated
 
@@ -18,7 +21,7 @@ _CHILDREN = ("node", "instance_node", "instance_geometry", "instance_controller"
 _TRANSFORMS = ("matrix", "translate", "rotate", "scale", "skew", "lookat")
 
 
-def read_collada(data: bytes) -> Iterator[Piece]:
+def read_collada(data: bytes, folder: Path) -> Iterator[Piece]:
     """Yield each piece of a file's scene.
 
     The file's unit counts and its up axis does not, as in RViz, for which robots' meshes are made.
@@ -32,14 +35,14 @@ def read_collada(data: bytes) -> Iterator[Piece]:
     _check_loaded(top.xmlnode, top.nodes)
     unit = document.xmlnode.find("{*}asset/{*}unit")
     metres = np.diag([1.0 if unit is None else float(unit.get("meter", 1))] * 3 + [1.0])
-    waiting = [(node, metres) for node in top.nodes]
+    waiting, images = [(node, metres) for node in top.nodes], Images(folder)
     for node, matrix in waiting:
         if isinstance(node, scene.GeometryNode):
-            yield from _pieces(node.geometry, node.materials, matrix)
+            yield from _pieces(node.geometry, node.materials, matrix, images)
         elif isinstance(node, scene.ControllerNode):
             # A skin is taken in the pose in which it was bound.
             bound = matrix @ node.controller.bind_shape_matrix
-            yield from _pieces(node.controller.geometry, node.materials, bound)
+            yield from _pieces(node.controller.geometry, node.materials, bound, images)
         elif isinstance(node, scene.NodeNode):
             waiting.append((node.node, matrix))
         elif isinstance(node, scene.Node):
@@ -89,16 +92,26 @@ def _matrix(transform: Any) -> Array:
     return matrix
 
 
-def _pieces(geometry: Any, materials: list[Any], matrix: Array) -> Iterator[Piece]:
+def _pieces(geometry: Any, materials: list[Any], matrix: Array, images: Images) -> Iterator[Piece]:
     from collada import polylist, triangleset
 
     effects = {bound.symbol: bound.target.effect for bound in materials}
     for faces in geometry.primitives:
         if isinstance(faces, triangleset.TriangleSet | polylist.Polylist) and len(faces):
-            corners = faces.vertex_index.ravel()
+            points = faces.vertex[faces.vertex_index.ravel()].astype(float)
+            order = np.arange(len(points))
             if isinstance(faces, polylist.Polylist):
-                corners = triangulated(faces.vertex, corners, np.asarray(faces.vcounts)).ravel()
+                order = triangulated(points, order, np.asarray(faces.vcounts))
             diffuse = getattr(effects.get(faces.material), "diffuse", None)
-            color = color_of(diffuse[:3]) if isinstance(diffuse, tuple) else None
-            points = faces.vertex[corners].astype(float)
-            yield Piece(points, np.arange(len(points)).reshape(-1, 3), color).moved(matrix)
+            piece = Piece(
+                points, order.reshape(-1, 3), color_of(diffuse[:3]) if isinstance(diffuse, tuple) else None
+            )
+            if len(faces.texcoordset):
+                uv = faces.texcoordset[0][faces.texcoord_indexset[0].ravel()][piece.triangles, :2]
+                piece = piece._replace(uv=uv.astype(float), texture=_texture(diffuse, images))
+            yield piece.moved(matrix)
+
+
+def _texture(diffuse: Any, images: Images) -> Texture | str | None:
+    path = diffuse.sampler.surface.image.path if hasattr(diffuse, "sampler") else None
+    return images.get(path.strip()) if path else None

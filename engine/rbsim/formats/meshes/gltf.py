@@ -12,7 +12,7 @@ from ...geometry.frames import Frame
 from ...geometry.winding import Indices
 from ...spec.checks import Array
 from .gltf_data import GltfData
-from .pieces import Color, Piece, check_node_count, color_of
+from .pieces import Color, Piece, UnreadableMeshError, check_node_count, color_of
 from .polygons import fans
 
 _Y_UP_TO_Z_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
@@ -36,6 +36,7 @@ def read_gltf(data: bytes, folder: Path) -> Iterator[Piece]:
             corners = _triangles(file, primitive).ravel()
             points = _morphed(file, primitive, corners, node.get("weights", mesh.get("weights", ())))
             piece = Piece(points, np.arange(len(points)).reshape(-1, 3), _color(file.json, primitive))
+            piece = _textured(file, primitive, corners, piece)
             if "skin" in node and "JOINTS_0" in primitive["attributes"]:
                 # Its joints place a skin, and its own node does not.
                 skin = file.json["skins"][node["skin"]]
@@ -122,8 +123,28 @@ def _skinned(
     return moved
 
 
-def _color(document: Entry, primitive: Entry) -> Color:
+def _base_color(document: Entry, primitive: Entry, kind: str) -> Any:
+    """Its "Factor" or its "Texture", or None."""
     material = document["materials"][primitive["material"]] if "material" in primitive else {}
-    factor = material.get("pbrMetallicRoughness", {}).get("baseColorFactor")
-    older = material.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness", {}).get("diffuseFactor")
-    return color_of(factor or older) if factor or older else None
+    older = material.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness", {})
+    return material.get("pbrMetallicRoughness", {}).get(f"baseColor{kind}") or older.get(f"diffuse{kind}")
+
+
+def _color(document: Entry, primitive: Entry) -> Color:
+    return color_of(factor) if (factor := _base_color(document, primitive, "Factor")) else None
+
+
+def _textured(file: GltfData, primitive: Entry, corners: Indices, piece: Piece) -> Piece:
+    use = _base_color(file.json, primitive, "Texture") or {}
+    change = use.get("extensions", {}).get("KHR_texture_transform", {})
+    if (key := f"TEXCOORD_{change.get('texCoord', use.get('texCoord', 0))}") not in primitive["attributes"]:
+        return piece
+    try:
+        uv = file.array(primitive["attributes"][key])[corners].astype(float) * change.get("scale", 1)
+        sine, cosine = np.sin(change.get("rotation", 0)), np.cos(change.get("rotation", 0))
+        uv = uv @ np.array([[cosine, -sine], [sine, cosine]]) + change.get("offset", 0)
+        texture = file.texture(use["index"]) if use else None
+    except (LookupError, ValueError, UnreadableMeshError):
+        return piece._replace(texture="a texture is damaged. Export it again." if use else None)
+    # In glTF, v runs down.
+    return piece._replace(uv=(uv * (1, -1) + (0, 1)).reshape(-1, 3, 2), texture=texture)

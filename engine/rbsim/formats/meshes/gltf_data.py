@@ -14,14 +14,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import ModelError
-from ...spec.shapes import MOST_TRIANGLES
+from ...spec.shapes import MOST_TRIANGLES, Texture
 from ..text import decoded
 from ..xml_text import read_bytes
+from .images import Images, texture_of
 from .paths import neighbour
 from .pieces import MOST_BYTES, UnreadableMeshError
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-_WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 # Extensions that are read, and those that change only the looks.
 _HARMLESS = (
     "KHR_mesh_quantization",
@@ -40,6 +41,8 @@ class GltfData:
         self._folder = folder
         self._buffers: dict[int, bytes] = {}
         self._arrays: dict[int, NDArray[Any]] = {}
+        self._images = Images(folder)
+        self._textures: dict[int, Texture | str] = {}
         if not (version := str(self.json["asset"]["version"])).startswith("2."):
             raise UnreadableMeshError(f"it is glTF {version:.20}. Export it as glTF 2.")
         for extension in self.json.get("extensionsRequired", ()):
@@ -51,6 +54,23 @@ class GltfData:
         if index not in self._arrays:
             self._arrays[index] = self._decoded(self.json["accessors"][index])
         return self._arrays[index]
+
+    def texture(self, index: int) -> Texture | str:
+        """A texture, or why it cannot be had."""
+        if (source := self.json["textures"][index].get("source")) is None:
+            return "a texture is no PNG or JPEG image. Export it as one."
+        if source not in self._textures:
+            self._textures[source] = self._image(self.json["images"][source])
+        return self._textures[source]
+
+    def _image(self, image: Mapping[str, Any]) -> Texture | str:
+        name = str(image.get("name") or "Texture")
+        if "bufferView" in image:
+            view = self.json["bufferViews"][image["bufferView"]]
+            start = view.get("byteOffset", 0)
+            return texture_of(self._buffer(view["buffer"])[start : start + view["byteLength"]], name)
+        uri = image["uri"]
+        return texture_of(self._fetched(uri), name) if uri.startswith("data:") else self._images.get(uri)
 
     def _decoded(self, accessor: Mapping[str, Any]) -> NDArray[Any]:
         kind, width = np.dtype(_COMPONENTS[accessor["componentType"]]), _WIDTHS[accessor["type"]]

@@ -7,8 +7,7 @@ import warnings
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from xml.etree.ElementTree import Element, TreeBuilder
-from xml.parsers import expat
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from ...model.model import Spec
 from ...spec import checks
 from ...spec.bodies import Body, naming_body
 from ...spec.joints import Fixed, Free
-from ..xml_text import MOST_BYTES, plain_xml, read_bytes
+from ..xml_text import MOST_BYTES, parsed, read_bytes
 from .mesh_library import MeshLibrary
 from .read_joints import Mount, choose_starts, read_mount
 from .read_links import LinkReader
@@ -26,7 +25,6 @@ from .repairs import repaired
 from .spelling import passed_over, version_of
 from .values import EXPAND_XACRO, EXTRA, Notes, child, is_unexpanded, label, number, text
 
-MOST_ELEMENTS = 500_000
 MOST_LINKS = 10_000
 
 AnyPath = str | os.PathLike[str]
@@ -199,30 +197,11 @@ def _read_bodies(
     return bodies
 
 
-def read_robot(path: Path) -> Element:
-    """Parse a file, and return its <robot> element.
-
-    Prefixes are left as part of a tag's name, since vendors often do not declare theirs.
-    """
-    builder, parser, count = TreeBuilder(), expat.ParserCreate("utf-8"), 0
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal count
-        if (count := count + 1) > MOST_ELEMENTS:
-            raise ModelError(f"it is past the limit of {MOST_ELEMENTS:,} XML elements. Split the robot.")
-        builder.start(tag, attributes)
-
-    parser.StartElementHandler, parser.EndElementHandler = start, builder.end
-    # Defaults from a DTD would be copied into every element.
-    parser.specified_attributes = True
-    if not (xml := plain_xml(read_bytes(path, MOST_BYTES))).strip():
-        raise ModelError("it is empty. Check the step that wrote it.")
-    try:
-        parser.Parse(xml, True)
-    except expat.ExpatError as error:
-        problem = f"{expat.ErrorString(error.code)} on line {error.lineno}"
-        raise ModelError(f"it is not valid XML: {problem}. Mend that line.") from None
-    root = builder.close()
+def read_robot(path: Path, data: bytes | None = None) -> Element:
+    """Parse a file, or these bytes in its place, and return its <robot> element."""
+    root = parsed(read_bytes(path, MOST_BYTES) if data is None else data, path)
+    if root.tag == "mujoco":
+        raise ModelError("it starts with <mujoco>, not with <robot>. Load it as MJCF.")
     if root.tag != "robot":
         raise ModelError(f"it starts with <{root.tag:.40}>, not with <robot>. Convert it to URDF first.")
     return root

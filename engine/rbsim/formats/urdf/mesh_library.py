@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ...errors import ModelError, ModelWarning, WarningCode
+from ...spec.shapes import Texture
 from ..meshes.files import read_mesh
+from ..meshes.images import Images
 from ..meshes.paths import candidates, first_file
 from ..meshes.pieces import Piece, UnreadableMeshError, joined
 from .values import EXPAND_XACRO, Notes, is_unexpanded
@@ -17,6 +19,7 @@ MOST_TRIANGLES_IN_A_ROBOT = 20_000_000
 class MeshLibrary:
     def __init__(self, folder: Path, search: Sequence[Path]) -> None:
         self._folder, self._search, self._triangles = folder, search, 0
+        self._images, self._lost = Images(folder, search), set[str]()
         self._named: dict[str, Path | None] = {}
         self._files: dict[Path, list[Piece]] = {}
         # By the folders that were searched: the names, each with a link that uses it.
@@ -39,7 +42,20 @@ class MeshLibrary:
         if self._triangles > MOST_TRIANGLES_IN_A_ROBOT:
             limit = f"{MOST_TRIANGLES_IN_A_ROBOT:,} triangles"
             raise ModelError(f"with {name!r} the robot is past the limit of {limit}. Use simpler meshes.")
-        return pieces if by_color or not pieces else [joined(pieces, None)]
+        if not by_color:
+            return pieces and [joined(pieces, None)]
+        return [piece._replace(texture=self._had(piece.texture, notes)) for piece in pieces]
+
+    def texture(self, name: str, notes: Notes) -> Texture | None:
+        return self._had(self._images.get(name), notes)
+
+    def _had(self, texture: Texture | str | None, notes: Notes) -> Texture | None:
+        if not isinstance(texture, str):
+            return texture
+        if texture not in self._lost:
+            self._lost.add(texture)
+            notes.add(f"is drawn without a texture: {texture}")
+        return None
 
     def _find(self, name: str, notes: Notes) -> Path | None:
         places = candidates(name, self._folder, self._search)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...errors import ModelError
 from ...spec.bodies import Body
-from ...spec.shapes import Box, Capsule, Cylinder, Mesh, Shape, Sphere
+from ...spec.shapes import Box, Capsule, Cylinder, Mesh, Shape, Sphere, Texture
 from .mesh_library import MeshLibrary
 from .values import EXTRA, MOMENTS, SURFACE, Notes, child, label, number, numbers, read_origin
 
@@ -28,7 +28,13 @@ class LinkReader:
         # A material may be defined in any visual, and used by name in the others.
         materials = [*robot.findall("link/visual/material"), *robot.findall("material")]
         self._colors = {label(each): color for each in materials if (color := each.find("color")) is not None}
+        self._images = {
+            label(each): label(child(each, "texture"), "filename")
+            for each in materials
+            if each.find("texture") is not None
+        }
         self._colors.pop("", None)
+        self._images.pop("", None)
 
     def read(self, link: Element, name: str, notes: Notes) -> Body:
         """Read a link as a body, without its place or its joint."""
@@ -74,6 +80,7 @@ class LinkReader:
             "decorative": is_visual,
             "visible": is_visual,
             "color": self._color(child(element, "material") if is_visual else extra, notes),
+            "texture": self._texture(child(element, "material"), notes) if is_visual else None,
         }
         forms = [form for form in child(element, "geometry") if form.tag in ("box", "mesh", *_ROUND)]
         if not forms:
@@ -97,9 +104,15 @@ class LinkReader:
             notes.add("has a mesh that is scaled to zero size, which is left out.")
         elif self._meshes:
             for piece in self._meshes.pieces(label(form, "filename"), notes, by_color=common["decorative"]):
-                # A mesh's own colours win, as they do in RViz.
-                looks = {**common, "color": piece.color or common["color"]}
-                yield Mesh(*piece.moved(np.diag([*scale, 1.0]))[:2], **looks)
+                # A mesh's own looks win, as they do in RViz.
+                vertices, triangles, color, uv, own = piece.moved(np.diag([*scale, 1.0]))
+                texture = own or common["texture"]
+                looks = {"color": color if own else color or common["color"], "texture": texture}
+                yield Mesh(vertices, triangles, uv=uv if texture else None, **common | looks)
+
+    def _texture(self, material: Element, notes: Notes) -> Texture | None:
+        name = label(child(material, "texture"), "filename") or self._images.get(label(material))
+        return self._meshes.texture(name, notes) if name and self._meshes else None
 
     def _color(self, material: Element, notes: Notes) -> tuple[float, ...] | None:
         color = material.find("color")
@@ -131,8 +144,9 @@ def _merged(visuals: list[Shape], solids: list[Shape]) -> list[Shape]:
         waiting.setdefault(replace(solid, name=None), []).append(index)
     shapes, hidden = [], dict(enumerate(solids))
     for visual in visuals:
-        twins = waiting.get(replace(visual, name=None, color=None, decorative=False, visible=False))
-        if twins:
-            visual = replace(hidden.pop(twins.pop()), name=visual.name, color=visual.color, visible=True)
+        looks = {key: vars(visual)[key] for key in ("name", "color", "texture", "uv") if key in vars(visual)}
+        bare: dict[str, Any] = dict.fromkeys(looks)
+        if twins := waiting.get(replace(visual, **bare, decorative=False, visible=False)):
+            visual = replace(hidden.pop(twins.pop()), **looks, visible=True)
         shapes.append(visual)
     return [*shapes, *hidden.values()]

@@ -23,7 +23,7 @@ SURFACE = ("friction", "restitution", "rolling_friction", "spinning_friction")
 MOMENTS = {"ixx": (0, 0), "ixy": (0, 1), "ixz": (0, 2), "iyy": (1, 1), "iyz": (1, 2), "izz": (2, 2)}
 EXPAND_XACRO = "Expand it first: pip install xacro, then xacro robot.urdf.xacro > robot.urdf"
 
-_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
 class Notes(NamedTuple):
@@ -69,7 +69,7 @@ def text(element: Element, key: str) -> str:
 
 def numbers(element: Element, key: str, *counts: int) -> tuple[float, ...]:
     words = text(element, key).split()
-    if len(words) in counts and all(map(_NUMBER.fullmatch, words)):
+    if len(words) in counts and all(map(NUMBER.fullmatch, words)):
         found = tuple(map(float, words))
         if max(map(abs, found)) <= LARGEST_NUMBER:
             return found

@@ -6,6 +6,7 @@
     ROPE      C = L - |p - p'|
     JOINTS    C = c q + c' q' - L
     CONE, TWIST  C = g f(q) - L   f from `ball_limits`; the other body is the joint's parent
+    TENDON    C = sum of c q - L  over its `shares`
 
 A unit multiplier applies `wrench` and `other_wrench`, or the efforts c and c'.
 """
@@ -16,11 +17,12 @@ from ..algebra.rotations import Quat, conjugate
 from ..algebra.spatial import Wrench, acceleration_at, motion_at, wrench_from
 from ..algebra.vectors import ZERO, Vec3, cross, dot, norm
 from ..dynamics.kinematics import quaternion_at
+from ..dynamics.shares import Share, length_of
 from ..dynamics.system import Body
-from ..language import Record, Scalar, kernel, larger
+from ..language import Record, Scalar, Table, kernel, larger
 from .ball_limits import swing_of, twist_of
 
-POINT, ANGLE, DISTANCE, ROPE, JOINTS, CONE, TWIST = range(7)
+POINT, ANGLE, DISTANCE, ROPE, JOINTS, CONE, TWIST, TENDON = range(8)
 
 
 class Row(Record):
@@ -34,6 +36,7 @@ class Row(Record):
     other_axis: Vec3
     factor: Scalar
     other_factor: Scalar
+    shares: Table[Share]
     length: Scalar
     neutral: Quat  # of a ball joint's limit
     gain: Scalar
@@ -61,6 +64,11 @@ class Row(Record):
 @kernel
 def is_driven(row: Row) -> bool:
     """Whether a bounded row is of a joint that follows a curve, and so has no say."""
+    if row.kind == TENDON:
+        follows = True
+        for share in row.shares:
+            follows &= share.link.dofs[0].driven
+        return follows
     return row.kind != ROPE and row.body.link.dofs[0].driven
 
 
@@ -83,6 +91,12 @@ def measure(row: Row) -> None:
         row.error = row.factor * here.q[0] + row.other_factor * there.q[0] - row.length
         row.rate = row.factor * mine.speed + row.other_factor * theirs.speed
         row.acceleration = row.factor * mine.acceleration + row.other_factor * theirs.acceleration
+        return
+    if row.kind == TENDON:
+        length, row.rate = length_of(row.shares)
+        row.error, row.acceleration = length - row.length, 0.0
+        for share in row.shares:
+            row.acceleration += share.ratio * share.link.dofs[0].acceleration
         return
     if row.kind >= CONE:
         x, y, z = here.dofs[0], here.dofs[1], here.dofs[2]

@@ -8,7 +8,7 @@ from ..integrators.stepper import Stepper, revisit
 from ..language import Record, Routine, Table, call, kernel, part, routine
 from .active_set import ActiveSet, begin, rows_in
 from .choice import Choice
-from .rows import CONE, JOINTS, Row, measure
+from .rows import CONE, JOINTS, TENDON, Row, measure
 from .terms import add_joint_terms
 
 
@@ -51,6 +51,9 @@ def note_force(row: Row) -> None:
     if row.kind == JOINTS:
         row.body.link.dofs[0].effort += row.factor * row.multiplier
         row.other.link.dofs[0].effort += row.other_factor * row.multiplier
+    elif row.kind == TENDON:
+        for share in row.shares:
+            share.link.dofs[0].effort += share.ratio * row.multiplier
     elif row.kind >= CONE:
         for dof in row.body.link.dofs:
             dof.effort += power(dof.axis, row.wrench) * row.multiplier

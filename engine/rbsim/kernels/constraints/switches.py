@@ -8,7 +8,7 @@ from ..dynamics.kinematics import quaternion_at
 from ..integrators.stepper import Stepper, displace
 from ..integrators.steps import interpolated
 from ..language import call, kernel, real, routine
-from .rows import JOINTS, ROPE, Row, ball_limit, is_driven, measure
+from .rows import JOINTS, ROPE, TENDON, Row, ball_limit, is_driven, measure
 from .solver import Constraints
 
 # A switch is found this far past its place, so that the next is always some time away.
@@ -49,11 +49,22 @@ def rope_margin(constraints: Constraints, row: Row, share: float, of_rate: bool)
 
 
 @kernel
+def tendon_margin(stepper: Stepper, row: Row, share: float, of_rate: bool) -> float:
+    start, change, skipped = -real(row.length), 0.0, len(stepper.system.dofs) * of_rate
+    for joint in row.shares:
+        start += real(joint.ratio * stepper.q0[joint.link.first_q])
+        change += real(joint.ratio * interpolated(stepper, skipped + joint.link.dofs[0].index, share))
+    return -change if of_rate else max(start, 0.0) + change + OVERSHOOT
+
+
+@kernel
 def margin(constraints: Constraints, row: Row, share: float, of_rate: bool) -> float:
     """What must stay above zero for a row not to switch, that share through the step; or a limit's rate."""
     stepper, index = constraints.stepper, row.body.link.dofs[0].index
     if row.kind == ROPE:
         return rope_margin(constraints, row, share, of_rate)
+    if row.kind == TENDON:
+        return tendon_margin(stepper, row, share, of_rate)
     if row.kind != JOINTS:
         return ball_margin(stepper, row, share, of_rate)
     if row.friction > 0 or of_rate:

@@ -6,9 +6,9 @@ from ..algebra.spatial import NO_WRENCH, Motion, Wrench, power, wrench_from
 from ..algebra.vectors import Mat3, Vec3, dot
 from ..dynamics.system import Link
 from ..language import Record, Scalar, Table, formula, kernel, part, value
-from .rows import JOINTS, Row
+from .rows import JOINTS, TENDON, Row
 
-# A coupling acts across two joints.
+# A coupling acts across two joints, and a tendon on as many links.
 MOST_TERMS = 4
 
 
@@ -49,6 +49,16 @@ def add_term(terms: Table[Term], count: int, link: Link, loads: Wrenches) -> int
 
 
 @kernel
+def add_to_term(terms: Table[Term], count: int, link: Link, wrench: Wrench) -> int:
+    """As `add_term` for one row, but a link that has a term keeps that one."""
+    for term in part(terms, 0, count):
+        if term.link is link:
+            term.loads = Wrenches(term.loads.x + wrench, NO_WRENCH, NO_WRENCH)
+            return count
+    return add_term(terms, count, link, Wrenches(wrench, NO_WRENCH, NO_WRENCH))
+
+
+@kernel
 def add_joint_terms(terms: Table[Term], count: int, link: Link, effort: Scalar) -> int:
     """An effort in a joint of one freedom, as a wrench on its link and the opposite on its parent."""
     axis = link.dofs[0].axis
@@ -57,9 +67,9 @@ def add_joint_terms(terms: Table[Term], count: int, link: Link, effort: Scalar) 
     wrench = Wrench(axis.angular, axis.linear) * (
         effort / (dot(axis.angular, axis.angular) + dot(axis.linear, axis.linear))
     )
-    count = add_term(terms, count, link, Wrenches(wrench, NO_WRENCH, NO_WRENCH))
+    count = add_to_term(terms, count, link, wrench)
     reaction = wrench_from(wrench, link.offset) * -1.0
-    return add_term(terms, count, link.parent, Wrenches(reaction, NO_WRENCH, NO_WRENCH))
+    return add_to_term(terms, count, link.parent, reaction)
 
 
 @kernel
@@ -68,6 +78,10 @@ def row_terms(row: Row, room: Table[Term]) -> Table[Term]:
     here, there = row.body.link, row.other.link
     if row.kind == JOINTS:
         count = add_joint_terms(room, add_joint_terms(room, 0, here, row.factor), there, row.other_factor)
+    elif row.kind == TENDON:
+        count = 0
+        for share in row.shares:
+            count = add_joint_terms(room, count, share.link, share.ratio)
     else:
         count = add_term(room, 0, here, Wrenches(row.wrench, NO_WRENCH, NO_WRENCH))
         count = add_term(room, count, there, Wrenches(row.other_wrench, NO_WRENCH, NO_WRENCH))

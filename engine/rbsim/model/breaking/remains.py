@@ -24,6 +24,7 @@ from ...spec.flight import AnyRotor, FlightController, Mixer
 from ...spec.joints import Fixed, Free
 from ...spec.machines import AttitudeController, Coupling, Feedback, Loop, Motor
 from ...spec.parts import Part
+from ...spec.transmissions import Transmission
 from ..islands import find_islands
 from ..tree import Node, Tree
 from .holds import Hold, Key
@@ -90,7 +91,9 @@ def _weld(hold: Hold) -> Loop:
 
 def _is_lost(part: Part, freed: Collection[str], spec: Description, tree: Tree) -> bool:
     """Whether it works through a joint that has broken."""
-    if isinstance(part, Motor | Coupling | Feedback | Animation):
+    if isinstance(part, Motor | Coupling | Feedback | Animation) or (
+        isinstance(part, Transmission) and part.ratios
+    ):
         return any(name in freed for name in part.bodies)
     if not freed or not isinstance(part, AttitudeController | FlightController | Mixer):
         return False

@@ -1,4 +1,4 @@
-"""The rows that loops, couplings, limits and dry friction come to."""
+"""The rows that loops, couplings, tendons, limits and dry friction come to."""
 
 from __future__ import annotations
 
@@ -10,10 +10,13 @@ import numpy as np
 
 from ...geometry.frames import Frame, turn_z_onto
 from ...kernels.algebra.rotations import Quat
-from ...kernels.constraints.rows import ANGLE, CONE, DISTANCE, JOINTS, POINT, ROPE, TWIST
+from ...kernels.constraints.rows import ANGLE, CONE, DISTANCE, JOINTS, POINT, ROPE, TENDON, TWIST
+from ...kernels.dynamics.shares import Share
+from ...kernels.language import Table
 from ...spec.checks import ORIGIN, Z_AXIS
 from ...spec.joints import Fixed, Free, Planar, Prismatic, Revolute, Spherical, limits_of
 from ...spec.machines import AxisLock, Coupling, Distance, Loop
+from ...spec.transmissions import Tendon, Transmission
 from ..pack_island import PackedIsland
 from ..pack_system import vec3
 from ..tree import Node, link_frame
@@ -117,7 +120,41 @@ def coupling_rows(packed: PackedIsland, coupling: Coupling, size: float) -> Iter
     }
 
 
+def shares_of(packed: PackedIsland, part: Transmission, side: float = 1.0) -> Table[Share]:
+    part.check_joints(packed.setup.spec.bodies)
+    nodes = [packed.setup.tree.nodes[name] for name in part.bodies]
+    freedoms = [(packed.links[node], place) for node in nodes for place in range(node.joint.nv)]
+    rows = [
+        {"link": link, "place": place, "ratio": side * ratio}
+        for (link, place), ratio in zip(freedoms, part.ratios, strict=True)
+    ]
+    return packed.memory.rows(Share, rows)
+
+
+def is_locked(tendon: Tendon) -> bool:
+    return tendon.limits is not None and tendon.limits[0] == tendon.limits[1]
+
+
+def tendon_row(packed: PackedIsland, tendon: Tendon, limit: float, side: float = 1.0) -> Fields:
+    body, shares = packed.body(tendon.body), shares_of(packed, tendon, side)
+    nodes, size = packed.setup.tree.nodes, island_size(packed)
+    units = [dof_units(nodes[name], size)[0] for name in tendon.bodies]
+    unit = float(np.abs(np.multiply(tendon.ratios, units)).max())
+    return {
+        "kind": TENDON,
+        "body": body,
+        "other": body,
+        "shares": shares,
+        "length": side * limit,
+        "unit": unit,
+    }
+
+
 def bounded_rows(packed: PackedIsland) -> Iterator[Fields]:
+    for tendon in packed.island.of(Tendon):
+        for side, limit in zip((1.0, -1.0), tendon.limits or (), strict=False):
+            if math.isfinite(limit) and not is_locked(tendon):
+                yield tendon_row(packed, tendon, limit, side)
     for node in packed.carriers:
         on_joint = {"kind": JOINTS, "body": packed.bodies[node], "other": packed.bodies[node], "unit": 1.0}
         for side, limit in zip((1.0, -1.0), limits_of(node.joint), strict=True):

@@ -24,7 +24,7 @@ from ...kernels.constraints.factor import (
     factorize_rows,
 )
 from ...kernels.constraints.fronts import Front, Sweep, Visit
-from ...kernels.constraints.rows import JOINTS, Row
+from ...kernels.constraints.rows import JOINTS, TENDON, Row
 from ...kernels.constraints.small_factor import factorize_few_rows
 from ...kernels.constraints.terms import MOST_TERMS, Term
 from ...kernels.language import Scalar, Table
@@ -48,7 +48,8 @@ class SweepPlan:
         self._touched: list[set[int]] = []
         for row in rows:
             ends = {numbers.get(row[end].link.address, _WORLD) for end in ("body", "other")} - {_WORLD}
-            if row["kind"] == JOINTS:
+            ends |= {numbers[share.link.address] for share in row.get("shares", ())}
+            if row["kind"] in (JOINTS, TENDON):
                 ends |= {self._parents[end] for end in ends} - {_WORLD}
             self._touched.append(ends)
 

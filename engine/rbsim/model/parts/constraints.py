@@ -18,9 +18,18 @@ from ...kernels.language import part
 from ...kernels.stepping.advance import PAUSED, TORN, restart
 from ...spec.joints import Free
 from ...spec.machines import Coupling, Loop, Motor
-from ...spec.parts import Pair
+from ...spec.parts import Part
+from ...spec.transmissions import Tendon
 from ..pack_island import PackedIsland, Phase, RoutineCaller
-from .constraint_rows import Fields, bounded_rows, coupling_rows, island_size, loop_rows
+from .constraint_rows import (
+    Fields,
+    bounded_rows,
+    coupling_rows,
+    is_locked,
+    island_size,
+    loop_rows,
+    tendon_row,
+)
 from .constraint_sweep import SweepPlan
 from .registry import Order, packs
 from .taut_lines import taut_rows
@@ -33,13 +42,17 @@ MOST_ROWS = 30_000
 @packs(Order.CONSTRAINTS, Loop, Coupling, always=True)
 def pack_constraints(packed: PackedIsland) -> None:
     bounded, loops, couplings = list(bounded_rows(packed)), packed.island.of(Loop), packed.island.of(Coupling)
-    if not (bounded or loops or couplings):
+    locked = {
+        tendon: tendon.limits[0] for tendon in packed.island.of(Tendon) if tendon.limits and is_locked(tendon)
+    }
+    if not (bounded or loops or couplings or locked):
         return
     size = island_size(packed)
     of_loops = [(loop, row) for loop in loops for row in loop_rows(packed, loop, size)]
-    owned: list[tuple[Pair, Fields]] = [(loop, row) for loop, row in of_loops if not loop.is_rope]
+    owned: list[tuple[Part, Fields]] = [(loop, row) for loop, row in of_loops if not loop.is_rope]
     bounded = [*(row for loop, row in of_loops if loop.is_rope), *bounded]
     owned += [(coupling, row) for coupling in couplings for row in coupling_rows(packed, coupling, size)]
+    owned += [(tendon, tendon_row(packed, tendon, length)) for tendon, length in locked.items()]
     if len(owned) + len(bounded) > MOST_ROWS:
         name = packed.name
         message = (
@@ -63,7 +76,7 @@ def pack_constraints(packed: PackedIsland) -> None:
         choice=plan.new_choice(equalities, size),
     )
     packed.record.settles_each_step, packed.stepper.has_loops = True, bool(loops)
-    if not (bounded and pack_holding(packed, constraints, bounded)):
+    if not (bounded and not locked and pack_holding(packed, constraints, bounded)):
         packed.add(Phase.CONSTRAIN, solver.constrain, constraints)
     move = move_floating if packed.island.floats else move_anchored
     choosers = memory.tasks([(choose_rows, constraints.choice)] if owned else [])
@@ -88,7 +101,7 @@ def pack_constraints(packed: PackedIsland) -> None:
 
 
 class _Assembly:
-    def __init__(self, packed: PackedIsland, constraints: solver.Constraints, owners: list[Pair]) -> None:
+    def __init__(self, packed: PackedIsland, constraints: solver.Constraints, owners: list[Part]) -> None:
         self._island, self._constraints, self._owners = packed, constraints, owners
         self._overruled: str | None = None
 
