@@ -3,10 +3,12 @@
 from . import compiler, presets, rotations, spatial
 from ._version import __version__
 from .errors import ModelError, ModelWarning, SimulationError, WarningCode
+from .formats.mjcf import load_mjcf
 from .formats.replacing import replacing
 from .formats.urdf import load_urdf, save_urdf
 from .geometry.convexity import collision_edges, hull_of, is_convex
 from .geometry.fracture import Shard, fracture
+from .geometry.texturing import texture_coordinates
 from .inverse.control.problem import Problem, optimize
 from .inverse.control.solution import Solution
 from .inverse.identification.fit import Identification, identify
@@ -35,12 +37,14 @@ from .spec.glue import GLUE_MATERIALS, Break, Glue
 from .spec.goals import Goal
 from .spec.instances import Instances
 from .spec.joints import Fixed, Free, Helical, Joint, Planar, Prismatic, Revolute, Spherical
+from .spec.keyframes import Keyframe
 from .spec.law_texts import LawText
 from .spec.machines import AttitudeController, AxisLock, Coupling, Distance, Feedback, Loop, Motor
 from .spec.sensors import SENSOR_KINDS, Sensor
-from .spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
+from .spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere, Texture
 from .spec.space import Planet, Thruster
 from .spec.tracks import Track
+from .spec.transmissions import Drive, Fluid, Tendon
 
 __all__ = [
     "GLUE_MATERIALS",
@@ -62,11 +66,13 @@ __all__ = [
     "Distance",
     "Drag",
     "Drift",
+    "Drive",
     "Falloff",
     "Feedback",
     "Fin",
     "Fixed",
     "FlightController",
+    "Fluid",
     "Force",
     "ForceField",
     "ForceLaw",
@@ -80,6 +86,7 @@ __all__ = [
     "Instances",
     "Joint",
     "JointLog",
+    "Keyframe",
     "LawText",
     "LiveSimulation",
     "Loop",
@@ -111,6 +118,8 @@ __all__ = [
     "State",
     "Stepper",
     "Steppers",
+    "Tendon",
+    "Texture",
     "Thruster",
     "Track",
     "Trajectory",
@@ -125,6 +134,7 @@ __all__ = [
     "identify",
     "is_convex",
     "load_joint_log",
+    "load_mjcf",
     "load_trajectory",
     "load_urdf",
     "mass_properties",
@@ -139,4 +149,5 @@ __all__ = [
     "simulate",
     "simulate_batch",
     "spatial",
+    "texture_coordinates",
 ]
