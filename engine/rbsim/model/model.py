@@ -6,7 +6,7 @@ import copy
 import math
 import threading
 import warnings
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,16 +20,18 @@ from ..kernels.language import PACK, Routine
 from ..spec import checks
 from ..spec.animations import Animation
 from ..spec.checks import ORIGIN, Array, Vector
-from ..spec.description import Description
 from ..spec.forces import AIR_DENSITY, Drag
+from ..spec.goals import Goal
 from ..spec.scene import known
 from .breaking.holds import Key, find_holds
 from .breaking.remains import Holding, remains
 from .contact.pack_sleepers import restless
 from .contact.plan import ContactPlan
+from .editing.edits import Edits
 from .islands import find_islands
 from .mass import MassProperties
 from .pack_run import dry_run
+from .reaching.search import reach
 from .threads import parallel_map, thread_count
 from .tree import Tree
 from .workspace import Workspace
@@ -65,7 +67,7 @@ class _Workspaces(threading.local):
         return vars(self).setdefault(name, self._makers[name]())
 
 
-class Spec(Description):
+class Spec(Edits):
     """Bodies, joints and what acts on them as plain checked data, in SI units with Z up.
 
     Attributes:
@@ -270,6 +272,32 @@ class Model:
         """The (6, nv) map from v to a body's angular velocity and the velocity of its `point`, in world axes."""
         self._local.plain.aim(self.tree.node(body), checks.vector("point", point))
         return np.swapaxes(self._ask(bodies.jacobian, (self.nv, 6), q=q), -1, -2)
+
+    def inverse_kinematics(
+        self,
+        goals: Goal | Sequence[Goal],
+        q: ArrayLike | None = None,
+        *,
+        hold: Sequence[str] = (),
+        tolerance: float = 1e-6,
+        restarts: int = 40,
+    ) -> Array:
+        """A q near the given one that meets the goals, within limits and with couplings and loops kept.
+
+        Goals with a weight are met as well as the others allow. If one without is out of reach, it warns and returns
+        the nearest pose. It does not look at collisions.
+
+        Args:
+            q: where the search starts; `start_q` by default.
+            hold: bodies whose joints stay as they are in q, such as a floating base.
+            tolerance: the largest miss, in m or rad, that counts as reaching a goal.
+            restarts: how many other starts it may try, each further off. With 2 or fewer, a pose does not jump.
+        """
+        start = self.start_q if q is None else np.array(checks.vector("q", q, self.nq))
+        found, warning = reach(self, goals, self.tree.checked_q(start), hold, tolerance, restarts)
+        if warning:
+            warnings.warn(warning, stacklevel=2)
+        return found
 
     def _extra_weight(self, routine: Routine, q: ArrayLike, *columns: int) -> Array:
         """The efforts that hold what the bodies' gravity scales add, or their slopes."""

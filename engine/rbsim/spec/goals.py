@@ -1,4 +1,4 @@
-"""Where things should end up, for `optimize`. A run does not look at any of it."""
+"""Where things should end up, for `optimize` and `inverse_kinematics`. A run does not look at any of it."""
 
 from __future__ import annotations
 
@@ -7,12 +7,13 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ..errors import ModelError
 from . import checks
 from .bodies import naming_body
-from .checks import ORIGIN, Vector, optional, store
+from .checks import ORIGIN, Array, Vector, optional, store
+from .joints import Joint
 from .scene import Scene, known
 
 AIMS = ("position", "orientation", "velocity", "angular_velocity", "q", "v")
@@ -71,6 +72,22 @@ class Goal:
                 if times.ndim > 1 or not times.size or times.min() < 0:
                     raise ModelError("time must be one or more times from zero on.")
                 store(self, time=tuple(times.tolist()) if times.ndim else float(times))
+
+    def target(self, aim: str, joint: Joint) -> tuple[Array, NDArray[np.intp], bool]:
+        """One of its `AIMS` in numbers, which entries of its miss count, and whether it ends in a quaternion.
+
+        The miss of a quaternion has three entries.
+        """
+        target = np.array(getattr(self, aim), dtype=float)
+        length = {"q": joint.nq, "v": joint.nv}.get(aim, len(target))
+        if len(target) != length:
+            raise ModelError(f"{aim} must be {length} numbers for its {type(joint).__name__} joint.")
+        turns, given = aim == "orientation" or (aim == "q" and joint.nq > joint.nv), ~np.isnan(target)
+        if turns:
+            if given[-4:].any() != given[-4:].all():
+                raise ModelError("a quaternion must be given whole, or left open whole.")
+            target[-4:] = checks.quaternion(aim, target[-4:]) if given[-1] else (1, 0, 0, 0)
+        return target, np.flatnonzero(given[:-1] if turns else given), turns
 
 
 class GoalParts(Scene):

@@ -9,7 +9,6 @@ import numpy as np
 from ...errors import ModelError
 from ...kernels.dynamics import bodies
 from ...model.tree import Node, Tree
-from ...spec import checks
 from ...spec.bodies import naming_body
 from ...spec.checks import Array
 from ...spec.goals import AIMS, Goal
@@ -39,18 +38,7 @@ class _Aim:
             raise ModelError(
                 f"its time of {self.times.max():g} s is past the end, at {duration:g} s. Lengthen the run."
             )
-        self._target = np.array(getattr(goal, kind), dtype=float)
-        length = {"q": node.joint.nq, "v": node.joint.nv}.get(kind, len(self._target))
-        if len(self._target) != length:
-            raise ModelError(f"{kind} must be {length} numbers for its {type(node.joint).__name__} joint.")
-        self.turns = kind == "orientation" or (kind == "q" and node.joint.nq > node.joint.nv)
-        given = ~np.isnan(self._target)
-        if self.turns:
-            if given[-4:].any() != given[-4:].all():
-                raise ModelError("a quaternion must be given whole, or left open whole.")
-            self._target[-4:] = checks.quaternion(kind, self._target[-4:]) if given[-1] else (1, 0, 0, 0)
-            given = given[:-1]
-        self.given = np.flatnonzero(given)
+        self._target, self.given, self.turns = goal.target(kind, node.joint)
 
     def residuals(self, rows: Mapping[str, Array]) -> Array:
         """The misses, as (times, lanes, given entries), from arrays of (times, lanes, ...)."""

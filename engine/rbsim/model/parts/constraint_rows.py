@@ -16,7 +16,7 @@ from ...spec.joints import Fixed, Free, Planar, Prismatic, Revolute, Spherical, 
 from ...spec.machines import AxisLock, Coupling, Distance, Loop
 from ..pack_island import PackedIsland
 from ..pack_system import vec3
-from ..tree import Node, link_frame
+from ..tree import Node, Tree, link_frame
 
 Fields = dict[str, Any]
 
@@ -60,8 +60,13 @@ def dof_units(node: Node, size: float) -> list[float]:
     return [size] * slides + [1.0] * (node.joint.nv - slides)
 
 
-def loop_rows(packed: PackedIsland, loop: Loop, size: float) -> Iterator[Fields]:
-    tree, joint = packed.setup.tree, loop.joint
+def locked_by(loop: Loop) -> tuple[tuple[int, ...], tuple[tuple[int, int], ...]]:
+    return _locked_by(loop.joint) if isinstance(loop.joint, AxisLock) else _LOCKED[type(loop.joint)]
+
+
+def loop_mounts(tree: Tree, loop: Loop) -> tuple[Frame, Frame, float]:
+    """The frames in its body and in the other that a loop holds together, and how far apart they start."""
+    joint = loop.joint
     mount = Frame.of(turn_z_onto(getattr(joint, "axis", Z_AXIS)), tree.anchor_of(loop))
     on_other = tree.start_pose(loop.other).inverse().then(tree.start_pose(loop.body))
     if isinstance(joint, AxisLock):
@@ -71,13 +76,18 @@ def loop_rows(packed: PackedIsland, loop: Loop, size: float) -> Iterator[Fields]
         other_mount = Frame.of(
             as_it_starts.quaternion, ORIGIN if loop.other_anchor is None else loop.other_anchor
         )
+    return mount, other_mount, float(np.linalg.norm(as_it_starts.position - other_mount.position))
+
+
+def loop_rows(packed: PackedIsland, loop: Loop, size: float) -> Iterator[Fields]:
+    tree, joint = packed.setup.tree, loop.joint
+    mount, other_mount, length = loop_mounts(tree, loop)
     here = packed.frame_in_link(tree.nodes[loop.body]).then(mount)
     there = packed.frame_in_link(None if loop.other is None else tree.nodes[loop.other]).then(other_mount)
     ends = {"body": packed.body(loop.body), "other": packed.body(loop.other)}
     points = {**ends, "point": vec3(here.position), "other_point": vec3(there.position), "unit": size}
 
     if isinstance(joint, Distance):
-        length = float(np.linalg.norm(as_it_starts.position - other_mount.position))
         if joint.slack and (length := joint.length or length) > 0:
             # A bounded row's first body is one that moves.
             if not tree.nodes[loop.body].carrier:
@@ -91,7 +101,7 @@ def loop_rows(packed: PackedIsland, loop: Loop, size: float) -> Iterator[Fields]
         yield {**points, "kind": DISTANCE, "length": joint.length or length}
         return
     axes, other_axes = here.rotation.T, there.rotation.T
-    meeting, square = _locked_by(joint) if isinstance(joint, AxisLock) else _LOCKED[type(joint)]
+    meeting, square = locked_by(loop)
     for axis in meeting:
         yield {**points, "kind": POINT, "other_axis": vec3(other_axes[axis])}
     for axis, other in square:

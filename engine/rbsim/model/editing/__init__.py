@@ -1,0 +1,1 @@
+"""Changing a Spec, and joining two."""
