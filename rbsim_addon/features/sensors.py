@@ -65,7 +65,7 @@ def _single_rays(sensor: rbsim.Sensor) -> Iterator[rbsim.Sensor]:
     """An entry has one ray, along its Z axis."""
     rays = np.asarray(sensor.directions)
     for place, ray in enumerate(rays if sensor.kind == "range" else ()):
-        turn = Quaternion(sensor.orientation) @ Vector((0, 0, 1)).rotation_difference(ray)
+        turn = Quaternion(tuple(sensor.orientation)) @ Vector((0, 0, 1)).rotation_difference(ray)
         flaws = {name: np.asarray(getattr(sensor, name))[place] for name in ("noise", "bias")}
         name = f"{sensor.name}.{place}" if len(rays) > 1 else sensor.name
         yield replace(sensor, name=name, orientation=turn[:], directions=(0, 0, 1), **flaws)
@@ -83,13 +83,13 @@ def write(rig: BuiltRig) -> None:
             sensor.seed % (_LARGEST_SEED + 1),
         )
         stored.point = np.divide(sensor.position, rig.units.metres)
-        stored.rotation = Quaternion(sensor.orientation).to_euler()
+        stored.rotation = Quaternion(tuple(sensor.orientation)).to_euler()
         stored.noise, stored.second_noise = noises[0, 0], noises[-1, 0] * stored.is_pair
         if sensor.other:
             stored.other = rig.objects[sensor.other]
         if sensor.max_range < math.inf:
             stored.max_range = sensor.max_range
-        if any(sensor.bias) or np.ptp(noises, axis=1).any() or sensor.seed > _LARGEST_SEED:
+        if np.any(sensor.bias) or np.ptp(noises, axis=1).any() or sensor.seed > _LARGEST_SEED:
             messages.warn(
                 owner,
                 f"has the sensor {sensor.name!r}, whose bias, seed or noise by axis Blender cannot hold.",

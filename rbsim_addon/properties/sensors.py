@@ -1,6 +1,6 @@
 """`rbsim.sensors` of an object or a bone, and what a bake keys for them."""
 
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from bpy.props import (
@@ -44,7 +44,9 @@ _PAIRS = ("IMU", "FORCE_TORQUE")
 
 def _is_one_of(*kinds: str) -> Any:
     """A switch for the panel, which stores nothing."""
-    return BoolProperty(name="Applies", options={"HIDDEN"}, get=lambda settings: settings.kind in kinds)
+    return BoolProperty(
+        name="Applies", options={"HIDDEN"}, get=lambda settings: cast(Any, settings).kind in kinds
+    )
 
 
 class RBSIM_PG_sensor(bpy.types.PropertyGroup):

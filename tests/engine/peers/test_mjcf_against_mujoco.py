@@ -8,7 +8,6 @@ from pathlib import Path
 import mujoco
 import numpy as np
 import pytest
-from mjcf_files import KINDS, write_kind
 
 import rbsim
 
@@ -69,7 +68,9 @@ def differences(spec, peer, seed=0):
         assert peer.actuator(index).name in ("", name)
     peer.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_CONSTRAINT)
     mujoco.mj_forward(peer, data)
-    ours = [model.body_names.index(peer.body(index).name or f"body {index}") for index in range(1, peer.nbody)]
+    ours = [
+        model.body_names.index(peer.body(index).name or f"body {index}") for index in range(1, peer.nbody)
+    ]
     positions, turns = (rows[ours] for rows in model.forward_kinematics(q))
     signs = np.sign((turns * data.xquat[1:]).sum(axis=1, keepdims=True))
     found = {"pose": max(relative(positions, data.xpos[1:]), relative(turns * signs, data.xquat[1:]))}
@@ -77,7 +78,9 @@ def differences(spec, peer, seed=0):
         return found
     matrix = np.array([mass_column(peer, data, column) for column in np.eye(peer.nv)])
     found["mass"] = relative(model.mass_matrix(q), matrix)
-    run = rbsim.simulate(model, STEP, q=q, v=v, controls=controls if peer.nu else None, integrator="euler", step=STEP)
+    run = rbsim.simulate(
+        model, STEP, q=q, v=v, controls=controls if peer.nu else None, integrator="euler", step=STEP
+    )
     acts = np.array([bool(drive.gain or any(drive.gain_slopes)) for drive in spec.drives], dtype=bool)
     found["effort"] = relative(run.efforts[0][acts], data.actuator_force[acts])
     peer.actuator_gainprm[~acts] = peer.actuator_biasprm[~acts] = 0

@@ -26,7 +26,7 @@ def pack_controls(packed: PackedIsland) -> None:
     setup, actuators = packed.setup, packed.island.of(Actuator)
     if not actuators:
         return
-    table_rows, rows = len(setup.settings.controls), []
+    table_rows, rows = len(setup.settings.controls), list[dict[str, object]]()
     for actuator in actuators:
         node = setup.tree.nodes[actuator.body]
         default = actuator.default_target(node.joint)
