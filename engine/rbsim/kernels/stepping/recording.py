@@ -22,6 +22,7 @@ class Output(Record):
     control_count: int
     rotor_count: int
     thruster_count: int
+    sensor_width: int
     q: Table[Scalar]
     v: Table[Scalar]
     bodies: Table[Scalar]
@@ -32,6 +33,7 @@ class Output(Record):
     rotors: Table[Scalar]
     thrusters: Table[Scalar]
     contact_forces: Table[Scalar]
+    sensors: Table[Scalar]
     # Islands that run side by side must not add to one number, so each chunk of them has its own totals and these.
     support_count: int
     support_loads: Table[Scalar]
@@ -42,9 +44,8 @@ class Recording(Record):
     output: Output
 
 
-@routine
-def record_state(recording: Recording) -> None:
-    system, output = recording.system, recording.output
+@kernel
+def write_coordinates(system: System, output: Output) -> None:
     for link in system.links:
         q = part(output.q, output.sample * output.nq + link.public_q, len(link.q))
         v = part(output.v, output.sample * output.nv + link.public_v, len(link.dofs))
@@ -56,6 +57,17 @@ def record_state(recording: Recording) -> None:
             rotation = rotation_of(quaternion_at(q, 3))
             put_vector(q, 0, vector_at(q, 0) + rotation * link.body_origin)
             put_vector(v, 0, vector_at(v, 0) + rotation * cross(vector_at(v, 3), link.body_origin))
+
+
+@routine
+def record_coordinates(recording: Recording) -> None:
+    write_coordinates(recording.system, recording.output)
+
+
+@routine
+def record_state(recording: Recording) -> None:
+    system, output = recording.system, recording.output
+    write_coordinates(system, output)
     width = output.body_count * BODY_COLUMNS
     write_bodies(system, part(output.bodies, output.sample * width, width))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -26,16 +26,17 @@ from ...kernels.contact.samples import replay_contacts
 from ...kernels.contact.slabs import BINS
 from ...kernels.contact.solver import MOST_SLABS
 from ...kernels.contact.ticks import advance_world
-from ...kernels.contact.tolerances import NEAR, QUALITIES, STEPS_PER_FALL, Quality
+from ...kernels.contact.tolerances import LONGEST_HOP, NEAR, QUALITIES, STEPS_PER_FALL, Quality
 from ...kernels.contact.waking import lay_sleepers, wake_sleepers
-from ...kernels.contact.world import BEGIN_TICK, CATCH_UP, Section, World
+from ...kernels.contact.world import BEGIN_TICK, CATCH_UP, Section, Touch, Worker, World
 from ...kernels.dynamics.aba import accelerate_links
 from ...kernels.dynamics.kinematics import move_links
-from ...kernels.language import Picks, Record, Routine, Scalar, Table, fill, fill_rows, part
+from ...kernels.language import Picks, Record, Routine, Scalar, Table, fill, fill_rows, part, tables_under
 from ...kernels.stepping.advance import NEEDS_ROOM, Run, SmoothIsland
 from ...kernels.stepping.ledger import TOTAL_COLUMNS
 from ...spec.checks import Array
 from ...spec.description import Description
+from ...spec.joints import Free
 from ...spec.machines import Actuator
 from ...spec.parts import Part
 from ..pack_island import PackedIsland, Phase, RoutineCaller, Setup
@@ -59,6 +60,8 @@ _EARTH = 9.81
 _MECHANISM_STEP, _STIFF_STEP = 4e-3, 2e-3
 # The freedoms between a link and the world, past which a mechanism is solved as a chain.
 _CHAIN_DEPTH = 36
+# In ticks: a control period so short that a solve to end each would be much of the work.
+_SHORT_PERIOD = 2.5
 
 Size = TypeVar("Size", float, Array)
 
@@ -105,6 +108,16 @@ class PackedWorld:
             for column in (draft, 2 + draft)
         )
         self._steps_per_fall = STEPS_PER_FALL / quality.stride
+        nodes, columns = setup.tree.nodes, setup.tree.sensor_columns
+        touches = [
+            {
+                "body": nodes[own.body].index,
+                "other": nodes[own.other].index,
+                "column": columns[own.name].start,
+            }
+            for own in setup.spec.sensors
+            if own.other
+        ]
         self.record = self._memory.record(
             World,
             near=NEAR[draft],
@@ -122,9 +135,13 @@ class PackedWorld:
                 longest_step=math.inf,
             ),
             solves_fully=setup.settings.tolerance is not None or bool(self._memory.scalar.tangents),
+            runs_on=setup.settings.is_brisk and setup.settings.period < _SHORT_PERIOD * tick,
             tick=tick,
             longest_tick=longest_tick,
-            logged_bodies=setup.settings.logged_bodies or len(setup.tree.nodes),
+            touches=self._memory.rows(Touch, touches),
+            logged_bodies=len(nodes)
+            if setup.settings.logged_bodies is None
+            else setup.settings.logged_bodies,
             gravity=self._gravity,
             sections=self._memory.table(Section, MOST_SLABS + 1),
             bins=self._memory.table(int, BINS),
@@ -143,8 +160,11 @@ class PackedWorld:
         depths: dict[Node | None, int] = {None: 0}
         for node in island.carriers:
             depths[node] = depths[node.support] + node.joint.nv
-        is_plain = island.is_lone_body and not island.parts
+        is_plain = island.is_lone_body and not island.laws
         is_chain = max(depths.values()) > _CHAIN_DEPTH
+        is_steered = self._setup.settings.is_brisk and packed.steering is not None
+        # A robot usually starts just above the ground.
+        is_dropped = bool(packed.servoed) and self._gravity > 0 and isinstance(island.roots[0].joint, Free)
         is_stiff = any(law.traits.stiff for law in island.parts)
         fill(
             contact,
@@ -153,9 +173,11 @@ class PackedWorld:
             constraints=packed.constraints or self._no_constraints,
             links=packed.system.links,
             is_lone=island.is_lone_body,
-            is_plain=is_plain and len(island.nodes) == 1,
+            is_plain=is_plain and len(island.nodes) == 1 and not island.parts,
             is_chain=is_chain,
-            is_passive=not (island.parts or any(node.has_spring_or_damper for node in island.carriers)),
+            is_steered=is_steered,
+            engaged_until=LONGEST_HOP * (is_steered and is_dropped),
+            is_passive=not (island.laws or any(node.has_spring_or_damper for node in island.carriers)),
             may_sleep=self._gravity > 0
             and all(map(self._is_steady, island.parts))
             and not (island.has_bare_hull and self._setup.spec.wind.gusts),
@@ -172,7 +194,7 @@ class PackedWorld:
         )
         # One table for all, since there may be thousands of islands.
         nq, ny = len(packed.system.q), packed.state_count
-        lengths = {"pull": nv, "change": nv, "shift": nv, "total": 2 * nv}
+        lengths = {"pull": nv, "change": nv, "shift": nv, "total": 2 * nv, "drift": nv * is_steered}
         lengths |= {"saved_q": nq, "saved_y": ny, "first_q": nq, "first_y": ny}
         scratch, first = memory.table(Scalar, sum(lengths.values())), 0
         for name, length in lengths.items():
@@ -342,7 +364,6 @@ class PackedWorld:
             run(advance_world, world)
         fill(world, is_dry_run=False, phase=BEGIN_TICK, ticks=2)
         at_start = earlier.start_overlaps if earlier else start_overlaps(world)
-        self._overlaps = Overlaps(world, list(self._setup.tree.nodes.values()), self._plan, at_start)
         nodes = list(self._setup.tree.nodes.values())
         # What a joint has let go of may lie in what held it, and would be thrown out.
         parted = (
@@ -350,22 +371,44 @@ class PackedWorld:
             if wreckage
             else []
         )
-        passing = [*self._overlaps.within_mechanisms, *parted]
-        excluded = self._plan.excluded.union(self._plan.key(*pair) for pair in passing)
-        world.search.excluded = self._memory.integers(sorted(excluded))
-        if passing:
+        if self.let_pass(at_start, parted):
             world.search.listed.column("round")[world.colliders.column("island") < len(world.islands)] = 0
 
         if earlier:
             earlier.resume_pairs(world, self._collider_bodies)
+
+    def let_pass(
+        self, at_start: dict[tuple[int, int], float], parted: Sequence[tuple[Node, Node]] = ()
+    ) -> bool:
+        """Take these as the overlaps at the start, and say whether any bodies thus pass through each other."""
+        if self._overlaps and not (at_start or parted or self._overlaps.depths):
+            return False
+        self._overlaps = Overlaps(self.record, list(self._setup.tree.nodes.values()), self._plan, at_start)
+        passing = [*self._overlaps.within_mechanisms, *parted]
+        excluded = self._plan.excluded.union(self._plan.key(*pair) for pair in passing)
+        self.record.search.excluded = self._memory.integers(sorted(excluded))
+        return bool(passing)
+
+    def stateless_tables(self) -> list[Table[Any]]:
+        """The large ones that never change, or that mean nothing between two steps."""
+        colliders, query = self.record.colliders, cast(Worker, self.record.crew.own.record).query
+        firsts = np.unique(colliders.column("geometry"), return_index=True)[1]
+        shapes = [
+            geometry for first in firsts.tolist() if not len((geometry := colliders[first].geometry).flows)
+        ]
+        constant = [table for table in tables_under(shapes) if table.hint in (int, float)] if shapes else []
+        return [*constant, query.candidates, query.vertices, query.facets, query.rim]
+
+    @property
+    def start_overlaps(self) -> dict[tuple[int, int], float]:
+        return self._overlaps.depths if self._overlaps else {}
 
     @cached_property
     def _collider_bodies(self) -> Indices:
         return np.array([collider.body.index for collider in self.record.colliders], dtype=np.int64)
 
     def save(self) -> ContactState:
-        overlaps = self._overlaps.depths if self._overlaps else {}
-        return ContactState.of(self.record, self.islands, self._collider_bodies, overlaps)
+        return ContactState.of(self.record, self.islands, self._collider_bodies, self.start_overlaps)
 
     def review(self) -> Iterable[ModelWarning]:
         return self._overlaps.review() if self._overlaps else ()

@@ -1,4 +1,4 @@
-"""The rows that loops, couplings, limits and dry friction come to."""
+"""The rows that loops, couplings, tendons, limits and dry friction come to."""
 
 from __future__ import annotations
 
@@ -10,13 +10,16 @@ import numpy as np
 
 from ...geometry.frames import Frame, turn_z_onto
 from ...kernels.algebra.rotations import Quat
-from ...kernels.constraints.rows import ANGLE, CONE, DISTANCE, JOINTS, POINT, ROPE, TWIST
+from ...kernels.constraints.rows import ANGLE, CONE, DISTANCE, JOINTS, POINT, ROPE, TENDON, TWIST
+from ...kernels.dynamics.shares import Share
+from ...kernels.language import Table
 from ...spec.checks import ORIGIN, Z_AXIS
 from ...spec.joints import Fixed, Free, Planar, Prismatic, Revolute, Spherical, limits_of
 from ...spec.machines import AxisLock, Coupling, Distance, Loop
+from ...spec.transmissions import Tendon, Transmission
 from ..pack_island import PackedIsland
 from ..pack_system import vec3
-from ..tree import Node, link_frame
+from ..tree import Node, Tree, link_frame
 
 Fields = dict[str, Any]
 
@@ -60,8 +63,13 @@ def dof_units(node: Node, size: float) -> list[float]:
     return [size] * slides + [1.0] * (node.joint.nv - slides)
 
 
-def loop_rows(packed: PackedIsland, loop: Loop, size: float) -> Iterator[Fields]:
-    tree, joint = packed.setup.tree, loop.joint
+def locked_by(loop: Loop) -> tuple[tuple[int, ...], tuple[tuple[int, int], ...]]:
+    return _locked_by(loop.joint) if isinstance(loop.joint, AxisLock) else _LOCKED[type(loop.joint)]
+
+
+def loop_mounts(tree: Tree, loop: Loop) -> tuple[Frame, Frame, float]:
+    """The frames in its body and in the other that a loop holds together, and how far apart they start."""
+    joint = loop.joint
     mount = Frame.of(turn_z_onto(getattr(joint, "axis", Z_AXIS)), tree.anchor_of(loop))
     on_other = tree.start_pose(loop.other).inverse().then(tree.start_pose(loop.body))
     if isinstance(joint, AxisLock):
@@ -71,13 +79,18 @@ def loop_rows(packed: PackedIsland, loop: Loop, size: float) -> Iterator[Fields]
         other_mount = Frame.of(
             as_it_starts.quaternion, ORIGIN if loop.other_anchor is None else loop.other_anchor
         )
+    return mount, other_mount, float(np.linalg.norm(as_it_starts.position - other_mount.position))
+
+
+def loop_rows(packed: PackedIsland, loop: Loop, size: float) -> Iterator[Fields]:
+    tree, joint = packed.setup.tree, loop.joint
+    mount, other_mount, length = loop_mounts(tree, loop)
     here = packed.frame_in_link(tree.nodes[loop.body]).then(mount)
     there = packed.frame_in_link(None if loop.other is None else tree.nodes[loop.other]).then(other_mount)
     ends = {"body": packed.body(loop.body), "other": packed.body(loop.other)}
     points = {**ends, "point": vec3(here.position), "other_point": vec3(there.position), "unit": size}
 
     if isinstance(joint, Distance):
-        length = float(np.linalg.norm(as_it_starts.position - other_mount.position))
         if joint.slack and (length := joint.length or length) > 0:
             # A bounded row's first body is one that moves.
             if not tree.nodes[loop.body].carrier:
@@ -91,7 +104,7 @@ def loop_rows(packed: PackedIsland, loop: Loop, size: float) -> Iterator[Fields]
         yield {**points, "kind": DISTANCE, "length": joint.length or length}
         return
     axes, other_axes = here.rotation.T, there.rotation.T
-    meeting, square = _locked_by(joint) if isinstance(joint, AxisLock) else _LOCKED[type(joint)]
+    meeting, square = locked_by(loop)
     for axis in meeting:
         yield {**points, "kind": POINT, "other_axis": vec3(other_axes[axis])}
     for axis, other in square:
@@ -117,7 +130,41 @@ def coupling_rows(packed: PackedIsland, coupling: Coupling, size: float) -> Iter
     }
 
 
+def shares_of(packed: PackedIsland, part: Transmission, side: float = 1.0) -> Table[Share]:
+    part.check_joints(packed.setup.spec.bodies)
+    nodes = [packed.setup.tree.nodes[name] for name in part.bodies]
+    freedoms = [(packed.links[node], place) for node in nodes for place in range(node.joint.nv)]
+    rows = [
+        {"link": link, "place": place, "ratio": side * ratio}
+        for (link, place), ratio in zip(freedoms, part.ratios, strict=True)
+    ]
+    return packed.memory.rows(Share, rows)
+
+
+def is_locked(tendon: Tendon) -> bool:
+    return tendon.limits is not None and tendon.limits[0] == tendon.limits[1]
+
+
+def tendon_row(packed: PackedIsland, tendon: Tendon, limit: float, side: float = 1.0) -> Fields:
+    body, shares = packed.body(tendon.body), shares_of(packed, tendon, side)
+    nodes, size = packed.setup.tree.nodes, island_size(packed)
+    units = [dof_units(nodes[name], size)[0] for name in tendon.bodies]
+    unit = float(np.abs(np.multiply(tendon.ratios, units)).max())
+    return {
+        "kind": TENDON,
+        "body": body,
+        "other": body,
+        "shares": shares,
+        "length": side * limit,
+        "unit": unit,
+    }
+
+
 def bounded_rows(packed: PackedIsland) -> Iterator[Fields]:
+    for tendon in packed.island.of(Tendon):
+        for side, limit in zip((1.0, -1.0), tendon.limits or (), strict=False):
+            if math.isfinite(limit) and not is_locked(tendon):
+                yield tendon_row(packed, tendon, limit, side)
     for node in packed.carriers:
         on_joint = {"kind": JOINTS, "body": packed.bodies[node], "other": packed.bodies[node], "unit": 1.0}
         for side, limit in zip((1.0, -1.0), limits_of(node.joint), strict=True):
