@@ -81,7 +81,11 @@ def matches_in(context: bpy.types.Context, rig: ReadRig, path: str) -> list[Matc
 
 
 def mismatch(rig: ReadRig, run: rbsim.RecordedMotion, file: str) -> rbsim.ModelError:
-    own = [body.joint.name or name for name, body in rig.spec.bodies.items() if body.joint.nq]
+    own = [joint.name or name for name in rig.bodies if (joint := rig.spec.bodies[name].joint).nq]
+    if rig.crowds and not own:
+        return messages.refusal(
+            rig.crowds[0].emitter, "has instances, which cannot take a motion. Bake them."
+        )
     return rbsim.ModelError(
         f"{file!r} has {listed(run.joints or run.bodies)}, but the scene's joints and free bodies are "
         f"{listed(own) or 'none'}. Import the robot that it was run with, or give them the same names."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import importlib
+import math
 import sys
 import threading
 import webbrowser
@@ -90,6 +91,7 @@ class Viewer:
     def __init__(self, playback: Playback, port: int) -> None:
         self._first, self._last = float(playback.times[0]), float(playback.times[-1])
         self._time, self._playing = self._first, self._last > self._first
+        self._has_played = False
         self._lock, self._closed = threading.RLock(), threading.Event()
         self._server = server = _start_server(port)
         self.url = f"http://{server.get_host()}:{server.get_port()}"
@@ -190,7 +192,12 @@ class Viewer:
 
         async def on_slide(event: Any) -> None:
             if event.client is not None:
-                self.time = self._slider.value
+                sought = self._slider.value
+                with self._lock, self._server.atomic():
+                    if self._has_played:
+                        # Times that were still on their way will move the page's slider, and only a change is sent.
+                        self._slider.value, self._has_played = math.nextafter(sought, math.inf), False
+                    self.time = sought
 
         async def on_view(event: Any) -> None:
             with self._lock:
@@ -229,5 +236,6 @@ class Viewer:
                 if self._playing and self._server.get_clients():
                     later = min(self._time + (now - before) * self._speeds[self._speed.value], self._last)
                     self._time = later if self._time < self._last else self._first
+                    self._has_played = True
                     self._show()
             before, spent = now, monotonic() - now

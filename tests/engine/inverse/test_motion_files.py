@@ -69,6 +69,19 @@ def test_a_log_that_names_joints_in_its_rows_tells_the_others(logged):
     assert motion.coordinates("knee", HINGE, [-1, 1, 5])[:, 0].tolist() == [1, 1.5, 2]
 
 
+def test_a_run_that_a_spreadsheet_has_saved_again_reads_the_same(tmp_path):
+    run = rbsim.simulate(menagerie().compile(), 0.25, fps=24)
+    columns = {title: rows for title, rows in run.columns().items() if title == "time" or ":top" in title}
+    header = ";".join(title.replace("_", " ").capitalize() for title in columns)
+    rows = (
+        ";".join(f"{value:.7f}".replace(".", ",") for value in row)
+        for row in zip(*columns.values(), strict=True)
+    )
+    (path := tmp_path / "run.csv").write_text("\n".join(["My run", header, *rows]), encoding="utf-16")
+    turn = Rotation(rbsim.load_motion(path).poses("top", [0.1])[0, 3:])
+    assert turn.as_matrix() == pytest.approx(Rotation.from_rotation_vector((0, 0, 20)).as_matrix(), abs=1e-4)
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [

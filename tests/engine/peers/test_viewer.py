@@ -130,6 +130,7 @@ def test_the_controls_play_pause_seek_and_follow(run):
         page.set("Time (s)", 0.4)
         page.set("Follow", "top")
         page.read_until(lambda: page.nodes["/shapes/3"]["position"] == pytest.approx((0, 0, 0), abs=1e-6))
+        assert slider["value"] == 0.4
         assert (viewer.time, viewer.playing) == (0.4, False) and page.nodes["/shapes/5"]["visible"]
         page.set("Speed", "1000\N{MULTIPLICATION SIGN}")
         page.set("Pause", True)

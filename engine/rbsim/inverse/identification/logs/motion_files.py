@@ -139,7 +139,7 @@ def load_motion(path: str | os.PathLike[str], model: Model | None = None) -> Rec
         lines = lines_of(Path(path))
         for number, records in headers_in(lines):
             for delimiter, (titles, taken) in records.items():
-                titles = [title.strip() for title in titles]
+                titles = [_as_saved(title) for title in titles]
                 if "time" in titles and any(title.startswith("orientation:") for title in titles):
                     return _saved_table(lines, number + taken, delimiter, titles)
         if model is None:
@@ -148,6 +148,14 @@ def load_motion(path: str | os.PathLike[str], model: Model | None = None) -> Rec
     joints = {node.joint.name or node.name: node.joint for node in model.tree.carriers}
     columns = {f"q:{name}": _unwrapped(values, joints[name]) for name, values in log.joints.items()}
     return RecordedMotion(log.time, columns, matches)
+
+
+def _as_saved(title: str) -> str:
+    """A title as `save_csv` spells it, whatever has been done to the case and spaces of its own words."""
+    kind, colon, name = title.strip().partition(":")
+    if (kind := kind.casefold().replace(" ", "_")) not in ("q", "v"):
+        name = re.sub(r"\.\w+$", lambda part: part[0].casefold(), name)
+    return kind + colon + name
 
 
 def _saved_table(lines: list[str], first: int, delimiter: str, titles: list[str]) -> RecordedMotion:
