@@ -9,12 +9,34 @@ from ..rbsim_addon.scene import posing
 from .reporting import Outcome, attempt, is_idle
 
 
-class RBSIM_OT_import_urdf(bpy.types.Operator):
+class ImportsFile(bpy.types.Operator):
+    bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return is_idle(cls, context)
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> Outcome:
+        # A dropped file gets the options in a pop-up, and the menu gets the file browser.
+        if self.properties.is_property_set("filepath"):
+            title = bpy.path.basename(self.properties["filepath"])
+            return context.window_manager.invoke_props_dialog(self, title=title, confirm_text=self.bl_label)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def finish(self, name: str, warnings: list[str]) -> Outcome:
+        if warnings:
+            warnings.append(
+                f"Imported {name}. See Import Notes ({len(warnings)}) in the sidebar's rbsim tab."
+            )
+        return {"FINISHED"}
+
+
+class RBSIM_OT_import_urdf(ImportsFile):
     """Add a robot from a URDF file, at the 3D cursor"""
 
     bl_idname = "rbsim.import_urdf"
     bl_label = "Import URDF"
-    bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
 
     filepath: StringProperty(name="File Path", subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"})
     filter_glob: StringProperty(default="*.urdf;*.URDF", options={"HIDDEN"})
@@ -35,29 +57,13 @@ class RBSIM_OT_import_urdf(bpy.types.Operator):
         name="Search Folder", description="Also look here for packages and meshes, if some are not found"
     )
 
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        return is_idle(cls, context)
-
-    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> Outcome:
-        # A dropped file gets the options in a pop-up, and the menu gets the file browser.
-        if self.properties.is_property_set("filepath"):
-            title = bpy.path.basename(self.filepath)
-            return context.window_manager.invoke_props_dialog(self, title=title, confirm_text=self.bl_label)
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
     def execute(self, context: bpy.types.Context) -> Outcome:
         def work(warnings: list[str]) -> Outcome:
             options = {name: getattr(self, name) for name in ("floating", "repair", "mimic", "meshes")}
             options["motors"] = "position" if self.motors else None
             options["search"] = [bpy.path.abspath(self.search)] if self.search else []
             spec = urdf.import_robot(context, bpy.path.abspath(self.filepath), warnings, **options)
-            if warnings:
-                warnings.append(
-                    f"Imported {spec.name}. See Import Notes ({len(warnings)}) in the sidebar's rbsim tab."
-                )
-            return {"FINISHED"}
+            return self.finish(spec.name, warnings)
 
         return attempt(self, context, work)
 

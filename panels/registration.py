@@ -30,6 +30,7 @@ from .scene import RBSIM_PT_scene, RBSIM_PT_solver, RBSIM_PT_thinning, RBSIM_PT_
 from .searches import RBSIM_PT_fit, RBSIM_PT_goals, RBSIM_PT_solve
 from .shots import RBSIM_PT_breaking, RBSIM_PT_damping, RBSIM_PT_instances
 from .space import RBSIM_PT_planet, RBSIM_PT_thruster
+from .transmissions import RBSIM_PT_transmissions
 
 _CLASSES: tuple[Any, ...] = (
     RBSIM_MT_add,
@@ -69,6 +70,7 @@ _CLASSES: tuple[Any, ...] = (
     RBSIM_PT_thruster,
     RBSIM_PT_planet,
     RBSIM_PT_loops,
+    RBSIM_PT_transmissions,
     *lists.PANELS,
     RBSIM_PT_force_laws,
     RBSIM_PT_goals,

@@ -17,8 +17,11 @@ from tqdm import tqdm
 from . import compiler, presets
 from ._version import __version__
 from .errors import ModelError, SimulationError
+from .formats.mjcf import is_mjcf, load_mjcf
 from .formats.replacing import check_writable, replacing
 from .formats.urdf import load_urdf
+from .formats.urdf.expanding import expanded
+from .formats.urdf.load import search_folders
 from .formats.urdf.summary import summary
 from .model.model import Spec
 from .model.settings import INTEGRATORS, QUALITIES
@@ -26,7 +29,7 @@ from .run.drift import QUANTITIES
 from .run.simulation import simulate
 from .run.trajectory import Trajectory
 
-# For a URDF file that names no duration.
+# For a file that names no duration.
 ROBOT_DURATION = 5.0
 
 
@@ -51,9 +54,11 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    run = commands.add_parser("simulate", help="run a preset or a URDF file", allow_abbrev=False)
+    run = commands.add_parser("simulate", help="run a preset, or a URDF or MJCF file", allow_abbrev=False)
     run.set_defaults(action=_simulate)
-    run.add_argument("scene", metavar="SCENE", help=f"a URDF file, or one of {', '.join(presets.ALL)}")
+    run.add_argument(
+        "scene", metavar="SCENE", help=f"a URDF or MJCF file, or one of {', '.join(presets.ALL)}"
+    )
     run.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="a preset parameter, in SI units"
     )
@@ -85,11 +90,24 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     info = commands.add_parser(
-        "info", help="show a URDF file's tree, masses and problems", allow_abbrev=False
+        "info", help="show a URDF or MJCF file's tree, masses and problems", allow_abbrev=False
     )
     info.set_defaults(action=_info)
     info.add_argument("file", type=Path, metavar="FILE")
     _add_robot_options(info)
+
+    expand = commands.add_parser(
+        "expand", help="write a xacro file as URDF; this runs its expressions", allow_abbrev=False
+    )
+    expand.set_defaults(action=_expand)
+    expand.add_argument("file", type=Path, metavar="XACRO")
+    expand.add_argument("output", type=Path, metavar="URDF")
+    expand.add_argument(
+        "--arg", action="append", default=[], metavar="NAME=VALUE", help="one of its arguments"
+    )
+    expand.add_argument(
+        "--search", action="append", default=[], metavar="FOLDER", help="also look here for packages"
+    )
 
     commands.add_parser("presets", help="list the presets and their parameters").set_defaults(
         action=_list_presets
@@ -101,23 +119,56 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _add_robot_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
-    """Add the options for a URDF file. One that is not given stays None, and so takes the default of `load_urdf`."""
+    """Add the options for a file. One that is not given stays None, and so takes the loader's default."""
+    parser.add_argument_group("for an MJCF file").add_argument(
+        "--keyframe", metavar="NAME", help="start from this one, with its controls"
+    )
     group = parser.add_argument_group("for a URDF file")
     for flag, words in {
         "floating": "leave the root link free",
         "repair": "mend missing masses, impossible inertias and reversed limits",
         "no-mimic": "let mimic joints move on their own",
-        "no-meshes": "open no mesh file",
+        "no-meshes": "open no mesh file; for MJCF too",
+        "xacro": "expand the file first; this runs its expressions",
     }.items():
         name = flag.removeprefix("no-")
         group.add_argument(f"--{flag}", dest=name, action="store_const", const=name == flag, help=words)
     group.add_argument("--search", action="append", metavar="FOLDER", help="also look here for meshes")
+    group.add_argument("--arg", action="append", metavar="NAME=VALUE", help="an argument for --xacro")
     return group
 
 
 def _robot_options(options: argparse.Namespace) -> dict[str, Any]:
-    names = ("floating", "repair", "mimic", "meshes", "search", "motors")
+    names = ("floating", "repair", "mimic", "meshes", "search", "motors", "xacro", "arg", "keyframe")
     return {name: given for name in names if (given := getattr(options, name, None)) is not None}
+
+
+def _xacro_arguments(assignments: Sequence[str]) -> dict[str, str]:
+    for assignment in assignments:
+        if "=" not in assignment:
+            raise ModelError(f"--arg takes NAME=VALUE, not {assignment!r}.")
+    # ROS writes NAME:=VALUE.
+    return {name.removesuffix(":"): words for name, _, words in (each.partition("=") for each in assignments)}
+
+
+def _load(path: Path, options: dict[str, Any]) -> Spec:
+    is_mujoco = is_mjcf(path)
+    if wrong := [name for name in options if name != "meshes" and (name == "keyframe") != is_mujoco]:
+        needed, given = ("a URDF", "an MJCF") if is_mujoco else ("an MJCF", "a URDF")
+        raise ModelError(f"The option for {', '.join(wrong)} needs {needed} file, not {given} file.")
+    if arguments := _xacro_arguments(options.pop("arg", ())):
+        if "xacro" not in options:
+            raise ModelError("--arg needs --xacro.")
+        options["xacro"] = arguments
+    return (load_mjcf if is_mujoco else load_urdf)(path, **options)
+
+
+def _expand(options: argparse.Namespace) -> None:
+    if options.output.resolve() == options.file.resolve():
+        raise ModelError(f"{str(options.file)!r} is given twice. Give the output a file of its own.")
+    data = expanded(options.file.absolute(), _xacro_arguments(options.arg), search_folders(options.search))
+    with replacing(options.output) as draft:
+        draft.write_bytes(data)
 
 
 def _build_scene(options: argparse.Namespace) -> Spec:
@@ -128,7 +179,7 @@ def _build_scene(options: argparse.Namespace) -> Spec:
         return _build_preset(options.scene, options.set)
     if options.set:
         raise ModelError("--set needs a preset, not a URDF file.")
-    spec = load_urdf(path, **for_robot)
+    spec = _load(path, for_robot)
     spec.duration = spec.duration or ROBOT_DURATION
     return spec
 
@@ -136,7 +187,9 @@ def _build_scene(options: argparse.Namespace) -> Spec:
 def _info(options: argparse.Namespace) -> None:
     # Names may be in a script that the terminal lacks.
     encoding = sys.stdout.encoding or "utf-8"
-    for line in summary(options.file, **_robot_options(options)):
+    for line in summary(
+        lambda: _load(options.file, _robot_options(options)), can_repair=not is_mjcf(options.file)
+    ):
         print(line.encode(encoding, "backslashreplace").decode(encoding))
 
 

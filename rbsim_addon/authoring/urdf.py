@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import rbsim
 
 from ..blender import messages
 from ..blender.units import Units, typed_vector
+from ..rig.rig import BuiltRig
 from ..scene import posing
 from ..translate.build_scene import add_spec
 from ..translate.read_scene import read_scene
@@ -23,15 +25,29 @@ def import_robot(context: bpy.types.Context, path: str, found: list[str], **opti
 
     Warnings and repairs go into `found`, and stay on the root link's object.
     """
-    scene, origin = context.scene, context.scene.cursor.location.to_tuple()
-    with messages.collecting(found, Units.of(scene)):
-        try:
-            spec = rbsim.load_urdf(path, **options)
-        except OSError as error:
-            raise rbsim.ModelError(f"Cannot read {path!r}: {error.strerror}.") from None
+    scene = context.scene
+
+    def load() -> rbsim.Spec:
+        spec = rbsim.load_urdf(path, **options)
         # URDF says nothing of gravity, so the scene keeps its own.
         spec.gravity = tuple(typed_vector(scene.gravity) * scene.use_gravity)
-        rig = add_spec(context, spec, origin, frame_size=0.2)
+        return spec
+
+    rig = build_robot(context, path, load, found)
+    for obj in rig.objects.values():
+        obj.rbsim.use_gravity, obj.rbsim.motor.use_pose = True, obj.rbsim.motor.enabled
+    return rig.spec
+
+
+def build_robot(
+    context: bpy.types.Context, path: str, load: Callable[[], rbsim.Spec], found: list[str]
+) -> BuiltRig:
+    with messages.collecting(found, Units.of(context.scene)):
+        try:
+            spec = load()
+        except OSError as error:
+            raise rbsim.ModelError(f"Cannot read {path!r}: {error.strerror}.") from None
+        rig = add_spec(context, spec, context.scene.cursor.location.to_tuple(), frame_size=0.2)
         for name, obj in rig.objects.items():
             _prepare_link(obj, spec.bodies[name])
     for obj in rig.collection.objects:
@@ -39,11 +55,10 @@ def import_robot(context: bpy.types.Context, path: str, found: list[str], **opti
             obj.hide_set(True)
     next(iter(rig.objects.values())).rbsim.import_notes = "\n".join(found)
     zoom_to(context, rig)
-    return spec
+    return rig
 
 
 def _prepare_link(obj: bpy.types.Object, body: rbsim.Body) -> None:
-    obj.rbsim.use_gravity, obj.rbsim.motor.use_pose = True, obj.rbsim.motor.enabled
     if body.parent and not isinstance(body.joint, rbsim.Free | rbsim.Planar | rbsim.Spherical):
         # Moving a link by hand would move its joint's zero, and not pose it.
         obj.lock_location = obj.lock_rotation = obj.lock_scale = (True, True, True)

@@ -21,8 +21,8 @@ from .channel_motion import ChannelCurve, Motion
 MOST_CYCLES = 12
 # In radians or metres: coordinates that end a cycle this near to their start have found it; and those that are off.
 _CLOSED, _OPEN = 2e-5, 0.05
-_ON_JOINTS = (rbsim.Motor, rbsim.Coupling)
-_ON_BODIES = (rbsim.Spring, rbsim.Loop, rbsim.Drag, rbsim.Force)
+_ON_JOINTS = (rbsim.Motor, rbsim.Coupling, rbsim.Tendon, rbsim.Drive)
+_ON_BODIES = (rbsim.Spring, rbsim.Loop, rbsim.Drag, rbsim.Force, rbsim.Fluid)
 
 
 class LeadIn:
@@ -137,7 +137,7 @@ def _standing_still(rig: ReadRig, free: Mapping[str, int]) -> rbsim.Spec:
             spec.put_body(replace(body, joint=joint, asleep=False, **holding.UNBREAKABLE))
     for part in rig.spec.parts:
         moved = [name in free for name in part.bodies]
-        if isinstance(part, rbsim.Motor) and isinstance(part.target, rbsim.Track):
+        if isinstance(part, rbsim.Motor | rbsim.Drive) and isinstance(part.target, rbsim.Track):
             part = replace(part, target=part.target.at(0)[0, 0])
         if (isinstance(part, _ON_JOINTS) and all(moved)) or (isinstance(part, _ON_BODIES) and any(moved)):
             spec.add_part(part)

@@ -139,11 +139,12 @@ def _calmed(rig: ReadRig, held: set[Owner]) -> rbsim.Spec:
     free = {name for name, body in spec.bodies.items() if body.joint.nq}
     for part in rig.spec.parts:
         is_holding = isinstance(part, rbsim.Motor) and part.mode == "position"
+        is_holding |= isinstance(part, rbsim.Drive) and part.stiffness > 0
         if isinstance(part, rbsim.Spring):
             spec.add_part(part)
         elif isinstance(part, rbsim.Loop) and any(_is_in(spec, name, free) for name in part.bodies):
             spec.add_part(replace(part, **holding.UNBREAKABLE))
-        elif (is_holding or isinstance(part, rbsim.Coupling)) and free.issuperset(part.bodies):
+        elif (is_holding or isinstance(part, rbsim.Coupling | rbsim.Tendon)) and free.issuperset(part.bodies):
             spec.add_part(part)
     spec.glues = tuple(
         replace(glue, strength=math.inf) for glue in spec.glues if not free.isdisjoint(glue.bodies)

@@ -84,12 +84,12 @@ def material_of(color: Sequence[float], roughness: float = 0.35) -> bpy.types.Ma
     return material
 
 
-def _textured_material(texture: rbsim.Texture, color: Sequence[float] | None) -> bpy.types.Material:
+def _textured_material(texture: rbsim.Texture, color: Any) -> bpy.types.Material:
     """Find or make the material of a texture in that tint. Its image is packed into the .blend."""
     image, tint = _packed_image(texture), tuple((1.0, 1.0, 1.0, 1.0) if color is None else color)
     for material in bpy.data.materials:
-        nodes = material.node_tree.nodes if material.node_tree and material.name.startswith("rbsim ") else ()
-        if any(getattr(node, "image", None) == image for node in nodes) and np.allclose(
+        known = material.node_tree.nodes if material.node_tree and material.name.startswith("rbsim ") else ()
+        if any(getattr(node, "image", None) == image for node in known) and np.allclose(
             material.diffuse_color[:], tint
         ):
             return material
@@ -97,7 +97,8 @@ def _textured_material(texture: rbsim.Texture, color: Sequence[float] | None) ->
     material.diffuse_color, material.roughness = tint, 0.5
     shader = shader_of(material, "BSDF_PRINCIPLED")
     shader.inputs["Alpha"].default_value, shader.inputs["Specular IOR Level"].default_value = tint[3], 0.2
-    nodes, links = material.node_tree.nodes, material.node_tree.links
+    tree: Any = material.node_tree
+    nodes, links = tree.nodes, tree.links
     source = nodes.active = nodes.new("ShaderNodeTexImage")
     source.image, source.location, shown = image, (-600, 300), source.outputs["Color"]
     if min(tint[:3]) < 1:
@@ -133,7 +134,8 @@ def _geometry(shape: rbsim.Shape) -> tuple[Array, Faces]:
     if isinstance(shape, rbsim.Mesh):
         return np.asarray(shape.vertices), np.asarray(shape.triangles).tolist()
     if isinstance(shape, rbsim.Plane):
-        return np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * PLANE_SIZE / 2, [[0, 1, 2, 3]]
+        extent = (PLANE_SIZE, PLANE_SIZE) if shape.extent is None else shape.extent
+        return np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * (*extent, 0) / 2, [[0, 1, 2, 3]]
     if isinstance(shape, rbsim.Box):
         corners = np.array(list(np.ndindex(2, 2, 2))) - 0.5
         sides = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]

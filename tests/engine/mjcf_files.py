@@ -76,8 +76,15 @@ _LEG = """
     </body>
   </body>
 </body>"""
-_LEGS = {"FR": (0.19, -0.05, -0.08), "FL": (0.19, 0.05, 0.08), "RR": (-0.19, -0.05, -0.08), "RL": (-0.19, 0.05, 0.08)}
-_SERVOS = [f'<position name="{leg}_{it}" joint="{leg}_{it}"/>' for leg in _LEGS for it in ("abduct", "swing", "knee")]
+_LEGS = {
+    "FR": (0.19, -0.05, -0.08),
+    "FL": (0.19, 0.05, 0.08),
+    "RR": (-0.19, -0.05, -0.08),
+    "RL": (-0.19, 0.05, 0.08),
+}
+_SERVOS = [
+    f'<position name="{leg}_{it}" joint="{leg}_{it}"/>' for leg in _LEGS for it in ("abduct", "swing", "knee")
+]
 DOG = f"""
 <mujoco model="dog">
   <compiler angle="radian"/><option cone="elliptic" impratio="100"/>

@@ -140,7 +140,15 @@ class Capsule(Shape):
 
 @dataclass(frozen=True)
 class Plane(Shape):
-    """An endless plane with normal +z. It has no mass."""
+    """An endless plane with normal +z. It has no mass. `extent` is how far across it is drawn, along x and y."""
+
+    extent: Vector | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.extent is not None:
+            edges = checks.vector("Plane extent", self.extent, 2)
+            store(self, extent=tuple(checks.positive("Each extent of a Plane", edge) for edge in edges))
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,15 @@ from __future__ import annotations
 import functools
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...model.model import Spec
+from ...spec.checks import Array
 from .joints import linear_part
-from .masses import mass_matrix
+from .masses import mobility_matrix
 from .references import Names, Reference, references
 from .shortcuts import ACTUATORS, parameters
 from .ties import Cord, by_body
@@ -31,7 +32,7 @@ class _Output(NamedTuple):
 
     on: Any  # as `add_drive` takes it
     fields: dict[str, Any]
-    ratios: dict[Freedom, float]
+    ratios: Mapping[Freedom, float | Array]
     holder: Freedom | Cord | None = None  # whose range and limit of effort count
     gear: float = 1.0
 
@@ -78,7 +79,7 @@ class Actuators:
         if isinstance(target, Freedom) and target.kind in ("hinge", "slide"):
             return _Output({target.body: gear[0]}, {}, {target: gear[0]}, target, gear[0])
         if key == "joint" and target.kind == "ball":
-            return _Output({target.body: gear[:3]}, {}, {target: math.hypot(*gear[:3])})
+            return _Output({target.body: gear[:3]}, {}, {target: gear[:3]})
         if key == "joint" and not gear[:3].any():
             return _Output(target.body, {"torque": gear[3:]}, {})
         return None
@@ -147,12 +148,16 @@ class Actuators:
         return law
 
     @functools.cached_property
-    def _diagonal(self) -> dict[Freedom, float]:
-        matrix, places = mass_matrix(self._tree)
-        return {joint: float(matrix.diagonal()[place].mean()) for joint, place in places.items()}
+    def _mobility(self) -> tuple[Array, dict[Freedom, slice]]:
+        return mobility_matrix(self._tree)
 
     def _inertia(self, output: _Output) -> float:
-        return sum(self._diagonal[joint] / ratio**2 for joint, ratio in output.ratios.items() if ratio)
+        """What it feels along its length at qpos0, with all other joints free."""
+        matrix, places = self._mobility
+        moment = np.zeros(len(matrix))
+        for joint, ratio in output.ratios.items():
+            moment[places[joint]] = ratio
+        return 1 / (float(moment @ matrix @ moment) or math.inf)
 
     def _effort_range(self, source: Reference, output: _Output) -> Sequence[float] | None:
         """Its own, within that of the joint or the tendon that it acts on."""
@@ -162,7 +167,7 @@ class Actuators:
             if any(joint.item.range("actuatorfrc") for joint in holder.ratios):
                 losses.add("The actuatorfrcrange of joints does not limit actuators on tendons", source.label)
         else:
-            whole, gear = holder and holder.item.range("actuatorfrc"), output.gear
+            whole, gear = holder.item.range("actuatorfrc") if holder else None, output.gear
         if not (whole and gear):
             return own
         if self._users[id(holder)] > 1:

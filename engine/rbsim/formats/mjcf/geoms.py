@@ -160,7 +160,7 @@ class Geom:
         if self.kind in ("capsule", "cylinder"):
             return (Capsule if self.kind == "capsule" else Cylinder)(self.size[0], 2 * self.size[1], **looks)
         if self.kind == "plane":
-            return Plane(**looks)
+            return Plane(extent=2 * self.size[:2] if self.size[:2].min() > 0 else None, **looks)
         return Box(2 * self.size, **looks) if self.kind == "box" else Sphere(self.size[0], **looks)
 
 

@@ -12,7 +12,7 @@ from ...geometry.frames import Frame, cross, turn_about
 from ...spec.checks import IDENTITY, ORIGIN, Array
 from ...spec.joints import Fixed, Free, Joint, Prismatic, Revolute, Spherical
 from .items import Item
-from .masses import mass_matrix
+from .masses import mobility_matrix
 from .references import Names
 from .tree import WIDTHS, Freedom, Link, Tree
 
@@ -54,8 +54,8 @@ def read_gains(tree: Tree) -> None:
         joint: pair for joint in tree.joints if (pair := joint.item.numbers("springdamper", (0, 0))).min() > 0
     }
     if timed:
-        matrix, places = mass_matrix(tree)
-        mobilities = np.linalg.pinv(matrix, 1e-15, hermitian=True).diagonal()
+        matrix, places = mobility_matrix(tree)
+        mobilities = matrix.diagonal()
         for joint, (time, ratio) in timed.items():
             inertia = 1 / (mobilities[places[joint]].mean() or math.inf)
             joint.stiffness, joint.damping = inertia / (time * ratio) ** 2, 2 * inertia / time

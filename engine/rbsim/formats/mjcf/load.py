@@ -7,6 +7,7 @@ import re
 import warnings
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -156,7 +157,11 @@ def _add_bodies(spec: Spec, tree: Tree, surfaces: Surfaces, starts: States, used
         for fields in between:
             spec.add_body(**fields, mass=0.0)
         mass, center, inertia = link.mass
-        matter = {"mass": mass, "center_of_mass": center if mass else ORIGIN, "inertia": inertia}
+        matter: dict[str, Any] = {
+            "mass": mass,
+            "center_of_mass": center if mass else ORIGIN,
+            "inertia": inertia,
+        }
         if link.parent or own.shapes or own.name in used or not (spec.bodies or others):
             scale = 1 - link.item.number("gravcomp") * tree.document.is_on("passive")
             spec.add_body(**last, **matter, **surfaces.fields(own), gravity_scale=scale)

@@ -51,8 +51,11 @@ def _bounded(link: Link, solid: Solid) -> Solid:
     return Solid(max(solid.volume, compiler.number("boundmass")), solid.center, inertia)
 
 
-def mass_matrix(tree: Tree) -> tuple[Array, dict[Freedom, slice]]:
-    """At qpos0, with each joint's place in it. The kernels are not asked, since loading must not wait for a compile."""
+def mobility_matrix(tree: Tree) -> tuple[Array, dict[Freedom, slice]]:
+    """The inverse of the mass matrix at qpos0, with each joint's place in it.
+
+    The kernels are not asked, since loading must not wait for a compile.
+    """
     places, size = {}, 0
     for joint in tree.joints:
         places[joint] = slice(size, size := size + WIDTHS[joint.kind][1])
@@ -75,7 +78,9 @@ def mass_matrix(tree: Tree) -> tuple[Array, dict[Freedom, slice]]:
             above[link] = np.r_[above[link], own]
             matrix[own, above[link]] = axes[own] @ carried[link] @ axes[above[link]].T
             matrix[own, own] += joint.armature * np.eye(own.stop - own.start)
-    return np.tril(matrix) + np.tril(matrix, -1).T, places
+    return np.linalg.pinv(np.tril(matrix) + np.tril(matrix, -1).T, 1e-15, hermitian=True).astype(
+        np.float64
+    ), places
 
 
 def _axes(joint: Freedom) -> Array:

@@ -35,7 +35,11 @@ def as_general(inherited: Mapping[str, str], element: Located) -> dict[str, str]
     elif tag in ("position", "intvelocity"):
         gain[0] = own.number("kp", gain[0])
         # Above zero, the last stands for a damping ratio.
-        bias[1:] = -gain[0], own.amount("dampratio") if own.has("dampratio") else -own.number("kv", -bias[2])
+        bias = [
+            0.0,
+            -gain[0],
+            own.amount("dampratio") if own.has("dampratio") else -own.number("kv", -bias[2]),
+        ]
         kinds["dyntype"] = "integrator" if tag == "intvelocity" else given.get("dyntype", "none")
         if own.has("timeconst"):
             dynamics[0] = own.amount("timeconst")

@@ -141,7 +141,7 @@ class Surfaces:
     def exclusions(self) -> Iterator[tuple[str, str]]:
         """The pairs that share a group, and yet pass through each other in MuJoCo, unless a joint sees to that."""
         patches, links = self._solid(), {link: index for index, link in enumerate(self._tree.links)}
-        rows, places, apart = [], {}, defaultdict[Link, list[int]](list)
+        rows, places, apart = [], dict[Geom, int](), defaultdict[Link, list[int]](list)
         for index, (_, link, surface, geoms, _) in enumerate(patches):
             assert surface is not None
             above = link.weld and link.weld.parent and link.weld.parent.weld

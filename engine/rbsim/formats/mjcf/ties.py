@@ -75,7 +75,7 @@ class Ties:
             relaxed = sum(
                 ratio * joint.item.number("springref") * joint.unit for joint, ratio in cord.ratios.items()
             )
-            options = {"name": name, "rest": rest or relaxed, **gains}
+            options: dict[str, Any] = {"name": name, "rest": rest or relaxed, **gains}
             if not (limits and self._hold(cord.source, joints, limits=limits, **options)) and any(
                 gains.values()
             ):

@@ -13,7 +13,18 @@ from .shortcuts import ACTUATORS, SHORTCUTS, UNREAD
 
 # They tune MuJoCo's own solver and viewer, or hold the user's data.
 _IDLE = {"name", "class", "group", "user", "margin", "gap", "solmix", "content_type"}
-_UNCHECKED = {"visual", "statistic", "size", "custom", "option", "compiler", "camera", "light", "extension", "key"}
+_UNCHECKED = {
+    "visual",
+    "statistic",
+    "size",
+    "custom",
+    "option",
+    "compiler",
+    "camera",
+    "light",
+    "extension",
+    "key",
+}
 _POSE = f"pos {' '.join(ORIENTATIONS)}"
 _OF_ACTUATORS = (
     "joint jointinparent tendon site refsite body cranksite slidersite cranklength gear ctrlrange ctrllimited "
@@ -42,7 +53,7 @@ _ATTRIBUTES = {
     f"priority material rgba castshadow {_POSE}",
     "site": f"type size fromto material mesh rgba {_POSE}",
     "mesh": "file scale refpos refquat vertex face texcoord facetexcoord normal smoothnormal inertia "
-"maxhullvert material",
+    "maxhullvert material",
     "hfield": "file nrow ncol size elevation",
     "texture": "type file builtin rgb1 rgb2 mark markrgb random width height gridsize gridlayout hflip vflip nchannel "
     "colorspace embed fileback filedown filefront fileleft fileright fileup",
@@ -62,7 +73,18 @@ _ATTRIBUTES = {
     **dict.fromkeys(("tendon", "fixed", "spatial"), f"{_OF_TENDONS} width material rgba"),
     **{tag: f"{_OF_ACTUATORS} {_OF_LAWS.get(tag, '')}" for tag in ("general", *SHORTCUTS)},
     **dict.fromkeys(
-        ["default", "asset", "worldbody", "freejoint", "contact", "actuator", "sensor", "keyframe", "deformable"], ""
+        [
+            "default",
+            "asset",
+            "worldbody",
+            "freejoint",
+            "contact",
+            "actuator",
+            "sensor",
+            "keyframe",
+            "deformable",
+        ],
+        "",
     ),
 }
 _KNOWN = {tag: _IDLE.union(words.split()) for tag, words in _ATTRIBUTES.items()}

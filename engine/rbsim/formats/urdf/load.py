@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element
@@ -18,6 +18,7 @@ from ...spec import checks
 from ...spec.bodies import Body, naming_body
 from ...spec.joints import Fixed, Free
 from ..xml_text import MOST_BYTES, parsed, read_bytes
+from .expanding import Arguments, expanded
 from .mesh_library import MeshLibrary
 from .read_joints import Mount, choose_starts, read_mount
 from .read_links import LinkReader
@@ -39,6 +40,7 @@ def load_urdf(
     *,
     motors: str | None = None,
     search: AnyPath | Iterable[AnyPath] = (),
+    xacro: bool | Arguments = False,
 ) -> Spec:
     """Read a robot. Each link becomes a body of its name, and each joint keeps its name, zero and limits.
 
@@ -50,22 +52,18 @@ def load_urdf(
             starts with "Repaired".
         motors: "effort", "speed" or "position" puts such a motor on each hinge and slider that mimics none.
         search: more folders in which to look for packages and meshes.
+        xacro: True, or its arguments by name, expands the file first. That evaluates its expressions, which can run
+            any code, so use it only on files that you trust.
     """
     for what, given in (("floating", floating), ("mimic", mimic), ("meshes", meshes), ("repair", repair)):
         checks.flag(what, given)
     if motors is not None:
         checks.choice("motors", motors, ("effort", "speed", "position"))
-    file = Path(os.path.abspath(path))
-    folders = [
-        Path(os.path.abspath(each))
-        for each in ([search] if isinstance(search, str | os.PathLike) else search)
-    ]
-    for folder in folders:
-        if not folder.is_dir():
-            raise ModelError(f"The search folder {str(folder)!r} does not exist. Check its path.")
+    arguments = xacro if isinstance(xacro, Mapping) else {} if checks.flag("xacro", xacro) else None
+    file, folders = Path(os.path.abspath(path)), search_folders(search)
     found: list[ModelWarning] = []
     try:
-        robot = read_robot(file)
+        robot = read_robot(file, None if arguments is None else expanded(file, arguments, folders))
         extra = child(robot, EXTRA)
         spec = Spec(name=_robot_name(robot, file, found), duration=number(extra, "duration") or None)
         found += passed_over(robot)
@@ -96,6 +94,15 @@ def load_urdf(
     for warning in found:
         warnings.warn(warning, stacklevel=2)
     return spec
+
+
+def search_folders(search: AnyPath | Iterable[AnyPath]) -> list[Path]:
+    given = [search] if isinstance(search, str | os.PathLike) else search
+    folders = [Path(os.path.abspath(each)) for each in given]
+    for folder in folders:
+        if not folder.is_dir():
+            raise ModelError(f"The search folder {str(folder)!r} does not exist. Check its path.")
+    return folders
 
 
 def _robot_name(robot: Element, file: Path, found: list[ModelWarning]) -> str:

@@ -107,7 +107,10 @@ class LinkReader:
                 # A mesh's own looks win, as they do in RViz.
                 vertices, triangles, color, uv, own = piece.moved(np.diag([*scale, 1.0]))
                 texture = own or common["texture"]
-                looks = {"color": color if own else color or common["color"], "texture": texture}
+                looks: dict[str, Any] = {
+                    "color": color if own else color or common["color"],
+                    "texture": texture,
+                }
                 yield Mesh(vertices, triangles, uv=uv if texture else None, **common | looks)
 
     def _texture(self, material: Element, notes: Notes) -> Texture | None:

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterator
 
 from ...errors import ModelError
+from ...model.model import Spec
 from ...model.tree import Tree
 from ...spec.bodies import Body
 from ...spec.joints import Prismatic
-from .load import load_urdf
 from .repairs import lacking_mass
 
 _DEEPEST_INDENT = 30
 
 
-def summary(path: Path, **options: Any) -> Iterator[str]:
+def summary(load: Callable[[], Spec], can_repair: bool) -> Iterator[str]:
     with warnings.catch_warnings(record=True, action="always") as caught:
-        spec = load_urdf(path, **options)
+        spec = load()
         try:
             Tree(spec)
             problems = []
@@ -27,7 +25,7 @@ def summary(path: Path, **options: Any) -> Iterator[str]:
             problems = [str(error)]
     bodies = list(spec.bodies.values())
     problems += [
-        f"Link {name!r} moves, but has no mass. Give it an <inertial>, or use --repair."
+        f"Link {name!r} moves, but has no mass. Give it an <inertial>{', or use --repair' * can_repair}."
         for name in lacking_mass(bodies)
     ]
     problems += dict.fromkeys(str(warning.message) for warning in caught)
@@ -46,6 +44,14 @@ def summary(path: Path, **options: Any) -> Iterator[str]:
         weight = f"{body.mass:.5g}" if body.mass else "-"
         follows = f", mimics {leaders[body.name]}" if body.name in leaders else ""
         yield f"{label:<{width}}  {weight:>10}  {_joint_in_words(body)}{follows}"
+    for title, names in (
+        ("Controls", [drive.name for drive in spec.drives]),
+        ("Tendons", [tendon.name for tendon in spec.tendons]),
+        ("Sensors", [sensor.name for sensor in spec.sensors]),
+        ("Keyframes", list(spec.keyframes)),
+    ):
+        if names:
+            yield f"\n{title}: {', '.join(names)}"
     yield f"\nProblems: {len(problems) or 'none'}"
     yield from (f"- {problem}" for problem in problems)
 

@@ -21,7 +21,10 @@ UNLIMITED = 1e16
 EXTRA = "rbsim"
 SURFACE = ("friction", "restitution", "rolling_friction", "spinning_friction")
 MOMENTS = {"ixx": (0, 0), "ixy": (0, 1), "ixz": (0, 2), "iyy": (1, 1), "iyz": (1, 2), "izz": (2, 2)}
-EXPAND_XACRO = "Expand it first: pip install xacro, then xacro robot.urdf.xacro > robot.urdf"
+EXPAND_XACRO = (
+    "Expand it first, if you trust it to run: load it with xacro=True or --xacro, or write it out with "
+    "rbsim expand robot.urdf.xacro robot.urdf"
+)
 
 NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
