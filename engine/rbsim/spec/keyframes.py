@@ -65,7 +65,7 @@ class KeyframeParts(Scene):
         plain = self._laid_out(NamedState(name=name, others=(), q=(), v=(), control_names=(), controls=()))
         coordinates, speeds, levels = (
             checks.vector(f"The {what} of keyframe {name!r}", own if given is None else given, len(own))
-            for what, given, own in zip(Keyframe._fields, (q, v, controls), plain, strict=True)
+            for what, given, own in zip(("q", "v", "controls"), (q, v, controls), plain, strict=True)
         )
         moving = [body for body in self._bodies.values() if body.joint.nv]
         state = NamedState(

@@ -39,7 +39,7 @@ def test_an_imported_model_bakes_as_it_runs_in_python(kind, options, controls, t
             drive_named(drive.name).control = controls[drive.name]
             spec.replace_part(drive, target=controls[drive.name])
     bake()
-    run = noting(lambda: rbsim.simulate(spec.compile(), 0.25, fps=24))[0]
+    run = noting(lambda: rbsim.simulate(spec.compile(), 0.25, fps=24, step=1e-4))[0]
     assert np.ptp(run.q, axis=0).max() > 0.01
     assert_all_follow(run, {name: bpy.data.objects[name] for name in spec.bodies}, tolerance=2e-3)
 

@@ -19,6 +19,7 @@ ROOT = Path(__file__).parents[3]
         "docs/space.md",
         "docs/contact.md",
         "docs/robots.md",
+        "docs/mjcf.md",
         "docs/derivatives.md",
         "docs/optimize.md",
         "docs/batches.md",

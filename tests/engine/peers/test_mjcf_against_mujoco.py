@@ -254,7 +254,8 @@ def test_a_mesh_weighs_what_it_does_in_mujoco(mode, kind, fits_box, tmp_path):
             tmp_path,
             f"""<compiler fitaabb="{fits_box}"/>
             <asset><mesh name="m" inertia="{mode}" {STAIR} scale="1 -0.7 1" refpos="1 0 0" refquat="1 2 3 4"/>
-            </asset>            <worldbody><body><freejoint/><geom type="{kind}" mesh="m" pos="0 0.1 0" euler="1 2 30"/></body>
+            </asset>            <worldbody><body><freejoint/>
+            <geom type="{kind}" mesh="m" pos="0 0.1 0" euler="1 2 30"/></body>
             </worldbody>""",
         )
     )

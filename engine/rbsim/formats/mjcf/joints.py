@@ -44,21 +44,28 @@ def linear_part(tree: Tree, item: Item, key: str, label: str) -> float:
     return float(first) * tree.document.is_on("passive", "spring" if key == "stiffness" else "damper")
 
 
+def _is_timed(joint: Freedom) -> bool:
+    return bool(joint.item.numbers("springdamper", (0, 0)).min() > 0)
+
+
 def read_gains(tree: Tree) -> None:
     for joint in tree.joints:
-        joint.stiffness, joint.damping = (
-            linear_part(tree, joint.item, key, repr(joint.name)) for key in ("stiffness", "damping")
-        )
         joint.armature = joint.item.amount("armature")
-    timed = {
-        joint: pair for joint in tree.joints if (pair := joint.item.numbers("springdamper", (0, 0))).min() > 0
-    }
-    if timed:
+        if not _is_timed(joint):
+            joint.stiffness, joint.damping = (
+                linear_part(tree, joint.item, key, repr(joint.name)) for key in ("stiffness", "damping")
+            )
+
+
+def add_timed_gains(tree: Tree) -> None:
+    """Those that a `springdamper` asks for. They go by the inertia, so actuators must have added theirs."""
+    if timed := list(filter(_is_timed, tree.joints)):
         matrix, places = mobility_matrix(tree)
-        mobilities = matrix.diagonal()
-        for joint, (time, ratio) in timed.items():
-            inertia = 1 / (mobilities[places[joint]].mean() or math.inf)
-            joint.stiffness, joint.damping = inertia / (time * ratio) ** 2, 2 * inertia / time
+        for joint in timed:
+            time, ratio = joint.item.numbers("springdamper", (0, 0))
+            inertia = 1 / (matrix.diagonal()[places[joint]].mean() or math.inf)
+            joint.stiffness += inertia / (time * ratio) ** 2
+            joint.damping += 2 * inertia / time
 
 
 def drawn_state(joint: Freedom) -> JointState:

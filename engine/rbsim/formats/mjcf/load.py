@@ -23,7 +23,7 @@ from .actuators import Actuators
 from .document import Document, Losses
 from .files import Budget
 from .items import Item
-from .joints import JointState, chain_of, drawn_state, name_bodies, read_gains, within_limits
+from .joints import JointState, add_timed_gains, chain_of, drawn_state, name_bodies, read_gains, within_limits
 from .masses import weigh
 from .references import Names, references
 from .sensors import SENSORS, read_sensors
@@ -79,6 +79,7 @@ def _spec_of(tree: Tree, name: str, keyframe: str | None, meshes: bool) -> Spec:
     weigh(tree)
     read_gains(tree)
     cords, actuators, sensors = read_tendons(tree), Actuators(tree), read_sensors(tree)
+    add_timed_gains(tree)
     _place_mocaps(tree, key)
     starts, surfaces = _states(tree, key), Surfaces(tree, names, meshes)
     _add_bodies(spec, tree, surfaces, starts, {sensor["body"] for sensor in sensors} | actuators.pushed)
@@ -182,3 +183,6 @@ def _add_drag(spec: Spec, tree: Tree) -> None:
     for joint in tree.joints:
         if joint.kind == "free" and joint.damping:
             spec.add_drag(joint.body, linear=joint.damping, angular=joint.damping, point=ORIGIN)
+            if spec.wind.blows:
+                # Drag goes by the speed through the air, and a joint's damping does not.
+                spec.add_force(joint.body, -joint.damping * np.array(spec.wind.velocity), point=ORIGIN)
