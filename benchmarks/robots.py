@@ -107,6 +107,8 @@ def through_urdf(spec: rbsim.Spec) -> mujoco.MjSpec:
     with tempfile.TemporaryDirectory() as folder:
         rbsim.save_urdf(spec, Path(folder, "robot.urdf"))
         scene = mujoco.MjSpec.from_file(str(Path(folder, "robot.urdf")))
+        for mesh in scene.meshes:
+            scene.assets[mesh.file] = Path(folder, mesh.file).read_bytes()
     scene.compiler.balanceinertia = True
     for body in scene.bodies:
         if body.explicitinertial and body.mass > 0:

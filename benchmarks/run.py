@@ -10,6 +10,7 @@ from loops import loops
 from passive import passive
 from standing import driving, standing
 from start_up import start_up
+from stepping import stepping
 from swing_up import swing_up
 from trees import batches, one_after_another, one_call, rk4_steps, scaling
 
@@ -26,6 +27,7 @@ BENCHMARKS = {
         passive,
         standing,
         driving,
+        stepping,
         scaling,
         loops,
         flight,

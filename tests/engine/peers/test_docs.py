@@ -48,3 +48,28 @@ def test_the_tumbling_box_example(capsys):
 def test_the_receding_horizon_example():
     names = runpy.run_path(str(ROOT / "examples/receding_horizon.py"))
     assert names["lean"][-1] < 0.1 < names["lean"][names["run"].time > 3].max()
+
+
+def test_the_panda_picks_and_places_a_kilogram():
+    names = runpy.run_path(str(ROOT / "examples/panda_pick_and_place.py"))
+    assert names["run"].position("block")[:, 2].max() == pytest.approx(0.225, abs=0.005)
+    assert names["miss"] < 0.005
+
+
+def test_the_go1_trots():
+    run = runpy.run_path(str(ROOT / "examples/go1_trot.py"))["run"]
+    assert run.position("trunk")[-1] == pytest.approx((2.75, 0, 0.32), abs=0.2)
+    assert run.position("trunk")[:, 2].min() > 0.28
+    down = {leg: run.contact_force(f"{leg}_foot")[run.time > 2, 2] > 0 for leg in ("FR", "FL", "RL")}
+    assert (down["FR"] & down["RL"]).mean() > 0.3 > 2 * (down["FR"] & down["FL"]).mean()
+
+
+def test_the_drone_flies_on_its_sensors():
+    assert runpy.run_path(str(ROOT / "examples/drone_on_sensors.py"))["misses"].max() < 0.3
+
+
+def test_the_code_on_control_loops_runs():
+    names, page = {}, (ROOT / "docs/control-loops.md").read_text(encoding="utf-8")
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert names["stepper"].q == pytest.approx([0.5], abs=0.01)
+    assert names["many"].q.shape == (16, 1)
