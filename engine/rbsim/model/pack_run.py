@@ -43,7 +43,7 @@ _LEAST_IN_BULK = 6
 
 
 def sample_shapes(
-    bodies: int, nq: int, nv: int, controls: int, rotors: int, thrusters: int, sensor_width: int
+    bodies: int, nq: int, nv: int, controls: int, rotors: int, thrusters: int, *, sensor_width: int
 ) -> dict[str, tuple[int, ...]]:
     """The arrays of a run, and the shape of one sample in each."""
     return {
@@ -88,7 +88,7 @@ class PackedRun:
             len(tree.control_names),
             len(tree.rotor_columns),
             len(tree.thruster_columns),
-            tree.sensor_width,
+            sensor_width=tree.sensor_width,
         )
         self.times = settings.sample_times(sum(map(math.prod, self.shapes.values())))
         self._rows = len(self.times)
@@ -111,6 +111,7 @@ class PackedRun:
             self.output,
             self.probe,
             Surroundings(memory, spec),
+            plan.sizes if plan else {},
         )
 
         colliding = plan.islands if plan else []
@@ -222,7 +223,7 @@ class PackedRun:
 
     def move_start(self, q: Array, v: Array) -> None:
         """Before it has started: have it start from another state, which motors without a target then hold."""
-        for packed in self.singles:
+        for packed in (own for own in self.singles if own.carriers):
             packed.put_start(q, v)
             packed.hold_start(q, v)
         for loose in self.loose:
