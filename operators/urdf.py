@@ -19,7 +19,7 @@ class ImportsFile(bpy.types.Operator):
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> Outcome:
         # A dropped file gets the options in a pop-up, and the menu gets the file browser.
         if self.properties.is_property_set("filepath"):
-            title = bpy.path.basename(self.properties["filepath"])
+            title = bpy.path.basename(self.properties.path_resolve("filepath"))
             return context.window_manager.invoke_props_dialog(self, title=title, confirm_text=self.bl_label)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}

@@ -48,6 +48,7 @@ def test_servos_are_posed_by_sliders_and_controls_are_keyed(tmp_path, scene):
     bring(tmp_path, "arm")
     base, fore, left = (bpy.data.objects[name] for name in ("base", "fore", "left"))
     assert "keyframes are not kept: 'home'" in base.rbsim.import_notes
+    assert sorted(sensor.name for sensor in read_spec().sensors) == ["bend", "load"]
     fore.rbsim.joint_value = 1
     assert fore.rbsim.motor.angle == pytest.approx(1)
     for frame, drive_named("grip").control in ((1, 0), (5, 255)):

@@ -152,6 +152,10 @@ def nested(tag, depth, inside=""):
         ('<worldbody><body xyaxes="1 0 0 2 0 0"/></worldbody>', "gives no direction"),
         ('<worldbody><body name="ball"/></worldbody>', "name of another body"),
         ("<worldbody><body><body><freejoint/></body></body></worldbody>", "free joint"),
+        (
+            f'<default><geom size="1{" " * 2000}"/></default><worldbody><geom/></worldbody>',
+            "1,000 characters",
+        ),
         ('<actuator><motor joint="gone"/></actuator>', "no such joint"),
         ('<keyframe><key qpos="1 2"/></keyframe>', "2 numbers in its qpos. Give 1"),
         ('<compiler coordinate="global"/>', "global coordinates"),
@@ -214,3 +218,13 @@ def test_the_commands_know_a_file_by_what_it_holds(tmp_path, capsys):
     assert np.abs(rbsim.load_trajectory(tmp_path / "a.npz").q[:, 2] - 0.3).max() < 1e-6
     assert main(["simulate", str(path), "--floating"]) == 1
     assert "needs a URDF file" in capsys.readouterr().err
+
+
+def test_a_gripper_on_a_tendon_and_loops_holds_a_block(tmp_path):
+    spec = rbsim.load_mjcf(write_kind(tmp_path, "gripper"))
+    spec.add_body(
+        "block", position=(0, 0, 0.335), shapes=[rbsim.Box((0.03, 0.07, 0.03))], mass=0.3, friction=1
+    )
+    run = rbsim.simulate(spec.compile(), 1, controls=[255])
+    heights = run.position("block")[:, 2]
+    assert heights[-1] > 0.32 and np.ptp(heights[120:]) < 1e-4 and run.efforts[-1, 0] == 5

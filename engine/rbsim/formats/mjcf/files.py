@@ -17,6 +17,7 @@ DEEPEST = 50
 LIMITS = {
     "bytes of XML": MOST_BYTES,
     "XML elements": MOST_ELEMENTS,
+    "elements in bodies": 200_000,
     "files": 1_000,
     "bodies": 10_000,
     "joints": 10_000,

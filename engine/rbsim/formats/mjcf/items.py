@@ -19,6 +19,9 @@ from .files import where
 ORIENTATIONS = ("quat", "axisangle", "euler", "xyaxes", "zaxis")
 # Of these, the numbers that an element leaves out at the end are inherited.
 _PARTIAL = ("size", "friction", "gear", "gainprm", "biasprm", "dynprm")
+# Any other attribute may be read once for each of many copies, and so must be short.
+_LISTS = ("vertex", "face", "texcoord", "elevation", "qpos", "qvel", "ctrl", "act", "mpos", "mquat")
+LONGEST_ATTRIBUTE = 1000
 _INFINITE = ("inf", "-inf", "+inf")
 
 
@@ -75,6 +78,8 @@ class Item(NamedTuple):
         return self.word(key, ("true", "false") if default else ("false", "true")) == "true"
 
     def all_numbers(self, key: str) -> Array:
+        if len(self.text(key)) > LONGEST_ATTRIBUTE and key not in _LISTS:
+            raise self.error(f"has a {key} of over {LONGEST_ATTRIBUTE:,} characters. Shorten it.")
         words, may_be_open = self.text(key).split(), key.endswith("range")
         for word in words:
             if not (NUMBER.fullmatch(word) and abs(float(word)) <= LARGEST_NUMBER) and not (

@@ -17,11 +17,11 @@ from .assets import Assets
 from .document import Document, Losses
 from .files import Budget, children
 from .geoms import Geom
-from .items import Item
+from .items import LONGEST_ATTRIBUTE, Item
 
 # Each kind of joint, with its numbers in qpos and in qvel.
 WIDTHS = {"hinge": (1, 1), "slide": (1, 1), "ball": (4, 3), "free": (7, 6)}
-_LONGEST_NAME = 1000
+_COUNTED = {"body": "bodies", "geom": "geoms", "joint": "joints", "freejoint": "joints"}
 
 
 @dataclass(eq=False)
@@ -104,6 +104,7 @@ class Tree:
         self.world = Link("world", Item(document.root, {}), document, None, Frame.of(), Frame.of())
         self.links, self.named = [self.world], defaultdict[str, dict[str, Any]](dict)
         self.named["body"]["world"] = self.world
+        self._pay_for(document.listed("worldbody"))
         top = _Place(self.world, Frame.of(), "main", self.scopes[0])
         waiting = [iter([(element, top) for element in document.listed("worldbody")])]
         while waiting:
@@ -115,21 +116,32 @@ class Tree:
         for link in self.links[1:]:
             link.weld = link if link.joints else link.parent and link.parent.weld
 
+    def _pay_for(self, elements: list[Located]) -> None:
+        """Count all that they stand for first, so that a vast model is refused before any of it is built."""
+        waiting = [(element, 1) for element in elements]
+        for element, copies in waiting:
+            self.budget.spend("elements in bodies", copies)
+            if element.tag in _COUNTED:
+                self.budget.spend(_COUNTED[element.tag], copies)
+            elif element.tag == "replicate":
+                self.budget.spend(
+                    "copies", copies := copies * max(Item(element, element.attrib).whole("count"), 0)
+                )
+            waiting += [(inner, copies) for inner in children(element)]
+
     def register(self, tag: str, name: str, thing: object, item: Item) -> None:
         if name and self.named[tag].setdefault(name, thing) is not thing:
             raise item.error(f"has the name of another {tag}, {name!r:.80}. Give each its own.")
 
     def _visit(self, element: Located, place: _Place) -> Iterator[tuple[Located, _Place]]:
         """Take an element in, and yield those inside it."""
-        self.budget.spend("XML elements")
         link, outer, default_class, scope = place
         item = scope.document.item(element, "", default_class)
         name, tag = scope.name(item.text("name")), element.tag
-        if len(name) > _LONGEST_NAME:
-            raise item.error(f"has a name of over {_LONGEST_NAME:,} letters. Shorten it.")
+        if len(name) > LONGEST_ATTRIBUTE:
+            raise item.error(f"has a name of over {LONGEST_ATTRIBUTE:,} characters. Shorten it.")
         place = place._replace(default_class=item.text("childclass", default_class))
         if tag == "body":
-            self.budget.spend("bodies")
             local = outer.then(item.frame())
             self.links.append(link := Link(name, item, scope.document, link, local, link.pose.then(local)))
             self.register(tag, name, link, item)
@@ -143,7 +155,6 @@ class Tree:
         elif tag in ("joint", "freejoint"):
             self._add_joint(item, name, place)
         elif tag == "geom":
-            self.budget.spend("geoms")
             link.geoms.append(geom := Geom(item, name, outer, scope.document, self._assets))
             self.register(tag, name, geom, item)
             self.register("geom frame", name, Mount(link, geom.frame), item)
@@ -154,7 +165,6 @@ class Tree:
             link.inertial = item, outer
 
     def _add_joint(self, item: Item, name: str, place: _Place) -> None:
-        self.budget.spend("joints")
         link, kind = place.link, "free" if item.tag == "freejoint" else item.word("type", WIDTHS)
         if link.parent is None:
             raise item.error("is in the world itself. Put it in a <body>.")
@@ -173,7 +183,6 @@ class Tree:
     def _replicas(self, item: Item, place: _Place) -> Iterator[tuple[Located, _Place]]:
         if (count := item.whole("count")) < 1:
             raise item.error("needs a count of one or more.")
-        self.budget.spend("copies", count)
         offset, angles, position = item.numbers("offset", ORIGIN), item.numbers("euler", ORIGIN), np.zeros(3)
         for index in range(count):
             frame = Frame.of(item.angles.euler(index * angles).quaternion, position)
@@ -193,6 +202,7 @@ class Tree:
         for element, default_class in waiting:
             self.budget.spend("references")
             if tag is None or (element.tag, element.get("name")) == (tag, item.text(tag)):
+                self._pay_for([element])
                 yield element, place._replace(default_class=default_class, scope=scope)
                 if tag:
                     return
