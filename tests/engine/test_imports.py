@@ -18,7 +18,13 @@ LAYERS = {"rbsim": ENGINE.split(), "addon.rbsim_addon": ADDON.split()}
 FOLDERS = {"rbsim": "engine/rbsim"} | {
     f"addon.{name}": name for name in ("rbsim_addon", "operators", "panels")
 }
-OF_LIBRARIES = {"_replace", "_ArgumentGroup", "_get_module_for_linking", "_module_pass_manager"}
+OF_LIBRARIES = {
+    "_live_connections",
+    "_replace",
+    "_ArgumentGroup",
+    "_get_module_for_linking",
+    "_module_pass_manager",
+}
 # All that the add-on may take from the engine.
 PUBLIC = ("rbsim.compiler", "rbsim.presets", "rbsim.rotations", "rbsim.spatial")
 
