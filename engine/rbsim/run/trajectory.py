@@ -368,7 +368,7 @@ class Trajectory:
 
     def save_gltf(self, path: str | os.PathLike[str], *, spec: Spec | None = None) -> None:
         """Write the shapes and their motion as a .glb or .gltf file. A run that was loaded needs its `spec`."""
-        write_gltf(path, self.shown_spec(spec), self.body_names, self.time, self.poses())
+        write_gltf(path, self.shown_spec(spec), self)
 
     def save_npz(self, path: str | os.PathLike[str]) -> None:
         """Write the whole run, for `load_trajectory` or `numpy.load`."""
