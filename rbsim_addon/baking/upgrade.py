@@ -31,6 +31,10 @@ def _from_format_1(scene: bpy.types.Scene, known: growth.Known) -> None:
             growth.note(obj, meshes.get(obj, ()), known)
         if obj.rbsim.enabled and obj.rbsim.joint == "FREE" and _hangs_from_animation(obj):
             obj.rbsim.use_parent_motion = True
+    for owner in (owner for obj in objects for owner in owners_in(obj) if owner.rbsim.enabled):
+        if owner.rbsim.joint == "SPHERICAL" and owner.rbsim.rotor_inertia:
+            # It was left from another kind of joint, and was neither shown nor used.
+            owner.rbsim.rotor_inertia = 0
     if any(scene.rbsim.wind.velocity) or scene.rbsim.wind.gusts or effectors.acting(scene, scene.objects):
         # They had no effect on bare shapes.
         for owner in (owner for obj in objects for owner in owners_in(obj) if owner.rbsim.enabled):

@@ -9,7 +9,18 @@ import pytest
 from armatures import bone_at
 from checkout import module
 from every_setting import FOLDER, plain
-from scenery import add, add_tumbler, bake, read_spec, reopen, snapshot, warnings_shown, world_at
+from scenery import (
+    add,
+    add_box,
+    add_tumbler,
+    bake,
+    make_body,
+    read_spec,
+    reopen,
+    snapshot,
+    warnings_shown,
+    world_at,
+)
 
 VERSION = module("rbsim_addon.scene.file_format").VERSION
 each_format = pytest.mark.parametrize("version", range(1, VERSION + 1))
@@ -105,3 +116,11 @@ def test_a_newer_format_is_refused_and_left_as_it_is(scene, tmp_path, operator):
         before,
         VERSION + 1,
     )
+
+
+def test_a_ball_joint_of_format_1_does_not_gain_the_rotor_inertia_that_a_hinge_left_on_it(tmp_path):
+    make_body(add_box("Ball"), joint="SPHERICAL", rotor_inertia=2)
+    make_body(add_box("Hinge"), joint="REVOLUTE", rotor_inertia=2)
+    bpy.context.scene.rbsim.format_version = 1
+    reopen(tmp_path / "old.blend")
+    assert [read_spec().bodies[name].joint.rotor_inertia for name in ("Ball", "Hinge")] == [0, 2]

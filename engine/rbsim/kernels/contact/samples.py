@@ -9,7 +9,7 @@ from __future__ import annotations
 from ..algebra.spatial import Wrench, wrench_from
 from ..algebra.vectors import ZERO, Vec3, dot
 from ..collision.colliders import Collider
-from ..constraints.rows import JOINTS, measure
+from ..constraints.rows import JOINTS, TENDON, measure
 from ..constraints.solver import note_force
 from ..dynamics.bodies import BODY_COLUMNS
 from ..dynamics.kinematics import put_vector, vector_at
@@ -37,7 +37,7 @@ def replay_contacts(island: ContactIsland) -> None:
         for row in island.rows:
             measure(row)
             row.multiplier = row.last_force
-            if row.kind == JOINTS:
+            if row.kind in (JOINTS, TENDON):
                 note_force(row)
             else:
                 push(row.body, ZERO, row.wrench * row.multiplier)

@@ -46,6 +46,8 @@ def pack_drives(packed: PackedIsland) -> None:
             packed.add_state(record, "activation", drive.activation)
             packed.limit_kick(record.quickness)
         if drive.ratios:
+            if drive.stiffness > 0 or drive.damping > 0:
+                packed.servoed += [share.link.dofs[share.place].index for share in record.shares]
             packed.may_be_stiff |= bool(drive.stiffness or drive.damping or any(drive.gain_slopes))
         else:
             sliding, turning = packed.setup.tree.mobility(drive.body, drive.position)
