@@ -13,7 +13,7 @@ from .fields import FieldParts, ForceField
 from .glue import Glue, GlueParts
 from .goals import Goal, GoalParts
 from .instances import InstanceParts
-from .machines import Actuator, Motor
+from .machines import Actuator, Coupling, Motor
 from .parts import Part
 from .references import Rename, depends_on, renamed, title_of, unmet_needs, without
 from .scene import known
@@ -43,6 +43,19 @@ class Editing(SensorParts, GoalParts, FieldParts, GlueParts, InstanceParts):
             self._drop(lost)
             entries, needed = self._entries(), [part for part in lost if isinstance(part, Actuator)]
             lost = [entry for entry in entries if any(depends_on(entry, part) for part in needed)]
+
+    def geared_to(self, body: str) -> dict[str, float]:
+        """A body and those that are coupled to it, each with how far its joint moves for a unit of that body's."""
+        ratios, gears = {body: 1.0}, self.parts_of(Coupling)
+        while True:
+            count = len(ratios)
+            for gear in gears:
+                if gear.other in ratios:
+                    ratios.setdefault(gear.body, gear.ratio * ratios[gear.other])
+                elif gear.body in ratios and gear.ratio:
+                    ratios[gear.other] = ratios[gear.body] / gear.ratio
+            if len(ratios) == count:
+                return ratios
 
     def _held(self, what: object) -> Any:
         alike = [entry for entry in self._entries() if type(entry) is type(what) and entry == what]

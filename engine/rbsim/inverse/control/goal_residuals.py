@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ...model.tree import Node, Tree
 from ...spec.bodies import naming_body
 from ...spec.checks import Array
 from ...spec.goals import AIMS, Goal
+from .path_terms import Clearances, Term
 
 # Slopes pass through the residuals as imaginary parts this small.
 _IMAGINARY = 1e-30
@@ -26,6 +27,10 @@ def _turn_from(target: Array, quaternions: Array) -> Array:
     sine = np.sqrt(np.where(square.real < 1e-10, 1, square))
     factor = np.where(square.real < 1e-10, 2 + square / 3, 4 * np.arctan(sine / (1 + w * side)) / sine)
     return vector * (factor * side)[..., None]
+
+
+def _nudged(duals: Array) -> Array:
+    return np.moveaxis(duals[..., :1] + 1j * _IMAGINARY * duals[..., 1:], -1, 1)
 
 
 class _Aim:
@@ -62,16 +67,19 @@ class _Aim:
 
 
 class GoalResiduals:
-    """The residuals of a run against its goals.
+    """The residuals of a run against its goals, and then those of the terms that hold along its path.
 
     Attributes:
         times: at which a run must be sampled.
         samples, weights, is_hard: for each residual, its sample; and its weight, unless it must be met.
+        is_bound: for each residual, whether it only must not be above zero.
         turning_samples: those at which an orientation must be met.
     """
 
-    def __init__(self, goals: Sequence[Goal], tree: Tree, duration: float) -> None:
-        self._goal_residuals = []
+    def __init__(
+        self, goals: Sequence[Goal], tree: Tree, duration: float, terms: Sequence[Term] = ()
+    ) -> None:
+        self._goal_residuals, self.terms = [], terms
         for goal in goals:
             node = tree.node(goal.body, "Goal")
             with naming_body(goal.body, "Goal of"):
@@ -80,7 +88,8 @@ class GoalResiduals:
                 ]
         self.times = np.unique(
             np.minimum(
-                np.concatenate([[0, duration], *(aim.times for aim in self._goal_residuals)]), duration
+                np.concatenate([[0, duration], *(each.times for each in (*self._goal_residuals, *terms))]),
+                duration,
             )
         )
         self._samples = [
@@ -94,34 +103,67 @@ class GoalResiduals:
         )
         self._owners = [aim for aim in self._goal_residuals for _ in range(len(aim.times) * len(aim.given))]
         self.weights = np.array([aim.goal.weight or 0.0 for aim in self._owners])
-        self.is_hard = self.weights == 0
         self.turning_samples = np.unique(
-            self.samples[self.is_hard & np.array([aim.turns for aim in self._owners])]
+            self.samples[(self.weights == 0) & np.array([aim.turns for aim in self._owners])]
         )
+        self._term_samples = [self.times.searchsorted(term.times) for term in terms]
+        own = [at.repeat(term.width) for term, at in zip(terms, self._term_samples, strict=True)]
+        self._firsts = np.cumsum([len(rows) for rows in (self.samples, *own)])
+        weights = [np.broadcast_to(term.weights, len(rows)) for term, rows in zip(terms, own, strict=True)]
+        self.samples, self.weights = (
+            np.concatenate([self.samples, *own]),
+            np.concatenate([self.weights, *weights]),
+        )
+        self.is_goal = is_goal = np.arange(len(self.weights)) < self._firsts[0]
+        self.is_hard, self.is_bound = (self.weights == 0) & is_goal, (self.weights == 0) & ~is_goal
+        self._start, self.is_clearance = np.zeros(0), np.zeros(len(is_goal), dtype=bool)
+        self.clearances = next((term for term in terms if isinstance(term, Clearances)), None)
+        if self.clearances:
+            first = terms.index(self.clearances)
+            self.is_clearance[self._firsts[first] : self._firsts[first + 1]] = True
 
-    def _residuals(self, arrays: Mapping[str, Array]) -> Array:
+    def start_at(self, q: Array) -> None:
+        if not np.array_equal(q, self._start):
+            self._start = q.copy()
+            for term in self.terms:
+                term.start_at(q)
+
+    def _for_terms(self, arrays: Mapping[str, Array]) -> Iterator[tuple[Term, dict[str, Array]]]:
+        for term, samples in zip(self.terms, self._term_samples, strict=True):
+            yield term, {name: arrays[name][samples] for name in ("q", "v", "bodies")}
+
+    def _residuals(self, arrays: Mapping[str, Array], in_lanes: Callable[[Array], Array]) -> Array:
         found = [
-            aim.residuals({name: rows[samples] for name, rows in arrays.items()}).swapaxes(1, 2)
+            aim.residuals({name: in_lanes(arrays[name][samples]) for name in ("q", "v", "bodies")}).swapaxes(
+                1, 2
+            )
             for aim, samples in zip(self._goal_residuals, self._samples, strict=True)
         ]
         return np.concatenate([rows.reshape(-1, rows.shape[-1]) for rows in found])
 
     def residuals(self, arrays: Mapping[str, Array]) -> Array:
         """The residuals of all the goals, from a run's q, v and bodies."""
-        return self._residuals({name: arrays[name][:, None] for name in ("q", "v", "bodies")})[:, 0]
+        own = self._residuals(arrays, lambda rows: rows[:, None])[:, 0]
+        return np.concatenate([own, *(term.residuals(samples) for term, samples in self._for_terms(arrays))])
 
     def slopes(self, duals: Mapping[str, Array]) -> Array:
         """The slopes of the residuals, as (residuals, lanes).
 
         They come from arrays whose last axis has the value and then its slopes.
         """
-        nudged = {
-            name: np.moveaxis(rows[..., :1] + 1j * _IMAGINARY * rows[..., 1:], -1, 1)
-            for name, rows in duals.items()
-        }
-        return self._residuals(nudged).imag / _IMAGINARY
+        own = self._residuals(duals, _nudged).imag / _IMAGINARY
+        return np.concatenate([own, *(term.slopes(samples) for term, samples in self._for_terms(duals))])
 
     def worst(self, residuals: Array) -> tuple[str, str, float]:
         """The body, the aim and the time of the hard goal that is missed by most."""
-        row = int(np.abs(residuals * self.is_hard).argmax())
+        row = int(np.where(self.is_hard, np.abs(residuals), -1).argmax())
         return self._owners[row].goal.body, self._owners[row].kind, float(self.times[self.samples[row]])
+
+    def tightest(self, residuals: Array) -> tuple[Term, int, float] | None:
+        """The term, its column and the time of the bound that is pressed most, if any is."""
+        pressure = np.where(self.is_bound, residuals, -1)
+        if pressure[row := int(pressure.argmax())] <= 0:
+            return None
+        index = int(self._firsts.searchsorted(row, side="right")) - 1
+        term = self.terms[index]
+        return term, int(row - self._firsts[index]) % term.width, float(self.times[self.samples[row]])

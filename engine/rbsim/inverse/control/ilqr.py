@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...kernels.algebra.bounded import solve_bounded
 from ...kernels.compiler.loading import bind, new_memory
@@ -30,6 +31,10 @@ _NO_REACH = 1e-9
 _STEPS_PER_ROUND, _STALLED_ROUNDS = 12, 6
 _MOST_LEAD_INS, _LEAD_IN_STEPS, _LED_IN = 12, 8, 0.2
 _FIRST_PENALTY, _PENALTY_GROWTH, _MOST_PENALTY_GROWTH = 3.0, 5.0, 1e16
+# In units of the cost: the first penalty of a goal in a warm search, and that of a bound.
+_WARM_PENALTY, _BOUND_PENALTY = 300.0, 1e-3
+# An unstable motion that goes on for long has slopes that overflow.
+_MOST_REACH = 1e200
 
 
 class Iterate(NamedTuple):
@@ -81,15 +86,16 @@ class _Backward:
         task, arrays, count, thrown = self._task, self._arrays, self._count, len(self._task.thrown)
         used, controls = np.r_[:count, self._width : self._width + self._size], plan.rollout.controls
         arrays["maps"][1:, :-1, used] = linear.ends
-        rows = np.zeros((len(weights), arrays["costs"].shape[1]))
-        rows[:, used] = linear.residuals
+        felt = np.flatnonzero(weights)
+        rows, weights, forces = np.zeros((len(felt), arrays["costs"].shape[1])), weights[felt], forces[felt]
+        rows[:, used] = linear.residuals[felt]
         costs, diagonal = arrays["costs"], np.arange(self._width)
         costs[:] = 0
         costs[:, diagonal, diagonal] = self._weights
         costs[0, :thrown, -1], costs[1:, :count, -1] = plan.throws, (controls - task.rest) * task.weights
         terms = rows[:, :, None] * (weights[:, None] * rows)[:, None]
         terms[:, :, -1] = forces[:, None] * rows
-        np.add.at(costs, 1 + task.rollouts.interval_of, terms)
+        np.add.at(costs, 1 + task.rollouts.interval_of[felt], terms)
         costs[:, -1] = costs[:, :, -1]
         arrays["least"][0, :thrown], arrays["most"][0, :thrown] = -math.inf, math.inf
         arrays["least"][1:, :count], arrays["most"][1:, :count] = task.least - controls, task.most - controls
@@ -104,14 +110,45 @@ class _Backward:
         )
 
 
+class _Bounds:
+    """The multipliers and penalties of the rows that must not be above zero. Other rows have none."""
+
+    def __init__(self, is_bound: NDArray[np.bool_]) -> None:
+        self._is_bound, self._growth, self._least = is_bound, 1.0, math.inf
+        self._multipliers, self.penalties = np.zeros((2, len(is_bound)))
+        self.is_stuck = False
+
+    def take_on(self, cost: float) -> None:
+        self.penalties[self._is_bound] = _BOUND_PENALTY * (cost or 1.0)
+
+    def forces(self, residuals: Array) -> Array:
+        return np.asarray(np.maximum(self._multipliers + self.penalties * residuals, 0.0))
+
+    def cost(self, residuals: Array) -> float:
+        forces = self.forces(residuals)
+        return float((forces[forces > 0] ** 2 / self.penalties[forces > 0]).sum() / 2)
+
+    def tighten(self, residuals: Array) -> float:
+        """End a round, and return the largest of their residuals."""
+        excess, self._multipliers = float(residuals[self._is_bound].max(initial=0)), self.forces(residuals)
+        if excess > 0.5 and self._growth < _MOST_PENALTY_GROWTH:
+            self.penalties *= _PENALTY_GROWTH
+            self._growth *= _PENALTY_GROWTH
+        self.is_stuck = excess > max(0.98 * self._least, 1) and self._growth > 1e3
+        self._least = min(self._least, max(excess, 1))
+        return excess
+
+
 class Search:
     """An iLQR search with an augmented Lagrangian.
 
-    Each hard residual has a multiplier and a penalty, which is zero until its goal is taken on.
+    Each hard residual has a multiplier and a penalty, which is zero until its goal is taken on. A search that
+    `is_warm` starts near an answer, and holds on to its goals from the first step.
     """
 
-    def __init__(self, task: Task, plan: Plan, tolerance: float) -> None:
-        self._task, self._plan, self._tolerance = task, plan, tolerance
+    def __init__(self, task: Task, plan: Plan, tolerance: float, is_warm: bool = False) -> None:
+        self._task, self._plan, self._tolerance, self._is_warm = task, plan, tolerance, is_warm
+        self._bounds = _Bounds(task.goal_residuals.is_bound)
         self._backward, self._damping = _Backward(task), 0.0
         self._multipliers, self._penalties = np.zeros((2, len(task.goal_residuals.is_hard)))
         self._gains = np.zeros((*task.rest.shape, task.rollouts.size))
@@ -123,9 +160,10 @@ class Search:
     def _merit(self, plan: Plan) -> float:
         residuals = plan.rollout.residuals
         return self._task.cost(plan) + float(
-            residuals @ (self._multipliers + 0.5 * self._penalties * residuals)
+            residuals @ (self._multipliers + 0.5 * self._penalties * residuals) + self._bounds.cost(residuals)
         )
 
+    @np.errstate(all="ignore")
     def _reach(self, linear: Linearized, rows: Array) -> float:
         """How much of the squared miss in some rows a unit of cost can take away, at first."""
         task, misses = self._task, self._plan.rollout.residuals * rows
@@ -133,16 +171,18 @@ class Search:
         by_state, by_controls = task.rollouts.pull_back(
             linear, direction[None] / (np.linalg.norm(direction) or 1)
         )
-        return float(
-            (by_controls**2 / task.weights * (task.least < task.most)).sum()
-            + ((by_state @ task.throwing) ** 2).sum()
-        )
+        reach = (by_controls**2 / task.weights * (task.least < task.most)).sum()
+        return float(np.fmin(reach + ((by_state @ task.throwing) ** 2).sum(), _MOST_REACH))
 
     def _take_on(self, linear: Linearized, rows: Array) -> None:
         """Take on some rows, with a penalty that makes the first step close most of their miss, whatever the units."""
         new = rows & (self._penalties == 0)
-        self._penalties[new] = _FIRST_PENALTY / (self._reach(linear, new) or _FIRST_PENALTY)
+        cost, reach = self._task.cost(self._plan) + self._task.usual_cost, self._reach(linear, new)
+        first = _FIRST_PENALTY / (reach or _FIRST_PENALTY)
+        self._penalties[new] = max(first, _WARM_PENALTY * cost) if self._is_warm else first
+        self._bounds.take_on(cost + float(self._penalties @ self._misses**2) * (not self._is_warm))
 
+    @np.errstate(all="ignore")
     def _step(self, linear: Linearized, precision: float) -> bool:
         """Take one iLQR step. Returns False if no step was worth taking, or none helps."""
         task, plan, merit = self._task, self._plan, self._merit(self._plan)
@@ -151,10 +191,14 @@ class Search:
             0.5 * float(self._penalties @ self._misses**2),
         )
         forces, scale = self._multipliers + weights * plan.rollout.residuals, task.cost(plan) + pressure
+        pushes = self._bounds.forces(plan.rollout.residuals)
+        weights, forces = weights + self._bounds.penalties * (pushes > 0), forces + pushes
         worthwhile = precision * scale
         if task.miss(self._misses) > self._tolerance:
             # However cheap the goal is to miss, a step that closes in on it is worth taking.
             worthwhile = min(worthwhile, 0.1 * pressure)
+        if task.excess(plan.rollout.residuals) > 1:
+            worthwhile = min(worthwhile, 0.1 * float(self._bounds.penalties.max()))
         for _ in range(8):
             throws, change, gains, promise = self._backward(plan, linear, weights, forces, self._damping)
             if math.isfinite(promise):
@@ -197,7 +241,7 @@ class Search:
 
     def __iter__(self) -> Iterator[Iterate]:
         """Yield each step's result, until the search has settled or the goal has stopped coming nearer."""
-        yield from self._lead_in()
+        yield from () if self._is_warm else self._lead_in()
         task, linear = self._task, self._task.rollouts.linearize(self._plan.rollout)
         if linear is None:
             return
@@ -216,7 +260,8 @@ class Search:
                 yield Iterate(self._plan, self._gains, False)
             miss = task.miss(self._misses)
             crawls = task.cost(self._plan) > (1 - _CRAWL) * last_cost
-            if miss < self._tolerance and is_near and (crawls or not has_moved):
+            excess = self._bounds.tighten(self._plan.rollout.residuals)
+            if miss < self._tolerance and is_near and excess <= 1 and (crawls or not has_moved):
                 yield Iterate(self._plan, self._gains, True)
                 return
             self._multipliers += self._penalties * self._misses
@@ -234,4 +279,5 @@ class Search:
                 self._penalties @ self._misses**2 > task.cost(self._plan) or growth >= _MOST_PENALTY_GROWTH
             )
             is_stuck = miss > max(0.98 * best_miss, self._tolerance) and growth > 1e3 and is_felt
+            is_stuck = is_stuck or self._bounds.is_stuck
             last_miss, best_miss, stalled = miss, min(miss, best_miss), stalled + 1 if is_stuck else 0

@@ -10,43 +10,44 @@ from __future__ import annotations
 import copy
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import replace
-
-import numpy as np
 
 from ...model.contact.plan import are_one_mechanism
 from ...model.model import Model
-from ...run.trajectory import Trajectory
-from ...spec.checks import Array
+from ...model.tree import Node
 from ...spec.joints import OneFreedomJoint
 from ...spec.machines import Motor
 from ...spec.space import Thruster
 from .control_ranges import gimbal_servos
-
-_NEAR_TOP_SPEED = 0.9
-_CALM = "a wish for low speeds in every interval, such as Goal(body, v=0, time=[...], weight=100)"
+from .obstacles import BodyPair
 
 
-def _governed(model: Model) -> list[Motor]:
+def governed_motors(model: Model) -> list[Motor]:
     motors = model.description.parts_of(Motor)
     return [motor for motor in motors if motor.mode == "effort" and motor.max_speed < math.inf]
 
 
-def relaxed_model(model: Model) -> Model | None:
+def relaxed_model(
+    model: Model, arm_joints: Sequence[Node] = (), apart: Sequence[BodyPair] = ()
+) -> Model | None:
     """A copy of the model without top speeds, gimbals' stops, and collisions within a mechanism or of a rocket.
 
-    None if it would be the same.
+    Nor has it the stops of these joints, or collisions of these pairs. None if it would be the same.
     """
-    plan, spec, governed = model.contact_plan, copy.copy(model.description), _governed(model)
+    plan, spec, governed = model.contact_plan, copy.copy(model.description), governed_motors(model)
     rockets = {node for island in model.islands if island.of(Thruster) for node in island.nodes}
     for node, other in itertools.combinations(plan.shapes, 2):
         is_crash = not rockets.isdisjoint((node, other)) and not (node.carrier and other.carrier)
         if plan.can_meet(node, other) and (is_crash or are_one_mechanism(node, other)):
             spec.exclude_collision(node.name, other.name)
+    for node, other in apart:
+        spec.exclude_collision(node.name, other.name)
     for motor in governed:
         spec.replace_part(motor, max_speed=math.inf)
     # A servo that is aimed within its joint's limits seldom meets them, and watching for that doubles the work.
-    stopped = [motor.body for motor in gimbal_servos(model) if vars(spec.bodies[motor.body].joint)["limits"]]
+    watched = [*(motor.body for motor in gimbal_servos(model)), *(node.name for node in arm_joints)]
+    stopped = [name for name in watched if vars(spec.bodies[name].joint)["limits"]]
     for name in stopped:
         joint = spec.bodies[name].joint
         assert isinstance(joint, OneFreedomJoint)
@@ -56,18 +57,3 @@ def relaxed_model(model: Model) -> Model | None:
         if governed or stopped or spec.exclusions != model.description.exclusions
         else None
     )
-
-
-def advice(model: Model, run: Trajectory, planned_v: Array) -> str:
-    """What to try when a search has missed its goal, going by its best attempt and the replay of that."""
-    nodes = model.tree.nodes
-    for hit in run.contacts:
-        if are_one_mechanism(nodes[hit.body], nodes[hit.other]):
-            return (
-                f"On the way {hit.body!r} strikes {hit.other!r}, at {hit.time:.3g} s. Add goals that lead them past "
-                f"each other, or {_CALM}."
-            )
-    for motor in _governed(model):
-        if np.abs(planned_v[:, model.v_slice(motor.body)]).max() > _NEAR_TOP_SPEED * motor.max_speed:
-            return f"On the way {motor.body!r} reaches its top speed. Allow more time, or add {_CALM}."
-    return "Allow more time or effort, or start from other controls."

@@ -31,6 +31,8 @@ _TOLERANCE, _SLOPE_TOLERANCE = 1e-10, 1e-8
 _ROUGH_SLOPE_TOLERANCE = 1e-6
 # A rollout that takes this many times the work of the dearest so far has gone wild.
 _PATIENCE, _LEAST_BUDGET = 50, 2_000_000
+# Squares of larger residuals may overflow.
+_WILD = 1e100
 
 
 class Rollout(NamedTuple):
@@ -40,10 +42,14 @@ class Rollout(NamedTuple):
 
 
 class Linearized(NamedTuple):
-    """Slopes in (u, x): of each interval's end, and of each residual in the interval that it falls in."""
+    """Slopes in (u, x): of each interval's end, and of each residual in the interval that it falls in.
+
+    `gaps` are from each stored state to where the interval before it ends.
+    """
 
     ends: Array
     residuals: Array
+    gaps: Array
 
 
 def _state_width(island: PackedIsland) -> int:
@@ -211,7 +217,14 @@ class Rollouts:
             return None
         arrays = {name: lanes[..., 0] for name, lanes in plain.lanes.items()}
         applied = shots.controls.lanes.reshape(controls.shape).copy()
-        return Rollout(states.copy(), applied, self._goal_residuals.residuals(arrays))
+        with np.errstate(all="ignore"):
+            residuals = self._goal_residuals.residuals(arrays)
+        return Rollout(states.copy(), applied, residuals) if np.abs(residuals).max() < _WILD else None
+
+    def samples_at(self, times: Array) -> dict[str, Array]:
+        """q, v and bodies in the last rollout, at some of the times at which it is sampled."""
+        rows = self._goal_residuals.times.searchsorted(times)
+        return {name: lanes[rows, ..., 0] for name, lanes in self._plain.lanes.items()}
 
     def linearize(self, rollout: Rollout) -> Linearized | None:
         dual, count, total = self._dual, self._count, self._count + self.size
@@ -225,8 +238,11 @@ class Rollouts:
             if not dual.shoot():
                 return None
             ends.append(shots.gaps.lanes.reshape(self.intervals, -1, DUAL.words)[:, self._kept, 1:])
-            slopes.append(self._goal_residuals.slopes(dual.lanes))
-        found = Linearized(*(np.concatenate(parts, axis=-1)[..., :total] for parts in (ends, slopes)))
+            with np.errstate(all="ignore"):
+                slopes.append(self._goal_residuals.slopes(dual.lanes))
+        by_end, by_residual = (np.concatenate(parts, axis=-1)[..., :total] for parts in (ends, slopes))
+        gaps = shots.gaps.lanes.reshape(self.intervals, -1, DUAL.words)[:, self._kept, 0]
+        found = Linearized(by_end, by_residual, gaps)
         return found if np.isfinite(found.ends).all() and np.isfinite(found.residuals).all() else None
 
     def pull_back(self, linear: Linearized, mixtures: Array) -> tuple[Array, Array]:

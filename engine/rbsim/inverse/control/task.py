@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -31,6 +32,8 @@ class Task:
     most: Array
     rest: Array
     weights: Array  # of each control's squared effort, over one interval
+    steered: Collection[str]  # the bodies that move with what is chosen
+    usual_cost: float  # of an arm's move, where that is known
 
     def __post_init__(self) -> None:
         # The slope of the first x in the throws.
@@ -45,6 +48,7 @@ class Task:
     def roll(
         self, throws: Array, controls: Array, gains: Array | None = None, about: Array | None = None
     ) -> Plan | None:
+        self.goal_residuals.start_at(self.q)
         rollout = self.rollouts.roll(
             self.rollouts.start_from(self.q, self.start_v(throws)), controls, gains, about
         )
@@ -62,3 +66,7 @@ class Task:
 
     def miss(self, residuals: Array) -> float:
         return float(np.abs(residuals[self.goal_residuals.is_hard]).max(initial=0))
+
+    def excess(self, residuals: Array) -> float:
+        """How far its bounds are pressed. Up to 1, they hold."""
+        return float(residuals[self.goal_residuals.is_bound].max(initial=0))

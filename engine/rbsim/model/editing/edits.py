@@ -52,13 +52,8 @@ class Edits(Description):
 
     def _move_coupled(self, leader: str, start: float) -> None:
         """Couplings and loops hold bodies as they start, so they would change if one joint moved alone."""
-        travels = {leader: start - vars(self._bodies[leader].joint)["start"]}
-        for _ in self.couplings:
-            for gear in self.couplings:
-                if gear.other in travels:
-                    travels.setdefault(gear.body, gear.ratio * travels[gear.other])
-                elif gear.body in travels and gear.ratio:
-                    travels[gear.other] = travels[gear.body] / gear.ratio
+        moved_by = start - vars(self._bodies[leader].joint)["start"]
+        travels = {name: ratio * moved_by for name, ratio in self.geared_to(leader).items()}
         for name, travel in travels.items():
             body, family = self._bodies[name], self._family(name)
             for loop in self.loops if travel else ():
