@@ -140,7 +140,8 @@ class Arms:
             for row, motor in enumerate(self._motors)
         )
         weight, leaders = _CALM * usual * duration**4, [next(iter(train)) for train in self._trains]
-        return Calm(leaders, weight / self.units**2, duration, intervals), 6 * weight / duration**3
+        stepped = [motor.mode == "position" for motor in self._motors]
+        return Calm(leaders, stepped, weight / self.units**2, duration, intervals), 6 * weight / duration**3
 
     def bounds(self, goals: Sequence[Goal], times: Array) -> list[Term]:
         """Those that stand in for their stops and top speeds."""

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...errors import SimulationError
+from ...model.reaching.descent import Freedoms
 from ...run.runner import Runner
 from ...run.simulation import checked_settings
 from ...spec import checks
@@ -42,7 +43,7 @@ class Attempt(NamedTuple):
     """A search's best, as a replay judges it and as it was planned."""
 
     solution: Solution
-    plan: Plan
+    found: Iterate
 
 
 class Attempts(Statement):
@@ -113,29 +114,55 @@ class Attempts(Statement):
             first = yield from self._search_by_detours(task, costs, share)
         else:
             first = yield from self._search(task, self._start(task, controls), costs, share)
-        results = [first.solution]
-        is_near = first.solution.miss < _NEARLY * self._tolerance
-        if self._relaxed and not first.solution.converged and len(costs) < most:
-            real = self._from(self._task, q, v)
-            if not is_warm:
-                start = self._start(real, first.solution.controls if is_near else controls)
-                results.insert(0, (yield from self._search(real, start, costs, most)).solution)
-            elif mended := self._mending_start(real, first):
-                steps = min(len(costs) + _MENDING_STEPS, most)
-                results.append((yield from self._search(real, mended, costs, steps, is_warm)).solution)
-        best = min(results, key=lambda result: (not result.converged, result.miss))
-        yield first.solution if is_warm and not best.converged else best
+        if first.solution.converged or not (self._relaxed or is_warm):
+            yield first.solution
+        elif is_warm:
+            yield (yield from self._mend(task, first, costs, most))
+        else:
+            real, is_near = self._from(self._task, q, v), first.solution.miss < _NEARLY * self._tolerance
+            start = self._start(real, first.solution.controls if is_near else controls)
+            second = yield from self._search(real, start, costs, most)
+            yield min(second.solution, first.solution, key=lambda result: (not result.converged, result.miss))
 
     def _start(self, task: Task, controls: Array) -> Plan:
         return self._roll(task, np.zeros(len(self._thrown)), controls)
 
-    def _mending_start(self, real: Task, first: Attempt) -> Plan | None:
-        """The relaxed answer on the real model, under its own feedback. None if that is too far off to mend."""
-        solution = first.solution
-        states = np.array(list(map(real.rollouts.start_from, solution.q, solution.v)))
-        slopes = np.linalg.pinv([real.rollouts.public_state(state)[2] for state in states[:-1]])
-        plan = real.roll(first.plan.throws, solution.controls, solution.gains @ slopes, states)
-        return plan if plan and real.miss(plan.rollout.residuals) < _NEARLY * self._tolerance else None
+    def _mend(
+        self, task: Task, first: Attempt, costs: list[float], most: int
+    ) -> Generator[Solution, None, Solution]:
+        """Make a sound plan hold in a plain run, if it nearly does under its own feedback."""
+        solution, found = first
+        if task.miss(found.plan.rollout.residuals) > self._tolerance:
+            return solution
+        controls = self._fed_back(task, solution)
+        plan = found.plan._replace(rollout=found.plan.rollout._replace(controls=controls))
+        mended = self._finish(task, found._replace(plan=plan), costs)
+        if not mended.converged and mended.miss < _NEARLY * self._tolerance and self._relaxed:
+            real = self._from(self._task, task.q, task.v)
+            start, steps = self._roll(real, plan.throws, controls), min(len(costs) + _MENDING_STEPS, most)
+            mended = (yield from self._search(real, start, costs, steps, is_warm=True)).solution
+        return mended if mended.converged else solution
+
+    def _fed_back(self, task: Task, solution: Solution) -> Array:
+        """The controls that a plan's feedback gives in a plain run. Replayed, they make up for its errors."""
+        controls, rate = solution.controls.copy(), self.intervals / self._settings.duration
+        freedoms = Freedoms(self.model, self.model.tree.carriers, 1.0)
+
+        def steer(time: float, q: Array, v: Array) -> Array:
+            at = min(round(time * rate), self.intervals - 1)
+            if time * rate < self.intervals - 0.5:
+                gap = np.r_[freedoms.between(solution.q[at], q), v - solution.v[at]]
+                controls[at] = np.clip(
+                    solution.controls[at] + solution.gains[at] @ gap, task.least[at], task.most[at]
+                )
+            return controls[at]
+
+        start = {"q": task.q, "v": solution.start_v}
+        settings = checked_settings(
+            self.model, self._settings.duration, controls=steer, control_rate=rate, **start
+        )
+        Runner(self.model, settings).advance()
+        return controls
 
     def _search_along_path(self, task: Task, arms: Arms, costs: list[float], most: int) -> Searching:
         """From a policy that leads the arms along a path."""
@@ -204,4 +231,4 @@ class Attempts(Statement):
         self, task: Task, plan: Plan, costs: list[float], most: int, is_warm: bool = False
     ) -> Searching:
         best, last = yield from self._descend(task, plan, costs, most, is_warm)
-        return Attempt(self._finish(task, best, costs, last.plan), best.plan)
+        return Attempt(self._finish(task, best, costs, last.plan), best)

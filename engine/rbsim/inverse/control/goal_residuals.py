@@ -159,11 +159,11 @@ class GoalResiduals:
         row = int(np.where(self.is_hard, np.abs(residuals), -1).argmax())
         return self._owners[row].goal.body, self._owners[row].kind, float(self.times[self.samples[row]])
 
-    def tightest(self, residuals: Array) -> tuple[Term, int, float] | None:
-        """The term, its column and the time of the bound that is pressed most, if any is."""
-        pressure = np.where(self.is_bound, residuals, -1)
-        if pressure[row := int(pressure.argmax())] <= 0:
-            return None
-        index = int(self._firsts.searchsorted(row, side="right")) - 1
-        term = self.terms[index]
-        return term, int(row - self._firsts[index]) % term.width, float(self.times[self.samples[row]])
+    def pressed(self, residuals: Array) -> list[tuple[Term, int, float]]:
+        """Each term whose bounds hold a motion back, with the column and the time of the one that is pressed most."""
+        found = []
+        for term, first, last in zip(self.terms, self._firsts, self._firsts[1:], strict=False):
+            row = int(residuals[first:last].argmax())
+            if self.is_bound[first] and residuals[first + row] > -0.5:
+                found.append((term, row % term.width, float(term.times[row // term.width])))
+        return found

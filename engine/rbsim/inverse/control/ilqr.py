@@ -249,9 +249,11 @@ class Search:
         first_reach, growth, stalled = self._reach(linear, task.goal_residuals.is_hard), 1.0, 0
         last_miss, best_miss = task.miss(self._misses), math.inf
         nearest = self._plan, linear, last_miss
+        # The cost of calm is a matter of taste, and not worth its last percent.
+        is_calm = task.usual_cost > 0
         while stalled < _STALLED_ROUNDS:
             is_near, last_cost = last_miss < 100 * self._tolerance, task.cost(self._plan)
-            for _ in range(_STEPS_PER_ROUND):
+            for _ in range(_STEPS_PER_ROUND // 3 if is_calm else _STEPS_PER_ROUND):
                 has_moved = self._step(linear, (_FINE if is_near else _ROUGH) / 10**stalled)
                 if not has_moved:
                     break
@@ -259,7 +261,7 @@ class Search:
                     return
                 yield Iterate(self._plan, self._gains, False)
             miss = task.miss(self._misses)
-            crawls = task.cost(self._plan) > (1 - _CRAWL) * last_cost
+            crawls = task.cost(self._plan) > (1 - _CRAWL * (10 if is_calm else 1)) * last_cost
             excess = self._bounds.tighten(self._plan.rollout.residuals)
             if miss < self._tolerance and is_near and excess <= 1 and (crawls or not has_moved):
                 yield Iterate(self._plan, self._gains, True)

@@ -62,20 +62,26 @@ def _ramp(times: Array, zeros: Sequence[float], duration: float, lead: float = 0
 
 
 class Calm(Term):
-    """The squared acceleration of some joints, along the cubic between the two ends of each interval."""
+    """The squared acceleration of some joints, along the cubic between the two ends of each interval.
 
-    def __init__(self, nodes: Sequence[Node], weights: Array, duration: float, intervals: int) -> None:
+    A position motor moves in a step for each interval, so for joints that are `stepped` the mean speed counts.
+    """
+
+    def __init__(
+        self, nodes: Sequence[Node], stepped: Sequence[bool], weights: Array, duration: float, intervals: int
+    ) -> None:
         self._q, self._v = [node.q.start for node in nodes], [node.v.start for node in nodes]
+        self._hold = hold = duration / intervals
+        self._smooth, self._spans = ~np.array(stepped)[:, None], np.where(stepped, duration, hold)[:, None]
         # A sample at the very end of an interval would belong to the next.
-        self._hold = duration / intervals
-        self.times = self._hold * (np.arange(intervals)[:, None] + (0, 1 - 1e-9)).ravel()
-        self.width, self.weights = len(nodes), np.tile(weights * self._hold, 2 * intervals)
+        self.times = hold * (np.arange(intervals)[:, None] + (0, 1 - 1e-9)).ravel()
+        self.width, self.weights = len(nodes), np.tile(weights * hold, 2 * intervals)
 
     def residuals(self, samples: Samples) -> Array:
-        q, v, hold = samples["q"][:, self._q], samples["v"][:, self._v], self._hold
-        bend = (q[1::2] - q[::2]) / hold - (v[1::2] + v[::2]) / 2
-        rows = np.stack([v[1::2] - v[::2], math.sqrt(12) * bend], axis=1) / hold
-        return rows.reshape(-1, *q.shape[2:])
+        q, v = np.atleast_3d(samples["q"][:, self._q]), np.atleast_3d(samples["v"][:, self._v]) * self._smooth
+        bend = (q[1::2] - q[::2]) / self._hold - (v[1::2] + v[::2]) / 2
+        rows = np.stack([v[1::2] - v[::2], math.sqrt(12) * bend], axis=1) / self._spans
+        return rows.reshape(-1, *samples["q"].shape[2:])
 
     def slopes(self, duals: Samples) -> Array:
         return self.residuals(duals)[:, 1:]
@@ -191,6 +197,10 @@ class Clearances(Term):
             moved = shift[:, 1:] + cross(turning, near[..., WITNESS:] - shift[:, :1])
             slopes[moments, rows] += sign * (moved * normal).sum(axis=-1)
         return np.reshape(slopes / self._units[..., None], (-1, slopes.shape[-1]))
+
+    def describe(self, column: int) -> str:
+        node, other = self.obstacles.pairs[column]
+        return f"{node.name!r} strikes {other.name!r} or nearly does"
 
 
 def _point_in(model: Model, q: Array, node: Node, found: Array) -> Array:

@@ -39,7 +39,7 @@ class Problem(Attempts):
         limits: (lower, upper) for the controls, each one number or one per control. The actuators' own always hold.
         q, v: the start state, in place of the Spec's.
         avoid: bodies that all that is steered must keep clear of, all along its path.
-        clearance: the gap to keep from those, in m. By default it is about 1% of the size of what moves, and less at a goal.
+        clearance: the gap to keep from those, in m. By default it is about 1% of the size of what moves.
         calm: whether an arm's accelerations cost too. Without that, the least effort is often a wild swing.
         tolerance: the largest miss of a goal, in its own units, that counts as reaching it.
     """
