@@ -3,14 +3,17 @@
 from . import compiler, presets, rotations, spatial
 from ._version import __version__
 from .errors import ModelError, ModelWarning, SimulationError, WarningCode
+from .formats.mjcf import load_mjcf
 from .formats.replacing import replacing
 from .formats.urdf import load_urdf, save_urdf
 from .geometry.convexity import collision_edges, hull_of, is_convex
 from .geometry.fracture import Shard, fracture
+from .geometry.texturing import texture_coordinates
 from .inverse.control.problem import Problem, optimize
 from .inverse.control.solution import Solution
 from .inverse.identification.fit import Identification, identify
 from .inverse.identification.logs.joint_log import JointLog, load_joint_log
+from .inverse.identification.logs.motion_files import RecordedMotion, load_motion
 from .inverse.sensitivity import Sensitivity, sensitivity
 from .model.airframe import Hover, hover
 from .model.mass import MassProperties, mass_properties
@@ -35,12 +38,14 @@ from .spec.glue import GLUE_MATERIALS, Break, Glue
 from .spec.goals import Goal
 from .spec.instances import Instances
 from .spec.joints import Fixed, Free, Helical, Joint, Planar, Prismatic, Revolute, Spherical
+from .spec.keyframes import Keyframe
 from .spec.law_texts import LawText
 from .spec.machines import AttitudeController, AxisLock, Coupling, Distance, Feedback, Loop, Motor
 from .spec.sensors import SENSOR_KINDS, Sensor
-from .spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
+from .spec.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere, Texture
 from .spec.space import Planet, Thruster
 from .spec.tracks import Track
+from .spec.transmissions import Drive, Fluid, Tendon
 
 __all__ = [
     "GLUE_MATERIALS",
@@ -62,11 +67,13 @@ __all__ = [
     "Distance",
     "Drag",
     "Drift",
+    "Drive",
     "Falloff",
     "Feedback",
     "Fin",
     "Fixed",
     "FlightController",
+    "Fluid",
     "Force",
     "ForceField",
     "ForceLaw",
@@ -80,6 +87,7 @@ __all__ = [
     "Instances",
     "Joint",
     "JointLog",
+    "Keyframe",
     "LawText",
     "LiveSimulation",
     "Loop",
@@ -95,6 +103,7 @@ __all__ = [
     "Planet",
     "Prismatic",
     "Problem",
+    "RecordedMotion",
     "Revolute",
     "Rotor",
     "Sensitivity",
@@ -111,6 +120,8 @@ __all__ = [
     "State",
     "Stepper",
     "Steppers",
+    "Tendon",
+    "Texture",
     "Thruster",
     "Track",
     "Trajectory",
@@ -125,6 +136,8 @@ __all__ = [
     "identify",
     "is_convex",
     "load_joint_log",
+    "load_mjcf",
+    "load_motion",
     "load_trajectory",
     "load_urdf",
     "mass_properties",
@@ -139,4 +152,5 @@ __all__ = [
     "simulate",
     "simulate_batch",
     "spatial",
+    "texture_coordinates",
 ]
