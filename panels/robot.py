@@ -2,6 +2,7 @@
 
 import bpy
 
+from ..rbsim_addon.inverse.handles import handles_of
 from ..rbsim_addon.scene import posing
 from ..rbsim_addon.scene.hierarchy import lineage
 from .layout import Sidebar, keyed, paragraph
@@ -37,6 +38,12 @@ class RBSIM_PT_pose(Sidebar):
                 keyed(row, settings.motor, posing.coordinate_name(body), label)
             else:
                 row.prop(settings, "joint_value" if slides else "joint_angle", text=label, translate=False)
+        if posing.link_of(context.object):
+            layout.prop(context.object.rbsim_handle, "use_orientation")
+        elif not has_loops:
+            layout.operator("rbsim.add_handle", icon="CON_KINEMATIC")
+        if handles_of(context.scene, bodies):
+            layout.operator("rbsim.remove_handles", icon="X")
         if any(map(posing.follows_target, bodies)):
             layout.operator("rbsim.key_pose", icon="KEY_HLT")
 

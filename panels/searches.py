@@ -43,6 +43,7 @@ class RBSIM_PT_solve(Sidebar):
     def draw(self, context: bpy.types.Context) -> None:
         settings = context.scene.rbsim.solve
         self.layout.prop(settings, "frames_per_key")
+        self.layout.prop(settings, "avoid")
         _draw_search(self.layout, context, Solve, "rbsim.solve", settings.result)
         if settings.result.lines and background.kind is None:
             if spare_controls.holders(context.scene, "own"):

@@ -9,6 +9,7 @@ from . import compiling, features
 from .baking import freshness, upgrade
 from .blender import overrides
 from .features.feature import EntryList, Feature
+from .inverse import handles
 from .inverse.job import background
 from .live import preview, session, stash
 from .overlays import drawing, lines
@@ -16,6 +17,7 @@ from .properties import searches
 from .properties.backup import RBSIM_PG_backup, RBSIM_PG_size, RBSIM_PG_spare
 from .properties.body import RBSIM_PG_body
 from .properties.bone import RBSIM_PG_bone
+from .properties.handle import RBSIM_PG_handle
 from .properties.motor import (
     RBSIM_PG_output,
 )
@@ -41,6 +43,7 @@ _CLASSES = (
     RBSIM_PG_overlay,
     RBSIM_PG_scene,
     RBSIM_PG_session,
+    RBSIM_PG_handle,
 )
 _OWNERS: tuple[tuple[Any, type[bpy.types.PropertyGroup]], ...] = (
     (bpy.types.Object, RBSIM_PG_body),
@@ -64,6 +67,8 @@ _HANDLERS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.save_pre, file_format.stamp_scenes_with_bodies),
     (bpy.app.handlers.depsgraph_update_post, readout.mark_stale),
     (bpy.app.handlers.frame_change_post, posing.show_targets),
+    (bpy.app.handlers.frame_change_post, handles.after_frame),
+    (bpy.app.handlers.depsgraph_update_post, handles.after_update),
     (bpy.app.handlers.undo_post, readout.mark_stale),
     (bpy.app.handlers.redo_post, readout.mark_stale),
     (bpy.app.handlers.depsgraph_update_post, freshness.mark_changed),
@@ -118,6 +123,7 @@ def register() -> None:
         bpy.utils.register_class(kind)
     for owner, settings in _OWNERS:
         owner.rbsim = PointerProperty(name="rbsim", type=settings, override=overrides.OVERRIDABLE)
+    bpy.types.Object.rbsim_handle = PointerProperty(name="rbsim Handle", type=RBSIM_PG_handle)
     for handlers, handler in _HANDLERS:
         handlers.append(bpy.app.handlers.persistent(handler))
     drawing.register()
@@ -139,5 +145,6 @@ def unregister() -> None:
         handlers.remove(handler)
     for owner, _ in _OWNERS:
         del owner.rbsim
+    del bpy.types.Object.rbsim_handle
     for kind in reversed(_CLASSES):
         bpy.utils.unregister_class(kind)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from typing import NamedTuple
 
 import bpy
@@ -21,7 +22,7 @@ from ..features.rotors import craft_of, flown_craft
 from ..properties.motor import target_name
 from ..rig.rig import ReadRig
 from ..rig.sources import BodySource
-from ..scene import extents, posing, staging
+from ..scene import extents, hierarchy, posing, staging
 from . import spare_controls
 from .job import Job
 
@@ -72,6 +73,7 @@ class Solve(Job):
             throws=self._throws,
             intervals=max(keys, 1) if self.model.control_names else 1,
             hold=[control for control in self.model.control_names if control not in chosen],
+            avoid=_avoided(rig),
         )
 
     def write(self, context: bpy.types.Context, answer: rbsim.Solution) -> str:
@@ -86,7 +88,7 @@ class Solve(Job):
         summary = f"{verdict} in {len(answer.costs)} steps: cost {answer.cost:.4g}, miss {answer.miss:.2g}"
         result = context.scene.rbsim.solve.result
         result.converged, result.miss = answer.converged, answer.miss
-        self.keep(result, [summary], filter(None, [answer.warning]))
+        self.keep(result, [summary], map(_in_blenders_words, filter(None, [answer.warning])))
         baking = bake.Bake(context)
         baking.finish()
         baking.write(context)
@@ -130,9 +132,28 @@ class Solve(Job):
             settings.velocity = vars(body.joint)["velocity"] + change
 
 
+def _in_blenders_words(warning: rbsim.ModelWarning) -> rbsim.ModelWarning:
+    text = re.sub(r"pass avoid=\[(.*)\]", r"put \1 in the collection under Avoid", str(warning))
+    return rbsim.ModelWarning(text, warning.body, warning.time, warning.code)
+
+
 def _root(source: BodySource) -> Owner:
     """The topmost body of its mechanism."""
     return [link for link in ancestry(source.owner) if link.rbsim.enabled][-1]
+
+
+def _avoided(rig: ReadRig) -> list[str]:
+    """The bodies that the objects of the Avoid collection belong to."""
+    collection, names = rig.scene.rbsim.solve.avoid, {body.owner: name for name, body in rig.bodies.items()}
+    found = set()
+    for obj in rig.present.intersection(collection.all_objects if collection else ()):
+        if obj in rig.faces and (body := hierarchy.body_at(obj)) in names:
+            found.add(names[body])
+        elif obj.type == "MESH" and not hierarchy.is_in_body(obj):
+            raise messages.refusal(
+                obj, "is to be avoided, but is no body. Make it a Fixed one, or take it out."
+            )
+    return sorted(found)
 
 
 def _channels(rig: ReadRig, sources: dict[str, BodySource]) -> list[_Channel]:

@@ -100,6 +100,11 @@ class RBSIM_PG_solve(bpy.types.PropertyGroup):
         soft_max=12,
         options=set(),
     )
+    avoid: PointerProperty(
+        name="Avoid",
+        description="A collection of bodies that Solve must keep clear of",
+        type=bpy.types.Collection,
+    )
     gives_back: BoolProperty(name="Clear Bake Brings Back the Keys That Solve Replaced", options={"HIDDEN"})
     result: PointerProperty(name="Last Solve", type=RBSIM_PG_outcome)
 

@@ -26,9 +26,15 @@ ONE_FREEDOM = ("REVOLUTE", "PRISMATIC", "HELICAL")
 Gears = dict[bpy.types.Object, list[tuple[bpy.types.Object, float]]]
 
 
+def link_of(obj: bpy.types.Object | None) -> bpy.types.Object | None:
+    """The body that an object is a handle of. One that has been made part of a body is none."""
+    link = obj.rbsim_handle.link if obj and obj.is_property_set("rbsim_handle") else None
+    return link if link and link.rbsim.enabled and not hierarchy.body_of(obj) else None
+
+
 def mechanism(obj: bpy.types.Object | None) -> list[bpy.types.Object]:
-    """The bodies of the tree that the object is in, the topmost first."""
-    above = [link for link in hierarchy.lineage(obj) if link.rbsim.enabled]
+    """The bodies of the tree that the object is in or is a handle of, the topmost first."""
+    above = [link for link in hierarchy.lineage(link_of(obj) or obj) if link.rbsim.enabled]
     below = [child for child in above[-1].children_recursive if child.rbsim.enabled] if above else []
     return [*above[-1:], *sorted(below, key=hierarchy.rank)]
 
@@ -57,11 +63,26 @@ def slide(body: bpy.types.Object, value: float) -> None:
 
     It stops at the limits, and a motor that poses the joint gets the same value.
     """
-    context = bpy.context
-    _pose(context.scene, context.view_layer.depsgraph, {body: value})
-    motor, name = body.rbsim.motor, coordinate_name(body)
-    if follows_target(body) and can_pose(body) and getattr(motor, name) != body.rbsim.start:
-        setattr(motor, name, body.rbsim.start)
+    slide_together(bpy.context.scene, bpy.context.view_layer.depsgraph, {body: value})
+
+
+def slide_together(
+    scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph, values: Mapping[bpy.types.Object, float]
+) -> None:
+    _pose(scene, depsgraph, values)
+    for body in values:
+        motor, name = body.rbsim.motor, coordinate_name(body)
+        if follows_target(body) and can_pose(body) and getattr(motor, name) != body.rbsim.start:
+            setattr(motor, name, body.rbsim.start)
+
+
+def trains(scene: bpy.types.Scene, bodies: Iterable[bpy.types.Object]) -> list[dict[bpy.types.Object, float]]:
+    """The joints of these bodies that can be posed, each with those that are geared to it and their ratios."""
+    gears, found = _gears(scene), list[dict[bpy.types.Object, float]]()
+    for body in bodies:
+        if not any(body in train for train in found) and all(map(can_pose, train := _train(body, gears))):
+            found.append(train)
+    return found
 
 
 def on_new_target(motor: Any, _: bpy.types.Context) -> None:

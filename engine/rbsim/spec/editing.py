@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import copy
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from ..errors import ModelError
@@ -13,18 +14,19 @@ from .fields import FieldParts, ForceField
 from .glue import Glue, GlueParts
 from .goals import Goal, GoalParts
 from .instances import InstanceParts
+from .keyframes import KeyframeParts, NamedState
 from .machines import Actuator, Coupling, Motor
 from .parts import Part
-from .references import Rename, depends_on, renamed, title_of, unmet_needs, without
+from .references import Rename, depends_on, renamed, title_of, trimmed, unmet_needs, without
 from .scene import known
 from .sensors import Sensor, SensorParts
 
 # The attributes that hold a Spec's entries, apart from its bodies and parts.
-ENTRY_LISTS = ("_sensors", "_goals", "glues", "instances", "fields")
+ENTRY_LISTS = ("_sensors", "_goals", "glues", "instances", "fields", "_keyframes")
 _MOST_NAMED = 5
 
 
-class Editing(SensorParts, GoalParts, FieldParts, GlueParts, InstanceParts):
+class Editing(SensorParts, KeyframeParts, GoalParts, FieldParts, GlueParts, InstanceParts):
     def remove(self, what: str | Part | Sensor | Goal | Glue | ForceField) -> None:
         """Take out a body by its name, or an entry such as `spec.motors[0]`, with all that cannot work without it.
 
@@ -43,6 +45,15 @@ class Editing(SensorParts, GoalParts, FieldParts, GlueParts, InstanceParts):
             self._drop(lost)
             entries, needed = self._entries(), [part for part in lost if isinstance(part, Actuator)]
             lost = [entry for entry in entries if any(depends_on(entry, part) for part in needed)]
+        self._trim_keyframes()
+
+    def _trim_keyframes(self, bodies: Collection[str] = (), controls: Collection[str] = ()) -> None:
+        """Keep in them only what is still there, and not these, whose numbers have a new meaning."""
+        if self._keyframes:
+            moving = {name for name, body in self._bodies.items() if body.joint.nv}.difference(bodies)
+            steering = set(self._names()["control"]).difference(controls)
+            kept = (trimmed(state, moving, steering) for state in self._keyframes)
+            self._keyframes = tuple(state for state in kept if state.others or state.controls)
 
     def geared_to(self, body: str) -> dict[str, float]:
         """A body and those that are coupled to it, each with how far its joint moves for a unit of that body's."""
@@ -106,7 +117,13 @@ class Editing(SensorParts, GoalParts, FieldParts, GlueParts, InstanceParts):
         pairs = [(body(first), body(second)) for first, second in self._exclusions.values()]
         self._exclusions = {frozenset(pair): pair for pair in pairs}
         self._throws = tuple(map(body, self._throws))
+        before = self._names()["control"]
         self._change_entries(lambda entry: renamed(entry, body, other))
+        controls = dict(zip(before, self._names()["control"], strict=True))
+        self._keyframes = tuple(
+            replace(state, control_names=tuple(controls.get(name, name) for name in state.control_names))
+            for state in self._keyframes
+        )
 
     def _put_in_place_of(self, body: Body) -> None:
         """Replace the body of that name. Under a parent that came later, it and its family move to the end."""
@@ -125,7 +142,7 @@ class Editing(SensorParts, GoalParts, FieldParts, GlueParts, InstanceParts):
         """Refuse a body that no longer suits what is on it."""
         body, motors = self._bodies[name], {motor.body: motor for motor in self.parts_of(Motor)}
         for entry in self._entries():
-            for need in unmet_needs(entry, body, motors):
+            for need in unmet_needs(entry, body, self._bodies, motors):
                 raise ModelError(f"{title_of(entry)} needs {name!r} to have {need}. {fix}", name)
         if name in self._throws and not body.joint.nv:
             raise ModelError(f"Throw of {name!r} needs a joint that moves. {fix}", name)
@@ -154,7 +171,7 @@ class Editing(SensorParts, GoalParts, FieldParts, GlueParts, InstanceParts):
                 )
 
     def _take_in(self, other: Editing) -> None:
-        """Add the bodies and entries of another, as they are."""
+        """Add the bodies and entries of another, as they are. Keyframes of one name become one."""
         for body in other._bodies.values():
             self.put_body(body)
         self._parts += other._parts
@@ -162,3 +179,15 @@ class Editing(SensorParts, GoalParts, FieldParts, GlueParts, InstanceParts):
         self._exclusions |= other._exclusions
         for held in (*ENTRY_LISTS, "_throws"):
             setattr(self, held, getattr(self, held) + getattr(other, held))
+        states: dict[str, NamedState] = {}
+        for state in self._keyframes:
+            if first := states.get(state.name):
+                lists = {
+                    field: getattr(first, field) + rows
+                    for field, rows in vars(state).items()
+                    if field != "name"
+                }
+                states[state.name] = replace(first, **lists)
+            else:
+                states[state.name] = state
+        self._keyframes = tuple(states.values())

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from ..errors import ModelError
 from .animations import Animation
 from .bodies import Body
 from .deformations import Deformation
@@ -16,11 +18,13 @@ from .glue import Glue
 from .goals import Goal
 from .instances import Instances
 from .joints import Free, OneFreedomJoint, Revolute
+from .keyframes import NamedState
 from .machines import AttitudeController, Coupling, Feedback, Motor
 from .parts import Field, Part
 from .sensors import Sensor
 from .shapes import Mesh
 from .space import Thruster
+from .transmissions import Transmission
 
 Entry = TypeVar("Entry")
 Rename = Callable[[str], str]
@@ -68,6 +72,17 @@ def without(entry: Entry, gone: Collection[str]) -> Entry | None:
     return own if left else None
 
 
+def trimmed(state: NamedState, bodies: Collection[str], controls: Collection[str]) -> NamedState:
+    """A keyframe of just these bodies and controls."""
+    changes: dict[str, Any] = {}
+    for names, kept, lists in (("others", bodies, ("q", "v")), ("control_names", controls, ("controls",))):
+        stays = [name in kept for name in getattr(state, names)]
+        changes |= {
+            field: tuple(itertools.compress(getattr(state, field), stays)) for field in (names, *lists)
+        }
+    return replace(state, **changes)
+
+
 def depends_on(entry: object, part: Part) -> bool:
     """Whether an entry cannot work without a part."""
     if isinstance(part, Motor):
@@ -84,7 +99,9 @@ def _motors_of(entry: object) -> dict[str, str | None]:
     return {entry.body: None} if isinstance(entry, Feedback) else {}
 
 
-def unmet_needs(entry: object, body: Body, motors: Mapping[str, Motor]) -> Iterator[str]:
+def unmet_needs(
+    entry: object, body: Body, bodies: Mapping[str, Body], motors: Mapping[str, Motor]
+) -> Iterator[str]:
     """What an entry needs of a body and does not find, as its `add_` method would have said."""
     joint, name = body.joint, body.name
     is_own = getattr(entry, "body", None) == name
@@ -94,6 +111,11 @@ def unmet_needs(entry: object, body: Body, motors: Mapping[str, Motor]) -> Itera
         isinstance(joint, Revolute) and motors[name].mode == mode
     ):
         yield f"a Revolute joint with a motor in {mode} mode"
+    if isinstance(entry, Transmission) and name in entry.bodies:
+        try:
+            entry.check_joints(bodies)
+        except ModelError:
+            yield "a joint like the one that it had"
     if not is_own:
         return
     if isinstance(entry, FlightController | Mixer) and not isinstance(joint, Free):

@@ -210,3 +210,21 @@ def test_a_solution_that_replaced_no_keys_outlasts_clearing_and_edits_to_it_outl
     assert [curve.evaluate(4) for curve in kept if curve.data_path == "rbsim.motor.effort"] == [77]
     bpy.ops.rbsim.swap_controls()
     assert (effort_keys(box), box.rbsim.motor.effort) == ([], 5)
+
+
+def test_the_avoid_collection_leads_round_it(scene):
+    scene.gravity = (0, 0, 0)
+    bridge = make_body(add("Bridge"), joint="PRISMATIC", axis=(0, 1, 0), mass=1, use_inertia=True)
+    bridge.rbsim.motor.enabled = True
+    box = add_slider(parent=bridge, scale=(0.2, 0.2, 0.2))
+    post = add_box("Post", location=(2, 0, 0), scale=(0.3, 0.5, 2))
+    add_goal(box).target.location.x = 4
+    scene.rbsim.solve.frames_per_key, scene.rbsim.solve.avoid = 4, bpy.data.collections.new("Obstacles")
+    scene.rbsim.solve.avoid.objects.link(post)
+    with pytest.raises(RuntimeError, match="'Post' is to be avoided, but is no body"):
+        bpy.ops.rbsim.solve()
+    make_body(post, joint="FIXED")
+    assert solve().converged
+    path = np.array([world_at(box, frame)[:3, 3] for frame in range(1, 50)])
+    assert path[-1] == pytest.approx((4, 0, 0), abs=1e-3)
+    assert abs(path[np.abs(path[:, 0] - 2).argmin(), 1]) > (post.dimensions.y + box.dimensions.y) / 2

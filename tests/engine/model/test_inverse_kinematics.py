@@ -109,6 +109,12 @@ def test_a_mimic_joint_follows_and_its_limit_stops_its_leader():
         assert model.inverse_kinematics(Goal("link 1", q=0.8)) == pytest.approx([0, 0.5, -1])
 
 
+def test_a_tendon_keeps_its_limits():
+    spec = flat_arm(1, 1)
+    spec.add_tendon({"link 0": 1, "link 1": 2}, limits=(-1, 0.5))
+    assert spec.compile().inverse_kinematics(Goal("link 0", q=1.5)) == pytest.approx([1.5, -0.5])
+
+
 def test_parallelograms_stay_parallel():
     model = four_bars(2).compile()
     assert model.inverse_kinematics(

@@ -7,7 +7,8 @@ cost too, and its search starts along a path.
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +19,8 @@ from ...model.tree import Node
 from ...spec.checks import Array
 from ...spec.goals import Goal
 from ...spec.joints import Prismatic, limits_of
-from ...spec.machines import Coupling, Feedback, Motor
+from ...spec.machines import Coupling, Feedback, Loop, Motor
+from ...spec.transmissions import Drive
 from .path_terms import Calm, JointBounds, Term
 from .rollouts import Rollout, Rollouts
 
@@ -30,71 +32,116 @@ _CALM = 0.1
 _LIMIT_MARGIN, _WIDEST_RANGE, _SPEED_MARGIN = 0.01, 1.0, 0.08
 
 
-def _gear_trains(island: Island, model: Model) -> list[dict[Node, float]]:
-    """The joints of each motor: its own first, and then those that are coupled to it, with their ratios."""
-    nodes, trains = model.tree.nodes, list[dict[Node, float]]()
-    for motor in island.of(Motor):
-        if any(nodes[motor.body] in train for train in trains):
+class _Axis(NamedTuple):
+    """A joint with a motor or a drive of its own.
+
+    Attributes:
+        train: the joint, and then those that are coupled to it, with their ratios.
+        mode, scale: its control is `scale` times an "effort", a "speed" or a "position".
+    """
+
+    train: dict[Node, float]
+    control: str
+    mode: str
+    scale: float
+    max_effort: float
+    max_speed: float = math.inf
+
+    @property
+    def node(self) -> Node:
+        return next(iter(self.train))
+
+
+def _axes_of(island: Island, model: Model) -> list[_Axis]:
+    found: list[_Axis] = []
+    for part in island.parts:
+        if not isinstance(part, Motor | Drive) or any(
+            part.body == node.name for axis in found for node in axis.train
+        ):
             continue
-        ratios = model.description.geared_to(motor.body)
-        trains.append({nodes[name]: ratio for name, ratio in ratios.items()})
-    return trains
+        train = {
+            model.tree.nodes[name]: ratio for name, ratio in model.description.geared_to(part.body).items()
+        }
+        if isinstance(part, Motor):
+            found.append(_Axis(train, part.body, part.mode, 1.0, part.max_effort, part.max_speed))
+        elif len(part.ratios) == 1 and (ratio := part.ratios[0]) and part.gain:
+            strongest = max(map(abs, part.effort_range or [math.inf]))
+            if part.stiffness or part.damping:
+                mode = "position" if part.stiffness and not part.integrates else "speed"
+                scale = (part.stiffness or part.damping) * ratio / part.gain
+            else:
+                mode, scale = "effort", 1 / (part.gain * ratio)
+                strongest = min(strongest, abs(part.gain) * max(map(abs, part.control_range or [math.inf])))
+            found.append(_Axis(train, part.name, mode, scale, strongest * abs(ratio)))
+    return found
 
 
-def _is_arm(island: Island, trains: Sequence[dict[Node, float]], chosen: Collection[str]) -> bool:
-    if any(
-        isinstance(part, Feedback) or (part.traits.constrains and not isinstance(part, Coupling))
-        for part in island.parts
-    ):
-        return False
-    driven = {node for train in trains for node in train}
-    steered = {node for train in trains if next(iter(train)).name in chosen for node in train}
-    chains = [[up for up in node.lineage() if up.joint.nv] for node in steered]
-    if not all(map(driven.issuperset, chains)) or all(isinstance(node.joint, Prismatic) for node in steered):
-        return False
+def _bound_joints(island: Island, model: Model) -> set[Node]:
+    """Those that something other than a coupling holds or steers, as the loops of a gripper do."""
+    nodes, found = model.tree.nodes, set[Node]()
+    for part in island.parts:
+        if isinstance(part, Loop):
+            found |= set(nodes[part.body].lineage()) ^ set(nodes[part.other].lineage() if part.other else ())
+        elif isinstance(part, Feedback) or (part.traits.constrains and not isinstance(part, Coupling)):
+            found.update(nodes[name] for name in part.bodies)
+    return found
+
+
+def _arm_of(island: Island, model: Model, chosen: Collection[str]) -> list[_Axis]:
+    """The chosen axes that only other axes carry, if they make an arm."""
+    bound = _bound_joints(island, model)
+    axes = [axis for axis in _axes_of(island, model) if bound.isdisjoint(axis.train)]
+    driven = {node for axis in axes for node in axis.train}
+    chains = {node: [up for up in node.lineage() if up.joint.nv] for node in driven}
+    axes = [axis for axis in axes if axis.control in chosen and driven.issuperset(chains[axis.node])]
+    steered = {axis.node for axis in axes}
+    if all(isinstance(node.joint, Prismatic) for node in steered):
+        return []
+    longest = max(len(steered.intersection(chains[node])) for node in steered)
     # Two motors with a loose joint are a crane or an acrobat, which lives by its swing.
-    return max(len(steered.intersection(chain)) for chain in chains) >= 2 + (
-        len(driven) < len(island.carriers)
-    )
+    return axes if longest >= 2 + (len(driven) < len(island.carriers)) else []
+
+
+def find_arms(model: Model, chosen: Collection[str], start: Array) -> Arms | None:
+    axes, nodes = list[_Axis](), list[Node]()
+    for island in model.islands:
+        moving = [node for node in island.nodes if node.carrier]
+        # One that cannot bear its own weight has to swing.
+        if (own := _arm_of(island, model, chosen)) and Arms(model, own, moving).bears_itself(start):
+            axes, nodes = axes + own, nodes + moving
+    return Arms(model, axes, nodes) if axes else None
 
 
 class Arms:
-    """All of a model's arms. Their coordinates z have one entry for each motor that is chosen, in `units`.
+    """All of a model's arms. Their coordinates z have one entry for each axis that is chosen, in `units`.
 
     Attributes:
         joints, nodes: those that are driven, and all their bodies.
         size: the length that counts as much as a radian.
     """
 
-    def __init__(self, model: Model, chosen: Collection[str], start: Array) -> None:
-        self.model, self.nodes = model, list[Node]()
-        self._trains: list[dict[Node, float]] = []
-        for island in model.islands:
-            trains = _gear_trains(island, model)
-            if _is_arm(island, trains, chosen):
-                before = self._trains
-                self._use([train for train in trains if next(iter(train)).name in chosen], island.nodes)
-                # One that cannot bear its own weight has to swing.
-                is_strong = (np.abs(self._holding(start)) <= self._most).all(axis=1).mean() >= 0.5
-                self._trains = before + self._trains * bool(is_strong)
-                self.nodes += [node for node in island.nodes if is_strong and node.carrier]
-        self._use(self._trains, self.nodes)
-
-    def _use(self, trains: list[dict[Node, float]], nodes: Sequence[Node]) -> None:
-        self._trains, self.joints = trains, [node for train in trains for node in train]
-        motors = {motor.body: motor for motor in self.model.description.motors}
-        self._motors = [motors[next(iter(train)).name] for train in trains]
-        self._most = np.array([motor.max_effort for motor in self._motors])
+    def __init__(self, model: Model, axes: Sequence[_Axis], nodes: Sequence[Node]) -> None:
+        self.model, self._axes, self.nodes = model, axes, nodes
+        self.joints = [node for axis in axes for node in axis.train]
         self.size = sum(math.hypot(*node.body.position) for node in nodes if node.support) or 1.0
-        self.units = np.array([dof_units(next(iter(train)), self.size)[0] for train in trains])
-        self._to_q, self._to_v = (
-            np.zeros((len(trains), self.model.nq)),
-            np.zeros((len(trains), self.model.nv)),
-        )
-        for row, train in enumerate(trains):
-            for node, ratio in train.items():
+        self.units = np.array([dof_units(axis.node, self.size)[0] for axis in axes])
+        self._to_q, self._to_v = np.zeros((len(axes), model.nq)), np.zeros((len(axes), model.nv))
+        for row, axis in enumerate(axes):
+            for node, ratio in axis.train.items():
                 self._to_q[row, node.q] = self._to_v[row, node.v] = ratio * self.units[row]
-        self._leaders = [next(iter(train)).q.start for train in trains]
+        self._leaders = [axis.node.q.start for axis in axes]
+        self._columns = [model.control_names.index(axis.control) for axis in axes]
+
+    def bears_itself(self, start: Array) -> bool:
+        """Whether it does in most poses."""
+        holds = np.abs(self._holding(start)) <= [axis.max_effort for axis in self._axes]
+        return bool(holds.all(axis=1).mean() >= 0.5)
+
+    def _controls(self, levels: Mapping[str, Array]) -> Array:
+        """From each mode's levels, whose last axis is that of z."""
+        return np.stack(
+            [axis.scale * levels[axis.mode][..., row] for row, axis in enumerate(self._axes)], axis=-1
+        )
 
     def q_of(self, z: Array, start: Array) -> Array:
         """z is zero at the start."""
@@ -105,9 +152,9 @@ class Arms:
 
     def room(self, start: Array) -> tuple[Array, Array]:
         """The least and the most z."""
-        least, most = np.full((2, len(self._trains)), [[-math.inf], [math.inf]])
-        for row, train in enumerate(self._trains):
-            for node in filter(train.get, train):
+        least, most = np.full((2, len(self._axes)), [[-math.inf], [math.inf]])
+        for row, axis in enumerate(self._axes):
+            for node in filter(axis.train.get, axis.train):
                 ends = (np.array(limits_of(node.joint)) - start[node.q]) / self._to_q[row, node.q]
                 least[row], most[row] = max(least[row], ends.min()), min(most[row], ends.max())
         return least, most
@@ -130,23 +177,16 @@ class Arms:
         """
         masses = self.model.mass_matrix(self._poses(start)).mean(axis=0)
         pushing = ((self._to_v @ masses) * self._to_v).sum(axis=1) / self.units * math.sqrt(12) / duration**2
-        squares = {
-            "effort": (self._holding(start) ** 2).mean(axis=0) + pushing**2,
-            "speed": (self.units / duration) ** 2,
-            "position": self.units**2,
-        }
-        usual = sum(
-            weights[self.model.control_names.index(motor.body)] * squares[motor.mode][row]
-            for row, motor in enumerate(self._motors)
-        )
-        weight, leaders = _CALM * usual * duration**4, [next(iter(train)) for train in self._trains]
-        stepped = [motor.mode == "position" for motor in self._motors]
-        return Calm(leaders, stepped, weight / self.units**2, duration, intervals), 6 * weight / duration**3
+        efforts = np.sqrt((self._holding(start) ** 2).mean(axis=0) + pushing**2)
+        usual = self._controls({"effort": efforts, "speed": self.units / duration, "position": self.units})
+        weight = _CALM * float(weights[self._columns] @ usual**2) * duration**4
+        nodes, stepped = [axis.node for axis in self._axes], [axis.mode == "position" for axis in self._axes]
+        return Calm(nodes, stepped, weight / self.units**2, duration, intervals), 6 * weight / duration**3
 
     def bounds(self, goals: Sequence[Goal], times: Array) -> list[Term]:
         """Those that stand in for their stops and top speeds."""
         stops, tops = [], []
-        for train in self._trains:
+        for train in (axis.train for axis in self._axes):
             names = {node.name for node in train}
             asked = [
                 goal for goal in goals if goal.body in names and goal.q is not None and goal.weight is None
@@ -157,10 +197,9 @@ class Arms:
                 margin = _LIMIT_MARGIN * min(upper - lower, _WIDEST_RANGE * dof_units(node, self.size)[0])
                 ends = [(side, end) for side, end in ((-1, lower), (1, upper)) if math.isfinite(end)]
                 stops += [(node, side, end, margin or 1e-6, at) for side, end in ends]
-        for motor in self._motors:
-            if motor.mode == "effort" and (top := motor.max_speed) < math.inf:
-                node = self.model.tree.nodes[motor.body]
-                tops += [(node, side, side * top, _SPEED_MARGIN * top, []) for side in (-1, 1)]
+        for axis in self._axes:
+            if axis.mode == "effort" and (top := axis.max_speed) < math.inf:
+                tops += [(axis.node, side, side * top, _SPEED_MARGIN * top, []) for side in (-1, 1)]
         return [JointBounds(kind, rows, times) for kind, rows in (("q", stops), ("v", tops)) if rows]
 
     def following(
@@ -176,11 +215,8 @@ class Arms:
             "speed": speeds * self.units,
             "position": q[1:, self._leaders],
         }
-        columns = [self.model.control_names.index(motor.body) for motor in self._motors]
-        controls, states = rest.copy(), np.array(list(map(rollouts.start_from, q, v)))
-        controls[:, columns] = np.transpose(
-            [levels[motor.mode][:, row] for row, motor in enumerate(self._motors)]
-        )
+        columns, controls, states = self._columns, rest.copy(), np.array(list(map(rollouts.start_from, q, v)))
+        controls[:, columns] = self._controls(levels)
         if (linear := rollouts.linearize(Rollout(states, controls, np.zeros(0)))) is None:
             return None
         # A linear quadratic regulator in (x, 1), which also makes up for the gaps between the intervals.

@@ -22,7 +22,7 @@ from ...spec.goals import Goal, partly_given
 from ...spec.joints import Free, Planar
 from ...spec.machines import Actuator
 from ...spec.scene import known
-from .arms import Arms
+from .arms import Arms, find_arms
 from .control_ranges import control_limits, control_units, own_controls, resting_controls, starting_controls
 from .goal_residuals import GoalResiduals
 from .obstacles import BodyPair, Obstacles, obstacle_pairs, own_pairs
@@ -147,8 +147,7 @@ class Statement:
 
     @cached_property
     def _arms(self) -> Arms | None:
-        arms = Arms(self.model, self._chosen if self._is_calm else (), self._settings.q)
-        return arms if arms.joints else None
+        return find_arms(self.model, self._chosen, self._settings.q) if self._is_calm else None
 
     @cached_property
     def _obstacles(self) -> Obstacles | None:

@@ -17,6 +17,7 @@ from ...spec.description import Description
 from ...spec.joints import Fixed, Free, Joint
 from ...spec.machines import Motor
 from ...spec.scene import known
+from ..parts.constraint_rows import is_locked
 from .changes import changed_body, changed_motor, posed, sort_changes
 from .mounting import Mount
 
@@ -45,6 +46,11 @@ class Edits(Description):
             if motor:
                 self.replace_part(motor, **changed_motor(motor, of_motor, old, new))
             self._check_needs(body, "Take it out first, with spec.remove.")
+            is_other_joint = type(new.joint) is not type(old.joint) or (
+                isinstance(new.joint, Free) and new.parent != old.parent
+            )
+            is_other_mode = motor is not None and of_motor.get("mode", motor.mode) != motor.mode
+            self._trim_keyframes([body] * is_other_joint, [body] * is_other_mode)
             if name != body:
                 if name in self._bodies:
                     raise ModelError(f"There is already a body {name!r}. Give each body its own name.", body)
@@ -56,10 +62,10 @@ class Edits(Description):
         travels = {name: ratio * moved_by for name, ratio in self.geared_to(leader).items()}
         for name, travel in travels.items():
             body, family = self._bodies[name], self._family(name)
-            for loop in self.loops if travel else ():
-                if (loop.body in family) != (loop.other in family):
-                    message = f"a new start of {name!r} would pull it apart. Pass q to simulate instead."
-                    raise loop.error(message)
+            torn = [loop for loop in self.loops if (loop.body in family) != (loop.other in family)]
+            held = [tendon for tendon in self.tendons if is_locked(tendon) and name in tendon.bodies]
+            for part in (*torn, *held) if travel else ():
+                raise part.error(f"a new start of {name!r} would pull it apart. Pass q to simulate instead.")
             if name != leader:
                 moved: Any = {"start": vars(body.joint)["start"] + travel}
                 self.replace_body(name, **posed(body, moved["start"]), joint=replace(body.joint, **moved))
@@ -81,7 +87,7 @@ class Edits(Description):
 
         Args:
             parent: the body that carries it; None is the world.
-            prefix: goes before each of its names: of bodies, joints, rotors, thrusters and sensors.
+            prefix: goes before each of its names: of bodies, joints, rotors, sensors, keyframes and so on.
             position, orientation: the pose of its world in the parent's frame.
             joint: takes the place of its root's, if it has just one root. By default such a root that is Free is
                 welded to a `parent`. Among several roots, those that are Free stay loose.
@@ -133,6 +139,7 @@ class Edits(Description):
             joint = Fixed()
         if joint is not None:
             self.replace_body(root.name, joint=joint)
+            self._trim_keyframes([root.name] * (type(joint) is not type(root.joint)))
             self._check_needs(root.name, "Give attach such a joint, as in joint=rbsim.Free().")
 
     def _mount(self, mount: Mount) -> None:

@@ -18,6 +18,7 @@ from ...spec.flight import FlightController
 from ...spec.forces import Force, ForceLaw, Law, Spring
 from ...spec.goals import Goal
 from ...spec.joints import Free, Planar
+from ...spec.keyframes import NamedState
 from ...spec.machines import AttitudeController, AxisLock, Distance, Loop
 from ...spec.references import title_of
 from ...spec.tracks import Track
@@ -90,6 +91,15 @@ class Mount:
         if isinstance(entry, Animation) and (frame := self._free_roots.get(entry.body)):
             track = entry.track
             return {"track": Track(track.times, _poses(frame, track.rows), track.interpolation)}
+        if isinstance(entry, NamedState):
+            frames = [self._free_roots.get(name) for name in entry.others]
+            return {
+                field: tuple(
+                    tuple(move(frame, np.array(row)).tolist()) if frame else row
+                    for frame, row in zip(frames, getattr(entry, field), strict=True)
+                )
+                for field, move in (("q", _poses), ("v", _speeds))
+            }
         return {}
 
     def _in_world(self, entry: object) -> dict[str, Any]:

@@ -21,6 +21,8 @@ from ...spec.checks import ORIGIN, Array, Vector
 from ...spec.goals import Goal
 from ...spec.joints import Spherical
 from ...spec.machines import Coupling, Distance, Loop
+from ...spec.parts import Part
+from ...spec.transmissions import Tendon
 from ..islands import Island
 from ..pack_system import vec3
 from ..parts.constraint_rows import dof_units, locked_by, loop_mounts
@@ -139,26 +141,32 @@ def goal_rows(goal: Goal, aim: str, node: Node, size: float, nv: int) -> Rows:
 
 
 def constraint_rows(tree: Tree, islands: Sequence[Island], size: float) -> Iterator[Rows]:
-    """Those of the couplings, loops and ball joints' limits."""
+    """Those of the couplings, tendons, loops and ball joints' limits."""
     for island in islands:
-        yield from (_coupling_rows(tree, coupling, size) for coupling in island.of(Coupling))
+        for gear in island.of(Coupling):
+            own, other = (vars(tree.nodes[name].joint)["start"] for name in gear.bodies)
+            yield _sum_rows(tree, gear, (1.0, -gear.ratio), [own - gear.ratio * other] * 2, size)
+        for tendon in island.of(Tendon):
+            if tendon.limits:
+                yield _sum_rows(tree, tendon, tendon.ratios, tendon.limits, size)
         yield from (_loop_rows(tree, loop, size) for loop in island.of(Loop))
         for node in island.carriers:
             if isinstance(node.joint, Spherical) and node.joint.cone is not None:
                 yield _ball_rows(node, node.joint, node.joint.cone, tree.nv)
 
 
-def _coupling_rows(tree: Tree, coupling: Coupling, size: float) -> Rows:
-    nodes, factors = [tree.nodes[name] for name in coupling.bodies], np.array([1.0, -coupling.ratio])
+def _sum_rows(tree: Tree, part: Part, ratios: Sequence[float], ends: Sequence[float], size: float) -> Rows:
+    """The sum of its bodies' coordinates, each times its ratio, lies between two ends."""
+    nodes, factors = [tree.nodes[name] for name in part.bodies], np.array(ratios)
     unit = max(abs(factor) * dof_units(node, size)[0] for node, factor in zip(nodes, factors, strict=True))
     places, slopes = [node.q.start for node in nodes], np.zeros((1, tree.nv))
     slopes[0, [node.v.start for node in nodes]] = factors / unit
-    starts = np.array([vars(node.joint)["start"] for node in nodes])
 
     def measure(pose: Pose) -> tuple[Array, Array]:
-        return np.array([factors @ (pose.q[places] - starts) / unit]), slopes
+        return np.array([factors @ pose.q[places] / unit]), slopes
 
-    return Rows.of(measure, 1, coupling.body, coupling.title, unit)
+    least, most = np.array(ends)[:, None] / unit
+    return Rows(measure, least, most, part.body, part.title, unit)
 
 
 def _loop_rows(tree: Tree, loop: Loop, size: float) -> Rows:

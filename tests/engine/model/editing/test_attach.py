@@ -14,6 +14,7 @@ import rbsim
 from rbsim.spec.editing import ENTRY_LISTS
 from rbsim.spec.forces import ScaledGravity
 from rbsim.spec.parts import Part, Traits
+from rbsim.spec.sensors import Accelerometers
 from rbsim.spec.space import PlanetGravity
 
 PLACE, QUARTER = np.array([1.5, -0.7, 0.4]), (np.sqrt(0.5), 0, 0, np.sqrt(0.5))
@@ -49,7 +50,7 @@ def test_the_scenes_here_hold_every_kind_of_part_and_every_list():
     ours = {kind for kind in Part.kinds() if kind.__module__.startswith("rbsim.")}
     final = {kind for kind in ours if not inspect.isabstract(kind) and ours.isdisjoint(kind.kinds())}
     held = {type(part) for make in SCENES.values() for part in make().parts}
-    assert final - held == {ScaledGravity, PlanetGravity}
+    assert final - held == {ScaledGravity, PlanetGravity, Accelerometers}
     lists = {name for kind in rbsim.Spec.__mro__ for name, default in vars(kind).items() if default == ()}
     assert lists - {"__static_attributes__"} == {*ENTRY_LISTS, "_throws", "_planets"}
     assert all(getattr(everything(), name) for name in ENTRY_LISTS)
@@ -138,6 +139,22 @@ def test_what_was_anchored_to_the_world_rides_with_the_mount():
     host.attach(guest, "cart")
     run, alone = (rbsim.simulate(spec.compile(), 0.9) for spec in (host, guest))
     assert run.q[:, 1:] == pytest.approx(alone.q, abs=1e-6)
+
+
+def test_keyframes_move_with_their_scene_and_those_of_one_name_join():
+    host, hand, toy = rbsim.presets.swing_up(), gripper(), rbsim.Spec()
+    host.add_keyframe("home", q=[1, 2], controls=[3])
+    hand.add_keyframe("home", q=[0, 0, 0, 1, 0, 0, 0, 0.01, 0.01], controls=[0.02])
+    toy.add_body("ball", shapes=[rbsim.Sphere(0.1)])
+    toy.add_keyframe("home", q=[1, 0, 0, 1, 0, 0, 0], v=[2, 0, 0, 3, 0, 0])
+    host.attach(hand, host.motors[0].body)
+    host.attach(toy, position=PLACE, orientation=QUARTER)
+    host.update("finger 1", name="thumb")
+    q, v, controls = host.keyframe("home")
+    assert q == pytest.approx([1, 2, 0.01, 0.01, *np.add(PLACE, (0, 1, 0)), *QUARTER])
+    assert v[4:] == pytest.approx([0, 2, 0, 3, 0, 0]) and controls.tolist() == [3, 0.02]
+    host.update("thumb", mode="effort")
+    assert host.keyframe("home").controls.tolist() == [3, 0]
 
 
 def test_goals_move_with_their_scene():
