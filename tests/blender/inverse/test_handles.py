@@ -8,7 +8,7 @@ from robot_files import inertial, joint, link, robot, write
 from scenery import add, add_box, bake, make_body, read_spec, world_at
 
 AXES = ("0 0 1", "0 1 0", "0 1 0", "0 0 1", "0 1 0", "0 0 1")
-NAMES = [f"link{index}" for index in range(7)]
+NAMES = ["base", *(f"link{index}" for index in range(1, 7))]
 
 
 def bring(folder, **options):
@@ -20,7 +20,7 @@ def bring(folder, **options):
         )
         for at, axis in enumerate(AXES)
     ]
-    path = write(folder / "arm.urdf", robot(*(link(name, inertial()) for name in NAMES), *joints))
+    path = write(folder / "arm.urdf", robot(*(link(name, inertial()) for name in NAMES[1:]), *joints))
     bpy.ops.rbsim.import_urdf(filepath=str(path), **options)
     return add_handle(bpy.data.objects["link6"])
 
@@ -71,6 +71,7 @@ def test_dragged_poses_are_keyed_played_and_baked(tmp_path, scene):
         assert_held(handle)
     bake()
     assert world_at(tip, 25)[:3, 3] == pytest.approx(places[12], abs=0.02)
+    assert not scene.rbsim.is_outdated
     drag(handle, (0, 1, 0))
     assert not scene.rbsim.is_outdated
     bpy.ops.rbsim.clear_bake()

@@ -23,9 +23,9 @@ from .path_terms import Clearances
 # In radians: the length of a branch, and how finely a straight move is checked.
 _BRANCH, _FINENESS = 0.5, 0.02
 _OTHER_POSES, _POSES_TRIED = 60, 4
-_MOST_BRANCHES, _ROUTES, _SHORTCUTS = 1500, 3, 120
-# In clearances: the berth of a first path, whose corners will be cut.
-_BERTH = 2.0
+_MOST_BRANCHES, _ROUTES, _SHORTCUTS = 1000, 3, 120
+# In clearances: the berths that are tried for a first path, whose corners will be cut.
+_BERTHS = (6.0, 2.0, 0.5)
 
 
 class Planner:
@@ -67,7 +67,7 @@ class Planner:
 
     def _gaps(self, z: Array) -> Array:
         assert self._clearances
-        widest = 2 * _BERTH * self._clearances.whole.max()
+        widest = 2 * _BERTHS[0] * self._clearances.whole.max()
         return self._clearances.obstacles.at(self._arms.q_of(z, self._start), widest)[..., GAP]
 
     def _pose_for(self, goals: Sequence[Goal], z: Array, restarts: int) -> tuple[Array, bool]:
@@ -107,8 +107,8 @@ class Planner:
         has_pose = False
         for pose in self._clear_poses(goals, here, nearest) if reaches else ():
             has_pose, ends = True, self._gaps(np.array([here, pose])).min(axis=0)
-            for berth in (_BERTH, 1 / _BERTH):
-                needed = np.minimum(berth * self._clearances.kept, ends - 0.5 * np.abs(ends) - 1e-9)
+            for berth in _BERTHS:
+                needed = np.minimum(berth * self._clearances.kept, ends - 0.3 * np.abs(ends) - 1e-9)
                 if route := self._shortest(here, pose, needed):
                     return route[1:]
         self.is_hopeless |= not has_pose

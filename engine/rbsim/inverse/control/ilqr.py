@@ -17,6 +17,7 @@ from ...kernels.compiler.loading import bind, new_memory
 from ...kernels.optimal.riccati import Riccati, sweep_back
 from ...model.bounded_problems import new_problem
 from ...spec.checks import Array
+from .path_terms import GIVE
 from .rollouts import Linearized
 from .task import Plan, Task
 
@@ -32,7 +33,7 @@ _STEPS_PER_ROUND, _STALLED_ROUNDS = 12, 6
 _MOST_LEAD_INS, _LEAD_IN_STEPS, _LED_IN = 12, 8, 0.2
 _FIRST_PENALTY, _PENALTY_GROWTH, _MOST_PENALTY_GROWTH = 3.0, 5.0, 1e16
 # In units of the cost: the first penalty of a goal in a warm search, and that of a bound.
-_WARM_PENALTY, _BOUND_PENALTY = 300.0, 1e-3
+_WARM_PENALTY, _BOUND_PENALTY = 300.0, 1e-2
 # An unstable motion that goes on for long has slopes that overflow.
 _MOST_REACH = 1e200
 
@@ -209,6 +210,9 @@ class Search:
                     controls = plan.rollout.controls + share * change
                     tried = task.roll(plan.throws + share * throws, controls, gains, plan.rollout.states)
                     if not tried or task.rollouts.largest_turn(plan.rollout, tried.rollout) > _LARGEST_TURN:
+                        continue
+                    # Once it has sunk into something thin, the slopes no longer lead back out.
+                    if self._is_warm and task.intrusion(tried) > max(1 / GIVE, task.intrusion(plan)):
                         continue
                     if merit - self._merit(tried) > 0.1 * share * promise > 0:
                         if share >= 0.5:

@@ -70,3 +70,7 @@ class Task:
     def excess(self, residuals: Array) -> float:
         """How far its bounds are pressed. Up to 1, they hold."""
         return float(residuals[self.goal_residuals.is_bound].max(initial=0))
+
+    def intrusion(self, plan: Plan) -> float:
+        """The same, of its clearances alone."""
+        return float(plan.rollout.residuals[self.goal_residuals.is_clearance].max(initial=0))
