@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -24,6 +25,11 @@ from .unbaked_poses import Pose, Poses
 ONE_FREEDOM = ("REVOLUTE", "PRISMATIC", "HELICAL")
 
 Gears = dict[bpy.types.Object, list[tuple[bpy.types.Object, float]]]
+
+# Of an entry of a matrix: what single precision may have added up to.
+_ROUND_OFF = 1e-5
+# The joint value and the channels that each body that follows a target last had at the first frame.
+_at_start: dict[tuple[str, str], tuple[float, Channels]] = {}
 
 
 def link_of(obj: bpy.types.Object | None) -> bpy.types.Object | None:
@@ -109,6 +115,21 @@ def show_targets(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None
         if follows_target(obj) and (is_start or not obj.rbsim.backup.is_baked)
     }
     _pose(scene, depsgraph, targets)
+    if is_start and targets:
+        for body in itertools.chain.from_iterable(trains(scene, targets)):
+            _return_exactly(body)
+
+
+def _return_exactly(body: bpy.types.Object) -> None:
+    """Take away the round-off of a trip to other frames and back, by which a new bake would look out of date."""
+    now, key = Channels.unbaked(body), (body.name_full, body.rotation_mode)
+    start, before = _at_start.get(key, (math.nan, now))
+    noise = _ROUND_OFF * np.abs(now.basis[:3]).max(axis=0)
+    if start == body.rbsim.start and (np.abs(now.basis - before.basis)[:3] <= noise).all():
+        if now.values != before.values and not body.rbsim.backup.is_baked:
+            before.write(body)
+    else:
+        _at_start[key] = body.rbsim.start, now
 
 
 def key_targets(bodies: Iterable[bpy.types.Object]) -> None:

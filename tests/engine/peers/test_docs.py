@@ -41,6 +41,12 @@ def test_the_code_on_identification_runs(tmp_path, monkeypatch):
     assert names["from_log"].values == pytest.approx((1.5, 0.05), rel=0.02)
 
 
+def test_the_code_on_editing_runs():
+    names, page = {}, (ROOT / "docs/editing.md").read_text(encoding="utf-8")
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert names["run"].position("tool/tip")[-1] == pytest.approx((0.3, 0.4, 0.6), abs=5e-3)
+
+
 def test_the_tumbling_box_example(capsys):
     runpy.run_path(str(ROOT / "examples/tumbling_box.py"))
     assert "one every 2.555 s" in capsys.readouterr().out
