@@ -39,7 +39,7 @@ class RBSIM_PT_pose(Sidebar):
             else:
                 row.prop(settings, "joint_value" if slides else "joint_angle", text=label, translate=False)
         if posing.link_of(context.object):
-            layout.prop(context.object.rbsim_handle, "use_orientation")
+            layout.prop(posing.as_handle(context.object), "use_orientation")
         elif not has_loops:
             layout.operator("rbsim.add_handle", icon="CON_KINEMATIC")
         if handles_of(context.scene, bodies):

@@ -45,6 +45,7 @@ _CLASSES = (
     RBSIM_PG_session,
     RBSIM_PG_handle,
 )
+_OBJECT: Any = bpy.types.Object
 _OWNERS: tuple[tuple[Any, type[bpy.types.PropertyGroup]], ...] = (
     (bpy.types.Object, RBSIM_PG_body),
     (bpy.types.PoseBone, RBSIM_PG_bone),
@@ -123,7 +124,7 @@ def register() -> None:
         bpy.utils.register_class(kind)
     for owner, settings in _OWNERS:
         owner.rbsim = PointerProperty(name="rbsim", type=settings, override=overrides.OVERRIDABLE)
-    bpy.types.Object.rbsim_handle = PointerProperty(name="rbsim Handle", type=RBSIM_PG_handle)
+    _OBJECT.rbsim_handle = PointerProperty(name="rbsim Handle", type=RBSIM_PG_handle)
     for handlers, handler in _HANDLERS:
         handlers.append(bpy.app.handlers.persistent(handler))
     drawing.register()
@@ -145,6 +146,6 @@ def unregister() -> None:
         handlers.remove(handler)
     for owner, _ in _OWNERS:
         del owner.rbsim
-    del bpy.types.Object.rbsim_handle
+    del _OBJECT.rbsim_handle
     for kind in reversed(_CLASSES):
         bpy.utils.unregister_class(kind)

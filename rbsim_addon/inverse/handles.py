@@ -21,9 +21,10 @@ from ..scene import body_settings, growth, hierarchy, keyability, posing
 from ..scene.timeline import can_move
 from ..scene.unbaked_poses import Poses
 
-# In sizes of the chain, or in radians. A longer move is no drag, so the robot may find another way to reach.
+# In sizes of the chain, or in radians. A longer move is no drag, and is worth a longer search.
 _LEAP = 0.3
-_IN_A_DRAG, _AFTER_A_LEAP = 2, 40
+# Restarts. A drag needs some too, or a joint at its stop would leave the link behind.
+_IN_A_DRAG, _AFTER_A_LEAP = 8, 40
 
 
 def handles_of(scene: bpy.types.Scene, bodies: Sequence[bpy.types.Object]) -> list[bpy.types.Object]:
@@ -46,9 +47,9 @@ def add_handle(context: bpy.types.Context, link: bpy.types.Object, at_cursor: bo
     handle = targets.add_empty(f"{link.name} Handle", link, context.collection, size / 6)
     handle.show_in_front, handle.hide_render, handle.lock_scale = True, True, (True, True, True)
     if at_cursor:
-        cursor = np.linalg.inv(poses.solid(link).rigid) @ (*context.scene.cursor.location, 1)
-        handle.rbsim_handle.point = cursor[:3].tolist()
-    handle.rbsim_handle.link = link
+        cursor = np.linalg.inv(poses.solid(link).rigid) @ np.r_[context.scene.cursor.location[:], 1]
+        posing.as_handle(handle).point = cursor[:3].tolist()
+    posing.as_handle(handle).link = link
     _keep_to_link(handle, poses)
     return handle
 
@@ -72,11 +73,11 @@ def _attend(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph, is_new_frame
     dragged: dict[bpy.types.Object, list[bpy.types.Object]] = {}
     usable = [handle for handle in handles if not hindrance(posing.link_of(handle))]
     for handle in handles:
-        if _differs(handle.rbsim_handle.seen, own := np.array(handle.matrix_basis)):
-            handle.rbsim_handle.seen = own[:3].ravel().tolist()
+        if _differs(posing.as_handle(handle).seen, own := np.array(handle.matrix_basis)):
+            posing.as_handle(handle).seen = own[:3].ravel().tolist()
             if handle not in usable:
                 # It goes back to its link when that can be posed again.
-                handle.rbsim_handle.property_unset("link_seen")
+                posing.as_handle(handle).property_unset("link_seen")
             elif not (is_new_frame and can_move(handle)):
                 dragged.setdefault(posing.mechanism(handle)[0], []).append(handle)
     if not usable:
@@ -88,7 +89,7 @@ def _attend(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph, is_new_frame
                 reach(scene, depsgraph, together)
             poses = Poses(depsgraph)
             for handle in usable:
-                if _differs(handle.rbsim_handle.link_seen, poses[handle.rbsim_handle.link].rigid):
+                if _differs(posing.as_handle(handle).link_seen, poses[posing.as_handle(handle).link].rigid):
                     _keep_to_link(handle, poses, stays=any(handle in each for each in dragged.values()))
         except rbsim.ModelError:
             return
@@ -100,7 +101,7 @@ def _differs(seen: Sequence[float], matrix: Array) -> bool:
 
 def _keep_to_link(handle: bpy.types.Object, poses: Poses, stays: bool = False) -> None:
     """Put a handle on its link, so that the next drag starts there. One that is animated or carries something stays."""
-    settings = handle.rbsim_handle
+    settings = posing.as_handle(handle)
     link = poses[settings.link].rigid
     settings.link_seen = link[:3].ravel().tolist()
     if not (stays or can_move(handle) or handle.children):
@@ -123,7 +124,7 @@ class _Chain:
             place = np.linalg.inv(poses[parent].rigid) @ place if parent else place
             spec.add_body(
                 body.name_full,
-                parent and parent.name_full,
+                parent.name_full if parent else None,
                 position=place[:3, 3] * units.metres,
                 orientation=matrices.quaternion_of(place[:3, :3]),
                 joint=body_settings.read_joint(body, units, growth.of(body), name=None)
@@ -147,10 +148,10 @@ def reach(
 ) -> None:
     """Pose one robot for its handles. Where it cannot meet them, their places come before their turns."""
     poses, metres = Poses(depsgraph), Units.of(scene).metres
-    chain = _Chain([handle.rbsim_handle.link for handle in handles], poses, scene)
+    chain = _Chain([posing.as_handle(handle).link for handle in handles], poses, scene)
     places, turns, restarts = [], [], _IN_A_DRAG
     for handle in handles:
-        settings, wanted = handle.rbsim_handle, poses[handle].rigid
+        settings, wanted = posing.as_handle(handle), poses[handle].rigid
         name, point = settings.link.name_full, np.array(settings.point) * metres
         places.append(rbsim.Goal(name, position=wanted[:3, 3] * metres, point=point))
         if settings.use_orientation:

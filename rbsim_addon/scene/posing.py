@@ -32,9 +32,16 @@ _ROUND_OFF = 1e-5
 _at_start: dict[tuple[str, str], tuple[float, Channels]] = {}
 
 
+def as_handle(obj: Any) -> Any:
+    """Its settings as a handle."""
+    return obj.rbsim_handle
+
+
 def link_of(obj: bpy.types.Object | None) -> bpy.types.Object | None:
     """The body that an object is a handle of. One that has been made part of a body is none."""
-    link = obj.rbsim_handle.link if obj and obj.is_property_set("rbsim_handle") else None
+    link: bpy.types.Object | None = (
+        as_handle(obj).link if obj and obj.is_property_set("rbsim_handle") else None
+    )
     return link if link and link.rbsim.enabled and not hierarchy.body_of(obj) else None
 
 

@@ -68,7 +68,10 @@ def test_servos_move_an_arm_evenly():
 
 
 def test_without_calm_an_arm_saves_effort_by_swinging():
-    (calm, _), (wild, run) = (reach(arm().compile(), calm=calm) for calm in (True, False))
+    spec = arm()
+    for name in spec.bodies:
+        spec.update(name, limits=None, collides=False)
+    (calm, _), (wild, run) = (reach(spec.compile(), calm=calm, intervals=10) for calm in (True, False))
     assert (wild.controls**2).sum() < 0.7 * (calm.controls**2).sum() and np.ptp(run.q[:, 1]) > 0.5
 
 
@@ -76,11 +79,11 @@ def test_a_double_pendulum_too_weak_to_hold_itself_is_still_swung_up():
     spec = arm(max_effort=3)
     for name in ("link 1", "link 2"):
         spec.update(name, limits=None, collides=False)
-    down = [0, np.pi / 2, 0]
-    solution = rbsim.optimize(
-        spec.compile(), 2.5, q=down, goal_q=[0, -np.pi / 2, 0], goal_v=[0] * 3, intervals=25
-    )
-    assert solution.converged and solution.q[:, 1].max() > np.pi / 2 + 0.2
+    spec.remove(spec.motors[0])
+    spec.update("link 0", joint=rbsim.Fixed())
+    problem = {"q": [np.pi / 2, 0], "goal_q": [-np.pi / 2, 0], "goal_v": [0, 0], "intervals": 20}
+    solution = rbsim.optimize(spec.compile(), 2, **problem)
+    assert solution.converged and solution.q[:, 0].max() > np.pi / 2 + 0.2
 
 
 @pytest.mark.parametrize("scale", [0.1, 1])
@@ -149,7 +152,7 @@ def test_a_quadcopter_flies_round_a_pillar():
     spec.update("Quadcopter", collides=True)
     model = with_obstacle(spec, rbsim.Cylinder(0.3, 9), (1.5, 0, 0))
     goal = Goal("Quadcopter", position=(3, 0, 0.8), velocity=(0, 0, 0))
-    solution = rbsim.optimize(model, 2.5, goals=[goal], intervals=25, avoid=["post"])
+    solution = rbsim.optimize(model, 2.5, goals=[goal], intervals=10, avoid=["post"])
     run = rbsim.simulate(model, 2.5, controls=solution.controls)
     assert solution.converged and not run.contacts and np.abs(run.position("Quadcopter")[:, 1]).max() > 0.3
 

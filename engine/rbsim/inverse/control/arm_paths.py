@@ -123,7 +123,7 @@ class Planner:
     def _shortest(self, here: Array, there: Array, needed: Array) -> list[Array] | None:
         if self._is_clear(here, there, needed):
             return [here, there]
-        routes = []
+        routes: list[list[Array]] = []
         while len(routes) < _ROUTES and (route := self._connect(here, there, needed)):
             routes.append(self._shortened(route, needed))
         return min(
@@ -145,7 +145,7 @@ class Planner:
             return is_clear
 
         def way_back(side: int) -> list[Array]:
-            (poses, parents), at, way = trees[side], len(trees[side][0]) - 1, []
+            (poses, parents), at, way = trees[side], len(trees[side][0]) - 1, list[Array]()
             while at >= 0:
                 way, at = [*way, poses[at]], parents[at]
             return way

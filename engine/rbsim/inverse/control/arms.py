@@ -21,7 +21,7 @@ from ...spec.goals import Goal
 from ...spec.joints import Prismatic, limits_of
 from ...spec.machines import Coupling, Feedback, Loop, Motor
 from ...spec.transmissions import Drive
-from .path_terms import Calm, JointBounds, Term
+from .path_terms import Calm, JointBound, JointBounds, Term
 from .rollouts import Rollout, Rollouts
 
 _POSES = 32
@@ -132,6 +132,10 @@ class Arms:
         self._leaders = [axis.node.q.start for axis in axes]
         self._columns = [model.control_names.index(axis.control) for axis in axes]
 
+    @property
+    def has_only_servos(self) -> bool:
+        return all(axis.mode == "position" for axis in self._axes)
+
     def bears_itself(self, start: Array) -> bool:
         """Whether it does in most poses."""
         holds = np.abs(self._holding(start)) <= [axis.max_effort for axis in self._axes]
@@ -185,7 +189,7 @@ class Arms:
 
     def bounds(self, goals: Sequence[Goal], times: Array) -> list[Term]:
         """Those that stand in for their stops and top speeds."""
-        stops, tops = [], []
+        stops, tops = list[JointBound](), list[JointBound]()
         for train in (axis.train for axis in self._axes):
             names = {node.name for node in train}
             asked = [

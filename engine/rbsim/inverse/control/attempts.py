@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,7 +57,7 @@ class Attempts(Statement):
 
     def _replay(self, task: Task, throws: Array, controls: Array) -> Runner:
         """Replay the throws and controls in a plain run at the default settings."""
-        start = {"q": task.q, "v": task.start_v(throws)}
+        start: dict[str, Any] = {"q": task.q, "v": task.start_v(throws)}
         runner = Runner(
             self.model, replace(self._settings, times=task.goal_residuals.times, controls=controls, **start)
         )
@@ -157,7 +157,7 @@ class Attempts(Statement):
                 )
             return controls[at]
 
-        start = {"q": task.q, "v": solution.start_v}
+        start: dict[str, Any] = {"q": task.q, "v": solution.start_v}
         settings = checked_settings(
             self.model, self._settings.duration, controls=steer, control_rate=rate, **start
         )

@@ -86,9 +86,10 @@ class GoalResiduals:
                 self._goal_residuals += [
                     _Aim(goal, kind, node, duration) for kind in AIMS if getattr(goal, kind) is not None
                 ]
+        asked = [aim.times for aim in self._goal_residuals] + [term.times for term in terms]
         self.times = np.unique(
             np.minimum(
-                np.concatenate([[0, duration], *(each.times for each in (*self._goal_residuals, *terms))]),
+                np.concatenate([[0, duration], *asked]),
                 duration,
             )
         )

@@ -38,7 +38,7 @@ def _solids(node: Node) -> list[Shape]:
 
 def obstacle_pairs(model: Model, avoid: Sequence[str], steered: Collection[Node]) -> list[BodyPair]:
     """Each steered body with each body to avoid, or one that is welded onto that, unless a joint holds the two."""
-    tree, pairs = model.tree, {}
+    tree, pairs = model.tree, dict[frozenset[Node], BodyPair]()
     exclusions = set(map(frozenset, model.description.exclusions))
     for name in avoid:
         family = tree.family(tree.node(name, "avoid"), lambda node: not node.joint.nv)

@@ -22,6 +22,7 @@ from ...spec.checks import Array
 from .obstacles import Obstacles
 
 Samples = Mapping[str, Array]
+JointBound = tuple[Node, int, float, float, Sequence[float]]
 
 # Of a margin: how much may be used up.
 GIVE = 0.25
@@ -95,9 +96,7 @@ class JointBounds(Term):
         bounds: each a joint, the side (1 for the upper), the bound, its margin, and the times when that is none.
     """
 
-    def __init__(
-        self, kind: str, bounds: Sequence[tuple[Node, int, float, float, Sequence[float]]], times: Array
-    ) -> None:
+    def __init__(self, kind: str, bounds: Sequence[JointBound], times: Array) -> None:
         self._kind, self.times, self.width = kind, times, len(bounds)
         self._nodes, sides, ends, margins, goals = zip(*bounds, strict=True)
         self._columns = [getattr(node, kind).start for node in self._nodes]
@@ -156,7 +155,7 @@ class Clearances(Term):
         whole, model = self.whole, self.obstacles.model
         (found,) = self.obstacles.at(q[None], _RANGE * whole.max())
         gaps, self.kept = found[:, GAP], whole.copy()
-        for row in np.flatnonzero(gaps < 2 * whole):
+        for row in np.flatnonzero(gaps < 2 * whole).tolist():
             rates = sum(
                 sign
                 * found[row, NORMAL:WITNESS]

@@ -29,6 +29,8 @@ from .goal_residuals import GoalResiduals
 _TOLERANCE, _SLOPE_TOLERANCE = 1e-10, 1e-8
 # For slopes that no other solver is given.
 _ROUGH_SLOPE_TOLERANCE = 1e-6
+# Position motors forget an error, so both may be this much coarser.
+_SERVO_EASE = 100.0
 # A rollout that takes this many times the work of the dearest so far has gone wild.
 _PATIENCE, _LEAST_BUDGET = 50, 2_000_000
 # Squares of larger residuals may overflow.
@@ -124,11 +126,13 @@ class Rollouts:
         goal_residuals: GoalResiduals,
         limits: tuple[Array, Array],
         is_rough: bool,
+        is_servoed: bool = False,
     ) -> None:
-        self._slope_tolerance = _ROUGH_SLOPE_TOLERANCE if is_rough else _SLOPE_TOLERANCE
+        ease = _SERVO_EASE if is_rough and is_servoed else 1.0
+        self._slope_tolerance = ease * (_ROUGH_SLOPE_TOLERANCE if is_rough else _SLOPE_TOLERANCE)
         self.model, self._goal_residuals, self._limits = model, goal_residuals, limits
         self._settings = replace(settings, times=goal_residuals.times)
-        self._plain = _PackedCopy(model, replace(self._settings, tolerance=_TOLERANCE), FLOAT, limits)
+        self._plain = _PackedCopy(model, replace(self._settings, tolerance=ease * _TOLERANCE), FLOAT, limits)
         self._islands = self._plain.packed.islands
         self._kept = np.flatnonzero(
             [name != "angle" for island in self._islands for name in island.tangent_names]

@@ -195,9 +195,9 @@ class Statement:
     def _task_on(self, model: Model, goals: Sequence[Goal], has_terms: bool = True) -> Task:
         terms, usual_cost = self._terms(model is not self.model) if has_terms else ([], 0.0)
         residuals = GoalResiduals(goals, model.tree, self._settings.duration, terms)
-        rollouts = Rollouts(
-            model, self._settings, residuals, (self._least, self._most), model is not self.model
-        )
+        is_servoed = self._arms is not None and self._arms.has_only_servos and self._moves_only_arms
+        limits, is_rough = (self._least, self._most), model is not self.model
+        rollouts = Rollouts(model, self._settings, residuals, limits, is_rough, is_servoed)
         # Closing its loops may have changed the start.
         q, v, _ = rollouts.public_state(rollouts.start)
         return Task(
