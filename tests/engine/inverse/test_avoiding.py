@@ -68,10 +68,7 @@ def test_servos_move_an_arm_evenly():
 
 
 def test_without_calm_an_arm_saves_effort_by_swinging():
-    spec = arm()
-    for name in spec.bodies:
-        spec.update(name, limits=None, collides=False)
-    (calm, _), (wild, run) = (reach(spec.compile(), calm=calm, intervals=10) for calm in (True, False))
+    (calm, _), (wild, run) = (reach(arm().compile(), calm=calm) for calm in (True, False))
     assert (wild.controls**2).sum() < 0.7 * (calm.controls**2).sum() and np.ptp(run.q[:, 1]) > 0.5
 
 
