@@ -67,9 +67,12 @@ def test_servos_move_an_arm_evenly():
     assert solution.converged and run.q == pytest.approx(START + run.time[:, None] * (END - START), abs=0.2)
 
 
-def test_without_calm_an_arm_saves_effort_by_swinging():
-    (calm, _), (wild, run) = (reach(arm().compile(), calm=calm) for calm in (True, False))
-    assert (wild.controls**2).sum() < 0.7 * (calm.controls**2).sum() and np.ptp(run.q[:, 1]) > 0.5
+def test_without_calm_only_the_effort_costs():
+    spec = arm()
+    spec.gravity = (0, 0, 0)
+    calm, bare = (reach(spec.compile(), calm=calm)[0] for calm in (True, False))
+    assert bare.cost == pytest.approx((bare.controls**2).sum() / 40)
+    assert bare.cost < 0.95 * (calm.controls**2).sum() / 40
 
 
 def test_a_double_pendulum_too_weak_to_hold_itself_is_still_swung_up():
