@@ -70,6 +70,7 @@ def test_servos_move_an_arm_evenly():
 def test_without_calm_only_the_effort_costs():
     spec = arm()
     spec.gravity = (0, 0, 0)
+    spec.update("link 0", inertia=(0.1, 0.1, 0.1))
     calm, bare = (reach(spec.compile(), calm=calm)[0] for calm in (True, False))
     assert bare.cost == pytest.approx((bare.controls**2).sum() / 40)
     assert bare.cost < 0.95 * (calm.controls**2).sum() / 40
