@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -25,10 +26,28 @@ ONE_FREEDOM = ("REVOLUTE", "PRISMATIC", "HELICAL")
 
 Gears = dict[bpy.types.Object, list[tuple[bpy.types.Object, float]]]
 
+# Of an entry of a matrix: what single precision may have added up to.
+_ROUND_OFF = 1e-5
+# The joint value and the channels that each body that follows a target last had at the first frame.
+_at_start: dict[tuple[str, str], tuple[float, Channels]] = {}
+
+
+def as_handle(obj: Any) -> Any:
+    """Its settings as a handle."""
+    return obj.rbsim_handle
+
+
+def link_of(obj: bpy.types.Object | None) -> bpy.types.Object | None:
+    """The body that an object is a handle of. One that has been made part of a body is none."""
+    link: bpy.types.Object | None = (
+        as_handle(obj).link if obj and obj.is_property_set("rbsim_handle") else None
+    )
+    return link if link and link.rbsim.enabled and not hierarchy.body_of(obj) else None
+
 
 def mechanism(obj: bpy.types.Object | None) -> list[bpy.types.Object]:
-    """The bodies of the tree that the object is in, the topmost first."""
-    above = [link for link in hierarchy.lineage(obj) if link.rbsim.enabled]
+    """The bodies of the tree that the object is in or is a handle of, the topmost first."""
+    above = [link for link in hierarchy.lineage(link_of(obj) or obj) if link.rbsim.enabled]
     below = [child for child in above[-1].children_recursive if child.rbsim.enabled] if above else []
     return [*above[-1:], *sorted(below, key=hierarchy.rank)]
 
@@ -57,11 +76,26 @@ def slide(body: bpy.types.Object, value: float) -> None:
 
     It stops at the limits, and a motor that poses the joint gets the same value.
     """
-    context = bpy.context
-    _pose(context.scene, context.view_layer.depsgraph, {body: value})
-    motor, name = body.rbsim.motor, coordinate_name(body)
-    if follows_target(body) and can_pose(body) and getattr(motor, name) != body.rbsim.start:
-        setattr(motor, name, body.rbsim.start)
+    slide_together(bpy.context.scene, bpy.context.view_layer.depsgraph, {body: value})
+
+
+def slide_together(
+    scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph, values: Mapping[bpy.types.Object, float]
+) -> None:
+    _pose(scene, depsgraph, values)
+    for body in values:
+        motor, name = body.rbsim.motor, coordinate_name(body)
+        if follows_target(body) and can_pose(body) and getattr(motor, name) != body.rbsim.start:
+            setattr(motor, name, body.rbsim.start)
+
+
+def trains(scene: bpy.types.Scene, bodies: Iterable[bpy.types.Object]) -> list[dict[bpy.types.Object, float]]:
+    """The joints of these bodies that can be posed, each with those that are geared to it and their ratios."""
+    gears, found = _gears(scene), list[dict[bpy.types.Object, float]]()
+    for body in bodies:
+        if not any(body in train for train in found) and all(map(can_pose, train := _train(body, gears))):
+            found.append(train)
+    return found
 
 
 def on_new_target(motor: Any, _: bpy.types.Context) -> None:
@@ -88,6 +122,21 @@ def show_targets(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None
         if follows_target(obj) and (is_start or not obj.rbsim.backup.is_baked)
     }
     _pose(scene, depsgraph, targets)
+    if is_start and targets:
+        for body in itertools.chain.from_iterable(trains(scene, targets)):
+            _return_exactly(body)
+
+
+def _return_exactly(body: bpy.types.Object) -> None:
+    """Take away the round-off of a trip to other frames and back, by which a new bake would look out of date."""
+    now, key = Channels.unbaked(body), (body.name_full, body.rotation_mode)
+    start, before = _at_start.get(key, (math.nan, now))
+    noise = _ROUND_OFF * np.abs(now.basis[:3]).max(axis=0)
+    if start == body.rbsim.start and (np.abs(now.basis - before.basis)[:3] <= noise).all():
+        if now.values != before.values and not body.rbsim.backup.is_baked:
+            before.write(body)
+    else:
+        _at_start[key] = body.rbsim.start, now
 
 
 def key_targets(bodies: Iterable[bpy.types.Object]) -> None:

@@ -29,8 +29,12 @@ from .goal_residuals import GoalResiduals
 _TOLERANCE, _SLOPE_TOLERANCE = 1e-10, 1e-8
 # For slopes that no other solver is given.
 _ROUGH_SLOPE_TOLERANCE = 1e-6
+# Position motors forget an error, so both may be this much coarser.
+_SERVO_EASE = 100.0
 # A rollout that takes this many times the work of the dearest so far has gone wild.
 _PATIENCE, _LEAST_BUDGET = 50, 2_000_000
+# Squares of larger residuals may overflow.
+_WILD = 1e100
 
 
 class Rollout(NamedTuple):
@@ -40,10 +44,14 @@ class Rollout(NamedTuple):
 
 
 class Linearized(NamedTuple):
-    """Slopes in (u, x): of each interval's end, and of each residual in the interval that it falls in."""
+    """Slopes in (u, x): of each interval's end, and of each residual in the interval that it falls in.
+
+    `gaps` are from each stored state to where the interval before it ends.
+    """
 
     ends: Array
     residuals: Array
+    gaps: Array
 
 
 def _state_width(island: PackedIsland) -> int:
@@ -118,11 +126,13 @@ class Rollouts:
         goal_residuals: GoalResiduals,
         limits: tuple[Array, Array],
         is_rough: bool,
+        is_servoed: bool = False,
     ) -> None:
-        self._slope_tolerance = _ROUGH_SLOPE_TOLERANCE if is_rough else _SLOPE_TOLERANCE
+        ease = _SERVO_EASE if is_rough and is_servoed else 1.0
+        self._slope_tolerance = ease * (_ROUGH_SLOPE_TOLERANCE if is_rough else _SLOPE_TOLERANCE)
         self.model, self._goal_residuals, self._limits = model, goal_residuals, limits
         self._settings = replace(settings, times=goal_residuals.times)
-        self._plain = _PackedCopy(model, replace(self._settings, tolerance=_TOLERANCE), FLOAT, limits)
+        self._plain = _PackedCopy(model, replace(self._settings, tolerance=ease * _TOLERANCE), FLOAT, limits)
         self._islands = self._plain.packed.islands
         self._kept = np.flatnonzero(
             [name != "angle" for island in self._islands for name in island.tangent_names]
@@ -211,7 +221,14 @@ class Rollouts:
             return None
         arrays = {name: lanes[..., 0] for name, lanes in plain.lanes.items()}
         applied = shots.controls.lanes.reshape(controls.shape).copy()
-        return Rollout(states.copy(), applied, self._goal_residuals.residuals(arrays))
+        with np.errstate(all="ignore"):
+            residuals = self._goal_residuals.residuals(arrays)
+        return Rollout(states.copy(), applied, residuals) if np.abs(residuals).max() < _WILD else None
+
+    def samples_at(self, times: Array) -> dict[str, Array]:
+        """q, v and bodies in the last rollout, at some of the times at which it is sampled."""
+        rows = self._goal_residuals.times.searchsorted(times)
+        return {name: lanes[rows, ..., 0] for name, lanes in self._plain.lanes.items()}
 
     def linearize(self, rollout: Rollout) -> Linearized | None:
         dual, count, total = self._dual, self._count, self._count + self.size
@@ -225,8 +242,11 @@ class Rollouts:
             if not dual.shoot():
                 return None
             ends.append(shots.gaps.lanes.reshape(self.intervals, -1, DUAL.words)[:, self._kept, 1:])
-            slopes.append(self._goal_residuals.slopes(dual.lanes))
-        found = Linearized(*(np.concatenate(parts, axis=-1)[..., :total] for parts in (ends, slopes)))
+            with np.errstate(all="ignore"):
+                slopes.append(self._goal_residuals.slopes(dual.lanes))
+        by_end, by_residual = (np.concatenate(parts, axis=-1)[..., :total] for parts in (ends, slopes))
+        gaps = shots.gaps.lanes.reshape(self.intervals, -1, DUAL.words)[:, self._kept, 0]
+        found = Linearized(by_end, by_residual, gaps)
         return found if np.isfinite(found.ends).all() and np.isfinite(found.residuals).all() else None
 
     def pull_back(self, linear: Linearized, mixtures: Array) -> tuple[Array, Array]:
