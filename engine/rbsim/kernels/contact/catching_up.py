@@ -22,6 +22,10 @@ from .world import LIST_PAIRS, Worker, World, awake_of, go_to, island_of
 
 # Of the size: the room that a collider's box has to spare, and the most that it gets on top for its next ticks.
 SPARE, SPARE_FOR_TRAVEL = 0.03, 0.1
+# The latter for a steered robot, whose quick limbs have few neighbours.
+SPARE_FOR_LIMBS = 0.5
+# It gets that most if it would travel its size in so many ticks.
+SPARE_TICKS = 20
 
 
 @kernel
@@ -100,7 +104,8 @@ def bound(world: World, collider: Collider, impact_margin: float, span: float) -
         )
         leeway = swing + CAUTION * geometry.pace * span + world.near * collider.size + impact_margin
         leeway += (world.gravity + felt_acceleration(world, collider, span)) * span * span
-        spare = SPARE * size + min(2 * (swing + real(norm(travel))), SPARE_FOR_TRAVEL * size)
+        most = SPARE_FOR_LIMBS if island_of(world, collider).is_steered else SPARE_FOR_TRAVEL
+        spare = SPARE * size + most * min(SPARE_TICKS * (swing + real(norm(travel))), size)
     half = extents(collider.pose.rotation, geometry.half, geometry.radius + leeway)
     if collider.kind == PLANE:
         half = Vec3(ENDLESS, ENDLESS, ENDLESS)

@@ -31,6 +31,8 @@ SHORTEST_FLIGHT = 0.05
 # In speeds gained by a step's fall: a landing that is worth a step of its own. That costs the whole cluster a step, and
 # means less to a larger one, so this goes with the square of the other islands.
 LEAST_LANDING = 0.25
+# In other islands: what a cluster counts as that runs on, whose speeds are half a step old in any case.
+RUNNING_ON = 16
 
 
 @kernel
@@ -41,6 +43,8 @@ def restitution_of(pair: Pair) -> Scalar:
 @kernel
 def least_landing(world: World) -> float:
     others = world.link_count if world.is_heap else world.member_count - 1
+    if world.runs_on and world.is_steered:
+        others = max(others, RUNNING_ON)
     return LEAST_LANDING * world.gravity * world.longest_step * others * others
 
 
