@@ -10,6 +10,7 @@ from .kernels.compiler import cache, loading
 from .kernels.compiler.cache import CacheWarning
 from .kernels.compiler.requirements import NumbaError, check_numba
 from .kernels.language.functions import ROUTINES, Routine
+from .kernels.sensing.accelerometers import feel_solve
 from .model.contact.routines import BREAKING_ROUTINES, CONTACT_ROUTINES, DEFORMING_ROUTINES, WAKING_ROUTINES
 from .model.model import Model
 from .model.pack_run import dry_run
@@ -44,6 +45,7 @@ def _routines(model: Model | None) -> list[Routine]:
     # What breaks off may then collide.
     if plan.islands or model.holds:
         routines += [*CONTACT_ROUTINES, *plan.mesh_routines]
+    routines += [feel_solve] if plan.islands and whole.description.sensors else ()
     routines += DEFORMING_ROUTINES if plan.deforming else ()
     routines += WAKING_ROUTINES if any(island.waits for island in whole.islands) else ()
     routines += BREAKING_ROUTINES if model.holds else ()

@@ -27,6 +27,7 @@ from ..kernels.integrators.methods import KUTTA, Method, new_method
 from ..kernels.integrators.stepper import Stepper, evaluate
 from ..kernels.integrators.stiffness import MethodChoice, choose_method
 from ..kernels.language import Memory, Record, Routine, Scalar, Table, Task, fill
+from ..kernels.sensing.accelerometers import Accelerometers
 from ..kernels.stepping.advance import PAUSED, SmoothIsland
 from ..kernels.stepping.recording import Output, Recording, record_coordinates, record_reactions, record_state
 from ..kernels.stepping.short_periods import Clearance, OrderChoice, check_clearance, choose_order
@@ -73,6 +74,7 @@ class Phase(enum.Enum):
     RECORD = enum.auto()
     PROBE = enum.auto()
     LISTEN = enum.auto()  # after each solve of contact
+    JOLT = enum.auto()  # before an impact at a limit or a rope changes the speeds
     START = enum.auto()  # run from Python, once
 
 
@@ -98,6 +100,7 @@ class PackedIsland(PackedSystem, Caching):
     method_choice: MethodChoice | None = None
     settling: Settling | None = None
     exposed: Table[Exposed] | None = None
+    accelerometers: Accelerometers | None = None
     guards: Table[Guard] | None = None  # in the order of the island's `guarded`
 
     def __init__(self, setup: Setup, island: Island, record: SmoothIsland) -> None:
@@ -287,6 +290,8 @@ class PackedIsland(PackedSystem, Caching):
             fill(self.record, is_idle=True, status=PAUSED)
         if is_steered:
             self._suit_control_loop()
+        if self.settling:
+            self.settling.listeners = tasks(Phase.JOLT)
         for routine, _ in self._tasks.get(Phase.START, ()):
             memory.locate(routine)
 

@@ -27,6 +27,8 @@ LARGEST_DEFAULT_STEP = 1e-3
 MOST_STEPS = 1e9
 MOST_BYTES = 8 * 2**30
 DEFAULT_CONTROL_RATE = 100.0
+# In radians or metres: how far past a limit a start may be. A run in contact can end there, and another go on from it.
+LIMIT_SLACK = 2e-4
 
 # A user's function of (time, q, v), and perhaps of `sensor`.
 Controller = Callable[..., ArrayLike]
@@ -172,11 +174,10 @@ class _UserController:
 
 def _within_limits(tree: Tree, q: Array) -> Array:
     for node in tree.carriers:
-        if isinstance(node.joint, Spherical) and (excess := node.joint.beyond_limits(q[node.q])):
+        if isinstance(node.joint, Spherical) and (excess := node.joint.beyond_limits(q[node.q], LIMIT_SLACK)):
             raise ModelError(f"q gives {node.name!r} {excess}.", node.name)
         lower, upper = limits_of(node.joint)
-        # The slack lets a run go on from where another ended.
-        if not lower - 1e-6 <= (start := q[node.q.start]) <= upper + 1e-6:
+        if not lower - LIMIT_SLACK <= (start := q[node.q.start]) <= upper + LIMIT_SLACK:
             raise ModelError(
                 f"q puts {node.name!r} at {start:g}, outside its limits ({lower:g}, {upper:g}).", node.name
             )

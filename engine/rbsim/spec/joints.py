@@ -193,14 +193,14 @@ class Spherical(Joint):
             -along if w < 0 else along, abs(w)
         )
 
-    def beyond_limits(self, q: Vector) -> str:
-        """What is outside, if anything. The slack lets a run go on from where another ended."""
+    def beyond_limits(self, q: Vector, slack: float = 1e-6) -> str:
+        """What is outside, if anything."""
         if self.cone is None:
             return ""
         swing, twist = self.swing_and_twist(q)
-        if swing > self.cone + 1e-6:
+        if swing > self.cone + slack:
             return f"a swing of {swing:g} rad, outside its cone of {self.cone:g}"
-        if self.twist and not self.twist[0] - 1e-6 <= twist <= self.twist[1] + 1e-6:
+        if self.twist and not self.twist[0] - slack <= twist <= self.twist[1] + slack:
             return f"a twist of {twist:g} rad, outside its limits ({self.twist[0]:g}, {self.twist[1]:g})"
         return ""
 

@@ -10,6 +10,7 @@ from contact_scenes import cube_mesh, on_floor, turn
 from scenes import G, matrix_of, random_forest, unit
 
 import rbsim
+from rbsim.rotations import Rotation
 
 TILTED = turn((1, 2, 3), 50)
 AXES = matrix_of(TILTED)
@@ -277,3 +278,51 @@ def test_a_bad_sensor_is_refused(arguments, options, words):
     with pytest.raises(rbsim.ModelError, match=words):
         spec.add_sensor(*arguments, **options)
     assert len(spec.sensors) == 1
+
+
+def bouncing_ball():
+    spec = on_floor()
+    spec.add_body(
+        "body", position=(0, 0, 0.5), joint=rbsim.Free((1, 0, 0)), shapes=[rbsim.Sphere(0.1)], restitution=0.6
+    )
+    return spec
+
+
+def slider_on_its_stop():
+    spec = rbsim.Spec()
+    spec.add_body("body", joint=rbsim.Prismatic((0.6, 0, 0.8), limits=(-0.3, 1)), mass=1)
+    return spec
+
+
+def hopper_with_a_stiff_servo():
+    spec, times = on_floor(friction=1), np.linspace(0, 1.5, 13)
+    spec.add_body("body", position=(0, 0, 0.3), joint=rbsim.Prismatic(), mass=10)
+    spec.add_body(
+        "foot", "body", position=(0, 0, -0.25), joint=rbsim.Prismatic(), shapes=[rbsim.Sphere(0.03)], mass=0.1
+    )
+    spec.add_motor(
+        "foot", mode="position", target=rbsim.Track(times, -0.08 * (np.arange(13) % 2)), max_effort=400
+    )
+    return spec
+
+
+@pytest.mark.parametrize("scene", [bouncing_ball, slider_on_its_stop, hopper_with_a_stiff_servo])
+def test_an_accelerometers_readings_add_up_to_the_velocity_through_impacts(scene):
+    spec = scene()
+    spec.add_sensor("accelerometer", "body", name="felt")
+    stepper = rbsim.Stepper(spec.compile(), 0.002, record=True)
+    for _ in range(750):
+        stepper.step()
+    for run in rbsim.simulate(spec.compile(), 1.5, fps=2400), stepper.trajectory():
+        felt = Rotation(run.orientation("body")).apply(run.sensor("felt"))
+        gained = np.cumsum(felt - (0, 0, G), axis=0) * run.time[1]
+        misses = np.linalg.norm(gained - run.velocity("body") + run.velocity("body")[0], axis=1)
+        assert np.linalg.norm(felt, axis=1).max() > 3 * G
+        assert misses.max() < 0.15
+
+
+def test_an_accelerometer_that_starts_asleep_reads_gravity():
+    spec = rbsim.Spec()
+    spec.add_body("lamp", shapes=[rbsim.Sphere(0.1)], asleep=True)
+    spec.add_sensor("accelerometer", "lamp", name="felt")
+    assert rbsim.simulate(spec.compile(), 0.1).sensor("felt")[:, 2] == pytest.approx(G)

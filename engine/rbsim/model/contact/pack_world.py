@@ -31,7 +31,19 @@ from ...kernels.contact.waking import lay_sleepers, wake_sleepers
 from ...kernels.contact.world import BEGIN_TICK, CATCH_UP, Section, Touch, Worker, World
 from ...kernels.dynamics.aba import accelerate_links
 from ...kernels.dynamics.kinematics import move_links
-from ...kernels.language import Picks, Record, Routine, Scalar, Table, fill, fill_rows, part, tables_under
+from ...kernels.language import (
+    Picks,
+    Record,
+    Routine,
+    Scalar,
+    Table,
+    fill,
+    fill_rows,
+    part,
+    table_of,
+    tables_under,
+)
+from ...kernels.sensing.accelerometers import feel_solve
 from ...kernels.stepping.advance import NEEDS_ROOM, Run, SmoothIsland
 from ...kernels.stepping.ledger import TOTAL_COLUMNS
 from ...spec.checks import Array
@@ -205,6 +217,8 @@ class PackedWorld:
                 [(move_links, packed.system), (accelerate_links, packed.system)]
             )
             contact.jumps = packed.tasks(Phase.JUMP)
+        if packed.accelerometers:
+            fill(packed.accelerometers, world=self.record, islands=table_of(contact))
         if packed.rows:
             contact.rows = packed.rows
         packed.accept_forces()
@@ -304,7 +318,7 @@ class PackedWorld:
         self.room.resize(pairs=8 * count + 32, blocks=1, entries=1, events=1, findings=1)
 
     def _add_tasks(self) -> None:
-        """Add the work of sleepers, glue and guards, where there are any."""
+        """Add the work of sleepers, glue, guards and accelerometers, where there are any."""
         memory, world, islands = self._memory, self.record, self._plan.islands
         listeners: list[tuple[Routine, Record]] = []
         if any(island.waits for island in islands):
@@ -317,6 +331,7 @@ class PackedWorld:
             world.before_retry = memory.tasks([(split_pieces, self.glue.record)])
         if any(island.guarded for island in islands):
             listeners.append((tell_guards, world))
+        listeners += [(feel_solve, packed.accelerometers) for packed in self.islands if packed.accelerometers]
         world.listeners = memory.tasks(listeners)
 
     def _measure_islands(self) -> None:

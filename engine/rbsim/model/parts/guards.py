@@ -37,7 +37,7 @@ def pack_guards(packed: PackedIsland) -> None:
     guards = memory.record(Guards, system=packed.system, find_reactions=find_reactions, guards=packed.guards)
     if packed.settling and packed.rows:
         guards.rows, guards.change = packed.rows, packed.settling.constraints.solver.change
-        packed.settling.listeners = memory.tasks([(weigh_jolt, guards)])
+        packed.add(Phase.JOLT, weigh_jolt, guards)
     if (settings := packed.setup.settings).is_adaptive:
         # A load can rise, or pass its peak, in a motion that is simple enough for very long steps.
         longest = max(BLOW, settings.duration / _MOST_LOOKS)
