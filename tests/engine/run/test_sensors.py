@@ -326,3 +326,18 @@ def test_an_accelerometer_that_starts_asleep_reads_gravity():
     spec.add_body("lamp", shapes=[rbsim.Sphere(0.1)], asleep=True)
     spec.add_sensor("accelerometer", "lamp", name="felt")
     assert rbsim.simulate(spec.compile(), 0.1).sensor("felt")[:, 2] == pytest.approx(G)
+
+
+@pytest.mark.parametrize("period", [0.002, 0.01])
+def test_a_force_sensor_on_a_robot_with_stiff_servos_bears_its_loads_mass_times_what_that_feels(period):
+    spec = hopper_with_a_stiff_servo()
+    spec.add_body("load", "body", joint=rbsim.Fixed(), mass=2)
+    spec.add_sensor("force", "load", name="force")
+    spec.add_sensor("accelerometer", "load", name="felt")
+    stepper, rows = rbsim.Stepper(spec.compile(), period), []
+    while stepper.time < 1:
+        stepper.step(-0.02 - 0.004 * np.sin(30 * stepper.time))
+        rows.append((stepper.sensor("force")[2], 2 * stepper.sensor("felt")[2]))
+    force, needed = np.transpose(rows[len(rows) // 2 :])
+    assert np.ptp(needed) > G
+    assert force == pytest.approx(needed, abs=0.01 * G)

@@ -150,6 +150,9 @@ class ContactIsland(Record):
     pull: Table[Scalar]  # each freedom's acceleration by the forces
     drift: Table[Scalar]  # and without them, if it is steered
     change: Table[Scalar]  # of each speed, in the last kick
+    # In that kick: the implicit inertia of each freedom, and the effort that its springs and servos thus really gave.
+    implicit: Table[Scalar]
+    efforts: Table[Scalar]
     shift: Table[Scalar]  # of each position, out of an overlap
     had_impulsive_kick: bool  # the last kick was more of a blow than a steady force
     saved_q: Table[Scalar]

@@ -147,6 +147,19 @@ def status_of(world: World, island: ContactIsland) -> int:
     return TORN if island.open_for > TORN_STEPS else PAUSED
 
 
+@kernel
+def keep_efforts(world: World, island: ContactIsland) -> None:
+    """Keep what the implicit laws gave, which goes with the forces of the contacts."""
+    kick = kick_of(world, island)
+    weight = 1 / larger(kick, 0.5 * world.usual_step)
+    for dof in part(island.stepper.system.dofs, 0, len(island.efforts)):
+        at = dof.index
+        gained = island.change[at] + (dof.acceleration - island.pull[at]) * kick
+        given = dof.effort * kick - dof.implicit_inertia * gained
+        island.implicit[at] = dof.implicit_inertia
+        island.efforts[at] += (given - island.efforts[at] * kick) * weight
+
+
 @routine
 def limit_steps(worker: Worker) -> None:
     """Draw the lessons of a kick for each island."""
@@ -156,6 +169,7 @@ def limit_steps(worker: Worker) -> None:
     for place in range(len(section.members)):
         island, square, pulled = member_at(world, section.members, place), 0.0, 0.0
         note_stray(world, island)
+        keep_efforts(world, island)
         for link in island.links:
             square += real(power(link.correction, link.inertia * link.correction))
             pulled += real(power(link.pull, link.inertia * link.pull))

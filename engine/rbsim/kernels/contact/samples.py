@@ -34,6 +34,9 @@ def replay_contacts(island: ContactIsland) -> None:
             push(collider.body, ZERO, collider.load)
         for carried in island.carried:
             push(body_on(island.stepper.system, carried.collider.link), ZERO, carried.collider.load)
+        for dof in part(island.stepper.system.dofs, 0, len(island.efforts)):
+            if island.implicit[dof.index] > 0:
+                dof.effort = island.efforts[dof.index]
         for row in island.rows:
             measure(row)
             row.multiplier = row.last_force

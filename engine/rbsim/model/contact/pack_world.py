@@ -207,6 +207,7 @@ class PackedWorld:
         # One table for all, since there may be thousands of islands.
         nq, ny = len(packed.system.q), packed.state_count
         lengths = {"pull": nv, "change": nv, "shift": nv, "total": 2 * nv, "drift": nv * is_steered}
+        lengths |= dict.fromkeys(("implicit", "efforts"), nv * packed.may_be_stiff)
         lengths |= {"saved_q": nq, "saved_y": ny, "first_q": nq, "first_y": ny}
         scratch, first = memory.table(Scalar, sum(lengths.values())), 0
         for name, length in lengths.items():
