@@ -22,7 +22,10 @@ class RBSIM_PT_collision(OfBody):
             _draw_shape(layout, context)
         else:
             paragraph(layout, context, "Select a solid part to see what it collides as.")
-        for names in (("friction", "restitution"), ("rolling_friction", "spinning_friction")):
+        for names in (
+            ("friction", "restitution"),
+            ("rolling_friction", "spinning_friction", "friction_priority"),
+        ):
             column = layout.column(align=True)
             for name in names:
                 column.prop(settings, name)

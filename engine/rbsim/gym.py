@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from .errors import SimulationError
 from .model.model import Model
 from .run.stepper import DEFAULT_PERIOD, Stepper
-from .spec.checks import LARGEST_NUMBER, Array
+from .spec.checks import Array
 from .spec.machines import Actuator
 
 try:
@@ -24,9 +24,9 @@ __all__ = ["Environment"]
 
 
 def _everything(stepper: Stepper) -> Array:
-    """q, v and then all sensors. A ray that meets nothing is made finite, as learners need."""
+    """q, v and then all sensors. A ray without an end reads -1, since learners need modest numbers."""
     sensors = [stepper.sensor(name) for name in stepper.model.tree.sensor_columns]
-    return np.minimum(np.concatenate([stepper.q, stepper.v, *sensors]), LARGEST_NUMBER)
+    return np.nan_to_num(np.concatenate([stepper.q, stepper.v, *sensors]), posinf=-1.0)
 
 
 class Environment(gymnasium.Env):  # type: ignore[misc]

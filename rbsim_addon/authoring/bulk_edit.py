@@ -23,7 +23,7 @@ _SETTINGS = {
     "START": "speed velocity angular_velocity parent_motion asleep preroll loop",
     "FORCES": "damping angular_damping field_scale",
     "COLLISION": "collides collision friction restitution rolling_friction spinning_friction "
-    "collision_groups surface_velocity",
+    "friction_priority collision_groups surface_velocity",
 }
 
 

@@ -28,7 +28,7 @@ from . import bulk_edit
 INNER_COLOR = (0.55, 0.5, 0.43, 1.0)
 _INHERITED = (
     "use_gravity gravity_scale damping angular_damping field_scale collides friction restitution rolling_friction "
-    "spinning_friction collision_groups"
+    "spinning_friction friction_priority collision_groups"
 )
 
 

@@ -306,6 +306,12 @@ class RBSIM_PG_body(bpy.types.PropertyGroup):
     spinning_friction: number(
         "Spinning Friction (m)", _PER_LOAD.format("turning on the spot"), **_SMALL_LENGTH
     )
+    friction_priority: IntProperty(
+        name="Friction Priority",
+        description="Two bodies that both have one take the friction of the higher, or if equal the larger",
+        min=0,
+        options=set(),
+    )
     surface_velocity: vector(
         "Surface Velocity (m/s)", "Its surface runs along at this, in its own axes, as a conveyor belt does"
     )

@@ -13,7 +13,7 @@ _SHARED = """
     use_cone cone use_twist twist joint_damping joint_friction joint_stiffness use_rest rest rest_angle rotor_inertia
     use_animation use_handover handover_frame physics preroll use_loop use_reactions use_throw output
     collides friction restitution rolling_friction spinning_friction collision_groups backup spare
-    locked asleep damping angular_damping field_scale lock_location lock_rotation surface_velocity
+    locked asleep damping angular_damping field_scale lock_location lock_rotation surface_velocity friction_priority
     use_break_force break_force use_break_torque break_torque use_break_frame break_frame
 """
 

@@ -18,7 +18,7 @@ from ..blender.units import Array, Units, typed, typed_vector
 GROUPS = 32
 _PRODUCTS = ([0, 0, 1], [1, 2, 2])
 _SURFACE = ("friction", "restitution", "rolling_friction", "spinning_friction")
-_SELDOM_SET = ("asleep", "damping", "angular_damping", "field_scale", "surface_velocity")
+_SELDOM_SET = ("friction_priority", "asleep", "damping", "angular_damping", "field_scale", "surface_velocity")
 _LOADS = ("break_force", "break_torque")
 # `friction` is the surface's, so the joint's own goes by another name, as do its kin.
 _RENAMED = {name: f"joint_{name}" for name in ("damping", "friction", "stiffness")}
@@ -104,7 +104,7 @@ def read_matter(obj: Owner, units: Units, growth: float) -> dict[str, Any]:
         stored = getattr(settings, name)
         matter[name] = (
             stored
-            if name == "asleep"
+            if isinstance(stored, int)
             else typed(stored)
             if isinstance(stored, float)
             else typed_vector(stored)

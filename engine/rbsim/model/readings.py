@@ -27,7 +27,7 @@ from .contact.triangle_tables import tables_of
 from .pack_system import pose, quat, vec3
 from .tree import Node, Tree
 
-_READ = ("q", "v", "bodies", "reactions", "contact_forces", "sensors")
+_READ = ("q", "v", "bodies", "reactions", "sensors")
 _MESH = -1
 
 
@@ -79,8 +79,8 @@ class SensorReader:
         width = len(flaws) // len(sensor.quantities)
         for place, quantity in enumerate(sensor.quantities):
             # A joint that has broken has no coordinate, and reads zero.
-            is_recorded = (
-                quantity == "accelerometer" or sensor.other or ("joint" in quantity and node.joint.nv != 1)
+            is_recorded = quantity in ("accelerometer", "contact") or (
+                "joint" in quantity and node.joint.nv != 1
             )
             yield {
                 "quantity": QUANTITIES.index("recorded" if is_recorded else quantity),
@@ -99,7 +99,7 @@ class SensorReader:
     def _targets(self) -> Iterator[dict[str, Any]]:
         for node in self._tree.nodes.values():
             for shape in node.body.shapes:
-                if not shape.decorative:
+                if shape.visible or not shape.decorative:
                     if id(shape) not in self._shapes:
                         self._shapes[id(shape)] = self._geometry(shape)
                     own = {"body": node.index, "link": _link_of(node), "appears_at": node.body.appears_at}

@@ -80,17 +80,8 @@ class Stepper:
             tolerance,
             quality=quality,
         )
-        self.model, self._options = (
-            model,
-            {
-                "period": self.period,
-                "integrator": integrator,
-                "step": step,
-                "tolerance": tolerance,
-                "quality": quality,
-                "record": record,
-            },
-        )
+        solver = {"integrator": integrator, "step": step, "tolerance": tolerance, "quality": quality}
+        self.model, self._options = model, {"period": self.period, "record": record, **solver}
         self._settings = replace(
             settings, controller=_never_called, control_rate=1 / self.period, period=self.period
         )

@@ -53,6 +53,7 @@ class Body:
     collides: bool = True
     rolling_friction: float = 0.0
     spinning_friction: float = 0.0
+    friction_priority: int = 0
     collision_groups: Collection[int] = DEFAULT_GROUPS
     gravity_scale: float = 1.0
     asleep: bool = False
@@ -123,6 +124,7 @@ BREAK_CHECKS = {
     "break_at": _time,
 }
 _RARE_CHECKS: dict[str, Callable[..., object]] = {
+    "friction_priority": lambda what, given: checks.count(what, given, 2**31 - 1, 0),
     "asleep": checks.flag,
     "appears_at": checks.non_negative,
     "surface_velocity": checks.vector,

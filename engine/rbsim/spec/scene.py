@@ -140,6 +140,7 @@ class Scene:
         collides: bool = True,
         rolling_friction: float = 0.0,
         spinning_friction: float = 0.0,
+        friction_priority: int = 0,
         collision_groups: Collection[int] = DEFAULT_GROUPS,
         gravity_scale: float = 1.0,
         asleep: bool = False,
@@ -168,6 +169,8 @@ class Scene:
             collides: False lets it pass through everything.
             rolling_friction, spinning_friction: in m, the torque against rolling, and against turning on the
                 spot, for each newton of load. A pair has the larger.
+            friction_priority: two bodies that both have one above zero take the friction of the higher, or if
+                those are equal the larger, as in MuJoCo.
             collision_groups: numbers from 0 to 31. Two bodies collide only if they share one.
             gravity_scale: it weighs this many times what its mass would: 0 is weightless, and below that it rises.
             asleep: it stays as it starts, even in the air, until it is touched or a field pushes it.
@@ -194,6 +197,7 @@ class Scene:
             collides=collides,
             rolling_friction=rolling_friction,
             spinning_friction=spinning_friction,
+            friction_priority=friction_priority,
             collision_groups=collision_groups,
             gravity_scale=gravity_scale,
             asleep=asleep,

@@ -17,21 +17,15 @@ from .joints import OneFreedomJoint
 from .parts import Field, Traits
 from .scene import Scene, known
 
+_IN_OWN_AXES = "gyro", "accelerometer", "velocimeter", "force", "torque"
+_IN_WORLD_AXES = "position", "orientation", "velocity", "angular_velocity", "contact"
+_OF_JOINTS = "joint_position", "joint_speed"
 # Each kind of sensor, and the quantities that make up its row.
-SENSOR_KINDS = {
+SENSOR_KINDS: dict[str, tuple[str, ...]] = {
     "imu": ("gyro", "accelerometer"),
     "force_torque": ("force", "torque"),
-    **{
-        quantity: (quantity,)
-        for quantity in (
-            *("gyro", "accelerometer", "velocimeter", "force", "torque"),  # in its own axes
-            *("position", "orientation", "velocity", "angular_velocity", "contact"),  # in the world's
-            *("range", "joint_position", "joint_speed"),
-        )
-    },
-}
+} | {quantity: (quantity,) for quantity in (*_IN_OWN_AXES, *_IN_WORLD_AXES, "range", *_OF_JOINTS)}
 MOST_RAYS = 10_000
-_OF_JOINTS = ("joint_position", "joint_speed")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -22,7 +22,8 @@ def load(tmp_path):
 
 
 def test_names_looks_and_keyframes_are_kept(tmp_path):
-    spec = rbsim.load_mjcf(write_kind(tmp_path, "arm"))
+    with pytest.warns(rbsim.ModelWarning, match="the weight that gravcomp takes: 'load'"):
+        spec = rbsim.load_mjcf(write_kind(tmp_path, "arm"))
     model, home = spec.compile(), spec.keyframe("home")
     assert model.body_names == ("base", "upper", "fore", "hand", "left", "right", "floor")
     assert model.dof_names == ("shoulder", "elbow", "finger1", "finger2")

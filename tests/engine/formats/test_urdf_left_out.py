@@ -25,6 +25,7 @@ OTHER = {
         ("appears_at", "angular_damping", "field_scale", "break_force", "break_torque", "break_at"), 0.25
     ),
     "asleep": True,
+    "friction_priority": 2,
     "surface_velocity": (1, 0, 0),
     "name": "other",
     "axis": (0, 1, 0),

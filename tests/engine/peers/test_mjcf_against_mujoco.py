@@ -119,7 +119,7 @@ def assert_alike(spec, peer, seed=0):
         assert difference < bounds[what], what
 
 
-@pytest.mark.parametrize("path", published())
+@pytest.mark.parametrize("path", list(published()))
 def test_a_published_model_is_mujocos_and_runs(path):
     try:
         peer = theirs(path)
@@ -296,15 +296,36 @@ def test_the_same_geoms_collide(seed, tmp_path):
         ('friction="2"', ""),
     ],
 )
-def test_friction_on_the_ground_is_mujocos(ours, floors, tmp_path):
+@pytest.mark.parametrize("under", ["floor", "table"])
+def test_friction_is_mujocos_on_the_ground_and_off_it(ours, floors, under, tmp_path):
+    ground = '<geom name="floor" type="plane" size="1 1 1" {}/>'
+    table = f'<geom type="box" size="9 9 1" pos="0 0 -1" {floors}/>' + ground.format(
+        'pos="0 0 -5" friction="0.7"'
+    )
     spec, peer = both(
         tmp_path,
-        f"""<worldbody><geom name="floor" type="plane" size="1 1 1" {floors}/>
-        <body name="it"><freejoint/><geom size="1" {ours}/></body></worldbody>""",
+        f"""<worldbody>{table if under == "table" else ground.format(floors)}
+        <body name="it" pos="0 0 0.00999"><freejoint/><geom type="box" size="1 1 0.01" {ours}/></body></worldbody>""",
     )
     mujoco.mj_forward(peer, data := mujoco.MjData(peer))
-    mean = np.sqrt(spec.bodies["it"].friction * spec.bodies["floor"].friction)
-    assert mean == pytest.approx(data.contact.friction[0, 0])
+    speeds = rbsim.simulate(spec.compile(), 0.1, v=(5, 0, 0, 0, 0, 0)).v[:, 0]
+    assert (speeds[0] - speeds[-1]) / 0.981 == pytest.approx(data.contact.friction[0, 0], rel=1e-3)
+
+
+def test_a_touch_sensor_feels_all_the_geoms_of_its_body_and_a_ray_sees_those_that_do_not_collide(tmp_path):
+    spec, peer = both(
+        tmp_path,
+        """<worldbody><geom type="plane" size="1 1 1"/>
+        <geom type="box" size=".1 1 1" pos=".7 0 1" contype="0" conaffinity="0"/>
+        <body pos="0 0 .1"><freejoint/><site name="all" size="1" zaxis="1 0 0"/>
+        <geom type="box" size=".1 .1 .1" pos="0 .1 0"/><geom type="box" size=".1 .1 .1" pos="0 -.1 0" friction=".3"/>
+        </body></worldbody><sensor><rangefinder name="ray" site="all"/></sensor>""",
+    )
+    spec.add_sensor("contact", spec.sensors[0].body, name="touch")
+    mujoco.mj_forward(peer, data := mujoco.MjData(peer))
+    run = rbsim.simulate(spec.compile(), 0.2)
+    assert run.sensor("ray")[0] == pytest.approx(data.sensordata)
+    assert run.sensor("touch")[-1] == pytest.approx((0, 0, 9.81 * peer.body_mass.sum()), abs=1e-3)
 
 
 @pytest.mark.parametrize("mode", ["1", "L", "P", "RGB", "RGBA", "I;16"])

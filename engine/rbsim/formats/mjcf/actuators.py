@@ -106,7 +106,7 @@ class Actuators:
                 which = (
                     f"of the kind {odd!r:.30}"
                     if odd
-                    else "on spatial tendons, cranks, free joints or between sites"
+                    else "on spatial tendons, cranks, free joints, ball joints in their parents' axes, or between sites"
                 )
                 tree.losses.add(
                     f"Actuators {which} keep their controls, but do nothing", repr(fields["name"])

@@ -96,9 +96,14 @@ def _spec_of(tree: Tree, name: str, keyframe: str | None, meshes: bool) -> Spec:
     _add_drag(spec, tree)
     for sensor in sensors:
         spec.add_sensor(**sensor)
+    _name_unweighted_loads(spec, tree)
     tree.budget.spend("numbers in keyframes", len(keys) * (len(spec.bodies) + len(spec.parts) + len(keys)))
     for own_name, own in keys.items():
         states = _states(tree, own)
+        if own_name != keyframe and own.all_numbers("act").any():
+            tree.losses.add(
+                "A keyframe's act counts only if the file is loaded with that keyframe", repr(own_name)
+            )
         q = [
             _turned_from(starts[joint].q, state.q) if joint.kind == "ball" else state.q
             for joint, state in states.items()
@@ -110,6 +115,19 @@ def _spec_of(tree: Tree, name: str, keyframe: str | None, meshes: bool) -> Spec:
             controls=own.numbers("ctrl", [0.0] * len(actuators), 1),
         )
     return spec
+
+
+def _name_unweighted_loads(spec: Spec, tree: Tree) -> None:
+    """Our gravity scale lightens a body, where MuJoCo's gravcomp has its joints bear it."""
+    lightened: set[str | None] = set()
+    for body in reversed(list(spec.bodies.values())):
+        if body.gravity_scale != 1 or body.name in lightened:
+            lightened |= {body.name, body.parent}
+    for sensor in spec.sensors:
+        if sensor.kind in ("force", "torque") and sensor.body in lightened:
+            tree.losses.add(
+                "Force and torque sensors do not feel the weight that gravcomp takes", repr(sensor.name)
+            )
 
 
 def _keys(document: Document) -> dict[str, Item]:

@@ -30,8 +30,11 @@ def read_sensors(tree: Tree) -> list[dict[str, Any]]:
     for source in sources:
         tag = source.item.tag
         if tag not in SENSORS or (place := _place(source)) is None:
+            which = "Sensors of these kinds"
+            if tag in SENSORS:
+                which = "Sensors that have a reference frame, or are on principal axes or on a ball or free joint,"
             tree.losses.add(
-                "These sensors are left out", f"{source.name!r} ({tag})" if source.name else source.label
+                f"{which} are left out", f"{source.name!r} ({tag})" if source.name else source.label
             )
             continue
         if tag == "touch":

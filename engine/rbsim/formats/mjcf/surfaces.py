@@ -29,6 +29,7 @@ class Surface(NamedTuple):
     contype: int
     conaffinity: int
     friction: tuple[float, ...]  # against sliding, spinning and rolling
+    priority: int
     partners: frozenset[Geom]  # in a <pair>
 
 
@@ -74,6 +75,8 @@ class Surfaces:
         fixed = (geom for link in tree.links if link.weld is None for geom in link.geoms)
         grounds = (geom for geom in fixed if geom.kind in ("plane", "hfield") and self._collides(geom))
         self._ground = next(grounds, None)
+        priorities = sorted({geom.item.whole("priority") for link in tree.links for geom in link.geoms})
+        self._ranks = {priority: rank for rank, priority in enumerate(priorities, start=1)}
         # A skin is not read, and would leave nothing to see.
         self._shows_solids = tree.document.root.find("*/skin") is not None
         self.patches = {link: list(self._patches(link)) for link in tree.links}
@@ -93,15 +96,29 @@ class Surfaces:
         if not self._collides(geom):
             return None
         item, partners = geom.item, self._pairs.get(geom, {})
-        friction = _friction(item, max(item.whole("condim", 3), 3))
-        if self._ground:
-            # Our pairs take the geometric mean. This makes it MuJoCo's friction on the ground.
+        rank, dimensions = self._ranks[item.whole("priority")], item.whole("condim", 3)
+        friction = _friction(item, max(dimensions, 3) if self._ground else dimensions)
+        if self._ground and geom is not self._ground:
+            # Dimensions and a <pair> belong to two geoms. Those with the ground matter most.
             ground, pair = self._ground.item, partners.get(self._ground)
             sliding, *turning = _friction(pair, pair.whole("condim", 3)) if pair else _between(item, ground)
-            plain = _friction(ground, 3)[0] or 1.0
-            friction = (plain, 0.0, 0.0) if geom is self._ground else (sliding**2 / plain, *turning)
+            _, by_rule = max(
+                (rank, friction[0]), (self._ranks[ground.whole("priority")], _friction(ground, 3)[0])
+            )
+            if sliding != by_rule:
+                friction, rank = (sliding,), len(self._ranks) + 1
+            friction = (friction[0], *turning)
+        elif self._ground:
+            friction = (friction[0], 0.0, 0.0)
+        for other, pair in partners.items():
+            if self._ground not in (geom, other) and _friction(pair, pair.whole("condim", 3)) != _between(
+                item, other.item
+            ):
+                self._tree.losses.add(
+                    "A <pair> off the ground has the friction of its geoms, and not its own", repr(geom.name)
+                )
         bits = (item.whole(key, 1) & _ALL_BITS for key in ("contype", "conaffinity"))
-        return Surface(next(bits), next(bits), friction, frozenset(partners))
+        return Surface(next(bits), next(bits), friction, rank, frozenset(partners))
 
     def _patches(self, link: Link) -> Iterator[Patch]:
         """The first has the link's name. Each named geom of the world gets a body of its own name."""
@@ -135,6 +152,7 @@ class Surfaces:
         return {
             "shapes": patch.shapes,
             "collision_groups": groups,
+            "friction_priority": patch.surface.priority,
             **dict(zip(names, patch.surface.friction, strict=True)),
         }
 

@@ -67,6 +67,7 @@ class Collider(Record):
     thickness: float
     groups: int  # a bit for each
     yields_from: float  # until then it is fixed or animated
+    friction_priority: int
     friction: Scalar
     restitution: Scalar
     rolling_friction: Scalar

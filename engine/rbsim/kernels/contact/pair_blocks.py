@@ -173,11 +173,20 @@ def has_twist(pair: Pair) -> bool:
 
 
 @kernel
+def friction_between(a: Collider, b: Collider) -> Scalar:
+    if not min(a.friction_priority, b.friction_priority):
+        return sqrt(a.friction * b.friction)
+    if a.friction_priority == b.friction_priority:
+        return larger(a.friction, b.friction)
+    return a.friction if a.friction_priority > b.friction_priority else b.friction
+
+
+@kernel
 def add_pair(world: World, slab: Slab, pair: Pair) -> None:
     a, b, first_block = pair.a, pair.b, slab.count
     kick = larger(kick_of(world, island_of(world, a)), kick_of(world, island_of(world, b)))
     motion = kicked(world, a, a.pose.position) - kicked(world, b, a.pose.position)
-    level, friction, twists = level_of(world, pair), sqrt(a.friction * b.friction), has_twist(pair)
+    level, friction, twists = level_of(world, pair), friction_between(a, b), has_twist(pair)
     crumbles = is_crumbling(world, pair)
     for point in points_in(world.pool, pair):
         if takes_part(world, pair, point) and not (crumbles and world.at_impact):

@@ -216,7 +216,7 @@ def record_load(world: World, row: int, collider: Collider, other: Collider, wre
     """The wrench is about the world's origin. What is fixed passes it on to its parents."""
     output, body = world.run.output, collider.body
     for touch in world.touches:
-        if touch.body == body.index and touch.other == other.body.index:
+        if touch.body == body.index and touch.other in (other.body.index, -1):
             add_vector(output.sensors, row * output.sensor_width + touch.column, wrench.force)
     first = row * output.body_count
     add_vector(output.contact_forces, 3 * (first + body.index), wrench.force)

@@ -54,7 +54,7 @@ class Touch(Record):
     """A sensor of the force that one body gets from another."""
 
     body: int
-    other: int
+    other: int  # or -1 for any
     column: int
 
 

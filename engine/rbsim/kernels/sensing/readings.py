@@ -1,4 +1,4 @@
-"""From finished samples to sensors' readings. Specific forces and the forces of pairs are in their columns already."""
+"""From finished samples to sensors' readings. Specific forces and contacts' forces are in their columns already."""
 
 from __future__ import annotations
 
@@ -12,22 +12,10 @@ from .noise import normal_at
 from .rays import Target, distance_to
 
 # The first four are turned into the sensor's own axes.
-QUANTITIES = (
-    *(
-        "gyro",
-        "velocimeter",
-        "force",
-        "torque",
-        "recorded",
-        "position",
-        "velocity",
-        "angular_velocity",
-        "contact",
-    ),
-    *("orientation", "range", "joint_position", "joint_speed"),
-)
-GYRO, VELOCIMETER, FORCE, TORQUE, RECORDED, PLACE, SPEED, SPIN, CONTACT = range(9)
-TURN, RANGE, JOINT_POSITION, JOINT_SPEED = range(9, 13)
+OF_VECTORS = "gyro", "velocimeter", "force", "torque", "recorded", "position", "velocity", "angular_velocity"
+QUANTITIES = *OF_VECTORS, "orientation", "range", "joint_position", "joint_speed"
+GYRO, VELOCIMETER, FORCE, TORQUE, RECORDED, PLACE, SPEED, SPIN = range(8)
+TURN, RANGE, JOINT_POSITION, JOINT_SPEED = range(8, 12)
 
 
 class Flaw(Record):
@@ -89,8 +77,6 @@ def vector_of(gauge: Gauge, output: Output, row: int) -> Vec3:
         )
     if quantity == PLACE:
         return pose * gauge.position
-    if quantity == CONTACT:
-        return vector_at(output.contact_forces, 3 * body)
     force = vector_at(output.reactions, 6 * body + 3)
     if quantity == FORCE:
         return force

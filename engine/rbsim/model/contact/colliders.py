@@ -32,7 +32,7 @@ _THINNEST = 1e-3
 # In radians: more than comes of writing a half turn as 3.14.
 _WOBBLE = 2e-3
 # The fields that a collider takes from its body.
-_OF_SURFACE = ("friction", "restitution", "rolling_friction", "spinning_friction")
+_OF_SURFACE = ("friction_priority", "friction", "restitution", "rolling_friction", "spinning_friction")
 
 
 def _trued(node: Node, shape: Shape) -> Frame:

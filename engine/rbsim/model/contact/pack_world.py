@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -103,6 +104,21 @@ class Ticks(NamedTuple):
         )
 
 
+def _touches(setup: Setup) -> Iterator[dict[str, int]]:
+    """A contact sensor takes each of its two bodies with all that is fixed on it."""
+
+    def indices(name: str) -> list[int]:
+        return [
+            node.index for node in setup.tree.family(setup.tree.nodes[name], lambda node: not node.joint.nv)
+        ]
+
+    for sensor in (own for own in setup.spec.sensors if own.kind == "contact"):
+        for body, other in itertools.product(
+            indices(sensor.body), indices(sensor.other) if sensor.other else [-1]
+        ):
+            yield {"body": body, "other": other, "column": setup.tree.sensor_columns[sensor.name].start}
+
+
 class PackedWorld:
     """The contact world of a run. It is made before its islands are packed, and sealed after them."""
 
@@ -120,16 +136,7 @@ class PackedWorld:
             for column in (draft, 2 + draft)
         )
         self._steps_per_fall = STEPS_PER_FALL / quality.stride
-        nodes, columns = setup.tree.nodes, setup.tree.sensor_columns
-        touches = [
-            {
-                "body": nodes[own.body].index,
-                "other": nodes[own.other].index,
-                "column": columns[own.name].start,
-            }
-            for own in setup.spec.sensors
-            if own.other
-        ]
+        nodes = setup.tree.nodes
         self.record = self._memory.record(
             World,
             near=NEAR[draft],
@@ -150,7 +157,7 @@ class PackedWorld:
             runs_on=setup.settings.is_brisk and setup.settings.period < _SHORT_PERIOD * tick,
             tick=tick,
             longest_tick=longest_tick,
-            touches=self._memory.rows(Touch, touches),
+            touches=self._memory.rows(Touch, list(_touches(setup))),
             logged_bodies=len(nodes)
             if setup.settings.logged_bodies is None
             else setup.settings.logged_bodies,
