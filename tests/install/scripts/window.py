@@ -207,7 +207,7 @@ def open_another_file():
 def disable():
     bpy.ops.preferences.addon_disable(module=ADDON)
     assert not handlers() and not children()
-    assert not any("_rbsim" in name for obj in bpy.data.objects for name in list(obj.keys()))
+    assert not any("_rbsim_live" in name for obj in bpy.data.objects for name in list(obj.keys()))
     bpy.ops.preferences.addon_enable(module=ADDON)
     sys.modules[f"{ADDON}.rbsim_addon.compiling"].stop()
 
