@@ -26,6 +26,10 @@ WITHOUT_PEERS = ("tests/engine", "--ignore=tests/engine/peers")
 LEFT_TO_WINE = tuple(
     f"--ignore=tests/engine/{path}" for path in ("inverse", "model/contact", "test_presets.py")
 )
+# Arithmetic that is the same on any system, and which `oldest` runs.
+LEFT_TO_OLDEST = tuple(
+    f"--ignore=tests/engine/{path}" for path in ("model/parts", "model/editing", "spec", "geometry")
+)
 # It is slow, and one Blender is enough for it.
 FRAMING = "tests/blender/authoring/test_presets.py::test_a_preset_is_lit_and_stays_in_the_picture"
 # The engine comes from the installed zip, not from the checkout. A test that hangs ends the run, and is named.
@@ -61,7 +65,8 @@ def _runs(suites: Sequence[str], bpy_versions: Sequence[str], everything: bool) 
         selection += ["--every-platform"] if everything else ["-m", "not exhaustive"]
         yield Run("install", lambda arguments: status([INSTALL.python(), *arguments]), selection)
     if "windows" in suites:
-        for name, tests in (("add-on", ("tests/windows",)), ("engine", WITHOUT_PEERS)):
+        of_engine = (*WITHOUT_PEERS, *(LEFT_TO_OLDEST if "oldest" in suites else ()))
+        for name, tests in (("add-on", ("tests/windows",)), ("engine", of_engine)):
             start = partial(run_on_windows_zip, shares_kernels=name == "engine")
             yield Run(f"windows, {name}", start, [*tests, *UNDER_WINE])
 

@@ -22,6 +22,7 @@ OTHER_VALUES = {
     "inertia": (1, 2, 2),
     "collides": False,
     "collision_groups": [3],
+    "friction_priority": 2,
     "asleep": True,
     "surface_velocity": (1, 0, 0),
 }
