@@ -24,7 +24,8 @@ SUITES = ("engine", "oldest", "blender", "install", "windows")
 WITHOUT_PEERS = ("tests/engine", "--ignore=tests/engine/peers")
 # Slow ones, which Wine runs with the oldest NumPy too.
 LEFT_TO_WINE = tuple(
-    f"--ignore=tests/engine/{path}" for path in ("inverse", "model/contact", "test_presets.py")
+    f"--ignore=tests/engine/{path}"
+    for path in ("inverse", "model/contact", "run", "formats", "test_presets.py")
 )
 # Arithmetic that is the same on any system, and which `oldest` runs.
 LEFT_TO_OLDEST = tuple(
