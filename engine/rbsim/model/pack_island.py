@@ -120,9 +120,8 @@ class PackedIsland(PackedSystem, Caching):
         self.name, self.breaks = island.name, {math.inf}
         self.controls: dict[int, Table[Control]] = {}  # by the id of their actuator
         self.steering: Controls | None = None
-        self.resting: list[
-            tuple[int, str, int]
-        ] = []  # controls that hold the start: the row, "q" or "v", the place
+        # The controls that hold the start: the row, "q" or "v", and the place in that.
+        self.resting: list[tuple[int, str, int]] = []
         self.servoed: list[int] = []  # the freedoms that servos hold
         self._servo_states: list[int] = []
         self.discs: dict[str, Disc] = {}  # by the name of their rotor
@@ -221,6 +220,11 @@ class PackedIsland(PackedSystem, Caching):
         return self.memory.tasks([task for phase in phases for task in self._tasks.get(phase, ())])
 
     @property
+    def is_steered(self) -> bool:
+        """Whether a control loop keeps correcting it, so that its steps need fewer digits."""
+        return self.setup.settings.is_brisk and self.steering is not None
+
+    @property
     def state_count(self) -> int:
         return 2 * len(self.dof_nodes) + len(self._states) + 1
 
@@ -246,7 +250,7 @@ class PackedIsland(PackedSystem, Caching):
             explicit=explicit,
             implicit=implicit,
             tolerance=tolerance,
-            period=settings.period * (settings.is_brisk and self.steering is not None),
+            period=settings.period * self.is_steered,
         )
         self.record.choosers = self.memory.tasks([(choose_method, self.method_choice)])
         return methods
@@ -254,8 +258,7 @@ class PackedIsland(PackedSystem, Caching):
     def seal(self) -> None:
         memory, method, tasks, shared = self.memory, self.setup.method, self.tasks, self.setup.surroundings
         stages, dense_rows = len(method.nodes), method.dense_rows
-        is_steered = self.setup.settings.is_brisk and self.steering is not None
-        if is_steered:
+        if self.is_steered:
             self.stepper.tolerance = self.setup.settings.tolerance_or(FORGIVING_TOLERANCES)
         if self.may_be_stiff and self.setup.settings.is_automatic:
             for other in self._offer_implicit_method():
@@ -288,7 +291,7 @@ class PackedIsland(PackedSystem, Caching):
         )
         if self.setup.settings.period and not (self.carriers or self._states):
             fill(self.record, is_idle=True, status=PAUSED)
-        if is_steered:
+        if self.is_steered:
             self._suit_control_loop()
         if self.settling:
             self.settling.listeners = tasks(Phase.JOLT)

@@ -207,7 +207,9 @@ def open_another_file():
 def disable():
     bpy.ops.preferences.addon_disable(module=ADDON)
     assert not handlers() and not children()
-    assert not any("_rbsim_live" in name for obj in bpy.data.objects for name in list(obj.keys()))
+    # A preset's root keeps its home, for Import Motion.
+    left = {name for obj in bpy.data.objects for name in list(obj.keys())} - {"_rbsim_home"}
+    assert not any("_rbsim" in name for name in left)
     bpy.ops.preferences.addon_enable(module=ADDON)
     sys.modules[f"{ADDON}.rbsim_addon.compiling"].stop()
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from ..algebra.spatial import NO_WRENCH, Wrench, motion_at, newton_euler, turned_inertia, wrench_from
+from ..algebra.spatial import NO_WRENCH, Wrench, newton_euler, turned_inertia, wrench_from
 from ..algebra.vectors import Vec3, transpose
 from ..constraints.rows import JOINTS, Row
+from ..dynamics.kinematics import spread_speed_change
 from ..dynamics.reactions import pass_on
 from ..dynamics.system import Body, System
 from ..forces.applied import arm_of
@@ -103,10 +104,7 @@ def weigh_solve(guards: Guards) -> None:
 @routine
 def weigh_jolt(guards: Guards) -> None:
     system = guards.system
-    for link in system.links:
-        link.correction = motion_at(link.parent.correction, link.offset)
-        for dof in link.dofs:
-            link.correction += dof.axis * guards.change[dof.index]
+    spread_speed_change(system, guards.change)
     for body in system.bodies:
         body.load = NO_WRENCH
     weigh_impulses(guards, 0.0 * guards.change[0], JUST_BEFORE)

@@ -144,3 +144,12 @@ def move_links(system: System) -> None:
             for dof in link.dofs:
                 rate, gain = rate + dof.axis * dof.speed, gain + dof.axis * dof.given_acceleration
             move_link(link, rotation, offset, rate, gain)
+
+
+@kernel
+def spread_speed_change(system: System, change: Table[Scalar]) -> None:
+    """Give each link as its `correction` what this change of the joints' speeds does to its velocity."""
+    for link in system.links:
+        link.correction = motion_at(link.parent.correction, link.offset)
+        for dof in link.dofs:
+            link.correction += dof.axis * change[dof.index]

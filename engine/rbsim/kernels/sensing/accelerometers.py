@@ -16,8 +16,9 @@ from ..contact.impact_times import least_bounce_of
 from ..contact.islands import ASLEEP, ENGAGED, ContactIsland
 from ..contact.solver import POINT, blocks_of
 from ..contact.world import World, cluster_leader, kick_of
-from ..dynamics.kinematics import put_vector
+from ..dynamics.kinematics import put_vector, spread_speed_change
 from ..dynamics.system import Body, System
+from ..forces.applied import arm_of
 from ..forces.planets import Attractor, pull_of
 from ..language import Record, Table, kernel, larger, routine
 from ..stepping.recording import Output
@@ -68,7 +69,7 @@ def in_own_axes(sensor: Accelerometer, vector: Vec3) -> Vec3:
 
 @kernel
 def arm_to(sensor: Accelerometer) -> Vec3:
-    return sensor.body.link.pose.rotation * (sensor.body.frame * sensor.frame.position)
+    return arm_of(sensor.body, sensor.frame.position)
 
 
 @kernel
@@ -135,10 +136,7 @@ def feel_stop(sensors: Accelerometers) -> None:
     system = sensors.system
     if not (system.had_impact and system.time > 0):
         return
-    for link in system.links:
-        link.correction = motion_at(link.parent.correction, link.offset)
-        for dof in link.dofs:
-            link.correction += dof.axis * sensors.solver.change[dof.index]
+    spread_speed_change(system, sensors.solver.change)
     for sensor in sensors.rows:
         add_jolt(sensor, sensors.interval, system.time, 0, speed_change(sensor, sensor.body.link.correction))
 

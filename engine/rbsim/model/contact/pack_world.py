@@ -181,7 +181,7 @@ class PackedWorld:
             depths[node] = depths[node.support] + node.joint.nv
         is_plain = island.is_lone_body and not island.laws
         is_chain = max(depths.values()) > _CHAIN_DEPTH
-        is_steered = self._setup.settings.is_brisk and packed.steering is not None
+        is_steered = packed.is_steered
         # A robot usually starts just above the ground.
         is_dropped = bool(packed.servoed) and self._gravity > 0 and isinstance(island.roots[0].joint, Free)
         is_stiff = any(law.traits.stiff for law in island.parts)
