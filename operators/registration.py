@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import command_line, mjcf, motion, reach, running
+from . import command_line, graphs, mjcf, motion, reach, running, showing
 from .add_preset import RBSIM_OT_add_preset
 from .bake import (
     RBSIM_OT_bake,
@@ -35,7 +35,6 @@ from .ragdoll import RBSIM_OT_add_secondary_motion, RBSIM_OT_make_ragdoll
 from .rotors import RBSIM_OT_make_rotors
 from .searches import RBSIM_OT_fit, RBSIM_OT_solve, RBSIM_OT_swap_controls
 from .shots import RBSIM_OT_fracture, RBSIM_OT_make_chain
-from .showing import RBSIM_OT_make_illustrations, RBSIM_OT_show_curves
 from .urdf import RBSIM_FH_urdf, RBSIM_OT_export_urdf, RBSIM_OT_import_urdf, RBSIM_OT_key_pose
 
 _CLASSES = (
@@ -51,8 +50,8 @@ _CLASSES = (
     RBSIM_OT_live_restart,
     RBSIM_OT_live_keep,
     RBSIM_OT_live_discard,
-    RBSIM_OT_show_curves,
-    RBSIM_OT_make_illustrations,
+    *graphs.CLASSES,
+    *showing.CLASSES,
     RBSIM_OT_export_csv,
     RBSIM_OT_export_contacts,
     RBSIM_OT_export_breaks,

@@ -2,13 +2,12 @@
 
 import bpy
 
-from ..rbsim_addon.overlays.graph_curves import KINDS
 from ..rbsim_addon.properties.overlay import OF_MATTER, OF_RUN
 from .layout import Sidebar, paragraph
 
 
 class RBSIM_PT_overlays(Sidebar):
-    bl_label = "Overlays and Curves"
+    bl_label = "Overlays"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw_header(self, context: bpy.types.Context) -> None:
@@ -27,7 +26,6 @@ class RBSIM_PT_overlays(Sidebar):
         if settings.enabled and session.overlay_note:
             paragraph(layout, context, session.overlay_note, "INFO")
         layout.operator("rbsim.make_illustrations", icon="RENDER_STILL")
-        layout.label(text="Open in the Graph Editor", icon="GRAPH")
-        row = layout.row(align=True)
-        for kind, label, _ in KINDS:
-            row.operator("rbsim.show_curves", text=label).kind = kind
+
+
+PANELS = (RBSIM_PT_overlays,)

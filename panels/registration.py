@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from . import lists
+from . import graphs, lists, overlays
 from .add_menu import RBSIM_MT_add, draw_entry
 from .body import RBSIM_PT_body, RBSIM_PT_mass
 from .bone import RBSIM_PT_armature, RBSIM_PT_bone_matter, RBSIM_PT_bone_motion, RBSIM_PT_bone_reactions
@@ -24,7 +24,6 @@ from .live import RBSIM_PT_live
 from .loops import RBSIM_PT_loops
 from .many import RBSIM_PT_many
 from .motor import RBSIM_PT_attitude, RBSIM_PT_feedback, RBSIM_PT_motor
-from .overlays import RBSIM_PT_overlays
 from .robot import RBSIM_PT_import_notes, RBSIM_PT_pose, draw_export_entry, draw_import_entry
 from .scene import RBSIM_PT_scene, RBSIM_PT_solver, RBSIM_PT_thinning, RBSIM_PT_wind
 from .searches import RBSIM_PT_fit, RBSIM_PT_goals, RBSIM_PT_solve
@@ -39,7 +38,8 @@ _CLASSES: tuple[Any, ...] = (
     RBSIM_PT_solver,
     RBSIM_PT_wind,
     RBSIM_PT_live,
-    RBSIM_PT_overlays,
+    *overlays.PANELS,
+    *graphs.PANELS,
     RBSIM_PT_thinning,
     RBSIM_PT_checkup,
     RBSIM_PT_many,

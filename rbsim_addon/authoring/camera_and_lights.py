@@ -12,6 +12,7 @@ from mathutils import Vector
 
 import rbsim
 
+from ..blender.framing import aim
 from ..blender.units import Array
 from ..rig.rig import BuiltRig
 from ..scene import extents
@@ -23,8 +24,6 @@ FLOOR = (0.5, 0.52, 0.56, 1.0)
 TOWARDS_CAMERA = Vector((0.42, -1.0, 0.36)).normalized()
 ACROSS_ORBIT = Vector((0.15, -1.0, 0.1)).normalized()
 TOWARDS_SUN = Vector((-0.45, -0.6, 1.0)).normalized()
-# The share of the picture that the motion may take.
-FILL = 0.92
 # The camera goes along with a craft whose flight is this many times its size, by a constraint of this name.
 SPECK, CHASE = 25, "rbsim Chase"
 # In metres: beyond a planet's globe.
@@ -54,13 +53,15 @@ def add_camera_and_lights(
         camera.data.display_size = 0.4 * radius
     scene.camera = camera
     if aim_camera and camera.type == "CAMERA":
+        if CHASE in camera.constraints:
+            camera.constraints.remove(camera.constraints[CHASE])
         if rig.spec.planets:
             # From here the horizon stays in view all the way round.
             camera.data.lens = 22
             camera.data.clip_end = max(camera.data.clip_end, GLOBE_CLIP / rig.units.metres)
-            _aim(scene, camera, centers, 1.8 * radii, ACROSS_ORBIT)
+            aim(scene, camera, centers, 1.8 * radii, ACROSS_ORBIT)
         else:
-            _aim(scene, camera, centers, radii, TOWARDS_CAMERA)
+            aim(scene, camera, centers, radii, TOWARDS_CAMERA)
         if chased:
             _chase(camera, chased[0], 50 * reach)
     if not any(obj.type == "LIGHT" for obj in others):
@@ -137,21 +138,3 @@ def _add(scene: bpy.types.Scene, data: bpy.types.ID) -> bpy.types.Object:
     obj = bpy.data.objects.new(data.name, data)
     scene.collection.objects.link(obj)
     return obj
-
-
-def _aim(
-    scene: bpy.types.Scene, camera: bpy.types.Object, centers: Array, radii: Array, towards: Vector
-) -> None:
-    """Aim the camera, and bring it as near as it can come with all these balls in view."""
-    corner, turn = camera.data.view_frame(scene=scene)[0], towards.to_track_quat("Z", "Y").to_matrix()
-    seen, slopes = centers @ np.array(turn), FILL * np.abs([corner.x / corner.z, corner.y / corner.z])
-    # Where the four sides of the view cross the plane of depth zero, when each just touches a ball.
-    room = seen[:, 2:] * slopes + radii[:, None] * np.hypot(1, slopes)
-    high, low = (seen[:, :2] + room).max(axis=0), (seen[:, :2] - room).min(axis=0)
-    matrix, radius = turn.to_4x4(), extents.around(centers, radii)[1]
-    matrix.translation = turn @ Vector((*(high + low) / 2, ((high - low) / 2 / slopes).max()))
-    if CHASE in camera.constraints:
-        camera.constraints.remove(camera.constraints[CHASE])
-    camera.matrix_world = matrix
-    camera.data.clip_start = min(camera.data.clip_start, 0.1 * radius)
-    camera.data.clip_end = max(camera.data.clip_end, 200 * radius)
