@@ -27,10 +27,10 @@ from . import (
     holding,
     lead_in,
     outputs,
-    recording,
     rig_poses,
 )
 from .channel_motion import Motion, motion_of, rate_for_spins, spin_of
+from .recorder import Recorder
 from .resuming import Resumption
 from .scene_run import MOST_POSES, SceneRun
 from .touching import has_loose_colliders, touching_bodies
@@ -94,7 +94,7 @@ class Bake(SceneRun):
         self._rate = self._impact_rate if self._expects_impacts else self._first_rate
         # The frames after which the spins are next looked at.
         self._look_after = 2 if self._expects_impacts else self._frames
-        self._spent, self._recorder = 0.0, recording.Recorder(self.rig, self.model)
+        self._spent, self._recorder = 0.0, Recorder(self.rig, self.model)
         self._found: findings.Findings
 
     @property
@@ -229,7 +229,7 @@ class Bake(SceneRun):
         motions: dict[str, tuple[Motion, int]] = {}
         if self._resumption:
             self._resumption.check(run)
-        shifts, run = self.viewpoint.shifts(run), self.viewpoint.of(run)
+        shifts, unshifted, run = self.viewpoint.shifts(run), run, self.viewpoint.of(run)
         touching = touching_bodies(self.rig.spec, run)
         posed = dict(self._posed_motions(run))
         for name in (name for name in self.moving if name not in posed):
@@ -276,7 +276,7 @@ class Bake(SceneRun):
             outputs={name: outputs.read(run, name, obj, self._rate) for name, obj in self._measured.items()},
             levels=self._recorder.levels,
             crowds=crowds,
-            recording=self._recorder.record(run, self._rate, shifts),
+            recording=self._recorder.record(unshifted, self._rate, shifts),
             figures=findings.figures_of(run, bool(touching), self.rig.scene.rbsim.conserve),
         )
         return True

@@ -9,7 +9,7 @@ import numpy as np
 
 import rbsim
 
-from ..baking.recording import Recorder
+from ..baking.recorder import Recorder
 from ..baking.scene_run import MOST_POSES, SceneRun
 from . import stash
 from .poser import Poser

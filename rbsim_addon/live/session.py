@@ -105,7 +105,7 @@ class Session:
             return False
         sample = self._run.latest()
         arm = np.multiply(point, self._view.rig.units.metres) - sample.position(name)[0]
-        mass, size = self._view.recorder.mass_and_size(name)
+        mass, size = self._view.recorder.groups.mass_and_size(name)
         impulse = np.multiply(direction, mass * math.sqrt(2 * 9.81 * NUDGE_FALL * size))
         self._run.push(name, impulse, Rotation(sample.orientation(name)[0]).inverse().apply(arm))
         self._is_prepared = False
@@ -192,7 +192,7 @@ class Session:
         of_run = [messages.explain(warning, self._view.rig.units) for warning in sample.warnings]
         self.warnings = self._view.warnings + of_run
         recorder.contacts, earlier = self._contacts[-1:], lines.state.recording
-        latest = recorder.record(self._view.viewpoint.of(sample), 1, self._view.viewpoint.shifts(sample))
+        latest = recorder.record(sample, 1, self._view.viewpoint.shifts(sample))
         lines.state.recording = latest.after(earlier, TRAIL_FRAMES) if earlier else latest
         redraw_views()
 

@@ -326,6 +326,9 @@ class Course:
     def contact_points(self) -> Array:
         return self._leg.runner.contact_points()
 
+    def contact_forces(self) -> Array:
+        return self._leg.runner.contact_forces()
+
     def levels(self, time: float) -> dict[str, Array]:
         return self._leg.runner.levels(time)
 

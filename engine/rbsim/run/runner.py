@@ -17,7 +17,7 @@ from ..kernels.compiler.loading import bind, new_memory
 from ..kernels.contact.ticks import advance_world
 from ..kernels.language import FLOAT, Record, Routine, ScalarKind, fill
 from ..kernels.stepping import advance as stepping
-from ..model.contact.findings import points_of
+from ..model.contact.findings import points_of, presses_of
 from ..model.contact.pack_sleepers import asleep_in
 from ..model.contact.wreckage import Wreckage
 from ..model.glances import Glances
@@ -176,6 +176,9 @@ class Runner:
 
     def contact_points(self) -> Array:
         return points_of(self.packed.world.record) if self.packed.world else np.zeros((0, 3))
+
+    def contact_forces(self) -> Array:
+        return presses_of(self.packed.world.record) if self.packed.world else np.zeros((0, 8))
 
     def save(self, sample: int | None = None) -> State:
         """The whole state; or for a sample that has just been done, only what another run needs to go on from it."""

@@ -106,6 +106,13 @@ class Simulation:
         """(points, 3) in the world: where bodies press on one another, as far as the run has come."""
         return self._runner.contact_points()
 
+    def contact_forces(self) -> Array:
+        """(pairs, 8), a row for each two bodies that press on one another, as far as the run has come.
+
+        It has their indices in `body_names`, the centre of pressure, and the force in N that the first gets.
+        """
+        return self._runner.contact_forces()
+
     def poses(self) -> Array:
         """(bodies, 7): the position and the quaternion of every body, in the last sample that is done."""
         if not self._runner.recorded:

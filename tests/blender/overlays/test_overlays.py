@@ -44,7 +44,7 @@ def test_a_thrown_brick_carries_its_centre_axes_and_shape_along_a_parabola(scene
     found, world = drawn(13), world_at(brick, 13)
     center = start + np.array([0.5, 0.25, 2 - 9.81 / 8]) / metres
     assert_allclose(middle(found["centers"]), center, atol=2e-3)
-    assert_allclose(found["paths"][12, 0], center, atol=1e-4)
+    assert_allclose(found["paths"][4 * 12, 0], center, atol=1e-4)
     # Its edges are 0.3, 0.4 and 0.1.
     for style, axis in (("least_axis", 1), ("middle_axis", 0), ("greatest_axis", 2)):
         assert_allclose(np.cross(direction(found[style][0]), world[:3, axis]), 0, atol=1e-3)
@@ -153,7 +153,7 @@ def test_arrows_and_trails_that_render_match_the_overlay_and_replace_the_last_on
     assert_allclose(ends, found["thrust"][::5], atol=1e-5)
     tube = trail.evaluated_get(bpy.context.evaluated_depsgraph_get()).to_mesh()
     assert_allclose(
-        np.mean([vertex.co for vertex in tube.vertices[-8:]], axis=0), found["paths"][29, 0], atol=2e-3
+        np.mean([vertex.co for vertex in tube.vertices[-8:]], axis=0), found["paths"][4 * 29, 0], atol=2e-3
     )
 
 

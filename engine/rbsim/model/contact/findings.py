@@ -45,18 +45,40 @@ def colliders_of(world: World, side: str, slots: Indices) -> Indices:
     return (world.pool.pairs.column(side)[slots] - colliders.address) // colliders.lanes.strides[0]
 
 
-def points_of(world: World) -> Array:
-    """(points, 3) in the world: those that bear a force in the present tick."""
+def _loaded_points(world: World) -> tuple[Indices, Array, Array]:
+    """For each point that bears a force in the present tick: its pair's slot, its place, and that force."""
     pool, colliders = world.pool, world.colliders
     pairs, slots = pool.pairs, np.flatnonzero(pool.pairs.column("slot"))
     counts = pairs.column("count")[slots] * (pairs.column("may_touch")[slots] != 0)
     pair, place = np.nonzero(np.arange(MOST_POINTS) < counts[:, None])
     points = slots[pair] * MOST_POINTS + place
-    owners = colliders_of(world, "a", slots[pair])
+    forces = pool.points.columns("force")[points]
+    is_loaded = forces.any(axis=1)
+    slots, points = slots[pair[is_loaded]], points[is_loaded]
     # A pose ends with its position.
-    origins = colliders.columns("pose")[owners, 9:]
-    is_loaded = pool.points.columns("force")[points].any(axis=1)
-    return (origins + pool.points.columns("offset")[points])[is_loaded]
+    origins = colliders.columns("pose")[colliders_of(world, "a", slots), 9:]
+    return slots, origins + pool.points.columns("offset")[points], forces[is_loaded]
+
+
+def points_of(world: World) -> Array:
+    """(points, 3) in the world: those that bear a force in the present tick."""
+    return _loaded_points(world)[1]
+
+
+def presses_of(world: World) -> Array:
+    """Rows of two bodies, the centre of pressure between them, and the force on the first, in the present tick."""
+    slots, places, forces = _loaded_points(world)
+    pairs, owners = np.unique(slots, return_inverse=True)
+    sides = [
+        [world.colliders[index].body.index for index in colliders_of(world, side, pairs).tolist()]
+        for side in "ab"
+    ]
+    bodies, weights = np.transpose(sides).reshape(-1, 2), np.linalg.norm(forces, axis=1, keepdims=True)
+    keys, rows = np.unique(np.sort(bodies)[:, ::-1], axis=0, return_inverse=True)
+    sums, signs = np.zeros((len(keys), 7)), np.sign(bodies[:, :1] - bodies[:, 1:])
+    np.add.at(sums[:, :4], rows.ravel()[owners], np.hstack([places * weights, weights]))
+    np.add.at(sums[:, 4:], rows.ravel(), signs * world.pool.pairs.columns("load")[pairs, 3:])
+    return np.hstack([keys, sums[:, :3] / sums[:, 3:4], sums[:, 4:]])
 
 
 def start_overlaps(world: World) -> dict[tuple[int, int], float]:
