@@ -18,6 +18,7 @@ from ..rbsim_addon.blender import messages, rendering
 from ..rbsim_addon.blender.units import Units
 from ..rbsim_addon.inverse.solve import Solve
 from ..rbsim_addon.inverse.worker import search
+from ..rbsim_addon.lessons import lesson
 
 # Enough for a preset under its own lights; Blender's 4096 takes minutes a frame.
 PRESET_SAMPLES = 64
@@ -32,6 +33,8 @@ def main(arguments: list[str]) -> int:
     try:
         _prepare(bpy.context, options)
         (_solve if options.solve else _bake)(bpy.context, options)
+        if options.lesson:
+            lesson.annotate(bpy.context)
         if options.csv or options.contacts:
             _export(bpy.context, options)
         _put_out(bpy.context.scene, options)
@@ -49,6 +52,8 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     bake = parser.add_subparsers(required=True).add_parser("bake", help=about, description=about)
     add = bake.add_argument
     add("--preset", type=_preset_name, choices=list(rbsim.presets.ALL), help="add a preset first")
+    about = "make an annotated clip, of this preset or else of the scene"
+    add("--lesson", nargs="?", const="", type=_preset_name, metavar="PRESET", help=about)
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="a parameter of the preset, in SI")
     add("--frames", nargs=2, type=int, metavar=("START", "END"), help="the frame range")
     add("--quality", type=str.lower, choices=("final", "draft"), help="the scene's own by default")
@@ -62,6 +67,11 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     add("--resolution", nargs=2, type=int, metavar=("W", "H"), help="in pixels")
     add("--engine", type=str.lower, choices=rendering.ENGINES, help="the scene's own by default")
     options = parser.parse_args(arguments)
+    if options.lesson and (
+        options.lesson not in rbsim.presets.ALL or options.preset not in (None, options.lesson)
+    ):
+        bake.error(f"--lesson takes one preset of {', '.join(rbsim.presets.ALL)}, and no other as --preset.")
+    options.preset, options.lesson = options.preset or options.lesson, options.lesson is not None
     if options.set and not options.preset:
         bake.error("--set changes a preset, so it needs --preset.")
     if options.frames and not 0 <= options.frames[0] < options.frames[1] <= 1_048_574:
@@ -118,8 +128,11 @@ def _prepare(context: bpy.types.Context, options: argparse.Namespace) -> None:
     if options.preset:
         warnings: list[str] = []
         with messages.collecting(warnings, Units.of(scene)):
-            presets.add_preset(context, options.preset, options.set)
+            (lesson.set_up if options.lesson and is_new else presets.add_preset)(
+                context, options.preset, options.set
+            )
         _print_warnings(warnings)
+        options.solve |= options.lesson and bool(rbsim.presets.ALL[options.preset]().goals)
     if options.quality:
         scene.rbsim.quality = options.quality.upper()
     if options.conserve:
@@ -127,7 +140,7 @@ def _prepare(context: bpy.types.Context, options: argparse.Namespace) -> None:
     if options.frames:
         scene.frame_start, scene.frame_end = options.frames
     if options.render or options.video:
-        rendering.check_renderable(scene, video=bool(options.video))
+        rendering.check_renderable(scene, video=bool(options.video), needs_camera=not options.lesson)
 
 
 def _bake(context: bpy.types.Context, options: argparse.Namespace) -> None:

@@ -31,8 +31,8 @@ def use_engine(scene: bpy.types.Scene, engine: str) -> None:
             scene.cycles.use_denoising = False
 
 
-def check_renderable(scene: bpy.types.Scene, video: bool) -> None:
-    if scene.camera is None:
+def check_renderable(scene: bpy.types.Scene, video: bool, needs_camera: bool) -> None:
+    if needs_camera and scene.camera is None:
         raise ValueError(f"Scene {scene.name!r} has no camera to render with. Add one.")
     render = scene.render
     sides = [
@@ -49,11 +49,15 @@ def render_stills(scene: bpy.types.Scene, target: Path) -> None:
     _render(scene, pattern)
 
 
-def render_video(scene: bpy.types.Scene, target: Path) -> None:
+def use_video(scene: bpy.types.Scene) -> None:
     # Choosing the format resets the container in Blender 4.3, so it goes first.
     _set_format(scene, "VIDEO", "FFMPEG")
     video = scene.render.ffmpeg
     video.format, video.codec, video.constant_rate_factor = "MPEG4", "H264", "HIGH"
+
+
+def render_video(scene: bpy.types.Scene, target: Path) -> None:
+    use_video(scene)
     target.parent.mkdir(parents=True, exist_ok=True)
     # Blender would rewrite a # in the name, and a failed render must not replace an older video.
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:

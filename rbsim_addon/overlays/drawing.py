@@ -9,21 +9,20 @@ import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
-from . import lines
+from . import lines, tumbling, vectors
 
 # The colour and the width in pixels of each style, from back to front.
-STYLES = {
+STYLES: dict[str, tuple[tuple[float, ...], float]] = {
     "colliders": ((0.2, 0.9, 0.5, 0.8), 1.0),
     "paths": ((1.0, 0.85, 0.3, 0.8), 1.5),
     "links": ((0.85, 0.55, 1.0, 1.0), 2.0),
     "limits": ((0.8, 0.95, 1.0, 1.0), 2.0),
     "joints": ((0.25, 0.85, 1.0, 1.0), 2.0),
-    "least_axis": ((1.0, 0.2, 0.25, 1.0), 2.0),
-    "middle_axis": ((0.45, 0.9, 0.1, 1.0), 2.0),
-    "greatest_axis": ((0.2, 0.45, 1.0, 1.0), 2.0),
+    **{style: ((*color, 1.0), 2.0) for style, (_, color) in tumbling.AXES.items()},
+    "ellipsoid": ((*tumbling.ELLIPSOID, 0.8), 1.0),
+    "polhode": ((*tumbling.POLHODE, 1.0), 2.0),
     "centers": ((1.0, 1.0, 1.0, 1.0), 1.5),
-    "thrust": ((1.0, 0.5, 0.1, 1.0), 3.0),
-    "angular_momentum": ((1.0, 0.2, 0.7, 1.0), 3.0),
+    **{style: ((*kind.color, 1.0), 3.0) for style, kind in vectors.KINDS.items()},
     "contacts": ((1.0, 0.1, 0.1, 1.0), 3.0),
     "instances": ((1.0, 0.6, 0.15, 1.0), 2.0),
     "goals": ((0.4, 1.0, 0.4, 1.0), 2.0),

@@ -37,14 +37,16 @@ def through(points: Array) -> Array:
     return np.stack([points[:-1], points[1:]], axis=-2).reshape(-1, 2, 3)
 
 
-def arc(radius: float, first: float = 0.0, last: float = math.tau, rise: float = 0.0) -> Array:
+def arc(
+    radius: float, first: float = 0.0, last: float = math.tau, rise: float = 0.0, segments: int = SEGMENTS
+) -> Array:
     """An arc about z, rising by `rise` for each radian."""
-    angles = np.linspace(first, last, 2 + min(int(abs(last - first) / math.tau * SEGMENTS), 20 * SEGMENTS))
+    angles = np.linspace(first, last, 2 + min(int(abs(last - first) / math.tau * segments), 20 * segments))
     return through(np.column_stack([radius * np.cos(angles), radius * np.sin(angles), rise * angles]))
 
 
-def ball(radius: float) -> Array:
-    return joined(arc(radius)[..., plane] for plane in _PLANES)
+def ball(radius: float, segments: int = SEGMENTS) -> Array:
+    return joined(arc(radius, segments=segments)[..., plane] for plane in _PLANES)
 
 
 def crosses(points: Array, reach: float) -> Array:

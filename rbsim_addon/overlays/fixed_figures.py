@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -20,21 +21,25 @@ from ..scene import body_settings, extents, growth, hierarchy, presence, skeleto
 from ..scene.unbaked_poses import Pose, Poses
 from ..translate.read_scene import read_still
 from . import figures
+from .generated_objects import world_matrix
+from .tumbling import AXES
 
 # In a larger scene only the selected bodies are drawn, and at most this many.
 MOST_BODIES = 200
-AXES = ("least_axis", "middle_axis", "greatest_axis")
 
 # An object's name and library, and a bone's name or none: undo leaves no reference valid. None is the world.
 Address = tuple[str, str | None, str] | None
 
 
 class Link(NamedTuple):
-    """A coil of that radius between two points, or with no radius a rod."""
+    """A "spring", a "rope" or a "rod" between two points. A coil has that radius, and a taut rope that length."""
 
+    name: str
+    kind: str
     near: tuple[Address, Array]
     far: tuple[Address, Array]
     radius: float
+    length: float
 
 
 @dataclass
@@ -56,20 +61,23 @@ class FixedFigures:
             for style, drawn in self.by_style.items()
         }
         links = [found.get("links", figures.NOTHING)]
-        for near, far, radius in self.links:
-            if len(ends := np.concatenate([_in_world(*near), _in_world(*far)])) == 2:
-                links.append(figures.coil(ends[0], ends[1], radius) if radius else ends)
+        for link in self.links:
+            if len(ends := np.concatenate([_in_world(*link.near), _in_world(*link.far)])) == 2:
+                links.append(figures.coil(ends[0], ends[1], link.radius) if link.kind == "spring" else ends)
         return found | {"links": figures.joined(links)}
+
+
+def owner_at(address: Address) -> Any:
+    """None for the world, and for what is gone."""
+    obj: Any = address and bpy.data.objects.get(address[:2])
+    return obj.pose and obj.pose.bones.get(address[2]) if obj and address and address[2] else obj
 
 
 def _in_world(address: Address, points: Array) -> Array:
     if address is None:
         return points
-    obj: Any = bpy.data.objects.get(address[:2])
-    bone = obj.pose.bones.get(address[2]) if obj and obj.pose else None
-    if obj is None or (address[2] and bone is None):
-        return points[:0]
-    return figures.placed(points, np.array(obj.matrix_world @ bone.matrix if bone else obj.matrix_world))
+    owner = owner_at(address)
+    return figures.placed(points, np.array(world_matrix(owner))) if owner else points[:0]
 
 
 def fixed_figures_of(context: bpy.types.Context) -> FixedFigures:
@@ -142,12 +150,13 @@ class _FigureBuilder:
         if not self._settings.links:
             return
         for spring in body.rbsim.springs:
-            self._link(body, spring, spring.point, spring.other_point, 0.12 * reach)
+            self._link(body, "spring", spring, (spring.point, spring.other_point), reach)
         for loop in body.rbsim.loops:
             anchor = growth.point(loop.anchor, growth.of(body), self.units)
             self._add("links", body, figures.diamond(0.15 * reach) + anchor)
             if loop.joint == "DISTANCE" or loop.use_other_anchor:
-                self._link(body, loop, loop.anchor, loop.other_anchor, 0.0)
+                kind = "rope" if loop.joint == "DISTANCE" and loop.slack else "rod"
+                self._link(body, kind, loop, (loop.anchor, loop.other_anchor), reach)
 
     def draw_read(self, rig: ReadRig, owners: list[Any]) -> None:
         self._bone_poses = {body.owner: body.start for body in rig.bodies.values() if is_bone(body.owner)}
@@ -190,13 +199,18 @@ class _FigureBuilder:
         reach = max(part.dimensions.length for part in self._parts[body]) / 2 or body.empty_display_size
         return float(reach * self.scale)
 
-    def _link(self, body: Owner, stored: Any, near: Any, far: Any, radius: float) -> None:
+    def _link(self, body: Owner, kind: str, stored: Any, points: tuple[Any, Any], reach: float) -> None:
         if (other := pointed_at(stored, "other")) or not stored.use_other:
             ends = [
-                self._pin(obj, growth.point(point, growth.of(obj), self.units)[None], obj)
-                for obj, point in ((body, near), (other, far))
+                (obj, growth.point(point, growth.of(obj), self.units)[None])
+                for obj, point in zip((body, other), points, strict=True)
             ]
-            self._drawing.links.append(Link(ends[0], ends[1], radius / self.units.metres))
+            length = stored.length * growth.of(body) / self.units.metres
+            if not stored.use_length:
+                length = math.dist(*(self._pin(obj, point, None)[1][0] for obj, point in ends))
+            near, far = (self._pin(obj, point, obj) for obj, point in ends)
+            radius = (0.25 if kind == "spring" else 0.2) * reach / self.units.metres
+            self._drawing.links.append(Link(body.name, kind, near, far, radius, length))
 
     def _add(self, style: str, owner: Any, figure: Array) -> None:
         self._drawing.by_style[style].append(self._pin(owner, figure, owner))

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ..blender import fcurves
+from ..blender.owners import Owner, is_bone
 from ..blender.units import Array
 
 # On each such object, and on its collection, so that what the user adds there is never deleted.
 MARK = "_rbsim_snapshot"
+# On the collection: the bake that they show.
+_BAKE = "_rbsim_bake"
 
 
 def replace(scene: bpy.types.Scene, title: str, objects: Sequence[bpy.types.Object]) -> None:
@@ -21,16 +27,61 @@ def replace(scene: bpy.types.Scene, title: str, objects: Sequence[bpy.types.Obje
         collection = bpy.data.collections.new(title)
         collection[MARK] = title
         scene.collection.children.link(collection)
-    old = [obj for obj in collection.objects if obj.get(MARK) == title]
-    data = {obj.data for obj in old if obj.data}
-    actions = {fcurves.action_of(owner) for owner in (*old, *data)} - {None}  # type: ignore[arg-type]
-    for unused in (old, data, actions):
-        bpy.data.batch_remove([it for it in unused if unused is old or not it.users])
+    old: list[Any] = [obj for obj in collection.objects if obj.get(MARK) == title]
+    names, data = {obj.name for obj in old}, {obj.data for obj in old if obj.data}
+    trees = {modifier.node_group for obj in old for modifier in obj.modifiers if modifier.type == "NODES"}
+    animated = {*old, *data, *(getattr(it, "shape_keys", None) for it in data)} - {None}
+    actions = {fcurves.action_of(owner) for owner in animated}
+    for unused in (old, data, trees, actions):
+        bpy.data.batch_remove([it for it in unused if unused is old or (it and not it.users)])
     for obj in objects:
         obj[MARK] = title
         collection.objects.link(obj)
+        # It was made while the one that it replaces had the name.
+        if (name := re.sub(r"\.\d{3,}$", "", obj.name)) in names and name not in bpy.data.objects:
+            obj.name = name
+    collection[_BAKE] = scene.rbsim.result.fingerprint
+
+
+def outdated(scene: bpy.types.Scene) -> list[str]:
+    """The names of the collections that were made from another bake."""
+    return [
+        collection.name
+        for collection in scene.collection.children_recursive
+        if collection.objects and collection.get(_BAKE) not in (None, scene.rbsim.result.fingerprint)
+    ]
 
 
 def key_linearly(curve: bpy.types.FCurve, frames: Array, values: Array) -> None:
     flat = np.zeros(len(frames))
     fcurves.add_keys(curve, frames, values, flat, flat, "LINEAR")
+
+
+def animate(block: Any, frames: Array, rows_by_path: dict[str, Array]) -> None:
+    """Give a new object or other data-block an action, with a curve for each column."""
+    fcurves.assign(block, bpy.data.actions.new(block.name))
+    for path, rows in rows_by_path.items():
+        for index, values in enumerate(np.reshape(rows, (len(frames), -1)).T):
+            kept = slice(None if np.ptp(values) else 1)
+            key_linearly(fcurves.new_curve(block, path, index), frames[kept], values[kept])
+    if "rotation_quaternion" in rows_by_path:
+        block.rotation_mode = "QUATERNION"
+
+
+def empty(name: str, size: float = 1e-4) -> bpy.types.Object:
+    made = bpy.data.objects.new(name, None)
+    made.empty_display_size = size
+    return made
+
+
+def pin(obj: bpy.types.Object, holder: Owner) -> None:
+    """Have it go with an object or a bone, in whose space its channels are. A child would be a part of that body."""
+    held: Any = obj.constraints.new("CHILD_OF")
+    held.target, held.subtarget = holder.id_data, holder.name if is_bone(holder) else ""
+    held.set_inverse_pending, held.inverse_matrix = False, Matrix()
+
+
+def world_matrix(holder: Any) -> Matrix:
+    """That of an object or a bone, as the scene shows it now."""
+    matrix: Matrix = holder.id_data.matrix_world @ holder.matrix if is_bone(holder) else holder.matrix_world
+    return matrix

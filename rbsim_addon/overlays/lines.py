@@ -11,16 +11,23 @@ import numpy as np
 
 from ..baking import recording
 from ..baking.recording import Recording
+from ..blender.matrices import transform
 from ..blender.redraw import redraw_views
 from ..blender.units import Array
-from . import figures
+from ..rig.axes import frame_along
+from . import figures, poinsot, vectors
 from .fixed_figures import FixedFigures, fixed_figures_of
+from .poinsot import Poinsot
+from .vectors import Vectors
+
+_OF_FORMAT_1 = ("angular_momentum", "thrust")
 
 
 @dataclass
 class _State:
     fixed: FixedFigures = field(default_factory=FixedFigures)
     recording: Recording | None = None
+    worked_out: tuple[Recording, object, tuple[dict[str, Vectors], list[Poinsot]]] | None = None
     goals: list[Array] = field(default_factory=list)
     # The instances of a bake that is running.
     growing: Array | None = None
@@ -47,26 +54,48 @@ def current(scene: bpy.types.Scene) -> dict[str, Array]:
     return {style: lines for style, lines in found.items() if len(lines)}
 
 
-def chosen(names: Any, wanted: set[str] | None) -> Any:
-    """The places in `names` of those that are wanted."""
-    return np.arange(len(names)) if wanted is None else np.flatnonzero(np.isin(names, list(wanted)))
-
-
 def of_run(run: Recording, frame: float, settings: Any, names: set[str] | None) -> dict[str, Array]:
-    found, bodies, rotors = {}, chosen(run.bodies, names), chosen(run.rotors, names)
+    arrows, pictures = _worked_out(run, settings, names)
+    found = {
+        style: figures.arrows(run.at(own.tails, frame), run.at(own.values, frame) * own.scales[:, None])
+        for style, own in arrows.items()
+    }
     if settings.paths:
-        found["paths"] = figures.through(run.centers[:, bodies])
-    for style, tails, vectors, columns in (
-        ("angular_momentum", run.centers, run.spin_arrows, bodies),
-        ("thrust", run.hubs, run.thrust_arrows, rotors),
-    ):
-        if getattr(settings, style):
-            arrows = run.at(vectors, frame)[columns] * settings.size
-            found[style] = figures.arrows(run.at(tails, frame)[columns], arrows)
+        found["paths"] = figures.through(run.centers[:, vectors.chosen(run.bodies, names)])
+    if pictures:
+        sample = int(abs(run.frames - frame).argmin())
+        shells, polhodes = zip(*(_poinsot_lines(picture, sample) for picture in pictures), strict=True)
+        found |= {"ellipsoid": figures.joined(shells), "polhode": figures.joined(polhodes)}
     if settings.contacts:
         reach = 0.1 * float(np.median(run.sizes)) * settings.size
         found["contacts"] = figures.crosses(run.contacts_at(frame), reach)
     return found
+
+
+def _worked_out(
+    run: Recording, settings: Any, names: set[str] | None
+) -> tuple[dict[str, Vectors], list[Poinsot]]:
+    """What is the same at every frame. It is kept until a switch or the run changes."""
+    switches = [
+        name for name in vectors.KINDS if getattr(settings, name) and (run.is_whole or name in _OF_FORMAT_1)
+    ]
+    wanted = switches, settings.ellipsoid and run.is_whole, settings.size, names
+    if state.worked_out is None or state.worked_out[0] is not run or state.worked_out[1] != wanted:
+        pictures = poinsot.of(run, vectors.chosen(run.bodies, names), settings.size) if wanted[1] else []
+        state.worked_out = run, wanted, (vectors.shown(run, switches, names, settings.size), pictures)
+    return state.worked_out[2]
+
+
+def _poinsot_lines(picture: Poinsot, sample: int) -> tuple[Array, Array]:
+    """The ellipsoid with its plane, and the polhode."""
+    center = picture.centers[sample]
+    own = transform(picture.frames[sample].as_matrix(), center)
+    plane = transform(frame_along(picture.normals[sample]), center + picture.feet[sample])
+    shell = [
+        figures.placed(figures.ball(1) * picture.radii, own),
+        figures.placed(figures.arc(picture.plane_radius), plane),
+    ]
+    return figures.joined(shell), figures.placed(figures.through(picture.polhode), own)
 
 
 def refresh(context: bpy.types.Context) -> None:

@@ -7,7 +7,7 @@ import bpy
 from .fields import flag, number
 
 # Those that show a run, and those that show the bodies' shapes or what follows from them.
-OF_RUN = ("paths", "angular_momentum", "thrust", "contacts")
+OF_RUN = ("paths", "contacts", "ellipsoid")
 OF_MATTER = ("centers", "principal_axes", "colliders")
 
 
@@ -30,6 +30,17 @@ class RBSIM_PG_overlay(bpy.types.PropertyGroup):
     principal_axes: _switch("Principal Axes", "Red has the least moment of inertia, and blue the greatest")
     colliders: _switch("Collision Shapes", "What each body collides as")
     paths: _switch("Paths", "The way that each centre of mass takes", True)
-    angular_momentum: _switch("Angular Momentum", "Of each body about its centre of mass, all to one scale")
-    thrust: _switch("Thrust", "The push of each rotor", True)
+    ellipsoid: _switch("Inertia Ellipsoid", "With its polhode, and the invariable plane that it rolls on")
     contacts: _switch("Contact Points", "Where bodies press on one another")
+
+    weight: _switch("Weight", "The pull of gravity on each body")
+    joint_force: _switch("Joint Force", "What each body gets from its parent, at its joint")
+    contact_force: _switch("Contact Force", "What each body gets from each that presses on it")
+    thrust: _switch("Thrust", "The push of each rotor and thruster", True)
+    velocity: _switch("Velocity", "Of each centre of mass")
+    torque: _switch(
+        "Torque", "The sum of all on each body about its centre of mass, which changes its angular momentum"
+    )
+    angular_velocity: _switch("Angular Velocity", "Along the axis about which each body turns")
+    angular_momentum: _switch("Angular Momentum", "Of each body about its centre of mass")
+    labels: _switch("Labels", "Give the arrows that render their names and values", True)

@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[2]
 ENGINE = "_version errors kernels spec rotations geometry spatial model formats run inverse presets"
 ENGINE += " compiler plots gym __init__ cli __main__"
 ADDON = "__init__ engine_version blender compile_worker compiling scene properties shapes rig features"
-ADDON += " translate baking authoring inverse overlays live status registration"
+ADDON += " translate baking authoring inverse overlays lessons live status registration"
 LAYERS = {"rbsim": ENGINE.split(), "addon.rbsim_addon": ADDON.split()}
 FOLDERS = {"rbsim": "engine/rbsim"} | {
     f"addon.{name}": name for name in ("rbsim_addon", "operators", "panels")

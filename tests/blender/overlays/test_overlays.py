@@ -1,4 +1,4 @@
-"""The overlays' lines, the curves and the objects made from a bake, against closed forms."""
+"""The overlays' lines and what is made from them, against closed forms."""
 
 import math
 
@@ -13,7 +13,16 @@ from scenery import add, add_box, add_primitive, add_tumbler, bake, make_body, w
 import rbsim
 
 lines, curves = module("rbsim_addon.overlays.lines"), module("rbsim_addon.blender.fcurves")
-SWITCHES = ("centers", "principal_axes", "colliders", "angular_momentum", "contacts")
+SWITCHES = (
+    "centers",
+    "principal_axes",
+    "colliders",
+    "angular_momentum",
+    "contacts",
+    "ellipsoid",
+    "weight",
+    "torque",
+)
 
 
 def drawn(frame=1):
@@ -164,24 +173,6 @@ def test_a_trail_keeps_step_with_a_body_that_later_rests(scene):
     scene.frame_set(7)
     tube = bpy.data.objects["Box Trail"].evaluated_get(bpy.context.evaluated_depsgraph_get()).to_mesh()
     assert min(vertex.co.z for vertex in tube.vertices) == pytest.approx(-9.81 / 32, abs=1e-4)
-
-
-def plotted(kind, frame):
-    bpy.ops.rbsim.show_curves(kind=kind)
-    (empty,) = bpy.context.selected_objects
-    bpy.context.scene.frame_set(frame)
-    return {name: empty[name] for name in list(empty.keys()) if name[0] != "_" and name != "rbsim"}
-
-
-def test_the_curves_of_a_falling_slider_are_those_of_free_fall(scene):
-    name = 'Lift "é" ' + "x" * 50
-    make_body(add_box(name), joint="PRISMATIC", mass=2)
-    bake()
-    energy, momentum, joints = (plotted(kind, 25) for kind in ("ENERGY", "MOMENTUM", "JOINTS"))
-    assert_allclose(list(energy.values()), (0, 9.81**2, -(9.81**2), 0), atol=1e-4)
-    assert momentum["Momentum Z (N·s)"] == pytest.approx(-2 * 9.81)
-    assert_allclose(list(joints.values()), (-9.81 / 2, -9.81), rtol=1e-6)
-    assert len(scene.objects) == 2
 
 
 def test_what_has_nothing_to_show_is_refused(scene):

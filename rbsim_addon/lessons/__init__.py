@@ -1,0 +1,1 @@
+"""A bake as a lit, framed and annotated clip."""

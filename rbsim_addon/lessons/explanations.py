@@ -1,0 +1,241 @@
+"""What is drawn, graphed and said about the four presets that have a lesson of their own."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rbsim.rotations import Rotation
+
+from ..baking.recording import Recording
+from ..blender.units import Array
+from ..overlays import poinsot, tumbling, vectors
+from ..overlays.graph_quantities import Curve
+from ..overlays.illustrations import TRACED, Illustrations
+from ..overlays.screen import INK, Color
+from ..overlays.vectors import KINDS, Kind, Vectors
+
+# Of an arrow's full length.
+TRAIL = 0.005
+SECOND: Color = (0.4, 0.8, 1.0)
+AXIS_COLORS = [color for _, color in tumbling.AXES.values()]
+
+
+class Graph(NamedTuple):
+    title: str
+    curves: Sequence[Curve]
+    against: Curve | None = None
+
+
+@dataclass
+class Explanation:
+    """`towards` is the way from the bodies to the camera."""
+
+    title: str
+    sentences: Sequence[str] = ()
+    graphs: Sequence[Graph] = ()
+    towards: Sequence[float] = (0.42, -1.0, 0.42)
+
+
+def energy_graph(run: Recording) -> Graph:
+    kinetic, potential, work = run.totals[:, :3].T.astype(float)
+    # Only its changes matter, and they are lost beside a great height.
+    potential = potential - potential.min()
+    rows = {"Kinetic": kinetic, "Potential": potential, "Total": kinetic + potential, "Work put in": work}
+    colors = KINDS["velocity"].color, KINDS["weight"].color, INK, KINDS["thrust"].color
+    curves = [
+        Curve(label, "J", values, color) for (label, values), color in zip(rows.items(), colors, strict=True)
+    ]
+    largest = max(abs(curve.values).max() for curve in curves)
+    return Graph("Energy", [curve for curve in curves if abs(curve.values).max() >= 1e-4 * largest])
+
+
+def _arrow(kind: Kind, name: str, tails: Array, values: Array, scale: float) -> Vectors:
+    return Vectors(kind, [name], tails[:, None], values[:, None], np.array([scale]))
+
+
+def _scale(length: float, *values: Array) -> float:
+    """That which gives the greatest of them this length."""
+    return length / max(*(float(np.linalg.norm(own, axis=-1).max()) for own in values), 1e-9)
+
+
+def _momenta_about(run: Recording, points: Array, velocities: Array | float = 0.0) -> Array:
+    """(samples, bodies, 3): angular momenta about points that have those velocities."""
+    arms = (run.centers - points[:, None]) * run.metres
+    return np.asarray(run.spins + run.masses[:, None] * np.cross(arms, run.velocities - velocities))
+
+
+def gyroscope(drawing: Illustrations) -> Explanation:
+    """Both the angular momentum and the weight's torque are about the pivot, where the support has none."""
+    run, full = drawing.run, drawing.full
+    pivots, weights = vectors.anchors(run, [0])[:, 0], run.weights.sum(axis=1)
+    centers = run.masses @ run.centers / run.masses.sum()
+    momenta = _momenta_about(run, pivots).sum(axis=1)
+    torques = np.cross((centers - pivots) * run.metres, weights)
+    reach = np.linalg.norm(centers - pivots, axis=1).max() + 0.7 * full
+    per_momentum, per_newton = _scale(reach, momenta), _scale(0.62 * full, weights)
+    tips = pivots + per_momentum * momenta
+    drawing.add_arrows(
+        _arrow(KINDS["weight"], "Gyroscope", centers, weights, per_newton),
+        _arrow(
+            KINDS["joint_force"]._replace(label="Support"),
+            "Gyroscope",
+            pivots,
+            run.joint_forces[:, 0],
+            per_newton,
+        ),
+        _arrow(KINDS["angular_momentum"], "Gyroscope", pivots, momenta, per_momentum),
+        _arrow(KINDS["torque"], "Gyroscope", tips, torques, _scale(0.55 * full, torques)),
+    )
+    drawing.add_trail("Gyroscope Angular Momentum", tips, TRAIL * full, KINDS["angular_momentum"].color)
+    graphs = [
+        Graph(
+            title,
+            [Curve(axis, kind.unit, rows[:, at], (kind.color, SECOND)[at]) for at, axis in enumerate("xy")],
+        )
+        for title, kind, rows in (
+            ("Angular momentum L", KINDS["angular_momentum"], momenta),
+            ("Torque, the slope of L", KINDS["torque"], torques),
+        )
+    ]
+    torque, spin = np.linalg.norm(torques, axis=1).mean(), np.linalg.norm(momenta[:, :2], axis=1).mean()
+    sentences = [
+        "The spinning wheel has angular momentum, L, along its axle.",
+        "Weight pulls down and the support pushes up. Together they make a torque, which points sideways.",
+        "Torque is the rate of change of L. So the tip of L moves the way that the torque points: round, not down.",
+    ]
+    if torque > 0 and np.ptp(np.linalg.norm(momenta[:, :2], axis=1)) < 0.1 * spin:
+        period = math.tau * spin / torque
+        sentences.append(f"One turn takes 2π L / torque = 2π × {spin:.3g} / {torque:.3g} = {period:.3g} s.")  # noqa: RUF001
+    return Explanation("Why a gyroscope does not fall", sentences, graphs, (0.42, -1.0, 0.62))
+
+
+def t_handle(drawing: Illustrations) -> Explanation:
+    run, full = drawing.run, drawing.full
+    moments, frames = poinsot.principal_frames(run, 0)
+    rates, spins, centers = run.angular_velocities[:, 0], run.spins[:, 0], run.centers[:, 0]
+    for picture in poinsot.of(run, [0], 1.0):
+        drawing.add(*tumbling.make_ellipsoid(picture, run.frames))
+        drawing.add(tumbling.make_axes(run, 0, picture.radii)[0])
+        drawing.add_arrows(
+            # Its tip is the point of contact.
+            _arrow(
+                KINDS["angular_velocity"],
+                "T-handle",
+                centers,
+                rates,
+                _scale(1, rates) / _scale(1, picture.touches),
+            ),
+            _arrow(KINDS["angular_momentum"], "T-handle", centers, spins, _scale(1.25 * full, spins)),
+        )
+    own = frames.inverse().apply(rates).T
+    curves = [
+        Curve(label, "rad/s", *pair)
+        for label, *pair in zip(("Least", "Middle", "Greatest"), own, AXIS_COLORS, strict=True)
+    ]
+    least, middle, greatest = moments / moments[0]
+    sentences = [
+        "No force acts on the handle. Its angular momentum and its energy cannot change.",
+        f"Its moments of inertia are as {least:.0f} : {middle:.1f} : {greatest:.1f}. "
+        "It spins about the middle axis, the green one.",
+        "To keep both, its inertia ellipsoid must roll on a fixed plane, touching it along the yellow line.",
+        "That line does not circle the middle axis. It runs from one end of it to the other, so the handle flips.",
+    ]
+    graphs = [
+        Graph("Spin about its own axes", curves),
+        Graph("The same, one against another", curves[1:2], curves[0]),
+    ]
+    side = spins[0] / (np.linalg.norm(spins[0]) or 1)
+    towards = 0.55 * side + (0, -1.0, 0.3) if abs(side[1]) < 0.7 else 0.55 * side + (1.0, 0, 0.3)
+    return Explanation("Why a T-handle flips", sentences, graphs, towards)
+
+
+def pendulum(drawing: Illustrations) -> Explanation:
+    run, full = drawing.run, drawing.full
+    shown = vectors.shown(run, ("weight", "joint_force"), None, 1.0)
+    scale = (
+        0.5 * full / max(float(np.linalg.norm(run.weights, axis=2).max()), 1e-9) / len(run.bodies) ** 0.5 / 2
+    )
+    for name, own in shown.items():
+        kind = own.kind._replace(label="Pin force") if name == "joint_force" else own.kind
+        drawing.add_arrows(replace(own, kind=kind, scales=np.full(len(own.names), scale)))
+    pins = vectors.anchors(run, [0, -1])
+    tips = 2 * run.centers[:, -1] - pins[:, 1]
+    drawing.add_trail("Pendulum Tip", tips, 0.7 * TRAIL * full, TRACED)
+    arms = run.centers[:, 0] - pins[:, 0]
+    angles = Curve("Angle", "rad", np.unwrap(np.arctan2(-arms[:, 0], -arms[:, 2])))
+    speeds = Curve("Speed", "rad/s", run.angular_velocities[:, 0, 1], TRACED)
+    sentences = [
+        "Only weight and the pins act on it. The pins push hard, but add no energy.",
+        "So height turns into speed, and speed back into height. The total stays level.",
+        "The angle and its speed go round one closed loop, again and again."
+        if len(run.bodies) == 1
+        else "The links pass that energy back and forth. In wide swings, the path need never repeat.",
+    ]
+    title = "Speed against angle" + ", top link" * (len(run.bodies) > 1)
+    return Explanation(
+        "A pendulum keeps its energy",
+        sentences,
+        [energy_graph(run), Graph(title, [speeds], angles)],
+        (0.16, -1.0, 0.14),
+    )
+
+
+def reaction_wheels(drawing: Illustrations) -> Explanation:
+    """The wheels' spins about their own centres, and all the rest about the common centre of mass."""
+    run, full = drawing.run, drawing.full
+    centers, drift = (run.masses @ rows / run.masses.sum() for rows in (run.centers, run.velocities))
+    wheels = run.spins[:, 1:].sum(axis=1)
+    hub = _momenta_about(run, centers, drift[:, None]).sum(axis=1) - wheels
+    scale, of_hub = _scale(0.7 * full, wheels, hub), KINDS["angular_momentum"]._replace(label="Satellite")
+    of_wheels = of_hub._replace(label="Wheels", color=SECOND)
+    drawing.add_arrows(
+        _arrow(of_hub, "Angular Momentum of", centers, hub, scale),
+        _arrow(of_wheels, "Angular Momentum of", centers, wheels, scale),
+    )
+    turned = (
+        Rotation(run.orientations[:, 0]) * Rotation(run.orientations[0, 0]).inverse()
+    ).as_rotation_vector()
+    axis = turned[-1] / (np.linalg.norm(turned[-1]) or 1)
+    momenta = [
+        Curve(label, of_hub.unit, rows @ axis, color)
+        for label, rows, color in (
+            ("Satellite", hub, of_hub.color),
+            ("Wheels", wheels, SECOND),
+            ("Total", hub + wheels, INK),
+        )
+    ]
+    angles = Curve("Angle", "°", np.degrees(np.linalg.norm(turned, axis=1)), KINDS["torque"].color)
+    sentences = [
+        "In space there is nothing to push on. The total angular momentum is zero, and stays zero.",
+        "So when motors spin the wheels one way, the satellite turns the other way.",
+        f"Brake the wheels, and it stops too: turned by {angles.values[-1]:.0f}°, with no propellant spent.",
+    ]
+    graphs = [Graph("Angular momentum along the turn", momenta), Graph("How far it has turned", [angles])]
+    return Explanation("How a satellite turns on wheels", sentences, graphs, (1.0, -0.55, 0.3))
+
+
+class Topic(NamedTuple):
+    """`bodies` says whether these names, without their numbers, are those of the preset."""
+
+    explain: Callable[[Illustrations], Explanation]
+    collection: str
+    bodies: Callable[[list[str]], bool]
+    slow_motion: float
+    video_seconds: float
+
+
+TOPICS = {
+    "gyroscope": Topic(gyroscope, "Gyroscope", ["Axle", "Wheel"].__eq__, 2, 20),
+    "t_handle": Topic(t_handle, "T-handle", ["T-handle"].__eq__, 4, 24),
+    "pendulum": Topic(
+        pendulum, "Pendulum", lambda names: all(name.startswith("Link ") for name in names), 3, 18
+    ),
+    "reaction_wheels": Topic(
+        reaction_wheels, "Reaction wheels", ["Satellite", "Wheel X", "Wheel Y", "Wheel Z"].__eq__, 2, 16
+    ),
+}

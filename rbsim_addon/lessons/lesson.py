@@ -1,0 +1,144 @@
+"""Setting up a scene for a preset's lesson, and annotating any bake."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Vector
+
+import rbsim
+
+from ..authoring import presets
+from ..baking import recording
+from ..baking.recording import Recording
+from ..blender import rendering
+from ..blender.framing import Window
+from ..blender.owners import name_of, owners_of
+from ..overlays import generated_objects, graphs, riding_camera, screen, vectors
+from ..overlays.fixed_figures import fixed_figures_of
+from ..overlays.illustrations import Illustrations
+from . import captions, studio
+from .explanations import TOPICS, Explanation, Topic, energy_graph
+
+COLLECTION = "rbsim Lesson"
+# The windows of the title, the bodies, the sentences and two graphs.
+WIDE: tuple[Window, ...] = (
+    (0.015, 0.85, 0.65, 0.975),
+    (0.03, 0.17, 0.635, 0.87),
+    (0.015, 0.025, 0.65, 0.145),
+    (0.665, 0.51, 0.985, 0.975),
+    (0.665, 0.025, 0.985, 0.49),
+)
+TALL: tuple[Window, ...] = (
+    (0.025, 0.9, 0.975, 0.985),
+    (0.05, 0.52, 0.95, 0.91),
+    (0.025, 0.425, 0.975, 0.5),
+    (0.025, 0.22, 0.975, 0.415),
+    (0.025, 0.015, 0.975, 0.21),
+)
+# The camera rides with a body whose way is so many times its size.
+SPECK = 25
+SAMPLES = 16
+
+
+def new_scene(context: bpy.types.Context, preset: str) -> None:
+    """Switch to a new scene with the preset in it. It renders to a video beside the .blend."""
+    scene = context.window.scene = bpy.data.scenes.new(f"{rbsim.presets.ALL[preset]().name} Lesson")
+    rendering.use_engine(scene, "eevee")
+    rendering.use_video(scene)
+    scene.render.filepath = f"//{preset}.mp4"
+    set_up(context, preset, {})
+
+
+def set_up(context: bpy.types.Context, preset: str, given: Mapping[str, float]) -> None:
+    """Put a preset into a scene that has nothing yet, at a pace that can be followed."""
+    scene: Any = context.scene
+    scene.view_settings.view_transform, scene.eevee.taa_render_samples = "Standard", SAMPLES
+    spec = rbsim.presets.ALL[preset](**given)
+    # Only a pattern on the ground shows how a craft moves.
+    is_outdoors = spec.rotors or spec.helicopter_rotors or spec.thrusters or spec.planets
+    if not is_outdoors:
+        studio.light(scene)
+    presets.add_preset(context, preset, given, aim_camera=True)
+    if not is_outdoors:
+        studio.darken_floor(scene)
+    if topic := TOPICS.get(preset):
+        scene.rbsim.slow_motion = topic.slow_motion
+        scene.frame_end = scene.frame_start + round(
+            topic.video_seconds * scene.render.fps / scene.render.fps_base
+        )
+    elif len(spec.bodies) < 6:
+        scene.rbsim.overlay.velocity = scene.rbsim.overlay.weight = True
+    else:
+        scene.rbsim.overlay.paths = False
+
+
+def annotate(context: bpy.types.Context) -> None:
+    """Give the bake arrows, graphs, a title and a camera of its own, in place of those of the last lesson."""
+    scene, run, fixed = context.scene, recording.required(context.scene), fixed_figures_of(context)
+    run.check_whole("forces")
+    title_window, window, sentence_window, *graph_windows = WIDE if screen.aspect(scene) > 1.2 else TALL
+    topic, preset = _recognise(scene, run)
+    drawing = Illustrations(scene, run, vectors.full_length(run, fixed.names, scene.rbsim.overlay.size))
+    if topic:
+        explanation = topic.explain(drawing)
+        drawing.add_cords_and_traces(fixed)
+    else:
+        drawing.add_as_switched(fixed)
+        explanation = Explanation(preset[0], preset[1:], [energy_graph(run)])
+    studio.light(scene)
+    made = _add_camera(scene, drawing, Vector(explanation.towards), window)
+    # Labels are laid out for the camera as it is evaluated.
+    generated_objects.replace(scene, COLLECTION, made)
+    context.view_layer.update()
+    drawing.finish(in_front=True)
+    made = captions.make_title(scene, explanation.title, _pace(scene), title_window)
+    made += captions.make_sentences(scene, explanation.sentences, sentence_window)
+    generated_objects.replace(scene, f"{COLLECTION} Captions", made)
+    for graph, place in zip(explanation.graphs, graph_windows, strict=False):
+        graphs.add_graph(context, graph.curves, graph.against, graph.title, place)
+    scene.frame_set(scene.frame_current)
+
+
+def _recognise(scene: bpy.types.Scene, run: Recording) -> tuple[Topic | None, list[str]]:
+    """The topic that the scene's bodies are, if any; and a title with any sentence that tells of them."""
+
+    def stem(name: str) -> str:
+        return re.sub(r"\.\d{3,}$", "", name)
+
+    homes = {stem(home.name) for obj in scene.objects if obj.rbsim.enabled for home in obj.users_collection}
+    names = [stem(name) for name in run.bodies]
+    topic = next((own for own in TOPICS.values() if {own.collection} == homes and own.bodies(names)), None)
+    for preset in rbsim.presets.ALL.values() if len(homes) == 1 and not topic else ():
+        if (title := preset().name) in homes:
+            return None, [title, (inspect.getdoc(preset) or "").partition("\n")[0]]
+    return topic, [scene.name]
+
+
+def _add_camera(
+    scene: bpy.types.Scene, drawing: Illustrations, towards: Vector, window: Window
+) -> list[bpy.types.Object]:
+    run = drawing.run
+    column = int(run.masses.argmax())
+    owner = next((own for own in owners_of(scene) if name_of(own) == run.bodies[column]), None)
+    spread = np.linalg.norm(run.centers - run.centers[:, column, None], axis=2).max() + run.sizes.max()
+    if owner and np.ptp(run.centers[:, column], axis=0).max() > SPECK * spread:
+        return riding_camera.add(scene, owner, turns=False, window=window)
+    points = np.concatenate([studio.bounds(scene), run.centers.reshape(-1, 3), *drawing.places])
+    return [studio.add_camera(scene, points, 0.08 * drawing.full, towards, window)]
+
+
+def _pace(scene: bpy.types.Scene) -> str:
+    factor = scene.rbsim.slow_motion
+    return (
+        ""
+        if factor == 1
+        else f"{factor:.3g} times slower than life"
+        if factor > 1
+        else f"{1 / factor:.3g} times faster than life"
+    )

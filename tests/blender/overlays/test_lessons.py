@@ -1,0 +1,107 @@
+"""The lessons tell the truth, and all that they show is in the picture."""
+
+import math
+
+import bpy
+import numpy as np
+import pytest
+from bpy_extras.object_utils import world_to_camera_view
+from checkout import module
+from illustrated import ends_of, points_of, tip_of, value_of
+from mathutils import Vector
+from numpy.testing import assert_allclose
+from scenery import add, add_tumbler, world_at
+
+TOPICS = module("rbsim_addon.lessons.explanations").TOPICS
+
+
+def lesson(preset="SCENE"):
+    assert bpy.ops.rbsim.make_lesson(preset=preset) == {"FINISHED"}
+    return bpy.context.scene
+
+
+def caption_at(frame):
+    captions = [
+        obj for obj in bpy.context.scene.objects if obj.name.startswith("Caption") and obj.type == "FONT"
+    ]
+    (shown,) = (obj for obj in captions if np.linalg.det(world_at(obj, frame)) > 0)
+    return " ".join(shown.data.body.split())
+
+
+def in_picture(scene, points):
+    return np.array([world_to_camera_view(scene, scene.camera, Vector(point))[:2] for point in points])
+
+
+def test_in_the_gyroscope_clip_the_torque_is_the_rate_of_change_of_the_angular_momentum():
+    scene = lesson("GYROSCOPE")
+    lapse, torque = 2 / 24 / scene.rbsim.slow_motion, 9.81 * (0.1 + 0.02 * 0.065)
+    for frame in (2, 100, 333, scene.frame_end - 1):
+        early, late = (value_of("Gyroscope Angular Momentum", frame + step) for step in (-1, 1))
+        found = value_of("Gyroscope Torque", frame)
+        assert_allclose(found, (late - early) / lapse, atol=2e-4)
+        assert np.linalg.norm(found) == pytest.approx(torque, rel=1e-5)
+        assert_allclose(value_of("Gyroscope Weight", frame), (0, 0, -1.02 * 9.81), atol=1e-4)
+    spin = 0.1**2 / 2 * 100 * math.pi
+    assert np.linalg.norm(late[:2]) == pytest.approx(spin, rel=1e-5)
+    assert caption_at(scene.frame_end).endswith(f"= {math.tau * spin / torque:.3g} s.")
+
+
+def test_that_holds_for_a_gyroscope_of_the_users_that_nods(scene):
+    bpy.ops.rbsim.add_preset(
+        preset="GYROSCOPE", gyroscope_speed=40, gyroscope_precession=0, gyroscope_tilt=0.5
+    )
+    scene.frame_end, scene.rbsim.slow_motion = 100, 10
+    assert lesson() == scene
+    early, late = (value_of("Gyroscope Angular Momentum", frame) for frame in (59, 61))
+    assert_allclose(value_of("Gyroscope Torque", 60), (late - early) * 120, atol=2e-3)
+    assert "One turn" not in caption_at(100)
+
+
+def test_the_t_handle_flips_while_its_angular_velocity_ends_on_the_polhode():
+    scene = lesson("T_HANDLE")
+    frames = range(1, scene.frame_end, 16)
+    stems = [world_at(bpy.data.objects["T-handle"], frame)[0, 0] for frame in frames]
+    assert min(stems) < -0.99 and max(stems) > 0.99
+    for frame in frames[1::6]:
+        assert_allclose(
+            ends_of("T-handle Angular Velocity", frame)[1], tip_of("T-handle Polhode", frame), atol=5e-4
+        )
+        assert_allclose(*(value_of("T-handle Angular Momentum", at) for at in (1, frame)), atol=1e-6)
+
+
+def test_the_wheels_take_the_angular_momentum_that_the_satellite_lacks():
+    scene = lesson("REACTION_WHEELS")
+    hub, wheels = (value_of(f"Angular Momentum of {name}", 60) for name in ("Satellite", "Wheels"))
+    assert np.linalg.norm(hub) > 0.1
+    assert_allclose(hub, -wheels, atol=1e-5)
+    assert "turned by 120°" in caption_at(scene.frame_end)
+
+
+@pytest.mark.parametrize("preset", [*TOPICS, "quadcopter", "newtons_cradle"])
+def test_the_bodies_and_labels_stay_clear_of_the_graphs_and_the_edges(scene, preset):
+    mine = add("Mine")
+    made = lesson(preset.upper())
+    assert scene.objects[:] == [mine] and not made.rbsim.is_outdated
+    assert made.render.image_settings.file_format == "FFMPEG"
+    labels = [obj.name for obj in made.objects if obj.name.endswith(" Label")]
+    for frame in np.linspace(1, made.frame_end, 9).round():
+        bodies = [
+            world_at(obj, frame)[:3, 3]
+            for obj in made.objects
+            if obj.rbsim.enabled and obj.rbsim.joint != "FIXED"
+        ]
+        seen = in_picture(made, [*bodies, *(at for name in labels for at in points_of(name, frame)[::200])])
+        assert seen.min() > 0 and (seen.max(axis=0) < (0.68, 1)).all(), frame
+
+
+def test_a_scene_of_the_users_keeps_its_camera_light_and_output_and_a_second_lesson_replaces_the_first(scene):
+    add_tumbler()
+    scene.camera = camera = add("Mine", bpy.data.cameras.new("Mine"), location=(1, 2, 3))
+    add("Lamp", bpy.data.lights.new("Lamp", "POINT"))
+    output = scene.render.filepath, scene.render.image_settings.file_format, scene.frame_end
+    lesson()
+    names = set(scene.objects.keys())
+    lesson()
+    assert set(scene.objects.keys()) == names and len(bpy.data.lights) == 1 and len(bpy.data.cameras) == 2
+    assert scene.camera != camera and camera.location[:] == (1, 2, 3)
+    assert output == (scene.render.filepath, scene.render.image_settings.file_format, scene.frame_end)
