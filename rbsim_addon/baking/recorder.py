@@ -15,6 +15,7 @@ from rbsim.rotations import Rotation
 from ..blender.units import Array
 from ..rig.rig import ReadRig
 from ..scene import extents
+from .recorded_columns import RecordedColumns
 from .recording import Recording
 from .rigid_groups import RigidGroups
 
@@ -36,6 +37,7 @@ class Recorder:
             *extents.rotors_of(rig.spec),
             *rig.spec.thrusters,
         ]
+        self._columns = RecordedColumns(rig.spec, model, self.groups)
         self._watched: Callable[[], rbsim.Simulation | None] = lambda: None
         self._presses: list[Array] = []
         self.contacts: list[Array] = []
@@ -77,7 +79,6 @@ class Recorder:
             thrusts[:, column] = axes * run.thrust(pusher.name)[kept, None]
         # A craft's weight gets an arrow as long as the craft is wide.
         crafts = [self.groups.mass_and_size(self.groups.root_of(pusher.body)) for pusher in self._pushers]
-        joints = self._joints(run)
         totals = run.kinetic_energy, run.potential_energy, run.work, run.momentum, run.angular_momentum
         return Recording(
             frames=frames[kept],
@@ -90,15 +91,7 @@ class Recorder:
             hubs=hubs / units.metres,
             thrusts=thrusts,
             totals=np.column_stack([rows[kept] for rows in totals]),
-            joints=np.array(list(joints), dtype=str),
-            joint_rows=np.reshape([rows[kept] for rows in joints.values()], (-1, len(kept))).T,
-            sensors=np.array(
-                [f"{name} {label}" for name in run.sensor_names for label in run.sensor_labels(name)],
-                dtype=str,
-            ),
-            sensor_rows=np.hstack(
-                [np.zeros((len(kept), 0)), *(run.sensor(name)[kept] for name in run.sensor_names)]
-            ),
+            **self._columns.rows(run, kept),
             contacts=self._contact_rows(frames[every_frame], shifts[every_frame]),
             presses=self._press_rows(frames[every_frame], shifts[every_frame]),
             sizes=self.groups.sizes / units.metres,
@@ -146,15 +139,3 @@ class Recorder:
             ]
         )
         return both[both[:, 1] >= 0]
-
-    def _joints(self, run: rbsim.Trajectory) -> dict[str, Array]:
-        found: dict[str, Array] = {}
-        model = self._model
-        for name in self.groups.names:
-            if not isinstance(self._rig.spec.bodies[name].joint, rbsim.Free):
-                q, v = model.q_slice(name), model.v_slice(name)
-                found |= dict(zip(model.q_names[q], run.q[:, q].T, strict=True))
-                found |= {
-                    f"{dof} speed": rows for dof, rows in zip(model.dof_names[v], run.v[:, v].T, strict=True)
-                }
-        return found

@@ -5,10 +5,11 @@ from __future__ import annotations
 import base64
 import functools
 import io
+import json
 import math
 import zipfile
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -33,8 +34,24 @@ _BY_FRAME = (
     "totals",
     "joint_rows",
     "sensor_rows",
+    "machine_rows",
 )
 _EVENTS = ("contacts", "presses")
+
+
+class Column(NamedTuple):
+    """What a column of joints, sensors or machines holds.
+
+    Attributes:
+        quantity: as graphs name it, such as "joint_speed.x".
+        body: the one that carries it.
+        source: the name of the joint's body, or of the sensor, motor, rotor or thruster.
+    """
+
+    quantity: str
+    body: str
+    source: str
+    unit: str
 
 
 @dataclass(frozen=True)
@@ -58,6 +75,8 @@ class Recording:
         totals: kinetic and potential energy, work, momentum and angular momentum.
         joint_rows: the value or speed that each of `joints` names.
         sensors, sensor_rows: the name and the readings of each column of each sensor.
+        machine_rows: motors' efforts, and what rotors and thrusters did.
+        column_notes: `columns`, as JSON.
         contacts: rows of a frame and a point.
         presses: rows of a frame, a body's column, a number for what presses on it, a point and the force.
         sizes: of the bodies.
@@ -91,6 +110,8 @@ class Recording:
     joint_rows: Array
     sensors: Any
     sensor_rows: Array
+    machine_rows: Array
+    column_notes: Any
     contacts: Array
     presses: Array
     sizes: Array
@@ -107,6 +128,13 @@ class Recording:
             raise rbsim.ModelError(
                 f"This bake is from an earlier release, which kept no {wanted}. Bake again."
             )
+
+    @functools.cached_property
+    def columns(self) -> list[tuple[Column, Array]]:
+        """Each column of `joint_rows`, `sensor_rows` and `machine_rows`. Format 1 does not say what they hold."""
+        rows = (*self.joint_rows.T, *self.sensor_rows.T, *self.machine_rows.T)
+        notes = json.loads(self.column_notes.item())
+        return [(Column(*note), values) for note, values in zip(notes, rows, strict=False)]
 
     @functools.cached_property
     def spin_arrows(self) -> Array:
@@ -133,7 +161,7 @@ class Recording:
         """What it has before a later one starts, and then that. Only the later if they are of other things."""
         if not self.is_whole or not all(
             np.array_equal(vars(self)[name], vars(later)[name])
-            for name in ("bodies", "rotors", "joints", "sensors")
+            for name in ("bodies", "rotors", "joints", "sensors", "column_notes")
         ):
             return later
         start = later.frames[0]
@@ -176,6 +204,7 @@ _LACKED_BY_FORMAT_1: dict[str, Any] = {
         ("times", "metres", "shifts", "masses", "inertias", "anchors", *MOTION, *LOADS), np.zeros(0)
     ),
     "sensors": np.array([], dtype=str),
+    "column_notes": np.array(b"[]"),
     "presses": np.zeros((0, 9)),
 }
 
@@ -184,7 +213,8 @@ _LACKED_BY_FORMAT_1: dict[str, Any] = {
 def _unpacked(text: str) -> Recording | None:
     try:
         with np.load(io.BytesIO(base64.b64decode(text))) as arrays:
-            found = {**_LACKED_BY_FORMAT_1, "sensor_rows": np.zeros((len(arrays["frames"]), 0)), **arrays}
+            none = np.zeros((len(arrays["frames"]), 0))
+            found = {**_LACKED_BY_FORMAT_1, "sensor_rows": none, "machine_rows": none, **arrays}
             return Recording(**{field.name: found[field.name] for field in fields(Recording)})
     except (ValueError, KeyError, EOFError, OSError, zipfile.BadZipFile):
         return None
