@@ -64,7 +64,7 @@ class _OfActive(Editing):
 
 
 def _active(context: bpy.types.Context) -> Owner:
-    return (context.mode == "POSE" and active_bone(context.object)) or context.object  # type: ignore[return-value]
+    return (context.mode == "POSE" and active_bone(context.object)) or context.object
 
 
 class RBSIM_OT_trace_point(_OfActive):

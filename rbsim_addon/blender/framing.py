@@ -22,15 +22,19 @@ def aim(
     window: Window = WHOLE,
 ) -> None:
     """Have it look from that direction, and bring it as near as it can come with all these balls in the window."""
-    corner, turn = camera.data.view_frame(scene=scene)[0], towards.to_track_quat("Z", "Y").to_matrix()
-    seen, edges = centers @ np.array(turn), np.abs([corner.x / corner.z, corner.y / corner.z])
-    low_slopes, high_slopes = (2 * np.reshape(window, (2, 2)) - 1) * edges
+    (left, bottom, right, top), lens = window, camera.data
+    lens.shift_x = lens.shift_y = 0
+    corner, turn = lens.view_frame(scene=scene)[0], towards.to_track_quat("Z", "Y").to_matrix()
+    edges = np.abs([corner.x / corner.z, corner.y / corner.z])
+    # A shift keeps upright things upright, away from the middle of the picture.
+    fitted = {"HORIZONTAL": edges[0], "VERTICAL": edges[1]}.get(lens.sensor_fit, edges.max())
+    lens.shift_x, lens.shift_y = (0.5 - np.add((left, bottom), (right, top)) / 2) * edges / fitted
+    seen, slopes = centers @ np.array(turn), edges * (right - left, top - bottom)
     # Where the four sides of the view cross the plane of depth zero, when each just touches a ball.
-    high = (seen[:, :2] + seen[:, 2:] * high_slopes + radii[:, None] * np.hypot(1, high_slopes)).max(axis=0)
-    low = (seen[:, :2] + seen[:, 2:] * low_slopes - radii[:, None] * np.hypot(1, low_slopes)).min(axis=0)
-    distance = float(((high - low) / (high_slopes - low_slopes)).max())
+    room = seen[:, 2:] * slopes + radii[:, None] * np.hypot(1, slopes)
+    high, low = (seen[:, :2] + room).max(axis=0), (seen[:, :2] - room).min(axis=0)
     matrix, radius = turn.to_4x4(), float(np.ptp(seen, axis=0).max() / 2 + radii.max())
-    matrix.translation = turn @ Vector((*(high + low - distance * (high_slopes + low_slopes)) / 2, distance))
+    matrix.translation = turn @ Vector((*(high + low) / 2, ((high - low) / 2 / slopes).max()))
     camera.matrix_world = matrix
     camera.data.clip_start = min(camera.data.clip_start, 0.1 * radius)
     camera.data.clip_end = max(camera.data.clip_end, 200 * radius)

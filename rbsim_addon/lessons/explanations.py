@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -76,8 +76,8 @@ def gyroscope(drawing: Illustrations) -> Explanation:
     centers = run.masses @ run.centers / run.masses.sum()
     momenta = _momenta_about(run, pivots).sum(axis=1)
     torques = np.cross((centers - pivots) * run.metres, weights)
-    reach = np.linalg.norm(centers - pivots, axis=1).max() + 0.7 * full
-    per_momentum, per_newton = _scale(reach, momenta), _scale(0.62 * full, weights)
+    reach = np.linalg.norm(centers - pivots, axis=1).max() + 0.72 * full
+    per_momentum, per_newton = _scale(reach, momenta), _scale(0.6 * full, weights)
     tips = pivots + per_momentum * momenta
     drawing.add_arrows(
         _arrow(KINDS["weight"], "Gyroscope", centers, weights, per_newton),
@@ -89,7 +89,7 @@ def gyroscope(drawing: Illustrations) -> Explanation:
             per_newton,
         ),
         _arrow(KINDS["angular_momentum"], "Gyroscope", pivots, momenta, per_momentum),
-        _arrow(KINDS["torque"], "Gyroscope", tips, torques, _scale(0.55 * full, torques)),
+        _arrow(KINDS["torque"], "Gyroscope", tips, torques, _scale(0.45 * full, torques)),
     )
     drawing.add_trail("Gyroscope Angular Momentum", tips, TRAIL * full, KINDS["angular_momentum"].color)
     graphs = [
@@ -111,7 +111,7 @@ def gyroscope(drawing: Illustrations) -> Explanation:
     if torque > 0 and np.ptp(np.linalg.norm(momenta[:, :2], axis=1)) < 0.1 * spin:
         period = math.tau * spin / torque
         sentences.append(f"One turn takes 2π L / torque = 2π × {spin:.3g} / {torque:.3g} = {period:.3g} s.")  # noqa: RUF001
-    return Explanation("Why a gyroscope does not fall", sentences, graphs, (0.42, -1.0, 0.62))
+    return Explanation("Why a gyroscope does not fall", sentences, graphs, (0.42, -1.0, 0.8))
 
 
 def t_handle(drawing: Illustrations) -> Explanation:
@@ -119,7 +119,7 @@ def t_handle(drawing: Illustrations) -> Explanation:
     moments, frames = poinsot.principal_frames(run, 0)
     rates, spins, centers = run.angular_velocities[:, 0], run.spins[:, 0], run.centers[:, 0]
     for picture in poinsot.of(run, [0], 1.0):
-        drawing.add(*tumbling.make_ellipsoid(picture, run.frames))
+        drawing.add_ellipsoid(picture, has_label=True)
         drawing.add(tumbling.make_axes(run, 0, picture.radii)[0])
         drawing.add_arrows(
             # Its tip is the point of contact.
@@ -130,12 +130,12 @@ def t_handle(drawing: Illustrations) -> Explanation:
                 rates,
                 _scale(1, rates) / _scale(1, picture.touches),
             ),
-            _arrow(KINDS["angular_momentum"], "T-handle", centers, spins, _scale(1.25 * full, spins)),
+            _arrow(KINDS["angular_momentum"], "T-handle", centers, spins, _scale(1.05 * full, spins)),
         )
     own = frames.inverse().apply(rates).T
     curves = [
-        Curve(label, "rad/s", *pair)
-        for label, *pair in zip(("Least", "Middle", "Greatest"), own, AXIS_COLORS, strict=True)
+        Curve(label, "rad/s", rows, color)
+        for label, rows, color in zip(("Least", "Middle", "Greatest"), own, AXIS_COLORS, strict=True)
     ]
     least, middle, greatest = moments / moments[0]
     sentences = [
@@ -147,7 +147,7 @@ def t_handle(drawing: Illustrations) -> Explanation:
     ]
     graphs = [
         Graph("Spin about its own axes", curves),
-        Graph("The same, one against another", curves[1:2], curves[0]),
+        Graph("Middle against least", curves[1:2], curves[0]),
     ]
     side = spins[0] / (np.linalg.norm(spins[0]) or 1)
     towards = 0.55 * side + (0, -1.0, 0.3) if abs(side[1]) < 0.7 else 0.55 * side + (1.0, 0, 0.3)
@@ -156,13 +156,13 @@ def t_handle(drawing: Illustrations) -> Explanation:
 
 def pendulum(drawing: Illustrations) -> Explanation:
     run, full = drawing.run, drawing.full
-    shown = vectors.shown(run, ("weight", "joint_force"), None, 1.0)
-    scale = (
-        0.5 * full / max(float(np.linalg.norm(run.weights, axis=2).max()), 1e-9) / len(run.bodies) ** 0.5 / 2
+    weights, velocities = run.weights[:, -1], run.velocities[:, -1]
+    drawing.add_arrows(
+        _arrow(KINDS["weight"], "Last Link", run.centers[:, -1], weights, _scale(0.5 * full, weights)),
+        _arrow(
+            KINDS["velocity"], "Last Link", run.centers[:, -1], velocities, _scale(0.9 * full, velocities)
+        ),
     )
-    for name, own in shown.items():
-        kind = own.kind._replace(label="Pin force") if name == "joint_force" else own.kind
-        drawing.add_arrows(replace(own, kind=kind, scales=np.full(len(own.names), scale)))
     pins = vectors.anchors(run, [0, -1])
     tips = 2 * run.centers[:, -1] - pins[:, 1]
     drawing.add_trail("Pendulum Tip", tips, 0.7 * TRAIL * full, TRACED)
@@ -170,7 +170,7 @@ def pendulum(drawing: Illustrations) -> Explanation:
     angles = Curve("Angle", "rad", np.unwrap(np.arctan2(-arms[:, 0], -arms[:, 2])))
     speeds = Curve("Speed", "rad/s", run.angular_velocities[:, 0, 1], TRACED)
     sentences = [
-        "Only weight and the pins act on it. The pins push hard, but add no energy.",
+        "Weight speeds it up on the way down, and slows it on the way up. The pins add no energy.",
         "So height turns into speed, and speed back into height. The total stays level.",
         "The angle and its speed go round one closed loop, again and again."
         if len(run.bodies) == 1
@@ -188,19 +188,22 @@ def pendulum(drawing: Illustrations) -> Explanation:
 def reaction_wheels(drawing: Illustrations) -> Explanation:
     """The wheels' spins about their own centres, and all the rest about the common centre of mass."""
     run, full = drawing.run, drawing.full
+    # For its arrows, which are short beside its solar panels.
+    drawing.full *= 0.6
     centers, drift = (run.masses @ rows / run.masses.sum() for rows in (run.centers, run.velocities))
     wheels = run.spins[:, 1:].sum(axis=1)
     hub = _momenta_about(run, centers, drift[:, None]).sum(axis=1) - wheels
-    scale, of_hub = _scale(0.7 * full, wheels, hub), KINDS["angular_momentum"]._replace(label="Satellite")
+    scale, of_hub = _scale(0.4 * full, wheels, hub), KINDS["angular_momentum"]._replace(label="Satellite")
     of_wheels = of_hub._replace(label="Wheels", color=SECOND)
-    drawing.add_arrows(
-        _arrow(of_hub, "Angular Momentum of", centers, hub, scale),
-        _arrow(of_wheels, "Angular Momentum of", centers, wheels, scale),
-    )
     turned = (
-        Rotation(run.orientations[:, 0]) * Rotation(run.orientations[0, 0]).inverse()
+        Rotation(run.orientations[:, 0]) @ Rotation(run.orientations[0, 0]).inverse()
     ).as_rotation_vector()
     axis = turned[-1] / (np.linalg.norm(turned[-1]) or 1)
+    # They start outside the hub, which would hide short ones.
+    drawing.add_arrows(
+        _arrow(of_hub, "Angular Momentum of", centers + 0.2 * full * axis, hub, scale),
+        _arrow(of_wheels, "Angular Momentum of", centers - 0.2 * full * axis, wheels, scale),
+    )
     momenta = [
         Curve(label, of_hub.unit, rows @ axis, color)
         for label, rows, color in (
@@ -215,7 +218,7 @@ def reaction_wheels(drawing: Illustrations) -> Explanation:
         "So when motors spin the wheels one way, the satellite turns the other way.",
         f"Brake the wheels, and it stops too: turned by {angles.values[-1]:.0f}°, with no propellant spent.",
     ]
-    graphs = [Graph("Angular momentum along the turn", momenta), Graph("How far it has turned", [angles])]
+    graphs = [Graph("Angular momentum", momenta), Graph("How far it has turned", [angles])]
     return Explanation("How a satellite turns on wheels", sentences, graphs, (1.0, -0.55, 0.3))
 
 
@@ -233,9 +236,9 @@ TOPICS = {
     "gyroscope": Topic(gyroscope, "Gyroscope", ["Axle", "Wheel"].__eq__, 2, 20),
     "t_handle": Topic(t_handle, "T-handle", ["T-handle"].__eq__, 4, 24),
     "pendulum": Topic(
-        pendulum, "Pendulum", lambda names: all(name.startswith("Link ") for name in names), 3, 18
+        pendulum, "Pendulum", lambda names: all(name.startswith("Link ") for name in names), 4, 16
     ),
     "reaction_wheels": Topic(
-        reaction_wheels, "Reaction wheels", ["Satellite", "Wheel X", "Wheel Y", "Wheel Z"].__eq__, 2, 16
+        reaction_wheels, "Reaction wheels", ["Satellite", "Wheel X", "Wheel Y", "Wheel Z"].__eq__, 2, 12
     ),
 }

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,9 +18,11 @@ from ..baking.recording import Recording
 from ..blender import rendering
 from ..blender.framing import Window
 from ..blender.owners import name_of, owners_of
+from ..blender.units import Array
 from ..overlays import generated_objects, graphs, riding_camera, screen, vectors
 from ..overlays.fixed_figures import fixed_figures_of
 from ..overlays.illustrations import Illustrations
+from ..overlays.labels import Stage
 from . import captions, studio
 from .explanations import TOPICS, Explanation, Topic, energy_graph
 
@@ -29,14 +30,14 @@ COLLECTION = "rbsim Lesson"
 # The windows of the title, the bodies, the sentences and two graphs.
 WIDE: tuple[Window, ...] = (
     (0.015, 0.85, 0.65, 0.975),
-    (0.03, 0.17, 0.635, 0.87),
+    (0.015, 0.155, 0.65, 0.85),
     (0.015, 0.025, 0.65, 0.145),
     (0.665, 0.51, 0.985, 0.975),
     (0.665, 0.025, 0.985, 0.49),
 )
 TALL: tuple[Window, ...] = (
     (0.025, 0.9, 0.975, 0.985),
-    (0.05, 0.52, 0.95, 0.91),
+    (0.025, 0.51, 0.975, 0.91),
     (0.025, 0.425, 0.975, 0.5),
     (0.025, 0.22, 0.975, 0.415),
     (0.025, 0.015, 0.975, 0.21),
@@ -92,11 +93,13 @@ def annotate(context: bpy.types.Context) -> None:
         drawing.add_as_switched(fixed)
         explanation = Explanation(preset[0], preset[1:], [energy_graph(run)])
     studio.light(scene)
-    made = _add_camera(scene, drawing, Vector(explanation.towards), window)
+    made, ride = _add_camera(scene, drawing, Vector(explanation.towards), window)
     # Labels are laid out for the camera as it is evaluated.
     generated_objects.replace(scene, COLLECTION, made)
     context.view_layer.update()
-    drawing.finish(in_front=True)
+    drawing.finish(
+        Stage(window, ride - run.at(ride, scene.frame_current_final) + np.array(scene.camera.matrix_world.translation))
+    )
     made = captions.make_title(scene, explanation.title, _pace(scene), title_window)
     made += captions.make_sentences(scene, explanation.sentences, sentence_window)
     generated_objects.replace(scene, f"{COLLECTION} Captions", made)
@@ -107,10 +110,7 @@ def annotate(context: bpy.types.Context) -> None:
 
 def _recognise(scene: bpy.types.Scene, run: Recording) -> tuple[Topic | None, list[str]]:
     """The topic that the scene's bodies are, if any; and a title with any sentence that tells of them."""
-
-    def stem(name: str) -> str:
-        return re.sub(r"\.\d{3,}$", "", name)
-
+    stem = generated_objects.without_number
     homes = {stem(home.name) for obj in scene.objects if obj.rbsim.enabled for home in obj.users_collection}
     names = [stem(name) for name in run.bodies]
     topic = next((own for own in TOPICS.values() if {own.collection} == homes and own.bodies(names)), None)
@@ -122,15 +122,16 @@ def _recognise(scene: bpy.types.Scene, run: Recording) -> tuple[Topic | None, li
 
 def _add_camera(
     scene: bpy.types.Scene, drawing: Illustrations, towards: Vector, window: Window
-) -> list[bpy.types.Object]:
+) -> tuple[list[bpy.types.Object], Array]:
+    """Also return the path that it goes along with."""
     run = drawing.run
     column = int(run.masses.argmax())
     owner = next((own for own in owners_of(scene) if name_of(own) == run.bodies[column]), None)
     spread = np.linalg.norm(run.centers - run.centers[:, column, None], axis=2).max() + run.sizes.max()
     if owner and np.ptp(run.centers[:, column], axis=0).max() > SPECK * spread:
-        return riding_camera.add(scene, owner, turns=False, window=window)
-    points = np.concatenate([studio.bounds(scene), run.centers.reshape(-1, 3), *drawing.places])
-    return [studio.add_camera(scene, points, 0.08 * drawing.full, towards, window)]
+        return riding_camera.add(scene, owner, turns=False, window=window), run.centers[:, column]
+    balls = [(studio.bounds(scene), 0.02 * drawing.full), (run.centers.reshape(-1, 3), 0.0), *drawing.balls]
+    return [studio.add_camera(scene, balls, towards, window)], 0 * run.centers[:, column]
 
 
 def _pace(scene: bpy.types.Scene) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
@@ -65,7 +66,7 @@ def bounds(scene: bpy.types.Scene) -> Array:
             found += map(_corners, moving)
     points = np.concatenate(found)
     room = SCENERY * np.ptp(points, axis=0).max() if len(points) else math.inf
-    return np.concatenate([points, *(_corners(obj) for obj in fixed if max(obj.dimensions) < room)])
+    return np.concatenate([points, *(_corners(obj) for obj in fixed if max(obj.dimensions[:]) < room)])
 
 
 def _corners(obj: bpy.types.Object) -> Array:
@@ -74,10 +75,18 @@ def _corners(obj: bpy.types.Object) -> Array:
 
 
 def add_camera(
-    scene: bpy.types.Scene, points: Array, room: float, towards: Vector, window: framing.Window
+    scene: bpy.types.Scene, balls: Sequence[tuple[Array, float]], towards: Vector, window: framing.Window
 ) -> bpy.types.Object:
-    """Make the scene's camera a new one, with those points and that much room around them in the window."""
-    camera: Any = bpy.data.objects.new("Lesson Camera", bpy.data.cameras.new("Lesson Camera"))
-    camera.data.lens, camera.data.display_size, scene.camera = LENS, 2 * room, camera
-    framing.aim(scene, camera, points, np.full(len(points), room), towards, window)
-    return camera  # type: ignore[no-any-return]
+    """Make the scene's camera a new one, with balls of those centres and radii in the window."""
+    centers = np.concatenate([own for own, _ in balls])
+    camera = scene.camera = bpy.data.objects.new("Lesson Camera", bpy.data.cameras.new("Lesson Camera"))
+    camera.data.lens, camera.data.display_size = LENS, 0.2 * np.ptp(centers, axis=0).max()
+    framing.aim(
+        scene,
+        camera,
+        centers,
+        np.concatenate([np.full(len(own), radius) for own, radius in balls]),
+        towards,
+        window,
+    )
+    return camera

@@ -30,16 +30,15 @@ def make(vectors: Vectors, frames: Array, full: float) -> tuple[list[bpy.types.O
     lengths = np.linalg.norm(spans, axis=2)
     for column, name in enumerate(vectors.names):
         tails, own = vectors.tails[:, column], lengths[:, column]
-        arrow = _arrow(f"{name} {kind.label.title()}", vectors, frames, tails, spans[:, column], full)
+        title = f"{name} {kind.label.title()}"
+        arrow = _arrow(title, vectors, frames, tails, spans[:, column], full)
         arrow["unit"], arrow["value_per_length"] = kind.unit, 1 / float(vectors.scales[column])
         made.append(arrow)
         if len(vectors.names) <= MOST_LABELS or column == lengths.sum(axis=0).argmax():
             readout = Readout(arrow, arrow["value_per_length"], kind.unit, own.max())
             tips = tails + spans[:, column]
             labels.append(
-                Label(
-                    arrow.name, kind.label, kind.color, tips, spans[:, column], own > LABELLED * full, readout
-                )
+                Label(title, kind.label, kind.color, tips, spans[:, column], own > LABELLED * full, readout)
             )
     return made, labels
 

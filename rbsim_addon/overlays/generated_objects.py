@@ -28,7 +28,7 @@ def replace(scene: bpy.types.Scene, title: str, objects: Sequence[bpy.types.Obje
         collection[MARK] = title
         scene.collection.children.link(collection)
     old: list[Any] = [obj for obj in collection.objects if obj.get(MARK) == title]
-    names, data = {obj.name for obj in old}, {obj.data for obj in old if obj.data}
+    data = {obj.data for obj in old if obj.data}
     trees = {modifier.node_group for obj in old for modifier in obj.modifiers if modifier.type == "NODES"}
     animated = {*old, *data, *(getattr(it, "shape_keys", None) for it in data)} - {None}
     actions = {fcurves.action_of(owner) for owner in animated}
@@ -37,10 +37,14 @@ def replace(scene: bpy.types.Scene, title: str, objects: Sequence[bpy.types.Obje
     for obj in objects:
         obj[MARK] = title
         collection.objects.link(obj)
-        # It was made while the one that it replaces had the name.
-        if (name := re.sub(r"\.\d{3,}$", "", obj.name)) in names and name not in bpy.data.objects:
-            obj.name = name
+        # It was made while the one that it replaces had its name.
+        obj.name = without_number(obj.name)
     collection[_BAKE] = scene.rbsim.result.fingerprint
+
+
+def without_number(name: str) -> str:
+    """Less what Blender adds to a name that is taken."""
+    return re.sub(r"\.\d{3,}$", "", name)
 
 
 def outdated(scene: bpy.types.Scene) -> list[str]:
@@ -74,11 +78,11 @@ def empty(name: str, size: float = 1e-4) -> bpy.types.Object:
     return made
 
 
-def pin(obj: bpy.types.Object, holder: Owner) -> None:
-    """Have it go with an object or a bone, in whose space its channels are. A child would be a part of that body."""
+def pin(obj: bpy.types.Object, holder: Owner, inverse: Matrix | None = None) -> None:
+    """Have it go with an object or a bone as if it were its child, which would be a part of that body."""
     held: Any = obj.constraints.new("CHILD_OF")
     held.target, held.subtarget = holder.id_data, holder.name if is_bone(holder) else ""
-    held.set_inverse_pending, held.inverse_matrix = False, Matrix()
+    held.set_inverse_pending, held.inverse_matrix = False, Matrix() if inverse is None else inverse
 
 
 def world_matrix(holder: Any) -> Matrix:

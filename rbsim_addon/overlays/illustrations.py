@@ -16,6 +16,7 @@ from . import arrows, cords, generated_objects, labels, poinsot, solids, traces,
 from .drawing import STYLES
 from .fixed_figures import FixedFigures, fixed_figures_of
 from .labels import Label
+from .poinsot import Poinsot
 from .screen import Color
 from .vectors import Vectors
 
@@ -35,11 +36,8 @@ class Illustrations:
         self.scene, self.run, self.full = scene, run, full
         self.objects: list[bpy.types.Object] = []
         self.labels: list[Label] = []
-
-    @property
-    def places(self) -> list[Array]:
-        """Where the labels are, but for their farthest excursions."""
-        return [np.clip(own.points, *np.quantile(own.points, (0.02, 0.98), axis=0)) for own in self.labels]
+        # The centres and radii of what a camera should see besides the bodies.
+        self.balls: list[tuple[Array, float]] = []
 
     def add(self, objects: Sequence[bpy.types.Object], own_labels: Sequence[Label] = ()) -> None:
         self.objects += objects
@@ -48,6 +46,14 @@ class Illustrations:
     def add_arrows(self, *kinds: Vectors) -> None:
         for own in kinds:
             self.add(*arrows.make(own, self.run.frames, self.full))
+            # A load's peaks may leave the picture.
+            is_usual = np.linalg.norm(own.spans, axis=2) < 1.5 * self.full
+            self.balls.append(((own.tails + own.spans)[is_usual], 0.1 * self.full))
+
+    def add_ellipsoid(self, picture: Poinsot, has_label: bool) -> None:
+        made, own = tumbling.make_ellipsoid(picture, self.run.frames)
+        self.add(made, own if has_label else ())
+        self.balls.append((picture.centers, picture.radii[0]))
 
     def add_trail(
         self, name: str, path: Array, radius: float, color: Color, frames: Array | None = None
@@ -74,8 +80,7 @@ class Illustrations:
             made, own = tumbling.make_axes(run, column, np.full(3, AXIS_REACH * size * run.sizes[column]))
             self.add(made, own if column == bodies[0] else ())
         for picture in pictures:
-            made, own = tumbling.make_ellipsoid(picture, run.frames)
-            self.add(made, own if picture is pictures[0] else ())
+            self.add_ellipsoid(picture, picture is pictures[0])
         self.add_arrows(*shown.values())
         for column in bodies if settings.paths else ():
             radius = TRAIL_RADIUS * run.sizes[column] * size
@@ -91,10 +96,10 @@ class Illustrations:
             for column, mark in enumerate(marks):
                 self.add_trail(mark.name, places[:, column], radius, TRACED, frames)
 
-    def finish(self, in_front: bool = False) -> None:
-        """Put it all in the scene, in place of what was made before. `in_front` is that of `labels.make`."""
+    def finish(self, stage: labels.Stage | None = None) -> None:
+        """Put it all in the scene, in place of what was made before."""
         wanted = self.labels if self.scene.rbsim.overlay.labels else []
-        texts = labels.make(self.scene, wanted, self.run.frames, self.full, in_front)
+        texts = labels.make(self.scene, wanted, self.run.frames, self.full, stage)
         generated_objects.replace(self.scene, COLLECTION, self.objects + texts)
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
+from ..blender.framing import Window
 from ..blender.node_trees import TreeBuilder
 from ..blender.units import Array
 from . import screen
@@ -26,6 +27,7 @@ MOST_PARTED = 16
 PARTING_ROUNDS = 12
 # In frames: how long a label takes to step aside.
 EASING = 5
+_FRONT = np.array([(1.0, 0, 0), (0, 0, 1), (0, -1, 0)])
 
 
 class Readout(NamedTuple):
@@ -49,29 +51,62 @@ class Label(NamedTuple):
     readout: Readout | None = None
 
 
+class Stage(NamedTuple):
+    """Where labels must stay in the picture of a camera that is at these `eyes` and does not turn."""
+
+    window: Window
+    eyes: Array
+
+
 def make(
-    scene: bpy.types.Scene, labels: Sequence[Label], frames: Array, full: float, in_front: bool
+    scene: bpy.types.Scene, labels: Sequence[Label], frames: Array, full: float, stage: Stage | None
 ) -> list[bpy.types.Object]:
     """They are laid out and sized for the scene's camera as it stands now. With none, they face the front.
 
-    `in_front` brings them half way to that camera along their lines of sight, so that no body hides them.
+    On a `stage` they all look equally large, and come half way to the camera, so that no body hides them.
     """
     if not labels:
         return []
     points = np.stack([label.points for label in labels], axis=1)
-    view = np.array([(1.0, 0, 0), (0, 0, 1), (0, -1, 0)])
-    size, camera = (
-        0.5 * TALLEST * full,
-        scene.camera if scene.camera and scene.camera.type == "CAMERA" else None,
-    )
+    camera: Any = scene.camera if scene.camera and scene.camera.type == "CAMERA" else None
+    view = np.array(camera.matrix_world.to_quaternion().to_matrix()).T if camera else _FRONT
+    flat, depths, size, bounds = points @ view[:2].T, np.ones(points.shape[:2]), 0.5 * TALLEST * full, None
     if camera:
-        view = np.array(camera.matrix_world.to_quaternion().to_matrix()).T
-        now = int(abs(frames - scene.frame_current).argmin())
-        distance = math.dist(camera.matrix_world.translation, points[now].mean(axis=0))
-        size = min(
-            HEIGHT * _picture_height(scene, camera, distance), math.inf if in_front else TALLEST * full
+        top, _, bottom, _ = np.array(camera.data.view_frame(scene=scene))
+        span = (top - bottom)[:2] / (1 if camera.data.type == "ORTHO" else -top[2])
+        now = points[abs(frames - scene.frame_current).argmin()].mean(axis=0)
+        distance = 1 if camera.data.type == "ORTHO" else math.dist(camera.matrix_world.translation, now)
+        size = min(HEIGHT * span.min() * distance, TALLEST * full)
+        if stage:
+            seen = (points - stage.eyes[:, None]) @ view.T
+            depths, size = np.maximum(-seen[..., 2], camera.data.clip_start), HEIGHT * span.min()
+            flat = seen[..., :2] / depths[..., None]
+            bounds = bottom[:2] / -top[2] + span * np.reshape(stage.window, (2, 2))
+    offsets = _offsets(labels, flat / size, view, None if bounds is None else bounds / size, frames)
+    made = []
+    for column, label in enumerate(labels):
+        text, sizes = screen.lettering(label.text, 1.0, label.color), size * depths[:, column, None]
+        text.name, text.rotation_euler.x = f"{label.name} Label", math.pi / 2
+        _dress(text, label)
+        scales = sizes * label.is_shown[:, None] * np.full(3, 0.5 if stage else 1)
+        animate(
+            text, frames, {"location": label.points + sizes * offsets[:, column] @ view[:2], "scale": scales}
         )
-    boxes = size * np.array(
+        if camera:
+            facing: Any = text.constraints.new("COPY_ROTATION")
+            facing.target = screen.screen_of(scene)
+        if stage:
+            nearer: Any = text.constraints.new("COPY_LOCATION")
+            nearer.target, nearer.influence = camera, 0.5
+        made.append(text)
+    return made
+
+
+def _offsets(
+    labels: Sequence[Label], points: Array, view: Array, bounds: Array | None, frames: Array
+) -> Array:
+    """(samples, labels, 2): from each point to the middle of its label. All is in letter heights, across the view."""
+    boxes = np.array(
         [
             (LETTER_WIDTH * max(len(own.text), 9 * bool(own.readout)), LINE * (1 + bool(own.readout)))
             for own in labels
@@ -80,37 +115,17 @@ def make(
     ways = np.stack([label.away for label in labels], axis=1)
     ways = (ways / np.maximum(np.linalg.norm(ways, axis=2, keepdims=True), 1e-30)) @ view.T
     # What points at the camera has its label above it.
-    flat = ways[..., :2] + (0, 0.6) * ways[..., 2:] ** 2
-    offsets = flat / np.maximum(abs(flat).max(axis=2, keepdims=True), 0.5) * (boxes / 2 + MARGIN * size)
-    shown = np.stack([label.is_shown for label in labels], axis=1)
+    ways = ways[..., :2] + (0, 0.6) * ways[..., 2:] ** 2
+    middles = points + ways / np.maximum(abs(ways).max(axis=2, keepdims=True), 0.5) * (boxes / 2 + MARGIN)
+    low, high = (-np.inf, np.inf) if bounds is None else (bounds[0] + boxes / 2, bounds[1] - boxes / 2)
+    inside = np.clip(middles, low, high)
+    # One that is pushed back along its arrow makes way for it.
+    inside[..., 1] += np.minimum(2 * abs(inside - middles)[..., 0], boxes[:, 1] / 2 + 2 * MARGIN)
     if len(labels) <= MOST_PARTED:
-        offsets[..., 1] += _parting(points @ view[:2].T + offsets, boxes + 0.1 * size, shown, frames)
-    made = []
-    for column, label in enumerate(labels):
-        text = screen.lettering(label.text, 1.0, label.color)
-        text.name = f"{label.name} Label"
-        _dress(text, label)
-        places, scales = (
-            points[:, column] + offsets[:, column] @ view[:2],
-            np.outer(shown[:, column], [size / (1 + in_front)] * 3),
+        inside[..., 1] += _parting(
+            inside, boxes + 0.1, np.stack([own.is_shown for own in labels], axis=1), frames
         )
-        animate(text, frames, {"location": places, "scale": scales})
-        text.rotation_euler.x = math.pi / 2
-        if camera:
-            facing: Any = text.constraints.new("COPY_ROTATION")
-            facing.target = screen.screen_of(scene)
-        if camera and in_front:
-            nearer: Any = text.constraints.new("COPY_LOCATION")
-            nearer.target, nearer.influence = camera, 0.5
-        made.append(text)
-    return made
-
-
-def _picture_height(scene: bpy.types.Scene, camera: Any, distance: float) -> float:
-    """What its picture spans at that distance, or its width if that is less."""
-    top, _, bottom, _ = camera.data.view_frame(scene=scene)
-    span = min(top.y - bottom.y, top.x - bottom.x)
-    return float(span if camera.data.type == "ORTHO" else span * distance / -top.z)
+    return np.asarray(np.clip(inside, low, high) - points)
 
 
 def _parting(middles: Array, boxes: Array, shown: Any, frames: Array) -> Array:

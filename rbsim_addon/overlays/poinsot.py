@@ -61,7 +61,7 @@ def principal_frames(run: Recording, column: int) -> tuple[Array, Rotation]:
     # Each points the way that it mostly does in the body.
     axes *= np.sign(axes[abs(axes).argmax(axis=0), range(3)])
     axes[:, 2] *= np.sign(np.linalg.det(axes))
-    return moments, Rotation(run.orientations[:, column]) * Rotation.from_matrix(axes)
+    return moments, Rotation(run.orientations[:, column]) @ Rotation.from_matrix(axes)
 
 
 def of(run: Recording, columns: Any, size: float) -> list[Poinsot]:

@@ -24,7 +24,7 @@ def add(
 ) -> list[bpy.types.Object]:
     """Make the scene's camera a new one, which frames the body from where the last one looked.
 
-    Returns it, and the Empty at the body's centre that it goes with. Neither is in a collection yet.
+    Returns it, and unless it `turns` the Empty at the body's centre that it goes with. They are in no collection yet.
     """
     center, size = _ball_of(scene, body)
     camera: Any = bpy.data.objects.new(f"{body.name} Camera", bpy.data.cameras.new(f"{body.name} Camera"))
@@ -33,22 +33,19 @@ def add(
         camera.data.clip_end = last.data.clip_end
     towards = last.matrix_world.to_quaternion() @ Vector((0, 0, 1)) if last else FROM
     framing.aim(scene, camera, np.zeros((1, 3)), np.array([ROOM * size]), towards, window)
-    mount, world = empty(f"{body.name} Camera Mount", size / 4), world_matrix(body)
-    mount.location = world.inverted_safe() @ center
-    pin(mount, body)
+    made = [camera]
     if turns:
-        # Scale is left out of what it takes, since that would skew its picture.
-        pin(camera, mount)
-        held = camera.constraints[0]
-        held.use_scale_x = held.use_scale_y = held.use_scale_z = False
-        held.inverse_matrix = world.to_quaternion().inverted().to_matrix().to_4x4()
+        camera.location += center
     else:
+        made.append(empty(f"{body.name} Camera Mount", size / 4))
+        made[-1].location = center
         along = camera.constraints.new("COPY_LOCATION")
-        along.target, along.use_offset = mount, True
+        along.target, along.use_offset = made[-1], True
+    pin(made[-1], body, world_matrix(body).inverted_safe())
     scene.camera = camera
     if screen.existing(scene):
         screen.screen_of(scene)
-    return [camera, mount]
+    return made
 
 
 def _ball_of(scene: bpy.types.Scene, body: Any) -> tuple[Vector, float]:
@@ -62,7 +59,7 @@ def _ball_of(scene: bpy.types.Scene, body: Any) -> tuple[Vector, float]:
     )
     center, run = (corners.min(axis=0) + corners.max(axis=0)) / 2, recording.load(scene)
     for column in np.flatnonzero(run.bodies == name_of(body)) if run else ():
-        found = run.at(run.centers[:, column], scene.frame_current_final)  # type: ignore[union-attr]
+        found = run.at(run.centers[:, column], scene.frame_current_final)
         # A baked rig may have been moved since.
         center = (
             found if (corners.min(axis=0) <= found).all() and (found <= corners.max(axis=0)).all() else center

@@ -82,7 +82,7 @@ def make_ellipsoid(picture: Poinsot, frames: Array) -> tuple[list[bpy.types.Obje
     upwards *= radius / np.linalg.norm(upwards, axis=1, keepdims=True)
     top, always = picture.centers + picture.feet + upwards, np.ones(len(frames), bool)
     return [body, *on_body, plane, *on_plane, touch], [
-        Label(plane.name, "Invariable plane", PLANE, top, upwards, always)
+        Label(f"{name} Invariable Plane", "Invariable plane", PLANE, top, upwards, always)
     ]
 
 

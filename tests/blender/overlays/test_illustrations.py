@@ -97,8 +97,11 @@ def test_a_plank_on_two_trestles_gets_a_force_from_each_by_the_law_of_the_lever(
     illustrate("contact_force")
     names = "Plank Contact Force", "Plank Contact Force.001"
     found = sorted([*ends_of(name, 25)[0], *value_of(name, 25)] for name in names)
-    assert_allclose(np.array(found)[:, :3], [(-0.2, 0, 0), (0.8, 0, 0)], atol=5e-3)
-    assert_allclose(np.array(found)[:, 3:], np.outer((0.8, 0.2), -5 * G), atol=0.2)
+    assert_allclose(np.array(found)[:, [0, 2]], [(-0.2, 0), (0.8, 0)], atol=3e-3)
+    # Statics fixes only the sums of their friction, and of their moments along the plank.
+    assert 0.8 * found[0][1] + 0.2 * found[1][1] == pytest.approx(0, abs=1e-3)
+    assert_allclose(np.array(found)[:, 5], np.multiply((0.8, 0.2), 5 * 9.81), atol=0.05)
+    assert_allclose(np.sum(found, axis=0)[3:], -5 * G, atol=0.01)
 
 
 def test_weight_follows_keyed_gravity_and_a_planet(scene):
@@ -200,14 +203,20 @@ def test_a_label_faces_the_camera_and_spells_its_arrows_value(scene):
     illustrate("velocity")
     label = bpy.data.objects["Box Velocity Label"]
     assert label.data.body == "Velocity"
+    label.data.body = "X"
     for frame in (1, 25):
         speed = np.linalg.norm((3, 0, 0) + G * (frame - 1) / 24)
-        spelt = add("Spelt", bpy.data.curves.new("Spelt", "FONT"))
-        spelt.data.body, spelt.data.size = f"{speed:.1f} m/s", 0.9
+        spelt, nodes = add_box("Spelt"), module("rbsim_addon.blender.node_trees").TreeBuilder("Spelt")
+        filled = nodes.add(
+            "GeometryNodeFillCurve", nodes.add("GeometryNodeStringToCurves", f"{speed:.1f} m/s", 0.9)[0]
+        )
+        nodes.finish(nodes.add("GeometryNodeRealizeInstances", filled[0])[0])
+        nodes.put_on(spelt, "Spelt")
         world = world_at(label, frame)
         letters = (points_of(label.name, frame) - world[:3, 3]) @ np.linalg.inv(world[:3, :3]).T
-        letters = letters[(abs(letters[:, 2]) < 1e-3) & (letters[:, 1] < 0)]
-        assert np.ptp(letters[:, 0]) == pytest.approx(np.ptp(points_of(spelt.name, frame)[:, 0]), abs=2e-3)
+        letters = letters[(abs(letters[:, 2]) < 1e-3) & (letters[:, 1] < -0.05)]
+        wanted = points_of(spelt.name, frame)
+        assert_allclose(letters - letters[0], wanted - wanted[0], atol=1e-3)
         assert_allclose(world[:2, 2], 0, atol=1e-6)
 
 

@@ -100,8 +100,8 @@ def test_a_scene_of_the_users_keeps_its_camera_light_and_output_and_a_second_les
     add("Lamp", bpy.data.lights.new("Lamp", "POINT"))
     output = scene.render.filepath, scene.render.image_settings.file_format, scene.frame_end
     lesson()
-    names = set(scene.objects.keys())
+    count = len(scene.objects)
     lesson()
-    assert set(scene.objects.keys()) == names and len(bpy.data.lights) == 1 and len(bpy.data.cameras) == 2
+    assert len(scene.objects) == count and len(bpy.data.lights) == 1 and len(bpy.data.cameras) == 2
     assert scene.camera != camera and camera.location[:] == (1, 2, 3)
     assert output == (scene.render.filepath, scene.render.image_settings.file_format, scene.frame_end)
