@@ -2,6 +2,7 @@
 
 import bpy
 
+from ..rbsim_addon.overlays import graphs
 from ..rbsim_addon.overlays.graph_curves import KINDS
 from .layout import Sidebar
 
@@ -11,10 +12,23 @@ class RBSIM_PT_graphs(Sidebar):
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw(self, context: bpy.types.Context) -> None:
-        self.layout.label(text="Open in the Graph Editor", icon="GRAPH")
-        row = self.layout.row(align=True)
+        layout = self.layout
+        row = layout.row(align=True)
+        row.operator_context = "EXEC_DEFAULT"
+        row.operator("rbsim.make_graph", icon="GRAPH")
+        row.operator_context = "INVOKE_DEFAULT"
+        row.operator("rbsim.make_graph", text="Choose...")
+        if cards := graphs.cards_of(context.scene):
+            box = layout.box().column(align=True)
+            for card in cards:
+                row, title = box.row(), card[graphs.MARK]["title"]
+                row.label(text=title, translate=False)
+                row.operator("rbsim.remove_graph", text="", icon="X", emboss=False).title = title
+            layout.operator("rbsim.update_graphs", icon="FILE_REFRESH")
+        layout.label(text="Open in the Graph Editor")
+        grid = layout.grid_flow(row_major=True, columns=3, even_columns=True, align=True)
         for kind, label, _ in KINDS:
-            row.operator("rbsim.show_curves", text=label).kind = kind
+            grid.operator("rbsim.show_curves", text=label).kind = kind
 
 
 PANELS = (RBSIM_PT_graphs,)

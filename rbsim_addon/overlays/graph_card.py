@@ -12,7 +12,7 @@ import numpy as np
 from ..blender.units import Array
 from . import graph_lines, screen
 from .graph_axes import Axis, axis_of
-from .graph_quantities import Curve
+from .graph_quantities import Curve, shortened
 
 CARD, GRID, ZERO = (0.05, 0.06, 0.085), (0.22, 0.24, 0.29), (0.48, 0.51, 0.57)
 PALE = (0.8, 0.83, 0.88)
@@ -214,12 +214,7 @@ def _with_unit(label: str, unit: str) -> str:
 
 
 def _cut(text: str, room: float) -> str:
-    """Leave out its middle until it fits, since names often differ only at the end."""
-    shown, kept = text, min(len(text), int(4 * room))
-    while kept > 2 and _width_of(shown) > room:
-        kept -= 1
-        shown = f"{text[: kept // 2]}…{text[kept // 2 - kept :]}"
-    return shown
+    return shortened(text, lambda shown: _width_of(shown) <= room)
 
 
 @functools.lru_cache(maxsize=1024)

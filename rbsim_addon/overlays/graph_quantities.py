@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 import rbsim
 from rbsim.rotations import Rotation
 
+from ..baking import outputs
 from ..baking.recording import Column, Recording
 from ..blender.units import Array
 
@@ -21,7 +23,7 @@ PALETTE = (
     *(YELLOW, CYAN, RED, GREEN, VIOLET, ORANGE, BLUE, WHITE),
     *((1.0, 0.4, 0.78), (0.1, 0.62, 0.5), (0.72, 0.55, 0.38), (0.58, 0.6, 0.68)),
 )
-MOST_NAMES_LISTED = 20
+MOST_NAMES_LISTED, _MOST_LETTERS = 20, 150
 # Of what a quantity is made from. Sums cancel and slopes magnify, so they are known less well than a state.
 _STATE_NOISE, _SUM_NOISE, _SLOPE_NOISE = 1e-6, 1e-4, 1e-3
 
@@ -174,14 +176,23 @@ def columns_of(run: Recording, name: str) -> list[tuple[Column, Array]]:
 def with_colors(curves: Sequence[Curve]) -> list[Curve]:
     """Give a colour of its own to each that has none, or that of an earlier one."""
     asked = [None if curve.color is None else tuple(curve.color[:3]) for curve in curves]
-    kept = [color if color not in asked[:place] else None for place, color in enumerate(asked)]
-    spare = (
-        own for own in PALETTE if all(it is None or _largest(np.subtract(own, it)) > 0.15 for it in kept)
+    firsts: dict[Color | None, int] = {}
+    kept = [color if firsts.setdefault(color, place) == place else None for place, color in enumerate(asked)]
+    taken = np.reshape([color for color in kept if color], (-1, 3))
+    spare = itertools.chain(
+        (own for own in PALETTE if (abs(taken - own).max(axis=1) > 0.15).all()),
+        map(outputs.color_at, itertools.count()),
     )
-    return [
-        curve._replace(color=color or next(spare, PALETTE[place % len(PALETTE)]))
-        for place, (curve, color) in enumerate(zip(curves, kept, strict=True))
-    ]
+    return [curve._replace(color=color or next(spare)) for curve, color in zip(curves, kept, strict=True)]
+
+
+def shortened(text: str, fits: Callable[[str], bool]) -> str:
+    """Leave out its middle until it fits, since names often differ only at the end."""
+    shown, kept = text, min(len(text), _MOST_LETTERS)
+    while kept > 2 and not fits(shown):
+        kept -= 1
+        shown = f"{text[: kept // 2]}…{text[kept // 2 - kept :]}"
+    return shown
 
 
 def listed(names: Sequence[str]) -> str:

@@ -14,12 +14,12 @@ from ..baking import recording
 from ..blender.framing import Window
 from . import generated_objects, screen
 from .graph_card import Card
+from .graph_places import window_at
 from .graph_quantities import PALETTE, Curve, time_of, with_colors
 
 # On a graph's card: its title, what it shows, and its window.
 MARK = "_rbsim_graph"
 MOST_CURVES = len(PALETTE)
-TOP_RIGHT: Window = (0.6, 0.52, 0.985, 0.975)
 _LEAST_SIDE = 0.05
 # The size of the lettering: of the picture's shorter side, and at most of the card's width.
 _LETTERS, _LETTERS_OF_WIDTH = 0.04, 0.07
@@ -30,17 +30,18 @@ def add_graph(
     curves: Sequence[Curve],
     against: Curve | None = None,
     title: str = "",
-    window: Window = TOP_RIGHT,
+    window: Window | None = None,
 ) -> bpy.types.Object:
     """Add a graph of the curves against time or another, and return its card, which is the parent of its parts.
 
-    `window` is its left, bottom, right and top, as shares of the picture. It replaces a graph that shows the same,
-    and one that has the same window.
+    `window` is its left, bottom, right and top, as shares of the picture; by default its top right corner. It
+    replaces a graph that shows the same, and one that has the same window.
     """
     scene = context.scene
     run = recording.required(scene)
     against = time_of(run) if against is None else against
-    _check(curves, against, len(run.frames), window)
+    window = window or window_at("TOP_RIGHT", screen.aspect(scene))
+    check(curves, against, len(run.frames), window)
     holder, aspect, key = screen.screen_of(scene), screen.aspect(scene), key_of(curves, against, title)
     left, bottom, right, top = window
     size = (right - left) * aspect, top - bottom
@@ -87,7 +88,7 @@ def remove(scene: bpy.types.Scene, card: bpy.types.Object) -> None:
     bpy.data.batch_remove(spent)
 
 
-def _check(curves: Sequence[Curve], against: Curve, samples: int, window: Window) -> None:
+def check(curves: Sequence[Curve], against: Curve, samples: int, window: Window) -> None:
     if not 0 < len(curves) <= MOST_CURVES:
         raise rbsim.ModelError(
             f"A graph holds 1 to {MOST_CURVES} curves, not {len(curves):,}. "
