@@ -21,6 +21,7 @@ from ..overlays.vectors import KINDS, Kind, Vectors
 
 # Of an arrow's full length.
 TRAIL = 0.005
+UP = np.array([0.0, 0.0, 1.0])
 SECOND: Color = (0.4, 0.8, 1.0)
 AXIS_COLORS = [color for _, color in tumbling.AXES.values()]
 
@@ -91,6 +92,10 @@ def gyroscope(drawing: Illustrations) -> Explanation:
         _arrow(KINDS["angular_momentum"], "Gyroscope", pivots, momenta, per_momentum),
         _arrow(KINDS["torque"], "Gyroscope", tips, torques, _scale(0.45 * full, torques)),
     )
+    # On the side that the wheel leaves free.
+    drawing.move_label("Support", pivots - centers, pivots)
+    drawing.move_label("Angular momentum", UP + 0 * tips)
+    drawing.balls.append((tips + 0.3 * full * UP, 0.0))
     drawing.add_trail("Gyroscope Angular Momentum", tips, TRAIL * full, KINDS["angular_momentum"].color)
     graphs = [
         Graph(
@@ -132,6 +137,8 @@ def t_handle(drawing: Illustrations) -> Explanation:
             ),
             _arrow(KINDS["angular_momentum"], "T-handle", centers, spins, _scale(1.05 * full, spins)),
         )
+        drawing.move_label("Angular velocity", (0.5, 0, -1) + 0 * rates)
+        drawing.move_label("Angular momentum", UP + 0 * rates)
     own = frames.inverse().apply(rates).T
     curves = [
         Curve(label, "rad/s", rows, color)
@@ -212,7 +219,7 @@ def reaction_wheels(drawing: Illustrations) -> Explanation:
             ("Total", hub + wheels, INK),
         )
     ]
-    angles = Curve("Angle", "°", np.degrees(np.linalg.norm(turned, axis=1)), KINDS["torque"].color)
+    angles = Curve("Angle", "degrees", np.degrees(np.linalg.norm(turned, axis=1)), KINDS["torque"].color)
     sentences = [
         "In space there is nothing to push on. The total angular momentum is zero, and stays zero.",
         "So when motors spin the wheels one way, the satellite turns the other way.",

@@ -98,7 +98,10 @@ def annotate(context: bpy.types.Context) -> None:
     generated_objects.replace(scene, COLLECTION, made)
     context.view_layer.update()
     drawing.finish(
-        Stage(window, ride - run.at(ride, scene.frame_current_final) + np.array(scene.camera.matrix_world.translation))
+        Stage(
+            window,
+            ride - run.at(ride, scene.frame_current_final) + np.array(scene.camera.matrix_world.translation),
+        )
     )
     made = captions.make_title(scene, explanation.title, _pace(scene), title_window)
     made += captions.make_sentences(scene, explanation.sentences, sentence_window)

@@ -17,7 +17,7 @@ from ..scene import hierarchy
 from ..scene.staging import back_to_this_frame
 from ..shapes.build_shapes import material_of, shader_of
 
-BACKDROP, FLOOR = (0.016, 0.021, 0.034), (0.016, 0.02, 0.031, 1.0)
+BACKDROP, FLOOR = (0.016, 0.021, 0.034), (0.014, 0.018, 0.03, 1.0)
 # Each sun's name, strength, and the way towards it. The last one outlines the bodies from behind.
 SUNS = (("Key", 3.2, (-0.45, -0.6, 1.0)), ("Fill", 1.2, (0.9, -0.7, 0.25)), ("Rim", 1.6, (0.3, 1.0, 0.5)))
 LENS = 60
@@ -46,7 +46,8 @@ def darken_floor(scene: bpy.types.Scene) -> None:
     """Have a new preset's floor fade into the backdrop."""
     for obj in scene.objects:
         if obj.type == "MESH" and (obj.rbsim.shape == "PLANE" or obj.hide_select):
-            obj.data.materials[0] = material_of(FLOOR, roughness=1.0)
+            material = obj.data.materials[0] = material_of(FLOOR, roughness=1.0)
+            shader_of(material, "BSDF_PRINCIPLED").inputs["Specular IOR Level"].default_value = 0
 
 
 def bounds(scene: bpy.types.Scene) -> Array:

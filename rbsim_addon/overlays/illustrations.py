@@ -50,6 +50,14 @@ class Illustrations:
             is_usual = np.linalg.norm(own.spans, axis=2) < 1.5 * self.full
             self.balls.append(((own.tails + own.spans)[is_usual], 0.1 * self.full))
 
+    def move_label(self, text: str, away: Array, points: Array | None = None) -> None:
+        self.labels = [
+            own._replace(away=away, points=own.points if points is None else points)
+            if own.text == text
+            else own
+            for own in self.labels
+        ]
+
     def add_ellipsoid(self, picture: Poinsot, has_label: bool) -> None:
         made, own = tumbling.make_ellipsoid(picture, self.run.frames)
         self.add(made, own if has_label else ())

@@ -60,7 +60,7 @@ def lathed(name: str, outline: ArrayLike, material: bpy.types.Material, sides: i
 def ball(name: str, radii: ArrayLike, material: bpy.types.Material) -> Any:
     angles = np.linspace(0, np.pi, SIDES + 1)
     made = lathed(name, np.column_stack([np.sin(angles), -np.cos(angles)]), material, 2 * SIDES)
-    made.scale = np.ones(3) * radii
+    made.scale = np.full(3, radii)
     return made
 
 
