@@ -71,6 +71,7 @@ class RBSIM_OT_fracture(Editing):
             typed(self.strength) if is_set("strength") else strength,
             density,
             self.inner_material,
+            is_set("strength") or is_set("material"),
         )
         self.report({"INFO"}, f"Made {fracturing.fracture(context, context.selected_objects, cut):,} shards")
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,10 @@ _CANDIDATES = 12
 _CORE = 0.1
 # Of a cell: a smaller crumb stays with its neighbour in that cell. Alone it would set the step of all near it.
 _CRUMB = 0.02
+# Of the mesh's size: a thinner overlap is a touch, and the gap that keeps flush faces from leaving a film.
+_TOUCH, _GAP = 1e-4, 4e-6
+# Of its volume: what holds more than this is a room around it, or a ceiling over it.
+_MOST_SUNK = 0.4
 _AT_ONCE = 4_000_000
 
 
@@ -37,12 +41,20 @@ class Shard(NamedTuple):
 
 
 def fracture(
-    mesh: Mesh, pieces: int, *, seed: int = 0, center: Vector | None = None, focus: float = 1.0
+    mesh: Mesh,
+    pieces: int,
+    *,
+    seed: int = 0,
+    center: Vector | None = None,
+    focus: float = 1.0,
+    clear_of: Iterable[Mesh] = (),
 ) -> list[Shard]:
     """Cut a closed mesh into shards that fill it. A cell that meets it in several places gives one for each.
 
     Args:
         center, focus: the shards are smaller near that point, by a `focus` from 0 to 1.
+        clear_of: meshes in the same frame that it may be sunk in. What lies in one is left out, as long as 60% of
+            it remains. An open one counts if it is a ground, and then holds all that is below it along its own z.
     """
     pieces, surface = checks.count("pieces", pieces, MOST_PIECES), Surface.of(mesh)
     if not surface.is_closed:
@@ -54,6 +66,10 @@ def fracture(
     middle, size = (vertices.min(axis=0) + vertices.max(axis=0)) / 2, float(np.ptp(vertices, axis=0).max())
     vertices = (vertices - middle) / size
     solid, outside = _solid(vertices, triangles, sources, mesh.name)
+    least = (1 - _MOST_SUNK) * solid.volume()
+    for other in clear_of:
+        if (rest := _without(solid, other, middle, size)).volume() > least:
+            solid = rest
     random = np.random.default_rng(checks.count("seed", seed, 2**63 - 1, least=0))
     points = _points_inside(solid, vertices, _CANDIDATES * pieces + 200, random)
     if not len(points):
@@ -90,6 +106,42 @@ def _solid(vertices: Array, triangles: Indices, sources: Indices, name: str | No
     if len(parts) > 1 and all(part.volume() > 0 for part in parts):
         solid = manifold3d.Manifold.batch_boolean(parts, manifold3d.OpType.Add)
     return solid, mark
+
+
+def _without(solid: Any, other: Mesh, middle: Array, size: float) -> Any:
+    """What is left of a solid, which has been moved from `middle` and shrunk by `size`, outside a mesh."""
+    import manifold3d
+
+    surface, frame = Surface.of(other), frame_of(other)
+    if surface.is_closed:
+        vertices, triangles = np.asarray(other.vertices), surface.wound_triangles[0]
+    else:
+        vertices, triangles = _below(*surface.cleaned[:2], depth=2 * size)
+    vertices = (frame.points(vertices) - middle) / size
+    normals, outwards = _units(doubled_areas(vertices[triangles])), np.zeros_like(vertices)
+    np.add.at(outwards, triangles, normals[:, None])
+    taken = manifold3d.Manifold(
+        manifold3d.Mesh64(vertices + _GAP * _units(outwards), triangles.astype(np.uint64))
+    )
+    shared = solid ^ taken
+    return solid - taken if shared.volume() > _TOUCH * shared.surface_area() / 2 else solid
+
+
+def _below(vertices: Array, triangles: Indices, depth: float) -> tuple[Array, Indices]:
+    """The solid between a sheet and a copy that lies so far below it. It has no faces if the sheet overhangs."""
+    heights = _units(doubled_areas(vertices[triangles]))[:, 2]
+    if not ((heights > 0.1).all() or (heights < -0.1).all()):
+        return vertices, triangles[:0]
+    top, count = triangles if heights.sum() > 0 else triangles[:, ::-1], len(vertices)
+    starts, ends = top.ravel().astype(np.int64), np.roll(top, -1, axis=1).ravel().astype(np.int64)
+    is_rim = ~np.isin(starts * count + ends, ends * count + starts)
+    starts, ends = starts[is_rim], ends[is_rim]
+    walls = np.c_[ends, starts, starts + count], np.c_[ends, starts + count, ends + count]
+    return np.r_[vertices, vertices - (0, 0, depth)], np.concatenate([top, top[:, ::-1] + count, *walls])
+
+
+def _units(vectors: Array) -> Array:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-300))
 
 
 def _points_inside(solid: Any, vertices: Array, count: int, random: np.random.Generator) -> Array:

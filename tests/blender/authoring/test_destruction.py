@@ -7,7 +7,18 @@ import bmesh
 import bpy
 import numpy as np
 import pytest
-from scenery import add, add_box, add_primitive, bake, corners_at, make_body, select, warnings_shown, world_at
+from scenery import (
+    add,
+    add_box,
+    add_primitive,
+    bake,
+    corners_at,
+    make_body,
+    mass_of,
+    select,
+    warnings_shown,
+    world_at,
+)
 
 
 def volume_of(obj):
@@ -167,3 +178,68 @@ def test_a_chain_between_two_posts_sags(scene):
     select(links[0])
     with pytest.raises(RuntimeError, match="two objects"):
         bpy.ops.rbsim.make_chain()
+
+
+def add_ground(kind):
+    if kind == "slab":
+        return make_body(add_box("Slab", (40, 40, 1), location=(0, 0, -0.5)), joint="FIXED")
+    ground = add_primitive("grid", size=40, rotation=(math.pi, 0, 0.4))
+    return make_body(ground, joint="FIXED")
+
+
+@pytest.mark.parametrize(("ground", "at_once"), [("slab", True), ("sheet", True), ("sheet", False)])
+def test_walls_that_overlap_and_are_sunk_in_the_ground_hold_together(ground, at_once):
+    add_ground(ground)
+    site = add("Site", location=(7, -3, 0), rotation_euler=(0, 0, 0.7))
+    walls = [
+        add_box("Front", (1, 1, 1), scale=(4, 0.3, 2.2), location=(2, 0.15, 0.9), parent=site),
+        add_box(
+            "Side", (2.2, 3, 0.3), rotation_euler=(0, math.pi / 2, 0), location=(0.15, 1.5, 0.9), parent=site
+        ),
+    ]
+    shards = []
+    for chosen in [walls] if at_once else [walls[:1], walls[1:]]:
+        select(*chosen)
+        bpy.ops.rbsim.fracture(pieces=8, material="CONCRETE")
+        shards += bpy.context.selected_objects
+    assert sum(map(volume_of, shards)) == pytest.approx((4 + 3 - 0.3) * 0.3 * 2, rel=1e-3)
+    make_body(add_box("Brick", location=(6.9, -2.7, 2.5)))
+    bake()
+    assert not warnings_shown()
+    assert all(np.abs(world_at(shard, 25) - world_at(shard, 1)).max() < 1e-4 for shard in shards)
+
+
+def test_a_room_or_a_ceiling_takes_nothing_from_what_is_in_it():
+    make_body(add_box("Room", (9, 9, 9)), joint="FIXED")
+    make_body(add_primitive("plane", size=9, location=(0, 0, 0.4)), joint="FIXED")
+    assert sum(map(volume_of, fracture(add_box(size=(1, 1, 1)), pieces=4))) == pytest.approx(1, rel=1e-5)
+
+
+@pytest.mark.parametrize("is_body", [False, True])
+def test_what_is_parented_to_a_wall_goes_with_the_nearest_shard(is_body):
+    wall = add_box("Wall", (1, 1, 1), scale=(4, 0.5, 2), location=(1, 2, 3), rotation_euler=(0, 0, 0.5))
+    sign = add_box("Sign", (0.1, 0.4, 0.2), location=(0.4, 0.7, 0.3), parent=wall)
+    lamp = add("Lamp", location=(-0.4, 0, 0), rotation_euler=(0.3, 0.2, 0.1), parent=wall)
+    if is_body:
+        make_body(wall, mass=50)
+    before = [world_at(obj, 1) for obj in (sign, lamp)]
+    shards = fracture(wall, pieces=10)
+    assert np.allclose([world_at(obj, 1) for obj in (sign, lamp)], before, atol=1e-5)
+    assert sign.parent != lamp.parent and sign.rbsim.use_shape == is_body
+    masses = sum(mass_of(shard).mass for shard in shards)
+    assert masses == pytest.approx(50 if is_body else 1900 * 4, rel=1e-4)
+    for shard in shards:
+        shard.rbsim.asleep = False
+    bake()
+    assert world_at(sign, 25)[2, 3] == pytest.approx(before[0][2, 3] - 9.81 / 2, abs=1e-3)
+
+
+def test_a_shard_that_is_cut_again_stays_glued_to_its_wall():
+    first, second, other, *_ = fracture(add_box(), pieces=5, material="CONCRETE")
+    glue = other.rbsim.glue
+    found = {(own.rbsim.glue.group, own.rbsim.glue.strength) for own in fracture(first, pieces=3)}
+    assert found == {(glue.group, 3e6)}
+    (weaker,) = {
+        (own.rbsim.glue.group, own.rbsim.glue.strength) for own in fracture(second, pieces=3, strength=100)
+    }
+    assert weaker[0] != glue.group and (weaker[1], glue.strength) == (100, 3e6)
