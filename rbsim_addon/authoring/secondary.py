@@ -32,8 +32,15 @@ def add_to_bones(
         raise messages.refusal(
             armature, "has no bones selected. Select those of the tail or hair in Pose Mode."
         )
-    for bone in make_ragdoll(context, armature, bones, None, strength, pins_root=False, is_attached=True):
+    made = make_ragdoll(context, armature, bones, None, strength, pins_root=False, is_attached=True)
+    # On a ragdoll, the armature's Physics says when the figure goes limp. The tail swings before and after that too.
+    is_ragdoll = any(
+        bone.rbsim.enabled and not bone.rbsim.preroll and bone not in made for bone in armature.pose.bones
+    )
+    for bone in made:
         _lead_in(context, bone.rbsim, loops)
+        if is_ragdoll:
+            bone.rbsim.use_own_physics = True
 
 
 def add_to_objects(context: bpy.types.Context, objects: Sequence[bpy.types.Object], loops: bool) -> None:

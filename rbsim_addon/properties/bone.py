@@ -44,6 +44,10 @@ class RBSIM_PG_bone(bpy.types.PropertyGroup):
     use_skin: flag(
         "Shape from Skin", "Be the hull of the skin that it moves. Where it has none, it is a capsule"
     )
+    use_own_physics: flag(
+        "Own Physics",
+        "Ignore the armature's Physics of All Bones, so that a tail swings while the figure is animated",
+    )
     hangs_from: StringProperty(
         name="Hangs From",
         description="The bone that it is jointed to or, if it is no body, rides on. If empty, that is its parent",

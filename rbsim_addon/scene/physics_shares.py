@@ -12,9 +12,10 @@ PATH = "rbsim.physics"
 def setters(owner: Owner) -> list[Owner]:
     """Of it and its armature, those whose Physics is not just 1."""
     obj = fcurves.animated_by(owner)
+    is_alone = owner == obj or owner.rbsim.use_own_physics
     return [
         each
-        for each in {owner: None, obj: None}
+        for each in ([owner] if is_alone else [owner, obj])
         if each.rbsim.physics < 1 or fcurves.animating(obj, path_in(each, PATH))
     ]
 

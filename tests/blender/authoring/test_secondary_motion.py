@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from armatures import add_armature
-from characters import joints_at
+from characters import joints_at, key_physics
 from scenery import add_box, add_primitive, bake, curves, key, select, warnings_shown, world_at
 
 TAIL = [f"tail{place}" for place in range(5)]
@@ -133,3 +133,18 @@ def test_a_tail_whose_bones_run_from_its_tip_hangs_from_the_body(scale):
     found = joints_at(rig, range(1, 26), ["body0", *TAIL])
     assert np.abs(found[:, -1, 1] - found[:, 0, 0]).max() < 1e-4
     assert found[:, 1, 0, 2].max() < 0.97 * scale
+
+
+@pytest.mark.parametrize("is_ragdoll", [True, False])
+def test_a_ragdolls_tail_swings_while_the_figure_is_still_animated(scene, is_ragdoll):
+    rig = add_animal()
+    rig.pose.bones["body"].rbsim.enabled = is_ragdoll
+    bpy.ops.rbsim.add_secondary_motion()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    key_physics(rig, f15=0, f16=1)
+    bake()
+    body, *_, tip = joints_at(rig, [10], ["body", *TAIL])[0, :, 1, 2]
+    assert body == pytest.approx(1, abs=1e-6)
+    assert tip < 0.98 if is_ragdoll else tip == pytest.approx(1, abs=1e-6)
+    rig.pose.bones[TAIL[0]].rbsim.use_own_physics ^= True
+    assert scene.rbsim.is_outdated
