@@ -25,15 +25,19 @@ Kind = TypeVar("Kind")
 MOST_BODIES = 100_000
 _AT_REST = Free()
 
+_MOST_LISTED = 8
+
 
 def known(name: object, names: Collection[str], asker: str, kind: str = "body", fix: str = "") -> str:
     """`name`, if it is one of `names`."""
     if isinstance(name, str) and name in names:
         return name
     close = difflib.get_close_matches(str(name), list(names), n=1)
-    hint = (
-        f"Did you mean {close[0]!r}?" if close else fix or f"Give the name of a {kind} that was added before."
+    some = ", ".join(map(repr, sorted(names)[:_MOST_LISTED])) + (
+        " and more" if len(names) > _MOST_LISTED else ""
     )
+    choices = f"Choose from {some}." if names else f"Give the name of a {kind} that was added before."
+    hint = f"Did you mean {close[0]!r}?" if close else fix or choices
     raise ModelError(f"{asker}: there is no {kind} {name!r}. {hint}")
 
 

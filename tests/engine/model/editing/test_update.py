@@ -163,3 +163,10 @@ def test_a_part_goes_with_what_cannot_work_without_it():
     spec.add_motor("arm", mode="speed")
     with pytest.raises(rbsim.ModelError, match="does not hold"):
         spec.remove(everything().motors[0])
+
+
+def test_a_name_that_is_like_no_bodys_gets_the_choices():
+    spec = rbsim.Spec()
+    spec.add_body("link1", joint=rbsim.Revolute((0, 0, 1), name="shoulder"), mass=1)
+    with pytest.raises(rbsim.ModelError, match="no body 'shoulder'. Choose from 'link1'"):
+        spec.update("shoulder", start=0.1)
