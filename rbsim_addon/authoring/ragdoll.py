@@ -17,7 +17,7 @@ from ..blender.reset import reset
 from ..blender.units import Units
 from ..scene import keyability, presence, skeleton, staging
 from ..scene.footage import bone_matrices
-from ..scene.played_skeleton import rigid
+from ..scene.played_skeleton import moved_from_rest, rigid
 from ..shapes import skins
 from . import limb_kinds
 from .anatomy import Anatomy
@@ -144,8 +144,8 @@ def _turns_of(context: bpy.types.Context, armature: Any, anatomy: Anatomy) -> di
     found = {}
     for limb, above in anatomy.limbs.items():
         base = above or anatomy.mounts.get(limb, limb.parent)
-        mount = (rigid(played[base]) if base else np.eye(4)) @ skeleton.at_rest(limb, base)
-        found[limb] = Rotation.from_matrix(rigid(np.linalg.pinv(mount) @ rigid(played[limb]))[:, :3, :3])
+        moved = moved_from_rest(limb, played[limb], base, played[base] if base else np.eye(4)[None])
+        found[limb] = Rotation.from_matrix(rigid(moved)[:, :3, :3])
     return found
 
 

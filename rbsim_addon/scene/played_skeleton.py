@@ -31,6 +31,11 @@ def order(footage: Footage, armature: Any) -> None:
     footage.order_bones(own.union(*(bone.parent_recursive for bone in own)))
 
 
+def moved_from_rest(bone: Bone, played: Array, base: Bone | None, base_played: Array) -> Array:
+    """How far a bone is from its rest pose on another, given the matrices of both in the armature."""
+    return np.asarray(np.linalg.pinv(rigid(base_played) @ at_rest(bone, base)) @ rigid(played))
+
+
 class PlayedSkeleton(Skeleton):
     """A body takes only the place and the turn of its bone, whose stretch is left out."""
 
@@ -53,10 +58,7 @@ class PlayedSkeleton(Skeleton):
     def from_rest(self, bone: Bone, frames: Array | None = None) -> Array:
         """How far it has moved from its rest pose on the bone that it hangs from, as `played` gives it."""
         above = hung_from(bone)
-        return np.asarray(
-            np.linalg.inv(rigid(self.played(above, frames)) @ at_rest(bone, above))
-            @ rigid(self.played(bone, frames))
-        )
+        return moved_from_rest(bone, self.played(bone, frames), above, self.played(above, frames))
 
     def keeps_its_size(self, bone: Bone) -> bool:
         """Whether it has one even scale throughout."""

@@ -30,8 +30,9 @@ from ..spec.tracks import Track
 from . import handovers
 from .legs import Leg, point_of
 from .runner import Runner
+from .saved_runs import BREAK_COLUMNS, NAME_LISTS
 from .state import OF_ANOTHER_RUN, Checkpoint, State
-from .trajectory import BREAK_COLUMNS, NAME_LISTS, Trajectory, header_of, without_sign_jumps
+from .trajectory import Trajectory, header_of, without_sign_jumps
 
 # In seconds, from one mark to the next.
 _MARK = 1 / 24

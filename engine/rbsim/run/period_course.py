@@ -17,7 +17,7 @@ from ..model.curves import pieces_of
 from ..model.model import Model
 from ..model.settings import Look, Settings
 from ..spec.checks import Array
-from ..spec.machines import Actuator, Motor
+from ..spec.machines import Actuator
 from .course import Course, Crowd
 from .state import OF_ANOTHER_RUN, State
 
@@ -93,11 +93,12 @@ class PeriodCourse:
         settings, found = self._progress.settings, []
         for actuator in self.model.description.parts_of(Actuator):
             node = self.model.tree.nodes[actuator.body]
-            default = actuator.default_target(node.joint)
-            if isinstance(actuator, Motor) and actuator.mode != "effort":
-                default = (settings.q[node.q] if actuator.mode == "position" else settings.v[node.v])[0]
-            curves = (pieces_of(default if target is None else target) for target in actuator.targets)
-            found += [curve.at(np.array([time]))[0, 0] for curve in curves]
+            if name := actuator.holds:
+                found.append(getattr(settings, name)[getattr(node, name).start])
+            else:
+                found += [
+                    pieces_of(level).at(np.array([time]))[0, 0] for level in actuator.levels(node.joint)
+                ]
         return np.array(found)
 
     def take(self) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +14,13 @@ from ..kernels.contact.ticks import advance_world
 from ..kernels.language import fill, table_of
 from ..kernels.stepping import advance as stepping
 from ..kernels.stepping.periods import Loop, Periods, Steered, take_period
-from ..model.glances import Glances
 from ..model.model import Model
 from ..model.settings import Settings
 from ..model.snapshots import Snapshot, Snapshots
 from ..spec.checks import Array
 from .runner import Runner
+from .saved_runs import BREAK_COLUMNS
 from .state import OF_ANOTHER_RUN
-from .trajectory import BREAK_COLUMNS
 
 # In seconds: the time of the one sample, which is never reached.
 _NEVER = 1e300
@@ -41,7 +39,7 @@ class PeriodRunner(Runner):
     take: Callable[[], None]
 
     def __init__(self, model: Model, settings: Settings, loop: Loop, keeps_all: bool) -> None:
-        self._period, self._loop, self._keeps_all = settings.period, loop, keeps_all
+        self._period, self._loop, self._glances_are_whole = settings.period, loop, keeps_all
         logged = None if keeps_all else 0
         super().__init__(model, replace(settings, times=np.array([_NEVER]), logged_bodies=logged))
 
@@ -108,10 +106,6 @@ class PeriodRunner(Runner):
             elif self.packed.smooth:
                 self._has_arrived(status, self.packed.smooth[periods.run.island])
             self.take()
-
-    @cached_property
-    def _glances(self) -> Glances:
-        return Glances(self.packed, self.model.description, self.model.tree, self._keeps_all)
 
     def look(self) -> dict[str, Array]:
         """Views of the present sample."""

@@ -31,8 +31,9 @@ from ..model.threads import parallel_map
 from ..spec import checks
 from ..spec.checks import Array
 from .drift import QUANTITIES
+from .saved_runs import BREAK_COLUMNS
 from .state import OF_ANOTHER_RUN, Checkpoint, ControlState, State
-from .trajectory import BREAK_COLUMNS, Trajectory, header_of
+from .trajectory import Trajectory, header_of
 
 # Links times evaluations in one compiled call: a few milliseconds.
 _BUDGET = 30_000
@@ -63,6 +64,8 @@ class Runner:
         packed: its records and samples.
         recorded: the number of samples that are done.
     """
+
+    _glances_are_whole = True
 
     def __init__(
         self,
@@ -327,7 +330,7 @@ class Runner:
 
     @cached_property
     def _glances(self) -> Glances:
-        glances = Glances(self.packed, self.model.description, self.model.tree, is_whole=True)
+        glances = Glances(self.packed, self.model.description, self.model.tree, self._glances_are_whole)
         glances.reseed(self.settings.seed)
         return glances
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,26 +10,23 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import ModelWarning, SimulationError, WarningCode
+from ..errors import ModelWarning, SimulationError
 from ..formats import run_files
 from ..formats.gltf_run import write_gltf
 from ..kernels.compiler.garbage import no_garbage_collection
 from ..kernels.dynamics import bodies
 from ..kernels.forces import rotors, thrusters
 from ..kernels.stepping import ledger
-from ..model.contact.findings import EVENT_COLUMNS
 from ..model.model import Model, Spec
-from ..model.pack_run import sample_shapes
 from ..model.tree import columns_of
 from ..spec import checks
 from ..spec.checks import ORIGIN, Array, Vector
 from ..spec.glue import BREAK_KINDS, Break
 from ..spec.scene import known
+from . import saved_runs
 from .drift import QUANTITIES, Drift
+from .saved_runs import NAME_LISTS
 
-# Time, the two bodies, the kind, the number and the point.
-BREAK_COLUMNS = 8
-NAME_LISTS = ("body_names", "q_names", "dof_names", "control_names", "rotor_names", "thruster_names")
 # Of a saved run that does not say what its drift covers.
 _UNRECORDED_SCOPES = {"angular_momentum": "axes not recorded"}
 
@@ -372,21 +368,7 @@ class Trajectory:
 
     def save_npz(self, path: str | os.PathLike[str]) -> None:
         """Write the whole run, for `load_trajectory` or `numpy.load`."""
-        warned = {
-            "warnings": [[str(warning), warning.body, warning.time] for warning in self.warnings],
-            "warning_codes": [warning.code for warning in self.warnings],
-        }
-        rows = self._arrays["rotors"]
-        apart = {"rotors": rows[..., : rotors.POWER], "shaft_powers": rows[..., rotors.POWER]}
-        run_files.write_npz(path, {**self._header, **warned}, self._arrays | apart)
-
-
-def _from_format_1(header: dict[str, Any], arrays: dict[str, Array]) -> None:
-    """Format 1 has no thrusters or sensors, and does not say what power its rotors took."""
-    header["thruster_names"], header["sensors"] = [], {}
-    arrays["sensors"] = np.zeros((len(arrays["time"]), 0))
-    arrays["thrusters"] = np.zeros((len(arrays["time"]), 0, thrusters.THRUSTER_COLUMNS))
-    arrays["shaft_powers"] = np.full(arrays["rotors"].shape[:2], np.nan)
+        saved_runs.save(path, self._header, self._arrays, self.warnings)
 
 
 def without_sign_jumps(rows: Array, before: Array) -> Array:
@@ -398,34 +380,4 @@ def without_sign_jumps(rows: Array, before: Array) -> Array:
 
 def load_trajectory(path: str | os.PathLike[str]) -> Trajectory:
     """Read a file that `Trajectory.save_npz` wrote."""
-    header, arrays = run_files.read_npz(path)
-    try:
-        if header["format"] == 1:
-            _from_format_1(header, arrays)
-        breaks = arrays.setdefault("breaks", np.zeros((0, BREAK_COLUMNS)))
-        arrays["rotors"] = np.dstack([arrays["rotors"], arrays.pop("shaft_powers")])
-        counts = [len(header[names]) for names in NAME_LISTS]
-        shapes = {
-            "time": (),
-            **sample_shapes(*counts, sensor_width=sum(map(len, dict(header["sensors"]).values()))),
-        }
-        contacts = arrays["contacts"]
-        if (
-            all(arrays[name].shape == (len(arrays["time"]), *shape) for name, shape in shapes.items())
-            and contacts.shape[1:] == (EVENT_COLUMNS,)
-            and np.isin(contacts[:, 1:3], np.arange(len(header["body_names"]))).all()
-            and breaks.shape[1:] == (BREAK_COLUMNS,)
-            and np.isin(breaks[:, 1:3], np.arange(-1, len(header["body_names"]))).all()
-            and np.isin(breaks[:, 3], np.arange(len(BREAK_KINDS))).all()
-        ):
-            codes = itertools.chain(header.get("warning_codes", ()), itertools.repeat(WarningCode.OTHER))
-            return Trajectory.of(
-                header,
-                arrays,
-                (ModelWarning(text, body, time, next(codes)) for text, body, time in header["warnings"]),
-            )
-    except (KeyError, TypeError, ValueError):
-        pass
-    raise SimulationError(
-        f"{os.fspath(path)!r} is damaged: its arrays and names do not match. Save the run again."
-    )
+    return saved_runs.load(path, Trajectory.of)

@@ -81,10 +81,8 @@ class KeyframeParts(Scene):
     def _targets(self) -> dict[str, float]:
         found = {}
         for actuator in self.parts_of(Actuator):
-            for name, target in zip(actuator.control_names, actuator.targets, strict=True):
-                level = (
-                    actuator.default_target(self._bodies[actuator.body].joint) if target is None else target
-                )
+            levels = actuator.levels(self._bodies[actuator.body].joint)
+            for name, level in zip(actuator.control_names, levels, strict=True):
                 found[name] = float(np.ravel(level.at(0.0))[0]) if isinstance(level, Track) else level
         return found
 

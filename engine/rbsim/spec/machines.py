@@ -30,6 +30,15 @@ class Actuator(Part):
         """Its targets, one for each control."""
         return (self.target,)
 
+    @property
+    def holds(self) -> str | None:
+        """Which of its joint's "q" and "v" it keeps as a run starts, for want of a target."""
+        return None
+
+    def levels(self, joint: Joint) -> list[float | Track]:
+        """Its targets, with the default for each that it lacks."""
+        return [self.default_target(joint) if target is None else target for target in self.targets]
+
     def default_target(self, joint: Joint) -> float:
         """The level of a control that has no target. `joint` is that of its body."""
         return 0.0
@@ -65,6 +74,10 @@ class Motor(Actuator):
             external=False,
             drives_joint=True,
         )
+
+    @property
+    def holds(self) -> str | None:
+        return {"position": "q", "speed": "v"}.get(self.mode) if self.target is None else None
 
     def default_target(self, joint: Joint) -> float:
         return (

@@ -35,8 +35,7 @@ def own_controls(model: Model, times: Array) -> Array:
     """(times, controls): the actuators' own targets, which a run follows when it is given no controls."""
     spec, columns = model.description, []
     for actuator in spec.parts_of(Actuator):
-        for target in actuator.targets:
-            level = actuator.default_target(spec.bodies[actuator.body].joint) if target is None else target
+        for level in actuator.levels(spec.bodies[actuator.body].joint):
             columns.append(
                 np.ravel(level.at(times)) if isinstance(level, Track) else np.full(len(times), level)
             )

@@ -30,8 +30,8 @@ def pack_controls(packed: PackedIsland) -> None:
     for actuator in actuators:
         node = setup.tree.nodes[actuator.body]
         default = actuator.default_target(node.joint)
-        if isinstance(actuator, Motor) and actuator.target is None and actuator.mode != "effort":
-            name, default = "q" if actuator.mode == "position" else "v", 0.0
+        if name := actuator.holds:
+            default = 0.0
             packed.resting.append((len(rows), name, getattr(node, name).start))
         for column, target in zip(setup.tree.columns[id(actuator)], actuator.targets, strict=True):
             rows.append(
