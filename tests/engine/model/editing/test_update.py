@@ -168,5 +168,5 @@ def test_a_part_goes_with_what_cannot_work_without_it():
 def test_a_name_that_is_like_no_bodys_gets_the_choices():
     spec = rbsim.Spec()
     spec.add_body("link1", joint=rbsim.Revolute((0, 0, 1), name="shoulder"), mass=1)
-    with pytest.raises(rbsim.ModelError, match="no body 'shoulder'. Choose from 'link1'"):
+    with pytest.raises(rbsim.ModelError, match=r"no body 'shoulder'\. Choose from 'link1'"):
         spec.update("shoulder", start=0.1)
