@@ -154,7 +154,7 @@ def _check(obj: bpy.types.Object) -> None:
 
 
 def _earlier_shards(obj: bpy.types.Object) -> list[bpy.types.Object]:
-    collection = bpy.data.collections.get(f"{obj.name} Shards")
+    collection: Any = bpy.data.collections.get(f"{obj.name} Shards")
     return list(collection.objects) if collection and obj.hide_render else []
 
 
