@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ..rbsim_addon.blender import modifiers
-from ..rbsim_addon.scene import growth
+from ..rbsim_addon.blender.owners import active_bone
 from ..rbsim_addon.scene.hierarchy import body_of, rotor_of
 from ..rbsim_addon.scene.skeleton import carrier_of
 from .layout import OfBody, Sidebar, has_faces, paragraph, readout, titled
@@ -13,6 +13,13 @@ from .layout import OfBody, Sidebar, has_faces, paragraph, readout, titled
 
 class RBSIM_PT_body(Sidebar):
     bl_label = "Body"
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        """In Pose Mode the Bone panel takes its place, unless the armature is the body."""
+        obj = context.object
+        is_posing = active_bone(obj) and obj.mode == "POSE"
+        return not is_posing or RBSIM_PT_mass.poll(context)
 
     def draw_header(self, context: bpy.types.Context) -> None:
         if context.object:
@@ -24,26 +31,18 @@ class RBSIM_PT_body(Sidebar):
             paragraph(layout, context, "Select an object to make it a body, or add a preset.")
             return
         if bone := carrier_of(obj):
-            layout.label(text=f"{obj.name}, part of the bone {bone.name}", icon="BONE_DATA", translate=False)
+            paragraph(layout, context, f"{obj.name}, part of the bone {bone.name}", "BONE_DATA")
             for name in ("use_shape", "shape", "collision"):
                 layout.prop(obj.rbsim, name)
             return
         if body is None:
             paragraph(layout, context, f"Tick the box above to make {obj.name} a body.")
-        else:
-            title = obj.name if obj == body else f"{obj.name}, part of {body.name}"
-            layout.label(text=title, icon="OBJECT_DATA", translate=False)
-        if body and (body.rbsim.locked or body.rbsim.backup.is_baked or modifiers.playback_of(body)):
-            layout.prop(body.rbsim, "locked", icon="LOCKED" if body.rbsim.locked else "UNLOCKED")
-        if (body or obj).rbsim.backup.is_baked:
-            box = layout.box()
-            paragraph(box, context, "Baked: moving it moves its whole motion.", "KEYTYPE_KEYFRAME_VEC")
-            box.operator("rbsim.edit_start_pose")
-        if body is None:
+            if obj.rbsim.backup.is_baked:
+                layout.operator("rbsim.edit_start_pose")
             return
-        if (factor := growth.of(body)) != 1:
-            text = f"Scaled since it was set up: its points, travel and limits count {factor:.4g} times."
-            paragraph(layout.box(), context, text, "FULLSCREEN_ENTER")
+        paragraph(
+            layout, context, obj.name if obj == body else f"{obj.name}, part of {body.name}", "OBJECT_DATA"
+        )
         if rotor_of(obj) is None and has_faces(obj):
             row = layout.row()
             row.prop(obj.rbsim, "use_shape")
@@ -51,6 +50,14 @@ class RBSIM_PT_body(Sidebar):
             shape.active = obj.rbsim.use_shape
             shape.prop(obj.rbsim, "shape", text="")
         draw_weight(layout, body.rbsim)
+        if body.rbsim.locked or body.rbsim.backup.is_baked or modifiers.playback_of(body):
+            draw_bake_buttons(layout, body.rbsim)
+
+
+def draw_bake_buttons(layout: bpy.types.UILayout, settings: Any) -> None:
+    row = layout.row(align=True)
+    row.prop(settings, "locked", icon="LOCKED" if settings.locked else "UNLOCKED")
+    row.operator("rbsim.edit_start_pose")
 
 
 def draw_weight(layout: bpy.types.UILayout, settings: Any) -> None:
@@ -63,7 +70,6 @@ def draw_weight(layout: bpy.types.UILayout, settings: Any) -> None:
 class RBSIM_PT_mass(OfBody):
     bl_label = "Mass Properties"
     bl_parent_id = "RBSIM_PT_body"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.layout, body_of(context.object).rbsim

@@ -2,15 +2,14 @@
 
 import bpy
 
-from .layout import Sidebar, paragraph
+from .layout import Closed, paragraph
 
 MOST_SHOWN = 12
 
 
-class RBSIM_PT_checkup(Sidebar):
+class RBSIM_PT_checkup(Closed):
     bl_label = "Check Scene"
     bl_parent_id = "RBSIM_PT_scene"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, problems = self.layout, context.window_manager.rbsim.problems

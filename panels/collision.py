@@ -1,27 +1,26 @@
 """How the active body touches others: its shape, its surface, and what it passes through."""
 
-from typing import Any
 
 import bpy
 
-from ..rbsim_addon.scene.hierarchy import body_of, rotor_of
-from .layout import OfBody, entries, has_faces, paragraph, titled
+from ..rbsim_addon.scene.hierarchy import rotor_of
+from .layout import OfAnyBody, OfBody, active_settings, entries, has_faces, paragraph, titled
 
 
-class RBSIM_PT_collision(OfBody):
+class RBSIM_PT_collision(OfAnyBody):
     bl_label = "Collision"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw_header(self, context: bpy.types.Context) -> None:
-        self.layout.prop(body_of(context.object).rbsim, "collides", text="")
+        self.layout.prop(active_settings(context), "collides", text="")
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, obj, settings = self.layout, context.object, body_of(context.object).rbsim
+        layout, obj, settings = self.layout, context.object, active_settings(context)
         layout.active = settings.collides
-        if has_faces(obj) and obj.rbsim.use_shape and rotor_of(obj) is None:
-            _draw_shape(layout, context)
-        else:
-            paragraph(layout, context, "Select a solid part to see what it collides as.")
+        if OfBody.poll(context):
+            if has_faces(obj) and obj.rbsim.use_shape and rotor_of(obj) is None:
+                _draw_shape(layout, context)
+            else:
+                paragraph(layout, context, "Select a solid part to see what it collides as.")
         for names in (
             ("friction", "restitution"),
             ("rolling_friction", "spinning_friction", "friction_priority"),
@@ -44,20 +43,15 @@ def _draw_shape(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
         layout.label(text=f"Collides as: {choice.name}", icon=choice.icon)
 
 
-class RBSIM_PT_collision_filter(OfBody):
+class RBSIM_PT_collision_filter(OfAnyBody):
     bl_label = "Groups and Exclusions"
     bl_parent_id = "RBSIM_PT_collision"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, settings = self.layout, body_of(context.object).rbsim
+        layout, settings = self.layout, active_settings(context)
         layout.active = settings.collides
-        draw_filter(layout, context, settings)
-
-
-def draw_filter(layout: bpy.types.UILayout, context: bpy.types.Context, settings: Any) -> None:
-    titled(layout, settings, "collision_groups")
-    if not any(settings.collision_groups):
-        paragraph(layout, context, "In no group, it touches nothing.", "INFO")
-    # An exclusion is all pointer.
-    list(entries(layout, settings, "exclusions"))
+        titled(layout, settings, "collision_groups")
+        if not any(settings.collision_groups):
+            paragraph(layout, context, "In no group, it touches nothing.", "INFO")
+        # An exclusion is all pointer.
+        list(entries(layout, settings, "exclusions"))

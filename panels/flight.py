@@ -18,6 +18,7 @@ def _runs_on_its_own(rotor: bpy.types.Object) -> bool:
 
 class RBSIM_PT_rotor(Sidebar):
     bl_label = "Rotor"
+    bl_parent_id = "RBSIM_PT_control"
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
@@ -30,6 +31,7 @@ class RBSIM_PT_rotor(Sidebar):
     def draw(self, context: bpy.types.Context) -> None:
         layout, obj = self.layout, rotor_of(context.object)
         if obj is None:
+            paragraph(layout, context, f"Tick the box to make {context.object.name} a rotor.")
             return
         rotor, output = obj.rbsim.rotor, obj.rbsim.output
         layout.label(text=obj.name, icon="FORCE_VORTEX", translate=False)
@@ -91,12 +93,12 @@ def _draw_helicopter_rotor(layout: bpy.types.UILayout, rotor: Any, runs_on_its_o
 
 class RBSIM_PT_flight(OfBody):
     bl_label = "Flight"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_parent_id = "RBSIM_PT_control"
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         body = body_of(context.object)
-        return body is not None and (body.rbsim.joint == "FREE" or body.rbsim.flight.mode != "ROTORS")
+        return super().poll(context) and (body.rbsim.joint == "FREE" or body.rbsim.flight.mode != "ROTORS")
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.layout, body_of(context.object).rbsim

@@ -3,14 +3,15 @@
 import bpy
 
 from ..rbsim_addon.blender.trusted_texts import is_trusted
-from .layout import OfAnyBody, entries, named_body, paragraph
+from .layout import OfAnyBody, active_settings, entries, paragraph
 
 
 class RBSIM_PT_force_laws(OfAnyBody):
     bl_label = "Force Laws"
+    bl_parent_id = "RBSIM_PT_forces"
 
     def draw(self, context: bpy.types.Context) -> None:
-        settings = named_body(self.layout, context).rbsim
+        settings = active_settings(context)
         for head, box, entry in entries(self.layout, settings, "force_laws"):
             head.prop(entry, "text", text="")
             if entry.text and not is_trusted(entry.text):

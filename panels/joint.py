@@ -1,12 +1,25 @@
 """The active body's joint: its start motion, limits, passive forces, animation and reactions."""
 
+from itertools import islice
 from typing import Any
 
 import bpy
 
+from ..rbsim_addon.blender.owners import ancestry, is_bone
 from ..rbsim_addon.properties.body import ONE_FREEDOM
-from ..rbsim_addon.scene.hierarchy import body_of
-from .layout import JointUnits, OfBody, OfJoint, keyed, paragraph, readout, rpm, switched, titled
+from ..rbsim_addon.scene import growth
+from ..rbsim_addon.scene.hierarchy import active_body, body_at
+from .layout import (
+    JointUnits,
+    OfAnyBody,
+    active_settings,
+    keyed_setting,
+    paragraph,
+    readout,
+    rpm,
+    switched,
+    titled,
+)
 
 GEOMETRY = {
     "REVOLUTE": ("axis", "anchor"),
@@ -15,7 +28,8 @@ GEOMETRY = {
     "SPHERICAL": ("anchor",),
     "PLANAR": ("axis",),
 }
-MOVING = (*ONE_FREEDOM, "FREE", "SPHERICAL", "PLANAR")
+RESISTING = (*ONE_FREEDOM, "SPHERICAL")
+MOVING = (*RESISTING, "FREE", "PLANAR")
 
 
 def _joint_value(settings: Any, name: str, text: str) -> tuple[str, str]:
@@ -23,151 +37,137 @@ def _joint_value(settings: Any, name: str, text: str) -> tuple[str, str]:
     return (f"{text} (m)", name) if settings.joint == "PRISMATIC" else (text, f"{name}_angle")
 
 
-def draw_geometry(layout: bpy.types.UILayout, settings: Any) -> None:
-    for name in GEOMETRY.get(settings.joint, ()):
-        titled(layout, settings, name)
-    if settings.joint == "HELICAL":
-        layout.prop(settings, "pitch")
-    if settings.joint != "FIXED":
-        layout.prop(settings, "joint_name")
+def draw_hangs_from(layout: bpy.types.UILayout, bone: Any) -> None:
+    row = layout.split(factor=0.35)
+    row.label(text="Hangs From")
+    row.prop_search(bone.rbsim, "hangs_from", bone.id_data.pose, "bones", text="")
 
 
-def draw_start_motion(layout: bpy.types.UILayout, settings: Any) -> None:
-    if settings.joint in ONE_FREEDOM:
-        layout.prop(settings, "speed", text=f"Speed ({JointUnits.of(settings).speed})")
-        rpm(layout, 0.0 if settings.joint == "PRISMATIC" else settings.speed)
-        return
-    if settings.joint != "SPHERICAL":
-        titled(layout, settings, "velocity")
-    titled(layout, settings, "angular_velocity")
-    rpm(layout, settings.angular_velocity.length)
-    if settings.joint == "FREE" and hasattr(settings, "use_parent_motion") and settings.id_data.parent:
-        layout.prop(settings, "use_parent_motion")
-
-
-def draw_lead_in(layout: bpy.types.UILayout, settings: Any) -> None:
-    row = layout.row()
-    row.prop(settings, "preroll")
-    row.prop(settings, "use_loop")
-
-
-def draw_limits(layout: bpy.types.UILayout, settings: Any) -> None:
-    column = layout.column(align=True)
-    switched(column, settings, "lower_limit", *_joint_value(settings, "lower_limit", "Lower"))
-    switched(column, settings, "upper_limit", *_joint_value(settings, "upper_limit", "Upper"))
-
-
-def draw_resistance(layout: bpy.types.UILayout, settings: Any) -> None:
-    units, has_one_freedom = JointUnits.of(settings), settings.joint in ONE_FREEDOM
-    layout.prop(settings, "joint_stiffness", text=f"Stiffness ({units.stiffness})")
-    if has_one_freedom and settings.joint_stiffness:
-        switched(layout, settings, "rest", *_joint_value(settings, "rest", "Rest"))
-    column = layout.column(align=True)
-    column.prop(settings, "joint_damping", text=f"Damping ({units.damping})")
-    if has_one_freedom:
-        column.prop(settings, "joint_friction", text=f"Dry Friction ({units.effort})")
-    column.prop(settings, "rotor_inertia", text=f"Rotor Inertia ({units.inertia})")
-
-
-def draw_ball_limits(layout: bpy.types.UILayout, settings: Any) -> None:
-    switched(layout, settings, "cone", "Cone")
-    layout.prop(settings, "use_twist")
-    if settings.use_twist:
-        layout.row(align=True).prop(settings, "twist", text="")
-
-
-class RBSIM_PT_joint(OfBody):
+class RBSIM_PT_joint(OfAnyBody):
     bl_label = "Joint"
+    bl_options = set()  # noqa: RUF012
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, body = self.layout, body_of(context.object)
-        settings, parent = body.rbsim, body_of(body.parent)
-        row = layout.row()
+        layout, body = self.layout, active_body(context)
+        settings, parent = body.rbsim, body_at(next(islice(ancestry(body), 1, None), None))
+        row = layout.split(factor=0.4)
         row.prop(settings, "joint", text="")
         row.label(text=f"on {parent.name if parent else 'the world'}", translate=False)
-        draw_geometry(layout, settings)
+        for name in GEOMETRY.get(settings.joint, ()):
+            titled(layout, settings, name)
+        if settings.joint == "HELICAL":
+            layout.prop(settings, "pitch")
+        if is_bone(body):
+            draw_hangs_from(layout, body)
+            if settings.joint in RESISTING and not settings.motor.enabled:
+                layout.prop(settings, "strength")
+        elif (factor := growth.of(body)) != 1:
+            text = f"Scaled since it was set up: its points, travel and limits count {factor:.4g} times."
+            paragraph(layout, context, text, "FULLSCREEN_ENTER")
         if settings.joint != "FIXED":
-            keyed(layout, settings, "physics", "Physics")
+            layout.prop(settings, "joint_name")
 
 
-class RBSIM_PT_start(OfBody):
-    bl_label = "Start Motion"
+class _OfJoint(OfAnyBody):
     bl_parent_id = "RBSIM_PT_joint"
+
+
+class RBSIM_PT_start(_OfJoint):
+    bl_label = "Start Motion"
+    bl_options = set()  # noqa: RUF012
+    joints = MOVING
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        body = body_of(context.object)
-        return body is not None and body.rbsim.joint != "FIXED" and not body.rbsim.use_animation
+        return super().poll(context) and not active_settings(context).use_animation
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, settings = self.layout, body_of(context.object).rbsim
-        draw_start_motion(layout, settings)
-        draw_lead_in(layout, settings)
+        layout, settings = self.layout, active_settings(context)
+        if settings.joint in ONE_FREEDOM:
+            layout.prop(settings, "speed", text=f"Speed ({JointUnits.of(settings).speed})")
+            rpm(layout, 0.0 if settings.joint == "PRISMATIC" else settings.speed)
+        else:
+            if settings.joint != "SPHERICAL":
+                titled(layout, settings, "velocity")
+            titled(layout, settings, "angular_velocity")
+            rpm(layout, settings.angular_velocity.length)
+        if settings.joint == "FREE" and hasattr(settings, "use_parent_motion") and settings.id_data.parent:
+            layout.prop(settings, "use_parent_motion")
+        row = layout.split(factor=0.7)
+        row.prop(settings, "preroll")
+        row.prop(settings, "use_loop")
 
 
-class RBSIM_PT_limits(OfJoint):
+class RBSIM_PT_limits(_OfJoint):
     bl_label = "Limits"
-    bl_parent_id = "RBSIM_PT_joint"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
-    joints = (*ONE_FREEDOM, "SPHERICAL")
+    joints = RESISTING
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, settings = self.layout, body_of(context.object).rbsim
+        layout, settings, of_object = self.layout, active_settings(context), not is_bone(active_body(context))
         if settings.joint == "SPHERICAL":
-            titled(layout, settings, "axis")
-            draw_ball_limits(layout, settings)
+            if of_object:
+                titled(layout, settings, "axis")
+            switched(layout, settings, "cone", "Cone")
+            layout.prop(settings, "use_twist")
+            if settings.use_twist:
+                layout.row(align=True).prop(settings, "twist", text="")
             return
-        text, name = _joint_value(settings, "start", "Value at Start")
-        layout.prop(settings, name, text=text)
-        draw_limits(layout, settings)
-        is_below = settings.use_lower_limit and settings.start < settings.lower_limit
-        if is_below or (settings.use_upper_limit and settings.start > settings.upper_limit):
+        if of_object:
+            text, name = _joint_value(settings, "start", "Value at Start")
+            layout.prop(settings, name, text=text)
+        column = layout.column(align=True)
+        switched(column, settings, "lower_limit", *_joint_value(settings, "lower_limit", "Lower"))
+        switched(column, settings, "upper_limit", *_joint_value(settings, "upper_limit", "Upper"))
+        if of_object and (
+            (settings.use_lower_limit and settings.start < settings.lower_limit)
+            or (settings.use_upper_limit and settings.start > settings.upper_limit)
+        ):
             paragraph(layout, context, "The value at the start must lie within the limits.", "ERROR")
 
 
-class RBSIM_PT_resistance(OfJoint):
+class RBSIM_PT_resistance(_OfJoint):
     bl_label = "Spring and Friction"
-    bl_parent_id = "RBSIM_PT_joint"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
-    joints = (*ONE_FREEDOM, "SPHERICAL")
+    joints = RESISTING
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, settings = self.layout, body_of(context.object).rbsim
-        draw_resistance(layout, settings)
+        layout, settings = self.layout, active_settings(context)
+        units, has_one_freedom = JointUnits.of(settings), settings.joint in ONE_FREEDOM
+        layout.prop(settings, "joint_stiffness", text=f"Stiffness ({units.stiffness})")
+        if has_one_freedom and settings.joint_stiffness:
+            switched(layout, settings, "rest", *_joint_value(settings, "rest", "Rest"))
+        column = layout.column(align=True)
+        column.prop(settings, "joint_damping", text=f"Damping ({units.damping})")
+        if has_one_freedom:
+            column.prop(settings, "joint_friction", text=f"Dry Friction ({units.effort})")
+        column.prop(settings, "rotor_inertia", text=f"Rotor Inertia ({units.inertia})")
 
 
-class RBSIM_PT_animation(OfJoint):
-    bl_label = "Animated"
-    bl_parent_id = "RBSIM_PT_joint"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+class RBSIM_PT_animation(_OfJoint):
+    bl_label = "Animation"
     joints = MOVING
 
-    def draw_header(self, context: bpy.types.Context) -> None:
-        self.layout.prop(body_of(context.object).rbsim, "use_animation", text="")
-
     def draw(self, context: bpy.types.Context) -> None:
-        self.layout.active = (settings := body_of(context.object).rbsim).use_animation
-        switched(self.layout, settings, "handover", "Physics from Frame", "handover_frame")
+        layout, settings = self.layout, active_settings(context)
+        keyed_setting(layout, active_body(context), "physics", "Physics")
+        layout.prop(settings, "use_animation")
+        if settings.use_animation:
+            switched(layout, settings, "handover", "Physics from Frame", "handover_frame")
 
 
-class RBSIM_PT_reactions(OfBody):
+class RBSIM_PT_reactions(OfAnyBody):
     bl_label = "Reactions"
-    bl_parent_id = "RBSIM_PT_joint"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_parent_id = "RBSIM_PT_measure"
 
     def draw_header(self, context: bpy.types.Context) -> None:
-        self.layout.prop(body_of(context.object).rbsim, "use_reactions", text="")
+        self.layout.prop(active_settings(context), "use_reactions", text="")
 
     def draw(self, context: bpy.types.Context) -> None:
-        draw_reactions(self.layout, context, body_of(context.object).rbsim.output)
-
-
-def draw_reactions(layout: bpy.types.UILayout, context: bpy.types.Context, output: Any) -> None:
-    if not output.has_reactions:
-        paragraph(layout, context, "Tick the box and bake, to key the load that the joint bears.")
-        return
-    column = layout.column(align=True)
-    column.scale_y = 0.8
-    for label, load, unit in (("Force", output.joint_force, "N"), ("Torque", output.joint_torque, "N·m")):
-        parts = zip("XYZ", load, strict=True)
-        readout(column, label, *(f"{axis}  {round(part, 7) + 0.0:.4g} {unit}" for axis, part in parts))
+        output = active_settings(context).output
+        if not output.has_reactions:
+            paragraph(self.layout, context, "Tick the box and bake, to key the load that the joint bears.")
+            return
+        column = self.layout.column(align=True)
+        column.scale_y = 0.8
+        for label, load, unit in (("Force", output.joint_force, "N"), ("Torque", output.joint_torque, "N·m")):
+            parts = zip("XYZ", load, strict=True)
+            readout(column, label, *(f"{axis}  {round(part, 7) + 0.0:.4g} {unit}" for axis, part in parts))

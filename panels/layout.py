@@ -11,12 +11,9 @@ import bpy
 from ..rbsim_addon import features
 from ..rbsim_addon.blender.effect_marks import is_effect
 from ..rbsim_addon.blender.owners import Owner, is_bone
-from ..rbsim_addon.properties.body import ONE_FREEDOM
 from ..rbsim_addon.scene.hierarchy import active_body, body_of
 from .sidebar import Sidebar as Sidebar
 from .sidebar import paragraph as paragraph
-
-MOST_WARNINGS_SHOWN = 5
 
 
 def readout(layout: bpy.types.UILayout, label: str, *values: str) -> None:
@@ -40,41 +37,34 @@ def has_faces(obj: bpy.types.Object) -> bool:
     return obj.type not in ("EMPTY", "CAMERA", "LIGHT") or obj.is_instancer
 
 
-class OfBody(Sidebar):
-    """A panel about the active object's body."""
-
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        return body_of(context.object) is not None
-
-
-class OfAnyBody(Sidebar):
-    """A panel about what objects and bones both have."""
+class Closed(Sidebar):
+    """A panel that starts closed."""
 
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        return active_body(context) is not None
 
-
-def named_body(layout: bpy.types.UILayout, context: bpy.types.Context) -> Any:
-    """Return the active body, and if it is a bone draw its name, since its armature may be a body too."""
-    body = active_body(context)
-    if is_bone(body):
-        layout.label(text=body.name, icon="BONE_DATA", translate=False)
-    return body
-
-
-class OfJoint(OfBody):
-    """A panel that shows for some kinds of joint."""
-
-    joints: tuple[str, ...] = ONE_FREEDOM
+class OfBody(Closed):
+    """A panel about what only objects have."""
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        body = body_of(context.object)
-        return body is not None and body.rbsim.joint in cls.joints
+        return body_of(context.object) is not None and not is_bone(active_body(context))
+
+
+class OfAnyBody(Closed):
+    """A panel about what objects and bones both have, if their joint is one of `joints`."""
+
+    joints: tuple[str, ...] | None = None
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        body = active_body(context)
+        return body is not None and (cls.joints is None or body.rbsim.joint in cls.joints)
+
+
+def active_settings(context: bpy.types.Context) -> Any:
+    body: Any = active_body(context)
+    return body.rbsim
 
 
 class JointUnits(NamedTuple):
@@ -121,9 +111,9 @@ def keyed_setting(layout: bpy.types.UILayout, body: Owner, setting: str, text: s
 
 
 def entries(
-    layout: bpy.types.UILayout, settings: Any, name: str
+    layout: bpy.types.UILayout, settings: Any, name: str, points: bool = True
 ) -> Iterator[tuple[bpy.types.UILayout, bpy.types.UILayout, Any]]:
-    """Draw a box for each entry of a list, with its pointer, and then a button that adds one.
+    """Draw a box for each entry of a list, with its pointer if `points`, and then a button that adds one.
 
     Yields the top row of each box, the box, and the entry.
     """
@@ -134,13 +124,13 @@ def entries(
         head = row.row(align=True)
         remove = row.operator("rbsim.remove_entry", text="", icon="X", emboss=False)
         remove.kind, remove.index = name.upper(), index
-        if kind.pointer:
-            _pointer(head, box, entry, kind.pointer)
+        if kind.pointer and points:
+            draw_pointer(head, box, entry, kind.pointer)
         yield head, box, entry
     layout.operator("rbsim.add_entry", text=f"Add {kind.word}", icon="ADD").kind = name.upper()
 
 
-def _pointer(head: bpy.types.UILayout, box: bpy.types.UILayout, entry: Any, name: str) -> None:
+def draw_pointer(head: bpy.types.UILayout, box: bpy.types.UILayout, entry: Any, name: str) -> None:
     target, placeholder = getattr(entry, name), ""
     if hasattr(entry, "use_other"):
         placeholder = "Deleted" if entry.use_other else "The world"

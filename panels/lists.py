@@ -9,7 +9,7 @@ import bpy
 from ..rbsim_addon import features
 from ..rbsim_addon.features.feature import EntryList
 from ..rbsim_addon.scene.hierarchy import active_body
-from .layout import OfAnyBody, entries, named_body, titled
+from .layout import OfAnyBody, active_settings, entries, titled
 
 
 class _OfList(OfAnyBody):
@@ -21,7 +21,7 @@ class _OfList(OfAnyBody):
 
 
 def _draw_list(layout: bpy.types.UILayout, context: bpy.types.Context, kind: EntryList) -> None:
-    for head, box, entry in entries(layout, named_body(layout, context).rbsim, kind.name):
+    for head, box, entry in entries(layout, active_settings(context), kind.name):
         for name in kind.head:
             head.prop(entry, name, expand=True)
         for names, when, unless in kind.rows:
@@ -44,7 +44,15 @@ def _panel_of(kind: EntryList) -> type[_OfList]:
     def draw(self: _OfList, context: bpy.types.Context) -> None:
         _draw_list(self.layout, context, kind)
 
-    return type(f"RBSIM_PT_{kind.name}", (_OfList,), {"bl_label": kind.label, "kind": kind, "draw": draw})
+    parent = "" if kind.name == "forces" else "RBSIM_PT_forces"
+    fields = {"bl_label": kind.label, "bl_parent_id": parent, "kind": kind, "draw": draw}
+    return type(f"RBSIM_PT_{kind.name}", (_OfList,), fields)
 
 
-PANELS = [_panel_of(kind) for kind in features.LISTS.values() if kind.rows]
+# Forces holds the others, so it is first.
+_NAMES = ("forces", "springs", "drags", "fins")
+PANELS = [
+    _panel_of(features.LISTS[name])
+    for name in dict.fromkeys((*_NAMES, *features.LISTS))
+    if features.LISTS[name].rows and name != "sensors"
+]

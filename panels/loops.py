@@ -4,15 +4,16 @@ import bpy
 
 from ..rbsim_addon.properties.body import ONE_FREEDOM
 from .joint import GEOMETRY
-from .layout import OfAnyBody, entries, named_body, switched, titled
+from .layout import OfAnyBody, active_settings, entries, switched, titled
 from .shots import draw_breaks
 
 
 class RBSIM_PT_loops(OfAnyBody):
     bl_label = "Loops and Gears"
+    bl_parent_id = "RBSIM_PT_joint"
 
     def draw(self, context: bpy.types.Context) -> None:
-        settings = named_body(self.layout, context).rbsim
+        settings = active_settings(context)
         for _, box, loop in entries(self.layout, settings, "loops"):
             box.prop(loop, "joint", text="")
             if loop.joint == "DISTANCE":

@@ -2,12 +2,11 @@
 
 import bpy
 
-from .layout import Sidebar, paragraph
+from .layout import Closed, paragraph
 
 
-class RBSIM_PT_many(Sidebar):
+class RBSIM_PT_many(Closed):
     bl_label = "Many Objects"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, scene = self.layout, context.scene

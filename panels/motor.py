@@ -13,7 +13,6 @@ from .layout import (
     OfBody,
     entries,
     keyed_setting,
-    named_body,
     paragraph,
     readout,
     rpm,
@@ -23,6 +22,7 @@ from .layout import (
 
 class RBSIM_PT_motor(OfAnyBody):
     bl_label = "Motor"
+    bl_parent_id = "RBSIM_PT_joint"
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
@@ -33,7 +33,7 @@ class RBSIM_PT_motor(OfAnyBody):
         self.layout.prop(active_body(context).rbsim.motor, "enabled", text="")
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, body = self.layout, named_body(self.layout, context)
+        layout, body = self.layout, active_body(context)
         motor, units, target = body.rbsim.motor, JointUnits.of(body.rbsim), target_name(body)
         if body.rbsim.joint not in ONE_FREEDOM:
             paragraph(layout, context, "A motor needs a Hinge, Slider or Screw.", "ERROR")
@@ -78,12 +78,14 @@ class RBSIM_PT_feedback(OfAnyBody):
 
 class RBSIM_PT_attitude(OfBody):
     bl_label = "Attitude Control"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_parent_id = "RBSIM_PT_control"
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         body = body_of(context.object)
-        return body is not None and (body.rbsim.joint in ("FREE", "SPHERICAL") or body.rbsim.attitude.enabled)
+        return super().poll(context) and (
+            body.rbsim.joint in ("FREE", "SPHERICAL") or body.rbsim.attitude.enabled
+        )
 
     def draw_header(self, context: bpy.types.Context) -> None:
         self.layout.prop(body_of(context.object).rbsim.attitude, "enabled", text="")

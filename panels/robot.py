@@ -5,7 +5,7 @@ import bpy
 from ..rbsim_addon.inverse.handles import handles_of
 from ..rbsim_addon.scene import posing
 from ..rbsim_addon.scene.hierarchy import lineage
-from .layout import Sidebar, keyed, paragraph
+from .layout import Closed, Sidebar, keyed, paragraph
 
 
 def _leaders(bodies: list[bpy.types.Object]) -> list[bpy.types.Object]:
@@ -14,7 +14,7 @@ def _leaders(bodies: list[bpy.types.Object]) -> list[bpy.types.Object]:
     return [body for body in jointed if not any(gear.other in jointed for gear in body.rbsim.couplings)]
 
 
-class RBSIM_PT_pose(Sidebar):
+class RBSIM_PT_pose(Closed):
     bl_label = "Pose"
 
     @classmethod

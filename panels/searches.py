@@ -11,27 +11,39 @@ from ..rbsim_addon.inverse.job import Job, background
 from ..rbsim_addon.inverse.solve import Solve
 from ..rbsim_addon.properties.body import ONE_FREEDOM
 from ..rbsim_addon.scene.hierarchy import body_of
-from .layout import OfAnyBody, OfBody, Sidebar, entries, named_body, paragraph, switched, titled
+from .layout import Closed, OfAnyBody, OfBody, active_settings, entries, paragraph, switched, titled
+
+WAITING = "Starting. The first time, this compiles for up to a minute or two; you can keep working."
 
 
 def _draw_search(
-    layout: bpy.types.UILayout, context: bpy.types.Context, kind: type[Job], operator: str, result: Any
+    layout: bpy.types.UILayout, context: bpy.types.Context, kind: type[Job], result: Any
 ) -> None:
     if background.kind is kind:
         box = layout.box()
-        waiting = "Starting. The first time, this compiles for up to a minute or two; you can keep working."
-        for line in background.steps or [waiting]:
+        for line in background.steps or [WAITING]:
             paragraph(box.column(align=True), context, line)
         return
-    row = layout.row()
-    row.scale_y = 1.4
-    row.operator(operator, icon="TRACKER" if kind is Fit else "CON_TRACKTO")
     box = layout.box() if result.lines else layout
     for line in result.lines:
         paragraph(box, context, line.text, "ERROR" if line.is_warning else "NONE")
 
 
-class RBSIM_PT_solve(Sidebar):
+def draw_solve_button(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    if RBSIM_PT_solve.poll(context):
+        layout.operator("rbsim.solve", icon="CON_TRACKTO")
+
+
+def solve_status(context: bpy.types.Context) -> tuple[str, str] | None:
+    """The text and the icon that show under the buttons, while Solve runs or if it has something to say."""
+    if background.kind is Solve:
+        return background.steps[-1] if background.steps else WAITING, "TIME"
+    if any(line.is_warning for line in context.scene.rbsim.solve.result.lines):
+        return "Solve has a warning: open Solve", "ERROR"
+    return None
+
+
+class RBSIM_PT_solve(Closed):
     bl_label = "Solve"
     bl_parent_id = "RBSIM_PT_scene"
 
@@ -44,7 +56,7 @@ class RBSIM_PT_solve(Sidebar):
         settings = context.scene.rbsim.solve
         self.layout.prop(settings, "frames_per_key")
         self.layout.prop(settings, "avoid")
-        _draw_search(self.layout, context, Solve, "rbsim.solve", settings.result)
+        _draw_search(self.layout, context, Solve, settings.result)
         if settings.result.lines and background.kind is None:
             if spare_controls.holders(context.scene, "own"):
                 self.layout.operator("rbsim.swap_controls", text="Use My Own Keys", icon="LOOP_BACK")
@@ -56,9 +68,10 @@ class RBSIM_PT_solve(Sidebar):
 
 class RBSIM_PT_goals(OfAnyBody):
     bl_label = "Goals"
+    bl_parent_id = "RBSIM_PT_control"
 
     def draw(self, context: bpy.types.Context) -> None:
-        settings = named_body(self.layout, context).rbsim
+        settings = active_settings(context)
         if settings.joint != "FIXED":
             self.layout.prop(settings, "use_throw")
         for head, box, goal in entries(self.layout, settings, "goals"):
@@ -83,7 +96,7 @@ class RBSIM_PT_goals(OfAnyBody):
 
 class RBSIM_PT_fit(OfBody):
     bl_label = "Fit"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_parent_id = "RBSIM_PT_measure"
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, body = self.layout, body_of(context.object)
@@ -96,4 +109,7 @@ class RBSIM_PT_fit(OfBody):
         column = layout.column(align=True)
         for kind in offered(body):
             column.prop(body.rbsim.fit, kind)
-        _draw_search(layout, context, Fit, "rbsim.fit", context.scene.rbsim.fit.result)
+        row = layout.row()
+        row.scale_y = 1.4
+        row.operator("rbsim.fit", icon="TRACKER")
+        _draw_search(layout, context, Fit, context.scene.rbsim.fit.result)

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ..rbsim_addon.scene.hierarchy import body_of
-from .layout import OfAnyBody, OfBody, named_body, paragraph, switched
+from .layout import OfAnyBody, OfBody, active_settings, paragraph, switched
 
 
 def draw_breaks(layout: bpy.types.UILayout, settings: Any) -> None:
@@ -17,9 +17,10 @@ def draw_breaks(layout: bpy.types.UILayout, settings: Any) -> None:
 
 class RBSIM_PT_breaking(OfAnyBody):
     bl_label = "Breaking and Glue"
+    bl_parent_id = "RBSIM_PT_collision"
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, settings = self.layout, named_body(self.layout, context).rbsim
+        layout, settings = self.layout, active_settings(context)
         layout.prop(settings, "asleep")
         if settings.joint != "FREE":
             draw_breaks(layout, settings)
@@ -33,9 +34,10 @@ class RBSIM_PT_breaking(OfAnyBody):
 
 class RBSIM_PT_damping(OfAnyBody):
     bl_label = "Damping and Locks"
+    bl_parent_id = "RBSIM_PT_forces"
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, settings = self.layout, named_body(self.layout, context).rbsim
+        layout, settings = self.layout, active_settings(context)
         column = layout.column(align=True)
         for name in ("damping", "angular_damping", "field_scale"):
             column.prop(settings, name)
@@ -52,7 +54,7 @@ class RBSIM_PT_instances(OfBody):
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         body = body_of(context.object)
-        return body is not None and (
+        return super().poll(context) and (
             body.rbsim.use_instances
             or any(own.type in ("NODES", "PARTICLE_SYSTEM") for own in body.modifiers)
         )

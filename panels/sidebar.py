@@ -12,11 +12,15 @@ class Sidebar(bpy.types.Panel):
     bl_category = "rbsim"
 
 
-def paragraph(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, icon: Any = "NONE") -> None:
-    """Draw text wrapped to the region's width, since Blender's labels do not wrap."""
+def wrapped(context: bpy.types.Context, text: str, has_icon: bool) -> list[str]:
+    """The text in lines as wide as the region, since Blender's labels do not wrap."""
     points = context.region.width / (context.preferences.system.ui_scale or 1)
+    return textwrap.wrap(text, max(int((points - (85 if has_icon else 60)) / 5.8), 12))
+
+
+def paragraph(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, icon: Any = "NONE") -> None:
     column = layout.column(align=True)
     column.scale_y = 0.8
-    for line in textwrap.wrap(text, max(int((points - (60 if icon == "NONE" else 85)) / 5.8), 12)):
+    for line in wrapped(context, text, icon != "NONE"):
         column.label(text=line, icon=icon, translate=False)
         icon = "NONE" if icon == "NONE" else "BLANK1"

@@ -3,15 +3,16 @@
 import bpy
 
 from ..rbsim_addon.scene.hierarchy import body_of, rotor_of
-from .layout import OfBody, Sidebar, effect_button, keyed, paragraph, readout, switched
+from .layout import OfBody, effect_button, keyed, paragraph, readout, switched
 
 
-class RBSIM_PT_thruster(Sidebar):
+class RBSIM_PT_thruster(OfBody):
     bl_label = "Thruster"
+    bl_parent_id = "RBSIM_PT_control"
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        return body_of(context.object) is not None and rotor_of(context.object) is None
+        return super().poll(context) and rotor_of(context.object) is None
 
     def draw_header(self, context: bpy.types.Context) -> None:
         self.layout.prop(context.object.rbsim.thruster, "enabled", text="")
@@ -19,6 +20,7 @@ class RBSIM_PT_thruster(Sidebar):
     def draw(self, context: bpy.types.Context) -> None:
         layout, thruster, output = self.layout, context.object.rbsim.thruster, context.object.rbsim.output
         if not thruster.enabled:
+            paragraph(layout, context, f"Tick the box to make {context.object.name} a thruster.")
             return
         layout.prop(thruster, "axis")
         column = layout.column(align=True)
@@ -42,12 +44,12 @@ class RBSIM_PT_thruster(Sidebar):
 
 class RBSIM_PT_planet(OfBody):
     bl_label = "Planet"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_parent_id = "RBSIM_PT_forces"
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         body = body_of(context.object)
-        return body is not None and (body.rbsim.joint == "FIXED" or body.rbsim.planet.enabled)
+        return super().poll(context) and (body.rbsim.joint == "FIXED" or body.rbsim.planet.enabled)
 
     def draw_header(self, context: bpy.types.Context) -> None:
         self.layout.prop(body_of(context.object).rbsim.planet, "enabled", text="")
@@ -57,4 +59,4 @@ class RBSIM_PT_planet(OfBody):
         column.active = planet.enabled
         for name in ("mu", "radius", "j2"):
             column.prop(planet, name)
-        paragraph(self.layout, context, "To bake an orbit, set Follow under Simulation.")
+        paragraph(self.layout, context, "To bake an orbit, set Follow under Simulation > Settings.")

@@ -4,7 +4,8 @@ from typing import Any
 
 import bpy
 
-from .layout import OfAnyBody, entries, keyed_setting, named_body, titled
+from ..rbsim_addon.scene.hierarchy import active_body
+from .layout import OfAnyBody, entries, keyed_setting, titled
 
 
 def _draw_range(layout: bpy.types.UILayout, entry: Any, name: str) -> None:
@@ -44,9 +45,10 @@ def _draw_drive(layout: bpy.types.UILayout, drive: Any, is_on_ball: bool) -> Non
 
 class RBSIM_PT_transmissions(OfAnyBody):
     bl_label = "Drives, Tendons and Fluid"
+    bl_parent_id = "RBSIM_PT_forces"
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, body = self.layout, named_body(self.layout, context)
+        layout, body = self.layout, active_body(context)
         settings = body.rbsim
         for index, (head, box, drive) in enumerate(entries(layout, settings, "drives")):
             head.prop(drive, "label", text="")

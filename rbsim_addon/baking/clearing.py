@@ -81,6 +81,8 @@ def warn_of_other_scenes(scene: bpy.types.Scene) -> None:
 
 def show(scene: bpy.types.Scene) -> None:
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+    # Setting the frame takes up all changes without telling the handlers, and the overlays wait for those.
+    scene.update_tag()
 
 
 def _candidates(scene: bpy.types.Scene, of_bodies_only: bool) -> list[bpy.types.Object]:

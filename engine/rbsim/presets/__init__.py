@@ -1,7 +1,7 @@
 """Ready-made scenes. Each is a function that returns a Spec, with colours and a duration.
 
 Their parameters are keywords annotated with a `Parameter`, from which Blender and the command line build
-their options.
+their options. `ALL` has them by name, and `GROUPS` has their names under the headings of the menu.
 """
 
 from collections.abc import Callable, Mapping
@@ -20,49 +20,33 @@ from .spacecraft import cubesat, gyro_slew, rocket_landing
 from .spinning import gyroscope, heavy_top, t_handle
 from .swinging import pendulum
 
-_IN_MENU_ORDER: tuple[Callable[..., Spec], ...] = (
-    gyroscope,
-    t_handle,
-    pendulum,
-    heavy_top,
-    spinning_top,
-    tippe_top,
-    newtons_cradle,
-    dominoes,
-    box_stack,
-    wrecking_ball,
-    falling_tower,
-    vortex_pour,
-    reaction_wheels,
-    gyro_slew,
-    cubesat,
-    cart_pole,
-    box_on_rail,
-    hinged_door,
-    sliding_door,
-    four_bar,
-    slider_crank,
-    quadcopter,
-    quadcopter_landing,
-    hexacopter,
-    octocopter,
-    helicopter,
-    helicopter_trip,
-    autorotation,
-    slung_load,
-    box_to_goal,
-    swing_up,
-    wheel_slew,
-    quadcopter_flip,
-    basket_shot,
-    rocket_landing,
-)
+_BY_GROUP: dict[str, tuple[Callable[..., Spec], ...]] = {
+    "Spinning and Swinging": (gyroscope, t_handle, pendulum, heavy_top, spinning_top, tippe_top),
+    "Collisions": (newtons_cradle, dominoes, box_stack, wrecking_ball, falling_tower, vortex_pour),
+    "Machines": (cart_pole, box_on_rail, hinged_door, sliding_door, four_bar, slider_crank),
+    "Flight": (
+        quadcopter,
+        quadcopter_landing,
+        hexacopter,
+        octocopter,
+        helicopter,
+        helicopter_trip,
+        autorotation,
+        slung_load,
+    ),
+    "Space": (reaction_wheels, gyro_slew, cubesat),
+    "Solve": (box_to_goal, swing_up, wheel_slew, quadcopter_flip, basket_shot, rocket_landing),
+}
 ALL: Mapping[str, Callable[..., Spec]] = MappingProxyType(
-    {preset.__name__: preset for preset in _IN_MENU_ORDER}
+    {preset.__name__: preset for presets in _BY_GROUP.values() for preset in presets}
+)
+GROUPS: Mapping[str, tuple[str, ...]] = MappingProxyType(
+    {group: tuple(preset.__name__ for preset in presets) for group, presets in _BY_GROUP.items()}
 )
 
 __all__ = [
     "ALL",
+    "GROUPS",
     "Parameter",
     "autorotation",
     "basket_shot",
