@@ -1,6 +1,5 @@
 """How the active body touches others: its shape, its surface, and what it passes through."""
 
-
 import bpy
 
 from ..rbsim_addon.scene.hierarchy import rotor_of

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -26,6 +26,8 @@ ACROSS_ORBIT = Vector((0.15, -1.0, 0.1)).normalized()
 TOWARDS_SUN = Vector((-0.45, -0.6, 1.0)).normalized()
 # The camera goes along with a craft whose flight is this many times its size, by a constraint of this name.
 SPECK, CHASE = 25, "rbsim Chase"
+# How much of a shorter flight it goes along with. The craft is then large, and still crosses the picture.
+SHORT_CHASE = 0.8
 # In metres: beyond a planet's globe.
 GLOBE_CLIP = 1e4
 
@@ -36,16 +38,20 @@ def add_camera_and_lights(
     """Add the camera, sun and backdrop that are missing. The user's camera moves only with `aim_camera`."""
     scene = rig.scene
     centers, radii = (part / rig.units.metres for part in extents.swept_balls(rig.spec))
-    reach = extents.around(centers, radii)[1]
+    whole, reach = extents.around(centers, radii)
     if chased := _chased(rig, reach * rig.units.metres):
-        centers, radii = chased[1:]
+        centers = centers + chased.share * (chased.center - centers)
+        radii = radii + chased.share * (chased.radius - radii)
     centers = centers + origin
     middle, radius = extents.around(centers, radii)
     center = Vector(middle.tolist())
     ours = set(rig.collection.objects)
     others = [obj for obj in scene.objects if obj not in ours]
     is_alone = all(obj.type in ("CAMERA", "LIGHT") for obj in others)
-    if is_alone:
+    if is_alone and chased and chased.share < 1:
+        # The viewport does not go along.
+        _zoom_views(context, Vector((whole + origin).tolist()), reach)
+    elif is_alone:
         _zoom_views(context, center, radius)
     camera = scene.camera or next((obj for obj in others if obj.type == "CAMERA"), None)
     if camera is None:
@@ -63,7 +69,7 @@ def add_camera_and_lights(
         else:
             aim(scene, camera, centers, radii, TOWARDS_CAMERA)
         if chased:
-            _chase(camera, chased[0], 50 * reach)
+            _chase(camera, chased, 50 * reach)
     if not any(obj.type == "LIGHT" for obj in others):
         sun = _add(scene, bpy.data.lights.new("Sun", "SUN"))
         sun.data.energy, sun.data.angle = 3.0, math.radians(12)
@@ -89,27 +95,37 @@ def add_camera_and_lights(
         floor.location, floor.hide_select = origin, True
 
 
-def _chased(rig: BuiltRig, reach: float) -> tuple[bpy.types.Object, Array, Array] | None:
-    """A craft that would be too small to follow in a view of its whole flight, and a ball around it at the start."""
-    spec = rig.spec
+class _Chased(NamedTuple):
+    """A craft, a ball around it at the start, and the share of its motion that the camera goes along with."""
+
+    craft: bpy.types.Object
+    center: Array
+    radius: float
+    share: float
+
+
+def _chased(rig: BuiltRig, reach: float) -> _Chased | None:
+    """A craft that would be too small to follow in a view of its whole flight."""
+    spec, metres = rig.spec, rig.units.metres
     # A flame, or a rotor that stops, shows only from near.
     has_details = spec.thrusters or any(rotor.fails_at is not None for rotor in spec.rotors)
+    has_scenery = any(isinstance(body.joint, rbsim.Fixed) for body in spec.bodies.values())
     for name in [each.body for each in spec.flight_controllers] + [goal.body for goal in spec.goals]:
         body, size = spec.bodies[name], extents.size(spec.bodies[name])
+        middle = body.position + extents.corners(body).mean(axis=0)
         if has_details or reach > SPECK * size:
-            middle = body.position + extents.corners(body).mean(axis=0)
-            return (
-                rig.objects[name],
-                middle[None] / rig.units.metres,
-                np.array([1.7 * size / rig.units.metres]),
-            )
+            return _Chased(rig.objects[name], middle / metres, 1.7 * size / metres, 1.0)
+        if spec.flight_controllers and not has_scenery:
+            # With all that it carries.
+            center, radius = extents.around(*extents.swept_balls(spec, flies=False))
+            return _Chased(rig.objects[name], center / metres, radius / metres, SHORT_CHASE)
     return None
 
 
-def _chase(camera: bpy.types.Object, craft: bpy.types.Object, farthest: float) -> None:
-    camera.location -= craft.location
+def _chase(camera: bpy.types.Object, chased: _Chased, farthest: float) -> None:
+    camera.location -= chased.share * chased.craft.location
     along: Any = camera.constraints.new("COPY_LOCATION")
-    along.name, along.target, along.use_offset = CHASE, craft, True
+    along.name, along.target, along.use_offset, along.influence = CHASE, chased.craft, True, chased.share
     camera.data.clip_end = max(camera.data.clip_end, farthest)
 
 

@@ -56,11 +56,14 @@ def blade_reach(rotor: AnyRotor) -> float:
     return float(np.linalg.norm(corners(rotor), axis=1).max())
 
 
-def swept_balls(spec: rbsim.Spec) -> tuple[Array, Array]:
-    """The centres and radii of balls that hold all the bodies, as far as their joints let them move and turn."""
+def swept_balls(spec: rbsim.Spec, flies: bool = True) -> tuple[Array, Array]:
+    """The centres and radii of balls that hold all the bodies, as far as their joints let them move and turn.
+
+    Without `flies`, a craft stays where it starts.
+    """
     held = {name for loop in spec.loops for name in loop.bodies}
     rotors = rotors_of(spec)
-    routes = {controller.body: _route(controller) for controller in spec.flight_controllers}
+    routes = {controller.body: _route(controller) for controller in spec.flight_controllers if flies}
     routes |= {name: places for name in spec.bodies if len(places := _goal_route(spec, name))}
     # Places that a body can take. With a tether they are those of the pivot that it swings about, at that reach.
     frames: dict[str | None, Array] = {None: np.eye(4)[None]}
