@@ -12,7 +12,8 @@ from ..rbsim_addon.authoring import presets
 
 THUMBNAILS = Path(__file__).with_name("thumbnails")
 # In rows of a menu.
-THUMBNAIL_SIZE = 3.5
+THUMBNAIL_SIZE = 5.0
+ROWS = 3
 _ICONS: dict[str, Any] = {
     "Spinning and Swinging": "FORCE_MAGNETIC",
     "Collisions": "RIGID_BODY",
@@ -26,12 +27,13 @@ _previews: list[Any] = []
 
 def _menu_of(group: str) -> type[bpy.types.Menu]:
     def draw(self: bpy.types.Menu, _: bpy.types.Context) -> None:
-        row = self.layout.row()
-        pictures, buttons = row.column(align=True), row.column(align=True)
-        buttons.scale_y = THUMBNAIL_SIZE
-        for name in rbsim.presets.GROUPS[group]:
-            pictures.template_icon(_previews[0][name].icon_id, scale=THUMBNAIL_SIZE)
-            buttons.operator("rbsim.add_preset", text=_TITLES[name.upper()]).preset = name.upper()
+        # A menu starts a new column wherever an item lies to the right of the last, so they are filled in turn.
+        row, names = self.layout.row(), rbsim.presets.GROUPS[group]
+        for first in range(0, len(names), ROWS):
+            column = row.column()
+            for name in names[first : first + ROWS]:
+                column.template_icon(_previews[0][name].icon_id, scale=THUMBNAIL_SIZE)
+                column.operator("rbsim.add_preset", text=_TITLES[name.upper()]).preset = name.upper()
 
     name = f"RBSIM_MT_add_{group.split()[0].lower()}"
     return type(name, (bpy.types.Menu,), {"bl_label": group, "draw": draw})

@@ -131,7 +131,7 @@ def entries(
 
 
 def draw_pointer(head: bpy.types.UILayout, box: bpy.types.UILayout, entry: Any, name: str) -> None:
-    target, placeholder = getattr(entry, name), ""
+    target, placeholder = getattr(entry, name), "Choose a body"
     if hasattr(entry, "use_other"):
         placeholder = "Deleted" if entry.use_other else "The world"
         if entry.use_other and target is None:

@@ -22,6 +22,8 @@ class _OfList(OfAnyBody):
 
 def _draw_list(layout: bpy.types.UILayout, context: bpy.types.Context, kind: EntryList) -> None:
     for head, box, entry in entries(layout, active_settings(context), kind.name):
+        if not (kind.head or kind.pointer):
+            head.label(text=kind.word)
         for name in kind.head:
             head.prop(entry, name, expand=True)
         for names, when, unless in kind.rows:

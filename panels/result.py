@@ -82,7 +82,8 @@ def _draw_figures(layout: bpy.types.UILayout, context: bpy.types.Context, result
         drift, scope = (getattr(result, f"{quantity}_{name}") for name in ("drift", "scope"))
         readout(column, label, "not conserved" if drift < 0 else f"{drift:.1e}")
         if scope and drift >= 0:
-            paragraph(column, context, f"({scope})")
+            for line in wrapped(context, f"({scope})", has_icon=False):
+                column.label(text=line, translate=False)
     if result.removed_momentum_drift >= 0 or result.removed_angular_momentum_drift >= 0:
         column.label(text="Drift removed by conserving")
         for label, drift in (

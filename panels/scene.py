@@ -12,11 +12,8 @@ class RBSIM_PT_scene(Sidebar):
     bl_label = "Simulation"
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, scene, session = self.layout, context.scene, context.window_manager.rbsim
+        layout, session = self.layout, context.window_manager.rbsim
         layout.menu("RBSIM_MT_add", text="Add Preset", icon="ADD")
-        frames = layout.row(align=True)
-        frames.prop(scene, "frame_start", text="Start")
-        frames.prop(scene, "frame_end", text="End")
         if session.live:
             draw_live(layout, context, session.live)
         elif session.progress is None:

@@ -9,6 +9,8 @@ from .layout import OfAnyBody, active_settings, draw_pointer, entries, readout, 
 
 # The quantities of the kinds that have two.
 _PAIRS = {"IMU": ("gyro", "accelerometer"), "FORCE_TORQUE": ("force", "torque")}
+_UNITS = {"position": "m", "range": "m", "velocity": "m/s", "velocimeter": "m/s", "accelerometer": "m/s²"}
+_UNITS |= {"gyro": "rad/s", "angular_velocity": "rad/s", "contact": "N", "force": "N", "torque": "N·m"}
 
 
 class RBSIM_PT_sensors(OfAnyBody):
@@ -48,5 +50,8 @@ def _draw_reading(layout: bpy.types.UILayout, reading: Any, quantities: tuple[st
     for quantity in quantities:
         parts = np.ravel(getattr(reading, quantity)).round(7) + 0.0
         axes = "WXYZ"[-len(parts) :] if len(parts) > 1 else " "
-        values = (f"{axis}  {part:.4g}".strip() for axis, part in zip(axes, parts, strict=True))
+        values = (
+            f"{axis}  {part:.4g} {_UNITS.get(quantity, '')}".strip()
+            for axis, part in zip(axes, parts, strict=True)
+        )
         readout(column, reading.bl_rna.properties[quantity].name, *values)

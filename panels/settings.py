@@ -11,6 +11,9 @@ class RBSIM_PT_settings(Closed):
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.layout, context.scene.rbsim
+        frames = layout.row(align=True)
+        frames.prop(context.scene, "frame_start", text="Start")
+        frames.prop(context.scene, "frame_end", text="End")
         layout.row().prop(settings, "quality", expand=True)
         layout.prop(settings, "slow_motion")
         layout.prop(settings, "follow")

@@ -25,7 +25,7 @@ class RBSIM_PT_breaking(OfAnyBody):
         if settings.joint != "FREE":
             draw_breaks(layout, settings)
         if glue := getattr(settings, "glue", None):
-            layout.prop(glue, "group", text="", placeholder="Glue group", icon="SNAP_FACE")
+            layout.prop(glue, "group", text="", placeholder="Glue group", icon="LINKED")
             if glue.group:
                 layout.prop(glue, "material", text="")
                 layout.prop(glue, "strength")

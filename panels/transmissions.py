@@ -63,5 +63,6 @@ class RBSIM_PT_transmissions(OfAnyBody):
             for _, box, shared in entries(layout, settings, "shared_joints"):
                 box.prop(shared, "label", text="Of")
                 box.prop(shared, "ratio")
-        for _, box, fluid in entries(layout, settings, "fluids"):
+        for head, box, fluid in entries(layout, settings, "fluids"):
+            head.label(text="Fluid")
             _draw_numbers(box, fluid, "density", "viscosity")
