@@ -65,7 +65,7 @@ SHOTS = {
     "octocopter": Shot(150, height=0.9),
     "helicopter": Shot(75, trails=True, height=0.6),
     "helicopter_trip": Shot(400, scenery=False),
-    "autorotation": Shot(36, scenery=False, side=1.5),
+    "autorotation": Shot(36, scenery=False, side=1.5, height=0.8),
     "slung_load": Shot(40, trails=True, room=1.3),
     "reaction_wheels": Shot(30),
     "gyro_slew": Shot(50),

@@ -49,6 +49,8 @@ class RBSIM_MT_add(bpy.types.Menu):
     bl_label = "rbsim"
 
     def draw(self, context: bpy.types.Context) -> None:
+        self.layout.menu("RBSIM_MT_lessons", icon="RENDER_ANIMATION")
+        self.layout.separator()
         for menu in _GROUP_MENUS:
             self.layout.menu(menu.__name__, icon=_ICONS[menu.bl_label])
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import bpy
 from armatures import add_armature
+from checkout import ROOT
 from scenery import add, add_box, add_tumbler, bake, make_body
 
 import rbsim
@@ -67,3 +68,12 @@ def test_every_setting_and_result_has_a_place_in_the_panels_and_each_setting_a_t
     results += ("Thrust/weight", "Hover speed", "too heavy to hover", "Collides as: Box", "Export Impacts")
     results += ("Baked power", "Propellant left", "Add Flame", "Add Disc")
     assert [words for words in results if words not in shown] == []
+
+
+def test_every_preset_has_one_group_a_thumbnail_and_a_picture_in_the_gallery():
+    functions = [name for name in rbsim.presets.__all__ if name.islower() and name != "parameters"]
+    assert sorted(name for names in rbsim.presets.GROUPS.values() for name in names) == sorted(functions)
+    page = (ROOT / "docs/gallery.md").read_text(encoding="utf-8")
+    for name in functions:
+        assert bpy.data.images.load(str(ROOT / f"panels/thumbnails/{name}.jpg")).size[:] == (128, 128)
+        assert f"images/gallery/{name}.jpg" in page and (ROOT / f"docs/images/gallery/{name}.jpg").is_file()

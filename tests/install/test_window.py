@@ -15,7 +15,10 @@ def test_baking_and_live_mode_work_and_survive_every_interruption(zips, scratch)
         pytest.skip("set BLENDER to the path of a Blender executable to test its window")
     blender, profile = Blender.executable(os.environ["BLENDER"]), scratch("window")
     blender.install(zips[blender.python], profile)
-    options = ["--enable-event-simulate", "--window-geometry", "0", "0", "900", "700", "--python"]
-    command = on_virtual_display([blender.program, *options, ROOT / "tests/install/scripts/window.py"])
+    options = ["--enable-event-simulate", "--window-geometry", "0", "0", "1440", "900", "--python"]
+    screen = "--server-args=-screen 0 1440x900x24"
+    command = on_virtual_display(
+        [screen, blender.program, *options, ROOT / "tests/install/scripts/window.py"]
+    )
     said = output(command, {**in_profile(profile), "RBSIM_CACHE_DIR": str(scratch("cache"))})
     assert "EVERY STEP PASSED" in said, said

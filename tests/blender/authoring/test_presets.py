@@ -285,6 +285,19 @@ def test_a_preset_is_lit_and_stays_in_the_picture(scene, name):
                 assert 0 < x < 1 and 0 < y < 1 and depth > scene.camera.data.clip_start
 
 
+@pytest.mark.parametrize("name", rbsim.presets.GROUPS["Flight"])
+def test_an_aircraft_is_more_than_a_speck_all_through_its_flight(scene, name):
+    bpy.ops.rbsim.add_preset(preset=name.upper())
+    bake()
+    craft = bpy.data.objects[rbsim.presets.ALL[name]().flight_controllers[0].body]
+    parts = [part for part in craft.children_recursive if part.type == "MESH"]
+    for frame in np.linspace(1, scene.frame_end, 9).astype(int):
+        scene.frame_set(frame)
+        points = [part.matrix_world @ vertex.co for part in parts for vertex in part.data.vertices[:][::7]]
+        seen = np.array([world_to_camera_view(scene, scene.camera, point)[:2] for point in points])
+        assert np.ptp(seen, axis=0).max() > 0.14, frame
+
+
 @pytest.mark.parametrize("name", MACHINES)
 def test_a_baked_machine_follows_the_engine_to_its_end(scene, name):
     scene.frame_end = 250

@@ -26,9 +26,9 @@ def view(kind="WINDOW"):
     return {"window": window(), "area": area, "region": next(it for it in area.regions if it.type == kind)}
 
 
-def press(operator, how="INVOKE_DEFAULT", **properties):
+def press(operator, how="INVOKE_DEFAULT", undoable=True, **properties):
     with bpy.context.temp_override(**view()):
-        operator(how, True, **properties)
+        operator(how, undoable, **properties)
 
 
 def pixel(point):
@@ -111,6 +111,48 @@ def a_killed_compile_and_a_damaged_cache_are_recovered_from():
     press(bpy.ops.rbsim.bake)
     yield from until(lambda: session().progress is None)
     assert is_baked()
+
+
+def paths_show_straight_after_the_bake():
+    yield from until(lambda: sys.modules[f"{ADDON}.rbsim_addon.overlays.lines"].state.recording)
+
+
+def find_in_sidebar(*wanted):
+    """Run the pointer down the sidebar, until it has been over each of these settings and buttons."""
+    left, region = set(wanted), view("UI")["region"]
+    assert (window().width, window().height) == (1440, 900)
+    yield
+    for y in range(region.y + region.height, region.y, -18):
+        window().event_simulate("MOUSEMOVE", "NOTHING", x=region.x + 80, y=y)
+        yield
+        with bpy.context.temp_override(**view("UI")):
+            if bpy.context.property:
+                left.discard(bpy.context.property[1].rpartition(".")[2])
+            elif bpy.ops.ui.copy_python_command_button.poll():
+                bpy.ops.ui.copy_python_command_button()
+                left.discard(bpy.context.window_manager.clipboard)
+        if not left:
+            return
+    raise AssertionError(f"Out of view: {left}")
+
+
+def bake_the_body_and_its_joint_are_in_view_together():
+    """With the joint that has the most fields, under a bake that is out of date and has a warning."""
+    scene, body = bpy.context.scene, craft()
+    fields = ("bpy.ops.rbsim.bake()", "joint", "axis", "anchor", "pitch")
+    scene.rbsim.result.warnings.add().text = "A warning that takes four lines of the sidebar. " * 2 + "Yes."
+    body.rbsim.joint = "HELICAL"
+    yield from until(lambda: session().bake_is_outdated)
+    yield from find_in_sidebar("mass", *fields)
+    body.rbsim.joint = "FREE"
+    press(bpy.ops.object.armature_add, "EXEC_DEFAULT", False)
+    press(bpy.ops.object.mode_set, "EXEC_DEFAULT", False, mode="POSE")
+    rig = bpy.context.view_layer.objects.active
+    rig.pose.bones[0].rbsim.enabled, rig.pose.bones[0].rbsim.joint = True, "HELICAL"
+    yield from find_in_sidebar("density", *fields)
+    press(bpy.ops.object.mode_set, "EXEC_DEFAULT", False, mode="OBJECT")
+    bpy.data.objects.remove(rig)
+    bpy.context.view_layer.objects.active = body
 
 
 def overlays_draw_and_curves_open():
@@ -237,6 +279,8 @@ def steps():
     for step in (
         new_scene,
         a_killed_compile_and_a_damaged_cache_are_recovered_from,
+        paths_show_straight_after_the_bake,
+        bake_the_body_and_its_joint_are_in_view_together,
         overlays_draw_and_curves_open,
         a_bake_is_undone_and_another_cancelled,
         reading_a_rig_shows_its_progress_and_is_cancelled,
