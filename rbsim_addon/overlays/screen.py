@@ -10,12 +10,18 @@ from mathutils import Matrix
 
 import rbsim
 
+from ..baking import recording
+from ..blender import fcurves
 from ..shapes.build_shapes import shader_of
 
 Color = Sequence[float]
 MARK = "_rbsim_screen"
 # Of the camera's near clip. Nearer, a place far from the origin would jitter.
 _DISTANCE = 3.0
+# Of the camera's distance from the origin. Nearer, single precision would mix up what lies over one another.
+_PRECISION = 1e-3
+# Workbench's studio light leaves a face that looks at the camera about this much darker.
+_STUDIO_GAIN = 1.7
 INK: Color = (0.93, 0.95, 0.98)
 
 
@@ -39,7 +45,8 @@ def screen_of(scene: bpy.types.Scene) -> bpy.types.Object:
     held.set_inverse_pending, held.inverse_matrix = False, Matrix()
     top, _, bottom, _ = camera.data.view_frame(scene=scene)
     is_flat = camera.data.type == "ORTHO"
-    distance = _DISTANCE * camera.data.clip_start + is_flat * 0.1 * (top.y - bottom.y)
+    distance = max(_DISTANCE * camera.data.clip_start, _PRECISION * _remoteness(scene, camera))
+    distance += is_flat * 0.1 * (top.y - bottom.y)
     share = 1.0 if is_flat else distance / -bottom.z
     screen.location = bottom.x * share, bottom.y * share, -distance
     screen.scale = [(top.y - bottom.y) * share] * 3
@@ -58,6 +65,19 @@ def aspect(scene: bpy.types.Scene) -> float:
     return render.resolution_x * render.pixel_aspect_x / (render.resolution_y * render.pixel_aspect_y)
 
 
+def _remoteness(scene: bpy.types.Scene, camera: Any) -> float:
+    """About how far the camera gets from the origin. One that is carried may go wherever a body does."""
+    keyed = [curve for curve in fcurves.curves_of(camera) if curve.data_path == "location"]
+    places = [
+        *camera.matrix_world.translation,
+        *(key.co.y for curve in keyed for key in curve.keyframe_points),
+    ]
+    is_carried = camera.parent or any(own.type in ("COPY_LOCATION", "CHILD_OF") for own in camera.constraints)
+    if is_carried and (run := recording.load(scene)):
+        places.append(abs(run.centers).max())
+    return float(max(map(abs, places)))
+
+
 def _follow_zoom(screen: Any, camera: Any, distance: float) -> None:
     driver = screen.driver_add("location", 2).driver
     lens = driver.variables.new()
@@ -72,7 +92,8 @@ def flat_material(color: Color) -> bpy.types.Material:
     if (name, None) in bpy.data.materials:
         return bpy.data.materials[name, None]
     material, opacity = bpy.data.materials.new(name), color[3] if len(color) > 3 else 1.0
-    material.diffuse_color, material.specular_intensity, material.roughness = (*linear(color), opacity), 0, 1
+    lit = (_STUDIO_GAIN * part for part in linear(color))
+    material.diffuse_color, material.specular_intensity, material.roughness = (*lit, opacity), 0, 1
     inputs = shader_of(material, "BSDF_PRINCIPLED").inputs
     for socket, value in (
         ("Base Color", (0, 0, 0, 1)),
