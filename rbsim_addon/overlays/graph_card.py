@@ -72,6 +72,7 @@ class Card:
             _cut(name, self._room), self._width / 2, (_PAD + 0.05) * em, "name across", PALE, "CENTER"
         )
         xs = left + across.shares(self._against.values) * (right - left)
+        heights = np.zeros((len(self._curves), len(frames)))
         for place, (unit, axis) in enumerate(zip(self._units, axes, strict=True)):
             bottom = floor + (self._plots - 1 - place // 2) * (height + 1.5 * _LINE * em)
             if place % 2 == 0:
@@ -81,9 +82,11 @@ class Card:
             self._write_axis(place, axis, (left, bottom, right, bottom + height))
             for number, curve in enumerate(self._curves):
                 if curve.unit == unit:
-                    self._plot(
-                        number, frames, np.column_stack([xs, bottom + axis.shares(curve.values) * height])
-                    )
+                    heights[number] = bottom + axis.shares(curve.values) * height
+        for number, own in enumerate(heights):
+            # One that others would hide all along shows at their edges.
+            hiders = sum(np.allclose(own, other, 0, _STROKE * em / 2, True) for other in heights[:number])
+            self._plot(number, frames, np.column_stack([xs, own]), (1 + 1.1 * min(hiders, 2)) * _STROKE * em)
         return self._finish()
 
     @property
@@ -154,9 +157,11 @@ class Card:
             x, align = (self._width - _PAD * em, "RIGHT") if is_right else (_PAD * em, "LEFT")
             self._write(unit, x, top + 0.6 * em, f"unit {place}", color, align)
 
-    def _plot(self, number: int, frames: Array, places: Array) -> None:
+    def _plot(self, number: int, frames: Array, places: Array, width: float) -> None:
         curve = self._curves[number]
-        made = graph_lines.line_and_dot(curve.label, frames, places, _STROKE * self._em, curve.color)
+        made = graph_lines.line_and_dot(
+            curve.label, frames, places, width, 1.2 * _STROKE * self._em + width / 2, curve.color
+        )
         for obj, role, layer in zip(made, ("line", "dot"), (3, 5), strict=True):
             # The first lies on top.
             obj.location.z = (layer + 1.5 * (1 - number / len(self._curves))) * _LAYER

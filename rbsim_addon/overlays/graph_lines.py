@@ -20,7 +20,7 @@ _DOT_SIDES, _CORNER_SIDES = 20, 8
 
 
 def line_and_dot(
-    name: str, frames: Array, places: Array, width: float, color: screen.Color
+    name: str, frames: Array, places: Array, width: float, radius: float, color: screen.Color
 ) -> tuple[bpy.types.Object, bpy.types.Object]:
     """Make both for (samples, 2) places. Where a place is not finite the line has a gap, and the dot is gone."""
     is_there = np.isfinite(places).all(axis=1)
@@ -33,7 +33,7 @@ def line_and_dot(
     strokes = np.array([drawn[:-1], drawn[1:]])
     return (
         _line(name, frames, places, strokes[:, is_there[strokes].all(axis=0)], width, color),
-        _dot(f"{name} Dot", frames[kept], places[kept], is_there[kept], 1.7 * width, color),
+        _dot(f"{name} Dot", frames[kept], places[kept], is_there[kept], radius, color),
     )
 
 

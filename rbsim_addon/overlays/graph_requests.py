@@ -35,8 +35,8 @@ from .graph_quantities import (
 # On a graph's card.
 _REQUEST = "_rbsim_request"
 _TOWARDS_CAMERA = Vector((0.42, -1.0, 0.36)).normalized()
-# A body tumbles if its spin changes by more than this share in its own axes, and its angular momentum by less.
-_TUMBLE = 0.1
+# What is drawn unasked, best first, if it changes by this share of its range.
+_TELLING, _TELLING_CHANGE = ("energy", "angular_momentum", "position"), 0.1
 
 
 class Request(NamedTuple):
@@ -103,14 +103,14 @@ def camera_warnings(scene: bpy.types.Scene) -> list[str]:
 
 
 def selected_bodies(context: bpy.types.Context, run: Recording) -> list[str]:
-    """Those of the bake that are selected or carry what is; else the active one, or the only one."""
+    """Those of the bake that are selected or carry what is, the active first; else that, or the only one."""
     known = set(run.bodies.tolist())
     active = _carrier(hierarchy.active_body(context), known)
     found: list[str | None] = []
     for obj in context.view_layer.objects.selected:
         has_active_bone = obj == context.object and active
         found += [active] if has_active_bone else [_carrier(owner, known) for owner in owners_in(obj)]
-    names = [name for name in dict.fromkeys(found) if name]
+    names = sorted((name for name in dict.fromkeys(found) if name), key=lambda name: name != active)
     return names or ([active] if active else list(known) if len(known) == 1 else [])
 
 
@@ -130,30 +130,39 @@ def _carrier(owner: Owner | None, known: set[str]) -> str | None:
 
 def _completed(context: bpy.types.Context, run: Recording, request: Request) -> Request:
     bodies = list(request.bodies or selected_bodies(context, run))
-    quantity = request.quantity.strip() or _most_telling(run, bodies, bool(request.bodies))
+    quantity, against = request.quantity.strip(), _split(request.against)[0].partition(".")[0]
     names = {own.partition(".")[0] for own in _split(quantity)}
-    if not request.bodies and names & OF_PARTS.keys() and not names & OF_BODIES.keys():
+    if not quantity:
+        bodies = bodies[:1]
+        quantity = (
+            _most_telling(run, bodies[0], bool(request.bodies)) if bodies and run.is_whole else "energy"
+        )
+    elif not request.bodies and names & OF_PARTS.keys() and not names & OF_BODIES.keys():
         # The selection narrows them only if it has any.
         owners = {own.body for name in names & OF_PARTS.keys() for own, _ in columns_of(run, name)}
         bodies = [body for body in bodies if body in owners]
+    if against in OF_BODIES | OF_PARTS and not request.against_body:
+        # One body's curve against another's would pass for its own phase portrait.
+        bodies = bodies[:1]
     return request._replace(quantity=quantity, bodies=bodies)
 
 
-def _most_telling(run: Recording, bodies: Sequence[str], is_named: bool) -> str:
-    if not run.is_whole or len(bodies) != 1:
-        return "energy"
-    (body,) = bodies
-    spin, momentum = (
-        np.array([curve.values for curve in curves_of(run, name, body)])
-        for name in ("spin", "angular_momentum")
-    )
+def _most_telling(run: Recording, body: str, is_named: bool) -> str:
+    """A craft's position, or a tumbling body's spin; else the first of a few quantities that changes."""
     own = {column.quantity.partition(".")[0] for column, _ in run.columns if column.body == body}
     if "thrust" in own:
         return "position"
-    is_unforced = np.ptp(momentum, axis=1).max() < _TUMBLE * abs(momentum).max()
-    if "joint_value" not in own and is_unforced and np.ptp(spin, axis=1).max() > _TUMBLE * abs(spin).max():
+    change = {name: _change(curves_of(run, name, body)) for name in ("spin", *_TELLING)}
+    if "joint_value" not in own and change["angular_momentum"] < _TELLING_CHANGE < change["spin"]:
         return "spin"
-    return "velocity" if is_named else "energy"
+    return next((name for name in _TELLING[is_named:] if change[name] > _TELLING_CHANGE), "energy")
+
+
+def _change(curves: Sequence[Curve]) -> float:
+    """The most that one of them changes, as a share of the range of all."""
+    rows = np.array([curve.values for curve in curves])
+    change = float(np.ptp(rows, axis=1).max())
+    return change / float(np.ptp(rows)) if change > curves[0].noise else 0.0
 
 
 def _split(quantities: str) -> list[str]:
@@ -186,17 +195,19 @@ def _gathered(run: Recording, request: Request, against: Curve) -> tuple[list[Cu
     names = dict.fromkeys(TITLES[own.partition(".")[0]] for own in quantities)
     bodies = list(dict.fromkeys(body for body, _ in found if body))
     subject = ", ".join(names)
+    is_short = len(found) > 1 and not request.title
     curves = []
     for body, curve in found:
-        label = (
-            curve.label.removeprefix(f"{subject} ") if not request.title or len(found) > 1 else curve.label
-        )
+        label = curve.label.removeprefix(f"{subject} ") if is_short else curve.label
         if len(bodies) > 1:
-            label = body if label == subject else f"{body} {label}".strip()
+            label = body if label == subject and is_short else f"{body} {label}"
         curves.append(curve._replace(label=label))
-    subject = "Spin about Its Principal Axes" if subject == "Spin" and len(bodies) == 1 else subject
-    if len(found) == 1 and quantities[0].startswith(tuple(f"{name}." for name in OF_BODIES)):
+    if len(found) == 1 and quantities[0].partition(".")[0] in OF_BODIES:
         subject = found[0][1].label
+    elif subject == "Spin":
+        subject = "Spin about Principal Axes"
+    elif all(own.startswith("total_") for own in quantities):
+        subject = f"Total {subject}"
     if against.label != time_of(run).label:
         subject += f" against {against.label}"
     return curves, request.title or (f"{bodies[0]}: {subject}" if len(bodies) == 1 else subject)

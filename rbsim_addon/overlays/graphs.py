@@ -52,12 +52,17 @@ def add_graph(
         if old[MARK]["key"] == key or np.allclose(old[MARK]["window"], window, atol=1e-3):
             remove(scene, old)
     card.parent, card.location = holder, (left * aspect, bottom, 0)
-    card[MARK] = {"key": key, "title": title or curves[0].label, "window": [float(side) for side in window]}
+    stem, taken = title or curves[0].label, {old[MARK]["title"] for old in cards_of(scene)}
+    names = (stem, *(f"{stem} ({count + 2})" for count in range(len(taken))))
+    name = next(own for own in names if own not in taken)
+    card[MARK] = {"key": key, "title": name, "window": [float(side) for side in window]}
     for obj in layout.objects:
         # It would be in the way of every click through the camera, and of Select All.
         obj.hide_select = True
+        # Else Workbench lets shadows fall on it.
+        obj.show_in_front = True
     generated_objects.replace(scene, key, layout.objects)
-    card.users_collection[0].name = f"rbsim Graph: {card[MARK]['title']}"
+    card.users_collection[0].name = f"rbsim Graph: {name}"
     return card
 
 
