@@ -18,7 +18,7 @@ from ..rbsim_addon.blender import messages, rendering
 from ..rbsim_addon.blender.units import Units
 from ..rbsim_addon.inverse.solve import Solve
 from ..rbsim_addon.inverse.worker import search
-from ..rbsim_addon.lessons import lesson
+from ..rbsim_addon.lessons import lesson, renewing
 
 # Enough for a preset under its own lights; Blender's 4096 takes minutes a frame.
 PRESET_SAMPLES = 64
@@ -35,6 +35,7 @@ def main(arguments: list[str]) -> int:
         (_solve if options.solve else _bake)(bpy.context, options)
         if options.lesson:
             lesson.annotate(bpy.context)
+        _print_warnings(renewing.renew(bpy.context))
         if options.csv or options.contacts:
             _export(bpy.context, options)
         _put_out(bpy.context.scene, options)

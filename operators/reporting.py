@@ -10,6 +10,7 @@ import bpy
 from ..rbsim_addon.baking import upgrade
 from ..rbsim_addon.blender import messages
 from ..rbsim_addon.blender.units import Units
+from ..rbsim_addon.lessons import renewing
 from ..rbsim_addon.scene import file_format
 
 Outcome = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]
@@ -26,6 +27,8 @@ def attempt(
             # The file may have been opened before the extension was enabled.
             upgrade.upgrade_file()
             outcome = work(warnings)
+            if "FINISHED" in outcome:
+                warnings += renewing.renew(context)
     except messages.FAILURES as error:
         outcome, failure = {"CANCELLED"}, messages.explain(error, units)
     for warning in warnings:

@@ -11,6 +11,8 @@ from .units import Array
 # Left, bottom, right and top, as shares of the picture.
 Window = tuple[float, float, float, float]
 WHOLE: Window = (0.04, 0.04, 0.96, 0.96)
+# From what is looked at to the camera.
+USUAL_WAY = Vector((0.42, -1.0, 0.36)).normalized()
 
 
 def aim(

@@ -24,7 +24,7 @@ def make_title(scene: bpy.types.Scene, title: str, note: str, window: Window) ->
     """At the window's top left."""
     unit, left = min(screen.aspect(scene), 1), window[0] * screen.aspect(scene)
     lines = [(title, TITLE * unit, screen.INK), *[(note, NOTE * unit, FAINT)] * bool(note)]
-    width = max(LETTER_WIDTH * len(text) * size for text, size, _ in lines)
+    width = max(1.1 * LETTER_WIDTH * len(text) * size for text, size, _ in lines)
     height, padding = sum(size for _, size, _ in lines), PADDING * unit
     made, top = [_card("Title Card", width + 2 * padding, height + 1.5 * padding)], window[3] - 0.5 * padding
     made[0].location = left, window[3] - height - 1.5 * padding, 0

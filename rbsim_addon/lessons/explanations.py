@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from rbsim.rotations import Rotation
 from ..baking.recording import Recording
 from ..blender.units import Array
 from ..overlays import poinsot, tumbling, vectors
-from ..overlays.graph_quantities import Curve
+from ..overlays.graph_quantities import Curve, curves_of
 from ..overlays.illustrations import TRACED, Illustrations
 from ..overlays.screen import INK, Color
 from ..overlays.vectors import KINDS, Kind, Vectors
@@ -34,12 +34,12 @@ class Graph(NamedTuple):
 
 @dataclass
 class Explanation:
-    """`towards` is the way from the bodies to the camera."""
+    """`towards` is the way from the bodies to the camera, if it matters."""
 
     title: str
     sentences: Sequence[str] = ()
     graphs: Sequence[Graph] = ()
-    towards: Sequence[float] = (0.42, -1.0, 0.42)
+    towards: Any = None
 
 
 def energy_graph(run: Recording) -> Graph:
@@ -53,6 +53,18 @@ def energy_graph(run: Recording) -> Graph:
     ]
     largest = max(abs(curve.values).max() for curve in curves)
     return Graph("Energy", [curve for curve in curves if abs(curve.values).max() >= 1e-4 * largest])
+
+
+def explain_any(run: Recording, title: str, sentences: Sequence[str]) -> Explanation:
+    """Energy, and the velocity of the body whose momentum changes most; or if none's does, the heaviest one's spin."""
+    changes = run.masses * np.ptp(run.velocities, axis=0).max(axis=1)
+    name = str(run.bodies[changes.argmax()])
+    second = Graph(f"{name}: velocity", curves_of(run, "velocity", name))
+    if np.ptp(run.centers, axis=0).max() < 2 * run.sizes.max():
+        name = str(run.bodies[run.masses.argmax()])
+        second = Graph(f"{name}: angular velocity", curves_of(run, "angular_velocity", name))
+    axes = [curve._replace(label=label) for curve, label in zip(second.curves, "xyz", strict=False)]
+    return Explanation(title, sentences, [energy_graph(run), second._replace(curves=axes)])
 
 
 def _arrow(kind: Kind, name: str, tails: Array, values: Array, scale: float) -> Vectors:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import bpy
@@ -18,15 +18,14 @@ from ..baking.recording import Recording
 from ..blender import rendering
 from ..blender.framing import Window
 from ..blender.owners import name_of, owners_of
-from ..blender.units import Array
 from ..overlays import generated_objects, graphs, riding_camera, screen, vectors
 from ..overlays.fixed_figures import fixed_figures_of
 from ..overlays.illustrations import Illustrations
 from ..overlays.labels import Stage
 from . import captions, studio
-from .explanations import TOPICS, Explanation, Topic, energy_graph
+from .explanations import TOPICS, Topic, explain_any
 
-COLLECTION = "rbsim Lesson"
+COLLECTION, CAPTIONS = "rbsim Lesson Camera", "rbsim Lesson Captions"
 # The windows of the title, the bodies, the sentences and two graphs.
 WIDE: tuple[Window, ...] = (
     (0.015, 0.85, 0.65, 0.975),
@@ -43,8 +42,11 @@ TALL: tuple[Window, ...] = (
     (0.025, 0.015, 0.975, 0.21),
 )
 # The camera rides with a body whose way is so many times its size.
-SPECK = 25
+SPECK, SPECK_OF_A_CRAFT = 40, 8
 SAMPLES = 16
+# Among more, paths and arrows would hide the bodies.
+FEW_BODIES = 4
+_ARROWS = {"Spinning and Swinging": ("angular_momentum", "torque"), "Space": ("angular_momentum",)}
 
 
 def new_scene(context: bpy.types.Context, preset: str) -> None:
@@ -61,25 +63,25 @@ def set_up(context: bpy.types.Context, preset: str, given: Mapping[str, float]) 
     scene: Any = context.scene
     scene.view_settings.view_transform, scene.eevee.taa_render_samples = "Standard", SAMPLES
     spec = rbsim.presets.ALL[preset](**given)
-    # Only a pattern on the ground shows how a craft moves.
-    is_outdoors = spec.rotors or spec.helicopter_rotors or spec.thrusters or spec.planets
-    if not is_outdoors:
+    group = next(group for group, names in rbsim.presets.GROUPS.items() if preset in names)
+    flies = bool(spec.rotors or spec.helicopter_rotors or spec.thrusters)
+    if not (flies or spec.planets):
         studio.light(scene)
     presets.add_preset(context, preset, given, aim_camera=True)
-    if not is_outdoors:
-        studio.darken_floor(scene)
+    studio.darken_floor(scene, keeps_pattern=flies)
     if topic := TOPICS.get(preset):
         scene.rbsim.slow_motion = topic.slow_motion
         scene.frame_end = scene.frame_start + round(
             topic.video_seconds * scene.render.fps / scene.render.fps_base
         )
-    elif len(spec.bodies) < 6:
-        scene.rbsim.overlay.velocity = scene.rbsim.overlay.weight = True
-    else:
-        scene.rbsim.overlay.paths = False
+        return
+    is_small = sum(bool(body.joint.nq) for body in spec.bodies.values()) <= FEW_BODIES
+    scene.rbsim.overlay.paths = is_small
+    for name in ("weight", "velocity") if flies else _ARROWS.get(group, ("velocity",) * is_small):
+        setattr(scene.rbsim.overlay, name, True)
 
 
-def annotate(context: bpy.types.Context) -> None:
+def annotate(context: bpy.types.Context, keeps_camera: bool = False) -> None:
     """Give the bake arrows, graphs, a title and a camera of its own, in place of those of the last lesson."""
     scene, run, fixed = context.scene, recording.required(context.scene), fixed_figures_of(context)
     run.check_whole("forces")
@@ -91,22 +93,17 @@ def annotate(context: bpy.types.Context) -> None:
         drawing.add_cords_and_traces(fixed)
     else:
         drawing.add_as_switched(fixed)
-        explanation = Explanation(preset[0], preset[1:], [energy_graph(run)])
-    studio.light(scene)
-    made, ride = _add_camera(scene, drawing, Vector(explanation.towards), window)
+        explanation = explain_any(run, preset[0], preset[1:])
+    if not (keeps_camera and scene.camera):
+        studio.light(scene)
+        generated_objects.replace(scene, COLLECTION, _add_camera(scene, drawing, explanation.towards, window))
     # Labels are laid out for the camera as it is evaluated.
-    generated_objects.replace(scene, COLLECTION, made)
     context.view_layer.update()
-    drawing.finish(
-        Stage(
-            window,
-            ride - run.at(ride, scene.frame_current_final) + np.array(scene.camera.matrix_world.translation),
-        )
-    )
+    drawing.finish(_stage(scene, run, window))
     made = captions.make_title(scene, explanation.title, _pace(scene), title_window)
     made += captions.make_sentences(scene, explanation.sentences, sentence_window)
-    generated_objects.replace(scene, f"{COLLECTION} Captions", made)
-    for graph, place in zip(explanation.graphs, graph_windows, strict=False):
+    generated_objects.replace(scene, CAPTIONS, made)
+    for graph, place in zip(explanation.graphs, graph_windows, strict=True):
         graphs.add_graph(context, graph.curves, graph.against, graph.title, place)
     scene.frame_set(scene.frame_current)
 
@@ -124,17 +121,32 @@ def _recognise(scene: bpy.types.Scene, run: Recording) -> tuple[Topic | None, li
 
 
 def _add_camera(
-    scene: bpy.types.Scene, drawing: Illustrations, towards: Vector, window: Window
-) -> tuple[list[bpy.types.Object], Array]:
-    """Also return the path that it goes along with."""
+    scene: bpy.types.Scene, drawing: Illustrations, towards: Sequence[float] | None, window: Window
+) -> list[bpy.types.Object]:
+    """Unless it is told, it looks from where the last one did. It rides with bodies that go far together."""
     run = drawing.run
-    column = int(run.masses.argmax())
-    owner = next((own for own in owners_of(scene) if name_of(own) == run.bodies[column]), None)
-    spread = np.linalg.norm(run.centers - run.centers[:, column, None], axis=2).max() + run.sizes.max()
-    if owner and np.ptp(run.centers[:, column], axis=0).max() > SPECK * spread:
-        return riding_camera.add(scene, owner, turns=False, window=window), run.centers[:, column]
+    path, heaviest = run.centers[:, run.masses.argmax()], run.bodies[run.masses.argmax()]
+    owner = next((own for own in owners_of(scene) if name_of(own) == heaviest), None)
+    spread = float((np.linalg.norm(run.centers - path[:, None], axis=2) + run.sizes).max())
+    if owner and np.ptp(path, axis=0).max() > (SPECK_OF_A_CRAFT if len(run.rotors) else SPECK) * spread:
+        return riding_camera.add(scene, owner, turns=False, window=window, least_reach=spread)
     balls = [(studio.bounds(scene), 0.02 * drawing.full), (run.centers.reshape(-1, 3), 0.0), *drawing.balls]
-    return [studio.add_camera(scene, balls, towards, window)], 0 * run.centers[:, column]
+    return [
+        studio.add_camera(
+            scene, balls, riding_camera.way_to_camera(scene) if towards is None else Vector(towards), window
+        )
+    ]
+
+
+def _stage(scene: bpy.types.Scene, run: Recording, window: Window) -> Stage | None:
+    """None if the user has since chosen or animated a camera, which may go anywhere."""
+    camera = scene.camera
+    if camera.get(generated_objects.MARK) != COLLECTION or camera.animation_data or camera.parent:
+        return None
+    ride = run.centers[:, run.masses.argmax()] * bool(camera.constraints)
+    return Stage(
+        window, ride - run.at(ride, scene.frame_current_final) + np.array(camera.matrix_world.translation)
+    )
 
 
 def _pace(scene: bpy.types.Scene) -> str:

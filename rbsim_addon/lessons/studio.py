@@ -15,7 +15,7 @@ from ..blender.units import Array
 from ..overlays.generated_objects import MARK
 from ..scene import hierarchy
 from ..scene.staging import back_to_this_frame
-from ..shapes.build_shapes import material_of, shader_of
+from ..shapes.build_shapes import shader_of
 
 BACKDROP, FLOOR = (0.016, 0.021, 0.034), (0.014, 0.018, 0.03, 1.0)
 # Each sun's name, strength, and the way towards it. The last one outlines the bodies from behind.
@@ -42,12 +42,15 @@ def light(scene: bpy.types.Scene) -> None:
         shader_of(scene.world, "BACKGROUND").inputs["Color"].default_value = (*BACKDROP, 1.0)
 
 
-def darken_floor(scene: bpy.types.Scene) -> None:
-    """Have a new preset's floor fade into the backdrop."""
+def darken_floor(scene: bpy.types.Scene, keeps_pattern: bool) -> None:
+    """Have a new preset's floor fade into the backdrop. Under a craft, it stays as it is but in Workbench."""
     for obj in scene.objects:
         if obj.type == "MESH" and (obj.rbsim.shape == "PLANE" or obj.hide_select):
-            material = obj.data.materials[0] = material_of(FLOOR, roughness=1.0)
-            shader_of(material, "BSDF_PRINCIPLED").inputs["Specular IOR Level"].default_value = 0
+            material = obj.data.materials[0] = obj.data.materials[0].copy()
+            material.diffuse_color = FLOOR
+            if not keeps_pattern:
+                inputs = shader_of(material, "BSDF_PRINCIPLED").inputs
+                inputs["Base Color"].default_value, inputs["Specular IOR Level"].default_value = FLOOR, 0
 
 
 def bounds(scene: bpy.types.Scene) -> Array:
@@ -80,8 +83,13 @@ def add_camera(
 ) -> bpy.types.Object:
     """Make the scene's camera a new one, with balls of those centres and radii in the window."""
     centers = np.concatenate([own for own, _ in balls])
+    last = scene.camera
     camera = scene.camera = bpy.data.objects.new("Lesson Camera", bpy.data.cameras.new("Lesson Camera"))
     camera.data.lens, camera.data.display_size = LENS, 0.2 * np.ptp(centers, axis=0).max()
+    if last and last.type == "CAMERA":
+        camera.data.clip_end = last.data.clip_end
+        # A planet's horizon needs a wide view.
+        camera.data.lens = last.data.lens if scene.rbsim.follow else LENS
     framing.aim(
         scene,
         camera,

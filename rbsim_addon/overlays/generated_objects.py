@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +19,8 @@ from ..blender.units import Array
 MARK = "_rbsim_snapshot"
 # On the collection: the bake that they show.
 _BAKE = "_rbsim_bake"
+# On each: the name and the text that it was made with.
+_ROLE, _TEXT = "_rbsim_role", "_rbsim_text"
 
 
 def replace(scene: bpy.types.Scene, title: str, objects: Sequence[bpy.types.Object]) -> None:
@@ -28,6 +31,7 @@ def replace(scene: bpy.types.Scene, title: str, objects: Sequence[bpy.types.Obje
         collection[MARK] = title
         scene.collection.children.link(collection)
     old: list[Any] = [obj for obj in collection.objects if obj.get(MARK) == title]
+    _carry_edits(old, objects)
     data = {obj.data for obj in old if obj.data}
     trees = {modifier.node_group for obj in old for modifier in obj.modifiers if modifier.type == "NODES"}
     animated = {*old, *data, *(getattr(it, "shape_keys", None) for it in data)} - {None}
@@ -39,7 +43,25 @@ def replace(scene: bpy.types.Scene, title: str, objects: Sequence[bpy.types.Obje
         collection.objects.link(obj)
         # It was made while the one that it replaces had its name.
         obj.name = without_number(obj.name)
-    collection[_BAKE] = scene.rbsim.result.fingerprint
+    collection[_BAKE] = _stamp(scene)
+
+
+def _carry_edits(old: Sequence[Any], new: Sequence[Any]) -> None:
+    """What the user has hidden stays hidden, and what they have reworded stays so."""
+    before = {obj.get(_ROLE): obj for obj in reversed(old)}
+    for obj in new:
+        last = before.pop(role := without_number(obj.name), None)
+        obj[_ROLE] = role
+        if obj.type == "FONT":
+            obj[_TEXT] = obj.data.body
+        if last:
+            obj.hide_render, obj.hide_viewport = last.hide_render, last.hide_viewport
+        if last and obj.type == last.type == "FONT" and last.data.body != last.get(_TEXT):
+            obj.data.body, obj.data.font = last.data.body, last.data.font
+
+
+def _stamp(scene: bpy.types.Scene) -> str:
+    return str(zlib.crc32(scene.rbsim.result.recording.encode()))
 
 
 def without_number(name: str) -> str:
@@ -47,13 +69,11 @@ def without_number(name: str) -> str:
     return re.sub(r"\.\d{3,}$", "", name)
 
 
-def outdated(scene: bpy.types.Scene) -> list[str]:
-    """The names of the collections that were made from another bake."""
-    return [
-        collection.name
-        for collection in scene.collection.children_recursive
-        if collection.objects and collection.get(_BAKE) not in (None, scene.rbsim.result.fingerprint)
-    ]
+def outdated(scene: bpy.types.Scene) -> set[str]:
+    """The titles of the collections that were made from another bake. Those of format 1 do not say."""
+    stamped = [own for own in scene.collection.children_recursive if own.get(_BAKE) and own.objects]
+    present = _stamp(scene) if stamped else ""
+    return {own[MARK] for own in stamped if own[_BAKE] != present}
 
 
 def key_linearly(curve: bpy.types.FCurve, frames: Array, values: Array) -> None:

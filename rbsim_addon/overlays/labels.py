@@ -20,7 +20,7 @@ from .screen import Color
 # Of the picture's height, and at most of an arrow's full length.
 HEIGHT, TALLEST = 0.042, 0.3
 # In letter heights.
-LETTER_WIDTH, LINE, MARGIN, OUTLINE = 0.46, 0.95, 0.3, 0.045
+LETTER_WIDTH, LINE, MARGIN, OUTLINE = 0.46, 0.95, 0.3, 0.06
 OUTLINE_COLOR: Color = (0.04, 0.05, 0.08)
 # More than so many are not moved out of one another's way.
 MOST_PARTED = 16

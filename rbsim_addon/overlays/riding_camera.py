@@ -14,13 +14,23 @@ from ..blender.owners import Owner, is_bone, name_of, world_length
 from . import screen
 from .generated_objects import empty, pin, world_matrix
 
-FROM = Vector((0.42, -1.0, 0.36))
 # Of the body's size: the room that is left for its arrows.
 ROOM = 2.2
 
 
+def way_to_camera(scene: bpy.types.Scene) -> Vector:
+    """The direction that the scene's camera looks from, or a usual one if it has none."""
+    return (
+        scene.camera.matrix_world.to_quaternion() @ Vector((0, 0, 1)) if scene.camera else framing.USUAL_WAY
+    )
+
+
 def add(
-    scene: bpy.types.Scene, body: Owner, turns: bool, window: framing.Window = framing.WHOLE
+    scene: bpy.types.Scene,
+    body: Owner,
+    turns: bool,
+    window: framing.Window = framing.WHOLE,
+    least_reach: float = 0.0,
 ) -> list[bpy.types.Object]:
     """Make the scene's camera a new one, which frames the body from where the last one looked.
 
@@ -31,8 +41,14 @@ def add(
     camera.data.display_size, last = size, scene.camera
     if last and last.type == "CAMERA":
         camera.data.clip_end = last.data.clip_end
-    towards = last.matrix_world.to_quaternion() @ Vector((0, 0, 1)) if last else FROM
-    framing.aim(scene, camera, np.zeros((1, 3)), np.array([ROOM * size]), towards, window)
+    framing.aim(
+        scene,
+        camera,
+        np.zeros((1, 3)),
+        np.array([max(ROOM * size, least_reach + size)]),
+        way_to_camera(scene),
+        window,
+    )
     made = [camera]
     if turns:
         camera.location += center

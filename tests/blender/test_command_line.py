@@ -77,3 +77,16 @@ def test_the_example_script_runs(tmp_path, monkeypatch):
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "sign.blend"))
     assert bpy.data.objects["Sign"].rbsim.backup.is_baked
     assert 0 <= bpy.context.scene.rbsim.result.energy_drift < 1e-7
+
+
+def test_one_option_makes_a_lesson_that_renders(tmp_path):
+    bpy.ops.wm.read_homefile()
+    assert (
+        main(
+            ["bake", "--lesson", "t-handle", "--frames", "1", "2", "--video", str(tmp_path / "a.mp4"), *TINY]
+        )
+        == 0
+    )
+    assert bpy.data.movieclips.load(str(tmp_path / "a.mp4")).frame_duration == 2
+    assert {"T-handle Polhode", "Why a T-handle flips", "Key"} <= set(bpy.context.scene.objects.keys())
+    assert main(["bake", "--lesson", "gyroscop"]) == 2

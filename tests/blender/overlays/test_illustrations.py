@@ -193,7 +193,20 @@ def test_a_spring_joins_its_ends_and_a_slack_rope_keeps_its_length_in_a_later_ba
     assert_allclose(line[[0, -1]], [world[:3, 3], (2, 0, 0)], atol=1e-5)
     assert math.dist(line[0], line[-1]) < 2.3
     assert np.linalg.norm(np.diff(line, axis=0), axis=1).sum() == pytest.approx(2.5, rel=0.02)
-    assert module("rbsim_addon.overlays.generated_objects").outdated(scene) == ["rbsim Arrows and Trails"]
+
+
+def test_arrows_follow_a_new_bake_and_keep_the_users_words(scene):
+    box = make_body(add_box(), mass=2)
+    bake()
+    illustrate("weight")
+    bpy.data.objects["Box Weight Label"].data.body, bpy.data.objects["Box Trail"].hide_render = "Poids", True
+    box.rbsim.mass = 3
+    bake()
+    assert_allclose(value_of("Box Weight", 5), 3 * G, atol=1e-3)
+    assert (
+        bpy.data.objects["Box Weight Label"].data.body == "Poids"
+        and bpy.data.objects["Box Trail"].hide_render
+    )
 
 
 def test_a_label_faces_the_camera_and_spells_its_arrows_value(scene):

@@ -10,7 +10,7 @@ from checkout import module
 from illustrated import ends_of, points_of, tip_of, value_of
 from mathutils import Vector
 from numpy.testing import assert_allclose
-from scenery import add, add_tumbler, world_at
+from scenery import add, add_tumbler, bake, world_at
 
 TOPICS = module("rbsim_addon.lessons.explanations").TOPICS
 
@@ -105,3 +105,13 @@ def test_a_scene_of_the_users_keeps_its_camera_light_and_output_and_a_second_les
     assert len(scene.objects) == count and len(bpy.data.lights) == 1 and len(bpy.data.cameras) == 2
     assert scene.camera != camera and camera.location[:] == (1, 2, 3)
     assert output == (scene.render.filepath, scene.render.image_settings.file_format, scene.frame_end)
+
+
+def test_a_lesson_follows_a_new_bake_and_leaves_its_camera_where_the_user_put_it():
+    scene = lesson("GYROSCOPE")
+    camera, scene.frame_end = scene.camera, 60
+    camera.location.z = 0.7
+    bpy.data.objects["Wheel"].rbsim.speed = 200
+    bake()
+    assert scene.camera == camera and camera.location.z == pytest.approx(0.7)
+    assert np.linalg.norm(value_of("Gyroscope Angular Momentum", 1)) == pytest.approx(1, rel=1e-3)
