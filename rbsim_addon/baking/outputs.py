@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import colorsys
 from collections.abc import Mapping
 
 import numpy as np
@@ -21,8 +20,6 @@ _FLAGS = {
     "rotor_speed": "has_rotor",
     "propellant": "has_thruster",
 }
-# Of the circle of hues. By this step, hues that follow one another stay far apart.
-_GOLDEN_SHARE = 0.381966
 
 
 def are_wanted(obj: Owner) -> bool:
@@ -81,10 +78,4 @@ def key(
         keys = np.hstack([(earlier or {}).get((path, index), np.zeros((2, 0)))[:2], [frames, values]])
         flat = np.zeros(keys.shape[1])
         fcurves.add_keys(curve, keys[0], keys[1], flat, flat, "LINEAR")
-        curve.color_mode, curve.color = "CUSTOM", color_at(len(fcurves.collection_of(obj)))
     obj.update_tag(refresh={"OBJECT", "TIME"})
-
-
-def color_at(place: int) -> tuple[float, float, float]:
-    """A bright colour for each of any number of curves."""
-    return colorsys.hsv_to_rgb(place * _GOLDEN_SHARE % 1, (0.75, 0.5)[place // 8 % 2], 1.0)

@@ -48,7 +48,7 @@ class Card:
             self._em *= 0.95
 
     def build(self, frames: Array) -> bpy.types.Object:
-        """Make `objects`, and return the card, which is the parent of the others."""
+        """Make `objects`, and return the Empty that is the parent of the others."""
         em, height = self._em, self._plot_height()
         self._write_heading()
         axes = [
@@ -206,12 +206,14 @@ class Card:
         for color in self._colors:
             mesh.materials.append(screen.flat_material(color))
         mesh.polygons.foreach_set("material_index", colors)
-        card = screen.unlit(bpy.data.objects.new(f"{mesh.name} Card", mesh))
-        card[ROLE] = "card"
+        self.objects.append(screen.unlit(bpy.data.objects.new(f"{mesh.name} Card", mesh)))
+        holder = bpy.data.objects.new(mesh.name, None)
+        # The viewport would draw a dashed line from each part to a parent that shows.
+        holder.hide_viewport = True
         for obj in self.objects:
-            obj.parent = card
-        self.objects.append(card)
-        return card
+            obj.parent = holder
+        self.objects.append(holder)
+        return holder
 
 
 def _with_unit(label: str, unit: str) -> str:

@@ -14,7 +14,7 @@ from ..baking import recording
 from ..baking.recording import Recording
 from ..blender import fcurves
 from . import generated_objects
-from .graph_quantities import OF_PARTS, TITLES, Curve, curves_of, listed, shortened, with_colors
+from .graph_quantities import TITLES, Curve, curves_of, listed, shortened, with_colors
 from .graph_requests import selected_bodies
 
 KINDS = [
@@ -27,11 +27,17 @@ KINDS = [
     ("MACHINES", "Machines", "Motors' efforts, rotors' speeds, thrusts and powers, and propellant"),
 ]
 # In letters: what the channel list shows at the width that it opens with.
-LONGEST_NAME = 24
+LONGEST_NAME, LONGEST_GROUP = 19, 15
 # In bytes, as Blender allows for a property or a group.
 _MOST_BYTES = 63
 MOST_BODIES = 50
-_SHORTER = {"Angular Momentum": "Ang. Mom.", "Angular Velocity": "Ang. Vel."}
+_SHORTER = {
+    "Angular Momentum": "Ang. Mom.",
+    "Angular Velocity": "Ang. Vel.",
+    "Spin ": "",
+    "accelerometer": "acc",
+    "angular_velocity": "ang_vel",
+}
 _OF_BODIES = {"SPIN": ("spin",), "MOTION": ("position", "velocity", "angular_velocity")}
 _MACHINES = "effort", "rotor_speed", "thrust", "power", "propellant"
 # Each curve, under the name of its group.
@@ -53,12 +59,15 @@ def add_plot(context: bpy.types.Context, kind: str) -> bpy.types.Object:
         is_finite = np.isfinite(curve.values)
         empty[name] = float(curve.values[0])
         keyed: Any = fcurves.new_curve(
-            empty, f'["{bpy.utils.escape_identifier(name)}"]', 0, _cut(group, LONGEST_NAME)
+            empty,
+            f'["{bpy.utils.escape_identifier(name)}"]',
+            0,
+            _cut(group.rpartition(": ")[2], LONGEST_GROUP),
         )
         generated_objects.key_linearly(keyed, run.frames[is_finite], curve.values[is_finite])
         keyed.color_mode, keyed.color = "CUSTOM", curve.color
-        # The keys of a curve that can be edited would hide it.
-        keyed.lock = True
+        # Its keys would hide it, and a locked curve is grey. Under a modifier, even an idle one, they are not drawn.
+        keyed.modifiers.new("LIMITS")
         if keyed.group:
             keyed.group.show_expanded = keyed.group.show_expanded_graph = True
     return empty
@@ -79,7 +88,7 @@ def _channels(context: bpy.types.Context, run: Recording, kind: str) -> Channels
         run.check_whole("efforts")
         found = [
             (
-                f"{OF_PARTS[own.quantity]} ({own.unit})",
+                _group_of(own),
                 Curve(f"{own.source} {own.quantity.split('_')[-1]}", own.unit, values),
             )
             for own, values in run.columns
@@ -105,8 +114,10 @@ def _channels(context: bpy.types.Context, run: Recording, kind: str) -> Channels
 
 def _group_of(column: recording.Column) -> str:
     name, *parts = column.quantity.split(".")
-    title = parts[0].replace("_", " ").title() if name == "sensor" else TITLES[name]
-    return f"{title} ({column.unit or 'quaternion'})"
+    title = parts[0].split("_")[-1].title() if name == "sensor" else TITLES[name].split()[-1]
+    if not column.unit:
+        return "Quaternion"
+    return group if len(group := f"{title} ({column.unit})") <= LONGEST_GROUP else f"In {column.unit}"
 
 
 def _of_bodies(run: Recording, bodies: Sequence[str], quantities: Sequence[str]) -> Channels:
@@ -124,17 +135,20 @@ def _of_bodies(run: Recording, bodies: Sequence[str], quantities: Sequence[str])
 
 
 def _with_unit(curve: Curve, prefix: str = "") -> Curve:
-    label = curve.label
+    return curve._replace(label=f"{prefix}{_abbreviated(curve.label)} ({curve.unit})")
+
+
+def _abbreviated(label: str) -> str:
     for long, short in _SHORTER.items():
         label = label.replace(long, short)
-    return curve._replace(label=f"{prefix}{label} ({curve.unit})")
+    return label
 
 
 def _fitted(labels: Sequence[str]) -> list[str]:
     """Names that fit the channel list, and all differ. A long name of a bone first loses that of its armature."""
     found: dict[str, None] = {}
     for label in labels:
-        label = label.rpartition(":")[2].strip() if len(label) > LONGEST_NAME else label
+        label = _abbreviated(label.rpartition(":")[2].strip()) if len(label) > LONGEST_NAME else label
         name, count = _cut(label, LONGEST_NAME), 1
         while name in found or name in ("", "rbsim"):
             count += 1

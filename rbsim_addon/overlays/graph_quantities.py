@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import colorsys
 import itertools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -11,7 +12,6 @@ import numpy as np
 import rbsim
 from rbsim.rotations import Rotation
 
-from ..baking import outputs
 from ..baking.recording import Column, Recording
 from ..blender.units import Array
 
@@ -23,6 +23,8 @@ PALETTE = (
     *(YELLOW, CYAN, RED, GREEN, VIOLET, ORANGE, BLUE, WHITE),
     *((1.0, 0.4, 0.78), (0.1, 0.62, 0.5), (0.72, 0.55, 0.38), (0.58, 0.6, 0.68)),
 )
+# Of the circle of hues, between further colours. No two of them are the same.
+_GOLDEN_SHARE = 0.381966
 MOST_NAMES_LISTED, _MOST_LETTERS = 20, 150
 # Of what a quantity is made from. Sums cancel and slopes magnify, so they are known less well than a state.
 _STATE_NOISE, _SUM_NOISE, _SLOPE_NOISE = 1e-6, 1e-4, 1e-3
@@ -181,7 +183,7 @@ def with_colors(curves: Sequence[Curve]) -> list[Curve]:
     taken = np.reshape([color for color in kept if color], (-1, 3))
     spare = itertools.chain(
         (own for own in PALETTE if (abs(taken - own).max(axis=1) > 0.15).all()),
-        map(outputs.color_at, itertools.count()),
+        (colorsys.hsv_to_rgb(count * _GOLDEN_SHARE % 1, 0.6, 1.0) for count in itertools.count()),
     )
     return [curve._replace(color=color or next(spare)) for curve, color in zip(curves, kept, strict=True)]
 

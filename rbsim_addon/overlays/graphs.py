@@ -32,7 +32,7 @@ def add_graph(
     title: str = "",
     window: Window | None = None,
 ) -> bpy.types.Object:
-    """Add a graph of the curves against time or another, and return its card, which is the parent of its parts.
+    """Add a graph of the curves against time or another, and return its card: the Empty that holds its parts.
 
     `window` is its left, bottom, right and top, as shares of the picture; by default its top right corner. It
     replaces a graph that shows the same, and one that has the same window.
