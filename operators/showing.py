@@ -11,7 +11,7 @@ from ..rbsim_addon.blender.owners import Owner, active_bone
 from ..rbsim_addon.blender.selecting import select_only
 from ..rbsim_addon.inverse import worker
 from ..rbsim_addon.inverse.solve import Solve
-from ..rbsim_addon.lessons import lesson
+from ..rbsim_addon.lessons import lesson, renewing
 from ..rbsim_addon.overlays import illustrations, riding_camera, traces
 from ..rbsim_addon.scene import hierarchy
 from ..rbsim_addon.scene.footage import Footage
@@ -90,10 +90,12 @@ class RBSIM_OT_add_riding_camera(_OfActive):
         name="Turns With It", description="See the world as the body does, instead of staying level"
     )
 
-    def work(self, context: bpy.types.Context) -> None:
+    def work(self, context: bpy.types.Context) -> list[str]:
         body = hierarchy.active_body(context) or _active(context)
-        for obj in riding_camera.add(context.scene, body, self.turns):
+        for obj in riding_camera.add(context.scene, body, self.turns, lesson.free_window(context.scene)):
             context.scene.collection.objects.link(obj)
+        context.view_layer.update()
+        return renewing.renew(context, for_camera=True)
 
 
 class RBSIM_OT_make_lesson(Running):

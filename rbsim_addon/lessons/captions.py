@@ -12,7 +12,7 @@ import numpy as np
 from ..blender import fcurves
 from ..blender.framing import Window
 from ..overlays import screen
-from ..overlays.labels import LETTER_WIDTH
+from ..overlays.label_layout import LETTER_WIDTH
 
 # Of the picture's height, or of its width if that is less.
 TITLE, NOTE, SENTENCE, PADDING = 0.062, 0.032, 0.042, 0.016
@@ -41,14 +41,15 @@ def make_sentences(
     if not sentences:
         return []
     left, right = (side * screen.aspect(scene) for side in window[::2])
-    size = SENTENCE * min(screen.aspect(scene), 1)
+    # Each fits in two lines.
+    room = (right - left - 2 * PADDING) / LETTER_WIDTH
+    size = min(SENTENCE * min(screen.aspect(scene), 1), room / (max(map(len, sentences)) / 2 + 8))
     made = [_card("Caption Card", right - left, window[3] - window[1])]
     made[0].location = left, window[1], 0
     shares = np.cumsum([0, *map(len, sentences)]) / sum(map(len, sentences))
     starts = np.round(scene.frame_start + shares[:-1] * (scene.frame_end - scene.frame_start))
     for place, sentence in enumerate(sentences):
-        lines = textwrap.fill(sentence, int((right - left - 2 * PADDING) / (LETTER_WIDTH * size)))
-        text: Any = screen.lettering(lines, size)
+        text: Any = screen.lettering(_wrapped(sentence, int(room / size)), size)
         text.name, text.location = f"Caption {place + 1}", ((left + right) / 2, sum(window[1::2]) / 2, 1e-3)
         fcurves.assign(text, bpy.data.actions.new(text.name))
         # Half a frame early, so that motion blur never mixes two.
@@ -57,6 +58,15 @@ def make_sentences(
             fcurves.add_keys(curve, starts - 0.5, shown, flat, flat, "CONSTANT")
         made.append(text)
     return _on_screen(scene, made)
+
+
+def _wrapped(sentence: str, letters: int) -> str:
+    """On one line if it fits, and else on two that are about as long."""
+    return (
+        sentence
+        if len(sentence) <= letters
+        else textwrap.fill(sentence, min(letters, len(sentence) // 2 + 8))
+    )
 
 
 def _card(name: str, width: float, height: float) -> Any:

@@ -149,7 +149,10 @@ def t_handle(drawing: Illustrations) -> Explanation:
             ),
             _arrow(KINDS["angular_momentum"], "T-handle", centers, spins, _scale(1.05 * full, spins)),
         )
-        drawing.move_label("Angular velocity", (0.5, 0, -1) + 0 * rates)
+        # Its tip is among too many lines, so its label stands under the plane.
+        drawing.move_label(
+            "Angular velocity", -UP + 0 * rates, centers + picture.feet - picture.plane_radius * UP
+        )
         drawing.move_label("Angular momentum", UP + 0 * rates)
     own = frames.inverse().apply(rates).T
     curves = [

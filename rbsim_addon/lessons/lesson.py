@@ -16,12 +16,12 @@ from ..authoring import presets
 from ..baking import recording
 from ..baking.recording import Recording
 from ..blender import rendering
-from ..blender.framing import Window
+from ..blender.framing import WHOLE, Window
 from ..blender.owners import name_of, owners_of
-from ..overlays import generated_objects, graphs, riding_camera, screen, vectors
+from ..overlays import generated_objects, graph_places, graph_requests, graphs, riding_camera, screen, vectors
 from ..overlays.fixed_figures import fixed_figures_of
 from ..overlays.illustrations import Illustrations
-from ..overlays.labels import Stage
+from ..overlays.label_layout import Stage
 from . import captions, studio
 from .explanations import TOPICS, Topic, explain_any
 
@@ -85,7 +85,7 @@ def annotate(context: bpy.types.Context, keeps_camera: bool = False) -> None:
     """Give the bake arrows, graphs, a title and a camera of its own, in place of those of the last lesson."""
     scene, run, fixed = context.scene, recording.required(context.scene), fixed_figures_of(context)
     run.check_whole("forces")
-    title_window, window, sentence_window, *graph_windows = WIDE if screen.aspect(scene) > 1.2 else TALL
+    title_window, window, sentence_window, *graph_windows = _windows(scene)
     topic, preset = _recognise(scene, run)
     drawing = Illustrations(scene, run, vectors.full_length(run, fixed.names, scene.rbsim.overlay.size))
     if topic:
@@ -103,9 +103,21 @@ def annotate(context: bpy.types.Context, keeps_camera: bool = False) -> None:
     made = captions.make_title(scene, explanation.title, _pace(scene), title_window)
     made += captions.make_sentences(scene, explanation.sentences, sentence_window)
     generated_objects.replace(scene, CAPTIONS, made)
+    taken = np.reshape([card[graphs.MARK]["window"] for card in graph_requests.asked_for(scene)], (-1, 4))
     for graph, place in zip(explanation.graphs, graph_windows, strict=True):
-        graphs.add_graph(context, graph.curves, graph.against, graph.title, place)
+        # The user's own graphs go first.
+        if not graph_places.overlaps(place, taken).any():
+            graphs.add_graph(context, graph.curves, graph.against, graph.title, place)
     scene.frame_set(scene.frame_current)
+
+
+def free_window(scene: bpy.types.Scene) -> Window:
+    """The part of the picture that the scene's lesson, if any, leaves to the bodies."""
+    return _windows(scene)[1] if CAPTIONS in generated_objects.titles(scene) else WHOLE
+
+
+def _windows(scene: bpy.types.Scene) -> tuple[Window, ...]:
+    return WIDE if screen.aspect(scene) > 1.2 else TALL
 
 
 def _recognise(scene: bpy.types.Scene, run: Recording) -> tuple[Topic | None, list[str]]:
@@ -141,7 +153,12 @@ def _add_camera(
 def _stage(scene: bpy.types.Scene, run: Recording, window: Window) -> Stage | None:
     """None if the user has since chosen or animated a camera, which may go anywhere."""
     camera = scene.camera
-    if camera.get(generated_objects.MARK) != COLLECTION or camera.animation_data or camera.parent:
+    if (
+        camera.get(generated_objects.MARK) != COLLECTION
+        or camera.animation_data
+        or camera.parent
+        or camera.data.type != "PERSP"
+    ):
         return None
     ride = run.centers[:, run.masses.argmax()] * bool(camera.constraints)
     return Stage(

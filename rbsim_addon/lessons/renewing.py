@@ -10,10 +10,16 @@ from ..overlays import generated_objects, graph_requests, graphs, illustrations
 from . import lesson
 
 
-def renew(context: bpy.types.Context) -> list[str]:
-    """Make the lesson, arrows and graphs of an earlier bake again for the present one. Return what went wrong."""
+def renew(context: bpy.types.Context, for_camera: bool = False) -> list[str]:
+    """Make the lesson, arrows and graphs of an earlier bake again for the present one, or all `for_camera`.
+
+    Returns what went wrong.
+    """
     scene = context.scene
-    if not (outdated := generated_objects.outdated(scene)) or not scene.rbsim.result.recording:
+    if (
+        not (outdated := generated_objects.titles(scene, only_outdated=not for_camera))
+        or not scene.rbsim.result.recording
+    ):
         return []
     warnings = []
     try:

@@ -8,7 +8,7 @@ import numpy as np
 from ..blender.units import Array
 from . import solids
 from .generated_objects import animate
-from .labels import Label, Readout
+from .label_layout import Label, Readout
 from .vectors import Vectors
 
 # Of the full length.

@@ -69,10 +69,10 @@ def without_number(name: str) -> str:
     return re.sub(r"\.\d{3,}$", "", name)
 
 
-def outdated(scene: bpy.types.Scene) -> set[str]:
-    """The titles of the collections that were made from another bake. Those of format 1 do not say."""
+def titles(scene: bpy.types.Scene, only_outdated: bool = False) -> set[str]:
+    """Those of the collections that hold anything, or only of those from another bake. Format 1's are left out."""
     stamped = [own for own in scene.collection.children_recursive if own.get(_BAKE) and own.objects]
-    present = _stamp(scene) if stamped else ""
+    present = _stamp(scene) if stamped and only_outdated else ""
     return {own[MARK] for own in stamped if own[_BAKE] != present}
 
 

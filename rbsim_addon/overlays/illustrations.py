@@ -15,7 +15,7 @@ from ..blender.units import Array
 from . import arrows, cords, generated_objects, labels, poinsot, solids, traces, tumbling, vectors
 from .drawing import STYLES
 from .fixed_figures import FixedFigures, fixed_figures_of
-from .labels import Label
+from .label_layout import Label, Stage
 from .poinsot import Poinsot
 from .screen import Color
 from .vectors import Vectors
@@ -104,7 +104,7 @@ class Illustrations:
             for column, mark in enumerate(marks):
                 self.add_trail(mark.name, places[:, column], radius, TRACED, frames)
 
-    def finish(self, stage: labels.Stage | None = None) -> None:
+    def finish(self, stage: Stage | None = None) -> None:
         """Put it all in the scene, in place of what was made before."""
         wanted = self.labels if self.scene.rbsim.overlay.labels else []
         texts = labels.make(self.scene, wanted, self.run.frames, self.full, stage)

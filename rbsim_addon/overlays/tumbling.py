@@ -11,7 +11,7 @@ from ..baking.recording import Recording
 from ..blender.units import Array
 from . import figures, poinsot, solids
 from .generated_objects import animate, empty
-from .labels import Label
+from .label_layout import Label
 from .poinsot import Poinsot
 from .screen import Color
 
