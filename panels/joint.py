@@ -149,6 +149,8 @@ class RBSIM_PT_animation(_OfJoint):
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.layout, active_settings(context)
         keyed_setting(layout, active_body(context), "physics", "Physics")
+        if is_bone(active_body(context)):
+            layout.prop(settings, "use_own_physics")
         layout.prop(settings, "use_animation")
         if settings.use_animation:
             switched(layout, settings, "handover", "Physics from Frame", "handover_frame")

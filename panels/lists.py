@@ -56,5 +56,5 @@ _NAMES = ("forces", "springs", "drags", "fins")
 PANELS = [
     _panel_of(features.LISTS[name])
     for name in dict.fromkeys((*_NAMES, *features.LISTS))
-    if features.LISTS[name].rows and name != "sensors"
+    if features.LISTS[name].rows
 ]

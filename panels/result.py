@@ -5,7 +5,6 @@ from typing import Any
 import bpy
 
 from .layout import Closed, paragraph, readout
-from .searches import solve_status
 from .sidebar import wrapped
 
 # The lines under Bake that warnings may take.
@@ -15,26 +14,28 @@ MOST_WARNINGS_LISTED = 20
 
 def draw_status(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     result = context.scene.rbsim.result
-    if status := solve_status(context):
-        paragraph(layout, context, *status)
+    if has_missed := any(line.is_warning for line in context.scene.rbsim.solve.result.lines):
+        _alert(layout, "Solve warns: open Solve", "ERROR")
     if not (result.is_baked or result.is_imported):
         return
     if result.is_imported:
         layout.label(text="An imported motion is showing", icon="IMPORT")
     elif context.window_manager.rbsim.bake_is_outdated:
-        notice = layout.row()
-        notice.alert = True
-        notice.label(text="Out of date: bake again", icon="FILE_REFRESH")
-    elif not (result.warnings or status):
+        _alert(layout, "Out of date: bake again", "FILE_REFRESH")
+    elif not (result.warnings or has_missed):
         paragraph(layout, context, result.summary)
     texts = [warning.text for warning in result.warnings[: WARNING_LINES + 1]]
-    if not status and sum(len(wrapped(context, text, has_icon=True)) for text in texts) <= WARNING_LINES:
+    if sum(len(wrapped(context, text, has_icon=True)) for text in texts) <= WARNING_LINES:
         for text in texts:
             paragraph(layout, context, text, "ERROR")
     elif count := len(result.warnings):
-        notice = layout.row()
-        notice.alert = True
-        notice.label(text=f"{count} warning{'s' * (count > 1)}: open Result", icon="ERROR")
+        _alert(layout, f"{count} warning{'s' * (count > 1)}: open Result", "ERROR")
+
+
+def _alert(layout: bpy.types.UILayout, text: str, icon: Any) -> None:
+    row = layout.row()
+    row.alert = True
+    row.label(text=text, icon=icon)
 
 
 class RBSIM_PT_result(Closed):

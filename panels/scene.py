@@ -5,7 +5,7 @@ import bpy
 from .layout import Sidebar, paragraph
 from .live import draw_live
 from .result import draw_status
-from .searches import draw_solve_button
+from .searches import draw_solve_button, search_step
 
 
 class RBSIM_PT_scene(Sidebar):
@@ -22,9 +22,11 @@ class RBSIM_PT_scene(Sidebar):
         else:
             # A label, because a widget under the resting pointer would keep its look after the bake.
             layout.label(text="Running. Esc stops it", icon="PHYSICS")
-            layout.progress(
-                factor=session.progress, text="Waiting" if session.is_preparing else f"{session.progress:.0%}"
-            )
+            if step := search_step():
+                paragraph(layout, context, step)
+            else:
+                text = "Waiting" if session.is_preparing else f"{session.progress:.0%}"
+                layout.progress(factor=session.progress, text=text)
         if session.is_preparing or session.is_compiling:
             what = "for this scene" if session.is_preparing else "the engine"
             paragraph(layout, context, f"Compiling {what}, once. You can keep working.", "TIME")

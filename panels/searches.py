@@ -34,13 +34,9 @@ def draw_solve_button(layout: bpy.types.UILayout, context: bpy.types.Context) ->
         layout.operator("rbsim.solve", icon="CON_TRACKTO")
 
 
-def solve_status(context: bpy.types.Context) -> tuple[str, str] | None:
-    """The text and the icon that show under the buttons, while Solve runs or if it has something to say."""
-    if background.kind is Solve:
-        return background.steps[-1] if background.steps else WAITING, "TIME"
-    if any(line.is_warning for line in context.scene.rbsim.solve.result.lines):
-        return "Solve has a warning: open Solve", "ERROR"
-    return None
+def search_step() -> str:
+    """How far Solve or Fit has come, if one is running."""
+    return (background.steps or [WAITING])[-1] if background.kind else ""
 
 
 class RBSIM_PT_solve(Closed):

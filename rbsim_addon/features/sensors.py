@@ -19,7 +19,7 @@ from ..properties.sensors import RBSIM_PG_sensor
 from ..rig import references
 from ..rig.rig import BuiltRig, ReadRig
 from ..scene import hierarchy
-from .feature import EntryList, Feature, Order, Rows
+from .feature import EntryList, Feature, Order
 
 _LARGEST_SEED = 2**31 - 1
 
@@ -109,16 +109,6 @@ FEATURE = Feature(
             tip="Have the bake key what an IMU, a force sensor or a range finder on this body reads",
             copied_with="FORCES",
             pointer="other",
-            rows=(
-                Rows(("kind", "label")),
-                Rows(("point", "rotation"), unless=("is_contact",)),
-                Rows(("use_other",), when="is_contact"),
-                Rows(("other",), when="is_contact"),
-                Rows(("max_range",), when="is_range"),
-                Rows(("noise",)),
-                Rows(("second_noise",), when="is_pair"),
-                Rows(("seed",)),
-            ),
         ),
     ),
 )

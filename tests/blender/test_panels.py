@@ -63,6 +63,8 @@ def test_every_setting_and_result_has_a_place_in_the_panels_and_each_setting_a_t
     for group in ("motor", "feedback", "force", "spring", "drag", "loop", "coupling", "exclusion", "goal"):
         assert f"RBSIM_PG_{group}." in of_bone
     assert "key_setting" in of_bone
+    own = ("use_own_physics", "hangs_from", "strength", "use_skin", "radius", "use_tip", "axis", "friction")
+    assert [name for name in own if f"RBSIM_PG_bone.{name}" not in of_bone] == []
     assert [name for name, tip in tips.items() if not tip] == []
     results = ("saturated", "Drift removed", "Baked effort", "Baked thrust", "'Torque'", "Export CSV")
     results += ("Thrust/weight", "Hover speed", "too heavy to hover", "Collides as: Box", "Export Impacts")
