@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..rbsim_addon.overlays import graphs
+from ..rbsim_addon.overlays import generated_objects, graphs
 from ..rbsim_addon.overlays.graph_curves import KINDS
 from .layout import Sidebar
 
@@ -24,7 +24,9 @@ class RBSIM_PT_graphs(Sidebar):
                 row, title = box.row(), card[graphs.MARK]["title"]
                 row.label(text=title, translate=False)
                 row.operator("rbsim.remove_graph", text="", icon="X", emboss=False).title = title
-            layout.operator("rbsim.update_graphs", icon="FILE_REFRESH")
+            row, stale = layout.row(), generated_objects.outdated(context.scene)
+            row.alert = any(name.startswith(graphs.COLLECTION) for name in stale)
+            row.operator("rbsim.update_graphs", icon="FILE_REFRESH")
         layout.label(text="Open in the Graph Editor")
         grid = layout.grid_flow(row_major=True, columns=3, even_columns=True, align=True)
         for kind, label, _ in KINDS:

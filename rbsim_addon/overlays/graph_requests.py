@@ -52,9 +52,13 @@ class Request(NamedTuple):
 
 
 def make_graph(context: bpy.types.Context, request: Request) -> bpy.types.Object:
+    """Add the graph, and a camera if the scene has none. Return the graph's card."""
+    return _make(context, _completed(context, recording.required(context.scene), request))
+
+
+def _make(context: bpy.types.Context, request: Request) -> bpy.types.Object:
     scene = context.scene
     run = recording.required(scene)
-    request = _completed(context, run, request)
     against = _against(run, request)
     curves, title = _gathered(run, request, against)
     key, cards = graphs.key_of(curves, against, title), graphs.cards_of(scene)
@@ -79,13 +83,17 @@ def make_graph(context: bpy.types.Context, request: Request) -> bpy.types.Object
 def update_graphs(context: bpy.types.Context) -> list[str]:
     """Make those of Make Graph again, for the present bake, camera and picture. Return what went wrong."""
     warnings = []
-    asked = [(card[graphs.MARK]["title"], card.get(_REQUEST)) for card in graphs.cards_of(context.scene)]
-    for title, stored in asked:
+    asked = {card[graphs.MARK]["key"]: card.get(_REQUEST) for card in graphs.cards_of(context.scene)}
+    for key, stored in asked.items():
         try:
-            if stored:
-                make_graph(context, Request(**json.loads(stored)))
+            made = _make(context, Request(**json.loads(stored))) if stored else None
         except rbsim.ModelError as error:
-            warnings.append(f"The graph {title!r} still shows an earlier bake. {error}")
+            warnings.append(f"A graph still shows an earlier bake. {error}")
+            continue
+        for card in graphs.cards_of(context.scene):
+            # It may now have other curves, and another window.
+            if made and card != made and card[graphs.MARK]["key"] == key:
+                graphs.remove(context.scene, card)
     return warnings
 
 

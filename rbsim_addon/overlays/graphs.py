@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,12 +14,13 @@ import rbsim
 from ..baking import recording
 from ..blender.framing import Window
 from . import generated_objects, screen
-from .graph_card import Card
+from .graph_card import ROLE, Card
 from .graph_places import window_at
 from .graph_quantities import PALETTE, Curve, time_of, with_colors
 
 # On a graph's card: its title, what it shows, and its window.
 MARK = "_rbsim_graph"
+COLLECTION = "rbsim Graph: "
 MOST_CURVES = len(PALETTE)
 _LEAST_SIDE = 0.05
 # The size of the lettering: of the picture's shorter side, and at most of the card's width.
@@ -56,13 +58,15 @@ def add_graph(
     names = (stem, *(f"{stem} ({count + 2})" for count in range(len(taken))))
     name = next(own for own in names if own not in taken)
     card[MARK] = {"key": key, "title": name, "window": [float(side) for side in window]}
-    for obj in layout.objects:
+    for number, obj in enumerate(layout.objects):
+        # Named by its text, a part could take the name of a body.
+        obj.name = f"Graph {zlib.crc32(key.encode()):08x} {obj.get(ROLE, 'part')} #{number}"
         # It would be in the way of every click through the camera, and of Select All.
         obj.hide_select = True
         # Else Workbench lets shadows fall on it.
         obj.show_in_front = True
     generated_objects.replace(scene, key, layout.objects)
-    card.users_collection[0].name = f"rbsim Graph: {name}"
+    card.users_collection[0].name = COLLECTION + name
     return card
 
 
@@ -80,17 +84,9 @@ def cards_of(scene: bpy.types.Scene) -> list[Any]:
 def remove(scene: bpy.types.Scene, card: bpy.types.Object) -> None:
     """Delete a graph, and leave whatever the user has put in its collection."""
     key = card[MARK]["key"]
-    holders = [own for own in scene.collection.children_recursive if own.get(generated_objects.MARK) == key]
-    modifiers: list[Any] = [own for holder in holders for obj in holder.objects for own in obj.modifiers]
-    trees = {own.node_group.name_full for own in modifiers if own.type == "NODES" and own.node_group}
     generated_objects.replace(scene, key, [])
-    spent: list[Any] = [tree for tree in bpy.data.node_groups if tree.name_full in trees and not tree.users]
-    spent += [
-        own
-        for own in scene.collection.children_recursive
-        if own.get(generated_objects.MARK) == key and not (own.objects or own.children)
-    ]
-    bpy.data.batch_remove(spent)
+    holders = [own for own in scene.collection.children_recursive if own.get(generated_objects.MARK) == key]
+    bpy.data.batch_remove([own for own in holders if not (own.objects or own.children)])
 
 
 def check(curves: Sequence[Curve], against: Curve, samples: int, window: Window) -> None:
