@@ -24,8 +24,8 @@ class RBSIM_PT_graphs(Sidebar):
                 row, title = box.row(), card[graphs.MARK]["title"]
                 row.label(text=title, translate=False)
                 row.operator("rbsim.remove_graph", text="", icon="X", emboss=False).title = title
-            row, stale = layout.row(), generated_objects.outdated(context.scene)
-            row.alert = any(name.startswith(graphs.COLLECTION) for name in stale)
+            row, stale = layout.row(), generated_objects.titles(context.scene, only_outdated=True)
+            row.alert = any(card[graphs.MARK]["key"] in stale for card in graphs.cards_of(context.scene))
             row.operator("rbsim.update_graphs", icon="FILE_REFRESH")
         layout.label(text="Open in the Graph Editor")
         grid = layout.grid_flow(row_major=True, columns=3, even_columns=True, align=True)

@@ -12,7 +12,7 @@ from mathutils import Vector
 
 import rbsim
 
-from ..blender.framing import aim
+from ..blender.framing import USUAL_WAY, aim
 from ..blender.units import Array
 from ..rig.rig import BuiltRig
 from ..scene import extents
@@ -21,7 +21,6 @@ from ..shapes.looks import fields_material
 
 SKY, SPACE = (0.36, 0.41, 0.5), (0.01, 0.012, 0.02)
 FLOOR = (0.5, 0.52, 0.56, 1.0)
-TOWARDS_CAMERA = Vector((0.42, -1.0, 0.36)).normalized()
 ACROSS_ORBIT = Vector((0.15, -1.0, 0.1)).normalized()
 TOWARDS_SUN = Vector((-0.45, -0.6, 1.0)).normalized()
 # The camera goes along with a craft whose flight is this many times its size, by a constraint of this name.
@@ -67,7 +66,7 @@ def add_camera_and_lights(
             camera.data.clip_end = max(camera.data.clip_end, GLOBE_CLIP / rig.units.metres)
             aim(scene, camera, centers, 1.8 * radii, ACROSS_ORBIT)
         else:
-            aim(scene, camera, centers, radii, TOWARDS_CAMERA)
+            aim(scene, camera, centers, radii, USUAL_WAY)
         if chased:
             _chase(camera, chased, 50 * reach)
     if not any(obj.type == "LIGHT" for obj in others):

@@ -53,13 +53,13 @@ def corner_of(window: Window, aspect: float) -> str | None:
 def free_window(context: bpy.types.Context, run: Recording, taken: Sequence[Window]) -> Window:
     """The corner that no graph has, and that hides the least of where the bodies go."""
     windows = [window_at(corner, screen.aspect(context.scene)) for corner in CORNERS]
-    free = [own for own in windows if not _overlaps(own, np.reshape(taken, (-1, 4))).any()]
+    free = [own for own in windows if not overlaps(own, np.reshape(taken, (-1, 4))).any()]
     if not free:
         raise rbsim.ModelError(
             "Every corner has a graph. Remove one, or choose the corner that this one takes."
         )
     boxes = _seen_boxes(context, run) if context.scene.camera else np.zeros((0, 4))
-    return min(free, key=lambda own: float(_overlaps(own, boxes).sum()))
+    return min(free, key=lambda own: float(overlaps(own, boxes).sum()))
 
 
 def beside(window: Window) -> Window:
@@ -92,6 +92,6 @@ def _seen_boxes(context: bpy.types.Context, run: Recording) -> Array:
     return np.asarray(0.5 + 0.5 * corners / seen[seen[:, 3] > 0, 3:])
 
 
-def _overlaps(window: Window, others: Array) -> Array:
+def overlaps(window: Window, others: Array) -> Array:
     sides = np.minimum(others[:, 2:], window[2:]) - np.maximum(others[:, :2], window[:2])
     return np.asarray(np.maximum(sides, 0).prod(axis=1))

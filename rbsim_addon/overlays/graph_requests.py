@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from mathutils import Vector
 
 import rbsim
 
@@ -34,7 +33,6 @@ from .graph_quantities import (
 
 # On a graph's card.
 _REQUEST = "_rbsim_request"
-_TOWARDS_CAMERA = Vector((0.42, -1.0, 0.36)).normalized()
 # What is drawn unasked, best first, if it changes by this share of its range.
 _TELLING, _TELLING_CHANGE = ("energy", "angular_momentum", "position"), 0.1
 
@@ -80,19 +78,24 @@ def _make(context: bpy.types.Context, request: Request) -> bpy.types.Object:
     return card
 
 
+def asked_for(scene: bpy.types.Scene) -> list[Any]:
+    """The cards of Make Graph, and not those of a lesson."""
+    return [card for card in graphs.cards_of(scene) if _REQUEST in card]
+
+
 def update_graphs(context: bpy.types.Context) -> list[str]:
     """Make those of Make Graph again, for the present bake, camera and picture. Return what went wrong."""
     warnings = []
-    asked = {card[graphs.MARK]["key"]: card.get(_REQUEST) for card in graphs.cards_of(context.scene)}
+    asked = {card[graphs.MARK]["key"]: card[_REQUEST] for card in asked_for(context.scene)}
     for key, stored in asked.items():
         try:
-            made = _make(context, Request(**json.loads(stored))) if stored else None
+            made = _make(context, Request(**json.loads(stored)))
         except rbsim.ModelError as error:
             warnings.append(f"A graph still shows an earlier bake. {error}")
             continue
         for card in graphs.cards_of(context.scene):
             # It may now have other curves, and another window.
-            if made and card != made and card[graphs.MARK]["key"] == key:
+            if card != made and card[graphs.MARK]["key"] == key:
                 graphs.remove(context.scene, card)
     return warnings
 
@@ -239,4 +242,4 @@ def _against(run: Recording, request: Request) -> Curve:
 def _add_camera(scene: bpy.types.Scene, run: Recording, window: Window) -> None:
     scene.camera = camera = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
     scene.collection.objects.link(camera)
-    framing.aim(scene, camera, *graph_places.swept_balls(run), _TOWARDS_CAMERA, window)
+    framing.aim(scene, camera, *graph_places.swept_balls(run), framing.USUAL_WAY, window)

@@ -20,7 +20,6 @@ from .graph_quantities import PALETTE, Curve, time_of, with_colors
 
 # On a graph's card: its title, what it shows, and its window.
 MARK = "_rbsim_graph"
-COLLECTION = "rbsim Graph: "
 MOST_CURVES = len(PALETTE)
 _LEAST_SIDE = 0.05
 # The size of the lettering: of the picture's shorter side, and at most of the card's width.
@@ -66,7 +65,7 @@ def add_graph(
         # Else Workbench lets shadows fall on it.
         obj.show_in_front = True
     generated_objects.replace(scene, key, layout.objects)
-    card.users_collection[0].name = COLLECTION + name
+    card.users_collection[0].name = f"rbsim Graph: {name}"
     return card
 
 

@@ -277,7 +277,11 @@ def test_four_graphs_keep_apart_and_in_the_picture_of_a_moving_zooming_camera(sc
     depsgraph, windows = bpy.context.evaluated_depsgraph_get(), []
     for card in graphs.cards_of(scene):
         shown = [obj.evaluated_get(depsgraph) for obj in card.children]
-        corners = [obj.matrix_world @ vertex.co for obj in shown for vertex in obj.to_mesh().vertices[:][:: 9 if obj.type == "FONT" else 1]]
+        corners = [
+            obj.matrix_world @ vertex.co
+            for obj in shown
+            for vertex in obj.to_mesh().vertices[:][:: 9 if obj.type == "FONT" else 1]
+        ]
         seen = np.array([world_to_camera_view(scene, scene.camera, corner)[:2] for corner in corners])
         windows.append([*seen.min(axis=0), *seen.max(axis=0)])
         assert_allclose(windows[-1], card[graphs.MARK]["window"], atol=2e-3)
