@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -60,13 +59,17 @@ def make_sentences(
     return _on_screen(scene, made)
 
 
-def _wrapped(sentence: str, letters: int) -> str:
-    """On one line if it fits, and else on two that are about as long."""
-    return (
-        sentence
-        if len(sentence) <= letters
-        else textwrap.fill(sentence, min(letters, len(sentence) // 2 + 8))
-    )
+def _wrapped(text: str, letters: int) -> str:
+    """On one line if it fits. Else on two, which part at a full stop if they can, or are about as long."""
+    if len(text) <= letters:
+        return text
+
+    def ugliness(at: int) -> tuple[bool, bool, int]:
+        longest = max(at, len(text) - at - 1)
+        return longest > letters, text[at - 1] != ".", longest
+
+    at = min((at for at, letter in enumerate(text) if letter == " "), key=ugliness)
+    return f"{text[:at]}\n{text[at + 1 :]}"
 
 
 def _card(name: str, width: float, height: float) -> Any:

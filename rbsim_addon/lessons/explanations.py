@@ -1,4 +1,7 @@
-"""What is drawn, graphed and said about the four presets that have a lesson of their own."""
+"""What is drawn, graphed and said about the four presets that have a lesson of their own.
+
+A user may change them in any way, so each claim is made only if the bake bears it out.
+"""
 
 from __future__ import annotations
 
@@ -21,6 +24,8 @@ from ..overlays.vectors import KINDS, Kind, Vectors
 
 # Of an arrow's full length.
 TRAIL = 0.005
+# Of a graph's range.
+UNSEEN = 0.02
 UP = np.array([0.0, 0.0, 1.0])
 SECOND: Color = (0.4, 0.8, 1.0)
 AXIS_COLORS = [color for _, color in tumbling.AXES.values()]
@@ -76,10 +81,23 @@ def _scale(length: float, *values: Array) -> float:
     return length / max(*(float(np.linalg.norm(own, axis=-1).max()) for own in values), 1e-9)
 
 
+def _unit(rows: Array) -> Array:
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-30))
+
+
 def _momenta_about(run: Recording, points: Array, velocities: Array | float = 0.0) -> Array:
     """(samples, bodies, 3): angular momenta about points that have those velocities."""
     arms = (run.centers - points[:, None]) * run.metres
     return np.asarray(run.spins + run.masses[:, None] * np.cross(arms, run.velocities - velocities))
+
+
+def _true(*claims: tuple[Any, str]) -> list[str]:
+    return [sentence for holds, sentence in claims if holds]
+
+
+def _is_steady(rows: Array, beside: Array) -> bool:
+    """Whether they change by less than could be seen beside the others."""
+    return bool(np.ptp(rows, axis=0).max() <= UNSEEN * abs(beside).max())
 
 
 def gyroscope(drawing: Illustrations) -> Explanation:
@@ -106,9 +124,13 @@ def gyroscope(drawing: Illustrations) -> Explanation:
     )
     # On the side that the wheel leaves free.
     drawing.move_label("Support", pivots - centers, pivots)
-    drawing.move_label("Angular momentum", UP + 0 * tips)
+    # Behind the tip, since the torque is before it.
+    drawing.move_label("Angular momentum", 0.3 * _unit(momenta) - _unit(torques))
     drawing.balls.append((tips + 0.3 * full * UP, 0.0))
     drawing.add_trail("Gyroscope Angular Momentum", tips, TRAIL * full, KINDS["angular_momentum"].color)
+    gains = np.cumsum(np.diff(run.times)[:, None] * (torques[1:] + torques[:-1]) / 2, axis=0)
+    is_all = _is_steady(momenta[1:] - gains, momenta)
+    stays_up = (centers[0, 2] - centers[:, 2]).max() < 0.5 * np.linalg.norm(centers[0] - pivots[0])
     graphs = [
         Graph(
             title,
@@ -116,19 +138,34 @@ def gyroscope(drawing: Illustrations) -> Explanation:
         )
         for title, kind, rows in (
             ("Angular momentum L", KINDS["angular_momentum"], momenta),
-            ("Torque, the slope of L", KINDS["torque"], torques),
+            ("Torque, the slope of L" if is_all else "Torque of the weight", KINDS["torque"], torques),
         )
     ]
     torque, spin = np.linalg.norm(torques, axis=1).mean(), np.linalg.norm(momenta[:, :2], axis=1).mean()
-    sentences = [
-        "The spinning wheel has angular momentum, L, along its axle.",
-        "Weight pulls down and the support pushes up. Together they make a torque, which points sideways.",
-        "Torque is the rate of change of L. So the tip of L moves the way that the torque points: round, not down.",
-    ]
-    if torque > 0 and np.ptp(np.linalg.norm(momenta[:, :2], axis=1)) < 0.1 * spin:
-        period = math.tau * spin / torque
-        sentences.append(f"One turn takes 2π L / torque = 2π × {spin:.3g} / {torque:.3g} = {period:.3g} s.")  # noqa: RUF001
-    return Explanation("Why a gyroscope does not fall", sentences, graphs, (0.42, -1.0, 0.8))
+    rate, level = torque / (spin or 1), "L" if abs(momenta[:, 2]).max() < UNSEEN * spin else "horizontal L"
+    sentences = _true(
+        (stays_up, "The spinning wheel has angular momentum, L, along its axle."),
+        (
+            True,
+            "Weight pulls down and the support pushes up. Together they make a torque, which points sideways.",
+        ),
+        (
+            is_all and stays_up,
+            "Torque is the rate of change of L. So the tip of L moves the way that the torque points: round, not down.",
+        ),
+        (
+            is_all and not stays_up,
+            "Torque is the rate of change of L. With so little spin, that tips the wheel over.",
+        ),
+        (not is_all, "Other torques act here too, and all of them together change L."),
+        (
+            is_all and rate > 0 and np.ptp(np.linalg.norm(momenta[:, :2], axis=1)) < 0.1 * spin,
+            f"It goes round once in {math.tau / (rate or 1):.3g} s. That rate is torque / {level} "
+            f"= {torque:.3g} / {spin:.3g} = {rate:.3g} rad/s.",
+        ),
+    )
+    title = "Why a gyroscope does not fall" if stays_up else "A gyroscope that falls"
+    return Explanation(title, sentences, graphs, (0.42, -1.0, 0.8))
 
 
 def t_handle(drawing: Illustrations) -> Explanation:
@@ -160,20 +197,36 @@ def t_handle(drawing: Illustrations) -> Explanation:
         for label, rows, color in zip(("Least", "Middle", "Greatest"), own, AXIS_COLORS, strict=True)
     ]
     least, middle, greatest = moments / moments[0]
-    sentences = [
-        "No force acts on the handle. Its angular momentum and its energy cannot change.",
-        f"Its moments of inertia are as {least:.0f} : {middle:.1f} : {greatest:.1f}. "
-        "It spins about the middle axis, the green one.",
-        "To keep both, its inertia ellipsoid must roll on a fixed plane, touching it along the yellow line.",
-        "That line does not circle the middle axis. It runs from one end of it to the other, so the handle flips.",
-    ]
+    is_free = _is_steady(spins, spins) and rates.any()
+    flips = is_free and min(own[1].max(), -own[1].min()) > 0.8 * abs(own).max()
+    sentences = _true(
+        (
+            is_free,
+            "No torque acts on the handle. Its angular momentum and the energy of its spin cannot change.",
+        ),
+        (
+            True,
+            f"Its moments of inertia are as {least:.0f} : {middle:.1f} : {greatest:.1f}."
+            + " It spins about the middle axis, the green one." * bool(flips),
+        ),
+        (
+            is_free,
+            "To keep both, its inertia ellipsoid must roll on a fixed plane, touching it along the yellow line.",
+        ),
+        (
+            flips,
+            "That line does not circle the middle axis. It runs from one end of it to the other, so the handle flips.",
+        ),
+    )
     graphs = [
         Graph("Spin about its own axes", curves),
         Graph("Middle against least", curves[1:2], curves[0]),
     ]
     side = spins[0] / (np.linalg.norm(spins[0]) or 1)
     towards = 0.55 * side + (0, -1.0, 0.3) if abs(side[1]) < 0.7 else 0.55 * side + (1.0, 0, 0.3)
-    return Explanation("Why a T-handle flips", sentences, graphs, towards)
+    return Explanation(
+        "Why a T-handle flips" if flips else "How a T-handle spins", sentences, graphs, towards
+    )
 
 
 def pendulum(drawing: Illustrations) -> Explanation:
@@ -191,16 +244,22 @@ def pendulum(drawing: Illustrations) -> Explanation:
     arms = run.centers[:, 0] - pins[:, 0]
     angles = Curve("Angle", "rad", np.unwrap(np.arctan2(-arms[:, 0], -arms[:, 2])))
     speeds = Curve("Speed", "rad/s", run.angular_velocities[:, 0, 1], TRACED)
-    sentences = [
-        "Weight speeds it up on the way down, and slows it on the way up. The pins add no energy.",
-        "So height turns into speed, and speed back into height. The total stays level.",
-        "The angle and its speed go round one closed loop, again and again."
-        if len(run.bodies) == 1
-        else "The links pass that energy back and forth. In wide swings, the path need never repeat.",
-    ]
-    title = "Speed against angle" + ", top link" * (len(run.bodies) > 1)
+    kinetic, potential = run.totals[:, :2].T.astype(float)
+    keeps, is_single = _is_steady(kinetic + potential, kinetic), len(run.bodies) == 1
+    sentences = _true(
+        (
+            True,
+            "Weight speeds it up on the way down, and slows it on the way up."
+            + " The pins add no energy." * keeps,
+        ),
+        (keeps, "So height turns into speed, and speed back into height. The total stays level."),
+        (not keeps, "The total energy changes by the work of all else that acts on it, such as friction."),
+        (keeps and is_single, "The angle and its speed go round one closed loop, again and again."),
+        (not is_single, "The links pass energy back and forth. In wide swings, the path need never repeat."),
+    )
+    title = "Speed against angle" + ", top link" * (not is_single)
     return Explanation(
-        "A pendulum keeps its energy",
+        "A pendulum keeps its energy" if keeps else "The energy of a pendulum",
         sentences,
         [energy_graph(run), Graph(title, [speeds], angles)],
         (0.16, -1.0, 0.14),
@@ -235,11 +294,20 @@ def reaction_wheels(drawing: Illustrations) -> Explanation:
         )
     ]
     angles = Curve("Angle", "degrees", np.degrees(np.linalg.norm(turned, axis=1)), KINDS["torque"].color)
-    sentences = [
-        "In space there is nothing to push on. The total angular momentum is zero, and stays zero.",
-        "So when motors spin the wheels one way, the satellite turns the other way.",
-        f"Brake the wheels, and it stops too: turned by {angles.values[-1]:.0f}°, with no propellant spent.",
-    ]
+    is_free, spins = _is_steady(hub + wheels, wheels), np.linalg.norm(run.angular_velocities[:, 0], axis=1)
+    is_zero = is_free and abs(hub + wheels).max() <= UNSEEN * abs(wheels).max()
+    sentences = _true(
+        (
+            is_free,
+            "In space there is nothing to push on. The total angular momentum "
+            + ("is zero, and stays zero." if is_zero else "cannot change."),
+        ),
+        (True, "When motors spin the wheels one way, they turn the satellite the other way."),
+        (
+            is_zero and spins[-1] < UNSEEN * spins.max(),
+            f"Brake the wheels, and it stops too: turned by {angles.values[-1]:.0f}°, with no propellant spent.",
+        ),
+    )
     graphs = [Graph("Angular momentum", momenta), Graph("How far it has turned", [angles])]
     return Explanation("How a satellite turns on wheels", sentences, graphs, (1.0, -0.55, 0.3))
 

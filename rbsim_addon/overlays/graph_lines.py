@@ -23,7 +23,7 @@ def line_and_dot(
     name: str, frames: Array, places: Array, width: float, radius: float, color: screen.Color
 ) -> tuple[bpy.types.Object, bpy.types.Object]:
     """Make both for (samples, 2) places. Where a place is not finite the line has a gap, and the dot is gone."""
-    is_there = np.isfinite(places).all(axis=1)
+    is_there = np.asarray(np.isfinite(places).all(axis=1))
     places = np.where(is_there[:, None], places, 0)
     edges = np.flatnonzero(np.diff(is_there))
     ends = np.unique(np.r_[0, edges, edges + 1, len(frames) - 1])

@@ -76,8 +76,8 @@ def key_of(curves: Sequence[Curve], against: Curve, title: str) -> str:
 
 def cards_of(scene: bpy.types.Scene) -> list[Any]:
     """The card of each graph. Collections are searched, since panels ask and objects may be thousands."""
-    made = (own for own in scene.collection.children_recursive if generated_objects.MARK in own)
-    return [obj for collection in made for obj in collection.objects if MARK in obj]
+    made = (own for own in scene.collection.children_recursive if own.get(generated_objects.MARK))
+    return [obj for collection in made for obj in collection.objects if obj.get(MARK)]
 
 
 def remove(scene: bpy.types.Scene, card: bpy.types.Object) -> None:

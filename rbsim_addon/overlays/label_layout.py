@@ -137,7 +137,8 @@ def _offsets(
     low, high = (-np.inf, np.inf) if bounds is None else (bounds[0] + boxes / 2, bounds[1] - boxes / 2)
     inside = np.clip(middles, low, high)
     # One that is pushed back along its arrow makes way for it.
-    inside[..., 1] += np.minimum(2 * abs(inside - middles)[..., 0], boxes[:, 1] / 2 + 2 * MARGIN)
+    aside = np.minimum(2 * abs(inside - middles)[..., 0], boxes[:, 1] / 2 + 2 * MARGIN)
+    inside[..., 1] += aside * np.clip(1 + 10 * ways[..., 1], -1, 1)
     if len(labels) <= MOST_PARTED:
         inside[..., 1] += _parting(
             inside, boxes + 0.1, np.stack([own.is_shown for own in labels], axis=1), frames

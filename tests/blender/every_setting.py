@@ -1,6 +1,7 @@
 """Make the .blend that later releases must open and bake alike. Run it with bpy 4.5 when the format's version rises.
 
-Its first scene is baked. In its second, every setting differs from its default. A text lists what both hold.
+Its first scene is baked. In its second, every setting differs from its default. A third has a lesson.
+A text lists what they hold.
 """
 
 import json
@@ -97,6 +98,18 @@ def build_baked_scene(scene):
     bake()
 
 
+def build_lesson():
+    first = bpy.context.scene
+    scene = bpy.context.window.scene = bpy.data.scenes.new("Lesson")
+    scene.frame_end = 9
+    bpy.ops.rbsim.add_preset(preset="T_HANDLE")
+    bpy.context.view_layer.objects.active = bpy.data.objects["T-handle"]
+    bpy.ops.rbsim.trace_point()
+    bpy.ops.rbsim.make_lesson()
+    bpy.ops.rbsim.make_graph(quantity="energy", title="Mine", place="TOP_LEFT")
+    bpy.context.window.scene = first
+
+
 def make():
     bpy.ops.wm.read_homefile(use_empty=True)
     idle, other = add("Every Setting"), add("Other")
@@ -106,6 +119,7 @@ def make():
         second.collection.objects.link(obj)
         bpy.context.scene.collection.objects.unlink(obj)
     build_baked_scene(bpy.context.scene)
+    build_lesson()
     for owner in (idle, armature.pose.bones[0], second):
         change_everything(owner.rbsim, other)
     listing = {}

@@ -9,6 +9,7 @@ import pytest
 from armatures import bone_at
 from checkout import module
 from every_setting import FOLDER, plain
+from illustrated import illustrate, value_of
 from scenery import (
     add,
     add_box,
@@ -92,6 +93,29 @@ def test_a_stored_bake_takes_edits_and_notices_them(version):
     bpy.ops.rbsim.clear_bake()
     assert (world_at(thrown, 3)[1, 3], world_at(kite, 1)[0, 3]) == pytest.approx((7, 2))
     assert bpy.data.actions["Take"].use_fake_user
+
+
+def test_a_bake_of_format_1_has_its_old_arrows_and_asks_for_a_new_bake_for_the_rest():
+    open_format(1)
+    illustrate("angular_momentum")
+    assert np.linalg.norm(value_of("Wheel Angular Momentum", 5)) == pytest.approx(math.pi / 2, rel=1e-3)
+    with pytest.raises(RuntimeError, match="Bake again"):
+        illustrate("torque")
+
+
+def test_a_stored_lesson_plays_and_follows_a_new_bake():
+    open_format(2)
+    scene = bpy.context.window.scene = bpy.data.scenes["Lesson"]
+    names, before = set(scene.objects.keys()), value_of("T-handle Angular Velocity", 1)
+    assert np.linalg.norm(before) == pytest.approx(10, abs=0.01) and not scene.rbsim.is_outdated
+    settings = bpy.data.objects["T-handle"].rbsim
+    settings.angular_velocity = -np.array(settings.angular_velocity)
+    bake()
+    assert value_of("T-handle Angular Velocity", 1) == pytest.approx(-before, abs=1e-4)
+    assert (
+        len(scene.objects) == pytest.approx(len(names), rel=0.2)
+        and "rbsim Graph: Mine" in bpy.data.collections
+    )
 
 
 def test_a_free_body_of_format_1_still_starts_with_its_animated_parents_speed(tmp_path):

@@ -43,7 +43,7 @@ def test_in_the_gyroscope_clip_the_torque_is_the_rate_of_change_of_the_angular_m
         assert_allclose(value_of("Gyroscope Weight", frame), (0, 0, -1.02 * 9.81), atol=1e-4)
     spin = 0.1**2 / 2 * 100 * math.pi
     assert np.linalg.norm(late[:2]) == pytest.approx(spin, rel=1e-5)
-    assert caption_at(scene.frame_end).endswith(f"= {math.tau * spin / torque:.3g} s.")
+    assert f"once in {math.tau * spin / torque:.3g} s." in caption_at(scene.frame_end)
 
 
 def test_that_holds_for_a_gyroscope_of_the_users_that_nods(scene):
@@ -54,7 +54,7 @@ def test_that_holds_for_a_gyroscope_of_the_users_that_nods(scene):
     assert lesson() == scene
     early, late = (value_of("Gyroscope Angular Momentum", frame) for frame in (59, 61))
     assert_allclose(value_of("Gyroscope Torque", 60), (late - early) * 120, atol=2e-3)
-    assert "One turn" not in caption_at(100)
+    assert "once in" not in caption_at(100)
 
 
 def test_the_t_handle_flips_while_its_angular_velocity_ends_on_the_polhode():
@@ -75,6 +75,29 @@ def test_the_wheels_take_the_angular_momentum_that_the_satellite_lacks():
     assert np.linalg.norm(hub) > 0.1
     assert_allclose(hub, -wheels, atol=1e-5)
     assert "turned by 120°" in caption_at(scene.frame_end)
+
+
+@pytest.mark.parametrize(
+    ("preset", "body", "settings", "claim"),
+    [
+        ("GYROSCOPE", "Wheel", {"speed": 3}, "does not fall"),
+        ("GYROSCOPE", "Axle", {"joint_damping": 0.2}, "the slope of L"),
+        ("T_HANDLE", "T-handle", {"angular_velocity": (0.1, 10, 0.1)}, "flips"),
+        ("T_HANDLE", "T-handle", {"angular_velocity": (0, 0, 0)}, "must roll"),
+        ("PENDULUM", "Link 1", {"joint_damping": 0.2}, "stays level"),
+        ("REACTION_WHEELS", "Satellite", {"angular_velocity": (0, 0, 0.3)}, "stays zero"),
+    ],
+)
+def test_a_claim_is_dropped_when_a_change_makes_it_false(preset, body, settings, claim):
+    def words():
+        return " ".join(word for obj in scene.objects if obj.type == "FONT" for word in obj.data.body.split())
+
+    scene = lesson(preset)
+    assert claim in words()
+    for name, value in settings.items():
+        setattr(bpy.data.objects[body].rbsim, name, value)
+    bake()
+    assert claim not in words() and caption_at(scene.frame_end)
 
 
 @pytest.mark.parametrize("preset", [*TOPICS, "quadcopter", "newtons_cradle"])

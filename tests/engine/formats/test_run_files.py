@@ -50,6 +50,19 @@ def test_a_run_saved_in_format_1_opens():
     assert run.columns()["energy"] == pytest.approx(10)
 
 
+def test_a_run_saved_in_format_2_opens():
+    """As `every_record.py` made it."""
+    run = rbsim.load_trajectory(Path(__file__).parents[1] / "data" / "run-format-2.npz")
+    assert run.thrust("engine") == pytest.approx(1)
+    assert run.propellant("engine") == pytest.approx(1 - run.time / (10 * 9.80665))
+    assert run.shaft_power("Rotor 1") == pytest.approx(18.04, abs=0.01)
+    assert [(own.body, own.kind, own.time) for own in run.breaks] == [("lamp", "joint", 0.1)]
+    assert run.sensor("imu")[:, 5] == pytest.approx([9.81] * 3 + [0] * 3)
+    assert run.position("lamp")[-1, 2] == pytest.approx(50 - 9.81 / 2 * 0.15**2)
+    assert [(own.body, own.time) for own in run.contacts] == [("dropped", pytest.approx((0.4 / 9.81) ** 0.5))]
+    assert [(own.code, own.body) for own in run.warnings] == [(rbsim.WarningCode.START_OVERLAP, "sunk")]
+
+
 def test_rotors_and_thrusters_are_saved_and_format_1_keeps_its_rotors(tmp_path):
     spec, path = rbsim.presets.quadcopter(), tmp_path / "run.npz"
     flown = rbsim.simulate(spec.compile(), 0.1)

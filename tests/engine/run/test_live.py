@@ -82,6 +82,18 @@ def test_a_brick_rests_on_its_four_corners():
         assert corners == [[x, y, 0] for x in (-0.2, 0.2) for y in (-0.1, 0.1)]
 
 
+def test_a_brick_on_a_slope_is_held_straight_under_its_centre_by_its_weight():
+    spec = rbsim.Spec(gravity=(2, 0, -9))
+    spec.add_body("brick", position=(0, 0, 0.05), shapes=[rbsim.Box((0.4, 0.2, 0.1))], mass=3)
+    spec.add_body("floor", joint=rbsim.Fixed(), shapes=[rbsim.Plane()])
+    simulation = rbsim.Simulation(model := spec.compile(), 1, fps=10)
+    assert simulation.advance(100, 3)
+    (row,) = simulation.contact_forces()
+    sign = {"brick": 1, "floor": -1}[model.body_names[int(row[0])]]
+    assert sign * row[5:] == pytest.approx((-6, 0, 27), abs=0.01)
+    assert row[2:5] == pytest.approx((0.05 * 2 / 9, 0, 0), abs=1e-4)
+
+
 def test_a_craft_that_is_sent_elsewhere_is_not_said_to_stray():
     live = rbsim.LiveSimulation(rbsim.presets.quadcopter().compile(), fps=24)
     live.advance_to(1)

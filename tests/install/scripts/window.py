@@ -232,6 +232,17 @@ def a_move_by_hand_outlasts_playback():
     assert (moved - start).length > 1 and (craft().matrix_world.translation - moved).length < 1e-5
 
 
+def one_click_makes_a_lesson_and_one_undo_takes_it_back():
+    first = window().scene.name
+    press(bpy.ops.ed.undo_push)
+    press(bpy.ops.rbsim.make_lesson, preset="GYROSCOPE")
+    yield from until(lambda: "Gyroscope Torque" in window().scene.objects)
+    assert view()["region"].data.view_perspective == "CAMERA" and window().scene.name != first
+    yield from tap("Z", ctrl=True)
+    assert bpy.data.scenes.keys() == [first] and "Gyroscope Torque" not in bpy.data.objects
+    view()["region"].data.view_perspective = "PERSP"
+
+
 def undo():
     press(bpy.ops.ed.undo_push)
     press(bpy.ops.ed.undo_push)
@@ -286,6 +297,7 @@ def steps():
         reading_a_rig_shows_its_progress_and_is_cancelled,
         the_quadcopter_is_steered_and_the_take_kept,
         a_move_by_hand_outlasts_playback,
+        one_click_makes_a_lesson_and_one_undo_takes_it_back,
         interruptions_leave_nothing_behind,
     ):
         print(f"{time.monotonic() - BEGAN:.0f} s: {step.__name__}", flush=True)

@@ -46,7 +46,7 @@ def colliders_of(world: World, side: str, slots: Indices) -> Indices:
 
 
 def _loaded_points(world: World) -> tuple[Indices, Array, Array]:
-    """For each point that bears a force in the present tick: its pair's slot, its place, and that force."""
+    """For each point that bears a force in the present tick: its pair's slot, its place, and its normal force."""
     pool, colliders = world.pool, world.colliders
     pairs, slots = pool.pairs, np.flatnonzero(pool.pairs.column("slot"))
     counts = pairs.column("count")[slots] * (pairs.column("may_touch")[slots] != 0)
@@ -57,7 +57,8 @@ def _loaded_points(world: World) -> tuple[Indices, Array, Array]:
     slots, points = slots[pair[is_loaded]], points[is_loaded]
     # A pose ends with its position.
     origins = colliders.columns("pose")[colliders_of(world, "a", slots), 9:]
-    return slots, origins + pool.points.columns("offset")[points], forces[is_loaded]
+    presses = abs((forces[is_loaded] * pool.points.columns("normal")[points]).sum(axis=1))
+    return slots, origins + pool.points.columns("offset")[points], presses
 
 
 def points_of(world: World) -> Array:
@@ -67,13 +68,13 @@ def points_of(world: World) -> Array:
 
 def presses_of(world: World) -> Array:
     """Rows of two bodies, the centre of pressure between them, and the force on the first, in the present tick."""
-    slots, places, forces = _loaded_points(world)
+    slots, places, presses = _loaded_points(world)
     pairs, owners = np.unique(slots, return_inverse=True)
     sides = [
         [world.colliders[index].body.index for index in colliders_of(world, side, pairs).tolist()]
         for side in "ab"
     ]
-    bodies, weights = np.transpose(sides).reshape(-1, 2), np.linalg.norm(forces, axis=1, keepdims=True)
+    bodies, weights = np.transpose(sides).reshape(-1, 2), np.maximum(presses, 1e-300)[:, None]
     keys, rows = np.unique(np.sort(bodies)[:, ::-1], axis=0, return_inverse=True)
     sums, signs = np.zeros((len(keys), 7)), np.sign(bodies[:, :1] - bodies[:, 1:])
     np.add.at(sums[:, :4], rows.ravel()[owners], np.hstack([places * weights, weights]))
