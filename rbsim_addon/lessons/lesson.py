@@ -18,6 +18,7 @@ from ..baking.recording import Recording
 from ..blender import rendering
 from ..blender.framing import WHOLE, Window
 from ..blender.owners import name_of, owners_of
+from ..blender.selecting import select_only
 from ..overlays import generated_objects, graph_places, graph_requests, graphs, riding_camera, screen, vectors
 from ..overlays.fixed_figures import fixed_figures_of
 from ..overlays.illustrations import Illustrations
@@ -68,9 +69,11 @@ def set_up(context: bpy.types.Context, preset: str, given: Mapping[str, float]) 
     if not (flies or spec.planets):
         studio.light(scene)
     presets.add_preset(context, preset, given, aim_camera=True)
+    select_only(context, [])
     studio.darken_floor(scene, keeps_pattern=flies)
     if topic := TOPICS.get(preset):
         scene.rbsim.slow_motion = topic.slow_motion
+        scene.rbsim.overlay.joints = scene.rbsim.overlay.paths = False
         scene.frame_end = scene.frame_start + round(
             topic.video_seconds * scene.render.fps / scene.render.fps_base
         )
@@ -129,7 +132,8 @@ def _recognise(scene: bpy.types.Scene, run: Recording) -> tuple[Topic | None, li
     for preset in rbsim.presets.ALL.values() if len(homes) == 1 and not topic else ():
         if (title := preset().name) in homes:
             return None, [title, (inspect.getdoc(preset) or "").partition("\n")[0]]
-    return topic, [scene.name]
+    is_unnamed = stem(scene.name) == bpy.app.translations.pgettext_data("Scene")
+    return topic, [str(run.bodies[run.masses.argmax()]) if is_unnamed else scene.name]
 
 
 def _add_camera(

@@ -1,4 +1,4 @@
-"""What a new user does, unattended: install the zip, add a preset, bake it and render it."""
+"""What a new user does, unattended: install the zip, make a preset's lesson, and render it."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from .build import build
 from .commands import ROOT, STATE, DevError, say, status
 from .platforms import PLATFORMS, this_platform
 
-FRAMES = ("1", "96")
 RESOLUTION = ("640", "360")
 
 
@@ -25,7 +24,7 @@ def demo(preset: str) -> None:
     folder = ROOT / "dist" / "demo"
     folder.mkdir(parents=True, exist_ok=True)
     scene, video = folder / f"{preset}.blend", folder / f"{preset}.mp4"
-    bake = ["rbsim", "bake", "--preset", preset, "--frames", *FRAMES, "--save", str(scene)]
+    bake = ["rbsim", "bake", "--lesson", preset, "--save", str(scene)]
     render = ["--video", str(video), "--resolution", *RESOLUTION, "--engine", "workbench"]
     video.unlink(missing_ok=True)
     if status(blender.command(*bake, *render), in_profile(profile)):
