@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..rbsim_addon.lessons.explanations import TOPICS
+from ..rbsim_addon.lessons.topics import TOPICS
 from ..rbsim_addon.overlays.vectors import KINDS
 from ..rbsim_addon.properties.overlay import OF_MATTER, OF_RUN
 from .layout import Sidebar, paragraph

@@ -28,6 +28,8 @@ from ..shapes.shard_meshes import Whole
 from . import bulk_edit, shard_riders
 
 INNER_COLOR = (0.55, 0.5, 0.43, 1.0)
+# Of an object's size.
+_TOUCH = 0.01
 _INHERITED = (
     "use_gravity gravity_scale damping angular_damping field_scale collides friction restitution rolling_friction "
     "spinning_friction friction_priority collision_groups"
@@ -52,6 +54,7 @@ class _Broken(NamedTuple):
     whole: Whole
     shards: list[rbsim.Shard]
     riders: list[shard_riders.Rider]
+    is_grounded: bool
 
 
 def fracture(context: bpy.types.Context, objects: Sequence[bpy.types.Object], cut: Cut) -> int:
@@ -119,8 +122,8 @@ def _cut_all(
     grounds = sorted(
         filter(_is_ground, staying.difference(*map(_earlier_shards, objects))), key=hierarchy.rank
     )
-    taken = [moved(surface, poses[obj].world) for obj, surface in surfaces(depsgraph, grounds).items()]
-    found = {}
+    ground = [moved(surface, poses[obj].world) for obj, surface in surfaces(depsgraph, grounds).items()]
+    found, taken = {}, list(ground)
     for obj in sorted(objects, key=lambda own: np.ptp(wholes[own].solid.vertices, axis=0).prod()):
         pose, solid = poses[obj], wholes[obj].solid
         placed = moved(Surface(np.asarray(solid.vertices), np.asarray(solid.triangles)), pose.rigid)
@@ -132,10 +135,10 @@ def _cut_all(
             focus=cut.focus,
             clear_of=_near(placed, taken, pose),
         )
+        riders = shard_riders.read(obj, staying, depsgraph, poses, units)
+        is_grounded = any(_bounds_meet(placed, other, _TOUCH) for other in ground)
+        found[obj] = _Broken(pose, wholes[obj], shards, riders, is_grounded)
         taken.append(placed)
-        found[obj] = _Broken(
-            pose, wholes[obj], shards, shard_riders.read(obj, staying, depsgraph, poses, units)
-        )
     return found
 
 
@@ -174,17 +177,22 @@ def _is_ground(obj: bpy.types.Object) -> bool:
 
 def _near(own: Surface, others: list[Surface], pose: Pose) -> Iterator[rbsim.Mesh]:
     """Those whose bounds meet its own, from the world into the frame of the pose. Their z stays the world's."""
-    low, high = own.vertices.min(axis=0), own.vertices.max(axis=0)
     turn = Rotation.from_matrix(pose.rotation.T).as_quaternion()
-    for vertices, triangles in others:
-        if (vertices.min(axis=0) < high).all() and (vertices.max(axis=0) > low).all():
-            yield rbsim.Mesh(vertices - pose.world[:3, 3], triangles, orientation=turn)
+    for other in others:
+        if _bounds_meet(own, other):
+            yield rbsim.Mesh(other.vertices - pose.world[:3, 3], other.triangles, orientation=turn)
+
+
+def _bounds_meet(own: Surface, other: Surface, slack: float = 0.0) -> bool:
+    gap = slack * np.ptp(own.vertices, axis=0).max()
+    low, high = own.vertices.min(axis=0) - gap, own.vertices.max(axis=0) + gap
+    return bool((other.vertices.min(axis=0) < high).all() and (other.vertices.max(axis=0) > low).all())
 
 
 def _add_shards(
     scene: bpy.types.Scene, obj: Any, broken: _Broken, inner: bpy.types.Material, density: float
 ) -> list[bpy.types.Object]:
-    pose, whole, shards, riders = broken
+    pose, whole, shards, riders, is_grounded = broken
     collection, units = bpy.data.collections.new(f"{obj.name} Shards"), Units.of(scene)
     scene.collection.children.link(collection)
     volumes, centers = (np.array(each) for each in zip(*map(_measured, shards), strict=True))
@@ -194,8 +202,8 @@ def _add_shards(
         if "mass" in matter
         else matter.get("density", density)
     )
-    is_thrown = hierarchy.moves(obj) and obj.rbsim.joint == "FREE"
-    velocity, spin = (np.array(own) * is_thrown for own in (obj.rbsim.velocity, obj.rbsim.angular_velocity))
+    is_free = hierarchy.moves(obj) and obj.rbsim.joint == "FREE"
+    velocity, spin = (np.array(own) * is_free for own in (obj.rbsim.velocity, obj.rbsim.angular_velocity))
     arms = (centers - volumes @ centers / volumes.sum()) * units.metres
     made = []
     for index, (shard, center, arm) in enumerate(zip(shards, centers, arms, strict=True), start=1):
@@ -212,7 +220,7 @@ def _add_shards(
                 spin,
             )
         else:
-            new.rbsim.asleep = True
+            new.rbsim.asleep = is_grounded or not is_free or obj.rbsim.asleep
     return made
 
 

@@ -24,7 +24,8 @@ from ..overlays.fixed_figures import fixed_figures_of
 from ..overlays.illustrations import Illustrations
 from ..overlays.label_layout import Stage
 from . import captions, studio
-from .explanations import TOPICS, Topic, explain_any
+from .explanations import explain_any
+from .topics import TOPICS, Topic
 
 COLLECTION, CAPTIONS = "rbsim Lesson Camera", "rbsim Lesson Captions"
 # The windows of the title, the bodies, the sentences and two graphs.

@@ -243,3 +243,16 @@ def test_a_shard_that_is_cut_again_stays_glued_to_its_wall():
         (own.rbsim.glue.group, own.rbsim.glue.strength) for own in fracture(second, pieces=3, strength=100)
     }
     assert weaker[0] != glue.group and (weaker[1], glue.strength) == (100, 3e6)
+
+
+@pytest.mark.parametrize(("height", "is_body", "drop"), [(3, True, 9.81 / 8), (3, False, 0), (0.55, True, 0)])
+def test_what_would_have_fallen_whole_falls_when_fractured(scene, height, is_body, drop):
+    make_body(add_box("Floor", (4, 4, 0.1)), joint="FIXED")
+    vase = add_box("Vase", (1, 1, 1), location=(0, 0, height))
+    vase.rbsim.enabled, scene.frame_end = is_body, 13
+    vase.select_set(True)
+    bpy.ops.rbsim.fracture(pieces=5)
+    bake()
+    shard = bpy.data.objects["Vase Shard 1"]
+    assert (world_at(shard, 1) - world_at(shard, 13))[2, 3] == pytest.approx(drop, abs=1e-3)
+    assert shard.rbsim.asleep == (not drop)

@@ -12,7 +12,7 @@ from mathutils import Vector
 from numpy.testing import assert_allclose
 from scenery import add, add_tumbler, bake, world_at
 
-TOPICS = module("rbsim_addon.lessons.explanations").TOPICS
+TOPICS = module("rbsim_addon.lessons.topics").TOPICS
 
 
 def lesson(preset="SCENE"):
