@@ -70,13 +70,16 @@ class Recorder:
             units.first_frame
             + np.round((units.frames_at(run.time) - units.first_frame) * per_frame) / per_frame
         )
-        bodies = self.groups.rows(run, kept)
-        bodies["centers"] = (bodies["centers"] + shifts[kept, None]) / units.metres
+        pushes = np.zeros((len(kept), len(self.groups.names), 3))
         hubs, thrusts = np.zeros((2, len(kept), len(self._pushers), 3))
         for column, pusher in enumerate(self._pushers):
             hubs[:, column] = (run.position(pusher.body, pusher.position) + shifts)[kept]
             axes = Rotation(run.orientation(pusher.body)[kept]).apply(pusher.axis)
             thrusts[:, column] = axes * run.thrust(pusher.name)[kept, None]
+            if (carrier := self.groups.column_of(pusher.body)) >= 0:
+                pushes[:, carrier] += thrusts[:, column]
+        bodies = self.groups.rows(run, kept, pushes)
+        bodies["centers"] = (bodies["centers"] + shifts[kept, None]) / units.metres
         # A craft's weight gets an arrow as long as the craft is wide.
         crafts = [self.groups.mass_and_size(self.groups.root_of(pusher.body)) for pusher in self._pushers]
         totals = run.kinetic_energy, run.potential_energy, run.work, run.momentum, run.angular_momentum

@@ -19,8 +19,8 @@ import rbsim
 from ..blender.units import Array
 
 # Of each body, in each sample. Format 1 has none of these.
-MOTION = ("orientations", "velocities", "angular_velocities")
-LOADS = ("torques", "weights", "joint_forces", "joint_torques", "contact_forces")
+MOTION = ("orientations", "velocities", "accelerations", "angular_velocities")
+LOADS = ("torques", "weights", "joint_forces", "joint_torques", "contact_forces", "other_forces")
 _BY_FRAME = (
     "frames",
     "times",
@@ -68,9 +68,10 @@ class Recording:
         bodies, rotors, joints: names. A body stands for all that is welded to it. Thrusters are among the rotors.
         masses, inertias, anchors: the last two in the body's own axes, and about or from its centre of mass.
         centers, spins: each body's centre of mass, and its angular momentum about that.
-        orientations, velocities, angular_velocities: the velocity is that of the centre of mass.
+        orientations, angular_velocities, velocities, accelerations: the last two of that centre.
         torques: the sum of all about that centre, less the blows of impacts.
         weights, joint_forces, joint_torques, contact_forces: the last three as in a Trajectory.
+        other_forces: what those and thrust leave of its mass times its acceleration.
         hubs, thrusts: each rotor's place and force.
         totals: kinetic and potential energy, work, momentum and angular momentum.
         joint_rows: the value or speed that each of `joints` names.
@@ -96,12 +97,14 @@ class Recording:
     spins: Array
     orientations: Array
     velocities: Array
+    accelerations: Array
     angular_velocities: Array
     torques: Array
     weights: Array
     joint_forces: Array
     joint_torques: Array
     contact_forces: Array
+    other_forces: Array
     rotors: Any
     hubs: Array
     thrusts: Array
@@ -135,16 +138,6 @@ class Recording:
         rows = (*self.joint_rows.T, *self.sensor_rows.T, *self.machine_rows.T)
         notes = json.loads(self.column_notes.item())
         return [(Column(*note), values) for note, values in zip(notes, rows, strict=False)]
-
-    @functools.cached_property
-    def spin_arrows(self) -> Array:
-        """The angular momenta as arrows, to one scale: the longest is as long as the largest body is wide."""
-        full = max(float(np.linalg.norm(self.spins, axis=2).max()), float(self.least_spin), 1e-30)
-        return np.asarray(self.spins * (2 * self.sizes.max() / full))
-
-    @functools.cached_property
-    def thrust_arrows(self) -> Array:
-        return np.asarray(self.thrusts * self.thrust_lengths[:, None])
 
     def at(self, rows: Array, frame: float) -> Array:
         """Interpolate one of its arrays at any frame."""

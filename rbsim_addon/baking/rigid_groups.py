@@ -22,7 +22,7 @@ _FAST_TURN = 0.2
 
 
 class RigidGroups:
-    """Each group has the name of the body that carries it. Propellant counts in its weight alone."""
+    """Each group has the name of the body that carries it. Propellant counts in its forces alone."""
 
     def __init__(self, rig: ReadRig, model: rbsim.Model) -> None:
         self._spec, self._model = rig.spec, model
@@ -66,8 +66,8 @@ class RigidGroups:
         mass = sum(self._model.mass_properties(member).mass for member in members)
         return mass, float(self.sizes[column]) if column >= 0 else extents.DEFAULT_REACH
 
-    def rows(self, run: rbsim.Trajectory, kept: Any) -> dict[str, Array]:
-        """What a Recording has of each group at the samples that are `kept`, in SI units."""
+    def rows(self, run: rbsim.Trajectory, kept: Any, thrusts: Array) -> dict[str, Array]:
+        """What a Recording has of each group at the samples that are `kept`, in SI units. `thrusts` are theirs."""
         self._matter = self._matter or tuple(
             map(np.array, zip(*(self._sum(run, name) for name in self.names), strict=True))
         )
@@ -93,26 +93,48 @@ class RigidGroups:
             euler += _cross(rates[:, fast][..., at], spins[:, fast][..., at])
             is_better = own_doubts * inertias[fast].max(axis=(1, 2))[:, None] < doubts[fast]
             torques[:, fast] = np.where(is_better, euler, torques[:, fast])
-        turns, rates, spins = turns[..., at], rates[..., at], spins[..., at]
         arms = _turned(turns, own_centers.T[:, :, None])
-        centers = (read(run.position) + arms).T
+        velocities = read(run.velocity, near) + _cross(rates, arms)
+        centers = (read(run.position) + arms[..., at]).T
         anchors = [getattr(self._spec.bodies[name].joint, "anchor", (0, 0, 0)) for name in self.names]
-        return {
+        propellant, pulled_propellant = self._propellant(run, kept)
+        found = {
             "masses": masses,
             "inertias": inertias,
             "anchors": anchors - own_centers,
             "centers": centers,
-            "spins": spins.T,
-            "orientations": turns.T,
-            "velocities": (read(run.velocity) + _cross(rates, arms)).T,
-            "angular_velocities": rates.T,
+            "spins": spins[..., at].T,
+            "orientations": turns[..., at].T,
+            "velocities": velocities[..., at].T,
+            "accelerations": slopes.of(velocities)[0].T,
+            "angular_velocities": rates[..., at].T,
             "torques": torques.T,
-            "weights": self._gravity(run.time[kept], centers)
-            * (pulled + self._propellant(run, kept))[..., None],
+            "weights": self._gravity(run.time[kept], centers) * (pulled + pulled_propellant)[..., None],
             "joint_forces": read(run.joint_force).T,
             "joint_torques": read(run.joint_torque).T,
             "contact_forces": read(lambda name: sum(map(run.contact_force, self._members[name]))).T,  # type: ignore[arg-type,return-value]
         }
+        known = found["weights"] + found["joint_forces"] + found["contact_forces"] + thrusts
+        others = (masses + propellant)[..., None] * found["accelerations"] - known
+        return found | {"other_forces": others * self._has_other_forces()[:, None]}
+
+    def _has_other_forces(self) -> Any:
+        """For each group, whether anything could give it one. Else the remainder is only the error of the rest."""
+        spec = self._spec
+        parts = (
+            *spec.forces,
+            *spec.springs,
+            *spec.drags,
+            *spec.fins,
+            *spec.fluids,
+            *spec.force_laws,
+            *spec.loops,
+        )
+        names = {name for part in (*parts, *extents.rotors_of(spec)) for name in part.bodies}
+        names |= {name for name, body in spec.bodies.items() if body.damping}
+        names |= {parent for name in self.names if (parent := spec.bodies[name].parent)}
+        is_in_field = bool(spec.wind) or any(field.kind != "gravity" for field in spec.fields)
+        return np.isin(np.arange(len(self.names)), [self.column_of(name) for name in names]) | is_in_field
 
     def _sum(self, run: rbsim.Trajectory, carrier: str) -> tuple[float, float, Array, Array]:
         """A group's mass, what gravity pulls of that, its centre and its inertia, in the carrier's frame."""
@@ -135,14 +157,13 @@ class RigidGroups:
         return masses.sum(), pulled, center, inertia + np.trace(spread) * np.eye(3) - spread
 
     def _propellant(self, run: rbsim.Trajectory, kept: Any) -> Array:
-        """(samples, groups): what gravity pulls of it."""
-        found = np.zeros((len(kept), len(self.names)))
+        """(2, samples, groups): its mass, and what gravity pulls of that."""
+        found = np.zeros((2, len(kept), len(self.names)))
         for thruster in self._spec.thrusters:
             holder = thruster.tank_body or thruster.body
             if thruster.propellant and (column := self.column_of(holder)) >= 0:
-                found[:, column] += (
-                    run.propellant(thruster.name)[kept] * self._spec.bodies[holder].gravity_scale
-                )
+                shares = 1, self._spec.bodies[holder].gravity_scale
+                found[..., column] += np.outer(shares, run.propellant(thruster.name)[kept])
         return found
 
     def _gravity(self, times: Array, places: Array) -> Array:

@@ -29,6 +29,7 @@ def make_title(scene: bpy.types.Scene, title: str, note: str, window: Window) ->
     made[0].location = left, window[3] - height - 1.5 * padding, 0
     for text, size, color in lines:
         made.append(screen.lettering(text, size, color, "LEFT", "CENTER"))
+        made[-1].name = "Title" if color == screen.INK else "Subtitle"
         made[-1].location, top = (left + padding, top - size / 2, 1e-3), top - size
     return _on_screen(scene, made)
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from ..baking.recording import Recording
 from ..overlays.graph_quantities import Curve, curves_of
-from ..overlays.screen import INK
-from ..overlays.vectors import KINDS
+
+# In radians, over the whole bake.
+_LEAST_TURN = 0.01
 
 
 class Graph(NamedTuple):
@@ -31,25 +32,30 @@ class Explanation:
 
 
 def energy_graph(run: Recording) -> Graph:
-    kinetic, potential, work = run.totals[:, :3].T.astype(float)
-    # Only its changes matter, and they are lost beside a great height.
-    potential = potential - potential.min()
-    rows = {"Kinetic": kinetic, "Potential": potential, "Total": kinetic + potential, "Work put in": work}
-    colors = KINDS["velocity"].color, KINDS["weight"].color, INK, KINDS["thrust"].color
+    """Those of its curves that differ from zero. A great height would dwarf the changes, so it is left out."""
+    total, kinetic, potential, work = curves_of(run, "energy")
+    lowest = potential.values.min()
+    total, potential = (own._replace(values=own.values - lowest) for own in (total, potential))
     curves = [
-        Curve(label, "J", values, color) for (label, values), color in zip(rows.items(), colors, strict=True)
+        own for own in (kinetic, potential, total, work) if own is total or abs(own.values).max() > own.noise
     ]
-    largest = max(abs(curve.values).max() for curve in curves)
-    return Graph("Energy", [curve for curve in curves if abs(curve.values).max() >= 1e-4 * largest])
+    return Graph("Energy above lowest point" if abs(lowest) > total.noise else "Energy", curves)
 
 
 def explain_any(run: Recording, title: str, sentences: Sequence[str]) -> Explanation:
-    """Energy, and the velocity of the body whose momentum changes most; or if none's does, the heaviest one's spin."""
+    """Energy, and the velocity of the body whose momentum changes most; or if none's does, the heaviest one's spin.
+
+    With no title, it goes by its bodies' names.
+    """
     changes = run.masses * np.ptp(run.velocities, axis=0).max(axis=1)
-    name = str(run.bodies[changes.argmax()])
-    second = Graph(f"{name}: velocity", curves_of(run, "velocity", name))
-    if np.ptp(run.centers, axis=0).max() < 2 * run.sizes.max():
-        name = str(run.bodies[run.masses.argmax()])
-        second = Graph(f"{name}: angular velocity", curves_of(run, "angular_velocity", name))
-    axes = [curve._replace(label=label) for curve, label in zip(second.curves, "xyz", strict=False)]
-    return Explanation(title, sentences, [energy_graph(run), second._replace(curves=axes)])
+    name, quantity = str(run.bodies[changes.argmax()]), "velocity"
+    is_steady = all(np.ptp(own.values) <= own.noise for own in curves_of(run, quantity, name))
+    is_turning = abs(run.angular_velocities[:, run.masses.argmax()]).max() * np.ptp(run.times) > _LEAST_TURN
+    if (is_steady or np.ptp(run.centers, axis=0).max() < 2 * run.sizes.max()) and is_turning:
+        name, quantity = str(run.bodies[run.masses.argmax()]), "angular_velocity"
+    axes = [
+        own._replace(label=label) for own, label in zip(curves_of(run, quantity, name), "xyz", strict=True)
+    ]
+    second = Graph(f"{name}: {quantity.replace('_', ' ')}", axes)
+    title = title or (" and ".join(run.bodies) if len(run.bodies) <= 2 else name)
+    return Explanation(title, sentences, [energy_graph(run), second])

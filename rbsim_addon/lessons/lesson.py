@@ -8,7 +8,6 @@ from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Vector
 
 import rbsim
 
@@ -17,17 +16,15 @@ from ..baking import recording
 from ..baking.recording import Recording
 from ..blender import rendering
 from ..blender.framing import WHOLE, Window
-from ..blender.owners import name_of, owners_of
 from ..blender.selecting import select_only
-from ..overlays import generated_objects, graph_places, graph_requests, graphs, riding_camera, screen, vectors
+from ..overlays import generated_objects, graph_places, graph_requests, graphs, screen, vectors
 from ..overlays.fixed_figures import fixed_figures_of
 from ..overlays.illustrations import Illustrations
-from ..overlays.label_layout import Stage
-from . import captions, studio
-from .explanations import explain_any
+from . import captions, shot, studio
+from .explanations import Graph, explain_any
 from .topics import TOPICS, Topic
 
-COLLECTION, CAPTIONS = "rbsim Lesson Camera", "rbsim Lesson Captions"
+CAPTIONS = "rbsim Lesson Captions"
 # The windows of the title, the bodies, the sentences and two graphs.
 WIDE: tuple[Window, ...] = (
     (0.015, 0.85, 0.65, 0.975),
@@ -43,8 +40,6 @@ TALL: tuple[Window, ...] = (
     (0.025, 0.22, 0.975, 0.415),
     (0.025, 0.015, 0.975, 0.21),
 )
-# The camera rides with a body whose way is so many times its size.
-SPECK, SPECK_OF_A_CRAFT = 40, 8
 SAMPLES = 16
 # Among more, paths and arrows would hide the bodies.
 FEW_BODIES = 4
@@ -81,7 +76,7 @@ def set_up(context: bpy.types.Context, preset: str, given: Mapping[str, float]) 
         return
     is_small = sum(bool(body.joint.nq) for body in spec.bodies.values()) <= FEW_BODIES
     scene.rbsim.overlay.paths = is_small
-    for name in ("weight", "velocity") if flies else _ARROWS.get(group, ("velocity",) * is_small):
+    for name in ("weight", "velocity") if flies else _ARROWS.get(group, ()):
         setattr(scene.rbsim.overlay, name, True)
 
 
@@ -91,28 +86,54 @@ def annotate(context: bpy.types.Context, keeps_camera: bool = False) -> None:
     run.check_whole("forces")
     title_window, window, sentence_window, *graph_windows = _windows(scene)
     topic, preset = _recognise(scene, run)
-    drawing = Illustrations(scene, run, vectors.full_length(run, fixed.names, scene.rbsim.overlay.size))
+    drawing = Illustrations(
+        scene, run, fixed.names, 1.0 if topic else shot.arrow_size(scene, run, fixed.names)
+    )
     if topic:
         explanation = topic.explain(drawing)
         drawing.add_cords_and_traces(fixed)
     else:
+        if not keeps_camera:
+            _switch_on_an_arrow(scene, run)
         drawing.add_as_switched(fixed)
         explanation = explain_any(run, preset[0], preset[1:])
     if not (keeps_camera and scene.camera):
         studio.light(scene)
-        generated_objects.replace(scene, COLLECTION, _add_camera(scene, drawing, explanation.towards, window))
+        shot.add_camera(scene, drawing, explanation.towards, window)
     # Labels are laid out for the camera as it is evaluated.
     context.view_layer.update()
-    drawing.finish(_stage(scene, run, window))
+    drawing.finish(shot.stage(scene, run, window))
     made = captions.make_title(scene, explanation.title, _pace(scene), title_window)
     made += captions.make_sentences(scene, explanation.sentences, sentence_window)
     generated_objects.replace(scene, CAPTIONS, made)
-    taken = np.reshape([card[graphs.MARK]["window"] for card in graph_requests.asked_for(scene)], (-1, 4))
-    for graph, place in zip(explanation.graphs, graph_windows, strict=True):
-        # The user's own graphs go first.
-        if not graph_places.overlaps(place, taken).any():
-            graphs.add_graph(context, graph.curves, graph.against, graph.title, place)
+    if not keeps_camera:
+        graph_requests.update_graphs(context, graph_windows)
+    _add_graphs(context, explanation.graphs, graph_windows)
     scene.frame_set(scene.frame_current)
+
+
+def _switch_on_an_arrow(scene: bpy.types.Scene, run: Recording) -> None:
+    """If there would be none, and the bodies are few."""
+    overlay = scene.rbsim.overlay
+    if len(run.bodies) <= FEW_BODIES and not any(
+        getattr(overlay, own) for own in vectors.KINDS if own != "thrust"
+    ):
+        stays = np.ptp(run.centers, axis=0).max() < run.sizes.max()
+        setattr(overlay, "angular_momentum" if stays else "velocity", True)
+
+
+def _add_graphs(context: bpy.types.Context, wanted: Sequence[Graph], windows: Sequence[Window]) -> None:
+    """In place of the last lesson's, and where the user has none."""
+    asked = graph_requests.asked_for(context.scene)
+    taken = np.reshape([card[graphs.MARK]["window"] for card in asked], (-1, 4))
+    kept = asked + [
+        graphs.add_graph(context, graph.curves, graph.against, graph.title, window)
+        for graph, window in zip(wanted, windows, strict=True)
+        if not graph_places.overlaps(window, taken).any()
+    ]
+    for card in graphs.cards_of(context.scene):
+        if card not in kept:
+            graphs.remove(context.scene, card)
 
 
 def free_window(scene: bpy.types.Scene) -> Window:
@@ -134,41 +155,7 @@ def _recognise(scene: bpy.types.Scene, run: Recording) -> tuple[Topic | None, li
         if (title := preset().name) in homes:
             return None, [title, (inspect.getdoc(preset) or "").partition("\n")[0]]
     is_unnamed = stem(scene.name) == bpy.app.translations.pgettext_data("Scene")
-    return topic, [str(run.bodies[run.masses.argmax()]) if is_unnamed else scene.name]
-
-
-def _add_camera(
-    scene: bpy.types.Scene, drawing: Illustrations, towards: Sequence[float] | None, window: Window
-) -> list[bpy.types.Object]:
-    """Unless it is told, it looks from where the last one did. It rides with bodies that go far together."""
-    run = drawing.run
-    path, heaviest = run.centers[:, run.masses.argmax()], run.bodies[run.masses.argmax()]
-    owner = next((own for own in owners_of(scene) if name_of(own) == heaviest), None)
-    spread = float((np.linalg.norm(run.centers - path[:, None], axis=2) + run.sizes).max())
-    if owner and np.ptp(path, axis=0).max() > (SPECK_OF_A_CRAFT if len(run.rotors) else SPECK) * spread:
-        return riding_camera.add(scene, owner, turns=False, window=window, least_reach=spread)
-    balls = [(studio.bounds(scene), 0.02 * drawing.full), (run.centers.reshape(-1, 3), 0.0), *drawing.balls]
-    return [
-        studio.add_camera(
-            scene, balls, riding_camera.way_to_camera(scene) if towards is None else Vector(towards), window
-        )
-    ]
-
-
-def _stage(scene: bpy.types.Scene, run: Recording, window: Window) -> Stage | None:
-    """None if the user has since chosen or animated a camera, which may go anywhere."""
-    camera = scene.camera
-    if (
-        camera.get(generated_objects.MARK) != COLLECTION
-        or camera.animation_data
-        or camera.parent
-        or camera.data.type != "PERSP"
-    ):
-        return None
-    ride = run.centers[:, run.masses.argmax()] * bool(camera.constraints)
-    return Stage(
-        window, ride - run.at(ride, scene.frame_current_final) + np.array(camera.matrix_world.translation)
-    )
+    return topic, ["" if is_unnamed else scene.name]
 
 
 def _pace(scene: bpy.types.Scene) -> str:

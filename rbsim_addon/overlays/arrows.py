@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+
 import bpy
 import numpy as np
 
@@ -19,6 +21,8 @@ LONGEST_HEAD = 0.35
 LABELLED = 0.04
 # Among more arrows of a kind, only the one that is longest on the whole has a label.
 MOST_LABELS = 3
+# Of the full length: so too among those that never start so far apart.
+APART = 0.6
 # Each ring's radius, and how many heads it is from the tip.
 _ONE_HEAD = ((SHAFT_RADIUS, 1.0), (HEAD_RADIUS, 1.0), (0.0, 0.0))
 _TWO_HEADS = ((SHAFT_RADIUS, 1.5), (HEAD_RADIUS, 1.5), (SHAFT_RADIUS, 0.85), (HEAD_RADIUS, 0.85), (0.0, 0.0))
@@ -28,13 +32,17 @@ def make(vectors: Vectors, frames: Array, full: float) -> tuple[list[bpy.types.O
     """Make the arrows, as thick as suits that full length, and say how to label them."""
     kind, spans, made, labels = vectors.kind, vectors.spans, [], []
     lengths = np.linalg.norm(spans, axis=2)
+    is_each_labelled = len(vectors.names) <= MOST_LABELS and all(
+        np.linalg.norm(a - b, axis=1).max() > APART * full
+        for a, b in itertools.combinations(vectors.tails.swapaxes(0, 1), 2)
+    )
     for column, name in enumerate(vectors.names):
         tails, own = vectors.tails[:, column], lengths[:, column]
         title = f"{name} {kind.label.title()}"
         arrow = _arrow(title, vectors, frames, tails, spans[:, column], full)
         arrow["unit"], arrow["value_per_length"] = kind.unit, 1 / float(vectors.scales[column])
         made.append(arrow)
-        if len(vectors.names) <= MOST_LABELS or column == lengths.sum(axis=0).argmax():
+        if is_each_labelled or column == lengths.sum(axis=0).argmax():
             readout = Readout(arrow, arrow["value_per_length"], kind.unit, own.max())
             tips = tails + spans[:, column]
             labels.append(

@@ -6,12 +6,15 @@ import math
 from typing import Any
 
 import bpy
+import numpy as np
+from mathutils import Vector
 
 from ..blender.node_trees import TreeBuilder
+from ..blender.units import Array
 from ..shapes.build_shapes import material_of
 from .figures import COILS
 from .fixed_figures import Link, owner_at
-from .generated_objects import empty, pin
+from .generated_objects import empty, pin, world_matrix
 
 STEEL, HEMP = (0.55, 0.57, 0.6, 1.0), (0.5, 0.33, 0.14, 1.0)
 POINTS_IN_A_COIL, POINTS_IN_A_ROPE = 16, 33
@@ -53,6 +56,12 @@ def make(link: Link) -> list[bpy.types.Object]:
     cord = bpy.data.objects.new(name, bpy.data.meshes.new(name))
     nodes.put_on(cord, link.kind.title())
     return [cord, *ends]
+
+
+def ends_of(link: Link) -> Array:
+    """Where they are now."""
+    ends = [(owner_at(address), Vector(points[0])) for address, points in (link.near, link.far)]
+    return np.array([world_matrix(holder) @ point if holder else point for holder, point in ends])
 
 
 def _vector(nodes: TreeBuilder, operation: str, *inputs: Any) -> Any:

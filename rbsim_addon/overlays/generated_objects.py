@@ -19,6 +19,9 @@ from ..blender.units import Array
 MARK = "_rbsim_snapshot"
 # On the collection: the bake that they show.
 _BAKE = "_rbsim_bake"
+_NO_BAKE = "none"
+# On a collection that is put away: whether the user had hidden it.
+_WAS_HIDDEN = "_rbsim_was_hidden"
 # On each: the name and the text that it was made with.
 _ROLE, _TEXT = "_rbsim_role", "_rbsim_text"
 
@@ -44,20 +47,37 @@ def replace(scene: bpy.types.Scene, title: str, objects: Sequence[bpy.types.Obje
         # It was made while the one that it replaces had its name.
         obj.name = without_number(obj.name)
     collection[_BAKE] = _stamp(scene)
+    if was := collection.get(_WAS_HIDDEN):
+        collection.hide_viewport, collection.hide_render = was["viewport"], was["render"]
+        del collection[_WAS_HIDDEN]
 
 
 def _carry_edits(old: Sequence[Any], new: Sequence[Any]) -> None:
     """What the user has hidden stays hidden, and what they have reworded stays so."""
     before = {obj.get(_ROLE): obj for obj in reversed(old)}
+    reworded = [obj for obj in old if obj.type == "FONT" and obj.data.body != obj.get(_TEXT)]
     for obj in new:
-        last = before.pop(role := without_number(obj.name), None)
-        obj[_ROLE] = role
+        obj[_ROLE] = without_number(obj.name)
         if obj.type == "FONT":
             obj[_TEXT] = obj.data.body
-        if last:
+        if last := before.get(obj[_ROLE]):
             obj.hide_render, obj.hide_viewport = last.hide_render, last.hide_viewport
-        if last and obj.type == last.type == "FONT" and last.data.body != last.get(_TEXT):
-            obj.data.body, obj.data.font = last.data.body, last.data.font
+    texts = [obj for obj in new if obj.type == "FONT"]
+    for last in reworded:
+        # A name changes with its body's, and a text with its numbers, so either will do.
+        alike = [obj for mark in (_TEXT, _ROLE) for obj in texts if obj[mark] == last.get(mark)]
+        if alike:
+            data = max(alike, key=alike.count).data
+            data.body, data.font = last.data.body, last.data.font
+
+
+def put_away(scene: bpy.types.Scene, chosen: set[str]) -> None:
+    """Hide the collections of those titles until they are made again."""
+    for own in scene.collection.children_recursive:
+        if own.get(MARK) in chosen and not own.get(_WAS_HIDDEN):
+            own[_WAS_HIDDEN] = {"viewport": own.hide_viewport, "render": own.hide_render}
+            own.hide_viewport = own.hide_render = True
+            own[_BAKE] = _NO_BAKE
 
 
 def _stamp(scene: bpy.types.Scene) -> str:

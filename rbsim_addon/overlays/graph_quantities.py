@@ -101,6 +101,9 @@ OF_BODIES = {
     "speed": _OfBody(
         "Speed", "m/s", lambda it: (np.linalg.norm(it.rows("velocities"), axis=1), _STATE_NOISE * it.speed)
     ),
+    "acceleration": _OfBody(
+        "Acceleration", "m/s²", lambda it: (it.rows("accelerations"), _SLOPE_NOISE * it.speed * it.rate)
+    ),
     "angular_velocity": _OfBody(
         "Angular Velocity", "rad/s", lambda it: (it.rows("angular_velocities"), _STATE_NOISE * it.rate)
     ),
@@ -122,6 +125,9 @@ OF_BODIES = {
     ),
     "contact_force": _OfBody(
         "Contact Force", "N", lambda it: (it.rows("contact_forces"), _STATE_NOISE * it.force)
+    ),
+    "other_force": _OfBody(
+        "Other Forces", "N", lambda it: (it.rows("other_forces"), _SLOPE_NOISE * it.force)
     ),
 }
 OF_PARTS = {
@@ -211,6 +217,9 @@ def _of_scene(run: Recording, name: str) -> Parts:
     if name == "energy":
         kinetic, potential, work = totals[:, :3].T
         noise = _SUM_NOISE * _largest(totals[:, [0, 2]]) + _STATE_NOISE * _largest(potential)
+        noise += (
+            _STATE_NOISE * _largest(run.weights) * float(run.sizes.max() * run.metres) if run.is_whole else 0
+        )
         return [
             (f"energy.{label.lower()}", Curve(label, "J", values, color, noise))
             for label, values, color in (

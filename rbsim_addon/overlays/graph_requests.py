@@ -18,6 +18,7 @@ from ..blender.framing import Window
 from ..blender.owners import Owner, ancestry, name_of, owners_in
 from ..scene import hierarchy
 from . import graph_places, graphs, screen
+from .generated_objects import without_number
 from .graph_quantities import (
     OF_BODIES,
     OF_PARTS,
@@ -32,7 +33,9 @@ from .graph_quantities import (
 )
 
 # On a graph's card.
-_REQUEST = "_rbsim_request"
+_REQUEST, _BODIES = "_rbsim_request", "_rbsim_bodies"
+# Among more, a renamed body is not looked for.
+_MOST_NOTED = 200
 # What is drawn unasked, best first, if it changes by this share of its range.
 _TELLING, _TELLING_CHANGE = ("energy", "angular_momentum", "position"), 0.1
 
@@ -75,6 +78,7 @@ def _make(context: bpy.types.Context, request: Request) -> bpy.types.Object:
     card = graphs.add_graph(context, curves, against, title, window)
     corner = graph_places.corner_of(window, screen.aspect(scene))
     card[_REQUEST] = json.dumps(request._replace(place=corner or "WINDOW", window=window)._asdict())
+    card[_BODIES] = json.dumps(run.bodies.tolist() if len(run.bodies) <= _MOST_NOTED else [])
     return card
 
 
@@ -83,21 +87,45 @@ def asked_for(scene: bpy.types.Scene) -> list[Any]:
     return [card for card in graphs.cards_of(scene) if _REQUEST in card]
 
 
-def update_graphs(context: bpy.types.Context) -> list[str]:
-    """Make those of Make Graph again, for the present bake, camera and picture. Return what went wrong."""
-    warnings = []
-    asked = {card[graphs.MARK]["key"]: card[_REQUEST] for card in asked_for(context.scene)}
-    for key, stored in asked.items():
+def update_graphs(context: bpy.types.Context, windows: Sequence[Window] = ()) -> list[str]:
+    """Make those of Make Graph again, for the present bake, camera and picture. Return what went wrong.
+
+    The first of them move to the `windows`.
+    """
+    scene, warnings = context.scene, []
+    names, free = recording.required(scene).bodies.tolist(), list(windows)
+    # The highest first, so that none moves onto one that is still to be made.
+    cards = sorted(asked_for(scene), key=lambda card: -card[graphs.MARK]["window"][3])
+    for key, title, request in [(*_names_of(card), _request_of(card, names)) for card in cards]:
         try:
-            made = _make(context, Request(**json.loads(stored)))
+            made = _make(context, request._replace(place="WINDOW", window=free.pop(0)) if free else request)
         except rbsim.ModelError as error:
-            warnings.append(f"A graph still shows an earlier bake. {error}")
+            warnings.append(f"The graph {title!r} is hidden, since it cannot show this bake. {error}")
             continue
-        for card in graphs.cards_of(context.scene):
+        for card in graphs.cards_of(scene):
             # It may now have other curves, and another window.
             if card != made and card[graphs.MARK]["key"] == key:
-                graphs.remove(context.scene, card)
+                graphs.remove(scene, card)
     return warnings
+
+
+def _names_of(card: Any) -> tuple[str, str]:
+    return card[graphs.MARK]["key"], card[graphs.MARK]["title"]
+
+
+def _request_of(card: Any, names: list[str]) -> Request:
+    """What it was made for, with bodies that have since been renamed or copied under their new names."""
+    request, before = Request(**json.loads(card[_REQUEST])), set(json.loads(card[_BODIES]))
+    gone, new = before.difference(names), set(names) - before
+
+    def present(name: str) -> str:
+        alike = {own for own in new if without_number(own) == without_number(name)}
+        found = new if len(gone) == len(new) == 1 else alike
+        return min(found) if name in gone and len(found) == 1 else name
+
+    return request._replace(
+        bodies=list(map(present, request.bodies)), against_body=present(request.against_body)
+    )
 
 
 def camera_warnings(scene: bpy.types.Scene) -> list[str]:
@@ -196,8 +224,10 @@ def _gathered(run: Recording, request: Request, against: Curve) -> tuple[list[Cu
         raise rbsim.ModelError(
             f"A graph holds {graphs.MOST_CURVES} curves, and {len(request.bodies):,} bodies are selected. Select fewer."
         )
+    totals = [own for own in quantities if own.startswith("total_")]
+    is_mixed = totals != quantities
     found = [
-        (body, curve)
+        (body, curve._replace(label=f"Total {curve.label}") if is_mixed and quantity in totals else curve)
         for quantity in quantities
         for body in _owners(run, quantity, request.bodies)
         for curve in curves_of(run, quantity, body)
@@ -210,14 +240,14 @@ def _gathered(run: Recording, request: Request, against: Curve) -> tuple[list[Cu
     curves = []
     for body, curve in found:
         label = curve.label.removeprefix(f"{subject} ") if is_short else curve.label
-        if len(bodies) > 1:
+        if body and len(bodies) > 1:
             label = body if label == subject and is_short else f"{body} {label}"
         curves.append(curve._replace(label=label))
     if len(found) == 1 and quantities[0].partition(".")[0] in OF_BODIES:
         subject = found[0][1].label
     elif subject == "Spin":
         subject = "Spin about Principal Axes"
-    elif all(own.startswith("total_") for own in quantities):
+    elif not is_mixed:
         subject = f"Total {subject}"
     if against.label != time_of(run).label:
         subject += f" against {against.label}"

@@ -50,10 +50,13 @@ def add_graph(
     layout = Card(with_colors(curves), against, title, size, letters)
     card = layout.build(run.frames.astype(float))
     for old in cards_of(scene):
-        if old[MARK]["key"] == key or np.allclose(old[MARK]["window"], window, atol=1e-3):
+        if old[MARK]["key"] != key and np.allclose(old[MARK]["window"], window, atol=1e-3):
             remove(scene, old)
     card.parent, card.location = holder, (left * aspect, bottom, 0)
-    stem, taken = title or curves[0].label, {old[MARK]["title"] for old in cards_of(scene)}
+    stem, taken = (
+        title or curves[0].label,
+        {old[MARK]["title"] for old in cards_of(scene) if old[MARK]["key"] != key},
+    )
     names = (stem, *(f"{stem} ({count + 2})" for count in range(len(taken))))
     name = next(own for own in names if own not in taken)
     card[MARK] = {"key": key, "title": name, "window": [float(side) for side in window]}

@@ -31,9 +31,13 @@ TRACED: Color = (0.55, 1.0, 0.85)
 class Illustrations:
     """Gathers objects for a bake. Labels are made last, when the camera stands and all are known."""
 
-    def __init__(self, scene: bpy.types.Scene, run: Recording, full: float) -> None:
-        """`full` is the length of a long arrow, which sets how thick and large all else is."""
-        self.scene, self.run, self.full = scene, run, full
+    def __init__(
+        self, scene: bpy.types.Scene, run: Recording, names: set[str] | None, size: float = 1.0
+    ) -> None:
+        """It is for the bodies of those names, or for all. `size` scales arrows and trails beyond the overlay's."""
+        self.scene, self.run, self.size = scene, run, size * scene.rbsim.overlay.size
+        # The length of a long arrow, which sets how thick and large all else is.
+        self.full = vectors.full_length(run, names, self.size)
         self.objects: list[bpy.types.Object] = []
         self.labels: list[Label] = []
         # The centres and radii of what a camera should see besides the bodies.
@@ -81,7 +85,7 @@ class Illustrations:
         run, settings = self.run, self.scene.rbsim.overlay
         bodies, size = vectors.chosen(run.bodies, fixed.names), settings.size
         shown = vectors.shown(
-            run, [name for name in vectors.KINDS if getattr(settings, name)], fixed.names, size
+            run, [name for name in vectors.KINDS if getattr(settings, name)], fixed.names, self.size
         )
         pictures = poinsot.of(run, bodies, size) if settings.ellipsoid else []
         for column in bodies if settings.principal_axes else ():
@@ -91,13 +95,14 @@ class Illustrations:
             self.add_ellipsoid(picture, picture is pictures[0])
         self.add_arrows(*shown.values())
         for column in bodies if settings.paths else ():
-            radius = TRAIL_RADIUS * run.sizes[column] * size
+            radius = TRAIL_RADIUS * run.sizes[column] * self.size
             self.add_trail(run.bodies[column], run.centers[:, column], radius, STYLES["paths"][0])
         self.add_cords_and_traces(fixed)
 
     def add_cords_and_traces(self, fixed: FixedFigures) -> None:
         for link in fixed.links:
             self.add(cords.make(link))
+            self.balls.append((cords.ends_of(link), link.radius))
         if marks := traces.marks_in(self.scene):
             radius = TRAIL_RADIUS * float(np.median(self.run.sizes)) * self.scene.rbsim.overlay.size / 2
             frames, places = traces.paths(self.scene, marks, radius)
@@ -114,7 +119,7 @@ class Illustrations:
 def add_illustrations(context: bpy.types.Context) -> int:
     """Make what the overlays show, in place of the last ones, and say how many objects that is."""
     scene, run, fixed = context.scene, recording.required(context.scene), fixed_figures_of(context)
-    made = Illustrations(scene, run, vectors.full_length(run, fixed.names, scene.rbsim.overlay.size))
+    made = Illustrations(scene, run, fixed.names)
     made.add_as_switched(fixed)
     if not made.objects:
         raise rbsim.ModelError(

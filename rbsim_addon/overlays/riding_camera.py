@@ -14,6 +14,8 @@ from ..blender.owners import Owner, is_bone, name_of, world_length
 from . import screen
 from .generated_objects import empty, pin, world_matrix
 
+# On the camera: its body, and whether it turns with that.
+MARK = "_rbsim_riding"
 # Of the body's size: the room that is left for its arrows.
 ROOM = 2.2
 
@@ -49,7 +51,7 @@ def add(
         way_to_camera(scene),
         window,
     )
-    made = [camera]
+    made, camera[MARK] = [camera], {"body": name_of(body), "turns": turns}
     if turns:
         camera.location += center
     else:

@@ -31,6 +31,7 @@ KINDS = {
     "joint_force": Kind("Joint force", "N", (0.92, 0.92, 0.92)),
     "contact_force": Kind("Contact force", "N", (1.0, 0.4, 0.35)),
     "thrust": Kind("Thrust", "N", (1.0, 0.5, 0.1)),
+    "other_force": Kind("Other forces", "N", (0.78, 0.55, 1.0)),
     "velocity": Kind("Velocity", "m/s", (0.4, 1.0, 0.5)),
     "torque": Kind("Torque", "N·m", (1.0, 0.82, 0.2), is_axial=True),
     "angular_velocity": Kind("Angular velocity", "rad/s", (0.25, 0.9, 1.0), is_axial=True),
@@ -90,7 +91,7 @@ def shown(run: Recording, switches: Sequence[str], names: set[str] | None, size:
     greatest: dict[str, float] = defaultdict(float)
     for name, vectors in found.items():
         lengths = np.linalg.norm(vectors.values, axis=2).max(axis=1, initial=0)
-        is_load = name in ("joint_force", "contact_force", "torque")
+        is_load = name in ("joint_force", "contact_force", "other_force", "torque")
         usual = np.quantile(lengths, 1 - PEAKS * is_load) or lengths.max()
         greatest[vectors.kind.unit] = max(
             greatest[vectors.kind.unit], usual, _least(run, name, bodies), 1e-30
@@ -124,6 +125,7 @@ def _of_bodies(run: Recording, name: str, columns: Any) -> Vectors:
         "weight": run.weights,
         "joint_force": run.joint_forces,
         "contact_force": run.contact_forces,
+        "other_force": run.other_forces,
         "velocity": run.velocities,
         "torque": run.torques,
         "angular_velocity": run.angular_velocities,

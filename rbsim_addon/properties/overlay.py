@@ -37,6 +37,9 @@ class RBSIM_PG_overlay(bpy.types.PropertyGroup):
     joint_force: _switch("Joint Force", "What each body gets from its parent, at its joint")
     contact_force: _switch("Contact Force", "What each body gets from each that presses on it")
     thrust: _switch("Thrust", "The push of each rotor and thruster", True)
+    other_force: _switch(
+        "Other Forces", "The sum of the rest: springs, steady forces, air, fields, and bodies that hang on it"
+    )
     velocity: _switch("Velocity", "Of each centre of mass")
     torque: _switch(
         "Torque", "The sum of all on each body about its centre of mass, which changes its angular momentum"

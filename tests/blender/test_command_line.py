@@ -88,5 +88,5 @@ def test_one_option_makes_a_lesson_that_renders(tmp_path):
         == 0
     )
     assert bpy.data.movieclips.load(str(tmp_path / "a.mp4")).frame_duration == 2
-    assert {"T-handle Polhode", "Why a T-handle flips", "Key"} <= set(bpy.context.scene.objects.keys())
+    assert {"T-handle Polhode", "Title", "Key"} <= set(bpy.context.scene.objects.keys())
     assert main(["bake", "--lesson", "gyroscop"]) == 2

@@ -376,3 +376,30 @@ def test_the_manuals_graphs_draw_where_rbsim_is_not_installed(scene, tmp_path):
     said = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert len(expected) > 20
     assert_allclose(json.loads(said.partition("POINTS")[2]), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("is_copied", [False, True])
+def test_a_graph_follows_its_body_to_a_new_name_and_is_hidden_when_that_is_gone(scene, is_copied):
+    add_tumbler()
+    lift = add_slider()
+    bake()
+    graph(quantity="acceleration.z", body="Lift")
+    if is_copied:
+        bpy.ops.scene.new(type="FULL_COPY")
+        scene, lift = bpy.context.scene, bpy.data.objects["Lift.001"]
+    else:
+        lift.name = "Hoist"
+    scene.gravity.z = -2
+    bake()
+    assert titles() == [f"{lift.name}: Acceleration Z"]
+    assert dot_at(20)[1] == pytest.approx(-2, abs=1e-3)
+    bpy.data.objects.remove(lift)
+    bake()
+    assert graphs.cards_of(scene)[0].users_collection[0].hide_render
+
+
+def test_a_legend_tells_a_total_from_a_bodys_own():
+    add_slider()
+    bake()
+    graph(quantity="momentum.z, total_momentum.z", body="Lift")
+    assert "Total Momentum Z" in [obj.data.body for obj in bpy.data.objects if obj.type == "FONT"]

@@ -264,3 +264,40 @@ def test_making_them_again_leaves_nothing_behind_and_keeps_what_the_user_added(s
     illustrate()
     assert (set(bpy.data.objects.keys()), [len(getattr(bpy.data, kind)) for kind in kinds]) == (names, counts)
     assert list(read_spec().bodies) == ["Tumbler"] and not scene.rbsim.is_outdated
+
+
+def test_a_pushed_crate_has_a_whole_free_body_diagram_and_a_resting_one_no_other_force(scene):
+    make_body(add_box("Floor", (9, 9, 1), location=(0, 0, -0.75)), joint="FIXED")
+    for name, y in (("Crate", 0), ("Idle", 2)):
+        make_body(add_box(name, (0.5, 0.5, 0.5), location=(0, y, 0)), mass=2)
+    bpy.data.objects["Crate"].rbsim.forces.add().force = (12, 0, 0)
+    bake()
+    illustrate("weight", "contact_force", "other_force")
+    assert_allclose(value_of("Crate Other Forces", 12), (12, 0, 0), atol=0.02)
+    assert_allclose(value_of("Crate Contact Force", 12), (-9.81, 0, 19.62), atol=0.02)
+    assert "Idle Other Forces" not in scene.objects
+
+
+def test_the_other_force_on_a_hanging_mass_is_its_springs():
+    bob = make_body(add_box("Bob"), mass=2)
+    spring = bob.rbsim.springs.add()
+    spring.other, spring.stiffness = add("Hook", location=(0, 0, 1)), 50
+    bake()
+    illustrate("other_force")
+    for frame in (1, 8, 17):
+        assert_allclose(value_of("Bob Other Forces", frame), -50 * world_at(bob, frame)[:3, 3], atol=2e-3)
+
+
+def test_arrows_are_hidden_while_there_is_no_bake_and_keep_their_words_when_a_body_is_renamed(scene):
+    body = add_tumbler()
+    bake()
+    illustrate("angular_momentum")
+    bpy.data.objects["Tumbler Angular Momentum Label"].data.body = "L"
+    collection = bpy.data.collections["rbsim Arrows and Trails"]
+    collection.hide_viewport = True
+    bpy.ops.rbsim.clear_bake()
+    assert collection.hide_render
+    body.name = "Book"
+    bake()
+    assert collection.hide_viewport and not (collection.hide_render or scene.rbsim.is_outdated)
+    assert bpy.data.objects["Book Angular Momentum Label"].data.body == "L"

@@ -138,3 +138,24 @@ def test_a_lesson_follows_a_new_bake_and_leaves_its_camera_where_the_user_put_it
     bake()
     assert scene.camera == camera and camera.location.z == pytest.approx(0.7)
     assert np.linalg.norm(value_of("Gyroscope Angular Momentum", 1)) == pytest.approx(1, rel=1e-3)
+
+
+def test_a_lesson_rides_as_the_users_camera_did_keeps_reworded_titles_and_takes_in_the_users_graph(scene):
+    bpy.context.view_layer.objects.active = add_tumbler()
+    bake()
+    bpy.ops.rbsim.add_riding_camera()
+    bpy.ops.rbsim.make_graph(quantity="spin", place="BOTTOM_LEFT")
+    camera, graphs = scene.camera, module("rbsim_addon.overlays.graphs")
+    lesson()
+    for obj in scene.objects:
+        if obj.type == "FONT" and obj.data.body.startswith("Tumbler"):
+            obj.data.body = "Mine"
+    lesson()
+    places = [world_at(scene.camera, frame)[2, 3] - world_at(camera, frame)[2, 3] for frame in (1, 25)]
+    assert (
+        scene.camera != camera
+        and scene.camera.constraints
+        and places[0] == pytest.approx(places[1], abs=1e-4)
+    )
+    assert [obj.data.body for obj in scene.objects if obj.type == "FONT"].count("Mine") == 3
+    assert [card[graphs.MARK]["window"][0] for card in graphs.cards_of(scene)] == pytest.approx([0.665] * 2)
