@@ -17,7 +17,7 @@ from ..baking.recording import Recording
 from ..blender import rendering
 from ..blender.framing import WHOLE, Window
 from ..blender.selecting import select_only
-from ..overlays import generated_objects, graph_places, graph_requests, graphs, screen, vectors
+from ..overlays import generated_objects, graph_places, graph_requests, graphs, illustrations, screen, vectors
 from ..overlays.fixed_figures import fixed_figures_of
 from ..overlays.illustrations import Illustrations
 from . import captions, shot, studio
@@ -80,8 +80,11 @@ def set_up(context: bpy.types.Context, preset: str, given: Mapping[str, float]) 
         setattr(scene.rbsim.overlay, name, True)
 
 
-def annotate(context: bpy.types.Context, keeps_camera: bool = False) -> None:
-    """Give the bake arrows, graphs, a title and a camera of its own, in place of those of the last lesson."""
+def annotate(context: bpy.types.Context, is_renewal: bool = False) -> None:
+    """Give the bake arrows, graphs, a title and a camera of its own, in place of those of the last lesson.
+
+    A renewal keeps the camera, and does not bring back the arrows or a graph that the user has deleted.
+    """
     scene, run, fixed = context.scene, recording.required(context.scene), fixed_figures_of(context)
     run.check_whole("forces")
     title_window, window, sentence_window, *graph_windows = _windows(scene)
@@ -93,22 +96,23 @@ def annotate(context: bpy.types.Context, keeps_camera: bool = False) -> None:
         explanation = topic.explain(drawing)
         drawing.add_cords_and_traces(fixed)
     else:
-        if not keeps_camera:
+        if not is_renewal:
             _switch_on_an_arrow(scene, run)
         drawing.add_as_switched(fixed)
         explanation = explain_any(run, preset[0], preset[1:])
-    if not (keeps_camera and scene.camera):
+    if not (is_renewal and scene.camera):
         studio.light(scene)
         shot.add_camera(scene, drawing, explanation.towards, window)
     # Labels are laid out for the camera as it is evaluated.
     context.view_layer.update()
-    drawing.finish(shot.stage(scene, run, window))
+    if not is_renewal or illustrations.COLLECTION in generated_objects.titles(scene):
+        drawing.finish(shot.stage(scene, run, window))
     made = captions.make_title(scene, explanation.title, _pace(scene), title_window)
     made += captions.make_sentences(scene, explanation.sentences, sentence_window)
     generated_objects.replace(scene, CAPTIONS, made)
-    if not keeps_camera:
+    if not is_renewal:
         graph_requests.update_graphs(context, graph_windows)
-    _add_graphs(context, explanation.graphs, graph_windows)
+    _add_graphs(context, explanation.graphs, graph_windows, is_renewal)
     scene.frame_set(scene.frame_current)
 
 
@@ -122,14 +126,21 @@ def _switch_on_an_arrow(scene: bpy.types.Scene, run: Recording) -> None:
         setattr(overlay, "angular_momentum" if stays else "velocity", True)
 
 
-def _add_graphs(context: bpy.types.Context, wanted: Sequence[Graph], windows: Sequence[Window]) -> None:
+def _add_graphs(
+    context: bpy.types.Context, wanted: Sequence[Graph], windows: Sequence[Window], is_renewal: bool
+) -> None:
     """In place of the last lesson's, and where the user has none."""
     asked = graph_requests.asked_for(context.scene)
-    taken = np.reshape([card[graphs.MARK]["window"] for card in asked], (-1, 4))
+
+    def is_under(window: Window, cards: Sequence[Any]) -> bool:
+        taken = np.reshape([card[graphs.MARK]["window"] for card in cards], (-1, 4))
+        return bool(graph_places.overlaps(window, taken).any())
+
     kept = asked + [
         graphs.add_graph(context, graph.curves, graph.against, graph.title, window)
         for graph, window in zip(wanted, windows, strict=True)
-        if not graph_places.overlaps(window, taken).any()
+        if not is_under(window, asked)
+        and (not is_renewal or is_under(window, graphs.cards_of(context.scene)))
     ]
     for card in graphs.cards_of(context.scene):
         if card not in kept:

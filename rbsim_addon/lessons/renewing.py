@@ -32,7 +32,7 @@ def _make_again(context: bpy.types.Context, outdated: set[str]) -> list[str]:
     warnings = []
     try:
         if lesson.CAPTIONS in outdated:
-            lesson.annotate(context, keeps_camera=True)
+            lesson.annotate(context, is_renewal=True)
         elif illustrations.COLLECTION in outdated:
             illustrations.add_illustrations(context)
     except rbsim.ModelError as error:

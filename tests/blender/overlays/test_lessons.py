@@ -140,6 +140,15 @@ def test_a_lesson_follows_a_new_bake_and_leaves_its_camera_where_the_user_put_it
     assert np.linalg.norm(value_of("Gyroscope Angular Momentum", 1)) == pytest.approx(1, rel=1e-3)
 
 
+def test_what_the_user_has_deleted_from_a_lesson_stays_so():
+    scene = lesson("PENDULUM")
+    bpy.ops.rbsim.remove_graph(title="Energy above lowest point")
+    bpy.data.collections.remove(bpy.data.collections["rbsim Arrows and Trails"])
+    count, scene.gravity.z = len(scene.collection.children), -5
+    bake()
+    assert len(scene.collection.children) == count and caption_at(1)
+
+
 def test_a_lesson_rides_as_the_users_camera_did_keeps_reworded_titles_and_takes_in_the_users_graph(scene):
     bpy.context.view_layer.objects.active = add_tumbler()
     bake()
