@@ -20,6 +20,7 @@ FOLDERS = {"rbsim": "engine/rbsim"} | {
 }
 OF_LIBRARIES = {
     "_live_connections",
+    "_asdict",
     "_replace",
     "_ArgumentGroup",
     "_get_module_for_linking",
