@@ -134,27 +134,30 @@ def _offsets(
     # What points at the camera has its label above it.
     ways = ways[..., :2] + (0, 0.6) * ways[..., 2:] ** 2
     middles = points + ways / np.maximum(abs(ways).max(axis=2, keepdims=True), 0.5) * (boxes / 2 + MARGIN)
-    low, high = (-np.inf, np.inf) if bounds is None else (bounds[0] + boxes / 2, bounds[1] - boxes / 2)
+    bottom_left, top_right = (-np.inf, np.inf) if bounds is None else bounds
+    low, high = bottom_left + boxes / 2, top_right - boxes / 2
     inside = np.clip(middles, low, high)
     # One that is pushed back along its arrow makes way for it.
     aside = np.minimum(2 * abs(inside - middles)[..., 0], boxes[:, 1] / 2 + 2 * MARGIN)
     inside[..., 1] += aside * np.clip(1 + 10 * ways[..., 1], -1, 1)
     if len(labels) <= MOST_PARTED:
-        inside[..., 1] += _parting(
-            inside, boxes + 0.1, np.stack([own.is_shown for own in labels], axis=1), frames
-        )
+        shown = np.stack([own.is_shown for own in labels], axis=1)
+        room = (low - inside)[..., 1], (high - inside)[..., 1]
+        inside[..., 1] += _parting(inside, boxes + 0.1, shown, room, frames)
     return np.asarray(np.clip(inside, low, high) - points)
 
 
-def _parting(middles: Array, boxes: Array, shown: Any, frames: Array) -> Array:
-    """(samples, labels): how far up each must go, so that boxes about those middles do not overlap."""
-    lifts = np.zeros(middles.shape[:2])
+def _parting(middles: Array, boxes: Array, shown: Any, room: tuple[Array, Array], frames: Array) -> Array:
+    """(samples, labels): how far up each must go, within its `room`, so that the boxes do not overlap."""
+    lifts = np.clip(0.0, *room)
     for _, (a, b) in itertools.product(range(PARTING_ROUNDS), itertools.combinations(range(len(boxes)), 2)):
         (across, up), (wide, high) = (middles[:, a] - middles[:, b]).T, (boxes[a] + boxes[b]) / 2
         up = up + lifts[:, a] - lifts[:, b]
         push = np.maximum(high - abs(up), 0) * (abs(across) < 1.1 * wide) * shown[:, a] * shown[:, b]
         lifts[:, a] += np.copysign(push / 2, up)
         lifts[:, b] -= np.copysign(push / 2, up)
+        # What an edge takes from one label, the next rounds give to the other.
+        lifts[:, [a, b]] = np.clip(lifts[:, [a, b]], *(limit[:, [a, b]] for limit in room))
     reach = round(EASING / 2 * (len(frames) - 1) / max(float(np.ptp(frames)), 1))
     padded = np.pad(lifts, ((reach, reach), (0, 0)), "edge")
     return np.asarray(np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1, axis=0).mean(axis=2))

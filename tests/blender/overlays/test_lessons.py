@@ -1,5 +1,6 @@
 """The lessons tell the truth, and all that they show is in the picture."""
 
+import itertools
 import math
 
 import bpy
@@ -115,6 +116,23 @@ def test_the_bodies_and_labels_stay_clear_of_the_graphs_and_the_edges(scene, pre
         ]
         seen = in_picture(made, [*bodies, *(at for name in labels for at in points_of(name, frame)[::200])])
         assert seen.min() > 0 and (seen.max(axis=0) < (0.68, 1)).all(), frame
+
+
+@pytest.mark.parametrize("preset", TOPICS)
+def test_labels_cover_one_another_only_while_they_change_places(preset):
+    scene = lesson(preset.upper())
+    labels = [obj for obj in scene.objects if obj.name.endswith(" Label")]
+    covered = []
+    for frame in range(1, scene.frame_end, 6):
+        shown = [obj.name for obj in labels if np.linalg.det(world_at(obj, frame)) > 0]
+        letters = [in_picture(scene, points_of(name, frame)[::50]) for name in shown]
+        covered.append(
+            any(
+                (np.minimum(a.max(axis=0), b.max(axis=0)) > np.maximum(a.min(axis=0), b.min(axis=0))).all()
+                for a, b in itertools.combinations(letters, 2)
+            )
+        )
+    assert not any(map(all, itertools.pairwise(covered))), 1 + 6 * np.flatnonzero(covered)
 
 
 def test_a_scene_of_the_users_keeps_its_camera_light_and_output_and_a_second_lesson_replaces_the_first(scene):
